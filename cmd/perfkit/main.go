@@ -1,0 +1,100 @@
+// Perfkit measures a function at as few sizes as it must, fits a model, plans
+// the cheapest hardware that meets a deadline and writes matrices for schedulers.
+//
+// Run "perfkit help" for the commands; docs/ has the manual. Each command is one
+// file here that turns flags into a library call and prints the result.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/terminal"
+)
+
+// Exit statuses, on which scripts rely.
+const (
+	exitDone     = 0
+	exitFailed   = 1
+	exitBadInput = 2
+	exitAnswerNo = 3
+)
+
+// errAnswerNo ends a command that did its work and has printed why the answer is no.
+var errAnswerNo = errors.New("the answer is no")
+
+// version is set by the release build.
+var version string
+
+var registered []func() *cli.Command
+
+func register(command func() *cli.Command) bool {
+	registered = append(registered, command)
+	return true
+}
+
+func commands() []*cli.Command {
+	var all []*cli.Command
+	for _, command := range registered {
+		all = append(all, command())
+	}
+	return all
+}
+
+func main() {
+	os.Exit(execute(context.Background(), os.Args, os.Stdout, os.Stderr))
+}
+
+func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	app := newApp(stdout, stderr)
+	args, err := flagsFirst(app, args)
+	if err == nil {
+		err = app.RunContext(ctx, args)
+	}
+	switch {
+	case err == nil:
+		return exitDone
+	case errors.Is(err, errAnswerNo):
+		return exitAnswerNo
+	}
+	fmt.Fprintln(stderr, "perfkit:", terminal.Printable(err.Error()))
+	if input.Is(err) {
+		return exitBadInput
+	}
+	return exitFailed
+}
+
+func newApp(stdout, stderr io.Writer) *cli.App {
+	usageError := func(_ *cli.Context, err error, _ bool) error { return input.Errorf("%w", err) }
+	app := &cli.App{
+		Name:                      "perfkit",
+		Usage:                     "measure a function, model it, and plan the cheapest hardware that meets a deadline",
+		Version:                   buildVersion(),
+		Commands:                  commands(),
+		Writer:                    stdout,
+		ErrWriter:                 stderr,
+		DisableSliceFlagSeparator: true,
+		OnUsageError:              usageError,
+		ExitErrHandler:            func(*cli.Context, error) {},
+	}
+	for _, command := range app.Commands {
+		command.Flags = append(command.Flags, outputFlags()...)
+		command.OnUsageError = usageError
+		command.HideHelpCommand = true
+	}
+	return app
+}
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
+	}
+	return version
+}

@@ -1,0 +1,67 @@
+// Package datasets holds measurements as plain values.
+//
+// A [Sample] is one call of a function. A [Curve] is every call of one function
+// on one target, with the [Setup] it was measured under. Package profile makes
+// curves, package formats reads and writes them, package recorded bundles a few,
+// and packages clean and model turn them into predictions.
+package datasets
+
+import "time"
+
+// Sample is one call. It is kept to four words because files hold millions.
+type Sample struct {
+	Size    int64
+	Seconds float64 // 0 when the call gave no time
+	Status  Status
+	Detail  *Detail // nil when nothing more is known
+}
+
+// Detail is what a harness saw beside the time. A zero field is unknown.
+type Detail struct {
+	Start       time.Time
+	WallSeconds float64 // from request to reply, or from the start of the process to its end
+	CPUSeconds  float64
+	PeakBytes   int64
+	Timer       Timer
+	Cause       string // why the call failed, with the end of its stderr
+}
+
+// Timer says who measured a sample's seconds.
+type Timer string
+
+// The timers.
+const (
+	TimedByHarness  Timer = "harness"
+	TimedByFunction Timer = "function"
+)
+
+// Curve is every call of one function on one target, in the order made.
+type Curve struct {
+	Function string
+	Target   string
+	Setup    Setup
+	Samples  []Sample
+}
+
+// Setup is what is known about a curve beyond its samples. The zero value is
+// valid: any whole size, work n, and no objective or price.
+type Setup struct {
+	Step             int64      `json:"step,omitempty"` // sizes are multiples of this; 0 means 1
+	Work             Work       `json:"work,omitzero"`
+	ObjectiveSeconds float64    `json:"objective_seconds,omitempty"`
+	USDPerHour       *float64   `json:"usd_per_hour,omitempty"` // nil when not given; 0 is free
+	ColdStartSeconds float64    `json:"cold_start_seconds,omitempty"`
+	Provenance       Provenance `json:"provenance,omitzero"`
+}
+
+// Provenance says how and where a curve was measured. It never holds environment values.
+type Provenance struct {
+	Machine          string  `json:"machine,omitempty"` // processor, cores, memory and system
+	Command          string  `json:"command,omitempty"`
+	Image            string  `json:"image,omitempty"`     // the digest
+	Resources        string  `json:"resources,omitempty"` // pinned cores, memory limit and devices
+	Simulated        string  `json:"simulated,omitempty"` // what stood in for the device; empty for real hardware
+	QueueWaitSeconds float64 `json:"queue_wait_seconds,omitempty"`
+	Stopped          string  `json:"stopped,omitempty"`     // why sampling ended; empty if it was cut short
+	Fingerprint      string  `json:"fingerprint,omitempty"` // changes when the function does
+}

@@ -1,0 +1,116 @@
+// Package store writes perfkit's files so that a reader sees the old content or
+// the new, never a part, and reads back the versioned JSON ones.
+package store
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/perfkit/perfkit/internal/input"
+)
+
+// Write replaces path with what fill writes. If fill fails, path is untouched.
+func Write(path string, fill func(io.Writer) error) error {
+	err := replace(path, fill)
+	if err == nil || input.Is(err) {
+		return err
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err // it names the temporary file
+	}
+	return fmt.Errorf("writing %s: %w", path, err)
+}
+
+func replace(path string, fill func(io.Writer) error) error {
+	// Renaming over /dev/null or a pipe would destroy it.
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		device, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		return errors.Join(buffered(device, fill), device.Close())
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)),
+		renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Cleanup() }()
+	if err := buffered(file, fill); err != nil {
+		return err
+	}
+	return file.CloseAtomicallyReplace()
+}
+
+func buffered(w io.Writer, fill func(io.Writer) error) error {
+	buffer := bufio.NewWriterSize(w, 64<<10)
+	if err := fill(buffer); err != nil {
+		return err
+	}
+	return buffer.Flush()
+}
+
+// EncodeJSON writes value as one indented document.
+func EncodeJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// WriteJSON replaces path with value as indented JSON.
+func WriteJSON(path string, value any) error {
+	return Write(path, func(w io.Writer) error { return EncodeJSON(w, value) })
+}
+
+// ReadJSON decodes the file at path into value.
+func ReadJSON(path string, value any) error {
+	data, err := input.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return DecodeJSON(path, data, value)
+}
+
+// DecodeJSON decodes data into value. Its errors name the file and the line.
+func DecodeJSON(name string, data []byte, value any) error {
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	err := json.Unmarshal(data, value)
+	line := func(offset int64) int { return 1 + bytes.Count(data[:min(int(offset), len(data))], []byte("\n")) }
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return input.At(name, line(syntax.Offset), "not valid JSON: %w", err)
+	}
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return input.At(name, line(mismatch.Offset), "unexpected %s for %q", mismatch.Value, mismatch.Field)
+	}
+	if err != nil {
+		return input.At(name, 0, "%w", err)
+	}
+	return nil
+}
+
+// CheckVersion refuses a file of the given kind that has no version or a later one than this build reads.
+func CheckVersion(path, kind string, version, newest int) error {
+	if version < 1 {
+		return input.At(path, 0, "not a perfkit %s file: it has no version", kind)
+	}
+	if version > newest {
+		return input.At(path, 0, "%s version %d is newer than this perfkit reads (%d): upgrade perfkit", kind, version, newest)
+	}
+	return nil
+}

@@ -1,0 +1,159 @@
+// Package units reads and prints sizes, durations and prices.
+//
+// Inside perfkit a size is an int64, a time is float64 seconds and a price is
+// float64 US dollars an hour. Only this package knows other spellings.
+package units
+
+import (
+	"math"
+	"math/big"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/perfkit/perfkit/internal/input"
+)
+
+// MaxSize is the largest size. Every size up to it is exact as a float64.
+const MaxSize = 1 << 53
+
+const sizePrefixes = "KMGTP"
+
+var sizePattern = regexp.MustCompile(`^([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,2})?) ?(?:([kKMGTP])(i?))?B?$`)
+
+// ParseSize reads a positive whole number such as 4096, 1e6, 1.5k or 64Ki.
+// k, M, G, T and P are powers of 1000; Ki, Mi, Gi, Ti and Pi are powers of 1024.
+func ParseSize(text string) (int64, error) { return ParseSizeBase(text, 1000) }
+
+// ParseSizeBase is [ParseSize] with a bare k, M or G standing for powers of base.
+// With a base of 0 such a size is refused as ambiguous.
+func ParseSizeBase(text string, base int64) (int64, error) {
+	if n, err := strconv.ParseInt(text, 10, 64); err == nil && n > 0 && n <= MaxSize {
+		return n, nil
+	}
+	const longest = 64
+	match := sizePattern.FindStringSubmatch(strings.ReplaceAll(strings.TrimSpace(text), "_", ""))
+	if match == nil || len(text) > longest {
+		return 0, input.Errorf("%q is not a size: write a whole number such as 4096, 1e6, 10k or 64Ki", text)
+	}
+	// Exact arithmetic: 1.1k is whole although 1.1 × 1000 is not in floating point.
+	value, _ := new(big.Rat).SetString(match[1])
+	if prefix := strings.ToUpper(match[2]); prefix != "" {
+		if match[3] == "i" {
+			base = 1024
+		}
+		if base == 0 {
+			return 0, input.Errorf("size %q could count in thousands or in 1024s: pass --size-base 1000 or --size-base 1024", text)
+		}
+		for range strings.Index(sizePrefixes, prefix) + 1 {
+			value.Mul(value, big.NewRat(base, 1))
+		}
+	}
+	switch {
+	case value.Sign() <= 0:
+		return 0, input.Errorf("size %s is not positive", text)
+	case !value.IsInt():
+		return 0, input.Errorf("size %s is not a whole number", text)
+	case value.Cmp(big.NewRat(MaxSize, 1)) > 0:
+		return 0, input.Errorf("size %s is above the limit of 2^53", text)
+	}
+	return value.Num().Int64(), nil
+}
+
+// ParseSizeRange reads "MIN..MAX", both included.
+func ParseSizeRange(text string) (lowest, highest int64, err error) {
+	from, to, ok := strings.Cut(text, "..")
+	if !ok {
+		return 0, 0, input.Errorf("%q is not a range of sizes such as 1Ki..64Mi", text)
+	}
+	if lowest, err = ParseSize(from); err != nil {
+		return 0, 0, err
+	}
+	if highest, err = ParseSize(to); err != nil {
+		return 0, 0, err
+	}
+	if lowest > highest {
+		return 0, 0, input.Errorf("the range %s is empty: put the smaller size first", text)
+	}
+	return lowest, highest, nil
+}
+
+// Size prints a size exactly and as briefly as [ParseSize] reads it: 64Ki, 10k, 1234.
+func Size(size int64) string {
+	best := strconv.FormatInt(size, 10)
+	decimal, binary := int64(1), int64(1)
+	for _, prefix := range sizePrefixes {
+		decimal, binary = decimal*1000, binary*1024
+		for _, form := range []struct {
+			unit   int64
+			suffix string
+		}{{decimal, strings.Replace(string(prefix), "K", "k", 1)}, {binary, string(prefix) + "i"}} {
+			text := strconv.FormatInt(size/form.unit, 10) + form.suffix
+			if size >= form.unit && size%form.unit == 0 && len(text) < len(best) {
+				best = text
+			}
+		}
+	}
+	return best
+}
+
+// Amount prints a quantity to three digits with a decimal prefix: 1.25M, 0.031.
+func Amount(value float64) string {
+	for i := len(sizePrefixes); i > 0; i-- {
+		if unit := math.Pow(1000, float64(i)); math.Abs(value) >= 0.9995*unit {
+			return digits(value/unit) + strings.Replace(sizePrefixes[i-1:i], "K", "k", 1)
+		}
+	}
+	return digits(value)
+}
+
+// Percent prints a fraction as a percentage: 0.031 is 3.1%.
+func Percent(fraction float64) string {
+	if math.Abs(fraction) >= 0.0995 {
+		return strconv.FormatFloat(100*fraction, 'f', 0, 64) + "%"
+	}
+	return strconv.FormatFloat(100*fraction, 'f', 1, 64) + "%"
+}
+
+// digits prints three significant digits, with no exponent.
+func digits(value float64) string {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', 3, 64), 64)
+	return strconv.FormatFloat(rounded, 'f', -1, 64)
+}
+
+var groupedThousands = regexp.MustCompile(`\d,0\d\d\b`)
+
+// ParseSizeList reads sizes separated by commas or spaces.
+func ParseSizeList(text string) ([]int64, error) {
+	if groupedThousands.MatchString(text) {
+		return nil, input.Errorf("a comma separates sizes, so write %q without commas inside a number", text)
+	}
+	var sizes []int64
+	for word := range strings.FieldsSeq(strings.ReplaceAll(text, ",", " ")) {
+		size, err := ParseSize(word)
+		if err != nil {
+			return nil, err
+		}
+		sizes = append(sizes, size)
+	}
+	if len(sizes) == 0 {
+		return nil, input.Errorf("the list of sizes is empty")
+	}
+	return sizes, nil
+}
+
+// ParseFraction reads a share that is not negative, written as 3% or 0.03.
+// A bare number of 1 or more is refused: it could mean either.
+func ParseFraction(text string) (float64, error) {
+	number, percent := strings.CutSuffix(strings.TrimSpace(text), "%")
+	value, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	switch {
+	case err != nil || !(value >= 0) || math.IsInf(value, 0):
+		return 0, input.Errorf("%q is not a share such as 3%% or 0.03", text)
+	case percent:
+		return value / 100, nil
+	case value >= 1:
+		return 0, input.Errorf("%s is ambiguous: write %[1]s%% or %g%%", text, 100*value)
+	}
+	return value, nil
+}
