@@ -1,0 +1,95 @@
+package sampling
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/units"
+)
+
+// What a zero option means.
+const (
+	DefaultAccuracy      = 0.03
+	DefaultBudgetSeconds = 600
+)
+
+// MaxListedSizes is the longest list of sizes.
+const MaxListedSizes = 10_000
+
+// Options says which sizes a function takes and when it has been measured well enough.
+type Options struct {
+	Sizes            []int64 // measured as given; when empty, sizes are chosen from Min to Max
+	Min, Max         int64   // both included
+	Step             int64   // sizes are multiples of this; 0 means 1
+	Work             datasets.Work
+	ObjectiveSeconds float64 // when given, sizes where a plan would change target are refined
+	Accuracy         float64 // the mean relative error to stop at
+	BudgetSeconds    float64 // wall time for each target
+	Method           Method
+	Seed             uint64
+}
+
+// Target is what the sampler needs to know about one target.
+type Target struct {
+	USDPerHour     *float64 // nil when not given
+	TimeoutSeconds float64  // 0 for none
+}
+
+// Method is a way to choose sizes from a range.
+type Method uint8
+
+// The methods.
+const (
+	Auto  Method = iota // wherever a run buys the most accuracy for its cost
+	Slate               // a step that grows as throughput levels off, three runs a size
+)
+
+var methodNames = []string{"auto", "slate"}
+
+func (m Method) String() string { return methodNames[m] }
+
+// ParseMethod reads "auto" or "slate".
+func ParseMethod(name string) (Method, error) {
+	at := slices.Index(methodNames, strings.ToLower(name))
+	if at < 0 {
+		return Auto, input.Unknown("method", name, methodNames)
+	}
+	return Method(at), nil
+}
+
+// resolved fills in the defaults, sorts the list, and moves Min and Max onto sizes that can be measured.
+func (o Options) resolved() (Options, error) {
+	if !(o.Accuracy >= 0 && o.Accuracy < 1) {
+		return o, input.Errorf("the accuracy must be above 0 and below 100%%")
+	}
+	if !(o.BudgetSeconds >= 0 && o.ObjectiveSeconds >= 0) || o.Step < 0 {
+		return o, input.Errorf("the budget, the objective and the step cannot be negative")
+	}
+	o.Accuracy = cmp.Or(o.Accuracy, DefaultAccuracy)
+	o.BudgetSeconds = cmp.Or(o.BudgetSeconds, DefaultBudgetSeconds)
+	o.Step = cmp.Or(o.Step, 1)
+	if len(o.Sizes) > 0 {
+		o.Sizes = slices.Compact(slices.Sorted(slices.Values(o.Sizes)))
+		o.Min, o.Max = o.Sizes[0], o.Sizes[len(o.Sizes)-1]
+	}
+	if o.Min < 1 || o.Max < o.Min || o.Max > units.MaxSize {
+		return o, input.Errorf("sizes %d..%d must ascend from at least 1 to at most 2^53", o.Min, o.Max)
+	}
+	if len(o.Sizes) > MaxListedSizes {
+		return o, input.Errorf("%d sizes are listed, above the limit of %d: give a range", len(o.Sizes), MaxListedSizes)
+	}
+	for _, size := range o.Sizes {
+		if size%o.Step != 0 {
+			return o, input.Errorf("size %d is not a multiple of the step, %d", size, o.Step)
+		}
+	}
+	largest := o.Max / o.Step * o.Step
+	if largest < o.Min {
+		return o, input.Errorf("no size in %d..%d is a multiple of the step, %d", o.Min, o.Max, o.Step)
+	}
+	o.Min, o.Max = (o.Min+o.Step-1)/o.Step*o.Step, largest
+	return o, nil
+}
