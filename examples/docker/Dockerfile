@@ -1,0 +1,4 @@
+# The spec's build makes the static binary.
+FROM scratch
+COPY mandelbrot /mandelbrot
+ENTRYPOINT ["/mandelbrot"]
