@@ -1,0 +1,170 @@
+package table
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/perfkit/perfkit/internal/units"
+)
+
+// Column is one column of a table. A nil *Column is a column of empty cells.
+type Column struct {
+	Index int
+	Title string // as written; empty in the corner of a matrix
+	Name  string // Title without a unit of time in brackets
+	// Unit is the unit that the title states, such as "ms" or "KiB". It is what the title has in
+	// brackets; in a column from [Table.Find] it may also be the title's last word or the whole of it.
+	Unit string
+}
+
+var (
+	bracketedUnit = regexp.MustCompile(`^(.*?)\s*[(\[]\s*(?:in )?([^()\[\]]*?)\s*[)\]]$`)
+	// "min" is left out because time_min is as likely a minimum.
+	trailingUnit = regexp.MustCompile(`^(?:(.*?)(?:[ _]in)?[ _,/.-]+)??` +
+		`((?i:[nuµμm]?s(?:ecs?)?|(?:nano|micro|milli)(?:s|seconds)|seconds|minutes|hours|bytes|[kmgt]i?b))$`)
+)
+
+// NewColumn describes the column with the given title.
+func NewColumn(index int, title string) *Column {
+	column := &Column{Index: index, Title: title, Name: title}
+	if match := bracketedUnit.FindStringSubmatch(title); match != nil {
+		column.Unit = match[2]
+		if column.TimeUnit() != 0 {
+			column.Name = match[1]
+		}
+	}
+	return column
+}
+
+// TimeUnit returns the seconds in the column's unit, or 0 when its title states no unit of time.
+func (c *Column) TimeUnit() float64 {
+	if c.Unit == "" {
+		return 0
+	}
+	seconds, _ := units.ParseTimeUnit(c.Unit)
+	return seconds
+}
+
+// split separates "time (ms)", "time_ms" or "time in ms" into a name and a unit.
+func (c *Column) split() (name, unit string) {
+	for _, pattern := range []*regexp.Regexp{bracketedUnit, trailingUnit} {
+		if match := pattern.FindStringSubmatch(c.Title); match != nil {
+			return match[1], match[2]
+		}
+	}
+	return c.Title, ""
+}
+
+// Find returns the column called by the earliest of names, or nil. Letter case, spaces,
+// punctuation and a unit after the name do not count: "Run Time (ms)" is run_time.
+func Find(columns []*Column, names ...string) *Column {
+	var found *Column
+	best := 2 * len(names)
+	for _, column := range columns {
+		stem, unit := column.split()
+		whole, short := key(column.Title), key(stem)
+		for i, name := range names {
+			rank := 2 * i // a whole title goes before a title with a unit
+			if name = key(name); name != whole {
+				rank++
+			}
+			if rank < best && (name == whole || name == short && short != "") {
+				best, found = rank, &Column{column.Index, column.Title, column.Name, unit}
+			}
+		}
+	}
+	return found
+}
+
+// Find is [Find] among the table's columns.
+func (t *Table) Find(names ...string) *Column { return Find(t.Columns, names...) }
+
+// Require is [Table.Find] for a column that must be there. The error asks for the first name.
+func (t *Table) Require(names ...string) (*Column, error) {
+	if column := t.Find(names...); column != nil {
+		return column, nil
+	}
+	return nil, t.Errorf("no column is called %q: the header has %s", names[0], Titles(t.Columns))
+}
+
+// Titles lists columns for a message.
+func Titles(columns []*Column) string {
+	const most, longest = 12, 40
+	var titles []string
+	for _, column := range columns[:min(len(columns), most)] {
+		title := []rune(column.Title)
+		titles = append(titles, `"`+string(title[:min(len(title), longest)])+`"`)
+	}
+	if len(columns) > most {
+		titles = append(titles, "more")
+	}
+	return strings.Join(titles, ", ")
+}
+
+func key(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, name)
+}
+
+func (t *Table) nameColumns() error {
+	if len(t.header) > MaxColumns {
+		return t.Errorf("%d columns are above the limit of %d", len(t.header), MaxColumns)
+	}
+	seen := map[string]bool{}
+	for i, cell := range t.header {
+		title := cellText(cell)
+		if seen[title] && title != "" {
+			return t.Errorf("two columns are called %q", title)
+		}
+		seen[title] = true
+		t.Columns = append(t.Columns, NewColumn(i, title))
+	}
+	return nil
+}
+
+// findHeader returns the index of the header among rows that are not empty. Titles and notes
+// above it are narrower than the data, or else lack the hinted names.
+func findHeader(rows []record, hints []string) int {
+	const mostTitles = 30
+	var widths []int
+	for _, row := range rows {
+		if !isComment(row.cells) {
+			widths = append(widths, extent(row.cells))
+		}
+	}
+	first := -1
+	for at, row := range rows[:min(len(rows), mostTitles)] {
+		if isComment(row.cells) {
+			continue
+		}
+		if widths = widths[1:]; len(widths) > 0 && extent(row.cells) < lowMedian(widths) {
+			continue
+		}
+		if first >= 0 && slices.ContainsFunc(row.cells, looksNumeric) {
+			break // the data has begun
+		}
+		if hasHint(row.cells, hints) && (extent(row.cells) > 1 || len(widths) == 0 || slices.Max(widths) == 1) {
+			return at
+		}
+		if first < 0 {
+			first = at
+		}
+	}
+	return max(first, 0)
+}
+
+func hasHint(cells, hints []string) bool {
+	var columns []*Column
+	for i, cell := range cells[:min(len(cells), MaxColumns)] {
+		columns = append(columns, NewColumn(i, cellText(cell)))
+	}
+	return Find(columns, hints...) != nil
+}
+
+func lowMedian(values []int) int { return slices.Sorted(slices.Values(values))[(len(values)-1)/2] }

@@ -1,0 +1,170 @@
+package table
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/units"
+)
+
+// Row is one row of data. Cells that it lacks at its end are empty.
+type Row struct {
+	Line  int
+	cells []string
+	table *Table
+}
+
+// Errorf reports a fault in the row.
+func (r Row) Errorf(format string, args ...any) error {
+	return input.At(r.table.Name, r.Line, format, args...)
+}
+
+// Text returns a cell without surrounding space, or exactly as it was given to a [Writer].
+func (r Row) Text(c *Column) string {
+	if c == nil || c.Index >= len(r.cells) {
+		return ""
+	}
+	return cellText(r.cells[c.Index])
+}
+
+// Name returns the text of a cell that must not be empty.
+func (r Row) Name(c *Column) (string, error) {
+	name := r.Text(c)
+	if name == "" {
+		return "", r.fault(c, "is empty")
+	}
+	return name, nil
+}
+
+// Blank reports whether a cell holds no value: nothing, a dash, NA, N/A, NaN, null or None.
+func (r Row) Blank(c *Column) bool {
+	text := r.Text(c)
+	if text != "" && text[0] >= '0' && text[0] <= '9' {
+		return false
+	}
+	switch strings.ToLower(text) {
+	case "", "-", "–", "—", "na", "n/a", "#n/a", "<na>", "nan", "null", `\n`, "none":
+		return true
+	}
+	return false
+}
+
+// Number reads a finite number, with either decimal mark and any thousands separator.
+func (r Row) Number(c *Column) (float64, error) { return r.number(c, r.Text(c)) }
+
+// Count reads a whole number that is not negative.
+func (r Row) Count(c *Column) (int, error) {
+	value, err := r.Number(c)
+	if err == nil && (value < 0 || value > units.MaxSize || value != math.Trunc(value)) {
+		return 0, r.fault(c, "is not a count: write a whole number from 0")
+	}
+	return int(value), err
+}
+
+// Dollars reads a number that may carry a dollar sign.
+func (r Row) Dollars(c *Column) (float64, error) {
+	text := strings.TrimSuffix(strings.TrimPrefix(r.Text(c), "USD"), "USD")
+	return r.number(c, strings.TrimSpace(strings.Trim(text, "$")))
+}
+
+// Seconds reads a time. Its unit is the cell's own, as in "12 ms", or else the title's, or else
+// fallback, which is the seconds in one unit. With a fallback of 0 a time without a unit is refused.
+func (r Row) Seconds(c *Column, fallback float64) (float64, error) {
+	number, suffix := cutUnit(r.Text(c))
+	value, err := r.number(c, number)
+	if err != nil {
+		return 0, err
+	}
+	unit := c.TimeUnit()
+	if suffix != "" {
+		if unit, err = units.ParseTimeUnit(suffix); err != nil {
+			return 0, r.fault(c, "is not a time such as 0.25 or 250 ms")
+		}
+	}
+	if unit == 0 {
+		unit = fallback
+	}
+	if unit == 0 {
+		return 0, r.table.Errorf("%w", c.NoTimeUnit())
+	}
+	if value = InSeconds(value, unit); math.IsInf(value, 0) {
+		return 0, r.fault(c, "is too large")
+	}
+	return value, nil
+}
+
+// NoTimeUnit explains that the column's times cannot be read without a unit.
+func (c *Column) NoTimeUnit() error {
+	name, _ := c.split()
+	return input.Errorf("the column %q states no unit of time: call it %q or %q", c.Title, name+" (s)", name+" (ms)")
+}
+
+// InSeconds converts a time whose unit is the given seconds, rounding once.
+func InSeconds(value, unit float64) float64 {
+	if unit < 1 {
+		return value / math.Round(1/unit) // 1e-9 is not exact, 1e9 is
+	}
+	return value * unit
+}
+
+// Size reads a positive whole number such as 4096, 1e6, 10k or 64Ki, in the title's unit if that is KiB, MB or the like.
+func (r Row) Size(c *Column) (int64, error) { return r.SizeBase(c, 1000) }
+
+// SizeBase is [Row.Size] with a bare k or M read as by [units.ParseSizeBase].
+func (r Row) SizeBase(c *Column, base int64) (int64, error) {
+	text, prefix := r.Text(c), c.SizePrefix()
+	if size, err := strconv.ParseInt(text, 10, 64); err == nil && prefix == "" && size > 0 && size <= units.MaxSize {
+		return size, nil
+	}
+	number, suffix := cutUnit(text)
+	plain, err := r.table.mark.plain(number)
+	if err != nil {
+		return 0, r.fault(c, err.Error())
+	}
+	if suffix == "" {
+		suffix = prefix
+	}
+	size, err := units.ParseSizeBase(plain+suffix, base)
+	if err != nil {
+		return 0, r.Errorf("%w", err)
+	}
+	return size, nil
+}
+
+// SizePrefix returns the title's unit if it multiplies sizes, as KiB or M does, and otherwise "".
+func (c *Column) SizePrefix() string {
+	if c == nil || c.Unit == "" {
+		return ""
+	}
+	prefix := strings.TrimSuffix(strings.ToUpper(c.Unit), "B")
+	if letter, binary := strings.CutSuffix(prefix, "I"); len(letter) != 1 || !strings.Contains("KMGT", letter) {
+		return ""
+	} else if binary {
+		return letter + "i"
+	}
+	return prefix
+}
+
+func (r Row) number(c *Column, text string) (float64, error) {
+	value, err := r.table.mark.number(text)
+	if err != nil {
+		return 0, r.fault(c, err.Error())
+	}
+	return value, nil
+}
+
+func (r Row) fault(c *Column, cause string) error {
+	where := "a column that is missing"
+	if c != nil {
+		where = "column " + strconv.Itoa(c.Index+1)
+		if c.Title != "" {
+			where = "column " + strconv.Quote(c.Title)
+		}
+	}
+	if r.Text(c) == "" {
+		return r.Errorf("the cell in %s is empty", where)
+	}
+	return r.Errorf("%.60q in %s %s", r.Text(c), where, cause)
+}

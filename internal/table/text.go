@@ -1,0 +1,121 @@
+package table
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/perfkit/perfkit/internal/input"
+)
+
+// Decode returns r as UTF-8: it follows and drops a byte-order mark.
+func Decode(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
+func openText(name string, r io.Reader, hints []string) (*Table, error) {
+	const sampleBytes = 256 << 10
+	text := bufio.NewReaderSize(&lineLimit{r: Decode(r)}, sampleBytes)
+	sample, err := text.Peek(sampleBytes)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, input.Unreadable(name, err)
+	}
+	if bytes.IndexByte(sample, 0) >= 0 {
+		return nil, input.At(name, 0, "not UTF-8 text, UTF-16 with a byte-order mark, or xlsx: save it as CSV in UTF-8")
+	}
+	if bytes.IndexByte(sample, '\n') < 0 && bytes.Count(sample, []byte{'\r'}) > 1 {
+		return nil, input.At(name, 0, "lines end in a carriage return alone, as on a classic Mac: save it as CSV in UTF-8")
+	}
+	separator := findSeparator(sample)
+	usual := decimalPoint
+	if separator == ';' {
+		usual = decimalUnknown // semicolons are what spreadsheets write where the decimal mark is a comma
+	}
+	return start(name, textSource(name, newCSVReader(text, separator)), usual, hints)
+}
+
+func newCSVReader(r io.Reader, separator rune) *csv.Reader {
+	reader := csv.NewReader(r)
+	reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = separator, -1, true
+	reader.TrimLeadingSpace = separator != '\t'
+	return reader
+}
+
+func textSource(name string, reader *csv.Reader) source {
+	line := 0
+	return func() (record, error) {
+		cells, err := reader.Read()
+		if err == nil {
+			line, _ = reader.FieldPos(0)
+			return record{line, cells}, nil
+		}
+		if errors.Is(err, io.EOF) {
+			return record{}, err
+		}
+		if syntax, ok := errors.AsType[*csv.ParseError](err); ok {
+			return record{}, input.At(name, syntax.StartLine,
+				"a quote is not closed or is out of place: put the whole cell in quotes, and double each quote inside it")
+		}
+		return record{}, input.At(name, line+1, "%w", err)
+	}
+}
+
+// findSeparator picks the separator under which the most rows have one width. A comma comes
+// late because it may be a decimal mark, and spaces count only when nothing else splits the rows.
+func findSeparator(sample []byte) rune {
+	best, most := ',', 0
+	for _, separator := range "\t;|," {
+		if rows, _ := evenRows(sample, separator); rows > most {
+			best, most = separator, rows
+		}
+	}
+	if rows, all := evenRows(sample, ' '); 2*most < rows && rows == all {
+		return ' '
+	}
+	return best
+}
+
+// evenRows counts the first rows that are no comments, and the most of them that share a width of two or more.
+func evenRows(sample []byte, separator rune) (even, all int) {
+	const enough = 50
+	reader := newCSVReader(bytes.NewReader(sample), separator)
+	reader.LazyQuotes = true
+	widths := map[int]int{}
+	for all < enough {
+		cells, err := reader.Read()
+		if err != nil {
+			break
+		}
+		if extent(cells) == 0 || isComment(cells) {
+			continue
+		}
+		all++
+		if len(cells) > 1 {
+			widths[len(cells)]++
+			even = max(even, widths[len(cells)])
+		}
+	}
+	return even, all
+}
+
+// lineLimit fails on a line longer than MaxLineBytes, which the CSV reader would buffer whole.
+type lineLimit struct {
+	r      io.Reader
+	length int
+}
+
+func (l *lineLimit) Read(p []byte) (int, error) {
+	n, err := l.r.Read(p)
+	if at := bytes.LastIndexByte(p[:n], '\n'); at >= 0 {
+		l.length = n - at
+	} else if l.length += n; l.length > MaxLineBytes {
+		return 0, fmt.Errorf("a line is longer than the limit of %d MiB", MaxLineBytes>>20)
+	}
+	return n, err
+}

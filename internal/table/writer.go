@@ -1,0 +1,60 @@
+package table
+
+import (
+	"encoding/csv"
+	"io"
+	"strconv"
+	"strings"
+)
+
+// Writer writes CSV in which names stay text. A cell that a spreadsheet would take for a formula,
+// or this package for a comment or padding, gets an apostrophe in front, which [Row.Text] takes off.
+type Writer struct {
+	csv *csv.Writer
+	row []string
+}
+
+// NewWriter returns a Writer on w. Call [Writer.Flush] at the end.
+func NewWriter(w io.Writer) *Writer { return &Writer{csv: csv.NewWriter(w)} }
+
+// Write adds a row. A failure to write is reported by [Writer.Flush].
+func (w *Writer) Write(cells ...string) {
+	w.row = w.row[:0]
+	for _, cell := range cells {
+		if needsGuard(cell) {
+			cell = "'" + cell
+		}
+		w.row = append(w.row, cell)
+	}
+	_ = w.csv.Write(w.row)
+}
+
+// Flush writes what is buffered and returns the first error met.
+func (w *Writer) Flush() error {
+	w.csv.Flush()
+	return w.csv.Error()
+}
+
+// Float prints a number with the fewest digits that read back exactly.
+func Float(value float64) string { return strconv.FormatFloat(value, 'g', -1, 64) }
+
+func needsGuard(cell string) bool {
+	cell = strings.TrimLeft(cell, "'") // a name that looks guarded is guarded again
+	if cell == "" {
+		return false
+	}
+	switch cell[0] {
+	case '=', '@', '#':
+		return true
+	case '+', '-':
+		return strings.Trim(cell[1:], "0123456789.e+-") != "" || !looksNumeric(cell)
+	}
+	return len(strings.TrimSpace(cell)) != len(cell)
+}
+
+func cellText(cell string) string {
+	if strings.HasPrefix(cell, "'") && needsGuard(cell) {
+		return cell[1:]
+	}
+	return strings.TrimSpace(cell)
+}
