@@ -1,0 +1,19 @@
+# N-body on CPUs and through OpenCL. Needs a C compiler, OpenCL's headers and PoCL.
+# For a real GPU, name its platform in the command (NVIDIA, AMD, Intel) and delete `simulated`.
+name: nbody
+sizes: 16..4Ki           # bodies
+step: 16
+work: n^2
+objective: 50ms
+build: go build -buildvcs=false -o nbody .
+command: ./nbody
+worker: true
+budget: 20s
+targets:
+  cpu1: {cpus: 1, price: 0.00002/s}
+  cpu2: {cpus: 2, price: 0.00004/s}
+  opencl:
+    build: cc -O2 -o nbody-opencl device/opencl.c -lOpenCL -lm
+    command: ./nbody-opencl Portable
+    simulated: PoCL on the CPU stands in for a GPU
+    price: 0.00008/s
