@@ -1,0 +1,83 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/perfkit/perfkit/clean"
+	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/store"
+	"github.com/perfkit/perfkit/internal/units"
+)
+
+// Version is that of the models files written.
+const Version = 1
+
+// Save replaces the file at path. The same models give the same bytes.
+func (s *Set) Save(path string) error { return store.WriteJSON(path, s) }
+
+// Load reads a file that [Set.Save] wrote.
+func Load(path string) (*Set, error) {
+	var set Set
+	if err := store.ReadJSON(path, &set); err != nil {
+		return nil, err
+	}
+	if err := store.CheckVersion(path, "models", set.Version, Version); err != nil {
+		return nil, err
+	}
+	if len(set.Models) == 0 {
+		return nil, input.At(path, 0, "it holds no models: perfkit fit writes a models file")
+	}
+	seen := map[[2]string]bool{}
+	for i, m := range set.Models {
+		if err := m.Validate(); err != nil {
+			return nil, input.At(path, 0, "model %d: %w", i+1, err)
+		}
+		name := [2]string{m.Function, m.Target}
+		if seen[name] {
+			return nil, input.At(path, 0, "%s on %s has two models", m.Function, m.Target)
+		}
+		seen[name] = true
+	}
+	return &set, nil
+}
+
+// Validate reports what would keep a decoded model from predicting.
+func (m *Model) Validate() error {
+	switch {
+	case m == nil:
+		return errors.New("it is null")
+	case !isSize(m.MinSize) || !isSize(m.MaxSize) || m.MinSize > m.MaxSize:
+		return fmt.Errorf("%d..%d is not a range of sizes", m.MinSize, m.MaxSize)
+	case len(m.Table) == 0 && m.Family != NeverWorked:
+		return errors.New("it has no table")
+	case m.Setup.Step < 0:
+		return errors.New("its step is negative")
+	case !rising(m.Table, func(k Knot) (int64, int64) { return k.Size, k.Size }):
+		return errors.New("the sizes of its table do not rise")
+	case !rising(m.Points, func(p clean.Point) (int64, int64) { return p.Size, p.Size }):
+		return errors.New("the sizes of its points do not rise")
+	case !rising(m.Limits, func(l clean.Limit) (int64, int64) { return l.Min, l.Max }):
+		return errors.New("its limits are not separate, rising ranges of sizes")
+	case !rising(m.Classes, func(c Class) (int64, int64) { return c.Multiple, c.Multiple }),
+		slices.ContainsFunc(m.Classes, func(c Class) bool { return !(c.Factor > 0) }):
+		return errors.New("its alignment classes need rising multiples and positive factors")
+	}
+	return nil
+}
+
+func isSize(size int64) bool { return size >= 1 && size <= units.MaxSize }
+
+// rising reports whether the items span ranges of sizes that follow each other.
+func rising[T any](items []T, span func(T) (from, to int64)) bool {
+	var last int64
+	for _, item := range items {
+		from, to := span(item)
+		if from <= last || to < from || !isSize(to) {
+			return false
+		}
+		last = to
+	}
+	return true
+}

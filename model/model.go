@@ -1,0 +1,139 @@
+// Package model predicts how long a function takes on a target at any size.
+//
+// [Fit] cleans each curve with package clean and makes a [Model] of it. A model
+// is a short formula where one predicts unseen sizes as well as anything else,
+// and otherwise a flexible curve in log-log space. Either way it is stored as a
+// table of knots with the doubt and the run-to-run noise at each, so reading a
+// model needs nothing of the method that made it.
+//
+// Package segment makes plans from models, and package eet matrices.
+package model
+
+import (
+	"slices"
+
+	"github.com/perfkit/perfkit/clean"
+	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/input"
+)
+
+// Set is the content of a models file.
+type Set struct {
+	Version int      `json:"version"`
+	Models  []*Model `json:"models"` // in the order of their curves
+}
+
+// Family names the kind of curve that a model is.
+type Family string
+
+// The families. The paper's two give way to constant throughput where they saturate.
+const (
+	NeverWorked         Family = "none"
+	Constant            Family = "constant"
+	PowerLaw            Family = "power law"
+	OverheadPowerLaw    Family = "overhead + power law"
+	ConstantThroughput  Family = "constant throughput"
+	SaturatingLog       Family = "saturating log"
+	DecayingExponential Family = "decaying exponential"
+	LogLog              Family = "log-log curve"
+)
+
+// Model is the time of one function on one target. It is safe for concurrent use.
+type Model struct {
+	Function string         `json:"function"`
+	Target   string         `json:"target"`
+	Setup    datasets.Setup `json:"setup,omitzero"`
+
+	// MinSize and MaxSize bound the sizes that were measured, those in Limits included.
+	MinSize int64         `json:"min_size"`
+	MaxSize int64         `json:"max_size"`
+	Limits  []clean.Limit `json:"limits,omitempty"`
+
+	Family     Family      `json:"family"`
+	Formula    string      `json:"formula,omitempty"` // for people; empty for a log-log curve
+	Growth     string      `json:"growth,omitempty"`  // how time grows, in words
+	Saturation *Saturation `json:"saturation"`        // nil when throughput is still changing at the largest size
+	Cliffs     []Cliff     `json:"cliffs,omitempty"`
+
+	// Error is the cross-validated mean relative error: that of each point when it is left out.
+	Error     float64    `json:"error"`
+	Quartiles []Quartile `json:"error_by_quartile,omitempty"`
+	Noise     float64    `json:"noise"` // standard deviation of the log of one usual run; 0 with no repeats
+	Warnings  []string   `json:"warnings,omitempty"`
+
+	Points      Points       `json:"points"`
+	Dropped     []clean.Drop `json:"dropped,omitempty"` // at most MaxDropped of them, evenly chosen
+	DroppedRuns int          `json:"dropped_runs,omitempty"`
+	FlakyRuns   int          `json:"flaky_runs,omitempty"` // failed runs that condemn no size
+
+	Table   []Knot  `json:"table"`
+	Classes []Class `json:"alignment,omitempty"` // by rising multiple; none when alignment does not matter
+}
+
+// MaxDropped is the most dropped runs that a model lists.
+const MaxDropped = 200
+
+// Saturation is where throughput, the declared work a second, stops changing.
+type Saturation struct {
+	Size       int64   `json:"size"`
+	Throughput float64 `json:"throughput"`
+}
+
+// Cliff is a sudden, lasting change of time between two neighbouring measured sizes.
+type Cliff struct {
+	From   int64   `json:"from"`
+	To     int64   `json:"to"`
+	Factor float64 `json:"factor"` // time over what the trend would give; below 1 for a speed-up
+}
+
+// Quartile is the cross-validated relative error over a quarter of the measured sizes.
+type Quartile struct {
+	Min   int64   `json:"min"`
+	Max   int64   `json:"max"`
+	Mean  float64 `json:"mean"`
+	Worst float64 `json:"worst"`
+}
+
+// Class is the sizes that Multiple divides and the next class's does not.
+// They take Factor times the table's seconds.
+type Class struct {
+	Multiple int64   `json:"multiple"`
+	Factor   float64 `json:"factor"`
+}
+
+// Functions returns the functions' names, in order of first appearance.
+func (s *Set) Functions() []string {
+	var names []string
+	seen := map[string]bool{}
+	for _, m := range s.Models {
+		if !seen[m.Function] {
+			seen[m.Function], names = true, append(names, m.Function)
+		}
+	}
+	return names
+}
+
+// Of returns the models of a function, one a target. Its error suggests a known name.
+func (s *Set) Of(function string) ([]*Model, error) {
+	models := slices.DeleteFunc(slices.Clone(s.Models), func(m *Model) bool { return m.Function != function })
+	if len(models) == 0 {
+		return nil, input.Unknown("function", function, s.Functions())
+	}
+	return models, nil
+}
+
+// Find returns the model of a function on a target. Its error suggests a known name.
+func (s *Set) Find(function, target string) (*Model, error) {
+	models, err := s.Of(function)
+	if err != nil {
+		return nil, err
+	}
+	var targets []string
+	for _, m := range models {
+		if m.Target == target {
+			return m, nil
+		}
+		targets = append(targets, m.Target)
+	}
+	return nil, input.Unknown("target", target, targets)
+}
