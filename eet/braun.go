@@ -1,0 +1,82 @@
+package eet
+
+import (
+	"bytes"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/table"
+)
+
+// The shape of the classic files, which have no first line to give one.
+const classicTasks, classicMachines = 512, 16
+
+// isBraun reports whether the first line holds only numbers.
+func isBraun(data []byte) bool {
+	const longestLine = 200
+	start, _ := io.ReadAll(io.LimitReader(table.Decode(bytes.NewReader(data)), longestLine))
+	line, _, _ := strings.Cut(strings.TrimSpace(string(start)), "\n")
+	words := strings.Fields(line)
+	return len(words) > 0 && !slices.ContainsFunc(words, func(word string) bool {
+		_, err := strconv.ParseFloat(word, 64)
+		return err != nil
+	})
+}
+
+// readBraun reads "TASKS MACHINES 0" and then the times, task by task. It names them t0, t1, … and m0, m1, ….
+func readBraun(path string, data []byte, unit float64) (*Matrix, error) {
+	decoded, err := io.ReadAll(table.Decode(bytes.NewReader(data)))
+	if err != nil {
+		return nil, err
+	}
+	var cells []float64
+	tasks, machines, line := 0, 0, 0
+	for text := range strings.Lines(string(decoded)) {
+		line++
+		if tasks == 0 && cells == nil && len(strings.Fields(text)) > 1 {
+			if tasks, machines, err = braunShape(strings.Fields(text)); err != nil {
+				return nil, input.At(path, line, "%w", err)
+			}
+			continue
+		}
+		for word := range strings.FieldsSeq(text) {
+			value, err := strconv.ParseFloat(word, 64)
+			if err != nil {
+				return nil, input.At(path, line, "%.60q is not a number", word)
+			}
+			cells = append(cells, table.InSeconds(value, unit))
+			if err := checkTime(cells[len(cells)-1]); err != nil {
+				return nil, input.At(path, line, "%w", err)
+			}
+		}
+	}
+	switch {
+	case tasks == 0 && len(cells) == classicTasks*classicMachines:
+		tasks, machines = classicTasks, classicMachines
+	case tasks == 0:
+		return nil, input.Errorf("%d times of no known shape: start the file with the line TASKS MACHINES 0", len(cells))
+	case len(cells) != tasks*machines:
+		return nil, input.Errorf("%d times, but %d tasks on %d machines need %d", len(cells), tasks, machines, tasks*machines)
+	}
+	return &Matrix{TaskTypes: numbered("t", tasks), MachineTypes: numbered("m", machines), Seconds: slices.Collect(slices.Chunk(cells, machines))}, nil
+}
+
+func braunShape(words []string) (tasks, machines int, err error) {
+	tasks, taskErr := strconv.Atoi(words[0])
+	machines, machineErr := strconv.Atoi(words[1])
+	if taskErr != nil || machineErr != nil || len(words) > 3 || len(words) == 3 && words[2] != "0" {
+		return 0, 0, input.Errorf("the first line must be a header such as task_type,cpu,gpu, or a Braun file's TASKS MACHINES 0")
+	}
+	return tasks, machines, checkShape(tasks, machines)
+}
+
+func numbered(prefix string, count int) []string {
+	names := make([]string, count)
+	for at := range names {
+		names[at] = prefix + strconv.Itoa(at)
+	}
+	return names
+}

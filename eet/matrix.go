@@ -1,0 +1,135 @@
+// Package eet holds the expected execution time of each task type on each machine
+// type, and says what a fleet of such machines delivers.
+//
+// A [Matrix] comes from a file, through [Read], or from fitted models. A [System]
+// adds how many machines there are of each type, a [Fleet], and each task type's
+// share of the tasks, a [Mix]. Its throughput depends on how tasks reach machines:
+//
+//   - [System.Score] is for one queue from which any free machine takes the next
+//     task. It is the measure of "HEET: A Heterogeneity Measure to Quantify the
+//     Difference across Distributed Computing Systems".
+//   - [System.Route] sends each task type to the machines that suit it.
+//
+// Package sizing searches for the best fleet.
+package eet
+
+import (
+	"math"
+	"slices"
+
+	"github.com/perfkit/perfkit/internal/input"
+)
+
+// Limits on a matrix. The range of times keeps their products and ratios finite.
+const (
+	MaxMachineTypes = 4096
+	MaxCells        = 1 << 24
+	MinSeconds      = 1e-15
+	MaxSeconds      = 1e18
+)
+
+// Matrix is an EET matrix.
+type Matrix struct {
+	TaskTypes    []string
+	MachineTypes []string
+	Seconds      [][]float64 // by task type, then machine type; +Inf cannot run
+	Mix          Mix         // of the workload that the matrix was made for; nil when there was none
+}
+
+// CanRun reports whether a cell holds a time.
+func CanRun(seconds float64) bool { return !math.IsInf(seconds, 1) }
+
+// Check reports the first fault in the matrix's shape, names or times.
+func (m *Matrix) Check() error {
+	if err := checkShape(len(m.TaskTypes), len(m.MachineTypes)); err != nil {
+		return err
+	}
+	if err := checkNames("task type", m.TaskTypes); err != nil {
+		return err
+	}
+	if err := checkNames("machine type", m.MachineTypes); err != nil {
+		return err
+	}
+	if len(m.Seconds) != len(m.TaskTypes) {
+		return input.Errorf("%d rows of times for %d task types", len(m.Seconds), len(m.TaskTypes))
+	}
+	for i, row := range m.Seconds {
+		if len(row) != len(m.MachineTypes) {
+			return input.Errorf("%q has %d times for %d machine types", m.TaskTypes[i], len(row), len(m.MachineTypes))
+		}
+		for j, seconds := range row {
+			if err := checkTime(seconds); err != nil {
+				return input.Errorf("%q on %q: %w", m.TaskTypes[i], m.MachineTypes[j], err)
+			}
+		}
+	}
+	if m.Mix != nil {
+		return m.Mix.check(m)
+	}
+	return nil
+}
+
+func checkShape(taskTypes, machineTypes int) error {
+	switch {
+	case taskTypes < 1:
+		return input.Errorf("the matrix has no task types")
+	case machineTypes < 1:
+		return input.Errorf("the matrix has no machine types")
+	case machineTypes > MaxMachineTypes:
+		return input.Errorf("%d machine types are above the limit of %d", machineTypes, MaxMachineTypes)
+	case taskTypes > MaxCells/machineTypes:
+		return input.Errorf("%d by %d cells are above the limit of %d", taskTypes, machineTypes, MaxCells)
+	}
+	return nil
+}
+
+func checkNames(kind string, names []string) error {
+	seen := make(map[string]bool, len(names))
+	for at, name := range names {
+		if name == "" {
+			return input.Errorf("%s %d has no name", kind, at+1)
+		}
+		if seen[name] {
+			return input.Errorf("two %ss are called %q", kind, name)
+		}
+		seen[name] = true
+	}
+	return nil
+}
+
+func checkTime(seconds float64) error {
+	switch {
+	case !(seconds > 0):
+		return input.Errorf("the time %g is not positive", seconds)
+	case CanRun(seconds) && (seconds < MinSeconds || seconds > MaxSeconds):
+		return input.Errorf("the time %g s is outside the limits of %g to %g s", seconds, MinSeconds, MaxSeconds)
+	}
+	return nil
+}
+
+// WithOverhead returns a copy in which every task takes longer by a dispatch overhead.
+func (m *Matrix) WithOverhead(seconds float64) *Matrix {
+	slower := *m
+	slower.Seconds = make([][]float64, len(m.Seconds))
+	for i, row := range m.Seconds {
+		slower.Seconds[i] = slices.Clone(row)
+		for j := range row {
+			slower.Seconds[i][j] += seconds
+		}
+	}
+	return &slower
+}
+
+// MeanSeconds returns the mean time of a task of the mix on each machine type.
+// It is +Inf on one that cannot run the whole mix.
+func (m *Matrix) MeanSeconds(mix Mix) []float64 {
+	means := make([]float64, len(m.MachineTypes))
+	for i, row := range m.Seconds {
+		if mix[i] > 0 {
+			for j, seconds := range row {
+				means[j] += mix[i] * seconds
+			}
+		}
+	}
+	return means
+}
