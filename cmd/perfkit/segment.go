@@ -1,0 +1,158 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/model"
+	"github.com/perfkit/perfkit/segment"
+)
+
+var _ = register(segmentCommand)
+
+func segmentCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "segment",
+		Usage:     "plan the cheapest target that meets an objective at every size",
+		ArgsUsage: "[MODELS]",
+		Description: `Cuts each function's sizes into segments and gives each the cheapest target whose
+upper bound meets the objective. The objective and the prices default to the spec's.
+Exits 3 if some sizes are infeasible; the plan is still written.
+
+    perfkit segment models.json --objective 250ms --prices prices.csv
+    perfkit segment --manifest application.yaml
+    perfkit segment --sweep`,
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "objective", Usage: "the longest `TIME` that a call may take, such as 250ms"},
+			&cli.StringFlag{Name: "prices", Usage: "read machine and usd_per_hour from `FILE`", TakesFile: true},
+			&cli.StringSliceFlag{Name: "function", Usage: "plan only the function `NAME`; may be repeated"},
+			&cli.StringFlag{Name: "sizes", Usage: "plan the sizes `MIN..MAX` (default: all that were measured)"},
+			&cli.StringFlag{Name: "manifest", Usage: "read functions' sizes, objectives and minimum instances from `FILE`", TakesFile: true},
+			&cli.StringFlag{Name: "billing-step", Usage: "bill each call in whole steps of `TIME`"},
+			&cli.StringFlag{Name: "request-share", Value: "1%", Usage: "a request pays `SHARE` of one second of the minimum group"},
+			&cli.BoolFlag{Name: "sweep", Usage: "show cost against objective", DisableDefaultText: true},
+			outputFileFlag(planFile),
+		},
+		Action: runSegment,
+	}
+}
+
+func runSegment(c *cli.Context) error {
+	path, err := oneArgument(c, modelsFile)
+	if err != nil {
+		return err
+	}
+	set, err := model.Load(path)
+	if err != nil {
+		return err
+	}
+	opts, err := segmentOptions(c, set)
+	if err != nil {
+		return err
+	}
+	var result struct {
+		*segment.Plan
+		Sweep []segment.Sweep `json:"sweep,omitempty"`
+	}
+	if c.Bool("sweep") {
+		if result.Sweep, err = segment.SweepObjectives(set.Models, opts); err != nil {
+			return err
+		}
+	}
+	if result.Plan, err = segment.Make(set.Models, opts); errors.Is(err, segment.ErrNoObjective) && c.Bool("sweep") {
+		defer wrote(c, "", "perfkit segment "+path+" --objective TIME")
+		return printResult(c, result, func(w io.Writer) error { return printSweeps(w, result.Sweep) })
+	} else if err != nil {
+		return err
+	}
+	if err := result.Save(c.String("output")); err != nil {
+		return err
+	}
+	warnOfUnusedOptions(c, result.Plan, opts)
+	err = printResult(c, result, func(w io.Writer) error {
+		return errors.Join(printPlan(w, result.Plan), printSweeps(w, result.Sweep))
+	})
+	wrote(c, c.String("output"), "perfkit simulate "+c.String("output"))
+	if err == nil && !result.Feasible() {
+		return errAnswerNo
+	}
+	return err
+}
+
+func segmentOptions(c *cli.Context, set *model.Set) (opts segment.Options, err error) {
+	if opts.ObjectiveSeconds, err = parsed(c, "objective", segment.ParseObjective); err != nil {
+		return opts, err
+	}
+	if opts.BillingStepSeconds, err = parsed(c, "billing-step", units.ParseSeconds); err != nil {
+		return opts, err
+	}
+	share, err := parsed(c, "request-share", units.ParseFraction)
+	if opts.RequestShare = &share; err != nil {
+		return opts, err
+	}
+	if path := c.String("prices"); path != "" {
+		if opts.Prices, err = segment.ReadPrices(path); err != nil {
+			return opts, err
+		}
+	}
+	opts.Functions, err = requirements(c, set)
+	return opts, err
+}
+
+// requirements starts from the manifest, or from all the models, and applies --function and --sizes.
+func requirements(c *cli.Context, set *model.Set) (wanted []segment.Requirement, err error) {
+	for _, name := range set.Functions() {
+		wanted = append(wanted, segment.Requirement{Function: name})
+	}
+	if path := c.String("manifest"); path != "" {
+		if wanted, err = segment.ReadManifest(path); err != nil {
+			return nil, err
+		}
+	}
+	if chosen := c.StringSlice("function"); len(chosen) > 0 {
+		var names []string
+		for _, want := range wanted {
+			names = append(names, want.Function)
+		}
+		for _, name := range chosen {
+			if !slices.Contains(names, name) {
+				return nil, input.Unknown("function", name, names)
+			}
+		}
+		wanted = slices.DeleteFunc(wanted, func(want segment.Requirement) bool { return !slices.Contains(chosen, want.Function) })
+	}
+	if c.IsSet("sizes") {
+		lowest, highest, err := units.ParseSizeRange(c.String("sizes"))
+		if err != nil {
+			return nil, input.Errorf("--sizes: %w", err)
+		}
+		for i := range wanted {
+			wanted[i].MinSize, wanted[i].MaxSize = lowest, highest
+		}
+	}
+	return wanted, nil
+}
+
+// warnOfUnusedOptions points out a price or a minimum that the user gave in vain, perhaps by a slip of the pen.
+func warnOfUnusedOptions(c *cli.Context, plan *segment.Plan, opts segment.Options) {
+	warned := map[string]bool{}
+	for i, f := range plan.Functions {
+		for _, t := range f.Targets {
+			if !t.Candidate && opts.Functions[i].MinInstances[t.Name] > 0 {
+				warn(c, "no size of %s is planned on %s, so none of its instances are kept", f.Name, t.Name)
+			}
+			if opts.Prices == nil || warned[t.Name] {
+				continue
+			}
+			if _, err := opts.Prices.Of(t.Name); err != nil {
+				warned[t.Name] = true
+				warn(c, "%s keeps the spec's price, %s/h, because of %v", t.Name, units.Dollars(t.USDPerHour), err)
+			}
+		}
+	}
+}

@@ -1,0 +1,148 @@
+package segment
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/store"
+	"github.com/perfkit/perfkit/internal/units"
+)
+
+// Version is the version of the plan files that this release writes.
+const Version = 1
+
+// MaxInstances bounds the minimum instances of one target.
+const MaxInstances = 100_000
+
+// Save replaces the file at path with the plan. The same plan gives the same bytes.
+func (p *Plan) Save(path string) error { return store.WriteJSON(path, p) }
+
+// Load reads a plan that [Plan.Save] wrote. Segments, prices and minimum instances may have been
+// edited since: they are checked, and the request cost follows them.
+func Load(path string) (*Plan, error) {
+	data, err := input.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return Decode(path, data)
+}
+
+// Decode is [Load] for a file already in memory.
+func Decode(name string, data []byte) (*Plan, error) {
+	var plan Plan
+	err := store.DecodeJSON(name, data, &plan)
+	if err == nil || plan.Version > Version { // a later version explains any other fault
+		err = store.CheckVersion(name, "plan", plan.Version, Version)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := plan.link(); err != nil {
+		return nil, input.At(name, 0, "%w", err)
+	}
+	return &plan, nil
+}
+
+// link checks the plan and fills in what follows from the rest.
+func (p *Plan) link() error {
+	if len(p.Functions) == 0 {
+		return errors.New("not a plan: it has no functions (perfkit segment makes one from models)")
+	}
+	if p.RequestShare < 0 {
+		return errors.New("request_share is negative")
+	}
+	p.GroupUSDPerHour = 0
+	seen := map[string]bool{}
+	for _, f := range p.Functions {
+		if f == nil || seen[f.Name] {
+			return errors.New("a function is null or listed twice")
+		}
+		seen[f.Name] = true
+		if err := f.link(); err != nil {
+			return fmt.Errorf("function %q: %w", f.Name, err)
+		}
+		p.GroupUSDPerHour += f.groupUSDPerHour()
+	}
+	p.RequestUSD = p.RequestCost(p.GroupUSDPerHour)
+	return nil
+}
+
+func (f *Function) link() error {
+	if !(f.ObjectiveSeconds > 0) || f.Step < 1 || f.Step > units.MaxSize || len(f.Segments) == 0 {
+		return errors.New("it needs a positive objective_seconds and step, and a segment")
+	}
+	seen := map[string]bool{}
+	for _, t := range f.Targets {
+		switch {
+		case t == nil || t.Model == nil || seen[t.Name]:
+			return errors.New("a target is listed twice or has no model")
+		case t.USDPerHour < 0 || t.BillingStepSeconds < 0 || t.ColdStartSeconds < 0:
+			return fmt.Errorf("target %q has a negative price or time", t.Name)
+		case t.MinInstances < 0 || t.MinInstances > MaxInstances:
+			return fmt.Errorf("target %q: min_instances must be from 0 to %d", t.Name, MaxInstances)
+		}
+		if err := t.Model.Validate(); err != nil {
+			return fmt.Errorf("the model of %q: %w", t.Name, err)
+		}
+		seen[t.Name], t.Candidate = true, false
+	}
+	for i := range f.Segments {
+		if err := f.linkSegment(i); err != nil {
+			return fmt.Errorf("segment %d..%d: %w", f.Segments[i].Min, f.Segments[i].Max, err)
+		}
+	}
+	for _, t := range f.Targets {
+		if !t.Candidate {
+			t.MinInstances = 0
+		}
+	}
+	return nil
+}
+
+func (f *Function) linkSegment(i int) (err error) {
+	s := &f.Segments[i]
+	switch {
+	case s.Min < 1 || s.Max < s.Min || s.Max > units.MaxSize || s.Min%f.Step != 0 || s.Max%f.Step != 0:
+		return fmt.Errorf("min and max must be positive multiples of the step, %d, in order", f.Step)
+	case i > 0 && s.Min != f.Segments[i-1].Max+f.Step:
+		return fmt.Errorf("it must start one step after the segment before, at %d", f.Segments[i-1].Max+f.Step)
+	case s.Target == "":
+		return nil
+	}
+	if s.target, err = f.Target(s.Target); err != nil {
+		return err
+	}
+	if !f.Covers(s.target, s.Min, s.Max) {
+		return fmt.Errorf("target %q failed or was not measured at some of these sizes", s.Target)
+	}
+	s.target.Candidate = true
+	return nil
+}
+
+// Covers reports whether a target runs, in time or not, at every size from lowest to highest.
+func (f *Function) Covers(t *Target, lowest, highest int64) bool {
+	sizes := span{roundUp(lowest, f.Step), roundUp(highest, f.Step)}
+	for _, size := range sizes.around(t.Model.Knots(), f.Step) {
+		if _, ok := f.Predict(t, size); !ok {
+			return false
+		}
+	}
+	return true
+}
+
+// MarshalJSON writes the target of an infeasible segment as null.
+func (s Segment) MarshalJSON() ([]byte, error) {
+	type fields Segment
+	out := struct {
+		Min    int64   `json:"min"`
+		Max    int64   `json:"max"`
+		Target *string `json:"target"`
+		fields
+	}{Min: s.Min, Max: s.Max, fields: fields(s)}
+	if s.Target != "" {
+		out.Target = &s.Target
+	}
+	return json.Marshal(out)
+}

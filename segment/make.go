@@ -1,0 +1,215 @@
+package segment
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"math/big"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/model"
+)
+
+// DefaultRequestShare is the paper's: a request pays 1% of one second of the minimum instance group.
+const DefaultRequestShare = 0.01
+
+// MaxUSDPerHour bounds a price, so that no total overflows.
+const MaxUSDPerHour = 1e12
+
+// Options says what to plan. The zero value plans every function over all its measured sizes,
+// with the objective and the prices that it was profiled with.
+type Options struct {
+	Functions          []Requirement // the application's functions; nil means all
+	ObjectiveSeconds   float64       // replaces every function's own objective
+	Prices             *Prices       // replace the prices of the targets that they name
+	BillingStepSeconds float64       // for targets whose price states none
+	RequestShare       *float64      // nil means DefaultRequestShare
+}
+
+// Requirement is what an application asks of one function. Only Function must be set.
+type Requirement struct {
+	Function         string
+	MinSize, MaxSize int64 // the domain
+	ObjectiveSeconds float64
+	// MinInstances is how many instances of a target to keep running if it is a candidate type.
+	// The key "" stands for all targets not named; without it they keep one.
+	MinInstances map[string]int
+
+	file string // where a manifest states it
+	line int
+}
+
+// Make plans the functions that the models describe. Sizes that no target can serve in time
+// are no error: they become segments without a target.
+func Make(models []*model.Model, opts Options) (*Plan, error) {
+	requests, err := opts.resolve(models)
+	if err != nil {
+		return nil, err
+	}
+	if at := slices.IndexFunc(requests, func(r request) bool { return r.ObjectiveSeconds == 0 }); at >= 0 {
+		return nil, input.Errorf("%s has %w: pass one, as in --objective 250ms, or see the choices with --sweep",
+			requests[at].Name, ErrNoObjective)
+	}
+	plan := &Plan{Version: Version, RequestShare: *cmp.Or(opts.RequestShare, new(DefaultRequestShare))}
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for _, r := range requests {
+		plan.Functions = append(plan.Functions, r.Function)
+		workers.Go(func() error { r.plan(); return nil })
+	}
+	_ = workers.Wait() // planning cannot fail
+	if err := plan.link(); err != nil {
+		return nil, input.Errorf("%w", err)
+	}
+	plan.addNetSavings()
+	return plan, nil
+}
+
+// ErrNoObjective is wrapped by the error for a function that has no objective from any source.
+var ErrNoObjective = errors.New("no objective")
+
+// request is a function that has its targets and its domain, and no segments yet.
+type request struct {
+	*Function
+	domain span
+}
+
+func (r request) planner() *planner { return newPlanner(r.Targets, r.Step, r.domain) }
+
+func (r request) plan() {
+	c := r.planner().at(r.ObjectiveSeconds)
+	pieces := c.pieces()
+	for _, p := range pieces {
+		r.Segments = append(r.Segments, c.segment(p))
+	}
+	r.Summary = c.summarize(pieces)
+}
+
+func (o Options) resolve(models []*model.Model) ([]request, error) {
+	if !(o.ObjectiveSeconds >= 0 && o.BillingStepSeconds >= 0) || math.IsInf(o.ObjectiveSeconds+o.BillingStepSeconds, 0) {
+		return nil, input.Errorf("the objective and the billing step must be finite and not negative")
+	}
+	var names []string
+	byFunction := map[string][]*model.Model{}
+	for _, m := range models {
+		if byFunction[m.Function] == nil {
+			names = append(names, m.Function)
+		}
+		byFunction[m.Function] = append(byFunction[m.Function], m)
+	}
+	wanted := o.Functions
+	if wanted == nil {
+		for _, name := range names {
+			wanted = append(wanted, Requirement{Function: name})
+		}
+	}
+	if len(wanted) == 0 {
+		return nil, input.Errorf("there are no functions to plan")
+	}
+	var requests []request
+	for _, want := range wanted {
+		if byFunction[want.Function] == nil {
+			return nil, input.At(want.file, want.line, "%w", input.Unknown("function", want.Function, names))
+		}
+		r, err := o.request(want, byFunction[want.Function])
+		if err != nil {
+			return nil, fmt.Errorf("planning %s: %w", want.Function, err)
+		}
+		requests = append(requests, r)
+	}
+	return requests, nil
+}
+
+func (o Options) request(want Requirement, models []*model.Model) (r request, err error) {
+	r.Function = &Function{Name: want.Function, ObjectiveSeconds: cmp.Or(o.ObjectiveSeconds, want.ObjectiveSeconds)}
+	for _, m := range models {
+		r.ObjectiveSeconds = cmp.Or(r.ObjectiveSeconds, m.Setup.ObjectiveSeconds)
+		r.Targets = append(r.Targets, &Target{Name: m.Target, ColdStartSeconds: m.Setup.ColdStartSeconds, Model: m})
+	}
+	if err := o.price(r.Function); err != nil {
+		return r, err
+	}
+	if err = want.keepInstances(r.Function); err == nil {
+		r.Step, r.domain, err = want.domain(models)
+	}
+	if err != nil {
+		return r, input.At(want.file, want.line, "%w", err)
+	}
+	return r, nil
+}
+
+// price gives all of a function's targets a price, or none.
+func (o Options) price(f *Function) error {
+	var unpriced *Target
+	for _, t := range f.Targets {
+		t.BillingStepSeconds = o.BillingStepSeconds
+		price := t.Model.Setup.USDPerHour
+		if o.Prices != nil {
+			listed, err := o.Prices.Of(t.Name)
+			if err != nil && price == nil {
+				return err
+			}
+			if err == nil {
+				price, t.BillingStepSeconds = &listed.USDPerHour, *cmp.Or(listed.BillingStepSeconds, &o.BillingStepSeconds)
+			}
+		}
+		if price == nil {
+			unpriced = cmp.Or(unpriced, t)
+			continue
+		}
+		if t.USDPerHour, f.Priced = *price, true; !(*price >= 0 && *price <= MaxUSDPerHour) {
+			return input.Errorf("the price of %q must be from 0 to %g dollars an hour", t.Name, MaxUSDPerHour)
+		}
+	}
+	if f.Priced && unpriced != nil {
+		return input.Errorf("target %q has no price, though others have: give it one in the spec or with --prices", unpriced.Name)
+	}
+	return nil
+}
+
+func (want Requirement) keepInstances(f *Function) error {
+	usual, ok := want.MinInstances[""]
+	if !ok {
+		usual = 1
+	}
+	for _, t := range f.Targets {
+		t.MinInstances = usual
+	}
+	for _, name := range slices.Sorted(maps.Keys(want.MinInstances)) {
+		if name == "" {
+			continue
+		}
+		t, err := f.Target(name)
+		if err != nil {
+			return err
+		}
+		t.MinInstances = want.MinInstances[name]
+	}
+	return nil
+}
+
+// domain returns the sizes to plan, which are multiples of every target's step.
+func (want Requirement) domain(models []*model.Model) (step int64, domain span, err error) {
+	step, domain = 1, span{units.MaxSize, 1}
+	for _, m := range models {
+		own := max(1, m.Setup.Step)
+		factor := own / new(big.Int).GCD(nil, nil, big.NewInt(step), big.NewInt(own)).Int64()
+		if factor > units.MaxSize/step {
+			return 0, span{}, input.Errorf("the targets' steps have no common multiple below the largest size")
+		}
+		step *= factor
+		domain = span{min(domain.min, m.MinSize), max(domain.max, m.MaxSize)}
+	}
+	lowest, highest := cmp.Or(want.MinSize, domain.min), cmp.Or(want.MaxSize, domain.max)
+	if domain = (span{roundUp(lowest, step), roundDown(highest, step)}); lowest < 1 || domain.min > domain.max {
+		return 0, span{}, input.Errorf("the sizes %d..%d hold no multiple of the step, %d", lowest, highest, step)
+	}
+	return step, domain, nil
+}

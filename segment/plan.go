@@ -1,0 +1,166 @@
+// Package segment cuts each function's sizes into segments and gives each segment
+// the cheapest target that meets the objective. It is the configuration stage of
+// "Scheduling Hardware-Accelerated Cloud Functions" (SLATE).
+//
+// A target qualifies at a size when its model's upper bound is within the
+// objective, and costs its price times the expected, billed seconds. [Make] finds
+// where the winner changes by bisection, so boundaries are exact to the step
+// however large the domain is, and then merges segments that save less than the
+// models can tell apart.
+//
+// A [Plan] carries the models and prices that it was made from. A program needs
+// only [Load] and [Function.Route] to act on it.
+package segment
+
+import (
+	"math"
+	"slices"
+
+	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/model"
+)
+
+// Plan says which target serves each size of each function. It is safe to read from many goroutines.
+type Plan struct {
+	Version   int         `json:"version"`
+	Functions []*Function `json:"functions"`
+	// GroupUSDPerHour is the price of the minimum instance group: all functions' minimum instances.
+	GroupUSDPerHour float64 `json:"group_usd_per_hour"`
+	// RequestShare is how much of one second of that group each request pays.
+	RequestShare float64 `json:"request_share"`
+	RequestUSD   float64 `json:"request_usd"`
+}
+
+// Function is the plan of one function.
+type Function struct {
+	Name             string  `json:"function"`
+	ObjectiveSeconds float64 `json:"objective_seconds"`
+	Step             int64   `json:"step"`
+	Priced           bool    `json:"priced"` // false: no target has a price, and the fastest wins
+	// Segments ascend and leave out no multiple of Step between the first and the last.
+	Segments []Segment `json:"segments"`
+	Summary  Summary   `json:"summary"`
+	Targets  []*Target `json:"targets"` // all that were measured, chosen or not
+}
+
+// Segment is a range of sizes with one target, or with none.
+type Segment struct {
+	Min    int64  `json:"min"`
+	Max    int64  `json:"max"`    // included
+	Target string `json:"target"` // empty, and null in JSON, if infeasible
+	// Seconds, High and USD are the expected time, its upper bound and the execution cost at Max.
+	Seconds float64 `json:"seconds,omitempty"`
+	High    float64 `json:"high,omitempty"`
+	USD     float64 `json:"usd,omitempty"`
+	Reason  string  `json:"reason,omitempty"` // why it is infeasible
+	Best    *Offer  `json:"best,omitempty"`   // nil if it is feasible, or no target runs here
+
+	target *Target
+}
+
+// Offer is the best that any target does at the hardest size of an infeasible segment.
+// An objective of High would make the whole segment feasible.
+type Offer struct {
+	Size    int64   `json:"size"`
+	Target  string  `json:"target"`
+	Seconds float64 `json:"seconds"`
+	High    float64 `json:"high"`
+}
+
+// Target is one resource configuration of a function, with its price and its model.
+type Target struct {
+	Name string `json:"target"`
+	// Candidate is set if some segment uses the target: it is one of the paper's candidate types.
+	Candidate          bool         `json:"candidate"`
+	MinInstances       int          `json:"min_instances"` // kept running at all times
+	USDPerHour         float64      `json:"usd_per_hour"`
+	BillingStepSeconds float64      `json:"billing_step_seconds,omitempty"`
+	ColdStartSeconds   float64      `json:"cold_start_seconds,omitempty"`
+	Model              *model.Model `json:"model"`
+}
+
+// Cost returns the execution cost of one call that takes the given time.
+func (t *Target) Cost(seconds float64) float64 {
+	return Billed(seconds, t.BillingStepSeconds) * t.USDPerHour / units.SecondsPerHour
+}
+
+// Billed rounds a time up to whole billing steps. A step of 0 bills the exact time.
+func Billed(seconds, step float64) float64 {
+	if step == 0 {
+		return seconds
+	}
+	const roundoff = 1e-9 // 0.1 + 0.2 seconds is three steps of 0.1, not four
+	return math.Ceil(seconds/step*(1-roundoff)) * step
+}
+
+// Route returns the target for a size, or nil if the size is outside the plan or infeasible.
+// A size between two multiples of the step goes where the larger one goes. It does not allocate.
+func (f *Function) Route(size int64) *Target {
+	if segment := f.Segment(size); segment != nil {
+		return segment.target
+	}
+	return nil
+}
+
+// Segment returns the segment by which a size is routed, or nil if the size is outside the plan.
+func (f *Function) Segment(size int64) *Segment {
+	segments := f.Segments
+	low, high := 0, len(segments)-1
+	if size < segments[low].Min || size > segments[high].Max {
+		return nil
+	}
+	for low < high { // slices.BinarySearchFunc would copy a Segment at each step
+		if middle := (low + high) / 2; segments[middle].Max < size {
+			low = middle + 1
+		} else {
+			high = middle
+		}
+	}
+	return &segments[low]
+}
+
+// Domain returns the smallest and the largest size of the plan, feasible or not.
+func (f *Function) Domain() (lowest, highest int64) {
+	return f.Segments[0].Min, f.Segments[len(f.Segments)-1].Max
+}
+
+// Predict returns a target's time at a size, which is first rounded up to a multiple of the step.
+// It reports false where the target failed or was not measured.
+func (f *Function) Predict(t *Target, size int64) (model.Prediction, bool) {
+	prediction := t.Model.Predict(roundUp(size, f.Step))
+	return prediction, usable(prediction)
+}
+
+func usable(p model.Prediction) bool { return p.Reason == "" && !p.Extrapolated }
+
+// Feasible reports whether every size has a target.
+func (f *Function) Feasible() bool {
+	return !slices.ContainsFunc(f.Segments, func(s Segment) bool { return s.Target == "" })
+}
+
+// Feasible reports whether every size of every function has a target.
+func (p *Plan) Feasible() bool {
+	return !slices.ContainsFunc(p.Functions, func(f *Function) bool { return !f.Feasible() })
+}
+
+// Function returns the function with the given name. The error suggests a near one.
+func (p *Plan) Function(name string) (*Function, error) {
+	return find("function", name, p.Functions, func(f *Function) string { return f.Name })
+}
+
+// Target returns the target with the given name. The error suggests a near one.
+func (f *Function) Target(name string) (*Target, error) {
+	return find("target", name, f.Targets, func(t *Target) string { return t.Name })
+}
+
+func find[T any](kind, name string, items []T, nameOf func(T) string) (none T, err error) {
+	var names []string
+	for _, item := range items {
+		if nameOf(item) == name {
+			return item, nil
+		}
+		names = append(names, nameOf(item))
+	}
+	return none, input.Unknown(kind, name, names)
+}

@@ -1,0 +1,137 @@
+package segment
+
+import (
+	"math"
+
+	"github.com/perfkit/perfkit/internal/units"
+)
+
+// Summary describes a function's plan under requests spread evenly over the octaves of size.
+type Summary struct {
+	FeasibleShare float64 `json:"feasible_share"`
+	// MeanSeconds and MeanUSD are the time and the execution cost of a feasible request.
+	MeanSeconds float64 `json:"mean_seconds"`
+	MeanUSD     float64 `json:"mean_usd"`
+	// BestSingle is nil if no one target meets the objective wherever the plan does.
+	BestSingle *Single `json:"best_single"`
+}
+
+// Single is the cheapest target that could take all of a plan's feasible sizes alone.
+type Single struct {
+	Target      string  `json:"target"`
+	MeanSeconds float64 `json:"mean_seconds"`
+	MeanUSD     float64 `json:"mean_usd"`
+	// Saving is the share of the target's execution cost that the plan saves, or of its time if it is free.
+	Saving float64 `json:"saving"`
+	// NetSaving also counts the request cost, which is lower for a smaller group. It can be negative.
+	NetSaving float64 `json:"net_saving"`
+}
+
+// RequestCost is the fixed cost of a request to a minimum instance group of the given price.
+func (p *Plan) RequestCost(groupUSDPerHour float64) float64 {
+	return p.RequestShare * groupUSDPerHour / units.SecondsPerHour
+}
+
+func (f *Function) groupUSDPerHour() float64 {
+	total := 0.0
+	for _, t := range f.Targets {
+		total += float64(t.MinInstances) * t.USDPerHour
+	}
+	return total
+}
+
+// SingleInstances is the minimum instances of a group that has only one of the function's targets:
+// as many as the plan keeps of any one.
+func (f *Function) SingleInstances() int {
+	most := 0
+	for _, t := range f.Targets {
+		most = max(most, t.MinInstances)
+	}
+	return most
+}
+
+// addNetSavings needs the request cost, and so all the functions.
+func (p *Plan) addNetSavings() {
+	for _, f := range p.Functions {
+		single := f.Summary.BestSingle
+		if single == nil {
+			continue
+		}
+		t, _ := f.Target(single.Target)
+		group := p.GroupUSDPerHour - f.groupUSDPerHour() + float64(f.SingleInstances())*t.USDPerHour
+		if total := single.MeanUSD + p.RequestCost(group); total > 0 {
+			single.NetSaving = 1 - (f.Summary.MeanUSD+p.RequestUSD)/total
+		}
+	}
+}
+
+func (c cut) summarize(pieces []piece) Summary {
+	var feasible []piece
+	octaves := 0.0
+	for _, p := range pieces {
+		if p.label.target != nil {
+			feasible, octaves = append(feasible, p), octaves+p.octaves(c.step)
+		}
+	}
+	if len(feasible) == 0 {
+		return Summary{}
+	}
+	summary := Summary{FeasibleShare: 1}
+	if len(feasible) < len(pieces) {
+		summary.FeasibleShare = octaves / c.domain.octaves(c.step)
+	}
+	summary.MeanSeconds, summary.MeanUSD = c.means(feasible, nil)
+	summary.BestSingle = c.bestSingle(feasible)
+	if single := summary.BestSingle; single != nil && single.MeanUSD > 0 {
+		single.Saving = 1 - summary.MeanUSD/single.MeanUSD
+	} else if single != nil {
+		single.Saving = 1 - summary.MeanSeconds/single.MeanSeconds
+	}
+	return summary
+}
+
+func (c cut) bestSingle(feasible []piece) *Single {
+	var best *Single
+	for _, t := range c.targets {
+		if !c.qualifiesThroughout(t, feasible) {
+			continue
+		}
+		seconds, usd := c.means(feasible, t)
+		if best == nil || usd < best.MeanUSD || usd == best.MeanUSD && seconds < best.MeanSeconds {
+			best = &Single{Target: t.Name, MeanSeconds: seconds, MeanUSD: usd}
+		}
+	}
+	return best
+}
+
+func (c cut) qualifiesThroughout(t *Target, pieces []piece) bool {
+	for _, p := range pieces {
+		for _, size := range p.within(c.probes) {
+			if t.high(size) > c.objective {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// means averages time and cost over the pieces by the midpoint rule in log size,
+// on the target only, or on each piece's own if that is nil.
+func (c cut) means(pieces []piece, only *Target) (seconds, usd float64) {
+	const pointsPerOctave = 16
+	total := 0.0
+	for _, p := range pieces {
+		t, octaves := p.label.target, p.octaves(c.step)
+		if only != nil {
+			t = only
+		}
+		points := math.Ceil(octaves * pointsPerOctave)
+		for i := 0.5; i < points; i++ {
+			size := min(roundDown(int64(float64(p.min)*math.Exp2(octaves*i/points)), c.step), p.max)
+			at := t.bound(size).Seconds
+			seconds, usd = seconds+at*octaves/points, usd+t.Cost(at)*octaves/points
+		}
+		total += octaves
+	}
+	return seconds / total, usd / total
+}
