@@ -1,0 +1,172 @@
+// Package figure draws charts in perfkit's style with gonum/plot: axes in human
+// units, one colour-blind-safe colour a target, and a legend above the data.
+//
+// A [Figure] is drawn the same way to a file ([Figure.Save]) and into a page
+// ([Figure.Inline]). In a page, what was added for a [Series] can be hidden, and
+// its [Readout] values show under the pointer.
+package figure
+
+import (
+	"math"
+	"strings"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/perfkit/perfkit/internal/terminal"
+)
+
+// Figure is one chart. Its axes grow to hold every plotter that is a [plot.DataRanger].
+type Figure struct {
+	Title         string
+	Width, Height vg.Length
+	X, Y          Axis
+	Legend        []Key
+	Readouts      []Readout
+
+	layers []layer
+}
+
+// Key is an entry of the legend.
+type Key struct {
+	Series Series // the zero value for a key that explains a kind of mark
+	Label  string
+	Mark   plot.Thumbnailer // nil for text alone
+}
+
+type layer struct {
+	series   Series
+	plotters []plot.Plotter
+}
+
+const (
+	margin                         vg.Length = 10
+	titleSize, labelSize, tickSize vg.Length = 11.5, 9, 8.5
+)
+
+// Add draws plotters over those added before.
+func (f *Figure) Add(plotters ...plot.Plotter) { f.AddTo(Series{}, plotters...) }
+
+// AddTo is [Figure.Add] for plotters that are hidden with a series.
+func (f *Figure) AddTo(series Series, plotters ...plot.Plotter) {
+	f.layers = append(f.layers, layer{series, plotters})
+}
+
+// TextStyle returns the style of a figure's small text, centred on its point.
+func TextStyle() draw.TextStyle {
+	return draw.TextStyle{
+		Color: Ink, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: tickSize},
+		XAlign: draw.XCenter, YAlign: draw.YCenter, Handler: plot.DefaultTextHandler,
+	}
+}
+
+// Shorten makes a user's name fit on one line of at most width characters. It keeps
+// both ends, since names often differ only in their last letters.
+func Shorten(name string, width int) string {
+	letters := []rune(strings.ReplaceAll(terminal.Printable(name), "\n", " "))
+	if len(letters) <= width {
+		return string(letters)
+	}
+	return string(letters[:width/2]) + "…" + string(letters[len(letters)-(width-1)/2:])
+}
+
+// grouper wraps what paint draws for a series, where the format has groups.
+type grouper func(series Series, paint func())
+
+// draw paints the figure, and returns what places a data point on the canvas.
+func (f *Figure) draw(canvas vg.CanvasSizer, group grouper) func(x, y float64) vg.Point {
+	c := draw.New(canvas)
+	c.FillPolygon(Paper, corners(c.Rectangle))
+	c = draw.Crop(c, margin, -margin, margin, -margin)
+	if f.Title != "" {
+		style := TextStyle()
+		style.Font.Size, style.XAlign, style.YAlign = titleSize, draw.XLeft, draw.YTop
+		c.FillText(style, vg.Point{X: c.Min.X, Y: c.Max.Y}, f.Title)
+		c.Max.Y -= titleSize + 6
+	}
+	c.Max.Y -= f.drawLegend(c, group) + 4
+
+	p := f.axes()
+	var place func(x, y float64) vg.Point
+	p.Add(painter(func(data draw.Canvas, p *plot.Plot) {
+		place = placer(data, p)
+		for _, l := range f.layers {
+			group(l.series, func() {
+				for _, each := range l.plotters {
+					each.Plot(data, p)
+				}
+			})
+		}
+	}))
+	p.Draw(c)
+	return place
+}
+
+type painter func(draw.Canvas, *plot.Plot)
+
+func (paint painter) Plot(c draw.Canvas, p *plot.Plot) { paint(c, p) }
+
+// axes returns a plot with only its axes and grid.
+func (f *Figure) axes() *plot.Plot {
+	p := plot.New()
+	p.BackgroundColor = nil
+	for _, l := range f.layers {
+		for _, each := range l.plotters {
+			if ranger, ok := each.(plot.DataRanger); ok {
+				left, right, bottom, top := ranger.DataRange()
+				p.X.Min, p.X.Max = min(p.X.Min, left), max(p.X.Max, right)
+				p.Y.Min, p.Y.Max = min(p.Y.Min, bottom), max(p.Y.Max, top)
+			}
+		}
+	}
+	const pointsPerColumn, pointsPerRow = 52, 34
+	f.X.apply(&p.X, int(f.Width/pointsPerColumn))
+	f.Y.apply(&p.Y, int(f.Height/pointsPerRow))
+	grid := &plotter.Grid{}
+	if f.X.names == nil {
+		grid.Vertical = draw.LineStyle{Color: faint, Width: 0.5}
+	}
+	if f.Y.names == nil {
+		grid.Horizontal = draw.LineStyle{Color: faint, Width: 0.5}
+	}
+	p.Add(grid)
+	return p
+}
+
+// drawLegend lays the keys in rows along the top of c, and returns their height.
+func (f *Figure) drawLegend(c draw.Canvas, group grouper) (height vg.Length) {
+	const markWidth, rowHeight, gap = 14, 13, 12
+	style := TextStyle()
+	style.XAlign = draw.XLeft
+	x := c.Max.X // so that the first key starts a row
+	for _, key := range f.Legend {
+		width := markWidth + 4 + style.Width(key.Label)
+		if x+width > c.Max.X {
+			x, height = c.Min.X, height+rowHeight
+		}
+		middle := c.Max.Y - height + rowHeight/2
+		group(key.Series, func() {
+			if key.Mark != nil {
+				key.Mark.Thumbnail(&draw.Canvas{Canvas: c.Canvas, Rectangle: vg.Rectangle{
+					Min: vg.Point{X: x, Y: middle - 4}, Max: vg.Point{X: x + markWidth, Y: middle + 4},
+				}})
+			}
+			c.FillText(style, vg.Point{X: x + markWidth + 4, Y: middle + 1}, key.Label)
+		})
+		x += width + gap
+	}
+	return height
+}
+
+// placer maps data to the canvas, holding what lies outside the axes to their ends.
+func placer(c draw.Canvas, p *plot.Plot) func(x, y float64) vg.Point {
+	along := func(a *plot.Axis, value float64) float64 { return a.Norm(math.Min(math.Max(value, a.Min), a.Max)) }
+	return func(x, y float64) vg.Point { return vg.Point{X: c.X(along(&p.X, x)), Y: c.Y(along(&p.Y, y))} }
+}
+
+func corners(r vg.Rectangle) []vg.Point {
+	return []vg.Point{r.Min, {X: r.Max.X, Y: r.Min.Y}, r.Max, {X: r.Min.X, Y: r.Max.Y}}
+}

@@ -1,0 +1,57 @@
+package figure
+
+import (
+	"fmt"
+	"image/color"
+
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// The colours that belong to no series.
+var (
+	Paper = rgb(0xffffff)
+	Ink   = rgb(0x1f2933)
+	Muted = rgb(0x616e7c)
+	rule  = rgb(0xb8c0c9)
+	faint = rgb(0xe9ecef)
+)
+
+// colours are Okabe and Ito's, with their yellow and black, which do not suit lines
+// beside black text on white, exchanged for Tol's indigo and olive.
+var colours = []color.NRGBA{
+	rgb(0x0072b2), rgb(0xe69f00), rgb(0x009e73), rgb(0xcc79a7), rgb(0x56b4e9), rgb(0xd55e00), rgb(0x332288), rgb(0x999933),
+}
+
+var dashes = [][]vg.Length{nil, {5, 2}, {1.5, 1.5}, {6, 2, 1.5, 2}}
+
+// Series is something that keeps one look in every figure, usually a target.
+type Series struct {
+	ID     int // from 1
+	Color  color.NRGBA
+	Dashes []vg.Length
+}
+
+// NewSeries returns the series with the given index, from 0. When the colours run out, lines turn dashed.
+func NewSeries(index int) Series {
+	return Series{ID: index + 1, Color: colours[index%len(colours)], Dashes: dashes[index/len(colours)%len(dashes)]}
+}
+
+// Line returns the series' line through points.
+func (s Series) Line(points plotter.XYs) *plotter.Line {
+	return &plotter.Line{XYs: points, LineStyle: draw.LineStyle{Color: s.Color, Width: 1.4, Dashes: s.Dashes}}
+}
+
+// Hex returns the series' colour as CSS writes it.
+func (s Series) Hex() string { return fmt.Sprintf("#%02x%02x%02x", s.Color.R, s.Color.G, s.Color.B) }
+
+// Fade returns c with an opacity from 0 to 1.
+func Fade(c color.NRGBA, opacity float64) color.NRGBA {
+	c.A = uint8(255 * opacity)
+	return c
+}
+
+func rgb(hex uint32) color.NRGBA {
+	return color.NRGBA{R: uint8(hex >> 16), G: uint8(hex >> 8), B: uint8(hex), A: 255}
+}
