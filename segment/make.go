@@ -81,7 +81,7 @@ type request struct {
 	domain span
 }
 
-func (r request) planner() *planner { return newPlanner(r.Targets, r.Step, r.domain) }
+func (r request) planner() planner { return newPlanner(r.Targets, r.Step, r.domain) }
 
 func (r request) plan() {
 	c := r.planner().at(r.ObjectiveSeconds)

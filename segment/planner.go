@@ -8,12 +8,14 @@ import (
 	"github.com/perfkit/perfkit/model"
 )
 
-// planner cuts one function's domain, for any objective.
+// planner cuts one function's domain.
 type planner struct {
-	targets []*Target
-	step    int64
-	domain  span
-	probes  []int64 // no target's upper bound turns between two of them
+	targets   []*Target
+	step      int64
+	domain    span
+	objective float64
+	// probes has sizes between which a target's upper bound neither turns nor crosses the objective.
+	probes map[*Target][]int64
 }
 
 // choice is the outcome at one size.
@@ -24,17 +26,37 @@ type choice struct {
 
 type piece = run[choice]
 
-func newPlanner(targets []*Target, step int64, domain span) *planner {
-	var knots []int64
+// newPlanner returns a planner that accepts any time, for [planner.at] to narrow.
+func newPlanner(targets []*Target, step int64, domain span) planner {
+	p := planner{targets, step, domain, math.MaxFloat64, map[*Target][]int64{}}
 	for _, t := range targets {
-		knots = append(knots, t.Model.Knots()...)
+		probes := domain.probes(t.Model.Knots(), step)
+		p.probes[t] = domain.tidy(append(probes, turningPoints(probes, step, t.high)...))
 	}
-	probes := domain.probes(knots, step)
-	var turns []int64
+	return p
+}
+
+func (p planner) at(objective float64) planner {
+	narrowed := planner{p.targets, p.step, p.domain, objective, map[*Target][]int64{}}
+	for t, probes := range p.probes {
+		var edges []int64
+		for _, r := range runs(probes, p.step, func(size int64) bool { return t.high(size) <= objective }) {
+			edges = append(edges, r.min, r.max)
+		}
+		narrowed.probes[t] = p.domain.tidy(append(edges, probes...))
+	}
+	return narrowed
+}
+
+// probesOf returns the ends of sizes and the probes between them of the targets that are not nil.
+func (p planner) probesOf(sizes span, targets ...*Target) []int64 {
+	probes := []int64{sizes.min, sizes.max}
 	for _, t := range targets {
-		turns = append(turns, turningPoints(probes, step, t.high)...)
+		from, _ := slices.BinarySearch(p.probes[t], sizes.min)
+		to, _ := slices.BinarySearch(p.probes[t], sizes.max)
+		probes = append(probes, p.probes[t][from:to]...)
 	}
-	return &planner{targets, step, domain, domain.tidy(append(probes, turns...))}
+	return sizes.tidy(probes)
 }
 
 // bound is the prediction that planning relies on: that of the slowest alignment class, so that a
@@ -49,89 +71,80 @@ func (t *Target) bound(size int64) model.Prediction {
 
 func (t *Target) high(size int64) float64 { return t.bound(size).High }
 
-// choose returns the cheapest of targets that qualifies. Among equally cheap ones the fastest wins.
-func choose(targets []*Target, size int64, objective float64) choice {
-	var best choice
-	var bestUSD, bestSeconds float64
-	for _, t := range targets {
-		p := t.bound(size)
-		best.runs = best.runs || !math.IsInf(p.High, 1)
-		if p.High > objective {
-			continue
+// ranking scores a qualifying target: the lowest wins, and the second number breaks a tie.
+type ranking func(*Target, model.Prediction) [2]float64
+
+func byCost(t *Target, p model.Prediction) [2]float64 {
+	return [2]float64{t.Cost(p.Seconds), p.Seconds}
+}
+
+func byUpperBound(_ *Target, p model.Prediction) [2]float64 { return [2]float64{p.High} }
+
+// divide gives each size to the best qualifying target. Targets challenge the holders of the
+// pieces one at a time, so the work grows with their number and not with its square.
+func (p planner) divide(sizes span, targets []*Target, rank ranking) []piece {
+	pieces := []piece{{span: sizes}}
+	for _, challenger := range targets {
+		var next []piece
+		for _, held := range pieces {
+			next = append(next, runs(p.probesOf(held.span, held.label.target, challenger), p.step, func(size int64) choice {
+				return p.duel(held.label, challenger, size, rank)
+			})...)
 		}
-		if usd := t.Cost(p.Seconds); best.target == nil || usd < bestUSD || usd == bestUSD && p.Seconds < bestSeconds {
-			best.target, bestUSD, bestSeconds = t, usd, p.Seconds
+		pieces = joined(next)
+	}
+	return pieces
+}
+
+func (p planner) duel(held choice, challenger *Target, size int64, rank ranking) choice {
+	theirs := challenger.bound(size)
+	if theirs.High > p.objective {
+		return choice{held.target, held.runs || !math.IsInf(theirs.High, 1)}
+	}
+	if held.target != nil {
+		if a, b := rank(held.target, held.target.bound(size)), rank(challenger, theirs); slices.Compare(a[:], b[:]) <= 0 {
+			return held
 		}
 	}
-	return best
+	return choice{challenger, true}
 }
 
-// cut is a planner bound to one objective.
-type cut struct {
-	*planner
-	objective float64
-	probes    []int64 // the planner's, and both sides of each size where a target starts or stops qualifying
-}
+func (p planner) pieces() []piece { return p.withoutSlivers(p.divide(p.domain, p.targets, byCost)) }
 
-func (p *planner) at(objective float64) cut {
-	probes := slices.Clone(p.probes)
-	for _, t := range p.targets {
-		for _, r := range runs(p.probes, p.step, func(size int64) bool { return t.high(size) <= objective }) {
-			probes = append(probes, r.min, r.max)
-		}
-	}
-	return cut{p, objective, p.domain.tidy(probes)}
-}
-
-// among divides sizes between the given targets.
-func (c cut) among(targets []*Target, sizes span) []piece {
-	return runs(sizes.within(c.probes), c.step, func(size int64) choice { return choose(targets, size, c.objective) })
-}
-
-func (c cut) pieces() []piece { return c.withoutSlivers(c.among(c.targets, c.domain)) }
-
-func (c cut) segment(p piece) Segment {
-	s := Segment{Min: p.min, Max: p.max}
-	switch t := p.label.target; {
+func (p planner) segment(of piece) Segment {
+	s := Segment{Min: of.min, Max: of.max}
+	switch t := of.label.target; {
 	case t != nil:
-		at := t.bound(p.max)
+		at := t.bound(of.max)
 		s.Target, s.Seconds, s.High, s.USD = t.Name, at.Seconds, at.High, t.Cost(at.Seconds)
-	case p.label.runs:
-		s.Reason, s.Best = "no target meets the objective", c.hardest(p.span)
+	case of.label.runs:
+		s.Reason, s.Best = "no target meets the objective", p.slowest(of.span, byUpperBound)
 	default:
-		s.Reason = c.whyNoneRuns(p.min)
+		s.Reason = p.whyNoneRuns(of.min)
 	}
 	return s
 }
 
-// offer returns the target with the lowest upper bound at a size.
-func (p *planner) offer(size int64) Offer {
-	best := Offer{Size: size, High: math.Inf(1)}
-	for _, t := range p.targets {
-		if at := t.bound(size); at.High < best.High {
-			best = Offer{size, t.Name, at.Seconds, at.High}
-		}
-	}
-	return best
-}
-
-// hardest returns the offer at the size where it is slowest, or nil if no target runs at any of sizes.
-func (p *planner) hardest(sizes span) *Offer {
-	probes := sizes.within(p.probes)
-	// The lowest of several curves can also peak where two of them cross.
-	for _, r := range runs(probes, p.step, func(size int64) string { return p.offer(size).Target }) {
-		probes = append(probes, r.min, r.max)
-	}
+// slowest divides sizes with no regard to the objective, and returns the highest upper bound
+// that results. It returns nil if no target runs at any of them.
+func (p planner) slowest(sizes span, rank ranking) *Offer {
+	p.objective = math.MaxFloat64
 	var worst *Offer
-	for _, size := range probes {
-		if offer := p.offer(size); offer.Target != "" && (worst == nil || offer.High >= worst.High) {
-			worst = &offer
+	for _, part := range p.divide(sizes, p.targets, rank) {
+		t := part.label.target
+		if t == nil {
+			continue
+		}
+		for _, size := range p.probesOf(part.span, t) {
+			if at := t.bound(size); worst == nil || at.High >= worst.High {
+				worst = &Offer{size, t.Name, at.Seconds, at.High}
+			}
 		}
 	}
 	return worst
 }
 
-func (p *planner) whyNoneRuns(size int64) string {
+func (p planner) whyNoneRuns(size int64) string {
 	var failures []string
 	for _, t := range p.targets {
 		if reason := t.bound(size).Reason; reason != "" {
@@ -139,7 +152,7 @@ func (p *planner) whyNoneRuns(size int64) string {
 		}
 	}
 	if len(failures) == 0 {
-		return "no target was measured at these sizes"
+		return "no target was measured"
 	}
 	return "no target runs (" + strings.Join(failures, "; ") + ")"
 }

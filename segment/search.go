@@ -60,13 +60,6 @@ func (s span) probes(knots []int64, step int64) []int64 {
 	return s.tidy(sizes)
 }
 
-// within returns the span's ends and the probes between them.
-func (s span) within(probes []int64) []int64 {
-	from, _ := slices.BinarySearch(probes, s.min)
-	to, _ := slices.BinarySearch(probes, s.max)
-	return slices.Compact(slices.Concat([]int64{s.min}, probes[from:to], []int64{s.max}))
-}
-
 // turningPoints finds the peaks and troughs of a curve that the probes hint at.
 // Between them and the probes, the curve only rises or only falls.
 func turningPoints(probes []int64, step int64, curve func(int64) float64) []int64 {

@@ -3,32 +3,33 @@ package segment
 import (
 	"math"
 	"slices"
+	"sort"
 )
 
 // merger is a way to do without one piece: its neighbours' targets take over its sizes.
 type merger struct {
-	pieces []piece // nil if the piece has to stay
-	loss   float64 // the largest relative extra cost, times the octaves that pay it
+	pieces []piece
+	loss   float64 // the largest relative extra cost times the octaves that pay it; infinite if it is not allowed
 }
 
 // withoutSlivers hands pieces over to their neighbours, the least useful first, as long as no size
 // then misses the objective or costs more than the models' error above its cheapest target.
-func (c cut) withoutSlivers(pieces []piece) []piece {
+func (p planner) withoutSlivers(cheapest []piece) []piece {
 	type setting struct {
-		piece         piece
+		sizes         span
 		before, after *Target
 	}
-	known := map[setting]merger{}
+	known, pieces := map[setting]merger{}, slices.Clone(cheapest)
 	for {
 		at, best := -1, merger{loss: math.Inf(1)}
-		for i, p := range pieces {
-			s := setting{p, targetAt(pieces, i-1), targetAt(pieces, i+1)}
+		for i, sliver := range pieces {
+			s := setting{sliver.span, targetAt(pieces, i-1), targetAt(pieces, i+1)}
 			m, ok := known[s]
 			if !ok {
-				m = c.merge(p, s.before, s.after)
+				m = p.merge(s.sizes, s.before, s.after, cheapest)
 				known[s] = m
 			}
-			if m.pieces != nil && m.loss < best.loss {
+			if m.loss < best.loss {
 				at, best = i, m
 			}
 		}
@@ -46,23 +47,20 @@ func targetAt(pieces []piece, i int) *Target {
 	return pieces[i].label.target
 }
 
-// merge tries to give a piece to the target before it, to the one after it, or a part to each.
-func (c cut) merge(p piece, before, after *Target) merger {
-	best := merger{loss: math.Inf(1)}
-	if p.label.target == nil {
-		return best
-	}
-	ways := [][]piece{{{p.span, choice{before, true}}}, {{p.span, choice{after, true}}}}
+// merge tries to give sizes to the target before them, to the one after them, or a part to each.
+func (p planner) merge(sizes span, before, after *Target, cheapest []piece) merger {
+	ways := [][]piece{{{sizes, choice{before, true}}}, {{sizes, choice{after, true}}}}
 	if before != nil && after != nil && before != after {
-		shared := c.among([]*Target{before, after}, p.span)
+		shared := p.divide(sizes, []*Target{before, after}, byCost)
 		if len(shared) == 2 && shared[0].label.target == before && shared[1].label.target == after {
 			ways = append(ways, shared)
 		}
 	}
+	best := merger{loss: math.Inf(1)}
 	for _, way := range ways {
 		loss := 0.0
 		for _, part := range way {
-			loss += c.loss(part)
+			loss += p.extraCost(part, cheapest) * part.octaves(p.step)
 		}
 		if loss < best.loss {
 			best = merger{way, loss}
@@ -71,27 +69,32 @@ func (c cut) merge(p piece, before, after *Target) merger {
 	return best
 }
 
-// loss is what it costs to keep a piece's target throughout. It is infinite if that is not allowed.
-func (c cut) loss(p piece) float64 {
-	t, worst := p.label.target, 0.0
-	if t == nil {
+// extraCost is the most, relatively, that a size of the piece pays above its cheapest target.
+// It is infinite if the piece's target is late anywhere, or dearer by more than the models' error.
+func (p planner) extraCost(of piece, cheapest []piece) float64 {
+	t, worst := of.label.target, 0.0
+	if t == nil || !p.qualifies(t, of.span) {
 		return math.Inf(1)
 	}
-	for _, size := range p.within(c.probes) {
-		ours := t.bound(size)
-		if ours.High > c.objective {
-			return math.Inf(1)
+	for _, ideal := range cheapest[sort.Search(len(cheapest), func(i int) bool { return cheapest[i].max >= of.min }):] {
+		if ideal.min > of.max {
+			break
 		}
-		cheapest := choose(c.targets, size, c.objective).target
-		seconds := cheapest.bound(size).Seconds
-		extra := t.Cost(ours.Seconds)/cheapest.Cost(seconds) - 1
-		if t.USDPerHour == 0 { // both are free, so time decides
-			extra = ours.Seconds/seconds - 1
+		rival := ideal.label.target
+		for _, size := range p.probesOf(span{max(of.min, ideal.min), min(of.max, ideal.max)}, t, rival) {
+			ours, theirs := t.bound(size).Seconds, rival.bound(size).Seconds
+			if t.USDPerHour > 0 { // otherwise both are free, and time decides
+				ours, theirs = t.Cost(ours), rival.Cost(theirs)
+			}
+			if ours/theirs-1 > max(t.Model.Error, rival.Model.Error) {
+				return math.Inf(1)
+			}
+			worst = max(worst, ours/theirs-1)
 		}
-		if extra > max(t.Model.Error, cheapest.Model.Error) {
-			return math.Inf(1)
-		}
-		worst = max(worst, extra)
 	}
-	return worst * p.octaves(c.step)
+	return worst
+}
+
+func (p planner) qualifies(t *Target, sizes span) bool {
+	return !slices.ContainsFunc(p.probesOf(sizes, t), func(size int64) bool { return t.high(size) > p.objective })
 }

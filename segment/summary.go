@@ -2,6 +2,7 @@ package segment
 
 import (
 	"math"
+	"slices"
 
 	"github.com/perfkit/perfkit/internal/units"
 )
@@ -65,12 +66,12 @@ func (p *Plan) addNetSavings() {
 	}
 }
 
-func (c cut) summarize(pieces []piece) Summary {
+func (p planner) summarize(pieces []piece) Summary {
 	var feasible []piece
 	octaves := 0.0
-	for _, p := range pieces {
-		if p.label.target != nil {
-			feasible, octaves = append(feasible, p), octaves+p.octaves(c.step)
+	for _, part := range pieces {
+		if part.label.target != nil {
+			feasible, octaves = append(feasible, part), octaves+part.octaves(p.step)
 		}
 	}
 	if len(feasible) == 0 {
@@ -78,10 +79,10 @@ func (c cut) summarize(pieces []piece) Summary {
 	}
 	summary := Summary{FeasibleShare: 1}
 	if len(feasible) < len(pieces) {
-		summary.FeasibleShare = octaves / c.domain.octaves(c.step)
+		summary.FeasibleShare = octaves / p.domain.octaves(p.step)
 	}
-	summary.MeanSeconds, summary.MeanUSD = c.means(feasible, nil)
-	summary.BestSingle = c.bestSingle(feasible)
+	summary.MeanSeconds, summary.MeanUSD = p.means(feasible, nil)
+	summary.BestSingle = p.bestSingle(feasible)
 	if single := summary.BestSingle; single != nil && single.MeanUSD > 0 {
 		single.Saving = 1 - summary.MeanUSD/single.MeanUSD
 	} else if single != nil {
@@ -90,13 +91,13 @@ func (c cut) summarize(pieces []piece) Summary {
 	return summary
 }
 
-func (c cut) bestSingle(feasible []piece) *Single {
+func (p planner) bestSingle(feasible []piece) *Single {
 	var best *Single
-	for _, t := range c.targets {
-		if !c.qualifiesThroughout(t, feasible) {
+	for _, t := range p.targets {
+		if slices.ContainsFunc(feasible, func(part piece) bool { return !p.qualifies(t, part.span) }) {
 			continue
 		}
-		seconds, usd := c.means(feasible, t)
+		seconds, usd := p.means(feasible, t)
 		if best == nil || usd < best.MeanUSD || usd == best.MeanUSD && seconds < best.MeanSeconds {
 			best = &Single{Target: t.Name, MeanSeconds: seconds, MeanUSD: usd}
 		}
@@ -104,30 +105,19 @@ func (c cut) bestSingle(feasible []piece) *Single {
 	return best
 }
 
-func (c cut) qualifiesThroughout(t *Target, pieces []piece) bool {
-	for _, p := range pieces {
-		for _, size := range p.within(c.probes) {
-			if t.high(size) > c.objective {
-				return false
-			}
-		}
-	}
-	return true
-}
-
 // means averages time and cost over the pieces by the midpoint rule in log size,
 // on the target only, or on each piece's own if that is nil.
-func (c cut) means(pieces []piece, only *Target) (seconds, usd float64) {
+func (p planner) means(pieces []piece, only *Target) (seconds, usd float64) {
 	const pointsPerOctave = 16
 	total := 0.0
-	for _, p := range pieces {
-		t, octaves := p.label.target, p.octaves(c.step)
+	for _, part := range pieces {
+		t, octaves := part.label.target, part.octaves(p.step)
 		if only != nil {
 			t = only
 		}
 		points := math.Ceil(octaves * pointsPerOctave)
 		for i := 0.5; i < points; i++ {
-			size := min(roundDown(int64(float64(p.min)*math.Exp2(octaves*i/points)), c.step), p.max)
+			size := min(roundDown(int64(float64(part.min)*math.Exp2(octaves*i/points)), p.step), part.max)
 			at := t.bound(size).Seconds
 			seconds, usd = seconds+at*octaves/points, usd+t.Cost(at)*octaves/points
 		}

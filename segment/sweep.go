@@ -48,19 +48,12 @@ func SweepObjectives(models []*model.Model, opts Options) ([]Sweep, error) {
 	return sweeps, nil
 }
 
-func (p *planner) objectivesToTry(own float64) []float64 {
-	hardest := p.hardest(p.domain)
+func (p planner) objectivesToTry(own float64) []float64 {
+	hardest := p.slowest(p.domain, byUpperBound)
 	if hardest == nil {
 		return nil
 	}
-	tightest, loosest := hardest.High, hardest.High
-	for _, piece := range (cut{p, math.MaxFloat64, p.probes}).among(p.targets, p.domain) {
-		for _, size := range piece.within(p.probes) {
-			if t := piece.label.target; t != nil {
-				loosest = max(loosest, t.high(size))
-			}
-		}
-	}
+	tightest, loosest := hardest.High, p.slowest(p.domain, byCost).High
 	const intervals = 8
 	objectives := []float64{threeDigitsUp(tightest / 4), threeDigitsUp(tightest / 2)}
 	for i := range intervals + 1 {
