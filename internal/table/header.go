@@ -47,8 +47,8 @@ func (c *Column) TimeUnit() float64 {
 	return seconds
 }
 
-// split separates "time (ms)", "time_ms" or "time in ms" into a name and a unit.
-func (c *Column) split() (name, unit string) {
+// Split separates "time (ms)", "time_ms" or "time in ms" into a name and a unit.
+func (c *Column) Split() (name, unit string) {
 	for _, pattern := range []*regexp.Regexp{bracketedUnit, trailingUnit} {
 		if match := pattern.FindStringSubmatch(c.Title); match != nil {
 			return match[1], match[2]
@@ -63,7 +63,7 @@ func Find(columns []*Column, names ...string) *Column {
 	var found *Column
 	best := 2 * len(names)
 	for _, column := range columns {
-		stem, unit := column.split()
+		stem, unit := column.Split()
 		whole, short := key(column.Title), key(stem)
 		for i, name := range names {
 			rank := 2 * i // a whole title goes before a title with a unit

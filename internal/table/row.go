@@ -97,7 +97,7 @@ func (r Row) Seconds(c *Column, fallback float64) (float64, error) {
 
 // NoTimeUnit explains that the column's times cannot be read without a unit.
 func (c *Column) NoTimeUnit() error {
-	name, _ := c.split()
+	name, _ := c.Split()
 	return input.Errorf("the column %q states no unit of time: call it %q or %q", c.Title, name+" (s)", name+" (ms)")
 }
 
@@ -168,3 +168,6 @@ func (r Row) fault(c *Column, cause string) error {
 	}
 	return r.Errorf("%.60q in %s %s", r.Text(c), where, cause)
 }
+
+// Reaches reports whether the row is long enough to have a cell, even an empty one, in the column.
+func (r Row) Reaches(c *Column) bool { return c.Index < len(r.cells) }

@@ -85,12 +85,15 @@ func findSeparator(sample []byte) rune {
 func evenRows(sample []byte, separator rune) (even, all int) {
 	const enough = 50
 	reader := newCSVReader(bytes.NewReader(sample), separator)
-	reader.LazyQuotes = true
 	widths := map[int]int{}
 	for all < enough {
 		cells, err := reader.Read()
-		if err != nil {
+		if errors.Is(err, io.EOF) {
 			break
+		}
+		if err != nil { // quotes are out of place under the wrong separator
+			all++
+			continue
 		}
 		if extent(cells) == 0 || isComment(cells) {
 			continue

@@ -1,0 +1,178 @@
+package formats
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/store"
+	"github.com/perfkit/perfkit/internal/table"
+)
+
+// extrapPoint is the repetitions of one metric at one point, which all four of Extra-P's forms come down to.
+type extrapPoint struct {
+	callpath, metric string
+	parameters       []parameter
+	values           []looseNumber
+	line             int
+}
+
+// addExtraP keeps the metric that is time. No form states a unit, so it is seconds unless the user or the metric's name says otherwise.
+func (r *reading) addExtraP(points []extrapPoint) error {
+	r.Format = "Extra-P"
+	var metrics []*table.Column
+	seen := map[string]bool{}
+	for _, point := range points {
+		if !seen[point.metric] {
+			seen[point.metric] = true
+			metrics = append(metrics, table.NewColumn(len(metrics), point.metric))
+		}
+	}
+	metric := table.Find(metrics, slices.Concat(timeNames, []string{"default", ""})...)
+	if r.opts.Metric != "" {
+		metric = table.Find(metrics, r.opts.Metric)
+	}
+	if metric == nil && len(points) > 0 {
+		return input.At(r.Path, 0, "no metric is called %q: name the one that is time, of %s, with --metric",
+			cmp.Or(r.opts.Metric, "time"), table.Titles(metrics))
+	}
+	for _, point := range points {
+		if point.metric != metric.Title {
+			continue
+		}
+		s := series{name: cmp.Or(point.callpath, r.unnamed), parameters: point.parameters, line: point.line}
+		unit := cmp.Or(metric.TimeUnit(), r.opts.Unit, 1)
+		for _, value := range point.values {
+			s.addTime(float64(value), unit)
+		}
+		r.series = append(r.series, s)
+	}
+	return nil
+}
+
+func (r *reading) coordinates(line int, names []string, values []looseText) ([]parameter, error) {
+	if len(values) != len(names) {
+		return nil, input.At(r.Path, line, "a point has %d values, but there are %d parameters", len(values), len(names))
+	}
+	parameters := make([]parameter, len(names))
+	for i, name := range names {
+		parameters[i] = parameter{key: name, value: string(values[i])}
+	}
+	return parameters, nil
+}
+
+func (r *reading) readExtraPJSON(data []byte) error {
+	var file struct {
+		Parameters   []string
+		Measurements map[string]map[string][]struct {
+			Point  []looseText
+			Values []looseNumber
+		}
+	}
+	if err := store.DecodeJSON(r.Path, data, &file); err != nil {
+		return err
+	}
+	var points []extrapPoint
+	for _, callpath := range slices.Sorted(maps.Keys(file.Measurements)) {
+		for _, metric := range slices.Sorted(maps.Keys(file.Measurements[callpath])) {
+			for _, m := range file.Measurements[callpath][metric] {
+				parameters, err := r.coordinates(0, file.Parameters, m.Point)
+				if err != nil {
+					return err
+				}
+				points = append(points, extrapPoint{callpath, metric, parameters, m.Values, 0})
+			}
+		}
+	}
+	return r.addExtraP(points)
+}
+
+type extrapName struct {
+	ID   int
+	Name string
+}
+
+func namesByID(list []extrapName) map[int]string {
+	names := map[int]string{}
+	for _, entry := range list {
+		names[entry.ID] = entry.Name
+	}
+	return names
+}
+
+// readExtraPWithIDs reads the older JSON, in which measurements refer to everything by number.
+func (r *reading) readExtraPWithIDs(data []byte) error {
+	var file struct {
+		Parameters, Callpaths, Metrics []extrapName
+		Coordinates                    []struct {
+			ID    int
+			Pairs []struct {
+				Parameter int       `json:"parameter_id"`
+				Value     looseText `json:"parameter_value"`
+			} `json:"parameter_value_pairs"`
+		}
+		Measurements []struct {
+			ID         int
+			Callpath   int `json:"callpath_id"`
+			Coordinate int `json:"coordinate_id"`
+			Metric     int `json:"metric_id"`
+			Value      looseNumber
+		}
+	}
+	if err := store.DecodeJSON(r.Path, data, &file); err != nil {
+		return err
+	}
+	names, callpaths, metrics := namesByID(file.Parameters), namesByID(file.Callpaths), namesByID(file.Metrics)
+	coordinates := map[int][]parameter{}
+	for _, coordinate := range file.Coordinates {
+		values := map[string]looseText{}
+		for _, pair := range coordinate.Pairs {
+			values[cmp.Or(names[pair.Parameter], strconv.Itoa(pair.Parameter))] = pair.Value
+		}
+		coordinates[coordinate.ID] = namedParameters(values)
+	}
+	var points []extrapPoint
+	for _, m := range file.Measurements {
+		callpath, hasCallpath := callpaths[m.Callpath]
+		metric, hasMetric := metrics[m.Metric]
+		if !hasCallpath || !hasMetric || coordinates[m.Coordinate] == nil {
+			return input.At(r.Path, 0, "measurement %d refers to a call path, metric or coordinate that is not listed", m.ID)
+		}
+		points = append(points, extrapPoint{callpath, metric, coordinates[m.Coordinate], []looseNumber{m.Value}, 0})
+	}
+	return r.addExtraP(points)
+}
+
+// oneOrMore is a number or an array of them.
+type oneOrMore []looseNumber
+
+func (o *oneOrMore) UnmarshalJSON(data []byte) error {
+	if data[0] == '[' {
+		return json.Unmarshal(data, (*[]looseNumber)(o))
+	}
+	*o = oneOrMore{0}
+	return (*o)[0].UnmarshalJSON(data)
+}
+
+func (r *reading) readExtraPLines(data []byte) error {
+	type entry struct {
+		Params           map[string]looseText
+		Callpath, Metric string
+		Value            oneOrMore
+	}
+	var points []extrapPoint
+	err := eachJSONLine(r, data, func(line int, e entry) error {
+		if e.Params == nil || e.Value == nil {
+			return input.At(r.Path, line, `the line lacks "params" or "value"`)
+		}
+		points = append(points, extrapPoint{e.Callpath, e.Metric, namedParameters(e.Params), e.Value, line})
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return r.addExtraP(points)
+}

@@ -1,0 +1,86 @@
+// Package formats reads and writes measurements.
+//
+// [Read] tells formats apart by content. Tables (Parquet, CSV, xlsx) name their
+// curves and are streamed. Benchmarking tools only name benchmarks and their
+// parameters, so each importer lists those, and one step shared by all of them
+// decides which parameter is the size. Curves from several files are then merged.
+// Nothing is guessed that could change a number: what reads two ways is refused
+// with the option that settles it, and all that is left out is counted in a [Summary].
+//
+// [Write] stores curves as Parquet, which holds everything, or as CSV, which holds
+// the samples. A [Log] appends single samples to a CSV file.
+package formats
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/perfkit/perfkit/datasets"
+)
+
+// Limits, all far above real use.
+const (
+	MaxSamples       = 50_000_000 // in one file
+	MaxCurves        = 1_000_000  // in one file
+	MaxDocumentBytes = 1 << 30    // a file that is read whole: JSON, benchmark text, or Parquet from a pipe
+)
+
+// DefaultTarget names the target of measurements that name none.
+const DefaultTarget = "local"
+
+// Options settles what a file leaves open. The zero value suits most files.
+type Options struct {
+	SizeKeys  []string // parameters or columns that may hold the size, best first
+	SizeBase  int64    // 1000 or 1024: what a bare k, M or G stands for
+	TargetKey string   // the parameter or column that names the target
+	By        []string // further columns of a table that keep its curves apart
+	Metric    string   // the column, or Extra-P metric, that holds the time
+	Unit      float64  // the seconds in one unit of times that state no unit
+
+	Function string // renames the function; each file must hold only one
+	Target   string // renames the target; each function must have only one in a file
+	Unnamed  string // the function of a table that names none; by default the file's name
+
+	// MaxDetails, if not 0, saves memory: a table of more rows may lose all of each Detail but its Cause.
+	MaxDetails int
+
+	Stdin    io.Reader                                   // read for the path "-"
+	Recorded func(name string) ([]datasets.Curve, error) // called for a path "recorded:NAME"
+}
+
+// Summary says what was read and what was left out.
+type Summary struct {
+	Files    []File   `json:"files"`
+	Warnings []string `json:"warnings"`
+}
+
+// File counts the records of one file. Warm-up calls are in none of the counts.
+type File struct {
+	Path   string `json:"path"`
+	Format string `json:"format"`
+	Valid  int    `json:"valid"`
+	Failed int    `json:"failed"`  // kept as failures, and never fitted
+	NoTime int    `json:"no_time"` // left out: skipped, or the time is null or zero
+	NoSize int    `json:"no_size"` // left out: the size is null or zero, or the benchmark has none
+}
+
+// reading is the work on one file.
+type reading struct {
+	File
+	opts     *Options
+	unnamed  string // the function of a table that names none
+	curves   []datasets.Curve
+	series   []series // until their sizes are known
+	warnings []string
+}
+
+func (r *reading) warn(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(r.warnings, text) {
+		r.warnings = append(r.warnings, text)
+	}
+}
+
+type curveName struct{ function, target string }
+
+func nameOf(curve datasets.Curve) curveName { return curveName{curve.Function, curve.Target} }

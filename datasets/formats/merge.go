@@ -1,0 +1,133 @@
+package formats
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/input"
+)
+
+// merger joins the curves of several files.
+type merger struct {
+	curves    []datasets.Curve
+	from      []string // the first file of each curve
+	at        map[curveName]int
+	oneTarget bool // the user has named the target, so machines that differ stand for the same one
+}
+
+func (m *merger) add(r *reading) error {
+	for _, curve := range r.curves {
+		at, known := m.at[nameOf(curve)]
+		if !known {
+			m.at[nameOf(curve)] = len(m.curves)
+			m.curves, m.from = append(m.curves, curve), append(m.from, r.Path)
+			r.count(curve.Samples)
+			continue
+		}
+		into := &m.curves[at]
+		if what := m.conflict(into.Setup, curve.Setup); what != "" {
+			return input.At(r.Path, 0, "%q on %q is also in %s, with another %s, so their runs are not one curve: "+
+				"import one of the files with --name or --target to keep them apart", curve.Function, curve.Target, m.from[at], what)
+		}
+		fresh := curve.Samples
+		switch {
+		case repeats(into.Samples, fresh):
+			fresh = nil
+		case repeats(fresh, into.Samples):
+			fresh = slices.Delete(slices.Clone(fresh), indexOfRun(fresh, into.Samples), indexOfRun(fresh, into.Samples)+len(into.Samples))
+		}
+		if len(fresh) < len(curve.Samples) {
+			r.warn("%s repeats runs that are in %s: they count once", r.Path, m.from[at])
+		}
+		r.count(fresh)
+		into.Samples = append(into.Samples, fresh...)
+		into.Setup = mergeSetups(into.Setup, curve.Setup)
+		if step := into.Setup.Step; step > 1 && slices.ContainsFunc(into.Samples, func(s datasets.Sample) bool { return s.Size%step != 0 }) {
+			into.Setup.Step = 0 // the other file has sizes between the steps
+		}
+	}
+	return nil
+}
+
+func (r *reading) count(samples []datasets.Sample) {
+	for i := range samples {
+		if status := samples[i].Status; status == datasets.OK {
+			r.Valid++
+		} else if status.Failed() {
+			r.Failed++
+		}
+	}
+}
+
+// repeats reports whether part is a copy of a stretch of whole, too long to be there by chance.
+func repeats(whole, part []datasets.Sample) bool {
+	const fewest = 3
+	return len(part) >= fewest && indexOfRun(whole, part) >= 0
+}
+
+func indexOfRun(whole, part []datasets.Sample) int {
+	same := func(a, b datasets.Sample) bool {
+		return a.Size == b.Size && a.Seconds == b.Seconds && a.Status == b.Status
+	}
+	steps := 4 * len(whole) // bounds the search among times that are all alike
+	for at := 0; at+len(part) <= len(whole) && steps > 0; at++ {
+		n := 0
+		for n < len(part) && same(whole[at+n], part[n]) {
+			n++
+		}
+		if n == len(part) {
+			return at
+		}
+		steps -= n
+	}
+	return -1
+}
+
+// conflict describes the first thing that both setups state, and state differently.
+func (m *merger) conflict(a, b datasets.Setup) string {
+	if m.oneTarget {
+		b.Provenance.Machine, b.Provenance.Resources = "", ""
+	}
+	price := ""
+	if a.USDPerHour != nil && b.USDPerHour != nil && *a.USDPerHour != *b.USDPerHour {
+		price = fmt.Sprintf("price an hour (%g and %g)", *a.USDPerHour, *b.USDPerHour)
+	}
+	p, q := a.Provenance, b.Provenance
+	if p.Command != "" && q.Command != "" { // both were profiled, so what they leave out is known too
+		p.Simulated, q.Simulated = cmp.Or(p.Simulated, "real hardware"), cmp.Or(q.Simulated, "real hardware")
+		a.Work.Power, b.Work.Power = cmp.Or(a.Work.Power, 1), cmp.Or(b.Work.Power, 1)
+	}
+	return cmp.Or(
+		differ("machine", p.Machine, q.Machine), differ("device", p.Simulated, q.Simulated),
+		differ("set of resources", p.Resources, q.Resources), differ("command", p.Command, q.Command),
+		differ("image", p.Image, q.Image), differ("version of the function", p.Fingerprint, q.Fingerprint),
+		differ("step", a.Step, b.Step), differ("work", a.Work, b.Work),
+		differ("objective in seconds", a.ObjectiveSeconds, b.ObjectiveSeconds), price,
+	)
+}
+
+func differ[T comparable](what string, a, b T) string {
+	var unknown T
+	if a == b || a == unknown || b == unknown {
+		return ""
+	}
+	return fmt.Sprintf("%s (%v and %v)", what, a, b)
+}
+
+// mergeSetups fills what a leaves unknown from b. Of two measured delays it keeps the longer.
+func mergeSetups(a, b datasets.Setup) datasets.Setup {
+	p, q := a.Provenance, b.Provenance
+	merged := a
+	merged.Step, merged.Work = cmp.Or(a.Step, b.Step), cmp.Or(a.Work, b.Work)
+	merged.ObjectiveSeconds = cmp.Or(a.ObjectiveSeconds, b.ObjectiveSeconds)
+	merged.USDPerHour = cmp.Or(a.USDPerHour, b.USDPerHour)
+	merged.ColdStartSeconds = max(a.ColdStartSeconds, b.ColdStartSeconds)
+	if p.Command == "" && q != (datasets.Provenance{}) {
+		merged.Provenance = q
+	}
+	merged.Provenance.Simulated = cmp.Or(p.Simulated, q.Simulated)
+	merged.Provenance.QueueWaitSeconds = max(p.QueueWaitSeconds, q.QueueWaitSeconds)
+	return merged
+}

@@ -1,0 +1,175 @@
+package formats
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/input"
+)
+
+const (
+	stdinPath      = "-"
+	recordedPrefix = "recorded:"
+)
+
+// Read reads and merges files of any known format. Curves come in the order first met.
+// A file with no samples is no error. Errors in the files satisfy [input.Is].
+func Read(paths []string, opts Options) ([]datasets.Curve, Summary, error) {
+	var summary Summary
+	paths = distinctFiles(paths, &summary)
+	var readings []*reading
+	for i, unnamed := range stems(paths) {
+		r := &reading{File: File{Path: paths[i]}, opts: &opts, unnamed: cmp.Or(opts.Unnamed, unnamed)}
+		if err := r.readPath(); err != nil {
+			return nil, summary, err
+		}
+		readings = append(readings, r)
+	}
+	return finish(readings, &opts, summary)
+}
+
+// Decode is [Read] for one file held in memory.
+func Decode(name string, data []byte, opts Options) ([]datasets.Curve, Summary, error) {
+	r := &reading{File: File{Path: name}, opts: &opts, unnamed: cmp.Or(opts.Unnamed, stem(name))}
+	if err := r.readStream(bytes.NewReader(data)); err != nil {
+		return nil, Summary{}, err
+	}
+	return finish([]*reading{r}, &opts, Summary{})
+}
+
+func (r *reading) readPath() error {
+	if r.Path == stdinPath && r.opts.Stdin != nil {
+		r.Path, r.unnamed = "stdin", cmp.Or(r.opts.Unnamed, "stdin")
+		return r.readStream(io.MultiReader(r.opts.Stdin)) // hides ReadAt, which a pipe cannot do
+	}
+	if name, ok := strings.CutPrefix(r.Path, recordedPrefix); ok && r.opts.Recorded != nil {
+		var err error
+		r.Format = "recorded"
+		r.curves, err = r.opts.Recorded(name)
+		return err
+	}
+	file, err := os.Open(r.Path)
+	if err != nil {
+		return input.Unreadable(r.Path, err)
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	switch {
+	case err != nil:
+		return input.Unreadable(r.Path, err)
+	case info.IsDir():
+		return r.readCriterionTree()
+	case info.Mode().IsRegular():
+		return r.readStream(io.NewSectionReader(file, 0, info.Size()))
+	}
+	return r.readStream(file)
+}
+
+func finish(readings []*reading, opts *Options, summary Summary) ([]datasets.Curve, Summary, error) {
+	if err := resolveSeries(readings, opts); err != nil {
+		return nil, summary, err
+	}
+	merged := merger{at: map[curveName]int{}, oneTarget: opts.Target != ""}
+	for _, r := range readings {
+		if err := r.rename(); err != nil {
+			return nil, summary, err
+		}
+		if err := merged.add(r); err != nil {
+			return nil, summary, err
+		}
+		summary.add(r)
+	}
+	return merged.curves, summary, nil
+}
+
+func (s *Summary) add(r *reading) {
+	var parts []string
+	for _, part := range []struct {
+		count int
+		what  string
+	}{{r.Failed, "failed"}, {r.NoTime, "with no time or a time of 0"}, {r.NoSize, "with no size or a size of 0"}} {
+		if part.count > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", part.count, part.what))
+		}
+	}
+	if len(parts) > 0 {
+		all := r.Valid + r.Failed + r.NoTime + r.NoSize
+		s.Warnings = append(s.Warnings,
+			fmt.Sprintf("%s: of %d runs, these are not fitted: %s", r.Path, all, strings.Join(parts, ", ")))
+	}
+	for _, warning := range r.warnings {
+		if !slices.Contains(s.Warnings, warning) {
+			s.Warnings = append(s.Warnings, warning)
+		}
+	}
+	s.Files = append(s.Files, r.File)
+}
+
+// distinctFiles drops the second mention of a file, under any name: it would count every run twice.
+func distinctFiles(paths []string, summary *Summary) []string {
+	var distinct []string
+	named, bySize := map[string]bool{}, map[int64][]os.FileInfo{}
+	for _, path := range paths {
+		again := named[path]
+		named[path] = true
+		if info, err := os.Stat(path); err == nil && path != stdinPath {
+			again = slices.ContainsFunc(bySize[info.Size()], func(other os.FileInfo) bool { return os.SameFile(info, other) })
+			bySize[info.Size()] = append(bySize[info.Size()], info)
+		}
+		if again {
+			summary.Warnings = append(summary.Warnings, path+" is named twice, and was read once")
+			continue
+		}
+		distinct = append(distinct, path)
+	}
+	return distinct
+}
+
+// stems names each file briefly, and with its folder where that alone tells it from another.
+func stems(paths []string) []string {
+	names, count := make([]string, len(paths)), map[string]int{}
+	for _, path := range paths {
+		count[stem(path)]++
+	}
+	for i, path := range paths {
+		if names[i] = stem(path); count[names[i]] > 1 {
+			names[i] = filepath.Join(filepath.Dir(path), names[i])
+		}
+	}
+	return names
+}
+
+func stem(path string) string {
+	base := filepath.Base(path)
+	return cmp.Or(strings.TrimSuffix(base, filepath.Ext(base)), base)
+}
+
+// rename applies Options.Function and Options.Target, unless that would pool curves that the file keeps apart.
+func (r *reading) rename() error {
+	if r.opts.Function == "" && r.opts.Target == "" {
+		return nil
+	}
+	var first string
+	was := map[curveName]string{} // the old target under each new name
+	for i := range r.curves {
+		curve := &r.curves[i]
+		old := nameOf(*curve)
+		if first = cmp.Or(first, old.function); r.opts.Function != "" && old.function != first {
+			return input.At(r.Path, 0, "--name %s would join the functions %q and %q: leave it out", r.opts.Function, first, old.function)
+		}
+		curve.Function, curve.Target = cmp.Or(r.opts.Function, old.function), cmp.Or(r.opts.Target, old.target)
+		if other, taken := was[nameOf(*curve)]; taken {
+			return input.At(r.Path, 0, "--target %s would join the targets %q and %q of %q: leave it out",
+				curve.Target, other, old.target, old.function)
+		}
+		was[nameOf(*curve)] = old.target
+	}
+	return nil
+}
