@@ -19,6 +19,9 @@ type Axis struct {
 	format func(float64) string  // returns "" for a value that cannot be a tick
 	round  func(float64) float64 // moves a tick to a value that reads better; may be nil
 	names  []string
+
+	// Room is the share of a logarithmic axis to leave empty at its start, for labels.
+	Room float64
 }
 
 // Linear returns an axis that starts at zero, with ticks named by format, such as [units.Seconds].
@@ -85,6 +88,7 @@ func (a Axis) apply(axis *plot.Axis, most int) {
 	case a.log:
 		axis.Scale = plot.LogScale{}
 		axis.Min, axis.Max = widenLog(axis.Min, axis.Max)
+		axis.Min *= math.Pow(axis.Min/axis.Max, a.Room)
 		ticks = a.named(a.logTicks(axis.Min, axis.Max, max(most, 3)))
 	default:
 		if !(axis.Max > 0) {

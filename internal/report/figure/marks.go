@@ -150,3 +150,29 @@ func (l Level) Plot(c draw.Canvas, p *plot.Plot) {
 func (l Level) DataRange() (left, right, bottom, top float64) {
 	return math.Inf(1), math.Inf(-1), l.Y, l.Y
 }
+
+// Edge is a dotted line up the figure. Its label is on the side with more room, Row lines above the bottom.
+type Edge struct {
+	X     float64
+	Color color.Color
+	Label string
+	Row   int
+}
+
+// Plot implements [plot.Plotter].
+func (e Edge) Plot(c draw.Canvas, p *plot.Plot) {
+	at, style := placer(c, p)(e.X, math.Inf(-1)), TextStyle()
+	c.StrokeLine2(draw.LineStyle{Color: e.Color, Width: 1.2, Dashes: []vg.Length{1.2, 2}}, at.X, at.Y, at.X, c.Max.Y)
+	at.Y += vg.Length(1+e.Row) * (style.Font.Size + 3)
+	if at.X > c.Center().X {
+		at.X, style.XAlign = at.X-4, draw.XRight
+	} else {
+		at.X, style.XAlign = at.X+4, draw.XLeft
+	}
+	c.FillText(style, at, e.Label)
+}
+
+// DataRange implements [plot.DataRanger].
+func (e Edge) DataRange() (left, right, bottom, top float64) {
+	return e.X, e.X, math.Inf(1), math.Inf(-1)
+}

@@ -1,0 +1,222 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"image/color"
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/perfkit/perfkit/clean"
+	"github.com/perfkit/perfkit/internal/report/figure"
+	"github.com/perfkit/perfkit/internal/units"
+)
+
+// crowd is the most targets that a figure names and draws with intervals. Past it they would hide each other.
+const crowd = 12
+
+var infeasibleColor = color.NRGBA{R: 0x9a, G: 0xa5, B: 0xb1, A: 0xff}
+
+// sheet draws the figures of one function against size.
+type sheet struct {
+	*function
+	detail   detail
+	traces   []trace
+	sizeAxis figure.Axis
+	sizes    []int64 // that answer the pointer
+}
+
+// measure is a way to show a curve's seconds.
+type measure struct {
+	of     func(c *curve, size, seconds float64) float64 // not positive where there is nothing to show
+	format func(float64) string
+}
+
+var (
+	duration   = measure{func(_ *curve, _, seconds float64) float64 { return seconds }, units.Seconds}
+	throughput = measure{func(c *curve, size, seconds float64) float64 { return c.model.Setup.Work.At(size) / seconds }, perSecond}
+)
+
+func (f *function) drawCharts(d detail) {
+	measured := f.measuredSizes()
+	if len(measured) == 0 {
+		return
+	}
+	s := sheet{function: f, detail: d, sizeAxis: figure.LogSizes("size", countsInTwos(measured)), sizes: f.readoutSizes(measured, d.readouts)}
+	for _, c := range f.curves {
+		s.traces = append(s.traces, newTrace(c, d))
+	}
+	f.Charts = slices.Concat([]*chart{s.timeChart(), s.throughputChart()}, s.costCharts(), s.errorCharts())
+	if len(f.Charts)%2 == 0 { // the last would stand alone in its row
+		f.Charts[len(f.Charts)-1].Width = wideWidth
+	}
+}
+
+func (s sheet) newChart(kind, title string, y figure.Axis, caption string) *chart {
+	f := &figure.Figure{Title: figure.Shorten(s.Name, 32) + ": " + title, Width: narrowWidth, Height: narrowHeight, X: s.sizeAxis, Y: y}
+	// The targets that the plan uses are named first.
+	named := s.curves
+	if len(named) > crowd {
+		named = slices.SortedStableFunc(slices.Values(named), func(a, b *curve) int { return cmp.Compare(s.unused(a), s.unused(b)) })[:crowd/2]
+	}
+	for _, c := range named {
+		f.Legend = append(f.Legend, figure.Key{Series: c.Series, Label: c.short(36), Mark: c.Line(nil)})
+	}
+	if more := len(s.curves) - len(named); more > 0 {
+		f.Legend = append(f.Legend, figure.Key{Label: "and " + count(more, "more target")})
+	}
+	return &chart{Figure: f, Name: s.Name + "-" + kind, Caption: caption}
+}
+
+func (s sheet) unused(c *curve) int {
+	if s.plan != nil {
+		if t, err := s.plan.Target(c.Name); err == nil && t.Candidate {
+			return 0
+		}
+	}
+	return 1
+}
+
+func (s sheet) timeChart() *chart {
+	caption := "Lines are the models, and their bands hold 90% of single runs."
+	if len(s.curves) > crowd {
+		caption = "Lines are the models. Point at one for the interval that holds 90% of single runs."
+	}
+	if slices.ContainsFunc(s.curves, func(c *curve) bool { return fastestClass(c.model) < 1 }) {
+		caption += " Where the alignment of a size matters, a thin line follows the fastest class of sizes."
+	}
+	if s.plan != nil {
+		caption += " The background shows the target chosen for each size."
+	}
+	c := s.newChart("time", "time of a call", figure.LogSeconds("time"), caption)
+	c.detailed, c.Width, c.Height = true, wideWidth, wideHeight
+	c.Y.Room = 0.06
+	s.drawPlan(c)
+	s.drawCurves(c, duration)
+	s.drawLeftOut(c)
+	s.drawSaturation(c, duration)
+	s.drawLimits(c)
+	if s.hasObjective() {
+		c.Add(figure.Level{Y: s.plan.ObjectiveSeconds, Label: "objective " + units.Seconds(s.plan.ObjectiveSeconds)})
+	}
+	return c
+}
+
+func (s sheet) throughputChart() *chart {
+	work := s.curves[0].model.Setup.Work.String()
+	if slices.ContainsFunc(s.curves, func(c *curve) bool { return c.model.Setup.Work.String() != work }) {
+		work = "each target's own work"
+	}
+	c := s.newChart("throughput", "throughput", figure.Log(work+" a second", units.Amount),
+		"Work ("+work+", at size n) over time. A level line means that the target is saturated.")
+	s.drawCurves(c, throughput)
+	s.drawSaturation(c, throughput)
+	return c
+}
+
+func (s sheet) drawPlan(c *chart) {
+	if s.plan == nil {
+		return
+	}
+	top := math.Inf(1)
+	if s.hasObjective() {
+		top = s.plan.ObjectiveSeconds
+	}
+	_, highest := s.plan.Domain()
+	for _, part := range s.plan.Segments {
+		band := figure.Box{
+			Left: float64(part.Min), Right: float64(min(part.Max+s.plan.Step, highest)), Top: top, Backdrop: true,
+			Color: figure.Fade(infeasibleColor, 0.25), Label: "infeasible", LabelAlign: draw.YBottom,
+		}
+		var series figure.Series
+		if t := s.targetOf(part); t != nil {
+			series, band.Color, band.Label = t.Series, figure.Fade(t.Color, 0.11), t.short(28)
+		}
+		c.AddTo(series, band)
+	}
+}
+
+// drawCurves draws every target's interval, then its runs, then its model, so that no line is covered.
+func (s sheet) drawCurves(c *chart, m measure) {
+	if len(s.traces) <= crowd {
+		for _, t := range s.traces {
+			for _, line := range t.stretches {
+				low := t.points(line, m, func(v vertex) float64 { return v.Low * fastestClass(t.model) })
+				slices.Reverse(low)
+				outline := append(low, t.points(line, m, func(v vertex) float64 { return v.High })...)
+				c.AddTo(t.Series, figure.Area{Outline: outline, Color: figure.Fade(t.Color, 0.2)})
+			}
+		}
+	}
+	for _, t := range s.traces {
+		c.AddTo(t.Series, figure.Dots{XYs: t.convert(t.runs, m), Color: figure.Fade(t.Color, 0.6), Radius: c.dotRadius()})
+	}
+	label := "run"
+	if s.curves[0].measured.Samples == nil {
+		label = "mean of runs"
+	}
+	c.Legend = append(c.Legend, figure.Key{Label: label, Mark: figure.Dots{Color: figure.Muted, Radius: c.dotRadius()}})
+	s.drawModels(c, m)
+}
+
+func (s sheet) drawModels(c *chart, m measure) {
+	for _, t := range s.traces {
+		for _, line := range t.stretches {
+			c.AddTo(t.Series, t.Line(t.points(line, m, func(v vertex) float64 { return v.Seconds })))
+			if share := fastestClass(t.model); share < 1 && c.detailed {
+				fastest := t.Line(t.points(line, m, func(v vertex) float64 { return v.Seconds * share }))
+				fastest.Width /= 2.5
+				c.AddTo(t.Series, fastest)
+			}
+		}
+	}
+	for _, size := range s.sizes {
+		c.Readouts = append(c.Readouts, s.readout(size, m, c.detailed))
+	}
+}
+
+// readout gives every target's value at a size, and with detailed its interval and its measurement.
+func (s sheet) readout(size int64, m measure, detailed bool) figure.Readout {
+	readout := figure.Readout{Heading: "size " + units.Size(size)}
+	for _, t := range s.traces {
+		p := t.model.Predict(size)
+		if p.Reason != "" || p.Extrapolated {
+			continue
+		}
+		value := m.of(t.curve, float64(size), p.Seconds)
+		if !(value > 0) {
+			continue
+		}
+		text := m.format(value)
+		if detailed {
+			text += "\t" + units.Seconds(p.Low) + " to " + units.Seconds(p.High)
+			if at, found := slices.BinarySearchFunc(t.model.Points, size, func(p clean.Point, size int64) int { return cmp.Compare(p.Size, size) }); found {
+				text += fmt.Sprintf("\tmeasured %s, %s", units.Seconds(t.model.Points[at].Seconds), count(t.model.Points[at].Runs, "run"))
+			}
+		}
+		readout.Values = append(readout.Values, figure.Value{X: float64(size), Y: value, Series: t.ID, Text: text})
+	}
+	return readout
+}
+
+func (t trace) points(line []vertex, m measure, seconds func(vertex) float64) plotter.XYs {
+	points := make(plotter.XYs, len(line))
+	for i, v := range line {
+		points[i] = plotter.XY{X: v.size, Y: seconds(v)}
+	}
+	return t.convert(points, m)
+}
+
+// convert turns sizes and seconds into a measure, and leaves out what a log axis cannot hold.
+func (t trace) convert(points plotter.XYs, m measure) plotter.XYs {
+	converted := make(plotter.XYs, 0, len(points))
+	for _, p := range points {
+		if p.Y = m.of(t.curve, p.X, p.Y); p.X > 0 && p.Y > 1e-200 && p.Y < 1e200 {
+			converted = append(converted, p)
+		}
+	}
+	return converted
+}

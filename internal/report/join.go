@@ -1,0 +1,236 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/report/figure"
+	"github.com/perfkit/perfkit/model"
+	"github.com/perfkit/perfkit/segment"
+)
+
+// target is a name that keeps one colour in the whole report.
+type target struct {
+	figure.Series
+	Name      string
+	Simulated string // what stood in for it, under any function
+}
+
+// Label is the name as a reader sees it.
+func (t *target) Label() string { return t.Name + t.suffix() }
+
+// short is [target.Label] for a figure. It never loses the word "simulated".
+func (t *target) short(width int) string { return figure.Shorten(t.Name, width) + t.suffix() }
+
+func (t *target) suffix() string {
+	if t.Simulated != "" {
+		return " (simulated)"
+	}
+	return ""
+}
+
+// roster holds the targets in order of first appearance.
+type roster struct {
+	all    []*target
+	byName map[string]*target
+}
+
+func (r *roster) named(name string) *target {
+	if r.byName == nil {
+		r.byName = map[string]*target{}
+	}
+	if r.byName[name] == nil {
+		r.byName[name] = &target{Series: figure.NewSeries(len(r.all)), Name: name}
+		r.all = append(r.all, r.byName[name])
+	}
+	return r.byName[name]
+}
+
+// function is all that is known of one function.
+type function struct {
+	Name   string
+	Anchor string
+	Charts []*chart
+
+	curves   []*curve
+	byTarget map[string]*curve
+	plan     *segment.Function
+	given    bool  // the plan came with the input
+	noPlan   error // why there is none
+}
+
+// curve is one function on one target.
+type curve struct {
+	*target
+	model    *model.Model
+	measured datasets.Curve  // has no samples when only the model was given
+	terms    *segment.Target // its price and billing; nil when it has no price
+}
+
+// gather files the input under function and target.
+func gather(in Input) (functions []*function) {
+	byName := map[string]*function{}
+	find := func(name, target string) (*function, *curve) {
+		if byName[name] == nil {
+			byName[name] = &function{Name: name, Anchor: fmt.Sprint("function-", len(byName)+1), byTarget: map[string]*curve{}}
+			functions = append(functions, byName[name])
+		}
+		f := byName[name]
+		if f.byTarget[target] == nil {
+			f.byTarget[target] = &curve{measured: datasets.Curve{Function: name, Target: target}}
+			f.curves = append(f.curves, f.byTarget[target])
+		}
+		return f, f.byTarget[target]
+	}
+	for _, m := range in.Models {
+		_, c := find(m.Function, m.Target)
+		c.model = m
+	}
+	for _, planned := range cmp.Or(in.Plan, &segment.Plan{}).Functions {
+		for _, t := range planned.Targets {
+			f, c := find(planned.Name, t.Name)
+			f.plan, f.given, c.model = planned, true, cmp.Or(c.model, t.Model)
+		}
+	}
+	for _, measured := range in.Curves {
+		if len(measured.Samples) > 0 {
+			_, c := find(measured.Function, measured.Target)
+			c.measured = measured
+		}
+	}
+	return functions
+}
+
+// choose keeps the functions with the given names, or all if there are none.
+func choose(functions []*function, wanted []string) ([]*function, error) {
+	var names []string
+	for _, f := range functions {
+		names = append(names, f.Name)
+	}
+	for _, name := range wanted {
+		if !slices.Contains(names, name) {
+			return nil, input.Unknown("function", name, names)
+		}
+	}
+	return slices.DeleteFunc(functions, func(f *function) bool { return len(wanted) > 0 && !slices.Contains(wanted, f.Name) }), nil
+}
+
+// join gives the report its functions, and each of their curves a target and a model.
+func (r *Report) join(in Input) (err error) {
+	if r.functions, err = choose(gather(in), in.Only); err != nil {
+		return err
+	}
+	curves := r.curves()
+	if len(curves) > MaxCurves {
+		return input.Errorf("%d curves are above a report's limit of %d: choose some with --function", len(curves), MaxCurves)
+	}
+	r.warnOfStaleFiles()
+	if err := fit(slices.DeleteFunc(slices.Clone(curves), func(c *curve) bool { return c.model != nil })); err != nil {
+		return err
+	}
+	for _, c := range curves {
+		c.target = r.targets.named(c.measured.Target)
+		c.Simulated = cmp.Or(c.Simulated, c.model.Setup.Provenance.Simulated, c.measured.Setup.Provenance.Simulated)
+	}
+	return nil
+}
+
+func fit(curves []*curve) error {
+	if len(curves) == 0 {
+		return nil
+	}
+	var measured []datasets.Curve
+	for _, c := range curves {
+		measured = append(measured, c.measured)
+	}
+	set, err := model.Fit(measured, model.Options{})
+	if err != nil {
+		return err
+	}
+	for i, m := range set.Models {
+		curves[i].model = m
+	}
+	return nil
+}
+
+func (r *Report) warnOfStaleFiles() {
+	var otherRuns, otherModels []string
+	for _, f := range r.functions {
+		for _, c := range f.curves {
+			name := f.Name + " on " + c.measured.Target
+			if c.model != nil && c.measured.Samples != nil && !fittedTo(c.model, c.measured.Samples) {
+				otherRuns = append(otherRuns, name)
+			}
+			if f.plan == nil {
+				continue
+			}
+			if t, err := f.plan.Target(c.measured.Target); err != nil || !slices.Equal(c.model.Table, t.Model.Table) {
+				otherModels = append(otherModels, name)
+			}
+		}
+	}
+	r.warn(otherRuns, "the models were not fitted to these results (%s): one file is probably older; run perfkit fit again")
+	r.warn(otherModels, "the plan was not made from these models (%s): one file is probably older; run perfkit segment again")
+}
+
+func (r *Report) curves() (all []*curve) {
+	for _, f := range r.functions {
+		all = append(all, f.curves...)
+	}
+	return all
+}
+
+func (r *Report) warn(curves []string, format string) {
+	if len(curves) > 0 {
+		r.Warnings = append(r.Warnings, fmt.Sprintf(format, list(curves)))
+	}
+}
+
+// fittedTo reports whether a model accounts for as many timed runs as there are.
+func fittedTo(m *model.Model, samples []datasets.Sample) bool {
+	timed := 0
+	for i := range samples {
+		if samples[i].Status == datasets.OK && samples[i].Seconds > 0 {
+			timed++
+		}
+	}
+	return timed == keptRuns(m)+m.DroppedRuns
+}
+
+func keptRuns(m *model.Model) (runs int) {
+	for _, p := range m.Points {
+		runs += p.Runs
+	}
+	return runs
+}
+
+// noObjective is longer than any prediction, so that every target that runs qualifies.
+const noObjective = 1e300
+
+// ensurePlan plans a function that came without a plan, for the objective that it was profiled with or else for none.
+func (f *function) ensurePlan(prices *segment.Prices) {
+	if f.plan == nil {
+		var models []*model.Model
+		var objective float64
+		for _, c := range f.curves {
+			models, objective = append(models, c.model), cmp.Or(objective, c.model.Setup.ObjectiveSeconds)
+		}
+		plan, err := segment.Make(models, segment.Options{ObjectiveSeconds: cmp.Or(objective, noObjective), Prices: prices})
+		if f.noPlan = err; err != nil {
+			return
+		}
+		f.plan = plan.Functions[0]
+	}
+	if f.plan.Priced {
+		for _, t := range f.plan.Targets {
+			f.byTarget[t.Name].terms = t
+		}
+	}
+}
+
+func (f *function) hasObjective() bool {
+	return f.plan != nil && f.plan.ObjectiveSeconds != noObjective
+}

@@ -1,0 +1,103 @@
+package report
+
+import (
+	"embed"
+	"fmt"
+	"html/template"
+	"io"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/perfkit/perfkit/internal/report/figure"
+	"github.com/perfkit/perfkit/internal/store"
+)
+
+//go:embed page.html page.css page.js
+var assets embed.FS
+
+// page is what the template sees.
+type page struct {
+	*Report
+	Targets    []*target
+	Simulated  []*target
+	Rules      []string
+	Functions  []*function
+	Fleet      *fleet
+	Provenance provenance
+}
+
+// Save replaces the file at path with the page. The same input gives the same bytes.
+func (r *Report) Save(path string) error { return store.Write(path, r.Write) }
+
+// Write writes the page.
+func (r *Report) Write(w io.Writer) error {
+	p := page{
+		Report: r, Targets: r.targets.all, Functions: r.functions,
+		Fleet: r.fleet, Provenance: r.provenance(),
+	}
+	for _, t := range r.targets.all {
+		if t.Simulated != "" {
+			p.Simulated = append(p.Simulated, t)
+		}
+	}
+	for _, f := range r.functions {
+		if rule := f.rule(); rule != "" && !slices.Contains(p.Rules, rule) {
+			p.Rules = append(p.Rules, rule)
+		}
+	}
+	_ = inParallel(r.charts(), func(c *chart) error { c.Drawn = c.Inline(); return nil })
+	templates, err := template.New("").Funcs(template.FuncMap{
+		"css": asset[template.CSS], "js": asset[template.JS],
+	}).ParseFS(assets, "page.html")
+	if err != nil {
+		return err
+	}
+	return templates.ExecuteTemplate(w, "page.html", p)
+}
+
+// asset returns one of this package's own files, which the template may trust.
+func asset[T ~string](name string) (T, error) {
+	data, err := assets.ReadFile(name)
+	return T(data), err
+}
+
+// Scope says in a few words how much the report covers.
+func (r *Report) Scope() string {
+	if len(r.functions) == 0 {
+		return r.fleet.Shape
+	}
+	runs := 0
+	for _, c := range r.curves() {
+		runs += keptRuns(c.model) + c.model.DroppedRuns
+	}
+	return fmt.Sprintf("%s on %s, from %s", count(len(r.functions), "function"), count(len(r.targets.all), "target"), count(runs, "timed run"))
+}
+
+// nameFiles makes each chart's name safe for a file, and unlike the others even where letter case is ignored.
+func (r *Report) nameFiles() {
+	const longest = 60 // letters, of up to four bytes each
+	unsafe, taken := regexp.MustCompile(`[^\pL\pN_]+`), map[string]int{}
+	for _, c := range r.charts() {
+		c.Name = strings.Trim(unsafe.ReplaceAllString(figure.Shorten(c.Name, longest), "-"), "-")
+		key := strings.ToLower(c.Name)
+		if taken[key]++; taken[key] > 1 {
+			c.Name += fmt.Sprint("-", taken[key]) // no chart's own name ends in a number
+		}
+	}
+}
+
+// SaveFigures writes each figure into dir in each format, and returns the files' paths.
+func (r *Report) SaveFigures(dir string, formats []figure.Format) ([]string, error) {
+	var paths []string
+	charts := map[string]*chart{}
+	for _, c := range r.charts() {
+		for _, format := range formats {
+			if path := filepath.Join(dir, c.Name+"."+string(format)); charts[path] == nil {
+				paths, charts[path] = append(paths, path), c
+			}
+		}
+	}
+	return paths, inParallel(paths, func(path string) error { return charts[path].Save(path) })
+}

@@ -1,0 +1,130 @@
+// Package report makes one HTML page, which works offline, from whichever of
+// measurements, models, a plan and an EET matrix there are.
+//
+// [New] joins its inputs by function and target, and works out what is missing
+// and follows from the rest: models from measurements, and a plan from models.
+// Every chart is a [figure.Figure], so the page and the files saved for a paper
+// show the same thing. The page's script only hides, points and saves: each
+// number is worked out and worded here.
+package report
+
+import (
+	"context"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/eet"
+	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/report/figure"
+	"github.com/perfkit/perfkit/model"
+	"github.com/perfkit/perfkit/segment"
+)
+
+// MaxCurves is the most curves in one report.
+const MaxCurves = 5000
+
+// Input is what a report is made from. Any one of Curves, Models, Plan and Matrix is enough.
+type Input struct {
+	Title  string   // empty for the functions' names
+	Only   []string // the functions to show; nil means all
+	Curves []datasets.Curve
+	Models []*model.Model
+	Plan   *segment.Plan
+	Matrix *eet.Matrix
+	Fleet  eet.Fleet       // whose HEET is shown; nil means one machine of each type
+	Mix    eet.Mix         // nil means the matrix's default
+	Prices *segment.Prices // replace the spec's, but not a plan's; may be nil
+}
+
+// Report is a page and its figures, ready to be saved.
+type Report struct {
+	Title    string
+	Warnings []string // about inputs that do not belong together; the page shows them too
+
+	targets   roster
+	functions []*function
+	fleet     *fleet // nil without a matrix
+}
+
+// New makes a report. The context bounds the search for fleets.
+func New(ctx context.Context, in Input) (*Report, error) {
+	r := &Report{Title: in.Title}
+	if err := r.join(in); err != nil {
+		return nil, err
+	}
+	if len(r.functions) == 0 && in.Matrix == nil {
+		return nil, input.Errorf("there is nothing to report: no results, models, plan or matrix")
+	}
+	curves := len(r.curves())
+	_ = inParallel(r.functions, func(f *function) error {
+		f.ensurePlan(in.Prices)
+		f.drawCharts(detailFor(curves))
+		return nil
+	})
+	if in.Matrix != nil {
+		var err error
+		if r.fleet, err = r.describeFleet(ctx, in); err != nil {
+			return nil, err
+		}
+	}
+	r.nameFiles()
+	if r.Title == "" {
+		r.Title = r.defaultTitle()
+	}
+	return r, nil
+}
+
+func (r *Report) defaultTitle() string {
+	const mostNamed = 5
+	var names []string
+	for _, f := range r.functions {
+		names = append(names, f.Name)
+	}
+	switch {
+	case len(names) == 0:
+		return "EET matrix"
+	case len(names) > mostNamed:
+		return "Performance of " + count(len(names), "function")
+	}
+	return list(names)
+}
+
+// chart is a figure with what the page says about it.
+type chart struct {
+	*figure.Figure
+	Name    string // the stem of its file
+	Caption string
+	Drawn   figure.Inline
+
+	detailed bool // it is a function's main chart
+}
+
+// Wide reports whether the chart takes the whole width of the page.
+func (c *chart) Wide() bool { return c.Width == wideWidth }
+
+// The figures' sizes in points: a page's width, and half of it.
+const (
+	wideWidth, wideHeight     = 720, 330
+	narrowWidth, narrowHeight = 354, 240
+)
+
+func (r *Report) charts() (all []*chart) {
+	for _, f := range r.functions {
+		all = append(all, f.Charts...)
+	}
+	if r.fleet != nil {
+		all = append(all, r.fleet.Charts...)
+	}
+	return all
+}
+
+func inParallel[T any](items []T, do func(T) error) error {
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for _, item := range items {
+		workers.Go(func() error { return do(item) })
+	}
+	return workers.Wait()
+}

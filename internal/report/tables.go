@@ -1,0 +1,190 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/model"
+)
+
+// Models is the table of the function's models.
+func (f *function) Models() *table {
+	var rows []row
+	for _, c := range f.curves {
+		m, family, saturation, modelError := c.model, "never worked", "", ""
+		if m.Family != model.NeverWorked {
+			family, saturation, modelError = string(m.Family), "not saturated", units.Percent(m.Error)
+		}
+		if m.Saturation != nil {
+			saturation = fmt.Sprintf("%s from %s", perSecond(m.Saturation.Throughput), units.Size(m.Saturation.Size))
+		}
+		rows = append(rows, row{c.target, []cell{
+			{"Target", c.Label(), targetName},
+			{"Model", family, prose},
+			{"Formula", m.Formula, code},
+			{"Growth", m.Growth, prose},
+			{"Saturation", saturation, prose},
+			{"Error", modelError, number},
+			{"Noise", unlessZero(m.Noise, units.Percent), number},
+			{"Sizes", grouped(len(m.Points)), number},
+			{"Runs kept", grouped(keptRuns(m)), number},
+		}})
+	}
+	return newTable(rows)
+}
+
+// remark is a line about one target, with what its process said, if anything.
+type remark struct {
+	Target      *target
+	Text, Quote string
+}
+
+// Remarks lists failures, cliffs, dropped runs and the models' warnings.
+func (f *function) Remarks() (remarks []remark) {
+	for _, c := range f.curves {
+		add := func(text, quote string) { remarks = append(remarks, remark{c.target, text, quote}) }
+		for _, l := range evenly(c.model.Limits, crowd) {
+			add(l.String(), l.Cause)
+		}
+		if c.model.FlakyRuns > 0 {
+			add("failed "+count(c.model.FlakyRuns, "time")+" at sizes that are not ruled out", "")
+		}
+		var cliffs []string
+		for _, cliff := range c.model.Cliffs {
+			cliffs = append(cliffs, fmt.Sprintf("%s between %s and %s", times(cliff.Factor), units.Size(cliff.From), units.Size(cliff.To)))
+		}
+		if cliffs != nil {
+			add("time jumps "+list(cliffs), "")
+		}
+		if c.model.DroppedRuns > 0 {
+			add(dropped(c.model), "")
+		}
+		for _, warning := range c.model.Warnings {
+			add(warning, "")
+		}
+	}
+	return remarks
+}
+
+func dropped(m *model.Model) string {
+	byReason := map[string]int{}
+	for _, drop := range m.Dropped {
+		byReason[string(drop.Reason)]++
+	}
+	reasons := slices.Sorted(maps.Keys(byReason))
+	if len(reasons) > 1 && len(m.Dropped) == m.DroppedRuns { // a model lists only so many
+		for i, reason := range reasons {
+			reasons[i] = fmt.Sprintf("%s %d", reason, byReason[reason])
+		}
+	}
+	return fmt.Sprintf("%s dropped (%s)", count(m.DroppedRuns, "run"), strings.Join(reasons, ", "))
+}
+
+// tally is what a curve's samples say about how it was measured.
+type tally struct {
+	calls, warmups, failed int
+	first, last            time.Time
+	peakBytes              int64
+	timer                  datasets.Timer
+}
+
+func (c *curve) tally() tally {
+	if c.measured.Samples == nil {
+		return tally{}
+	}
+	t := tally{calls: len(c.measured.Samples)}
+	for i := range c.measured.Samples {
+		s := &c.measured.Samples[i]
+		if s.Status == datasets.Warmup {
+			t.warmups++
+		} else if s.Status.Failed() {
+			t.failed++
+		}
+		if s.Detail == nil {
+			continue
+		}
+		t.peakBytes = max(t.peakBytes, s.Detail.PeakBytes)
+		if s.Status == datasets.OK {
+			t.timer = s.Detail.Timer
+		}
+		if start := s.Detail.Start; !start.IsZero() {
+			if t.first.IsZero() || start.Before(t.first) {
+				t.first = start
+			}
+			if start.After(t.last) {
+				t.last = start
+			}
+		}
+	}
+	return t
+}
+
+// provenance is the last section: how and where the curves were measured.
+type provenance struct {
+	Machines []string // each with the targets that ran on it
+	Setups   *table   // nil when the input says nothing
+	Runs     *table
+}
+
+func (r *Report) provenance() provenance {
+	var setups, runs []row
+	var machines []string
+	onMachine := map[string][]string{}
+	known := false
+	for _, c := range r.curves() {
+		p := c.model.Setup.Provenance
+		if p.Machine != "" && onMachine[p.Machine] == nil {
+			machines = append(machines, p.Machine)
+		}
+		if !slices.Contains(onMachine[p.Machine], c.Label()) {
+			onMachine[p.Machine] = append(onMachine[p.Machine], c.Label())
+		}
+		who := []cell{{"Target", c.Label(), targetName}, {"Function", c.model.Function, prose}}
+		setup := c.setupCells()
+		known = known || slices.ContainsFunc(setup, func(c cell) bool { return c.Text != "" })
+		setups, runs = append(setups, row{c.target, slices.Concat(who, setup)}), append(runs, row{c.target, slices.Concat(who, c.runCells())})
+	}
+	for i, machine := range machines {
+		machines[i] = list(onMachine[machine]) + " ran on " + machine
+	}
+	if !known {
+		setups = nil
+	}
+	return provenance{machines, newTable(setups), newTable(runs)}
+}
+
+func (c *curve) setupCells() []cell {
+	setup, price := c.model.Setup, ""
+	if c.terms != nil {
+		price = units.Dollars(c.terms.USDPerHour) + "/h"
+	}
+	return []cell{
+		{"Command", setup.Provenance.Command, code},
+		{"Image", setup.Provenance.Image, code},
+		{"Resources", setup.Provenance.Resources, prose},
+		{"Stand-in", setup.Provenance.Simulated, prose},
+		{"Price", price, number},
+		{"Cold start", unlessZero(setup.ColdStartSeconds, units.Seconds), number},
+		{"Queue wait", unlessZero(setup.Provenance.QueueWaitSeconds, units.Seconds), number},
+	}
+}
+
+func (c *curve) runCells() []cell {
+	t := c.tally()
+	return []cell{
+		{"Sizes", sizeRange(c.model.MinSize, c.model.MaxSize), number},
+		{"Calls", unlessZero(t.calls, grouped), number},
+		{"Warm-ups", unlessZero(t.warmups, grouped), number},
+		{"Failed", unlessZero(t.failed, grouped), number},
+		{"Peak memory", unlessZero(t.peakBytes, func(bytes int64) string { return units.Amount(float64(bytes)) + "B" }), number},
+		{"Timed by", string(t.timer), prose},
+		{"Started, UTC", unlessZero(t.first, func(start time.Time) string { return start.UTC().Format("2006-01-02 15:04") }), number},
+		{"Took", unlessZero(t.last.Sub(t.first).Seconds(), units.Seconds), number},
+		{"Stopped because", c.model.Setup.Provenance.Stopped, prose},
+	}
+}

@@ -1,0 +1,116 @@
+package report
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/perfkit/perfkit/internal/units"
+)
+
+// count gives "1 run" or "12,500 runs".
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return grouped(n) + " " + noun
+}
+
+func grouped(n int) string {
+	text := strconv.Itoa(n)
+	for at := len(text) - 3; at > 0; at -= 3 {
+		text = text[:at] + "," + text[at:]
+	}
+	return text
+}
+
+// list gives "a, b and c", or the first few and how many more there are.
+func list(items []string) string {
+	const most = 6
+	if len(items) > most {
+		items = append(slices.Clone(items[:most-1]), grouped(len(items)-most+1)+" more")
+	}
+	if last := len(items) - 1; last > 0 {
+		return strings.Join(items[:last], ", ") + " and " + items[last]
+	}
+	return strings.Join(items, "")
+}
+
+func sizeRange(lowest, highest int64) string {
+	if lowest == highest {
+		return units.Size(lowest)
+	}
+	return units.Size(lowest) + " to " + units.Size(highest)
+}
+
+// Costs are shown for a million calls: that of one call is mostly zeros.
+const million = 1e6
+
+func times(ratio float64) string { return units.Amount(ratio) + "×" }
+
+func perSecond(rate float64) string { return units.Amount(rate) + "/s" }
+
+func lessOrMore(saving float64) string {
+	if saving < 0 {
+		return units.Percent(math.Abs(saving)) + " more"
+	}
+	return units.Percent(saving) + " less"
+}
+
+// unlessZero formats a value that is unknown when it is zero.
+func unlessZero[T comparable](value T, format func(T) string) string {
+	var zero T
+	if value == zero {
+		return ""
+	}
+	return format(value)
+}
+
+// fact is a headline figure.
+type fact struct{ Value, Label string }
+
+// table has a row for each target or segment, and leaves out the columns that no row fills.
+type table struct {
+	Header []cell
+	Rows   []row
+}
+
+type row struct {
+	Target *target // nil for a row that stays when targets are hidden
+	Cells  []cell
+}
+
+type cell struct {
+	Heading string
+	Text    string
+	Kind    cellKind
+}
+
+// cellKind is a class of the style sheet.
+type cellKind string
+
+const (
+	prose      cellKind = "prose"
+	number     cellKind = "number"
+	code       cellKind = "code"
+	targetName cellKind = "name"
+)
+
+// newTable takes rows that all have the same headings.
+func newTable(rows []row) *table {
+	t := &table{Rows: make([]row, len(rows))}
+	if len(rows) == 0 {
+		return nil
+	}
+	for column, first := range rows[0].Cells {
+		if !slices.ContainsFunc(rows, func(r row) bool { return r.Cells[column].Text != "" }) {
+			continue
+		}
+		t.Header = append(t.Header, first)
+		for i, r := range rows {
+			t.Rows[i] = row{r.Target, append(t.Rows[i].Cells, r.Cells[column])}
+		}
+	}
+	return t
+}
