@@ -33,7 +33,15 @@ type Matrix struct {
 	TaskTypes    []string
 	MachineTypes []string
 	Seconds      [][]float64 // by task type, then machine type; +Inf cannot run
-	Mix          Mix         // of the workload that the matrix was made for; nil when there was none
+
+	// The rest is known only of some matrices, and is otherwise nil or 0.
+
+	Mix              Mix           // of the workload that the matrix was made for
+	Quantile         float64       // the times are this quantile of a run's time, not its mean
+	Distributions    [][][]float64 // each cell's equally likely times, rising; empty where it cannot run
+	Extrapolated     [][]bool      // cells that reach outside the measured sizes
+	ObjectiveSeconds []float64     // by task type; 0 where there is none
+	Caveats          []string      // what a user of the numbers should know
 }
 
 // CanRun reports whether a cell holds a time.
@@ -132,4 +140,21 @@ func (m *Matrix) MeanSeconds(mix Mix) []float64 {
 		}
 	}
 	return means
+}
+
+// part returns the names and times of the given rows and columns, which may repeat.
+func (m *Matrix) part(tasks, machines []int) *Matrix {
+	part := &Matrix{TaskTypes: pick(m.TaskTypes, tasks), MachineTypes: pick(m.MachineTypes, machines)}
+	for _, i := range tasks {
+		part.Seconds = append(part.Seconds, pick(m.Seconds[i], machines))
+	}
+	return part
+}
+
+func pick[T any](values []T, indexes []int) []T {
+	picked := make([]T, len(indexes))
+	for k, at := range indexes {
+		picked[k] = values[at]
+	}
+	return picked
 }

@@ -1,0 +1,284 @@
+package eet
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/model"
+	"github.com/perfkit/perfkit/segment"
+)
+
+// BuildOptions say what goes into a matrix's cells. The zero value gives expected times.
+type BuildOptions struct {
+	Quantile     float64 // above 0 and below 1: that quantile of a run's time
+	Distribution bool    // also fill [Matrix.Distributions]
+	// Extrapolate fills cells outside a target's measured sizes, and marks them. Without it
+	// they cannot run, and a task type that no target was measured for is an error.
+	Extrapolate bool
+	Functions   []string // only these; nil for all
+	Targets     []string // only these; nil for all
+	// Workload gives the task types and the mix. Each cell is then a mean over real sizes.
+	Workload *Workload
+	// Groups is the most task types that a function's sizes in Workload are cut into; 0 means [DefaultGroups].
+	// There is one more wherever a target starts or stops being able to run them.
+	Groups int
+}
+
+// defaultSizes is how many sizes a function gets when none are given.
+const defaultSizes = 5
+
+// taskType is one row in the making: requests to one function, by rising size.
+type taskType struct {
+	function *function
+	size     int64 // that names it
+	requests []Request
+}
+
+// function is a function's models, by machine type. One that it has none for is nil.
+type function struct {
+	name             string
+	models           []*model.Model
+	objectiveSeconds float64
+}
+
+// builder holds the chosen functions and machine types.
+type builder struct {
+	BuildOptions
+	functions    []*function
+	machineTypes []string
+}
+
+// FromModels makes a matrix with a machine type for each target and a task type, called
+// function@size, for each function at each size. With no sizes and no workload each function
+// gets five, spread geometrically over the sizes that its targets were all measured at.
+func FromModels(models []*model.Model, sizes []int64, opts BuildOptions) (*Matrix, error) {
+	b, err := newBuilder(models, opts)
+	if err != nil {
+		return nil, err
+	}
+	if opts.Workload != nil {
+		if len(sizes) > 0 {
+			return nil, input.Errorf("a workload has its own sizes, so give no others")
+		}
+		return b.fromWorkload(b.groupBySize)
+	}
+	var types []taskType
+	for _, f := range b.functions {
+		own := sizes
+		if len(own) == 0 {
+			own = f.spreadSizes()
+		}
+		seen := map[int64]bool{}
+		for _, size := range own {
+			if !seen[size] {
+				seen[size], types = true, append(types, f.at(size))
+			}
+		}
+	}
+	return b.build(types)
+}
+
+// FromPlan makes a matrix with a task type for each segment, timed on every target at the
+// segment's largest size, or with a workload over the requests that fall in the segment.
+func FromPlan(plan *segment.Plan, opts BuildOptions) (*Matrix, error) {
+	var models []*model.Model
+	planned := map[string]*segment.Function{}
+	for _, f := range plan.Functions {
+		planned[f.Name] = f
+		for _, target := range f.Targets {
+			models = append(models, target.Model)
+		}
+	}
+	b, err := newBuilder(models, opts)
+	if err != nil {
+		return nil, err
+	}
+	var types []taskType
+	for _, f := range b.functions {
+		f.objectiveSeconds = planned[f.name].ObjectiveSeconds
+		for _, s := range planned[f.name].Segments {
+			types = append(types, f.at(s.Max))
+		}
+	}
+	if opts.Workload != nil {
+		return b.fromWorkload(func(f *function, requests []Request) ([]taskType, error) {
+			return groupBySegment(f, planned[f.name], requests)
+		})
+	}
+	return b.build(types)
+}
+
+func newBuilder(models []*model.Model, opts BuildOptions) (*builder, error) {
+	if !(opts.Quantile >= 0 && opts.Quantile < 1) {
+		return nil, input.Errorf("the quantile %g is not between 0 and 1", opts.Quantile)
+	}
+	if opts.Quantile > 0 && opts.Distribution {
+		return nil, input.Errorf("ask for a quantile or for the whole distribution, not both")
+	}
+	functions, err := chosen("function", models, opts.Functions, func(m *model.Model) string { return m.Function })
+	if err != nil {
+		return nil, err
+	}
+	models = slices.DeleteFunc(slices.Clone(models), func(m *model.Model) bool { _, ok := functions[m.Function]; return !ok })
+	targets, err := chosen("target", models, opts.Targets, func(m *model.Model) string { return m.Target })
+	if err != nil {
+		return nil, err
+	}
+	b := &builder{BuildOptions: opts, functions: make([]*function, len(functions)), machineTypes: make([]string, len(targets))}
+	if err := checkShape(len(functions), len(targets)); err != nil {
+		return nil, err
+	}
+	for _, m := range models {
+		j, ok := targets[m.Target]
+		if !ok {
+			continue
+		}
+		f := &b.functions[functions[m.Function]]
+		if *f == nil {
+			*f = &function{name: m.Function, models: make([]*model.Model, len(targets))}
+		}
+		(*f).models[j], b.machineTypes[j] = m, m.Target
+		(*f).objectiveSeconds = cmp.Or((*f).objectiveSeconds, m.Setup.ObjectiveSeconds)
+	}
+	b.functions = slices.DeleteFunc(b.functions, func(f *function) bool { return f == nil })
+	return b, nil
+}
+
+// chosen numbers the wanted names, or all of the models' in order of first appearance.
+func chosen(kind string, models []*model.Model, wanted []string, nameOf func(*model.Model) string) (map[string]int, error) {
+	var known []string
+	for _, m := range models {
+		known = append(known, nameOf(m))
+	}
+	known, all := distinct(known)
+	if len(wanted) == 0 {
+		return all, nil
+	}
+	wanted, some := distinct(wanted)
+	for _, name := range wanted {
+		if _, ok := all[name]; !ok {
+			return nil, input.Unknown(kind, name, known)
+		}
+	}
+	return some, nil
+}
+
+// distinct drops repeats, and says where each name now is.
+func distinct(names []string) (kept []string, index map[string]int) {
+	index = make(map[string]int, len(names))
+	for _, name := range names {
+		if _, seen := index[name]; !seen {
+			index[name], kept = len(kept), append(kept, name)
+		}
+	}
+	return kept, index
+}
+
+func (f *function) at(size int64) taskType { return taskType{f, size, []Request{{size, 1}}} }
+
+func (t taskType) name() string { return t.function.name + "@" + strconv.FormatInt(t.size, 10) }
+
+// spreadSizes spans the sizes that every target was measured at and some target can run.
+// If the targets have none in common, it spans all that any can run.
+func (f *function) spreadSizes() []int64 {
+	var step, commonLow, commonHigh, low, high int64 = 1, 1, units.MaxSize, units.MaxSize, 0
+	for _, m := range f.models {
+		if m == nil {
+			continue
+		}
+		working := slices.DeleteFunc(m.Knots(), func(size int64) bool { return m.Predict(size).Reason != "" })
+		if len(working) > 0 {
+			step, commonLow, commonHigh = max(step, m.Setup.Step), max(commonLow, m.MinSize), min(commonHigh, m.MaxSize)
+			low, high = min(low, working[0]), max(high, working[len(working)-1])
+		}
+	}
+	if max(low, commonLow) < min(high, commonHigh) {
+		low, high = max(low, commonLow), min(high, commonHigh)
+	}
+	if low > high { // it never worked
+		return nil
+	}
+	if first, last := (low+step-1)/step, high/step; first <= last {
+		low, high = first, last
+	} else {
+		step = 1
+	}
+	sizes := make([]int64, defaultSizes)
+	for k := range sizes {
+		steps := float64(low) * math.Pow(float64(high)/float64(low), float64(k)/(defaultSizes-1))
+		sizes[k] = min(max(int64(math.Round(steps)), low), high) * step
+	}
+	return sizes
+}
+
+// build times each task type on each machine type.
+func (b *builder) build(types []taskType) (*Matrix, error) {
+	if err := checkShape(len(types), len(b.machineTypes)); err != nil {
+		return nil, err
+	}
+	m := &Matrix{MachineTypes: b.machineTypes, Seconds: grid(len(types), len(b.machineTypes)), Quantile: b.Quantile}
+	caveats := caveats{}
+	for i, t := range types {
+		m.TaskTypes, m.ObjectiveSeconds = append(m.TaskTypes, t.name()), append(m.ObjectiveSeconds, t.function.objectiveSeconds)
+		extrapolated, distributions := make([]bool, len(b.machineTypes)), make([][]float64, len(b.machineTypes))
+		known := false
+		for j, fitted := range t.function.models {
+			c := b.cell(fitted, t.requests)
+			m.Seconds[i][j], extrapolated[j], distributions[j] = c.seconds, c.state == extrapolatedCell, c.distribution
+			caveats.add(m.MachineTypes[j], c.state, t.name())
+			known = known || c.state != unmeasuredCell && c.state != absentCell
+		}
+		if !known {
+			return nil, t.unmeasured()
+		}
+		m.Extrapolated, m.Distributions = append(m.Extrapolated, extrapolated), append(m.Distributions, distributions)
+	}
+	if !slices.ContainsFunc(m.Extrapolated, func(row []bool) bool { return slices.Contains(row, true) }) {
+		m.Extrapolated = nil
+	}
+	if !b.Distribution {
+		m.Distributions = nil
+	}
+	if slices.Max(m.ObjectiveSeconds) == 0 {
+		m.ObjectiveSeconds = nil
+	}
+	m.Caveats = append(caveats.sentences(m.MachineTypes), b.otherCaveats(types)...)
+	return m, m.Check()
+}
+
+func (t taskType) unmeasured() error {
+	var low, high int64 = units.MaxSize, 0
+	for _, m := range t.function.models {
+		if m != nil {
+			low, high = min(low, m.MinSize), max(high, m.MaxSize)
+		}
+	}
+	return input.Errorf("no target of %q was measured at size %s (they span %s..%s): measure there, or pass --extrapolate",
+		t.function.name, units.Size(t.requests[len(t.requests)-1].Size), units.Size(low), units.Size(high))
+}
+
+// otherCaveats names simulated targets, and functions that got no row because they never worked.
+func (b *builder) otherCaveats(types []taskType) []string {
+	used := map[*function]bool{}
+	for _, t := range types {
+		used[t.function] = true
+	}
+	var sentences []string
+	for _, f := range b.functions {
+		if !used[f] && b.Workload == nil {
+			sentences = append(sentences, fmt.Sprintf("%s is left out: no run of it gave a time", f.name))
+		}
+		for _, m := range f.models {
+			if used[f] && m != nil && m.Setup.Provenance.Simulated != "" {
+				sentences = append(sentences, fmt.Sprintf("%s was not real hardware: %s", m.Target, m.Setup.Provenance.Simulated))
+			}
+		}
+	}
+	sentences, _ = distinct(sentences)
+	return sentences
+}

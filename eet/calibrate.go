@@ -1,0 +1,164 @@
+package eet
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/perfkit/perfkit/eet/internal/drain"
+	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/table"
+)
+
+// MaxRuns is the most runs that a calibration takes.
+const MaxRuns = 10_000
+
+// Run is a bag of tasks that a real fleet worked through from one shared queue.
+type Run struct {
+	Fleet           Fleet
+	Tasks           int
+	MakespanSeconds float64
+}
+
+// Calibration is a dispatch overhead fitted to real runs. Its errors are mean relative errors of their makespans.
+type Calibration struct {
+	OverheadSeconds float64 `json:"overhead_seconds"` // to add to every cell; never negative
+	Runs            int     `json:"runs"`
+	ErrorBefore     float64 `json:"error_before"`
+	Error           float64 `json:"error"`
+	RunsFaster      bool    `json:"runs_faster"` // they beat the matrix, which no overhead explains
+}
+
+// Calibrate finds the overhead with the least squared relative error over runs of the given mix.
+func Calibrate(m *Matrix, mix Mix, runs []Run) (Calibration, error) {
+	if len(runs) == 0 || len(runs) > MaxRuns {
+		return Calibration{}, input.Errorf("calibration takes 1 to %d runs, and got %d", MaxRuns, len(runs))
+	}
+	means := m.MeanSeconds(mix)
+	for at, run := range runs {
+		if err := run.check(m, means); err != nil {
+			return Calibration{}, input.Errorf("run %d: %w", at+1, err)
+		}
+	}
+	errors := runErrors(m, mix, runs, 0)
+	result := Calibration{Runs: len(runs), ErrorBefore: meanAbsolute(errors)}
+	// Makespans are nearly linear in the overhead, so Gauss-Newton needs few steps.
+	const mostSteps, nudge, settled = 30, 1e-6, 1e-9
+	for range mostSteps {
+		scale := slices.Min(means) + result.OverheadSeconds
+		var gradient, curvature float64
+		for at, nudged := range runErrors(m, mix, runs, result.OverheadSeconds+nudge*scale) {
+			slope := (nudged - errors[at]) / (nudge * scale)
+			gradient, curvature = gradient+slope*errors[at], curvature+slope*slope
+		}
+		best := result.OverheadSeconds - gradient/curvature
+		result.RunsFaster = best < 0
+		if !(math.Abs(max(best, 0)-result.OverheadSeconds) > settled*scale) {
+			break
+		}
+		result.OverheadSeconds = max(best, 0)
+		errors = runErrors(m, mix, runs, result.OverheadSeconds)
+	}
+	result.Error = meanAbsolute(errors)
+	return result, nil
+}
+
+func runErrors(m *Matrix, mix Mix, runs []Run, overhead float64) []float64 {
+	types := drain.Shared(m.WithOverhead(overhead).Seconds, mix)
+	errors := make([]float64, len(runs))
+	for at, run := range runs {
+		errors[at] = drain.Makespan(types, run.Fleet, run.Tasks)/run.MakespanSeconds - 1
+	}
+	return errors
+}
+
+func meanAbsolute(values []float64) float64 { return floats.Norm(values, 1) / float64(len(values)) }
+
+func (r Run) check(m *Matrix, means []float64) error {
+	if err := r.Fleet.check(m); err != nil {
+		return err
+	}
+	switch {
+	case r.Tasks < 1:
+		return input.Errorf("a run needs at least one task")
+	case r.Fleet.rate(means) == 0:
+		return input.Errorf("by the matrix, no machine of this fleet can run the whole mix")
+	case !CanRun(r.MakespanSeconds):
+		return input.Errorf("the makespan is not finite")
+	}
+	return checkTime(r.MakespanSeconds)
+}
+
+// ReadRuns reads a table with a column of counts for each machine type that was used,
+// and the columns tasks and makespan_seconds. It checks the runs against the mix.
+func ReadRuns(path string, m *Matrix, mix Mix) ([]Run, error) {
+	t, err := table.ReadFile(path, "makespan_seconds", "tasks")
+	if err != nil {
+		return nil, err
+	}
+	tasks, err := t.Require("tasks")
+	if err != nil {
+		return nil, err
+	}
+	makespan, err := t.Require("makespan_seconds", "makespan")
+	if err != nil {
+		return nil, err
+	}
+	counts, err := countColumns(t, m, tasks, makespan)
+	if err != nil {
+		return nil, err
+	}
+	var runs []Run
+	means := m.MeanSeconds(mix)
+	err = t.Each(func(row table.Row) (err error) {
+		run := Run{Fleet: make(Fleet, len(counts))}
+		for j, column := range counts {
+			if !row.Blank(column) {
+				if run.Fleet[j], err = row.Count(column); err != nil {
+					return err
+				}
+			}
+		}
+		if run.Tasks, err = row.Count(tasks); err != nil {
+			return err
+		}
+		if run.MakespanSeconds, err = row.Seconds(makespan, 0); err != nil {
+			return err
+		}
+		if err := run.check(m, means); err != nil {
+			return row.Errorf("%w", err)
+		}
+		runs = append(runs, run)
+		return nil
+	})
+	if err == nil && len(runs) == 0 {
+		err = t.Errorf("there are no runs below the header")
+	}
+	return runs, err
+}
+
+// countColumns finds each machine type's column. Other columns are refused while some
+// type has none, because a misspelt type would silently count as no machines.
+func countColumns(t *table.Table, m *Matrix, taken ...*table.Column) ([]*table.Column, error) {
+	counts := make([]*table.Column, len(m.MachineTypes))
+	var unknown []string
+	for _, column := range t.Columns {
+		j := slices.Index(m.MachineTypes, column.Title)
+		if j < 0 {
+			j = slices.IndexFunc(m.MachineTypes, func(name string) bool { return strings.EqualFold(name, column.Title) })
+		}
+		switch {
+		case column.Title == "" || slices.ContainsFunc(taken, func(c *table.Column) bool { return c.Index == column.Index }):
+		case j < 0 || counts[j] != nil:
+			unknown = append(unknown, column.Title)
+		default:
+			counts[j] = column
+		}
+	}
+	if len(unknown) > 0 && slices.Contains(counts, nil) {
+		return nil, t.Errorf("%w", input.Unknown("machine type", unknown[0], m.MachineTypes))
+	}
+	return counts, nil
+}

@@ -1,0 +1,133 @@
+package eet
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/perfkit/perfkit/model"
+)
+
+// DistributionPoints is the number of equally likely times in a cell's distribution.
+const DistributionPoints = 100
+
+// cellState says how far measurements stand behind a cell. Of several sizes, the highest counts.
+type cellState int
+
+const (
+	measuredCell cellState = iota
+	extrapolatedCell
+	unmeasuredCell
+	failedCell
+	absentCell // the function has no model on the target
+)
+
+type cell struct {
+	state        cellState
+	seconds      float64
+	distribution []float64
+}
+
+// predict returns a model's expected time at a size, if the state allows one.
+func (b *builder) predict(m *model.Model, size int64) (float64, cellState) {
+	if m == nil {
+		return 0, absentCell
+	}
+	switch p := m.Predict(size); {
+	case p.Reason != "":
+		return 0, failedCell
+	case !p.Extrapolated:
+		return p.Seconds, measuredCell
+	case b.Extrapolate:
+		return p.Seconds, extrapolatedCell
+	}
+	return 0, unmeasuredCell
+}
+
+// cell times requests on one model. It can run only if all of them can.
+func (b *builder) cell(m *model.Model, requests []Request) cell {
+	var c cell
+	total := totalCount(requests)
+	for _, request := range requests {
+		seconds, state := b.predict(m, request.Size)
+		c.seconds, c.state = c.seconds+seconds*(request.Count/total), max(c.state, state)
+	}
+	switch {
+	case c.state > extrapolatedCell:
+		c.seconds = math.Inf(1)
+	case b.Quantile > 0 && len(requests) == 1:
+		c.seconds = m.Quantile(requests[0].Size, b.Quantile)
+	case b.Quantile > 0:
+		c.seconds = stat.Quantile(b.Quantile, stat.Empirical, sampleRuns(m, requests), nil)
+	case b.Distribution:
+		for runs := range slices.Chunk(sampleRuns(m, requests), sampledRuns/DistributionPoints) {
+			c.distribution = append(c.distribution, stat.Mean(runs, nil))
+		}
+		// The sample misses the furthest tail, which the expected time includes.
+		floats.Scale(c.seconds/stat.Mean(c.distribution, nil), c.distribution)
+	}
+	return c
+}
+
+const sampledRuns = 50 * DistributionPoints
+
+// sampleRuns returns rising times that stand for a run of one of the requests. They are
+// a lattice over size and chance, which is far closer to the truth than random draws.
+func sampleRuns(m *model.Model, requests []Request) []float64 {
+	const stride = 3091 // shares no factor with sampledRuns, and is near its golden section
+	runs := make([]float64, sampledRuns)
+	total, passed := totalCount(requests), 0.0
+	for k := range runs {
+		for len(requests) > 1 && passed+requests[0].Count < (float64(k)+0.5)/sampledRuns*total {
+			passed, requests = passed+requests[0].Count, requests[1:]
+		}
+		runs[k] = m.Quantile(requests[0].Size, (float64(k*stride%sampledRuns)+0.5)/sampledRuns)
+	}
+	slices.Sort(runs)
+	return runs
+}
+
+// caveats lists the task types that are not plainly measured on a machine type.
+type caveats map[caveat][]string
+
+type caveat struct {
+	machineType string
+	state       cellState
+}
+
+func (c caveats) add(machineType string, state cellState, taskType string) {
+	if key := (caveat{machineType, state}); state != measuredCell {
+		c[key] = append(c[key], taskType)
+	}
+}
+
+func (c caveats) sentences(machineTypes []string) []string {
+	forms := [...]string{
+		extrapolatedCell: "%s is extrapolated, not measured, for %s",
+		unmeasuredCell:   "%s is marked as unable to run %s, outside its measured sizes (--extrapolate would guess)",
+		failedCell:       "%s cannot run %s: it failed there when profiled",
+		absentCell:       "%s is marked as unable to run %s: it was never profiled there",
+	}
+	var sentences []string
+	for _, machineType := range machineTypes {
+		for state, form := range forms {
+			if names := c[caveat{machineType, cellState(state)}]; names != nil {
+				sentences = append(sentences, fmt.Sprintf(form, machineType, Few(names)))
+			}
+		}
+	}
+	return sentences
+}
+
+// Few lists the first few names for a message, and counts the rest.
+func Few(names []string) string {
+	const most = 3
+	if len(names) <= most+1 {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+}

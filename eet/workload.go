@@ -1,0 +1,188 @@
+package eet
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/table"
+	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/segment"
+)
+
+// DefaultGroups is the most task types that a function's request sizes are cut into.
+const DefaultGroups = 16
+
+// Workload is the sizes of real requests.
+type Workload struct {
+	File      string // for messages
+	Functions []Requests
+}
+
+// Requests is the requests to one function.
+type Requests struct {
+	Function string // may be empty when the models hold one function
+	Line     int    // where it is first named, for messages
+	Sizes    []Request
+}
+
+// Request is a size and how often it is asked for.
+type Request struct {
+	Size  int64
+	Count float64
+}
+
+func totalCount(requests []Request) float64 {
+	total := 0.0
+	for _, request := range requests {
+		total += request.Count
+	}
+	return total
+}
+
+// ReadWorkload reads a table with the columns function, size and, optionally, count.
+// Without a count each row is one request.
+func ReadWorkload(path string) (*Workload, error) {
+	t, err := table.ReadFile(path, "size", "function")
+	if err != nil {
+		return nil, err
+	}
+	sizes, err := t.Require("size", "input_size", "request_size", "n")
+	if err != nil {
+		return nil, err
+	}
+	functions, counts := t.Find("function", "name"), t.Find("count", "counts", "requests", "calls", "weight", "share")
+	w, index := &Workload{File: path}, map[string]int{}
+	return w, t.Each(func(row table.Row) (err error) {
+		request, name := Request{Count: 1}, ""
+		if functions != nil {
+			if name, err = row.Name(functions); err != nil {
+				return err
+			}
+		}
+		if request.Size, err = row.Size(sizes); err != nil {
+			return err
+		}
+		if counts != nil {
+			if request.Count, err = readWeight(row, counts); err != nil {
+				return err
+			}
+		}
+		at, seen := index[name]
+		if !seen {
+			at, index[name] = len(index), len(index)
+			w.Functions = append(w.Functions, Requests{Function: name, Line: row.Line})
+		}
+		w.Functions[at].Sizes = append(w.Functions[at].Sizes, request)
+		return nil
+	})
+}
+
+func readWeight(row table.Row, column *table.Column) (float64, error) {
+	weight, err := row.Number(column)
+	if err == nil && weight < 0 {
+		err = row.Errorf("%s in column %q is negative", row.Text(column), column.Title)
+	}
+	return weight, err
+}
+
+// merged returns each size that is asked for once, in rising order.
+func merged(requests []Request) []Request {
+	requests = slices.Clone(requests)
+	slices.SortFunc(requests, func(a, b Request) int { return cmp.Compare(a.Size, b.Size) })
+	kept := requests[:0]
+	for _, request := range requests {
+		if last := len(kept) - 1; last >= 0 && kept[last].Size == request.Size {
+			kept[last].Count += request.Count
+		} else if request.Count > 0 {
+			kept = append(kept, request)
+		}
+	}
+	return kept
+}
+
+// fromWorkload builds the matrix and its mix, with group cutting a function's requests into task types.
+func (b *builder) fromWorkload(group func(*function, []Request) ([]taskType, error)) (*Matrix, error) {
+	var names []string
+	for _, f := range b.functions {
+		names = append(names, f.name)
+	}
+	names, index := distinct(names)
+	var types []taskType
+	for _, asked := range b.Workload.Functions {
+		at, known := index[asked.Function]
+		switch {
+		case asked.Function == "" && len(names) > 1:
+			return nil, input.At(b.Workload.File, 0, "no column is called \"function\", and it could be %s: add one, or pass --function", Few(names))
+		case known || asked.Function == "":
+		case len(b.Functions) > 0:
+			continue
+		default:
+			return nil, input.At(b.Workload.File, asked.Line, "%w", input.Unknown("function", asked.Function, names))
+		}
+		groups, err := group(b.functions[at], merged(asked.Sizes))
+		if err != nil {
+			return nil, inFile(b.Workload.File, err)
+		}
+		types = append(types, groups...)
+	}
+	if len(types) == 0 {
+		return nil, input.At(b.Workload.File, 0, "the workload has no requests to %s", Few(names))
+	}
+	m, err := b.build(types)
+	if err != nil {
+		return nil, inFile(b.Workload.File, err)
+	}
+	counts := make([]float64, len(types))
+	for i, t := range types {
+		counts[i] = totalCount(t.requests)
+	}
+	m.Mix, err = NewMix(counts)
+	return m, err
+}
+
+// groupBySize gives each size its own task type if they are few, and otherwise cuts their
+// range into geometric parts. Sizes that differ in where they can run are never grouped.
+func (b *builder) groupBySize(f *function, requests []Request) ([]taskType, error) {
+	groups := cmp.Or(b.Groups, DefaultGroups)
+	var types []taskType
+	states, lastPart := make([]cellState, len(f.models)), -1
+	for k, request := range requests {
+		part := k
+		if len(requests) > groups {
+			lowest, highest := float64(requests[0].Size), float64(requests[len(requests)-1].Size)
+			part = min(groups-1, int(float64(groups)*math.Log(float64(request.Size)/lowest)/math.Log(highest/lowest)))
+		}
+		same := part == lastPart
+		for j, m := range f.models {
+			_, state := b.predict(m, request.Size)
+			same, states[j] = same && state == states[j], state
+		}
+		if lastPart = part; !same {
+			types = append(types, taskType{function: f, requests: requests[k:k]})
+		}
+		last := &types[len(types)-1]
+		last.size, last.requests = request.Size, last.requests[:len(last.requests)+1]
+	}
+	return types, nil
+}
+
+// groupBySegment gives a task type to each segment that has requests.
+func groupBySegment(f *function, plan *segment.Function, requests []Request) ([]taskType, error) {
+	var types []taskType
+	for k, request := range requests {
+		s := plan.Segment(request.Size)
+		if s == nil {
+			low, high := plan.Domain()
+			return nil, input.Errorf("size %s is outside the plan of %q, which covers %s..%s",
+				units.Size(request.Size), f.name, units.Size(low), units.Size(high))
+		}
+		if len(types) == 0 || types[len(types)-1].size != s.Max {
+			types = append(types, taskType{f, s.Max, requests[k:k]})
+		}
+		last := &types[len(types)-1]
+		last.requests = last.requests[:len(last.requests)+1]
+	}
+	return types, nil
+}
