@@ -115,17 +115,31 @@ func checkTime(seconds float64) error {
 	return nil
 }
 
-// WithOverhead returns a copy in which every task takes longer by a dispatch overhead.
-func (m *Matrix) WithOverhead(seconds float64) *Matrix {
-	slower := *m
-	slower.Seconds = make([][]float64, len(m.Seconds))
-	for i, row := range m.Seconds {
-		slower.Seconds[i] = slices.Clone(row)
-		for j := range row {
-			slower.Seconds[i][j] += seconds
+// WithOverhead returns the names and times with every task longer by a dispatch overhead.
+func (m *Matrix) WithOverhead(overhead float64) *Matrix {
+	return m.mapped(func(seconds float64) float64 { return seconds + overhead })
+}
+
+// Within returns the names and times with every cell above limit unable to run.
+func (m *Matrix) Within(limit float64) *Matrix {
+	return m.mapped(func(seconds float64) float64 {
+		if seconds > limit {
+			return math.Inf(1)
 		}
+		return seconds
+	})
+}
+
+func (m *Matrix) mapped(change func(seconds float64) float64) *Matrix {
+	changed := &Matrix{TaskTypes: m.TaskTypes, MachineTypes: m.MachineTypes}
+	for _, row := range m.Seconds {
+		row = slices.Clone(row)
+		for j, seconds := range row {
+			row[j] = change(seconds)
+		}
+		changed.Seconds = append(changed.Seconds, row)
 	}
-	return &slower
+	return changed
 }
 
 // MeanSeconds returns the mean time of a task of the mix on each machine type.

@@ -1,0 +1,184 @@
+package sizing
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/perfkit/perfkit/eet"
+	"github.com/perfkit/perfkit/eet/internal/balance"
+)
+
+// router is the linear relaxation of affinity routing: machines can be rented in fractions.
+type router struct {
+	*market
+	solver *balance.Solver
+	costs  []balance.Cost
+	err    error // the first failure to judge a fleet
+}
+
+// newRouter returns nil if some task type cannot run on any machine up to most.
+func (m *market) newRouter(most eet.Fleet) *router {
+	if len(m.system(most).Stranded()) > 0 {
+		return nil
+	}
+	var seconds [][]float64
+	var demand []float64
+	for i, share := range m.Mix {
+		if share > 0 {
+			row := slices.Clone(m.Matrix.Seconds[i])
+			for j, count := range most {
+				if count == 0 {
+					row[j] = math.Inf(1)
+				}
+			}
+			seconds, demand = append(seconds, row), append(demand, share)
+		}
+	}
+	return &router{market: m, solver: balance.New(seconds, demand, m.prices), costs: make([]balance.Cost, len(most))}
+}
+
+// line is a proven bound on the cost of the fleets of a box, as a function of their throughput.
+type line struct{ slope, offset float64 }
+
+func (l line) at(throughput float64) float64 { return l.slope*throughput + l.offset }
+
+// relax rents the cheapest fractions within a box for a throughput. The bound holds for any prices
+// of machine time, so it does not rest on the solver having found the best.
+func (r *router) relax(b *box, throughput float64) (point []float64, bound line) {
+	// Going over a box's limit is allowed, at a price that rarely pays. A higher one would cost precision.
+	penalty := 1e4 * max(floats.Max(r.prices), 1)
+	for j := range r.costs {
+		r.costs[j] = balance.Cost{Free: float64(b.least[j]) / throughput, Limit: float64(b.most[j]) / throughput, Price: r.prices[j], Penalty: penalty}
+	}
+	r.solver.Solve(r.costs)
+	bound.slope, point = r.solver.Worth(), make([]float64, len(r.costs))
+	for j, price := range r.prices {
+		least, most := float64(b.least[j]), float64(b.most[j])
+		margin := price - r.solver.Prices[j]
+		if math.Abs(margin) > 1e-11*price { // rounding times an unlimited count would ruin the bound
+			bound.offset += min(margin*least, margin*most)
+		}
+		point[j] = min(max(r.solver.Loads[j]*throughput, least), most)
+	}
+	return point, bound
+}
+
+// shrink drops the counts at which a box's fleets would cost over its bound by more than slack.
+func (r *router) shrink(b *box, point []float64, slack float64) {
+	for j, price := range r.prices {
+		margin := price - r.solver.Prices[j]
+		room := slack / math.Abs(margin)
+		switch {
+		case !(room < float64(b.most[j]-b.least[j])) || math.Abs(margin) <= 1e-11*price:
+		case margin > 0:
+			b.most[j] = b.least[j] + int(room)
+		default:
+			b.least[j] = b.most[j] - int(room)
+		}
+		point[j] = min(max(point[j], float64(b.least[j])), float64(b.most[j]))
+	}
+}
+
+func (r *router) route(fleet eet.Fleet) Choice {
+	choice, err := r.judge(fleet)
+	if r.err == nil {
+		r.err = err
+	}
+	return choice
+}
+
+// cheapest prepares the search for the cheapest fleet that has a throughput and is enough.
+func (r *router) cheapest(throughput float64, enough func(eet.Fleet) bool) *search {
+	s := &search{gain: r.saving, weights: r.prices}
+	s.objective = func(fleet eet.Fleet) float64 {
+		if cost := r.cost(fleet); cost <= s.cutoff() && enough(fleet) {
+			return cost
+		}
+		return math.Inf(1)
+	}
+	s.relax = func(b *box) []float64 {
+		point, bound := r.relax(b, throughput)
+		lowest := bound.at(throughput)
+		if b.bound = max(b.bound, lowest); b.bound > min(s.cutoff(), r.cost(b.most)*(1+tolerance)) {
+			return nil
+		}
+		r.shrink(b, point, s.cutoff()-lowest)
+		return point
+	}
+	return s
+}
+
+// cheapestRouted starts from a fleet that is known to do, if it is given one.
+func (m *market) cheapestRouted(ctx context.Context, throughput float64, known eet.Fleet) (outcome, error) {
+	r := m.newRouter(m.most)
+	need := throughput * (1 - tolerance)
+	enough := func(fleet eet.Fleet) bool { return r.route(fleet).Throughput >= need }
+	if r == nil {
+		return outcome{}, ErrNoFleet
+	}
+	s := r.cheapest(need, enough)
+	if known != nil {
+		s.offer(known)
+	}
+	point, _ := r.relax(&box{least: make(eet.Fleet, len(m.most)), most: m.most}, throughput)
+	if s.offer(rounded(point, math.Ceil)); s.best == nil {
+		if s.offer(m.most); s.best == nil {
+			return outcome{}, cmp.Or(r.err, ErrNoFleet)
+		}
+	}
+	found, err := s.run(ctx, m.most)
+	m.dropFree(found.fleet, enough)
+	return found, cmp.Or(r.err, err)
+}
+
+func (m *market) fastestRouted(ctx context.Context, budget float64) (outcome, error) {
+	most := m.affordable(budget)
+	r := m.newRouter(most)
+	if r == nil {
+		return outcome{}, ErrNoFleet
+	}
+	ceiling := r.route(most).Throughput
+	// The objective is minus the throughput.
+	s := &search{gain: func(value float64) float64 { return -value * tolerance }, weights: m.prices}
+	s.objective = func(fleet eet.Fleet) float64 {
+		if m.cost(fleet) <= budget {
+			if throughput := r.route(fleet).Throughput; throughput > 0 {
+				return -throughput
+			}
+		}
+		return math.Inf(1)
+	}
+	s.relax = func(b *box) []float64 {
+		if m.cost(b.least) > budget {
+			return nil
+		}
+		// Newton's method: each line proves a lower ceiling, until it is one that the budget pays for.
+		for throughput := min(ceiling, -b.bound); ; {
+			point, bound := r.relax(b, throughput)
+			proven := min(throughput, (budget-bound.offset)/bound.slope)
+			if !(bound.at(throughput) > budget) {
+				proven = throughput
+			}
+			if b.bound = -proven; b.bound > s.cutoff() || !(proven > ceiling*tolerance*tolerance) {
+				return nil
+			}
+			if proven >= throughput*(1-tolerance/10) {
+				if s.best != nil {
+					r.shrink(b, point, budget-bound.at(-s.cutoff()))
+				}
+				return point
+			}
+			throughput = proven
+		}
+	}
+	found, err := s.run(ctx, most)
+	if err = cmp.Or(r.err, err); err != nil || found.gap > 0 {
+		return found, err
+	}
+	cheapest, err := m.cheapestRouted(ctx, -s.value, found.fleet)
+	return outcome{fleet: cheapest.fleet}, err
+}

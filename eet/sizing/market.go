@@ -1,0 +1,108 @@
+package sizing
+
+import (
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/perfkit/perfkit/eet"
+)
+
+// market is a problem with its prices counted in ticks: the largest amount of which all
+// are multiples, if there is one. A cheaper fleet then saves a whole tick, which ends
+// searches that would otherwise chase ever smaller gains.
+type market struct {
+	Problem
+	prices  []float64
+	tick    float64 // in dollars an hour
+	integer bool    // prices are whole numbers of ticks
+	most    eet.Fleet
+}
+
+func newMarket(p Problem) *market {
+	m := &market{Problem: p, tick: 1}
+	for _, offer := range p.Offers {
+		m.prices, m.most = append(m.prices, offer.USDPerHour), append(m.most, offer.MaxCount)
+	}
+	const finest, roundoff = 1e9, 1e-14
+	for scale := 1.0; scale <= finest && !m.integer; scale *= 10 {
+		var common int64
+		for _, price := range m.prices {
+			whole := math.Round(price * scale)
+			if math.Abs(price*scale-whole) > roundoff*whole || whole > 1/roundoff {
+				common = 0
+				break
+			}
+			common = gcd(common, int64(whole))
+		}
+		if common > 0 {
+			m.tick, m.integer = float64(common)/scale, true
+			for j, price := range m.prices {
+				m.prices[j] = math.Round(price / m.tick)
+			}
+		}
+	}
+	return m
+}
+
+func gcd(a, b int64) int64 {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return a
+}
+
+func (m *market) cost(fleet eet.Fleet) float64 {
+	cost := 0.0
+	for j, count := range fleet {
+		cost += float64(count) * m.prices[j]
+	}
+	return cost
+}
+
+// budget converts dollars an hour to the most that a fleet may cost.
+func (m *market) budget(usdPerHour float64) float64 {
+	const roundoff = 1e-12
+	ticks := usdPerHour / m.tick * (1 + roundoff)
+	if m.integer {
+		return math.Floor(ticks)
+	}
+	return ticks
+}
+
+// saving is the least by which a fleet can be cheaper than one of the given cost.
+func (m *market) saving(cost float64) float64 {
+	if m.integer {
+		const roundoff = 1e-6
+		return max(1-roundoff, tolerance*cost)
+	}
+	return max(tolerance*cost, math.SmallestNonzeroFloat64)
+}
+
+// affordable is the most machines of each type that a budget buys.
+func (m *market) affordable(budget float64) eet.Fleet {
+	most := slices.Clone(m.most)
+	for j, price := range m.prices {
+		if price > 0 {
+			most[j] = int(min(float64(most[j]), budget/price))
+		}
+	}
+	return most
+}
+
+// dropFree gives back the free machines that a fleet can do without. No search minds them.
+func (m *market) dropFree(fleet eet.Fleet, enough func(eet.Fleet) bool) {
+	for j, count := range fleet {
+		if m.prices[j] == 0 {
+			fleet[j] = sort.Search(count, func(fewer int) bool { fleet[j] = fewer; return enough(fleet) })
+		}
+	}
+}
+
+// relativeGap is the share of value by which a proven bound differs from it.
+func relativeGap(value, bound float64) float64 {
+	if value == bound {
+		return 0
+	}
+	return math.Abs(value-bound) / math.Abs(value)
+}

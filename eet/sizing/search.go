@@ -1,0 +1,151 @@
+package sizing
+
+import (
+	"container/heap"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/perfkit/perfkit/eet"
+)
+
+// maxOpenCounts bounds the memory of the boxes that wait, to a few hundred megabytes.
+const maxOpenCounts = 1 << 23
+
+// box is all fleets whose counts lie between least and most.
+type box struct {
+	least, most eet.Fleet
+	bound       float64 // none of them has a lower objective
+}
+
+// search is branch and bound over the counts of a fleet, for the lowest objective.
+// It dives from the box with the lowest bound, so fleets come early and the bound keeps rising.
+type search struct {
+	// relax raises a box's bound, and returns the counts, whole or not, at which it is reached.
+	// It may shrink the box, and offer fleets. It returns nil for a box that can be dropped.
+	relax func(*box) []float64
+	// objective judges a fleet, with +Inf for one that will not do.
+	objective func(eet.Fleet) float64
+	// gain is the least by which an objective can be beaten.
+	gain func(objective float64) float64
+	// weights say how much each count matters, for choosing which to branch on.
+	weights []float64
+
+	best  eet.Fleet
+	value float64 // of best
+	open  boxes
+}
+
+// cutoff is the highest objective that would be an improvement.
+func (s *search) cutoff() float64 {
+	if s.best == nil {
+		return math.MaxFloat64
+	}
+	return s.value - s.gain(s.value)
+}
+
+// offer keeps a fleet if it is the best so far.
+func (s *search) offer(fleet eet.Fleet) {
+	if value := s.objective(fleet); value < math.Inf(1) && (s.best == nil || value < s.value) {
+		s.best, s.value = slices.Clone(fleet), value
+	}
+}
+
+// run searches the fleets up to most. When its context ends it still finishes its first dive, unless it has a fleet.
+func (s *search) run(ctx context.Context, most eet.Fleet) (outcome, error) {
+	s.open = boxes{{least: make(eet.Fleet, len(most)), most: slices.Clone(most), bound: math.Inf(-1)}}
+	spent := func() bool { return ctx.Err() != nil || len(s.open)*len(most) > maxOpenCounts }
+	for first := true; len(s.open) > 0 && s.open[0].bound <= s.cutoff(); first = false {
+		if !first && spent() {
+			if s.best == nil {
+				return outcome{}, ErrUndecided
+			}
+			return outcome{s.best, relativeGap(s.value, s.open[0].bound)}, nil
+		}
+		for b := s.split(heap.Pop(&s.open).(*box)); b != nil; b = s.split(b) {
+			if s.best != nil && spent() {
+				heap.Push(&s.open, b)
+				break
+			}
+		}
+	}
+	if s.best == nil {
+		return outcome{}, ErrNoFleet
+	}
+	return outcome{fleet: s.best}, nil
+}
+
+// split settles a box, or else cuts it in two, and returns the half to go on with.
+func (s *search) split(b *box) *box {
+	point := s.relax(b)
+	if point == nil || b.bound > s.cutoff() {
+		return nil
+	}
+	j, cut, up := s.fractional(point)
+	if j < 0 {
+		fleet := rounded(point, math.Round)
+		if s.offer(fleet); b.bound > s.cutoff() {
+			return nil
+		}
+		if j, cut = s.loosest(b, fleet); j < 0 {
+			return nil
+		}
+		up = fleet[j] >= cut
+	}
+	lower := &box{slices.Clone(b.least), slices.Clone(b.most), b.bound}
+	lower.most[j], b.least[j] = cut-1, cut
+	if !up {
+		b, lower = lower, b
+	}
+	heap.Push(&s.open, lower)
+	return b
+}
+
+// fractional picks the count that is furthest from whole, by weight, or -1. It is cut below cut.
+func (s *search) fractional(point []float64) (at, cut int, up bool) {
+	const whole = 1e-7
+	at, highest := -1, -1.0
+	for j, count := range point {
+		off := math.Abs(count - math.Round(count))
+		if score := off * s.weights[j]; off > whole && score > highest {
+			at, cut, up, highest = j, int(math.Ceil(count)), math.Round(count) > count, score
+		}
+	}
+	return at, cut, up
+}
+
+// loosest picks where to cut a box whose bound is reached at a fleet that did not settle it:
+// the count of which the box says least about that fleet. It returns -1 for a box of one fleet.
+func (s *search) loosest(b *box, fleet eet.Fleet) (at, cut int) {
+	at, highest := -1, -1.0
+	for j, count := range fleet {
+		least := b.least[j]
+		score := s.weights[j] * (1/float64(least+1) - 1/float64(count+1))
+		if least < b.most[j] && score > highest {
+			at, cut, highest = j, least+max(1, (count-least+1)/2), score
+		}
+	}
+	return at, cut
+}
+
+func rounded(point []float64, round func(float64) float64) eet.Fleet {
+	fleet := make(eet.Fleet, len(point))
+	for j, count := range point {
+		fleet[j] = int(round(count))
+	}
+	return fleet
+}
+
+// boxes is a heap with the lowest bound on top.
+type boxes []*box
+
+func (h boxes) Len() int           { return len(h) }
+func (h boxes) Less(a, b int) bool { return h[a].bound < h[b].bound }
+func (h boxes) Swap(a, b int)      { h[a], h[b] = h[b], h[a] }
+func (h *boxes) Push(b any)        { *h = append(*h, b.(*box)) }
+
+func (h *boxes) Pop() any {
+	last := (*h)[len(*h)-1]
+	*h = (*h)[:len(*h)-1]
+	return last
+}
