@@ -49,7 +49,7 @@ func (f *function) advice() string {
 			infeasible = append(infeasible, sizeRange(s.Min, s.Max))
 			continue
 		}
-		uses = append(uses, t.Label()+" for "+sizeRange(s.Min, s.Max))
+		uses = append(uses, t.Label()+" for sizes "+sizeRange(s.Min, s.Max))
 		if !slices.Contains(used, t.Label()) {
 			used = append(used, t.Label())
 		}
@@ -64,9 +64,9 @@ func (f *function) advice() string {
 	}
 	switch {
 	case len(infeasible) > 0 && f.hasObjective():
-		advice += fmt.Sprintf("No target meets %s for %s.", units.Seconds(f.plan.ObjectiveSeconds), list(infeasible))
+		advice += fmt.Sprintf("No target meets %s for sizes %s.", units.Seconds(f.plan.ObjectiveSeconds), list(infeasible))
 	case len(infeasible) > 0:
-		advice += fmt.Sprintf("No target is known to run %s.", list(infeasible))
+		advice += fmt.Sprintf("No target is known to run sizes %s.", list(infeasible))
 	}
 	return advice
 }
@@ -115,7 +115,7 @@ func (f *function) remarks() (remarks []string) {
 	for _, s := range f.plan.Segments {
 		if best := s.Best; best != nil {
 			remarks = append(remarks, fmt.Sprintf("The best on offer at %s, the hardest size of %s, is %s: %s expected, up to %s.",
-				units.Size(best.Size), sizeRange(s.Min, s.Max), f.labelOf(best.Target), units.Seconds(best.Seconds), units.Seconds(best.High)))
+				exactly(best.Size), sizeRange(s.Min, s.Max), f.labelOf(best.Target), units.Seconds(best.Seconds), units.Seconds(best.High)))
 		} else if s.Target == "" && s.Reason != "" {
 			remarks = append(remarks, fmt.Sprintf("At %s %s.", sizeRange(s.Min, s.Max), s.Reason))
 		}
@@ -155,10 +155,10 @@ func (f *function) strip() []piece {
 	for i, s := range f.plan.Segments {
 		p := piece{Target: f.targetOf(s), Share: width(s.Min, s.Max) / width(f.plan.Domain()), Sizes: sizeRange(s.Min, s.Max)}
 		if p.Share >= roomForASize {
-			p.From = units.Size(s.Min)
+			p.From = exactly(s.Min)
 		}
 		if p.Share >= 2*roomForASize && i == len(pieces)-1 {
-			p.To = units.Size(s.Max)
+			p.To = exactly(s.Max)
 		}
 		pieces[i] = p
 	}
@@ -177,8 +177,8 @@ func (f *function) segmentTable() *table {
 		}
 		rows = append(rows, row{f.targetOf(s), []cell{
 			{"Target", name, targetName},
-			{"From", units.Size(s.Min), number},
-			{"To", units.Size(s.Max), number},
+			{"From", exactly(s.Min), number},
+			{"To", exactly(s.Max), number},
 			{"Expected at the largest", unlessZero(s.Seconds, units.Seconds), number},
 			{"Upper bound", unlessZero(s.High, units.Seconds), number},
 			{"A million such calls", cost, number},

@@ -96,9 +96,7 @@ func (s sheet) timeChart() *chart {
 	c.Y.Room = 0.06
 	s.drawPlan(c)
 	s.drawCurves(c, duration)
-	s.drawLeftOut(c)
-	s.drawSaturation(c, duration)
-	s.drawLimits(c)
+	s.drawNotable(c, duration)
 	if s.hasObjective() {
 		c.Add(figure.Level{Y: s.plan.ObjectiveSeconds, Label: "objective " + units.Seconds(s.plan.ObjectiveSeconds)})
 	}
@@ -108,12 +106,12 @@ func (s sheet) timeChart() *chart {
 func (s sheet) throughputChart() *chart {
 	work := s.curves[0].model.Setup.Work.String()
 	if slices.ContainsFunc(s.curves, func(c *curve) bool { return c.model.Setup.Work.String() != work }) {
-		work = "each target's own work"
+		work = "as each target declares it"
 	}
-	c := s.newChart("throughput", "throughput", figure.Log(work+" a second", units.Amount),
-		"Work ("+work+", at size n) over time. A level line means that the target is saturated.")
+	c := s.newChart("throughput", "throughput", figure.Log("work a second", perSecond),
+		"Work is "+work+" at size n. A level line is a saturated target.")
 	s.drawCurves(c, throughput)
-	s.drawSaturation(c, throughput)
+	s.drawNotable(c, throughput)
 	return c
 }
 
@@ -180,7 +178,7 @@ func (s sheet) drawModels(c *chart, m measure) {
 
 // readout gives every target's value at a size, and with detailed its interval and its measurement.
 func (s sheet) readout(size int64, m measure, detailed bool) figure.Readout {
-	readout := figure.Readout{Heading: "size " + units.Size(size)}
+	readout := figure.Readout{Heading: "size " + exactly(size)}
 	for _, t := range s.traces {
 		p := t.model.Predict(size)
 		if p.Reason != "" || p.Extrapolated {
@@ -210,13 +208,16 @@ func (t trace) points(line []vertex, m measure, seconds func(vertex) float64) pl
 	return t.convert(points, m)
 }
 
-// convert turns sizes and seconds into a measure, and leaves out what a log axis cannot hold.
+// convert turns sizes and seconds into a measure.
 func (t trace) convert(points plotter.XYs, m measure) plotter.XYs {
 	converted := make(plotter.XYs, 0, len(points))
 	for _, p := range points {
-		if p.Y = m.of(t.curve, p.X, p.Y); p.X > 0 && p.Y > 1e-200 && p.Y < 1e200 {
+		if p.Y = m.of(t.curve, p.X, p.Y); drawable(p) {
 			converted = append(converted, p)
 		}
 	}
 	return converted
 }
+
+// drawable reports whether log axes can hold a point, with room around it.
+func drawable(p plotter.XY) bool { return p.X > 0 && p.Y > 1e-200 && p.Y < 1e200 }

@@ -3,21 +3,10 @@ package report
 import (
 	"context"
 	"fmt"
-	"image/color"
-	"math"
 	"slices"
 
-	"gonum.org/v1/plot/vg"
-
 	"github.com/perfkit/perfkit/eet"
-	"github.com/perfkit/perfkit/internal/report/figure"
 	"github.com/perfkit/perfkit/internal/units"
-)
-
-// The most of a matrix that the heat map shows.
-const (
-	maxRows    = 300
-	maxColumns = 16
 )
 
 // fleet is the section about the EET matrix.
@@ -89,81 +78,4 @@ func (f *fleet) score() {
 	if idle != nil {
 		f.Remarks = append(f.Remarks, "A machine type that cannot run every task type delivers nothing from a shared queue: "+list(idle)+".")
 	}
-}
-
-func (f *fleet) heatMap() *chart {
-	m := f.system.Matrix
-	columns := f.targets[:min(len(f.targets), maxColumns)]
-	rows := make([]int, len(m.TaskTypes))
-	for i := range rows {
-		rows[i] = i
-	}
-	rows = evenly(rows, maxRows)
-	slices.Reverse(rows) // the axis runs upwards
-
-	const rowHeight, frame, cellRoom = 17, 80, 110
-	c := &chart{Name: "eet", Figure: &figure.Figure{
-		Title: "Expected execution time", Width: wideWidth, Height: vg.Length(frame + rowHeight*len(rows)),
-	}}
-	c.Caption = "Each row is shaded against its own fastest machine type."
-	if len(rows) < len(m.TaskTypes) || len(columns) < len(f.targets) {
-		c.Caption += fmt.Sprintf(" Of %s, this shows %d evenly chosen rows and the first %d columns; HEET counts them all.", f.Shape, len(rows), len(columns))
-	}
-	var rowNames, columnNames []string
-	for _, t := range columns {
-		name := figure.Shorten(t.Name, cellRoom/len(columns))
-		if t.Simulated != "" {
-			name += "\n(simulated)"
-		}
-		columnNames = append(columnNames, name)
-	}
-	worst := 2.0
-	for _, i := range rows {
-		rowNames = append(rowNames, figure.Shorten(m.TaskTypes[i], 40))
-		worst = max(worst, slowdown(m.Seconds[i]))
-	}
-	c.X, c.Y = figure.Names("", columnNames), figure.Names("", rowNames)
-	for y, i := range rows {
-		c.Readouts = append(c.Readouts, figure.Readout{Heading: m.TaskTypes[i], Values: make([]figure.Value, len(columns))})
-		for x, t := range columns {
-			box, text := heatCell(m.Seconds[i][x], slices.Min(m.Seconds[i]), worst)
-			box.Left, box.Right, box.Bottom, box.Top = float64(x)-0.495, float64(x)+0.495, float64(y)-0.47, float64(y)+0.47
-			c.AddTo(t.Series, box)
-			c.Readouts[y].Values[x] = figure.Value{X: float64(x), Y: float64(y), Series: t.ID, Text: text}
-		}
-	}
-	c.Legend = []figure.Key{{Label: "fastest", Mark: figure.Box{Color: shade(0)}}}
-	for _, depth := range []float64{1.0 / 3, 2.0 / 3, 1} {
-		c.Legend = append(c.Legend, figure.Key{Label: times(math.Pow(worst, depth)) + " as long", Mark: figure.Box{Color: shade(depth)}})
-	}
-	return c
-}
-
-// slowdown is a row's longest time over its shortest.
-func slowdown(row []float64) float64 {
-	fastest, ratio := slices.Min(row), 1.0
-	for _, seconds := range row {
-		if eet.CanRun(seconds) {
-			ratio = max(ratio, seconds/fastest)
-		}
-	}
-	return ratio
-}
-
-func heatCell(seconds, fastest, worst float64) (box figure.Box, readout string) {
-	if !eet.CanRun(seconds) {
-		return figure.Box{Color: figure.Paper, Label: "–", LabelColor: figure.Muted}, "cannot run"
-	}
-	depth := math.Log(seconds/fastest) / math.Log(worst)
-	box = figure.Box{Color: shade(depth), Label: units.Seconds(seconds)}
-	if depth > 0.6 {
-		box.LabelColor = figure.Paper
-	}
-	return box, box.Label + "\t" + times(seconds/fastest) + " the fastest"
-}
-
-// shade runs from near white to a dark slate that is no target's colour.
-func shade(depth float64) color.NRGBA {
-	between := func(light, dark float64) uint8 { return uint8(light + depth*(dark-light)) }
-	return color.NRGBA{R: between(0xee, 0x24), G: between(0xf3, 0x3b), B: between(0xf8, 0x53), A: 0xff}
 }

@@ -20,16 +20,26 @@ func (c *chart) dotRadius() vg.Length {
 	return 1.2
 }
 
-// mark draws points that each explain themselves under the pointer, and names their shape in the legend once.
-func (c *chart) mark(t trace, dots figure.Dots, key string, explain func(plotter.XY) string) {
+// notable is a run or a place on a curve that explains itself under the pointer.
+type notable struct {
+	size    int64
+	seconds float64
+	why     string
+}
+
+// mark draws a curve's notable points, and names their shape in the legend once.
+func (c *chart) mark(t trace, m measure, key string, dots figure.Dots, points []notable) {
+	for _, p := range points {
+		if at := (plotter.XY{X: float64(p.size), Y: m.of(t.curve, float64(p.size), p.seconds)}); drawable(at) {
+			dots.XYs = append(dots.XYs, at)
+			c.explain(t, at, m.format(at.Y)+"\t"+p.why)
+		}
+	}
 	if len(dots.XYs) == 0 {
 		return
 	}
 	dots.Color = t.Color
 	c.AddTo(t.Series, dots)
-	for _, p := range dots.XYs {
-		c.explain(t, p, explain(p))
-	}
 	if !slices.ContainsFunc(c.Legend, func(k figure.Key) bool { return k.Series.ID == 0 && k.Label == key }) {
 		dots.Color = figure.Muted
 		c.Legend = append(c.Legend, figure.Key{Label: key, Mark: dots})
@@ -38,58 +48,59 @@ func (c *chart) mark(t trace, dots figure.Dots, key string, explain func(plotter
 
 func (c *chart) explain(t trace, at plotter.XY, text string) {
 	c.Readouts = append(c.Readouts, figure.Readout{
-		Heading: "size " + units.Size(int64(at.X)), Values: []figure.Value{{X: at.X, Y: at.Y, Series: t.ID, Text: text}},
+		Heading: "size " + exactly(int64(at.X)), Values: []figure.Value{{X: at.X, Y: at.Y, Series: t.ID, Text: text}},
 	})
 }
 
-func (s sheet) drawLeftOut(c *chart) {
+func (s sheet) drawNotable(c *chart, m measure) {
+	if !c.detailed { // a spike would flatten the curves of a small chart
+		_, _, lowest, highest := c.DataRange()
+		all := m.of
+		m.of = func(c *curve, size, seconds float64) float64 {
+			if value := all(c, size, seconds); value > lowest/1.5 && value < highest*1.5 {
+				return value
+			}
+			return 0
+		}
+	}
 	for _, t := range s.traces {
-		c.mark(t, figure.Dots{XYs: t.convert(t.warmups, duration), Shape: figure.Ring, Radius: 2}, "warm-up",
-			func(p plotter.XY) string { return units.Seconds(p.Y) + "\tleft out: warm-up" })
-
-		var dropped plotter.XYs
-		reasons := map[plotter.XY]string{}
+		var warmups, dropped, saturated []notable
+		for _, p := range t.warmups {
+			warmups = append(warmups, notable{int64(p.X), p.Y, "left out: warm-up"})
+		}
 		for _, drop := range evenly(t.model.Dropped, s.detail.dots/4) {
-			p := plotter.XY{X: float64(drop.Size), Y: drop.Seconds}
-			dropped, reasons[p] = append(dropped, p), string(drop.Reason)
+			dropped = append(dropped, notable{drop.Size, drop.Seconds, "dropped: " + string(drop.Reason)})
 		}
-		c.mark(t, figure.Dots{XYs: t.convert(dropped, duration), Shape: figure.Cross, Radius: 2.4}, "dropped",
-			func(p plotter.XY) string { return units.Seconds(p.Y) + "\tdropped: " + reasons[p] })
-	}
-}
-
-func (s sheet) drawSaturation(c *chart, m measure) {
-	for _, t := range s.traces {
-		saturation := t.model.Saturation
-		if saturation == nil {
-			continue
+		if at := t.model.Saturation; at != nil {
+			saturated = append(saturated, notable{at.Size, t.model.Envelope(at.Size).Seconds, "saturates here at " + perSecond(at.Throughput)})
 		}
-		at := t.convert(plotter.XYs{{X: float64(saturation.Size), Y: t.model.Envelope(saturation.Size).Seconds}}, m)
-		c.mark(t, figure.Dots{XYs: at, Shape: figure.Wedge, Radius: 2.6 * c.dotRadius()}, "saturation",
-			func(plotter.XY) string { return "saturates here at " + perSecond(saturation.Throughput) })
+		c.mark(t, m, "warm-up", figure.Dots{Shape: figure.Ring, Radius: 1.25 * c.dotRadius()}, warmups)
+		c.mark(t, m, "dropped", figure.Dots{Shape: figure.Cross, Radius: 1.4 * c.dotRadius()}, dropped)
+		c.mark(t, m, "saturation", figure.Dots{Shape: figure.Wedge, Radius: 3 * c.dotRadius()}, saturated)
 	}
+	s.drawLimits(c, m)
 }
 
 // drawLimits puts a line at each failing size that is nearest to one that worked.
-func (s sheet) drawLimits(c *chart) {
+func (s sheet) drawLimits(c *chart, m measure) {
 	const mostLabelled = 8
 	failures := map[datasets.Status]string{datasets.Timeout: "times out", datasets.OutOfMemory: "runs out of memory", datasets.Error: "fails"}
 	row := 0
 	for _, t := range s.traces {
 		for _, l := range evenly(t.model.Limits, s.detail.readouts) {
-			size, worked, where := l.FirstFailed, l.Min-1, " from "+units.Size(l.FirstFailed)
+			size, worked, where := l.FirstFailed, l.Min-1, " from "+exactly(l.FirstFailed)
 			switch {
 			case l.Min == 1 && l.Max < units.MaxSize:
-				size, worked, where = l.LastFailed, l.Max+1, " up to "+units.Size(l.LastFailed)
+				size, worked, where = l.LastFailed, l.Max+1, " up to "+exactly(l.LastFailed)
 			case l.Min == 1 || l.Max < units.MaxSize:
 				where = " at " + sizeRange(l.FirstFailed, l.LastFailed)
 			}
 			edge := figure.Edge{X: float64(max(size, 1)), Color: t.Color}
-			if row++; row <= mostLabelled {
+			if row++; row <= mostLabelled && c.detailed {
 				edge.Row, edge.Label = row, t.short(28)+" "+failures[l.Status]+where
 			}
 			c.AddTo(t.Series, edge)
-			c.explain(t, plotter.XY{X: edge.X, Y: t.model.Envelope(worked).Seconds}, l.String())
+			c.explain(t, plotter.XY{X: edge.X, Y: m.of(t.curve, float64(max(worked, 1)), t.model.Envelope(worked).Seconds)}, l.String())
 		}
 	}
 }

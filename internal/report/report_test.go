@@ -93,7 +93,7 @@ func TestThePageTellsTheWholeStoryInOrder(t *testing.T) {
 	wantInOrder(t, page,
 		"card is simulated:</b> a formula",
 		// The costs meet where 0.1 × (10 µs + n µs) = 2 ms + 0.02 n µs, at n = 25,000.
-		`Use cpu for 64 to 2[3-6]\w+ and card \(simulated\) for 2[3-6]\w+ to 1Mi. No target meets 100 ms for 1048577 to 2Mi`,
+		`Use cpu for sizes 64 to 2[3-6]\S+ and card \(simulated\) for sizes 2[3-6]\S+ to 1Mi. No target meets 100 ms for sizes 1,048,577 to 2Mi`,
 		"less</dd>", "blur: time of a call", `card \(simulated\)</text>`, "64 Ki</text>", "cpu runs out of memory from 2Mi", "objective 100 ms",
 		"left out: warm-up", `500 ms\\tdropped: spike`,
 		"blur: throughput", "blur: cost of a call", "blur: cost against the cheapest", "cannot allocate 9 GB",
@@ -135,7 +135,7 @@ func TestWithNoPriceOrObjectiveTheFastestIsAdvised(t *testing.T) {
 	curves := []datasets.Curve{made("f", "a", 1e-5, 1e-6, 0, 3), made("f", "b", 1e-3, 1e-8, 0, 3)}
 	curves[0].Setup, curves[1].Setup = datasets.Setup{}, datasets.Setup{}
 	_, page := render(t, Input{Curves: curves})
-	wantInOrder(t, page, `Use a for 64 to (9\d\d|10\d\d|1k|1Ki) and b`, "time than b alone", "goes to the fastest target")
+	wantInOrder(t, page, `Use a for sizes 64 to (9\d\d|10\d\d|1k|1Ki) and b`, "time than b alone", "goes to the fastest target")
 	if strings.Contains(page, "cost of a call") || strings.Contains(page, ">objective") {
 		t.Error("the page shows a cost or an objective")
 	}

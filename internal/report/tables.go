@@ -21,7 +21,7 @@ func (f *function) Models() *table {
 			family, saturation, modelError = string(m.Family), "not saturated", units.Percent(m.Error)
 		}
 		if m.Saturation != nil {
-			saturation = fmt.Sprintf("%s from %s", perSecond(m.Saturation.Throughput), units.Size(m.Saturation.Size))
+			saturation = fmt.Sprintf("%s from %s", perSecond(m.Saturation.Throughput), exactly(m.Saturation.Size))
 		}
 		rows = append(rows, row{c.target, []cell{
 			{"Target", c.Label(), targetName},
@@ -56,7 +56,7 @@ func (f *function) Remarks() (remarks []remark) {
 		}
 		var cliffs []string
 		for _, cliff := range c.model.Cliffs {
-			cliffs = append(cliffs, fmt.Sprintf("%s between %s and %s", times(cliff.Factor), units.Size(cliff.From), units.Size(cliff.To)))
+			cliffs = append(cliffs, fmt.Sprintf("%s between %s and %s", times(cliff.Factor), exactly(cliff.From), exactly(cliff.To)))
 		}
 		if cliffs != nil {
 			add("time jumps "+list(cliffs), "")

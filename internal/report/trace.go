@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/plot/plotter"
 
+	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/model"
 )
@@ -44,7 +45,15 @@ func newTrace(c *curve, d detail) trace {
 		}
 	}
 	t.runs, t.warmups = thin(samples, datasets.OK, d.dots), thin(samples, datasets.Warmup, d.dots/8)
+	t.runs = slices.DeleteFunc(t.runs, func(p plotter.XY) bool { return wasDropped(c.model.Dropped, p) })
 	return t
+}
+
+// wasDropped allows for the rounding of times in a models file.
+func wasDropped(drops []clean.Drop, run plotter.XY) bool {
+	return slices.ContainsFunc(drops, func(d clean.Drop) bool {
+		return float64(d.Size) == run.X && math.Abs(d.Seconds-run.Y) < 1e-4*run.Y
+	})
 }
 
 func stretches(m *model.Model, vertices int) [][]vertex {

@@ -17,8 +17,8 @@ func count(n int, noun string) string {
 	return grouped(n) + " " + noun
 }
 
-func grouped(n int) string {
-	text := strconv.Itoa(n)
+func grouped[T int | int64](n T) string {
+	text := strconv.FormatInt(int64(n), 10)
 	for at := len(text) - 3; at > 0; at -= 3 {
 		text = text[:at] + "," + text[at:]
 	}
@@ -37,11 +37,19 @@ func list(items []string) string {
 	return strings.Join(items, "")
 }
 
+// exactly prints a size as [units.Size] does, with commas in a long number.
+func exactly(size int64) string {
+	if text := units.Size(size); len(text) < 5 || text != strconv.FormatInt(size, 10) {
+		return text
+	}
+	return grouped(size)
+}
+
 func sizeRange(lowest, highest int64) string {
 	if lowest == highest {
-		return units.Size(lowest)
+		return exactly(lowest)
 	}
-	return units.Size(lowest) + " to " + units.Size(highest)
+	return exactly(lowest) + " to " + exactly(highest)
 }
 
 // Costs are shown for a million calls: that of one call is mostly zeros.

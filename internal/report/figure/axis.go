@@ -70,18 +70,14 @@ func Names(label string, names []string) Axis {
 
 // apply styles an axis whose Min and Max are those of the data, and gives it about `most` ticks at most.
 func (a Axis) apply(axis *plot.Axis, most int) {
-	style := TextStyle()
 	axis.Padding, axis.LineStyle = 0, draw.LineStyle{Color: rule, Width: 0.6}
 	axis.Tick.Length, axis.Tick.LineStyle = 3, axis.LineStyle
-	axis.Tick.Label.Font, axis.Tick.Label.Color = style.Font, Muted
-	axis.Label.Text, axis.Label.Padding, axis.Label.TextStyle.Color = a.label, 4, Muted
-	axis.Label.TextStyle.Font = style.Font
-	axis.Label.TextStyle.Font.Size = labelSize
+	axis.Tick.Label.Font, axis.Tick.Label.Color = TextStyle().Font, Muted
 
 	var ticks plot.ConstantTicks
 	switch {
 	case a.names != nil:
-		axis.Min, axis.Max, axis.Tick.Label.Color = -0.5, float64(len(a.names))-0.5, Ink
+		axis.Min, axis.Max, axis.Tick.Label.Color, axis.Tick.Color = -0.5, float64(len(a.names))-0.5, Ink, Paper
 		for i, name := range a.names {
 			ticks = append(ticks, plot.Tick{Value: float64(i), Label: name})
 		}

@@ -89,10 +89,17 @@ func (f *Figure) draw(canvas vg.CanvasSizer, group grouper) func(x, y float64) v
 	}
 	c.Max.Y -= f.drawLegend(c, group) + 4
 
-	p := f.axes()
+	p, frame := f.axes(), c
+	if f.X.label != "" {
+		c.Min.Y += labelSize + 4
+	}
+	if f.Y.label != "" {
+		c.Min.X += labelSize + 6
+	}
 	var place func(x, y float64) vg.Point
 	p.Add(painter(func(data draw.Canvas, p *plot.Plot) {
 		place = placer(data, p)
+		f.drawAxisLabels(frame, data.Center())
 		for _, l := range f.layers {
 			group(l.series, func() {
 				for _, each := range l.plotters {
@@ -105,23 +112,38 @@ func (f *Figure) draw(canvas vg.CanvasSizer, group grouper) func(x, y float64) v
 	return place
 }
 
+// drawAxisLabels does what gonum would, but without the gap that it leaves above a labelled log axis.
+func (f *Figure) drawAxisLabels(frame draw.Canvas, middle vg.Point) {
+	style := TextStyle()
+	style.Font.Size, style.Color = labelSize, Muted
+	frame.FillText(style, vg.Point{X: middle.X, Y: frame.Min.Y + labelSize/2}, f.X.label)
+	style.Rotation = math.Pi / 2
+	frame.FillText(style, vg.Point{X: frame.Min.X + labelSize/2, Y: middle.Y}, f.Y.label)
+}
+
 type painter func(draw.Canvas, *plot.Plot)
 
 func (paint painter) Plot(c draw.Canvas, p *plot.Plot) { paint(c, p) }
+
+// DataRange returns the extent of what has been added so far.
+func (f *Figure) DataRange() (left, right, bottom, top float64) {
+	left, right, bottom, top = math.Inf(1), math.Inf(-1), math.Inf(1), math.Inf(-1)
+	for _, l := range f.layers {
+		for _, each := range l.plotters {
+			if ranger, ok := each.(plot.DataRanger); ok {
+				x0, x1, y0, y1 := ranger.DataRange()
+				left, right, bottom, top = min(left, x0), max(right, x1), min(bottom, y0), max(top, y1)
+			}
+		}
+	}
+	return left, right, bottom, top
+}
 
 // axes returns a plot with only its axes and grid.
 func (f *Figure) axes() *plot.Plot {
 	p := plot.New()
 	p.BackgroundColor = nil
-	for _, l := range f.layers {
-		for _, each := range l.plotters {
-			if ranger, ok := each.(plot.DataRanger); ok {
-				left, right, bottom, top := ranger.DataRange()
-				p.X.Min, p.X.Max = min(p.X.Min, left), max(p.X.Max, right)
-				p.Y.Min, p.Y.Max = min(p.Y.Min, bottom), max(p.Y.Max, top)
-			}
-		}
-	}
+	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = f.DataRange()
 	const pointsPerColumn, pointsPerRow = 52, 34
 	f.X.apply(&p.X, int(f.Width/pointsPerColumn))
 	f.Y.apply(&p.Y, int(f.Height/pointsPerRow))
@@ -163,7 +185,7 @@ func (f *Figure) drawLegend(c draw.Canvas, group grouper) (height vg.Length) {
 
 // placer maps data to the canvas, holding what lies outside the axes to their ends.
 func placer(c draw.Canvas, p *plot.Plot) func(x, y float64) vg.Point {
-	along := func(a *plot.Axis, value float64) float64 { return a.Norm(math.Min(math.Max(value, a.Min), a.Max)) }
+	along := func(a *plot.Axis, value float64) float64 { return a.Norm(min(max(value, a.Min), a.Max)) }
 	return func(x, y float64) vg.Point { return vg.Point{X: c.X(along(&p.X, x)), Y: c.Y(along(&p.Y, y))} }
 }
 

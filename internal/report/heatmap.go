@@ -1,0 +1,106 @@
+package report
+
+import (
+	"fmt"
+	"image/color"
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot/vg"
+
+	"github.com/perfkit/perfkit/eet"
+	"github.com/perfkit/perfkit/internal/report/figure"
+	"github.com/perfkit/perfkit/internal/units"
+)
+
+// The most of a matrix that the heat map shows.
+const (
+	maxRows    = 300
+	maxColumns = 16
+)
+
+func (f *fleet) heatMap() *chart {
+	m := f.system.Matrix
+	columns := f.targets[:min(len(f.targets), maxColumns)]
+	names, rows := evenly(m.TaskTypes, maxRows), evenly(m.Seconds, maxRows)
+	slices.Reverse(names) // the axis runs upwards
+	slices.Reverse(rows)
+
+	const rowHeight, frame = 17, 80
+	c := &chart{Name: "eet", Caption: "Each row is shaded against its own fastest machine type.", Figure: &figure.Figure{
+		Title: "Expected execution time", Width: wideWidth, Height: vg.Length(frame + rowHeight*len(rows)),
+	}}
+	if len(rows) < len(m.TaskTypes) || len(columns) < len(f.targets) {
+		c.Caption += fmt.Sprintf(" Of %s, this shows %d evenly chosen rows and the first %d columns; HEET counts them all.", f.Shape, len(rows), len(columns))
+	}
+	darkest := 8.0 // so that a small difference stays pale
+	for _, row := range rows {
+		darkest = max(darkest, slowdown(row))
+	}
+	for y, row := range rows {
+		readout, fastest := figure.Readout{Heading: names[y]}, slices.Min(row)
+		for x, t := range columns {
+			box, text := heatCell(row[x], fastest, darkest)
+			c.AddTo(t.Series, inCell(box, x, y))
+			readout.Values = append(readout.Values, figure.Value{X: float64(x), Y: float64(y), Series: t.ID, Text: text})
+		}
+		c.Readouts, names[y] = append(c.Readouts, readout), figure.Shorten(names[y], 44-len(columns))
+	}
+	c.X, c.Y = figure.Names("", make([]string, len(columns))), figure.Names("", append(names, ""))
+	c.Legend = []figure.Key{{Label: "fastest", Mark: figure.Box{Color: shade(0)}}}
+	for _, depth := range []float64{1.0 / 3, 2.0 / 3, 1} {
+		c.Legend = append(c.Legend, figure.Key{Label: times(math.Pow(darkest, depth)) + " as long", Mark: figure.Box{Color: shade(depth)}})
+	}
+	c.headColumns(columns, len(rows))
+	return c
+}
+
+// headColumns names the machine types in a row above the others, where a reader of a tall map starts.
+func (c *chart) headColumns(columns []*target, y int) {
+	const lettersInARow = 104
+	starred := false
+	for x, t := range columns {
+		head := figure.Box{Color: figure.Fade(t.Color, 0.3), Label: figure.Shorten(t.Name, lettersInARow/len(columns))}
+		if t.Simulated != "" {
+			head.Label, starred = head.Label+"*", true
+		}
+		c.AddTo(t.Series, inCell(head, x, y))
+	}
+	if starred {
+		c.Legend = append(c.Legend, figure.Key{Label: "* simulated"})
+	}
+}
+
+func inCell(box figure.Box, x, y int) figure.Box {
+	box.Left, box.Right, box.Bottom, box.Top = float64(x)-0.497, float64(x)+0.497, float64(y)-0.47, float64(y)+0.47
+	return box
+}
+
+// slowdown is a row's longest time over its shortest.
+func slowdown(row []float64) float64 {
+	fastest, ratio := slices.Min(row), 1.0
+	for _, seconds := range row {
+		if eet.CanRun(seconds) {
+			ratio = max(ratio, seconds/fastest)
+		}
+	}
+	return ratio
+}
+
+func heatCell(seconds, fastest, darkest float64) (box figure.Box, readout string) {
+	if !eet.CanRun(seconds) {
+		return figure.Box{Color: figure.Paper, Label: "–", LabelColor: figure.Muted}, "cannot run"
+	}
+	depth := math.Log(seconds/fastest) / math.Log(darkest)
+	box = figure.Box{Color: shade(depth), Label: units.Seconds(seconds)}
+	if depth > 0.6 {
+		box.LabelColor = figure.Paper
+	}
+	return box, box.Label + "\t" + times(seconds/fastest) + " the fastest"
+}
+
+// shade runs from near white to a dark slate that is no target's colour.
+func shade(depth float64) color.NRGBA {
+	between := func(light, dark float64) uint8 { return uint8(light + depth*(dark-light)) }
+	return color.NRGBA{R: between(0xee, 0x24), G: between(0xf3, 0x3b), B: between(0xf8, 0x53), A: 0xff}
+}
