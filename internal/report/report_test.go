@@ -99,6 +99,8 @@ func TestThePageTellsTheWholeStoryInOrder(t *testing.T) {
 		"blur: throughput", "blur: cost of a call", "blur: cost against the cheapest", "cannot allocate 9 GB",
 		// Mean times of 3 s and 6 s make half a task a second, on two machines.
 		"HEET</dt><dd>4 s<", "S-HEET</dt><dd>2 s<", "Expected execution time",
+		// A cpu does a task in 6 s for $0.10 an hour.
+		"Fleet frontier", `"h":"3 × cpu"[^]]*\$0.30/h\\t0.5 tasks a second`,
 		"cpu ran on a test bench", "./blur --fast")
 	if len(r.Warnings) > 0 {
 		t.Errorf("warnings: %q", r.Warnings)
@@ -112,11 +114,11 @@ func TestAnyOneInputIsEnough(t *testing.T) {
 	all := eventful()
 	all.Models, all.Plan = planned(t, all.Curves, 0.005)
 	for want, in := range map[string]Input{
-		">run</text>":                        {Curves: all.Curves},
-		"mean of runs":                       {Models: all.Models},
-		"The best on offer at 1Mi":           {Plan: all.Plan},
-		"2 task types on 2 machine types":    {Matrix: all.Matrix},
-		"(?s)objective 5 ms.*HEET.*measured": all,
+		">run</text>":                         {Curves: all.Curves},
+		"mean of runs":                        {Models: all.Models},
+		"The best on offer at 1Mi":            {Plan: all.Plan},
+		"(?s)2 task types.*card has no price": {Matrix: all.Matrix},
+		"(?s)objective 5 ms.*HEET.*measured":  all,
 	} {
 		r, page := render(t, in)
 		wantInOrder(t, page, want)

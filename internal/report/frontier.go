@@ -1,0 +1,122 @@
+package report
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"gonum.org/v1/plot/plotter"
+
+	"github.com/perfkit/perfkit/eet"
+	"github.com/perfkit/perfkit/eet/sizing"
+	"github.com/perfkit/perfkit/internal/report/figure"
+	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/segment"
+)
+
+// The report's searches are short: perfkit fleet is the place for a long one.
+const (
+	frontierPoints = 24
+	frontierTime   = time.Second
+	frontierReach  = 4   // times the throughput of the report's fleet
+	maxRoutedCells = 200 // a larger matrix gets only the shared queue's frontier
+)
+
+// offers prices each machine type from the list, or else as the functions do if they agree.
+func (r *Report) offers(m *eet.Matrix, listed *segment.Prices) ([]sizing.Offer, error) {
+	prices := &segment.Prices{}
+	if listed != nil {
+		prices.List = slices.Clone(listed.List)
+	}
+	own := map[string][]float64{}
+	for _, c := range r.curves() {
+		if c.terms != nil {
+			own[c.Name] = append(own[c.Name], c.terms.USDPerHour)
+		}
+	}
+	for _, name := range m.MachineTypes {
+		switch {
+		case slices.ContainsFunc(prices.List, func(p segment.Price) bool { return p.Name == name }):
+		case own[name] == nil:
+			return nil, fmt.Errorf("%s has no price, which --prices would give it", name)
+		case slices.Min(own[name]) != slices.Max(own[name]):
+			return nil, fmt.Errorf("the functions give %s different prices, which --prices would settle", name)
+		default:
+			prices.List = append(prices.List, segment.Price{Name: name, USDPerHour: own[name][0]})
+		}
+	}
+	return sizing.Offers(m, prices)
+}
+
+// frontier draws the cheapest fleet for each throughput, under each routing that can serve the mix.
+func (f *fleet) frontier(ctx context.Context, offers []sizing.Offer) (*chart, error) {
+	m := f.system.Matrix
+	c := &chart{Name: "fleet-frontier", Figure: &figure.Figure{
+		Title: "Fleet frontier", Width: wideWidth, Height: wideHeight,
+		X: figure.Linear("price an hour", units.Dollars), Y: figure.Linear("tasks a second", units.Amount),
+	}}
+	c.Caption = "Each dot is the cheapest fleet for its throughput, by formulas that no run of a fleet has calibrated."
+	routings := []sizing.Routing{sizing.FCFS}
+	if cells := len(m.TaskTypes) * len(m.MachineTypes); cells <= maxRoutedCells && min(len(m.TaskTypes), len(m.MachineTypes)) > 1 {
+		routings = append(routings, sizing.Affinity)
+	}
+	top := frontierReach * f.system.PhasedThroughput()
+	if top == 0 {
+		return nil, sizing.ErrNoFleet
+	}
+	var err error
+	gap := 0.0
+	for _, routing := range routings {
+		var choices []sizing.Choice
+		short, cancel := context.WithTimeout(ctx, frontierTime)
+		choices, err = sizing.Problem{Matrix: m, Mix: f.system.Mix, Offers: offers, Routing: routing}.Frontier(short, top, frontierPoints)
+		if cancel(); err != nil {
+			continue
+		}
+		f.drawFrontier(c, routing, choices)
+		for _, choice := range choices {
+			gap = max(gap, choice.Gap)
+		}
+	}
+	if c.Legend == nil {
+		return nil, err
+	}
+	if gap > 0 {
+		c.Caption += " The search was cut short: a fleet may be up to " + units.Percent(gap) + " cheaper."
+	}
+	f.drawSingleTypes(c, offers)
+	return c, nil
+}
+
+func (f *fleet) drawFrontier(c *chart, routing sizing.Routing, choices []sizing.Choice) {
+	label, dots := "one shared queue", figure.Dots{Shape: figure.Ring, Color: figure.Muted, Radius: 3.4}
+	if routing == sizing.Affinity {
+		label, dots = "tasks routed to the machines that suit them", figure.Dots{Color: figure.Ink, Radius: 2.2}
+	}
+	c.Legend = append(c.Legend, figure.Key{Label: label, Mark: dots})
+	for _, choice := range choices {
+		dots.XYs = append(dots.XYs, plotter.XY{X: choice.USDPerHour, Y: choice.Throughput})
+		c.Readouts = append(c.Readouts, figure.Readout{Heading: f.machines(choice.Fleet), Values: []figure.Value{{
+			X: choice.USDPerHour, Y: choice.Throughput,
+			Text: fmt.Sprintf("%s/h\t%s tasks a second\t%s", units.Dollars(choice.USDPerHour), units.Amount(choice.Throughput), label),
+		}}})
+	}
+	steps := figure.Series{}.Line(dots.XYs)
+	steps.Color, steps.Width, steps.StepStyle = dots.Color, 0.7, plotter.PostStep
+	c.Add(steps, dots)
+}
+
+// drawSingleTypes shows what the same money buys of one machine type.
+func (f *fleet) drawSingleTypes(c *chart, offers []sizing.Offer) {
+	_, dearest, _, fastest := c.DataRange()
+	for j, seconds := range f.system.Matrix.MeanSeconds(f.system.Mix) {
+		t, offer := f.targets[j], offers[j]
+		if len(offers) > crowd || !eet.CanRun(seconds) || offer.USDPerHour == 0 || offer.MaxCount == 0 {
+			continue
+		}
+		machines := min(float64(offer.MaxCount), dearest/offer.USDPerHour, fastest*seconds)
+		c.AddTo(t.Series, t.Line(plotter.XYs{{}, {X: machines * offer.USDPerHour, Y: machines / seconds}}))
+		c.Legend = append(c.Legend, figure.Key{Series: t.Series, Label: t.short(28) + " alone", Mark: t.Line(nil)})
+	}
+}
