@@ -67,7 +67,8 @@ func readBraun(path string, data []byte, unit float64) (*Matrix, error) {
 func braunShape(words []string) (tasks, machines int, err error) {
 	tasks, taskErr := strconv.Atoi(words[0])
 	machines, machineErr := strconv.Atoi(words[1])
-	if taskErr != nil || machineErr != nil || len(words) > 3 || len(words) == 3 && words[2] != "0" {
+	_, kindErr := strconv.Atoi(words[len(words)-1]) // a third number says how the matrix was generated
+	if taskErr != nil || machineErr != nil || kindErr != nil || len(words) > 3 {
 		return 0, 0, input.Errorf("the first line must be a header such as task_type,cpu,gpu, or a Braun file's TASKS MACHINES 0")
 	}
 	return tasks, machines, checkShape(tasks, machines)
