@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -101,15 +102,17 @@ func (f *function) labelOf(name string) string {
 	return name
 }
 
-func (f *function) mixesTargets() bool {
-	used := 0
-	for _, t := range f.plan.Targets {
+// chosen returns the curves of the targets that the plan uses.
+func (f *function) chosen() (curves []*curve) {
+	for _, t := range cmp.Or(f.plan, &segment.Function{}).Targets {
 		if t.Candidate {
-			used++
+			curves = append(curves, f.byTarget[t.Name])
 		}
 	}
-	return used > 1
+	return curves
 }
+
+func (f *function) mixesTargets() bool { return len(f.chosen()) > 1 }
 
 func (f *function) remarks() (remarks []string) {
 	for _, s := range f.plan.Segments {

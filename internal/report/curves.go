@@ -15,7 +15,7 @@ import (
 	"github.com/perfkit/perfkit/internal/units"
 )
 
-// crowd is the most targets that a figure names and draws with intervals. Past it they would hide each other.
+// crowd is the most targets that a figure draws in full. Past it, those that the plan does not use are faint.
 const crowd = 12
 
 var infeasibleColor = color.NRGBA{R: 0x9a, G: 0xa5, B: 0xb1, A: 0xff}
@@ -24,7 +24,8 @@ var infeasibleColor = color.NRGBA{R: 0x9a, G: 0xa5, B: 0xb1, A: 0xff}
 type sheet struct {
 	*function
 	detail   detail
-	traces   []trace
+	traces   []trace // the faint ones first
+	featured []*curve
 	sizeAxis figure.Axis
 	sizes    []int64 // that answer the pointer
 }
@@ -46,8 +47,17 @@ func (f *function) drawCharts(d detail) {
 		return
 	}
 	s := sheet{function: f, detail: d, sizeAxis: figure.LogSizes("size", countsInTwos(measured)), sizes: f.readoutSizes(measured, d.readouts)}
+	if s.featured = f.curves; len(f.curves) > crowd {
+		s.featured = f.chosen()
+		s.featured = s.featured[:min(len(s.featured), crowd)]
+	}
 	for _, c := range f.curves {
-		s.traces = append(s.traces, newTrace(c, d))
+		if !slices.Contains(s.featured, c) {
+			s.traces = append(s.traces, newTrace(c, d, true))
+		}
+	}
+	for _, c := range s.featured {
+		s.traces = append(s.traces, newTrace(c, d, false))
 	}
 	f.Charts = slices.Concat([]*chart{s.timeChart(), s.throughputChart()}, s.costCharts(), s.errorCharts())
 	if len(f.Charts)%2 == 0 { // the last would stand alone in its row
@@ -57,33 +67,19 @@ func (f *function) drawCharts(d detail) {
 
 func (s sheet) newChart(kind, title string, y figure.Axis, caption string) *chart {
 	f := &figure.Figure{Title: figure.Shorten(s.Name, 32) + ": " + title, Width: narrowWidth, Height: narrowHeight, X: s.sizeAxis, Y: y}
-	// The targets that the plan uses are named first.
-	named := s.curves
-	if len(named) > crowd {
-		named = slices.SortedStableFunc(slices.Values(named), func(a, b *curve) int { return cmp.Compare(s.unused(a), s.unused(b)) })[:crowd/2]
-	}
-	for _, c := range named {
+	for _, c := range s.featured {
 		f.Legend = append(f.Legend, figure.Key{Series: c.Series, Label: c.short(36), Mark: c.Line(nil)})
 	}
-	if more := len(s.curves) - len(named); more > 0 {
-		f.Legend = append(f.Legend, figure.Key{Label: "and " + count(more, "more target")})
+	if more := len(s.curves) - len(s.featured); more > 0 {
+		f.Legend = append(f.Legend, figure.Key{Label: count(more, "other target"), Mark: s.traces[0].Line(nil)})
 	}
 	return &chart{Figure: f, Name: s.Name + "-" + kind, Caption: caption}
-}
-
-func (s sheet) unused(c *curve) int {
-	if s.plan != nil {
-		if t, err := s.plan.Target(c.Name); err == nil && t.Candidate {
-			return 0
-		}
-	}
-	return 1
 }
 
 func (s sheet) timeChart() *chart {
 	caption := "Lines are the models, and their bands hold 90% of single runs."
 	if len(s.curves) > crowd {
-		caption = "Lines are the models. Point at one for the interval that holds 90% of single runs."
+		caption += " Targets that the plan does not use are faint; double-click a target's button to see it alone."
 	}
 	if slices.ContainsFunc(s.curves, func(c *curve) bool { return fastestClass(c.model) < 1 }) {
 		caption += " Where the alignment of a size matters, a thin line follows the fastest class of sizes."
@@ -139,14 +135,12 @@ func (s sheet) drawPlan(c *chart) {
 
 // drawCurves draws every target's interval, then its runs, then its model, so that no line is covered.
 func (s sheet) drawCurves(c *chart, m measure) {
-	if len(s.traces) <= crowd {
-		for _, t := range s.traces {
-			for _, line := range t.stretches {
-				low := t.points(line, m, func(v vertex) float64 { return v.Low * fastestClass(t.model) })
-				slices.Reverse(low)
-				outline := append(low, t.points(line, m, func(v vertex) float64 { return v.High })...)
-				c.AddTo(t.Series, figure.Area{Outline: outline, Color: figure.Fade(t.Color, 0.2)})
-			}
+	for _, t := range s.traces[len(s.traces)-len(s.featured):] {
+		for _, line := range t.stretches {
+			low := t.points(line, m, func(v vertex) float64 { return v.Low * fastestClass(t.model) })
+			slices.Reverse(low)
+			outline := append(low, t.points(line, m, func(v vertex) float64 { return v.High })...)
+			c.AddTo(t.Series, figure.Area{Outline: outline, Color: figure.Fade(t.Color, 0.2)})
 		}
 	}
 	for _, t := range s.traces {

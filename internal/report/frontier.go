@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/eet/sizing"
@@ -102,8 +103,7 @@ func (f *fleet) drawFrontier(c *chart, routing sizing.Routing, choices []sizing.
 			Text: fmt.Sprintf("%s/h\t%s tasks a second\t%s", units.Dollars(choice.USDPerHour), units.Amount(choice.Throughput), label),
 		}}})
 	}
-	steps := figure.Series{}.Line(dots.XYs)
-	steps.Color, steps.Width, steps.StepStyle = dots.Color, 0.7, plotter.PostStep
+	steps := &plotter.Line{XYs: dots.XYs, StepStyle: plotter.PostStep, LineStyle: draw.LineStyle{Color: dots.Color, Width: 0.7}}
 	c.Add(steps, dots)
 }
 
@@ -116,7 +116,9 @@ func (f *fleet) drawSingleTypes(c *chart, offers []sizing.Offer) {
 			continue
 		}
 		machines := min(float64(offer.MaxCount), dearest/offer.USDPerHour, fastest*seconds)
-		c.AddTo(t.Series, t.Line(plotter.XYs{{}, {X: machines * offer.USDPerHour, Y: machines / seconds}}))
-		c.Legend = append(c.Legend, figure.Key{Series: t.Series, Label: t.short(28) + " alone", Mark: t.Line(nil)})
+		line := t.Line(plotter.XYs{{}, {X: machines * offer.USDPerHour, Y: machines / seconds}})
+		line.Width = 0.9
+		c.AddTo(t.Series, line)
+		c.Legend = append(c.Legend, figure.Key{Series: t.Series, Label: t.short(28) + " alone", Mark: line})
 	}
 }

@@ -118,7 +118,7 @@ func choose(functions []*function, wanted []string) ([]*function, error) {
 	return slices.DeleteFunc(functions, func(f *function) bool { return len(wanted) > 0 && !slices.Contains(wanted, f.Name) }), nil
 }
 
-// join gives the report its functions, and each of their curves a target and a model.
+// join gives the report its functions, each with a plan, and each of their curves a target and a model.
 func (r *Report) join(in Input) (err error) {
 	if r.functions, err = choose(gather(in), in.Only); err != nil {
 		return err
@@ -131,9 +131,16 @@ func (r *Report) join(in Input) (err error) {
 	if err := fit(slices.DeleteFunc(slices.Clone(curves), func(c *curve) bool { return c.model != nil })); err != nil {
 		return err
 	}
-	for _, c := range curves {
-		c.target = r.targets.named(c.measured.Target)
-		c.Simulated = cmp.Or(c.Simulated, c.model.Setup.Provenance.Simulated, c.measured.Setup.Provenance.Simulated)
+	_ = inParallel(r.functions, func(f *function) error { f.ensurePlan(in.Prices); return nil })
+	for _, f := range r.functions {
+		var first []*curve
+		if len(f.curves) > crowd { // the few that stand out get colours of their own
+			first = f.chosen()
+		}
+		for _, c := range slices.Concat(first, f.curves) {
+			c.target = r.targets.named(c.measured.Target)
+			c.Simulated = cmp.Or(c.Simulated, c.model.Setup.Provenance.Simulated, c.measured.Setup.Provenance.Simulated)
+		}
 	}
 	return nil
 }

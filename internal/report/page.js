@@ -12,6 +12,7 @@ function hideOnly(series) {
   series.forEach((id) => hidden.add(id));
   chips.forEach((chip, id) => chip.setAttribute("aria-pressed", !hidden.has(id)));
   showAll.hidden = hidden.size === 0;
+  document.body.classList.toggle("uncrowded", chips.size - hidden.size <= 12);
   // The answer stays whole: it is still the plan.
   hiding.textContent = series.map((id) => `main > :not(#answer) [data-series="${id}"] { display: none }`).join("\n");
 }

@@ -15,12 +15,12 @@ func (s sheet) errorCharts() []*chart {
 	c := s.newChart("error", "error by quartile", figure.Linear("error", percent),
 		"How far the model misses a measured size that it was not shown, for each quarter of the sizes.")
 	c.X = figure.Names("measured sizes", []string{"smallest quarter", "second", "third", "largest quarter"})
-	c.Legend = append(c.Legend,
+	c.Legend = append(c.Legend[:len(s.featured)],
 		figure.Key{Label: "mean", Mark: figure.Box{Color: figure.Muted}},
 		figure.Key{Label: "worst", Mark: figure.Box{Color: figure.Fade(figure.Muted, 0.25)}})
 	c.Readouts = make([]figure.Readout, 4)
-	width, drawn := 0.8/float64(len(s.curves)), false
-	for i, t := range s.curves {
+	width, drawn := 0.8/float64(len(s.featured)), false
+	for i, t := range s.featured {
 		for q, quartile := range t.model.Quartiles[:min(4, len(t.model.Quartiles))] {
 			left := float64(q) - 0.4 + float64(i)*width
 			bar := func(top, opacity float64) figure.Box {

@@ -58,11 +58,7 @@ func New(ctx context.Context, in Input) (*Report, error) {
 		return nil, input.Errorf("there is nothing to report: no results, models, plan or matrix")
 	}
 	curves := len(r.curves())
-	_ = inParallel(r.functions, func(f *function) error {
-		f.ensurePlan(in.Prices)
-		f.drawCharts(detailFor(curves))
-		return nil
-	})
+	_ = inParallel(r.functions, func(f *function) error { f.drawCharts(detailFor(curves)); return nil })
 	if in.Matrix != nil {
 		var err error
 		if r.fleet, err = r.describeFleet(ctx, in); err != nil {

@@ -28,6 +28,7 @@ import (
 func made(function, target string, overhead, perItem, usdPerHour float64, repeats int) datasets.Curve {
 	random := rand.New(rand.NewPCG(1, uint64(1/perItem)))
 	c := datasets.Curve{Function: function, Target: target, Setup: datasets.Setup{ObjectiveSeconds: 0.1, USDPerHour: &usdPerHour}}
+	c.Samples = make([]datasets.Sample, 0, 15*repeats)
 	for size := int64(64); size <= 1<<20; size *= 2 {
 		for range repeats {
 			c.Samples = append(c.Samples, datasets.Sample{Size: size, Seconds: (overhead + perItem*float64(size)) * (1 + 0.01*random.NormFloat64())})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/report/figure"
 	"github.com/perfkit/perfkit/model"
 )
 
@@ -27,6 +28,7 @@ func detailFor(curves int) detail {
 // trace is what is drawn of a curve, as sizes and seconds.
 type trace struct {
 	*curve
+	figure.Series // the target's, or its faint form
 	runs, warmups plotter.XYs
 	stretches     [][]vertex // the model's line, broken where the function cannot run
 }
@@ -36,8 +38,11 @@ type vertex struct {
 	model.Prediction
 }
 
-func newTrace(c *curve, d detail) trace {
-	t := trace{curve: c, stretches: stretches(c.model, d.vertices)}
+func newTrace(c *curve, d detail, faint bool) trace {
+	t := trace{curve: c, Series: c.Series, stretches: stretches(c.model, d.vertices)}
+	if faint {
+		t.Series = c.Faint()
+	}
 	samples := c.measured.Samples
 	if samples == nil {
 		for _, p := range c.model.Points {

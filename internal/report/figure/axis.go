@@ -72,7 +72,8 @@ func Names(label string, names []string) Axis {
 func (a Axis) apply(axis *plot.Axis, most int) {
 	axis.Padding, axis.LineStyle = 0, draw.LineStyle{Color: rule, Width: 0.6}
 	axis.Tick.Length, axis.Tick.LineStyle = 3, axis.LineStyle
-	axis.Tick.Label.Font, axis.Tick.Label.Color = TextStyle().Font, Muted
+	axis.Label.TextStyle = TextStyle() // it sets the gap beside the ticks
+	axis.Tick.Label.Font, axis.Tick.Label.Handler, axis.Tick.Label.Color = TextStyle().Font, plainText, Muted
 
 	var ticks plot.ConstantTicks
 	switch {

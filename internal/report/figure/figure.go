@@ -8,15 +8,11 @@ package figure
 
 import (
 	"math"
-	"strings"
 
 	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
-
-	"github.com/perfkit/perfkit/internal/terminal"
 )
 
 // Figure is one chart. Its axes grow to hold every plotter that is a [plot.DataRanger].
@@ -53,24 +49,6 @@ func (f *Figure) Add(plotters ...plot.Plotter) { f.AddTo(Series{}, plotters...) 
 // AddTo is [Figure.Add] for plotters that are hidden with a series.
 func (f *Figure) AddTo(series Series, plotters ...plot.Plotter) {
 	f.layers = append(f.layers, layer{series, plotters})
-}
-
-// TextStyle returns the style of a figure's small text, centred on its point.
-func TextStyle() draw.TextStyle {
-	return draw.TextStyle{
-		Color: Ink, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: tickSize},
-		XAlign: draw.XCenter, YAlign: draw.YCenter, Handler: plot.DefaultTextHandler,
-	}
-}
-
-// Shorten makes a user's name fit on one line of at most width characters. It keeps
-// both ends, since names often differ only in their last letters.
-func Shorten(name string, width int) string {
-	letters := []rune(strings.ReplaceAll(terminal.Printable(name), "\n", " "))
-	if len(letters) <= width {
-		return string(letters)
-	}
-	return string(letters[:width/2]) + "…" + string(letters[len(letters)-(width-1)/2:])
 }
 
 // grouper wraps what paint draws for a series, where the format has groups.

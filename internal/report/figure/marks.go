@@ -48,7 +48,7 @@ func (d Dots) draw(c draw.Canvas, centres ...vg.Point) {
 	if len(centres) == 0 {
 		return
 	}
-	var path vg.Path
+	path := make(vg.Path, 0, 4*len(centres))
 	for _, centre := range centres {
 		at := func(x, y vg.Length) vg.Point { return centre.Add(vg.Point{X: x, Y: y}.Scale(d.Radius)) }
 		switch d.Shape {

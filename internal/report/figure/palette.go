@@ -31,24 +31,28 @@ type Series struct {
 	ID     int // from 1
 	Color  color.NRGBA
 	Dashes []vg.Length
+	width  vg.Length
 }
 
 // NewSeries returns the series with the given index, from 0. When the colours run out, lines turn dashed.
 func NewSeries(index int) Series {
-	return Series{ID: index + 1, Color: colours[index%len(colours)], Dashes: dashes[index/len(colours)%len(dashes)]}
+	return Series{ID: index + 1, Color: colours[index%len(colours)], Dashes: dashes[index/len(colours)%len(dashes)], width: 1.4}
 }
+
+// Faint returns the series as it looks in the background of a crowded figure.
+func (s Series) Faint() Series { return Series{ID: s.ID, Color: Fade(s.Color, 0.22), width: 0.6} }
 
 // Line returns the series' line through points.
 func (s Series) Line(points plotter.XYs) *plotter.Line {
-	return &plotter.Line{XYs: points, LineStyle: draw.LineStyle{Color: s.Color, Width: 1.4, Dashes: s.Dashes}}
+	return &plotter.Line{XYs: points, LineStyle: draw.LineStyle{Color: s.Color, Width: s.width, Dashes: s.Dashes}}
 }
 
 // Hex returns the series' colour as CSS writes it.
 func (s Series) Hex() string { return fmt.Sprintf("#%02x%02x%02x", s.Color.R, s.Color.G, s.Color.B) }
 
-// Fade returns c with an opacity from 0 to 1.
+// Fade multiplies the opacity of c by a share from 0 to 1.
 func Fade(c color.NRGBA, opacity float64) color.NRGBA {
-	c.A = uint8(255 * opacity)
+	c.A = uint8(float64(c.A) * opacity)
 	return c
 }
 
