@@ -1,8 +1,20 @@
-// Package sampling decides what to measure next. It has no clock and does no I/O.
+// Package sampling decides what to measure next. It has no clock and does no I/O:
+// a runner asks [Sampler.Next] for a size, makes the call, and tells [Sampler.Observe].
+//
+// Each target goes through the same stages, and goes back to an earlier one when a run calls for it:
+//
+//  1. Open: repeat the smallest size, which shows the warm-up and the noise cheaply.
+//  2. Climb: a few sizes up to the largest, each within the budget and the timeout.
+//  3. Find the edges between sizes that work and sizes that fail.
+//  4. Refine: rounds of the new sizes and repeats that remove the most error for their cost.
+//  5. Given an objective, measure beside the sizes where the plan changes target.
+//
+// Every choice follows from the samples so far, so replaying them resumes a profile.
+// Package clean says what the repeats mean, and package profile makes the calls.
 package sampling
 
 import (
-	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/perfkit/perfkit/datasets"
@@ -11,22 +23,15 @@ import (
 // Sampler chooses the runs of one function on all its targets. It is not safe for concurrent use.
 type Sampler struct {
 	opts   Options
-	sizes  []int64
-	curves []curve
-}
-
-type curve struct {
-	samples []datasets.Sample
-	runs    map[int64]int
-	spent   float64
-	stopped string
+	curves []*curve
+	plan   boundaries
 }
 
 // Progress is how far one target has come.
 type Progress struct {
 	Runs, Sizes int
 	Accuracy    float64 // the estimated mean relative error; 0 while not known
-	SecondsLeft float64 // an estimate of wall time
+	SecondsLeft float64 // a rough estimate of wall time
 	Stopped     string  // why sampling ended, in words; empty while it goes on
 }
 
@@ -36,51 +41,82 @@ func New(opts Options, targets []Target) (*Sampler, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Sampler{opts: opts, sizes: opts.Sizes}
-	if len(s.sizes) == 0 {
-		for i := range 12 {
-			size := float64(opts.Min) * math.Pow(float64(opts.Max)/float64(opts.Min), float64(i)/11)
-			s.sizes = append(s.sizes, int64(math.Round(size/float64(opts.Step)))*opts.Step)
-		}
-		s.sizes = slices.Compact(s.sizes)
-	}
-	for range targets {
-		s.curves = append(s.curves, curve{runs: map[int64]int{}})
+	s := &Sampler{opts: opts}
+	rungs := opts.ladder()
+	for _, target := range targets {
+		s.curves = append(s.curves, &curve{
+			Options: opts, Target: target, rungs: rungs, stale: true,
+			calls: map[int64]*calls{}, random: rand.New(rand.NewPCG(opts.Seed, 0)),
+		})
 	}
 	return s, nil
 }
 
 // Next returns the size to run on a target, or false when there is nothing to do for now.
+// Other targets' samples can give it more to do, so ask until every target says false.
 func (s *Sampler) Next(target int) (size int64, ok bool) {
-	c := &s.curves[target]
-	size = slices.MinFunc(s.sizes, func(a, b int64) int { return c.runs[a] - c.runs[b] })
-	switch {
-	case c.runs[size] >= 3:
-		c.stopped = "measured every size"
-	case c.spent >= s.opts.BudgetSeconds:
-		c.stopped = "the budget is spent"
+	c := s.curves[target]
+	size, ok = s.choose(c)
+	if !ok && len(c.samples) > c.surveyed {
+		c.stale = true
+		size, ok = s.choose(c)
 	}
-	return size, c.stopped == ""
+	if c.idle = !ok; ok && c.cold {
+		return c.working[0].size, true
+	}
+	return size, ok
+}
+
+func (s *Sampler) choose(c *curve) (size int64, ok bool) {
+	if c.stale {
+		c.replan()
+	}
+	if c.stage == halted {
+		return 0, false
+	}
+	if c.stage >= refining {
+		if size, ok := s.twinSize(c); ok {
+			return size, true
+		}
+	}
+	if at := slices.IndexFunc(c.queue, c.affords); at >= 0 {
+		return c.queue[at], true
+	}
+	if c.stage == settled {
+		return s.boundarySize(c)
+	}
+	return 0, false
 }
 
 // Observe records a run, and the wall time that it took with its preparation and any restart.
+// It accepts any size in any order.
 func (s *Sampler) Observe(target int, sample datasets.Sample, spentSeconds float64) {
-	c := &s.curves[target]
-	c.samples = append(c.samples, sample)
-	c.runs[sample.Size]++
-	c.spent += spentSeconds
+	c := s.curves[target]
+	if sample.Size == c.atBoundary {
+		s.plan = boundaries{}
+	}
+	c.observe(sample, spentSeconds)
 }
 
 // Started says that the function was started cold before the target's next sample.
-func (s *Sampler) Started(int) {}
+// The first sample, and one that follows a failure, are taken to be cold without it.
+func (s *Sampler) Started(target int) { s.curves[target].start() }
 
 // Samples returns all that was observed on a target, in order, with warm-up marked.
+// Later samples can change which are marked.
 func (s *Sampler) Samples(target int) []datasets.Sample {
-	return slices.Clone(s.curves[target].samples)
+	samples, _ := s.curves[target].marked()
+	return samples
 }
 
 // Progress says how far a target has come.
 func (s *Sampler) Progress(target int) Progress {
-	c := &s.curves[target]
-	return Progress{Runs: len(c.samples), Sizes: len(c.runs), Stopped: c.stopped}
+	c := s.curves[target]
+	p := Progress{Runs: len(c.samples), Sizes: len(c.calls), Accuracy: c.reached}
+	if c.idle {
+		p.Stopped = c.stopReason()
+	} else {
+		p.SecondsLeft = max(0, min(c.expectedSpent, c.BudgetSeconds)-c.spent)
+	}
+	return p
 }

@@ -1,0 +1,174 @@
+package sampling
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/units"
+)
+
+// MaxRuns is the most runs of one target.
+const MaxRuns = 100_000
+
+// stage is what a target is doing. The order matters: later stages give way to more.
+type stage uint8
+
+const (
+	exploring stage = iota // opening, climbing or finding edges
+	refining
+	settled // its own curve needs nothing more
+	halted  // nothing may be run
+)
+
+// curve is the state of one target.
+type curve struct {
+	Options
+	Target
+	rungs  []int64
+	random *rand.Rand
+
+	// What was observed.
+	samples []datasets.Sample
+	calls   map[int64]*calls
+	starts  []int   // indexes of the samples that follow a cold start
+	spent   float64 // wall seconds
+	bill    float64 // the same, or the reported seconds where those were more
+
+	survey
+	surveyed int // how many samples the survey saw
+
+	// What was decided from the survey.
+	stage         stage
+	queue         []int64
+	reason        string // why the stage is settled or halted
+	expectedSpent float64
+	atBoundary    int64 // the size last asked for to refine the plan
+	boundaryRuns  int
+	unplanned     int  // samples since the survey that were not from the queue
+	stale         bool // the survey and the queue must be made anew
+	idle          bool // the last answer was that there is nothing to do
+}
+
+// calls is the running totals of one size.
+type calls struct {
+	tries, failures int
+	last            int     // the index of its latest sample
+	fastest         float64 // seconds; 0 until a call gives a time
+	failure         datasets.Status
+	firstSpent      float64 // wall seconds of the first call, with its preparation
+	laterSpent      float64 // of all the others
+	failureSpent    float64 // of the last failure
+	callSeconds     float64 // the last finished call alone, as the timeout counts it
+}
+
+func (c *curve) observe(sample datasets.Sample, spent float64) {
+	if len(c.samples) == 0 || c.samples[len(c.samples)-1].Status.Failed() {
+		c.start()
+	}
+	of := c.calls[sample.Size]
+	if of == nil {
+		of = &calls{}
+		c.calls[sample.Size] = of
+	}
+	of.add(sample, spent, c.starts[len(c.starts)-1] == len(c.samples))
+	of.last, c.bill = len(c.samples), c.bill+max(spent, sample.Seconds)
+	c.samples, c.spent, c.idle = append(c.samples, sample), c.spent+spent, false
+
+	if sample.Size == c.atBoundary {
+		c.boundaryRuns, c.atBoundary, c.stale = c.boundaryRuns+1, 0, true
+	}
+	if at := slices.Index(c.queue, sample.Size); at >= 0 {
+		c.queue[at] = c.queue[0]
+		c.queue = c.queue[1:]
+		c.stale = c.stale || len(c.queue) == 0
+	} else {
+		c.unplanned++
+	}
+	c.stale = c.stale || c.cold || sample.Status.Failed() || c.unplanned > len(c.samples)/16 || len(c.samples) >= MaxRuns
+}
+
+func (of *calls) add(sample datasets.Sample, spent float64, cold bool) {
+	call := spent
+	if sample.Detail != nil && sample.Detail.WallSeconds > 0 {
+		call = sample.Detail.WallSeconds
+	}
+	if cold {
+		spent = call // starting up says nothing about this size
+	}
+	if of.tries++; of.tries == 1 {
+		of.firstSpent = spent
+	} else {
+		of.laterSpent += spent
+	}
+	if sample.Status.Failed() {
+		of.failures, of.failure, of.failureSpent = of.failures+1, sample.Status, spent
+		return
+	}
+	if of.callSeconds = call; sample.Seconds > 0 && (of.fastest == 0 || sample.Seconds < of.fastest) {
+		of.fastest = sample.Seconds
+	}
+}
+
+func (c *curve) start() {
+	if !slices.Contains(c.starts[max(0, len(c.starts)-1):], len(c.samples)) {
+		c.starts, c.stale = append(c.starts, len(c.samples)), true
+	}
+}
+
+// replan surveys the samples and queues the runs of the first stage that needs any.
+func (c *curve) replan() {
+	c.survey, c.surveyed, c.unplanned, c.stale = c.takeSurvey(), len(c.samples), 0, false
+	c.queue, c.expectedSpent = nil, c.spent
+	if c.reason = c.haltReason(); c.reason != "" {
+		c.stage = halted
+		return
+	}
+	c.stage = exploring
+	for _, next := range []func() []int64{c.checkAlive, c.open, c.confirm, c.climb, c.narrow} {
+		if c.queue = slices.DeleteFunc(next(), c.overruns); len(c.queue) > 0 {
+			const usualBill = 4 // runs of the largest size
+			c.expectedSpent += usualBill * c.wallAt(c.Max)
+			return
+		}
+	}
+	if c.queue, c.reason = c.refine(); len(c.queue) > 0 {
+		c.stage = refining
+		return
+	}
+	c.stage = settled
+}
+
+func (c *curve) haltReason() string {
+	switch {
+	case c.spent >= c.BudgetSeconds:
+		return c.budgetReason()
+	case len(c.samples) >= MaxRuns:
+		return fmt.Sprintf("reached the limit of %d runs", MaxRuns)
+	case c.broken():
+		return "sizes that had worked keep failing"
+	}
+	return ""
+}
+
+func (c *curve) budgetReason() string {
+	return "the budget of " + units.Seconds(c.BudgetSeconds) + " allows no more runs"
+}
+
+func (c *curve) stopReason() string {
+	switch {
+	case len(c.points) == 0:
+		return c.budgetReason()
+	case len(c.working) == 0:
+		return "every size tried failed"
+	}
+	if top := c.points[len(c.points)-1]; top.works && top.size < c.Max {
+		reason := c.reason
+		if c.stage != halted {
+			reason = c.budgetReason()
+		}
+		return fmt.Sprintf("%s; the domain is not covered above size %s", reason, units.Size(top.size))
+	}
+	return c.reason
+}

@@ -1,0 +1,113 @@
+package sampling
+
+import (
+	"math"
+	"slices"
+
+	"github.com/perfkit/perfkit/datasets"
+)
+
+const (
+	edgeRatio   = 1.25 // how closely a size that works and one that fails are brought together
+	mostFailing = 16   // sizes; past it no new size is tried
+	streak      = 3    // failures in a row that cast doubt on the function itself
+)
+
+// edgeAbove returns the largest size within edgeRatio of a size, or else the next one.
+func (c *curve) edgeAbove(size int64) int64 {
+	return max(int64(float64(size)*edgeRatio)/c.Step, size/c.Step+1) * c.Step
+}
+
+// confirm retries a lone failure among or below sizes that work, so that one flaky run condemns nothing.
+func (c *curve) confirm() []int64 {
+	for i, p := range c.points {
+		alone := i == 0 || c.points[i-1].works
+		if c.inDoubt(p) && alone && i+1 < len(c.points) && c.points[i+1].works {
+			return []int64{p.size}
+		}
+	}
+	return nil
+}
+
+// inDoubt reports whether a size that seems to fail deserves another run.
+// Two failures settle it, or four if the function also fails now and then at sizes that work.
+func (c *curve) inDoubt(p *point) bool {
+	if p.works || p.failures >= 4 {
+		return false
+	}
+	return p.failures == 1 || p.tries > p.failures && p.size < c.points[len(c.points)-1].size ||
+		slices.ContainsFunc(c.working, func(p *point) bool { return p.failures > 0 })
+}
+
+// narrow returns a size for each edge, where a size that works meets one that fails.
+// It closes the edge to edgeRatio, and then confirms its failure.
+func (c *curve) narrow() []int64 {
+	if len(c.points) == 1 && c.inDoubt(c.points[0]) {
+		return []int64{c.points[0].size}
+	}
+	var sizes []int64
+	for i := 1; i < len(c.points); i++ {
+		a, b := c.points[i-1], c.points[i]
+		if a.works == b.works {
+			continue
+		}
+		failed := b
+		if b.works {
+			failed = a
+		}
+		if size, ok := c.probe(a, b); ok {
+			sizes = append(sizes, size)
+		} else if c.inDoubt(failed) && !c.bound(failed) {
+			sizes = append(sizes, failed.size)
+		}
+	}
+	// One at a time: each answer changes the next question.
+	if at := slices.IndexFunc(sizes, c.affords); at >= 0 {
+		return sizes[at : at+1]
+	}
+	return nil
+}
+
+// probe picks a size inside an edge that is still wide. Where a failure costs far more than
+// a success, it creeps up from the working side and so fails once; otherwise it bisects.
+func (c *curve) probe(a, b *point) (size int64, ok bool) {
+	const dearFailure = 4
+	if b.size <= c.edgeAbove(a.size) || c.tooManyFail() {
+		return 0, false
+	}
+	lost := max(a.failureSpent, b.failureSpent)
+	if c.spent+lost > c.BudgetSeconds {
+		return 0, false
+	}
+	size = c.scaled(a.size, math.Exp(distance(a.size, b.size)/2))
+	if a.works && lost > dearFailure*c.wallAt(size) {
+		size = min(size, c.edgeAbove(a.size))
+	}
+	return c.inside(size, a.size, b.size)
+}
+
+// bound reports whether a size was bound to time out, judging by the smaller ones. That needs no second run.
+func (c *curve) bound(p *point) bool {
+	return p.failure == datasets.Timeout && c.TimeoutSeconds > 0 && p.size > c.working[len(c.working)-1].size &&
+		c.predict(p.size, (*point).callWall, 0) >= c.TimeoutSeconds
+}
+
+func (c *curve) tooManyFail() bool { return len(c.points)-len(c.working) >= mostFailing }
+
+// endsInFailures reports whether the last n runs all failed.
+func (c *curve) endsInFailures(n int) bool {
+	return len(c.samples) >= n && !slices.ContainsFunc(c.samples[len(c.samples)-n:], func(s datasets.Sample) bool { return !s.Status.Failed() })
+}
+
+// checkAlive goes back to a size that works after a streak of failures, lest they be blamed on their sizes.
+func (c *curve) checkAlive() []int64 {
+	if len(c.working) > 0 && c.endsInFailures(streak) {
+		return []int64{c.working[0].size}
+	}
+	return nil
+}
+
+// broken reports whether the function has stopped working altogether, as when its device is lost.
+func (c *curve) broken() bool {
+	return c.endsInFailures(2*streak) && c.calls[c.samples[len(c.samples)-1].Size].fastest > 0
+}

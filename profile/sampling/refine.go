@@ -1,0 +1,237 @@
+package sampling
+
+import (
+	"math"
+	"slices"
+
+	"github.com/perfkit/perfkit/internal/units"
+)
+
+// MaxChosenSizes is the most sizes that refining takes a range to.
+const MaxChosenSizes = 128
+
+var (
+	cheapShare = 0.02
+	leastPay   = 0.1
+	roundRatio = 3.0
+	bendLimit  = 1.5
+	safety     = 1.3
+)
+
+// offer is a run that could be made, and the error that it would remove for each second of its cost.
+type offer struct {
+	size  int64
+	value float64
+}
+
+// refine returns the next round of runs, or why there is none.
+func (c *curve) refine() (round []int64, reason string) {
+	needed, offers := c.unfilled(), []offer(nil)
+	switch {
+	case len(c.timed) == 0:
+	case len(c.Sizes) > 0:
+		c.reached, offers = c.listOffers()
+		needed = append(needed, c.disputed()...)
+	default:
+		links := newChain(c.timed, c.Step)
+		c.reached, offers = links.meanError(), c.rangeOffers(links)
+		needed = slices.Concat(needed, c.disputed(), c.surprising(links), c.unexplored(links))
+	}
+	if c.Method == Slate {
+		needed, offers = c.unfilled(), nil
+	}
+	slices.Sort(needed)
+	needed = slices.Compact(needed)
+	short := slices.ContainsFunc(needed, c.overruns)
+	if round = slices.DeleteFunc(needed, c.overruns); len(round) > 0 {
+		return c.interleaved(round, 1), ""
+	}
+
+	offers = slices.DeleteFunc(offers, func(o offer) bool { return o.value*c.unitCost() < leastPay*c.Accuracy })
+	if c.reached*safety > c.Accuracy {
+		short = short || len(offers) > 0
+		if round = best(slices.DeleteFunc(offers, func(o offer) bool { return c.overruns(o.size) })); len(round) > 0 {
+			return c.interleaved(round, c.passes(round)), ""
+		}
+	}
+	switch {
+	case c.Method == Auto && c.reached > 0 && c.reached <= c.Accuracy:
+		return nil, "reached the accuracy of " + units.Percent(c.Accuracy)
+	case short:
+		return nil, c.budgetReason()
+	case c.Method == Slate:
+		return nil, "every size has its three runs"
+	}
+	return nil, "more runs no longer pay"
+}
+
+// best returns the sizes of the offers that come near the best one.
+func best(offers []offer) []int64 {
+	var top float64
+	for _, o := range offers {
+		top = max(top, o.value)
+	}
+	var sizes []int64
+	for _, o := range offers {
+		if o.value*roundRatio >= top {
+			sizes = append(sizes, o.size)
+		}
+	}
+	return sizes
+}
+
+// passes lets a round add up to an eighth to the runs and the bill, so that surveys stay few.
+func (c *curve) passes(round []int64) int {
+	const growth = 8
+	var cost float64
+	for _, size := range round {
+		cost += c.costAt(size)
+	}
+	return max(1, int(min(c.bill/cost, float64(len(c.samples)/len(round)))/growth))
+}
+
+// interleaved returns passes over the sizes, each in a new order, so that drift falls on all alike.
+func (c *curve) interleaved(sizes []int64, passes int) []int64 {
+	var round []int64
+	for range passes {
+		c.random.Shuffle(len(sizes), func(i, j int) { sizes[i], sizes[j] = sizes[j], sizes[i] })
+		round = append(round, sizes...)
+	}
+	for _, size := range round {
+		c.expectedSpent += c.wallAt(size)
+	}
+	// Error falls as the root of the time spent.
+	c.expectedSpent *= min(max(square(c.reached/c.Accuracy), 1), 3)
+	return round
+}
+
+// unitCost is the yardstick for a run's cost: one run of the largest size, which no profile can do without.
+// It is at least a second, since nobody minds a second.
+func (c *curve) unitCost() float64 {
+	if len(c.working) == 0 {
+		return 1
+	}
+	return max(1, c.costAt(c.working[len(c.working)-1].size))
+}
+
+func (c *curve) isCheap(size int64) bool { return c.costAt(size) <= cheapShare*c.unitCost() }
+
+// unfilled returns the sizes that lack their least runs: three where the size is cheap, listed or
+// the method is Slate, and otherwise one. The anchor gets later ones too, to show a long warm-up.
+func (c *curve) unfilled() []int64 {
+	var sizes []int64
+	for i, p := range c.working {
+		least := 1
+		if len(c.Sizes) > 0 || c.Method == Slate || c.isCheap(p.size) {
+			least = slateRuns
+		}
+		if p.runs < least && (p.fastest > 0 || p.tries < least) && p.tries < longestWarmup+openingRuns {
+			sizes = append(sizes, p.size)
+		} else if i == 0 && c.isCheap(p.size) && p.last < len(c.samples)*3/4 && p.last < longestWarmup {
+			sizes = append(sizes, p.size)
+		}
+	}
+	return sizes
+}
+
+// disputed returns the sizes whose two runs disagree, or whose only run cleaning would drop.
+func (c *curve) disputed() []int64 {
+	var sizes []int64
+	for _, p := range c.working {
+		apart := math.Log(p.slowest/p.quickest) > max(math.Log(leastSlowdown), 4*math.Sqrt(p.variance))
+		if p.runs == 2 && apart || p.kept == 0 && p.runs > 0 && p.runs < slateRuns {
+			sizes = append(sizes, p.size)
+		}
+	}
+	return sizes
+}
+
+// surprising returns the sizes with one run that is far off the line of their neighbours, by this curve's standards.
+func (c *curve) surprising(links chain) []int64 {
+	offsets := make([]float64, len(links))
+	for i, l := range links {
+		offsets[i] = math.Abs(l.offset)
+	}
+	limit := max(math.Log(leastSlowdown), 4*median(offsets))
+	var sizes []int64
+	for i, p := range c.timed {
+		offset := links[i].offset
+		if i > 1 && i == len(links)-1 {
+			offset = -links[i-1].offset // a spike at the end shows as a dip in its neighbour
+		}
+		if p.runs == 1 && offset > limit {
+			sizes = append(sizes, p.size)
+		}
+	}
+	return sizes
+}
+
+// gapSize picks a new size in the gap above timed point i, unless there is no room or sizes in it fail.
+func (c *curve) gapSize(i int) (size int64, ok bool) {
+	if i+1 >= len(c.timed) || len(c.points) >= MaxChosenSizes || c.tooManyFail() {
+		return 0, false
+	}
+	a, b := c.timed[i], c.timed[i+1]
+	if at, _ := find(c.points, a.size); c.points[at+1] != b {
+		return 0, false
+	}
+	return c.between(a.size, b.size)
+}
+
+// unexplored returns a size in each gap that an estimate of the mean error would pass over: a wide
+// one, unless it is costly and the curve is straight at both its ends, and one that holds a cliff.
+func (c *curve) unexplored(links chain) []int64 {
+	const wide, mostGaps = 0.9, 24 // a little over a doubling, unless the range is vast
+	widest := max(wide, distance(c.Min, c.Max)/mostGaps)
+	var sizes []int64
+	for i, l := range links {
+		size, ok := c.gapSize(i)
+		if !ok {
+			continue
+		}
+		bent := max(math.Abs(l.offset), math.Abs(links[i+1].offset)) > bendLimit*c.Accuracy
+		if l.width > widest && (bent || c.isCheap(size)) || c.hasCliff(links, i) && c.costAt(size) <= c.unitCost()/4 {
+			sizes = append(sizes, size)
+		}
+	}
+	return sizes
+}
+
+// hasCliff reports whether time jumps in the gap above point i, beyond the slopes on both sides and beyond noise.
+func (c *curve) hasCliff(links chain, i int) bool {
+	const narrowEnough, leastJump = 0.05, 0.3
+	if i < 1 || i+2 >= len(links) || links[i].width < narrowEnough {
+		return false
+	}
+	slope := func(i int) float64 { return math.Log(c.timed[i+1].seconds/c.timed[i].seconds) / links[i].width }
+	jump := min(slope(i)-slope(i-1), slope(i)-slope(i+1))
+	level := min(slope(i-1), slope(i+1)) > -0.5
+	return level && jump*links[i].width > max(leastJump, 4*math.Sqrt(links[i].variance+links[i+1].variance))
+}
+
+// rangeOffers prices a repeat of every size and a new size in every gap.
+func (c *curve) rangeOffers(links chain) []offer {
+	now := links.meanError()
+	var offers []offer
+	for i, p := range c.timed {
+		offers = append(offers, offer{p.size, (now - links.repeated(i, p.variance).meanError()) / c.costAt(p.size)})
+		if size, ok := c.gapSize(i); ok {
+			variance := (p.variance + c.timed[i+1].variance) / 2
+			offers = append(offers, offer{size, (now - links.split(i, variance).meanError()) / c.costAt(size)})
+		}
+	}
+	return offers
+}
+
+// listOffers prices a repeat of every listed size that is not yet precise enough. Each was asked
+// for, so each must be known from its own runs.
+func (c *curve) listOffers() (meanError float64, offers []offer) {
+	for _, p := range c.timed {
+		after := func(runs int) float64 { return meanAbsolute * math.Sqrt(p.variance/float64(runs)) }
+		meanError += after(p.kept) / float64(len(c.timed))
+		if after(p.kept) > c.Accuracy {
+			offers = append(offers, offer{p.size, (after(p.kept) - after(p.kept+1)) / c.costAt(p.size)})
+		}
+	}
+	return meanError, offers
+}

@@ -1,0 +1,148 @@
+package sampling
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/perfkit/perfkit/clean"
+	"github.com/perfkit/perfkit/datasets"
+)
+
+// survey is what a target's samples say, size by size. Every list ascends.
+type survey struct {
+	points  []*point // every size tried
+	working []*point
+	timed   []*point // those that have a time to model
+	warmth
+	reached float64 // the estimated mean relative error
+}
+
+// point is one size.
+type point struct {
+	size int64
+	calls
+	works    bool
+	runs     int     // warm runs that gave a time
+	kept     int     // of them, those that cleaning kept
+	seconds  float64 // expected; the fastest call when none was kept
+	variance float64 // of one run, relative to its expected time
+	slowest  float64 // of the warm runs
+	quickest float64
+}
+
+func (c *curve) takeSurvey() survey {
+	samples, warmth := c.marked()
+	s := survey{warmth: warmth}
+	points := make(map[int64]*point, len(c.calls))
+	for _, size := range slices.Sorted(maps.Keys(c.calls)) {
+		of := c.calls[size]
+		finished := of.tries - of.failures
+		p := &point{size: size, calls: *of, seconds: of.fastest, quickest: math.Inf(1),
+			works: finished > 0 && (of.failures < 2 || of.failures < finished)}
+		s.points, points[size] = append(s.points, p), p
+		if p.works {
+			s.working = append(s.working, p)
+		}
+	}
+	for _, sample := range samples {
+		if sample.Status == datasets.OK && sample.Seconds > 0 {
+			p := points[sample.Size]
+			p.runs, p.slowest, p.quickest = p.runs+1, max(p.slowest, sample.Seconds), min(p.quickest, sample.Seconds)
+		}
+	}
+	for _, cleaned := range clean.Curve(samples).Points {
+		p := points[cleaned.Size]
+		p.kept, p.seconds, p.variance = cleaned.Runs, cleaned.Seconds, runVariance(cleaned)
+		s.timed = append(s.timed, p)
+	}
+	s.cold = s.cold && len(s.working) > 0
+	return s
+}
+
+// runVariance adds the slow mode, a coin toss between two times, to the usual run's noise.
+func runVariance(p clean.Point) float64 {
+	const quietest = 0.002 // a few equal readings are a coarse clock, not certainty
+	jump := (p.Slow.Factor - 1) / p.Slow.Lift()
+	return square(max(p.Noise, quietest)) + p.Slow.Share*(1-p.Slow.Share)*jump*jump
+}
+
+// repeatWall is the wall time of one more run of the size.
+func (p *point) repeatWall() float64 {
+	if p.tries > 1 {
+		return p.laterSpent / float64(p.tries-1)
+	}
+	return cmp.Or(p.callSeconds, p.firstSpent)
+}
+
+// firstWall is what a new size near this one would take, with its preparation.
+func (p *point) firstWall() float64 {
+	if p.failures > 0 {
+		return p.callSeconds
+	}
+	return p.firstSpent
+}
+
+func (p *point) callWall() float64 { return p.callSeconds }
+
+func (p *point) time() float64 { return p.seconds }
+
+func find(points []*point, size int64) (at int, found bool) {
+	return slices.BinarySearchFunc(points, size, func(p *point, size int64) int { return cmp.Compare(p.size, size) })
+}
+
+// predict carries a time of the working sizes to another size, along straight lines in log-log space.
+// Past the largest it grows as it last did, and at least as the size to the power leastSlope.
+func (s *survey) predict(size int64, time func(*point) float64, leastSlope float64) float64 {
+	const shortest, steepest = 1e-12, 6
+	at, _ := find(s.working, size)
+	switch {
+	case len(s.working) == 0:
+		return 0
+	case at == 0:
+		return time(s.working[0])
+	}
+	slope := func(a, b *point) float64 {
+		return math.Log(max(time(b), shortest)/max(time(a), shortest)) / distance(a.size, b.size)
+	}
+	from, power := s.working[at-1], leastSlope
+	if at < len(s.working) {
+		power = slope(from, s.working[at])
+	} else if at > 1 {
+		earlier, _ := find(s.working, from.size*2/3) // over a short way, noise would pass for slope
+		power = max(power, min(slope(s.working[max(earlier-1, 0)], from), steepest))
+	}
+	return max(time(from), shortest) * math.Exp(power*distance(from.size, size))
+}
+
+// wallAt is the wall time to expect of a run. It errs on the long side past the sizes measured.
+func (c *curve) wallAt(size int64) float64 {
+	if at, found := find(c.points, size); found {
+		if p := c.points[at]; !p.works {
+			return p.failureSpent
+		}
+		return c.points[at].repeatWall()
+	}
+	return c.predict(size, (*point).firstWall, cmp.Or(c.Work.Power, 1))
+}
+
+// costAt is what a run costs for choosing among runs: the larger of its wall time and its reported time.
+func (c *curve) costAt(size int64) float64 {
+	const cheapest = 1e-6
+	return max(c.wallAt(size), c.predict(size, (*point).time, 0), cheapest)
+}
+
+func (c *curve) affords(size int64) bool { return !c.overruns(size) }
+
+func (c *curve) overruns(size int64) bool {
+	const margin = 1.1
+	return c.spent+margin*c.wallAt(size) > c.BudgetSeconds
+}
+
+func square(x float64) float64 { return x * x }
+
+func median(values []float64) float64 {
+	slices.Sort(values)
+	return values[(len(values)-1)/2]
+}

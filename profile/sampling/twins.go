@@ -1,0 +1,40 @@
+package sampling
+
+import "math"
+
+// twinSize returns a size that a twin has lately run more often than c has.
+//
+// Drift matters most between targets that are about as fast, because it can reverse their order.
+// Such twins copy each other's runs, so both see every size at the same moments and stop together.
+func (s *Sampler) twinSize(c *curve) (size int64, ok bool) {
+	const lately = 16 // runs
+	const tolerance = 0.25
+	for _, other := range s.curves {
+		var shared, alike int
+		var owed int64
+		for _, sample := range other.samples[max(0, len(other.samples)-lately):] {
+			theirs, ours := other.calls[sample.Size], c.calls[sample.Size]
+			if ours != nil && ours.fastest > 0 && theirs.fastest > 0 {
+				if shared++; math.Abs(math.Log(ours.fastest/theirs.fastest)) < tolerance {
+					alike++
+				}
+			}
+			if owed == 0 && theirs.failures == 0 && (ours == nil || ours.tries < theirs.tries) && c.canRun(sample.Size) {
+				owed = sample.Size
+			}
+		}
+		if owed != 0 && 2*alike > shared {
+			return owed, true
+		}
+	}
+	return 0, false
+}
+
+// canRun reports whether a size is within the budget, and known or expected to work.
+func (c *curve) canRun(size int64) bool {
+	at, found := find(c.points, size)
+	if !found && (at == 0 || at == len(c.points) || !c.points[at-1].works) {
+		return false
+	}
+	return c.points[at].works && c.affords(size)
+}
