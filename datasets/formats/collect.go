@@ -73,6 +73,9 @@ func (c *collector) groupOf(keys []string) (int, error) {
 	for _, column := range c.layout.times {
 		own := slices.Clone(keys)
 		own[0], own[1] = cmp.Or(own[0], c.unnamed), cmp.Or(own[1], column.target, DefaultTarget)
+		if c.opts.TargetKey != "" && c.layout.target != nil && c.layout.target.Title != "target" {
+			own[1] = targetName(c.layout.target.Title, own[1])
+		}
 		c.groups = append(c.groups, group{keys: own})
 	}
 	return id, nil
@@ -176,11 +179,16 @@ func (c *collector) curveNames() []curveName {
 }
 
 // parseStatus reads perfkit's own statuses and the usual words for them. An empty cell is a run that went well.
-func parseStatus(text string) (status datasets.Status, err error) {
+func (l *layout) parseStatus(text string) (status datasets.Status, err error) {
 	switch strings.ToLower(text) {
-	case "ok", "", "0", "success", "succeeded", "pass", "passed", "done", "completed":
+	case "ok", "", "success", "succeeded", "pass", "passed", "done", "completed":
 		return datasets.OK, nil
 	case "fail", "failed", "failure":
+		return datasets.Error, nil
+	}
+	if l.exitCodes && isZero(text) {
+		return datasets.OK, nil
+	} else if l.exitCodes {
 		return datasets.Error, nil
 	}
 	err = status.UnmarshalText([]byte(text))

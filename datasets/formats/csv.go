@@ -92,7 +92,7 @@ func (t *tableRows) add(row table.Row) error {
 	if l.status != nil && !row.Reaches(l.status) {
 		return row.Errorf("the row ends before its status: the file may be cut short")
 	}
-	status, err := parseStatus(row.Text(l.status))
+	status, err := l.parseStatus(row.Text(l.status))
 	if err == nil {
 		err = t.findGroup(row)
 	}

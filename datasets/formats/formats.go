@@ -23,6 +23,7 @@ import (
 const (
 	MaxSamples       = 50_000_000 // in one file
 	MaxCurves        = 1_000_000  // in one file
+	MaxParameters    = 64         // of one benchmark
 	MaxDocumentBytes = 1 << 30    // a file that is read whole: JSON, benchmark text, or Parquet from a pipe
 )
 
@@ -70,13 +71,15 @@ type reading struct {
 	File
 	opts     *Options
 	unnamed  string // the function of a table that names none
+	merging  bool   // other files are read with it, so an option may be meant for them
 	curves   []datasets.Curve
 	series   []series // until their sizes are known
 	warnings []string
 }
 
 func (r *reading) warn(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(r.warnings, text) {
+	const mostWarnings = 20
+	if text := fmt.Sprintf(format, args...); len(r.warnings) < mostWarnings && !slices.Contains(r.warnings, text) {
 		r.warnings = append(r.warnings, text)
 	}
 }

@@ -49,6 +49,19 @@ func (r *reading) readGoBenchmarks(data []byte) error {
 	return nil
 }
 
+// readGoTestEvents reads go test -json, which holds the usual text in pieces.
+func (r *reading) readGoTestEvents(data []byte) error {
+	var text []byte
+	err := eachJSONLine(r, data, func(_ int, event struct{ Output string }) error {
+		text = append(text, event.Output...)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return r.readGoBenchmarks(text)
+}
+
 func goSeries(result *benchfmt.Result) series {
 	base, rest := result.Name.Parts()
 	var parts []string

@@ -60,6 +60,9 @@ func (r *reading) readHyperfine(data []byte) error {
 		if result.Parameter != "" && result.Parameter != "null" {
 			s.parameters = append(s.parameters, parameter{key: "parameter", value: string(result.Parameter)})
 		}
+		if len(s.parameters) > MaxParameters {
+			return r.tooManyParameters(&s)
+		}
 		for i, seconds := range result.Times {
 			switch {
 			case result.ExitCodes == nil || result.ExitCodes[i] != nil && *result.ExitCodes[i] == 0:

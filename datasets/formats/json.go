@@ -2,6 +2,7 @@ package formats
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -14,52 +15,65 @@ import (
 	"github.com/perfkit/perfkit/internal/store"
 )
 
-// present notes that a key is in a JSON object, and the first character of its value.
-type present byte
-
-func (p *present) UnmarshalJSON(value []byte) error {
-	*p = present(value[0])
-	return nil
-}
-
-// readJSON tells the JSON formats apart by the keys of the first value.
+// readJSON tells the JSON formats apart by the keys of the first value, reading no more of it than that takes.
 func (r *reading) readJSON(data []byte) error {
 	if err := r.checkUTF8(data); err != nil {
 		return err
 	}
 	data = withoutBareWords(data)
-	if bytes.TrimSpace(data)[0] == '[' {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	if open, _ := decoder.Token(); open == json.Delim('[') {
 		return r.readJMH(data)
 	}
-	var has struct {
-		Results, Context, Benchmarks, Parameters, Measurements, Params, Value, Reason present
-
-		MachineInfo present `json:"machine_info"`
+	opens := map[string]byte{} // the first character of each key's value
+	var skipped json.RawMessage
+	for decoder.More() {
+		token, _ := decoder.Token()
+		key, ok := token.(string)
+		value := bytes.TrimLeft(data[decoder.InputOffset():], ": \t\r\n")
+		if !ok || len(value) == 0 {
+			break
+		}
+		opens[strings.ToLower(key)] = value[0]
+		if read := r.jsonImporter(opens); read != nil {
+			return read(data)
+		}
+		if decoder.Decode(&skipped) != nil {
+			break
+		}
 	}
-	if err := json.NewDecoder(bytes.NewReader(data)).Decode(&has); err != nil {
-		return store.DecodeJSON(r.Path, data, &has) // the same fault, with its line
-	}
-	switch {
-	case has.Results != 0:
-		return r.readHyperfine(data)
-	case has.Benchmarks != 0 && has.MachineInfo != 0:
-		return r.readPytest(data)
-	case has.Benchmarks != 0 && has.Context != 0:
-		return r.readGoogleBenchmark(data)
-	case has.Parameters != 0 && has.Measurements == '[':
-		return r.readExtraPWithIDs(data)
-	case has.Parameters != 0 && has.Measurements != 0:
-		return r.readExtraPJSON(data)
-	case has.Params != 0 && has.Value != 0:
-		return r.readExtraPLines(data)
-	case has.Reason != 0:
-		return r.readCargoCriterion(data)
+	if end, _ := decoder.Token(); end != json.Delim('}') {
+		return cmp.Or(store.DecodeJSON(r.Path, data, &skipped), r.unknownJSON()) // the same fault, with its line
 	}
 	return r.unknownJSON()
 }
 
+func (r *reading) jsonImporter(opens map[string]byte) func([]byte) error {
+	has := func(a, b string) bool { return opens[a] != 0 && opens[b] != 0 }
+	switch {
+	case opens["results"] == '[':
+		return r.readHyperfine
+	case has("benchmarks", "machine_info"):
+		return r.readPytest
+	case has("benchmarks", "context"):
+		return r.readGoogleBenchmark
+	case has("parameters", "measurements") && opens["measurements"] == '[':
+		return r.readExtraPWithIDs
+	case has("parameters", "measurements"):
+		return r.readExtraPJSON
+	case has("params", "value"):
+		return r.readExtraPLines
+	case opens["reason"] != 0:
+		return r.readCargoCriterion
+	case opens["action"] != 0:
+		return r.readGoTestEvents
+	}
+	return nil
+}
+
 func (r *reading) unknownJSON() error {
-	return input.At(r.Path, 0, "this JSON is not the results of hyperfine, Google Benchmark, JMH, pytest-benchmark, Criterion or Extra-P")
+	return input.At(r.Path, 0, "this JSON is not the results of hyperfine, Google Benchmark, go test, JMH, pytest-benchmark,"+
+		" cargo criterion or Extra-P (for Criterion's own files, name their folder)")
 }
 
 // eachJSONLine decodes every line as a T.

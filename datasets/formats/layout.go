@@ -21,20 +21,21 @@ var (
 		"real_time", "wall_time", "wall", "wall_clock", "mean", "mean_time", "average", "avg", "avg_time", "median", "t",
 	}
 	// parameterNames keep curves apart without being asked to.
-	parameterNames = slices.Concat(threadNames, []string{
+	parameterNames = []string{
 		"batch", "batch_size", "dtype", "type", "precision", "impl", "implementation", "variant", "version", "mode",
 		"method", "compiler", "library", "config", "configuration", "dataset", "distribution",
-	})
-	threadNames = []string{
-		"threads", "thread", "nthreads", "num_threads", "n_threads", "thread_count", "omp_num_threads", "procs", "nprocs", "num_procs",
-		"gomaxprocs", "processes", "ranks", "cores", "ncores", "num_cores", "cpus", "gpus", "nodes",
-		"workers", "num_workers", "jobs", "n_jobs", "concurrency", "parallelism",
 	}
+	threadNames = []string{
+		"thread", "thread_count", "num_thread", "nthread", "nt", "procs", "nprocs", "nproc", "num_procs", "np", "p", "gomaxprocs",
+		"processes", "num_processes", "ranks", "cores", "ncores", "num_cores", "cpus", "ncpus", "num_cpus", "gpus", "num_gpus",
+		"workers", "num_workers", "goroutines", "jobs", "n_jobs", "j", "concurrency", "parallelism",
+	}
+	exitCodeNames = []string{"exit_code", "exit_status", "return_code", "exit"}
 
 	repeatTitle = regexp.MustCompile(`(?i)^(run|rep|repeat|repetition|trial|sample|iteration|time|t)[ _#-]*\d`)
 	// asideTitle matches columns that plainly describe a run, or its statistics, and not a curve.
 	asideTitle = regexp.MustCompile(`(?i)^($|__index|unnamed)|^(run|rep|repeat|repetition|trial|sample|iter|iteration|index|id|row|seed|` +
-		`date|time|timestamp|note|comment|min|max|mean|median|std|stddev|stdev|sd|var|variance|error|p\d+|throughput|bandwidth|[gmt]?flop)s?($|[^a-z])`)
+		`date|time|timestamp|note|comment|min|max|mean|median|std|stddev|stdev|sd|var|variance|p\d+|throughput|bandwidth|[gmt]?flop)s?($|[^a-z])`)
 )
 
 // layout says which column of a table, in any format, holds what. A nil column is absent.
@@ -42,6 +43,7 @@ type layout struct {
 	function, target, size, status *table.Column
 	times                          []timeColumn
 	by                             []*table.Column // parameters
+	exitCodes                      bool            // status holds those
 
 	start, wall, cpu, peak, timer, cause *table.Column
 }
@@ -56,11 +58,14 @@ type timeColumn struct {
 type unclaimed []*table.Column
 
 func (u *unclaimed) take(names ...string) *table.Column {
-	found := table.Find(*u, names...)
-	if found != nil {
-		*u = slices.DeleteFunc(*u, func(c *table.Column) bool { return c.Index == found.Index })
+	return u.takeColumn(table.Find(*u, names...))
+}
+
+func (u *unclaimed) takeColumn(column *table.Column) *table.Column {
+	if column != nil {
+		*u = slices.DeleteFunc(*u, func(c *table.Column) bool { return c.Index == column.Index })
 	}
-	return found
+	return column
 }
 
 // takeExactly takes a column only under its full title: "cpu (ms)" is not cpu_seconds.
@@ -71,12 +76,13 @@ func (u *unclaimed) takeExactly(title string) *table.Column {
 	return u.take(title)
 }
 
-// takeAsked takes the column that the user named with a flag, if any.
-func (u *unclaimed) takeAsked(flag string, names ...string) (*table.Column, error) {
+// takeAsked takes the column that the user named with a flag, if any. With other files in play the
+// flag may be meant for those, so a column with the standard name, if one is given, will do too.
+func (u *unclaimed) takeAsked(flag, standard string, names ...string) (*table.Column, error) {
 	if len(names) == 0 || names[0] == "" {
 		return nil, nil
 	}
-	if found := u.take(names...); found != nil {
+	if found := u.take(names...); found != nil || standard != "" && table.Find(*u, standard) != nil {
 		return found, nil
 	}
 	return nil, fmt.Errorf("%s: no column is called %q: there are %s", flag, names[0], table.Titles(*u))
@@ -85,7 +91,7 @@ func (u *unclaimed) takeAsked(flag string, names ...string) (*table.Column, erro
 // findLayout gives the columns their roles. Its errors point at the header's line.
 func (r *reading) findLayout(columns []*table.Column, line int) (*layout, error) {
 	l, rest := &layout{}, unclaimed(slices.Clone(columns))
-	err := l.takeAsked(&rest, r.opts)
+	err := l.takeAsked(&rest, r.opts, r.merging)
 	if err == nil {
 		err = l.takeUsual(&rest, r.opts)
 	}
@@ -100,32 +106,26 @@ func (r *reading) findLayout(columns []*table.Column, line int) (*layout, error)
 	return l, nil
 }
 
-func (l *layout) takeAsked(rest *unclaimed, opts *Options) error {
-	// A file that already has the standard column may be merged with one that needs the flag.
-	unless := func(standard string, names ...string) []string {
-		if len(names) > 0 && table.Find(*rest, names...) == nil && table.Find(*rest, "function") != nil && table.Find(*rest, "status") != nil {
-			return []string{standard}
-		}
-		return names
+func (l *layout) takeAsked(rest *unclaimed, opts *Options, merging bool) (err error) {
+	var size, target, seconds string
+	if merging {
+		size, target, seconds = "size", "target", "seconds"
 	}
-	var err error
-	if l.size, err = rest.takeAsked("--size-key", unless("size", opts.SizeKeys...)...); err != nil {
+	if l.size, err = rest.takeAsked("--size-key", size, opts.SizeKeys...); err != nil {
 		return err
 	}
-	if opts.TargetKey != "" {
-		if l.target, err = rest.takeAsked("--target-key", unless("target", opts.TargetKey)...); err != nil {
-			return err
-		}
+	if l.target, err = rest.takeAsked("--target-key", target, opts.TargetKey); err != nil {
+		return err
 	}
-	if opts.Metric != "" {
-		column, err := rest.takeAsked("--metric", unless("seconds", opts.Metric)...)
-		if err != nil {
-			return err
-		}
-		l.times = []timeColumn{{Column: column}}
+	times, err := rest.takeAsked("--metric", seconds, opts.Metric)
+	if err != nil {
+		return err
+	}
+	if times != nil {
+		l.times = []timeColumn{{Column: times}}
 	}
 	for _, name := range opts.By {
-		column, err := rest.takeAsked("--by", name)
+		column, err := rest.takeAsked("--by", "", name)
 		if err != nil {
 			return err
 		}
@@ -136,7 +136,8 @@ func (l *layout) takeAsked(rest *unclaimed, opts *Options) error {
 
 func (l *layout) takeUsual(rest *unclaimed, opts *Options) error {
 	all := table.Titles(*rest)
-	l.function, l.status = rest.take(functionNames...), rest.take("status")
+	l.function, l.status = rest.take(functionNames...), rest.take(append([]string{"status"}, exitCodeNames...)...)
+	l.exitCodes = l.status != nil && isCalled(l.status.Title, exitCodeNames)
 	if l.target == nil {
 		l.target = rest.take(targetNames...)
 	}
@@ -151,14 +152,12 @@ func (l *layout) takeUsual(rest *unclaimed, opts *Options) error {
 		l.peak, l.timer, l.cause = rest.takeExactly("peak_bytes"), rest.takeExactly("timer"), rest.takeExactly("cause")
 	}
 	if l.size == nil && len(*rest) == 1 && l.times != nil && !isThreadCount((*rest)[0].Title) && !asideTitle.MatchString((*rest)[0].Title) {
-		l.size = rest.take((*rest)[0].Title)
+		l.size = rest.takeColumn(withUnit((*rest)[0]))
 	}
-	for {
-		column := rest.take(slices.Concat(parameterNames, functionNames, targetNames)...)
-		if column == nil {
-			break
+	for _, column := range slices.Clone(*rest) {
+		if isThreadCount(column.Title) || isCalled(column.Title, slices.Concat(parameterNames, functionNames, targetNames)) {
+			l.by = append(l.by, rest.takeColumn(column))
 		}
-		l.by = append(l.by, column)
 	}
 	switch {
 	case l.size == nil && l.times == nil:
@@ -176,7 +175,7 @@ func (l *layout) takeTimes(rest *unclaimed, opts *Options) {
 	// A bare "time" beside a column with a unit is more likely the time of day.
 	timed := unclaimed(slices.DeleteFunc(slices.Clone(*rest), func(c *table.Column) bool { return !statesTimeUnit(c) }))
 	if column := cmp.Or(table.Find(timed, timeNames...), table.Find(*rest, timeNames...)); column != nil {
-		l.times = []timeColumn{{Column: rest.take(column.Title)}}
+		l.times = []timeColumn{{Column: rest.takeColumn(column)}}
 		return
 	}
 	if len(timed) == 0 && opts.Unit != 0 && l.size != nil && l.target == nil {
@@ -187,22 +186,30 @@ func (l *layout) takeTimes(rest *unclaimed, opts *Options) {
 		switch {
 		case len(timed) == 1 || repeatTitle.MatchString(name):
 			name = ""
-		case l.target != nil || asideTitle.MatchString(name) || table.Find([]*table.Column{column}, parameterNames...) != nil:
+		case l.target != nil || asideTitle.MatchString(name) || isThreadCount(name) || isCalled(name, parameterNames):
 			continue
 		case !statesTimeUnit(column):
 			name = column.Title
 		}
-		l.times = append(l.times, timeColumn{rest.take(column.Title), name})
+		l.times = append(l.times, timeColumn{rest.takeColumn(withUnit(column)), name})
 	}
 }
 
-func statesTimeUnit(c *table.Column) bool {
-	found := table.Find([]*table.Column{c}, c.Title)
-	return found != nil && found.TimeUnit() != 0
+// withUnit returns the column with the unit that its title states in any way.
+func withUnit(c *table.Column) *table.Column {
+	column := *c
+	_, column.Unit = c.Split()
+	return &column
+}
+
+func statesTimeUnit(c *table.Column) bool { return withUnit(c).TimeUnit() != 0 }
+
+func isCalled(title string, names []string) bool {
+	return table.Find([]*table.Column{table.NewColumn(0, title)}, names...) != nil
 }
 
 func isThreadCount(name string) bool {
-	return table.Find([]*table.Column{table.NewColumn(0, name)}, threadNames...) != nil
+	return strings.Contains(strings.ToLower(name), "threads") || isCalled(name, threadNames)
 }
 
 // keys lists the columns whose cells, together, name a curve.

@@ -3,6 +3,7 @@ package formats
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/perfkit/perfkit/datasets"
@@ -31,15 +32,15 @@ func (m *merger) add(r *reading) error {
 			return input.At(r.Path, 0, "%q on %q is also in %s, with another %s, so their runs are not one curve: "+
 				"import one of the files with --name or --target to keep them apart", curve.Function, curve.Target, m.from[at], what)
 		}
-		fresh := curve.Samples
-		switch {
-		case repeats(into.Samples, fresh):
-			fresh = nil
-		case repeats(fresh, into.Samples):
-			fresh = slices.Delete(slices.Clone(fresh), indexOfRun(fresh, into.Samples), indexOfRun(fresh, into.Samples)+len(into.Samples))
-		}
+		fresh := withoutCopy(curve.Samples, into.Samples)
 		if len(fresh) < len(curve.Samples) {
 			r.warn("%s repeats runs that are in %s: they count once", r.Path, m.from[at])
+		}
+		const notable = 1.25
+		if ratio := speedRatio(into.Samples, fresh); max(ratio, 1/ratio) > notable {
+			r.warn("%q on %q takes %.2g times as long in %s as in %s, and both count as one curve: "+
+				"if they are different machines or versions, import each with its own --target",
+				curve.Function, curve.Target, ratio, r.Path, m.from[at])
 		}
 		r.count(fresh)
 		into.Samples = append(into.Samples, fresh...)
@@ -61,13 +62,46 @@ func (r *reading) count(samples []datasets.Sample) {
 	}
 }
 
-// repeats reports whether part is a copy of a stretch of whole, too long to be there by chance.
-func repeats(whole, part []datasets.Sample) bool {
-	const fewest = 3
-	return len(part) >= fewest && indexOfRun(whole, part) >= 0
+// withoutCopy returns the samples that are not known already, as they are when a file meets
+// its own conversion, or a file that it was merged into.
+func withoutCopy(samples, known []datasets.Sample) []datasets.Sample {
+	if indexOfRun(known, samples) >= 0 {
+		return nil
+	}
+	if at := indexOfRun(samples, known); at >= 0 {
+		return slices.Concat(samples[:at], samples[at+len(known):])
+	}
+	return samples
 }
 
+// speedRatio is how many times as long b takes as a, by their best runs at the sizes they share. It is 1 if there are none.
+func speedRatio(a, b []datasets.Sample) float64 {
+	best := func(samples []datasets.Sample) map[int64]float64 {
+		const enough = 1000
+		bySize := map[int64]float64{}
+		for i := 0; i < len(samples); i += 1 + len(samples)/enough {
+			if s := samples[i]; s.Status == datasets.OK {
+				bySize[s.Size] = min(s.Seconds, cmp.Or(bySize[s.Size], s.Seconds))
+			}
+		}
+		return bySize
+	}
+	var sum, shared float64
+	inA := best(a)
+	for size, seconds := range best(b) {
+		if inA[size] > 0 {
+			sum, shared = sum+math.Log(seconds/inA[size]), shared+1
+		}
+	}
+	return math.Exp(sum / max(shared, 1))
+}
+
+// indexOfRun finds part as a stretch of whole, unless it is short enough to be there by chance.
 func indexOfRun(whole, part []datasets.Sample) int {
+	const fewest = 3
+	if len(part) < fewest {
+		return -1
+	}
 	same := func(a, b datasets.Sample) bool {
 		return a.Size == b.Size && a.Seconds == b.Seconds && a.Status == b.Status
 	}

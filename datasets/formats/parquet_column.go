@@ -117,11 +117,16 @@ func logicalType[T any](column parquet.Type) (value T, ok bool) {
 	return value, ok
 }
 
+func hasLogicalType[T any](column parquet.Type) bool {
+	_, ok := logicalType[T](column)
+	return ok
+}
+
 // numberDecoder reads every kind of number that Parquet has. A null or NaN reads as 0.
 func numberDecoder(column parquet.Type) decoder[float64] {
 	decimal, isDecimal := logicalType[*format.DecimalType](column)
 	integer, isInteger := logicalType[*format.IntType](column)
-	_, isTimestamp := logicalType[*format.TimestampType](column)
+	isTimestamp := hasLogicalType[*format.TimestampType](column)
 	unsigned := isInteger && !integer.IsSigned
 	return func(out []float64, values encoding.Values) ([]float64, error) {
 		switch kind := values.Kind(); {
@@ -220,13 +225,13 @@ func (w *words) decoder(column parquet.Type) decoder[int32] {
 				out = append(out, id)
 			}
 		}
-		switch _, isDecimal := logicalType[*format.DecimalType](column); {
+		switch {
 		case values.Kind() == encoding.ByteArray:
 			data, offsets := values.ByteArray()
 			for i := 1; i < len(offsets); i++ {
 				add(data[offsets[i-1]:offsets[i]])
 			}
-		case values.Kind() == encoding.Int64 && !isDecimal:
+		case values.Kind() == encoding.Int64 && !hasLogicalType[*format.DecimalType](column):
 			for _, value := range values.Int64() {
 				add(strconv.AppendInt(nil, value, 10))
 			}

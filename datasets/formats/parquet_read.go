@@ -63,7 +63,8 @@ func (r *reading) readParquet(in io.ReaderAt, size int64) (err error) {
 func (r *reading) parquetLayout(file *parquet.File) (*layout, error) {
 	var columns []*table.Column
 	for _, column := range file.Root().Columns() {
-		if column.Leaf() && !column.Repeated() {
+		// pandas gives a column of None the type Null.
+		if column.Leaf() && !column.Repeated() && !hasLogicalType[*format.NullType](column.Type()) {
 			columns = append(columns, table.NewColumn(column.Index(), column.Name()))
 		}
 	}
@@ -76,10 +77,8 @@ func (r *reading) parquetLayout(file *parquet.File) (*layout, error) {
 			return nil, input.At(r.Path, 0, "%w, or pass --unit", column.NoTimeUnit())
 		}
 	}
-	if l.start != nil {
-		if _, ok := logicalType[*format.TimestampType](file.Root().Column(l.start.Title).Type()); !ok {
-			l.start = nil
-		}
+	if l.start != nil && !hasLogicalType[*format.TimestampType](file.Root().Column(l.start.Title).Type()) {
+		l.start = nil
 	}
 	if r.opts.MaxDetails > 0 && file.NumRows() > int64(r.opts.MaxDetails) {
 		l.start, l.wall, l.cpu, l.peak, l.timer = nil, nil, nil, nil, nil
@@ -201,7 +200,7 @@ func (p *parquetRows) addBatch(n int) (err error) {
 			}
 		}
 		if statuses := p.status.batch; i == 0 || statuses[i] != statuses[i-1] {
-			if run.status, err = parseStatus(p.words.texts[statuses[i]]); err != nil {
+			if run.status, err = p.layout.parseStatus(p.words.texts[statuses[i]]); err != nil {
 				return err
 			}
 		}

@@ -28,7 +28,7 @@ type storedCurve struct {
 	Setup datasets.Setup `json:"setup,omitzero"`
 }
 
-// storedRow is the schema of results.parquet. The zero value of an optional field is stored as null.
+// storedRow is the schema of results.parquet, and appendRow lists its values in the same order.
 type storedRow struct {
 	Function    string  `parquet:"function,dict"`
 	Target      string  `parquet:"target,dict"`
@@ -55,31 +55,47 @@ func writeParquet(w io.Writer, curves []datasets.Curve) error {
 	const groupRows, batchRows = 1 << 20, 1024
 	out := parquet.NewGenericWriter[storedRow](w, parquet.Compression(&parquet.Snappy),
 		parquet.MaxRowsPerRowGroup(groupRows), parquet.KeyValueMetadata(metadataKey, string(document)))
-	var batch []storedRow
+	var batch []parquet.Row
+	values := make([]parquet.Value, 0, batchRows*len(csvHeader))
 	for _, curve := range curves {
+		function, target := parquet.ValueOf(curve.Function), parquet.ValueOf(curve.Target)
 		for _, sample := range curve.Samples {
-			if batch = append(batch, newStoredRow(curve.Function, curve.Target, sample)); len(batch) == batchRows {
-				if _, err := out.Write(batch); err != nil {
+			row := appendRow(values[len(values):], function, target, sample)
+			if batch, values = append(batch, row), values[:len(values)+len(row)]; len(batch) == batchRows {
+				if _, err := out.WriteRows(batch); err != nil {
 					return err
 				}
-				batch = batch[:0]
+				batch, values = batch[:0], values[:0]
 			}
 		}
 	}
-	if _, err := out.Write(batch); err != nil {
+	if _, err := out.WriteRows(batch); err != nil {
 		return err
 	}
 	return out.Close()
 }
 
-func newStoredRow(function, target string, sample datasets.Sample) storedRow {
+// appendRow sets the nulls itself. Left to find them in a struct, parquet-go 0.32 stores some as zeros.
+func appendRow(row parquet.Row, function, target parquet.Value, sample datasets.Sample) parquet.Row {
+	required := func(value parquet.Value) { row = append(row, value.Level(0, 0, len(row))) }
+	optional := func(value parquet.Value, known bool) {
+		if known {
+			row = append(row, value.Level(0, 1, len(row)))
+		} else {
+			required(parquet.NullValue())
+		}
+	}
 	d := detailOf(sample)
-	row := storedRow{
-		Function: function, Target: target, Size: sample.Size, Seconds: sample.Seconds, Status: sample.Status.String(),
-		WallSeconds: d.WallSeconds, CPUSeconds: d.CPUSeconds, PeakBytes: d.PeakBytes, Timer: string(d.Timer), Cause: d.Cause,
-	}
-	if !d.Start.IsZero() {
-		row.Start = d.Start.UnixNano()
-	}
+	required(function)
+	required(target)
+	required(parquet.Int64Value(sample.Size))
+	optional(parquet.DoubleValue(sample.Seconds), sample.Seconds != 0)
+	required(parquet.ByteArrayValue([]byte(sample.Status.String())))
+	optional(parquet.Int64Value(d.Start.UnixNano()), !d.Start.IsZero())
+	optional(parquet.DoubleValue(d.WallSeconds), d.WallSeconds != 0)
+	optional(parquet.DoubleValue(d.CPUSeconds), d.CPUSeconds != 0)
+	optional(parquet.Int64Value(d.PeakBytes), d.PeakBytes != 0)
+	optional(parquet.ByteArrayValue([]byte(d.Timer)), d.Timer != "")
+	optional(parquet.ByteArrayValue([]byte(d.Cause)), d.Cause != "")
 	return row
 }

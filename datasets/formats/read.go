@@ -26,7 +26,7 @@ func Read(paths []string, opts Options) ([]datasets.Curve, Summary, error) {
 	paths = distinctFiles(paths, &summary)
 	var readings []*reading
 	for i, unnamed := range stems(paths) {
-		r := &reading{File: File{Path: paths[i]}, opts: &opts, unnamed: cmp.Or(opts.Unnamed, unnamed)}
+		r := &reading{File: File{Path: paths[i]}, opts: &opts, unnamed: cmp.Or(opts.Unnamed, unnamed), merging: len(paths) > 1}
 		if err := r.readPath(); err != nil {
 			return nil, summary, err
 		}
@@ -102,7 +102,7 @@ func (s *Summary) add(r *reading) {
 	if len(parts) > 0 {
 		all := r.Valid + r.Failed + r.NoTime + r.NoSize
 		s.Warnings = append(s.Warnings,
-			fmt.Sprintf("%s: of %d runs, these are not fitted: %s", r.Path, all, strings.Join(parts, ", ")))
+			fmt.Sprintf("%s: %d of %d runs are not fitted: %s", r.Path, all-r.Valid, all, strings.Join(parts, ", ")))
 	}
 	for _, warning := range r.warnings {
 		if !slices.Contains(s.Warnings, warning) {

@@ -60,7 +60,7 @@ func (s *series) addFailure(cause string) {
 // warnOfBatches says that a tool's values are means.
 func (r *reading) warnOfBatches() {
 	r.warn("%s values are means of many calls, so they understate the spread of single calls: "+
-		"expected times hold, but low..high will be too narrow for a deadline on one call", r.Format)
+		"expected times hold, but predicted ranges will be too narrow for a deadline on one call", r.Format)
 }
 
 var sizeInPart = regexp.MustCompile(`^(?i)(size|n|len|length|bytes)[-_ ]?(\d.*)$`)
@@ -184,9 +184,7 @@ func (b *curveBuilder) name(f *family, m member) curveName {
 		switch {
 		case slices.Contains(f.sizeKeys, p.key):
 		case strings.EqualFold(p.key, b.opts.TargetKey):
-			if target = p.value; isNumeric(p.value) {
-				target = p.key + "=" + p.value
-			}
+			target = targetName(p.key, p.value)
 		case strings.Contains(m.name, placeholder):
 			function = strings.ReplaceAll(function, placeholder, p.value)
 		case p.kind == bare:
@@ -199,6 +197,14 @@ func (b *curveBuilder) name(f *family, m member) curveName {
 		target = strings.TrimSuffix(m.machine+"/"+target, "/")
 	}
 	return curveName{cmp.Or(function, m.file.unnamed), cmp.Or(target, DefaultTarget)}
+}
+
+// targetName names a target after a parameter: "gpu", but "threads=4", as a 4 alone says nothing.
+func targetName(key, value string) string {
+	if isNumeric(value) {
+		return key + "=" + value
+	}
+	return value
 }
 
 func (b *curveBuilder) warnOfLeftOut() {

@@ -41,11 +41,16 @@ func groupFamilies(readings []*reading) []*family {
 
 // chooseKeys finds each family's size. A family may go without one, but not all of them.
 func chooseKeys(families []*family, opts *Options) error {
-	var keys, found []string
+	var keys []string
+	seen := map[string]bool{}
 	for _, f := range families {
-		for _, p := range f.members[0].parameters {
-			if !slices.Contains(keys, p.key) {
-				keys = append(keys, p.key)
+		m := f.members[0]
+		if len(m.parameters) > MaxParameters {
+			return m.file.tooManyParameters(m.series)
+		}
+		for _, p := range m.parameters {
+			if !seen[p.key] {
+				seen[p.key], keys = true, append(keys, p.key)
 			}
 		}
 	}
@@ -59,18 +64,19 @@ func chooseKeys(families []*family, opts *Options) error {
 		if err := f.chooseSizeKey(opts); err != nil {
 			return err
 		}
-		if f.sizeKey != "" && !slices.Contains(found, f.sizeKey) {
-			found = append(found, f.sizeKey)
-		}
 	}
-	if len(found) == 0 {
+	if !slices.ContainsFunc(families, func(f *family) bool { return f.sizeKey != "" }) {
 		advice := "measure over a parameter that holds the size"
 		if len(keys) > 0 {
-			advice = "measure at several sizes, or name one of " + strings.Join(keys, ", ") + " with --size-key"
+			advice = "measure at several sizes, or name one of " + strings.Join(keys[:min(len(keys), MaxParameters)], ", ") + " with --size-key"
 		}
 		return input.At(first.file.Path, 0, "no benchmark has a number that varies and could be its size: %s", advice)
 	}
 	return nil
+}
+
+func (r *reading) tooManyParameters(s *series) error {
+	return input.At(r.Path, s.line, "%.60q has more parameters than the limit of %d", s.name, MaxParameters)
 }
 
 func (f *family) chooseSizeKey(opts *Options) error {

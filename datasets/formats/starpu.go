@@ -11,7 +11,10 @@ import (
 	"github.com/perfkit/perfkit/internal/input"
 )
 
-const starpuVersion = 45
+const (
+	starpuVersion = 45
+	anyValues     = -1
+)
 
 var starpuDevices = map[int]string{0: "cpu", 1: "cuda", 2: "opencl", 4: "fpga", 7: "hip"}
 
@@ -48,6 +51,9 @@ type starpuLine struct {
 // readStarPU reads the history of a file named SYMBOL.HOST: a mean time for each size in bytes and each device.
 func (r *reading) readStarPU(data []byte) error {
 	r.Format = "StarPU"
+	if err := r.checkUTF8(data); err != nil {
+		return err
+	}
 	r.warnOfBatches()
 	s := starpuReader{reading: r}
 	for number, line := range contentLines(data) {
@@ -91,11 +97,7 @@ func (s *starpuReader) readImplementation(target string) {
 	entries := s.count()
 	s.take(linearValues)
 	s.take(powerValues)
-	if coefficients := s.count(); coefficients > 0 { // a multiple regression, whose lines vary
-		for len(s.lines) > 0 && coefficients > 0 {
-			coefficients, s.lines = coefficients-1, s.lines[1:]
-		}
-	}
+	s.take(anyValues) // a multiple regression: the number of its coefficients, then each
 	symbol, host := stem(s.Path), strings.TrimPrefix(filepath.Ext(s.Path), ".")
 	for ; entries > 0; entries-- {
 		words := s.take(entryValues)
@@ -123,7 +125,7 @@ func (s *starpuReader) take(values int) []string {
 	}
 	next := s.lines[0]
 	s.line, s.lines = next.number, s.lines[1:]
-	if len(next.words) != values {
+	if values != anyValues && len(next.words) != values {
 		s.fail("the line has %d values where a StarPU model has %d", len(next.words), values)
 	}
 	return next.words

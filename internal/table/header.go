@@ -21,6 +21,7 @@ type Column struct {
 
 var (
 	bracketedUnit = regexp.MustCompile(`^(.*?)\s*[(\[]\s*(?:in )?([^()\[\]]*?)\s*[)\]]$`)
+	capitalLetter = regexp.MustCompile(`^[SMH]$`) // "db (S)" and "db (M)" are machines, not seconds and minutes
 	// "min" is left out because time_min is as likely a minimum.
 	trailingUnit = regexp.MustCompile(`^(?:(.*?)(?:[ _]in)?[ _,/.-]+)??` +
 		`((?i:[nuµμm]?s(?:ecs?)?|(?:nano|micro|milli)(?:s|seconds)|seconds|minutes|hours|bytes|[kmgt]i?b))$`)
@@ -29,7 +30,7 @@ var (
 // NewColumn describes the column with the given title.
 func NewColumn(index int, title string) *Column {
 	column := &Column{Index: index, Title: title, Name: title}
-	if match := bracketedUnit.FindStringSubmatch(title); match != nil {
+	if match := bracketedUnit.FindStringSubmatch(title); match != nil && !capitalLetter.MatchString(match[2]) {
 		column.Unit = match[2]
 		if column.TimeUnit() != 0 {
 			column.Name = match[1]
@@ -61,13 +62,16 @@ func (c *Column) Split() (name, unit string) {
 // punctuation and a unit after the name do not count: "Run Time (ms)" is run_time.
 func Find(columns []*Column, names ...string) *Column {
 	var found *Column
-	best := 2 * len(names)
+	best, keys := 2*len(names), make([]string, len(names))
+	for i, name := range names {
+		keys[i] = key(name)
+	}
 	for _, column := range columns {
 		stem, unit := column.Split()
 		whole, short := key(column.Title), key(stem)
-		for i, name := range names {
+		for i, name := range keys {
 			rank := 2 * i // a whole title goes before a title with a unit
-			if name = key(name); name != whole {
+			if name != whole {
 				rank++
 			}
 			if rank < best && (name == whole || name == short && short != "") {
@@ -154,6 +158,13 @@ func findHeader(rows []record, hints []string) int {
 		}
 		if first < 0 {
 			first = at
+		}
+	}
+	// Rather than lose a row of data as the header, take the row above: it is a comment, or lacks a title.
+	if first > 0 && slices.ContainsFunc(rows[first].cells, looksNumeric) {
+		above := rows[first-1].cells
+		if extent(above) > 1 && (!isComment(above) || hasHint(above, hints)) {
+			return first - 1
 		}
 	}
 	return max(first, 0)

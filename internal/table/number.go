@@ -9,46 +9,32 @@ import (
 	"strings"
 )
 
-// decimalMark is what separates a number's whole part from its fraction throughout a file.
-type decimalMark byte
-
-const (
-	decimalUnknown decimalMark = 0
-	decimalPoint   decimalMark = '.'
-	decimalComma   decimalMark = ','
-)
+// notation is how a file writes numbers. It matters only for one that reads two ways, such as 1,234.
+type notation struct {
+	decimal byte // '.' or ','; 0 when unknown
+	shown   bool // a cell proves it; otherwise it is only what such files usually have
+	groups  bool // the other mark may be taken to separate thousands
+}
 
 var (
 	errNotNumber = errors.New("is not a number")
 
 	groupSpaces = strings.NewReplacer(" ", "_", "\u00a0", "_", "\u202f", "_", "'", "_", "’", "_", "−", "-")
-	// A number as written under each decimal mark, with or without groups of thousands.
-	writtenWith = map[decimalMark]*regexp.Regexp{
-		decimalPoint: regexp.MustCompile(`^[+-]?(?:(?:\d+|[1-9]\d{0,2}(?:[,_]\d{3})+)(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?$`),
-		decimalComma: regexp.MustCompile(`^[+-]?(?:(?:\d+|[1-9]\d{0,2}(?:[._]\d{3})+)(?:,\d*)?|,\d+)(?:[eE][+-]?\d+)?$`),
-	}
-	toPlain = map[decimalMark]*strings.Replacer{
-		decimalPoint: strings.NewReplacer(",", "", "_", ""),
-		decimalComma: strings.NewReplacer(".", "", "_", "", ",", "."),
-	}
+	// A number under each decimal mark, with or without groups of thousands. Nobody groups a mantissa.
+	withPoint = regexp.MustCompile(`^[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|[1-9]\d{0,2}(?:[,_]\d{3})+(?:\.\d*)?)$`)
+	withComma = regexp.MustCompile(`^[+-]?(?:(?:\d+,?\d*|,\d+)(?:[eE][+-]?\d+)?|[1-9]\d{0,2}(?:[._]\d{3})+(?:,\d*)?)$`)
+	fromPoint = strings.NewReplacer(",", "", "_", "")
+	fromComma = strings.NewReplacer(".", "", "_", "", ",", ".")
 )
 
 // readings returns text as a plain number under each decimal mark, or "" where it is none.
 func readings(text string) (point, comma string) {
 	text = groupSpaces.Replace(text)
-	under := func(mark decimalMark) string {
-		if !writtenWith[mark].MatchString(text) {
-			return ""
-		}
-		return toPlain[mark].Replace(text)
+	if withPoint.MatchString(text) {
+		point = fromPoint.Replace(text)
 	}
-	point, comma = under(decimalPoint), under(decimalComma)
-	if point != "" && comma != "" && strings.ContainsAny(text, "eE") { // nobody groups a mantissa
-		plain := strings.ReplaceAll(point, "_", "")
-		if strings.Contains(text, ",") {
-			plain = comma
-		}
-		return plain, plain
+	if withComma.MatchString(text) {
+		comma = fromComma.Replace(text)
 	}
 	return point, comma
 }
@@ -59,19 +45,18 @@ func looksNumeric(cell string) bool {
 	return point != "" || comma != ""
 }
 
-// findDecimalMark looks for cells that are numbers under one mark only.
-func findDecimalMark(rows []record, usual decimalMark) decimalMark {
+// findNotation looks for cells that are numbers under one mark only. Such a cell may be a name, as
+// "1.5" or "0,1" can, so it does not make the usual decimal mark of such files a thousands separator.
+func findNotation(rows []record, separator rune) notation {
 	var points, commas bool
 	cells := 0
 	for _, row := range rows {
 		for _, cell := range row.cells {
-			if (points || !strings.Contains(cell, ".")) && !strings.Contains(cell, ",") {
-				continue
+			if !points && strings.Contains(cell, ".") || !commas && strings.Contains(cell, ",") {
+				number, _ := cutUnit(strings.Trim(cell, " $"))
+				point, comma := readings(number)
+				points, commas = points || point != "" && comma == "", commas || comma != "" && point == ""
 			}
-			number, _ := cutUnit(strings.Trim(cell, " $"))
-			point, comma := readings(number)
-			points = points || point != "" && comma == ""
-			commas = commas || comma != "" && point == ""
 		}
 		const enough = 20000
 		if cells += len(row.cells); cells > enough {
@@ -79,51 +64,45 @@ func findDecimalMark(rows []record, usual decimalMark) decimalMark {
 		}
 	}
 	switch {
-	case points && commas:
-		return decimalUnknown
+	case points && commas, commas && separator == inWorkbook: // a workbook stores its number cells with a point
+		return notation{}
 	case points:
-		return decimalPoint
+		return notation{decimal: '.', shown: true, groups: separator != ';' && separator != inWorkbook}
 	case commas:
-		return decimalComma
-	case usual == decimalPoint:
-		return decimalAssumed
+		return notation{decimal: ',', shown: true, groups: separator != ','}
+	case separator == ';': // what spreadsheets write where the decimal mark is a comma
+		return notation{}
 	}
-	return usual
+	return notation{decimal: '.'}
 }
 
-// decimalAssumed reads 1.234 with a point, as nothing speaks against it, but is unsure of 1,234.
-const decimalAssumed decimalMark = '?'
-
-func (m decimalMark) trustsPoint() bool { return m == decimalPoint || m == decimalAssumed }
-
 // plain rewrites a number in the form that strconv reads.
-func (m decimalMark) plain(text string) (string, error) {
+func (n notation) plain(text string) (string, error) {
 	point, comma := readings(text)
+	settled := n.groups || n.decimal != 0 && strings.IndexByte(text, n.decimal) >= 0
 	switch {
 	case point == "" && comma == "":
 		return "", errNotNumber
-	case point == "":
-		return comma, nil
-	case comma == "", point == comma, m == decimalPoint, m == decimalAssumed && !strings.Contains(text, ","):
+	case comma == "", point == comma, point != "" && settled && n.decimal == '.':
 		return point, nil
-	case m == decimalComma:
+	case point == "", settled:
 		return comma, nil
 	}
 	return "", fmt.Errorf("could be %s or %s, and the file's other numbers do not settle which: "+
 		"drop the thousands separator, or add a 0 to the decimals", point, comma)
 }
 
-func (m decimalMark) number(text string) (float64, error) {
+func (n notation) number(text string) (float64, error) {
 	// Most cells need no rewriting: the mark can be in doubt only before exactly three digits.
 	quick := text
-	if m == decimalComma && !strings.Contains(text, ".") {
+	if n.decimal == ',' && !strings.Contains(text, ".") {
 		quick = strings.Replace(text, ",", ".", 1)
-	} else if !m.trustsPoint() && len(text) > 4 && text[len(text)-4] == '.' {
+	} else if n.decimal != '.' && len(text) > 4 && text[len(text)-4] == '.' {
 		quick = ""
 	}
 	value, err := strconv.ParseFloat(quick, 64)
 	if err != nil {
-		plain, err := m.plain(text)
+		plain, err := n.plain(text)
 		if err != nil {
 			return 0, err
 		}

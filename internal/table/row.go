@@ -23,7 +23,7 @@ func (r Row) Errorf(format string, args ...any) error {
 
 // Text returns a cell without surrounding space, or exactly as it was given to a [Writer].
 func (r Row) Text(c *Column) string {
-	if c == nil || c.Index >= len(r.cells) {
+	if c == nil || c.Index >= len(r.cells) || r.cells[c.Index] == "" {
 		return ""
 	}
 	return cellText(r.cells[c.Index])
@@ -41,11 +41,11 @@ func (r Row) Name(c *Column) (string, error) {
 // Blank reports whether a cell holds no value: nothing, a dash, NA, N/A, NaN, null or None.
 func (r Row) Blank(c *Column) bool {
 	text := r.Text(c)
-	if text != "" && text[0] >= '0' && text[0] <= '9' {
-		return false
+	if text == "" || text[0] >= '0' && text[0] <= '9' {
+		return text == ""
 	}
 	switch strings.ToLower(text) {
-	case "", "-", "–", "—", "na", "n/a", "#n/a", "<na>", "nan", "null", `\n`, "none":
+	case "-", "–", "—", "na", "n/a", "#n/a", "<na>", "nan", "null", `\n`, "none":
 		return true
 	}
 	return false
@@ -112,19 +112,26 @@ func InSeconds(value, unit float64) float64 {
 // Size reads a positive whole number such as 4096, 1e6, 10k or 64Ki, in the title's unit if that is KiB, MB or the like.
 func (r Row) Size(c *Column) (int64, error) { return r.SizeBase(c, 1000) }
 
-// SizeBase is [Row.Size] with a bare k or M read as by [units.ParseSizeBase].
+// SizeBase is [Row.Size] with K, M or G standing for powers of base. With a base of 0, only
+// perfkit's own spellings are read: 10k and 1M are, but 64K and 1MB are refused as ambiguous.
 func (r Row) SizeBase(c *Column, base int64) (int64, error) {
 	text, prefix := r.Text(c), c.SizePrefix()
 	if size, err := strconv.ParseInt(text, 10, 64); err == nil && prefix == "" && size > 0 && size <= units.MaxSize {
 		return size, nil
 	}
 	number, suffix := cutUnit(text)
-	plain, err := r.table.mark.plain(number)
+	numbers := r.table.numbers
+	if !numbers.shown && suffix == "" && prefix == "" {
+		numbers = notation{} // as a size, 10.000 is more likely ten thousand than ten
+	}
+	plain, err := numbers.plain(number)
 	if err != nil {
 		return 0, r.fault(c, err.Error())
 	}
 	if suffix == "" {
 		suffix = prefix
+	} else if base == 0 && len(suffix) == 1 && suffix != "K" {
+		base = 1000
 	}
 	size, err := units.ParseSizeBase(plain+suffix, base)
 	if err != nil {
@@ -148,7 +155,7 @@ func (c *Column) SizePrefix() string {
 }
 
 func (r Row) number(c *Column, text string) (float64, error) {
-	value, err := r.table.mark.number(text)
+	value, err := r.table.numbers.number(text)
 	if err != nil {
 		return 0, r.fault(c, err.Error())
 	}

@@ -38,10 +38,10 @@ type Table struct {
 	// UnreadSheets names a workbook's other sheets that hold something.
 	UnreadSheets []string
 
-	header []string
-	head   []record // read ahead, and not yet handed out
-	next   source
-	mark   decimalMark
+	header  []string
+	head    []record // read ahead, and not yet handed out
+	next    source
+	numbers notation
 }
 
 // record is one row as stored. Its cells are valid until the source is called again.
@@ -78,8 +78,8 @@ func Open(name string, r io.Reader, hints ...string) (*Table, error) {
 	return openText(name, buffered, hints)
 }
 
-// start reads ahead to find the header. usual is the decimal mark to assume when no cell shows one.
-func start(name string, next source, usual decimalMark, hints []string) (*Table, error) {
+// start reads ahead to find the header and the notation of numbers.
+func start(name string, next source, separator rune, hints []string) (*Table, error) {
 	t := &Table{Name: name, next: next}
 	for len(t.head) < headRows {
 		rec, err := next()
@@ -98,8 +98,11 @@ func start(name string, next source, usual decimalMark, hints []string) (*Table,
 	}
 	at := findHeader(t.head, hints)
 	header := t.head[at]
+	if separator == ' ' && header.cells[0] == "#" {
+		header.cells = header.cells[1:]
+	}
 	t.Line, t.header, t.head = header.line, header.cells[:extent(header.cells)], t.head[at+1:]
-	t.mark = findDecimalMark(t.head, usual)
+	t.numbers = findNotation(t.head, separator)
 	if err := t.checkText(header); err != nil {
 		return nil, err
 	}
@@ -161,7 +164,7 @@ func (t *Table) read() (record, error) {
 
 func (t *Table) checkText(rec record) error {
 	for _, cell := range rec.cells {
-		if !utf8.ValidString(cell) {
+		if cell != "" && !utf8.ValidString(cell) {
 			return input.At(t.Name, rec.line, "%.60q is not UTF-8: save the file with the UTF-8 encoding", cell)
 		}
 	}

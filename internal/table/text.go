@@ -21,7 +21,7 @@ func Decode(r io.Reader) io.Reader {
 
 func openText(name string, r io.Reader, hints []string) (*Table, error) {
 	const sampleBytes = 256 << 10
-	text := bufio.NewReaderSize(&lineLimit{r: Decode(r)}, sampleBytes)
+	text := bufio.NewReaderSize(Decode(r), sampleBytes)
 	sample, err := text.Peek(sampleBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, input.Unreadable(name, err)
@@ -29,21 +29,27 @@ func openText(name string, r io.Reader, hints []string) (*Table, error) {
 	if bytes.IndexByte(sample, 0) >= 0 {
 		return nil, input.At(name, 0, "not UTF-8 text, UTF-16 with a byte-order mark, or xlsx: save it as CSV in UTF-8")
 	}
-	if bytes.IndexByte(sample, '\n') < 0 && bytes.Count(sample, []byte{'\r'}) > 1 {
-		return nil, input.At(name, 0, "lines end in a carriage return alone, as on a classic Mac: save it as CSV in UTF-8")
+	var lines io.Reader = text
+	if bytes.IndexByte(sample, '\n') < 0 && bytes.IndexByte(sample, '\r') >= 0 { // Excel's "CSV (Macintosh)"
+		sample = bytes.ReplaceAll(sample, []byte{'\r'}, []byte{'\n'})
+		lines = returnsAsNewlines{text}
 	}
 	separator := findSeparator(sample)
-	usual := decimalPoint
-	if separator == ';' {
-		usual = decimalUnknown // semicolons are what spreadsheets write where the decimal mark is a comma
-	}
-	return start(name, textSource(name, newCSVReader(text, separator)), usual, hints)
+	return start(name, textSource(name, newCSVReader(&lineLimit{r: lines}, separator)), separator, hints)
+}
+
+type returnsAsNewlines struct{ io.Reader }
+
+func (r returnsAsNewlines) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	copy(p, bytes.ReplaceAll(p[:n], []byte{'\r'}, []byte{'\n'}))
+	return n, err
 }
 
 func newCSVReader(r io.Reader, separator rune) *csv.Reader {
 	reader := csv.NewReader(r)
 	reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = separator, -1, true
-	reader.TrimLeadingSpace = separator != '\t'
+	reader.TrimLeadingSpace = separator != '\t' // a quote may follow a space
 	return reader
 }
 

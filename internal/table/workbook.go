@@ -11,10 +11,16 @@ import (
 	"github.com/perfkit/perfkit/internal/input"
 )
 
-// MaxWorkbookBytes limits an xlsx file once unzipped.
-const MaxWorkbookBytes = 256 << 20
+// Limits of an xlsx file.
+const (
+	MaxWorkbookBytes = 256 << 20 // once unzipped
+	MaxWorkbookCells = 10_000_000
+)
 
-const zipSignature = "PK\x03\x04"
+const (
+	zipSignature = "PK\x03\x04"
+	inWorkbook   = rune(0) // in place of a separator
+)
 
 // IsWorkbook reports whether data starts like an xlsx file.
 func IsWorkbook(data []byte) bool { return bytes.HasPrefix(data, []byte(zipSignature)) }
@@ -29,18 +35,15 @@ func openWorkbook(name string, r io.Reader, hints []string) (*Table, error) {
 		return nil, input.At(name, 0, "the workbook is empty")
 	}
 	chosen := max(0, slices.IndexFunc(sheets, func(s sheet) bool {
-		t, err := start(name, s.source(), decimalPoint, hints)
+		t, err := start(name, s.source(), inWorkbook, hints)
 		return err == nil && t.Find(hints...) != nil
 	}))
-	t, err := start(name, sheets[chosen].source(), decimalPoint, hints)
+	t, err := start(name, sheets[chosen].source(), inWorkbook, hints)
 	if err != nil {
 		return nil, err
 	}
 	for _, other := range slices.Delete(sheets, chosen, chosen+1) {
 		t.UnreadSheets = append(t.UnreadSheets, other.name)
-	}
-	if t.mark == decimalComma {
-		t.mark = decimalUnknown // text cells have commas, but number cells are stored with a point
 	}
 	return t, nil
 }
@@ -67,23 +70,21 @@ func readSheets(r io.Reader) (sheets []sheet, err error) {
 			err = fmt.Errorf("it is damaged (%v)", fault)
 		}
 	}()
-	// Raw values, because a cell shown as 0.00 may hold 0.0012.
-	book, err := excelize.OpenReader(r, excelize.Options{
-		RawCellValue: true, UnzipSizeLimit: MaxWorkbookBytes, UnzipXMLSizeLimit: MaxWorkbookBytes,
-	})
+	book, err := excelize.OpenReader(r, excelize.Options{UnzipSizeLimit: MaxWorkbookBytes, UnzipXMLSizeLimit: MaxWorkbookBytes})
 	if err != nil {
 		return nil, err
 	}
 	defer book.Close()
+	cellsLeft := MaxWorkbookCells
 	for _, name := range book.GetSheetList() {
 		if visible, _ := book.GetSheetVisible(name); !visible {
 			continue
 		}
-		rows, err := book.GetRows(name)
+		rows, err := readRows(book, name, &cellsLeft)
 		if err != nil {
 			return nil, err
 		}
-		if len(rows) == 0 {
+		if !slices.ContainsFunc(rows, func(cells []string) bool { return extent(cells) > 0 }) {
 			continue
 		}
 		merged, err := book.GetMergeCells(name, true)
@@ -91,9 +92,48 @@ func readSheets(r io.Reader) (sheets []sheet, err error) {
 			return nil, err
 		}
 		fillMerged(rows, merged)
+		showUncalculated(book, name, rows)
 		sheets = append(sheets, sheet{name, rows})
 	}
 	return sheets, nil
+}
+
+func readRows(book *excelize.File, name string, cellsLeft *int) (rows [][]string, err error) {
+	stream, err := book.Rows(name)
+	if err != nil {
+		return nil, err
+	}
+	defer stream.Close()
+	for stream.Next() {
+		cells, err := stream.Columns(excelize.Options{RawCellValue: true}) // a cell shown as 0.00 may hold 0.0012
+		if err != nil {
+			return nil, err
+		}
+		if *cellsLeft -= 1 + len(cells); *cellsLeft < 0 {
+			return nil, fmt.Errorf("it has more cells than the limit of %d", MaxWorkbookCells)
+		}
+		rows = append(rows, cells)
+	}
+	return rows, stream.Error()
+}
+
+// showUncalculated puts a formula in its cell when a script saved it without a result, so that it is not taken for a blank.
+// Scripts save all formulas so, which makes the first blanks enough to try.
+func showUncalculated(book *excelize.File, name string, rows [][]string) {
+	tries := 1000
+	for y, cells := range rows {
+		for x := 0; x < len(cells) && tries > 0; x++ {
+			if cells[x] != "" {
+				continue
+			}
+			tries--
+			place, _ := excelize.CoordinatesToCellName(x+1, y+1)
+			formula, _ := book.GetCellFormula(name, place)
+			if kind, _ := book.GetCellType(name, place); formula != "" && kind != excelize.CellTypeFormula { // that kind gave ""
+				cells[x] = "=" + formula
+			}
+		}
+	}
 }
 
 // fillMerged repeats a cell that is merged downwards, such as a name beside its rows.

@@ -1,0 +1,126 @@
+package formats_test
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/perfkit/perfkit/datasets/formats"
+	"github.com/perfkit/perfkit/internal/input"
+)
+
+func parquetOf[T any](t testing.TB, rows []T, options ...parquet.WriterOption) []byte {
+	t.Helper()
+	var out bytes.Buffer
+	if err := parquet.Write(&out, rows, options...); err != nil {
+		t.Fatal(err)
+	}
+	return out.Bytes()
+}
+
+type numbers[S, T any] struct {
+	Size    S `parquet:"size"`
+	Seconds T `parquet:"seconds"`
+}
+
+func version1(t testing.TB) []byte {
+	data, err := os.ReadFile("testdata/results-v1.parquet")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+func TestParquetOfOtherWriters(t *testing.T) {
+	type decimal struct {
+		Size    uint32 `parquet:"Size"`
+		Seconds int64  `parquet:"time_ms,decimal(3:18)"`
+	}
+	type parameters struct {
+		Kernel  string   `parquet:"kernel,plain"`
+		Threads int32    `parquet:"threads"`
+		Size    *float64 `parquet:"size (KiB)"`
+		Seconds *float32 `parquet:"seconds"`
+	}
+	for want, data := range map[string][]byte{
+		"runs on local: 3000000000=0.0015\n": parquetOf(t, []decimal{{3e9, 1500}}),
+		"a/threads=1 on local: 512=0.5 4096=4\na/threads=2 on local: 1024=1\n": parquetOf(t, []parameters{
+			{"a", 1, new(0.5), new(float32(0.5))}, {"a", 2, new(1.0), new(float32(1))}, {"a", 1, nil, new(float32(2))},
+			{"a", 2, new(3.0), nil}, {"a", 1, new(4.0), new(float32(4))},
+		}, parquet.MaxRowsPerRowGroup(3)),
+	} {
+		if curves, _, err := formats.Decode("runs.parquet", data, formats.Options{}); err != nil || describe(curves) != want {
+			t.Errorf("%q, %v; want %q", describe(curves), err, want)
+		}
+	}
+}
+
+func TestParquetRefusals(t *testing.T) {
+	type noUnit struct{ Size, Time float64 }
+	metadata := func(document string) []byte {
+		return parquetOf(t, []numbers[int, int]{{1, 1}}, parquet.KeyValueMetadata("perfkit", document))
+	}
+	for want, data := range map[string][]byte{
+		"row 2: size 1.7 is not a whole number": parquetOf(t, []numbers[float64, float64]{{1, 1}, {1.7, 1}}),
+		"above the limit of 2^53":               parquetOf(t, []numbers[int64, float64]{{1<<53 + 1, 1}}),
+		"row 1: a time of -1 s":                 parquetOf(t, []numbers[int, int]{{1, -1}}),
+		`column "size": it holds STRING`:        parquetOf(t, []numbers[string, int]{{"1", 1}}),
+		"states no unit":                        parquetOf(t, []noUnit{{1, 1}}),
+		"upgrade perfkit":                       metadata(`{"version": 2, "curves": "otherwise"}`),
+		"metadata is damaged":                   metadata(`{"version": 1, "curves": [{"setup": {"step": -1}}]}`),
+	} {
+		_, _, err := formats.Decode("runs.parquet", data, formats.Options{})
+		expectBadInput(t, err, want)
+	}
+}
+
+func TestWhatIsUnknownIsStoredAsNull(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "results.parquet")
+	if err := formats.Write(path, everything()); err != nil {
+		t.Fatal(err)
+	}
+	rows, err := parquet.ReadFile[struct {
+		Wall *float64 `parquet:"wall_seconds"`
+	}](path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, row := range rows {
+		if (row.Wall != nil) != (i == 1) {
+			t.Errorf("row %d has the wall time %v", i, row.Wall)
+		}
+	}
+}
+
+func TestMaxDetailsKeepsCauses(t *testing.T) {
+	for _, path := range []string{"testdata/results-v1.parquet", "testdata/results-v1.csv"} {
+		curves, _, err := formats.Read([]string{path}, formats.Options{MaxDetails: 1})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if s := curves[0].Samples; s[1].Detail != nil || s[2].Detail.Cause == "" {
+			t.Errorf("%s: details %+v and %+v", path, s[1].Detail, s[2].Detail)
+		}
+	}
+}
+
+func TestDamagedParquet(t *testing.T) {
+	whole := version1(t)
+	for at := 4; at < len(whole); at += 7 {
+		if _, _, err := formats.Decode("cut.parquet", whole[:at], formats.Options{}); !input.Is(err) {
+			t.Fatalf("cut at byte %d: %v", at, err)
+		}
+		damaged := bytes.Clone(whole)
+		damaged[at] ^= 0xff
+		checkDecode(t, damaged)
+	}
+}
+
+func FuzzParquet(f *testing.F) {
+	f.Add(version1(f))
+	f.Add(parquetOf(f, []numbers[*int32, float32]{{new(int32(1)), 1}, {nil, 2}}))
+	f.Fuzz(checkDecode)
+}
