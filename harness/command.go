@@ -1,0 +1,66 @@
+package harness
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mattn/go-shellwords"
+)
+
+// The placeholders that a command's words may hold.
+const (
+	SizePlaceholder  = "{size}"
+	DirPlaceholder   = "{dir}"
+	InputPlaceholder = "{input}"
+)
+
+// SplitCommand splits a command into words as a shell would, and refuses one that needs a shell to run.
+func SplitCommand(command string) ([]string, error) {
+	parser := shellwords.NewParser()
+	words, err := parser.Parse(command)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("cannot split the command into words: close its quotes, and quote any brackets: %s", command)
+	case parser.Position != -1:
+		return nil, fmt.Errorf("the command runs without a shell, so | > < & and ; do not work in it; write: %s",
+			JoinCommand([]string{"sh", "-c", command}))
+	case len(words) == 0:
+		return nil, errors.New("the command is empty")
+	}
+	return words, nil
+}
+
+// JoinCommand writes words as a shell would need them.
+func JoinCommand(words []string) string {
+	quoted := slices.Clone(words)
+	for i, word := range words {
+		if word == "" || strings.ContainsAny(word, " \t\n'\"\\|&;<>()$`*?[#~!") {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}
+
+// Mentions reports whether a command holds any of the placeholders.
+func Mentions(command []string, placeholders ...string) bool {
+	joined := strings.Join(command, " ")
+	return slices.ContainsFunc(placeholders, func(p string) bool { return strings.Contains(joined, p) })
+}
+
+func hasPlaceholder(command []string) bool {
+	return Mentions(command, SizePlaceholder, DirPlaceholder, InputPlaceholder)
+}
+
+// fill replaces the placeholders in a command.
+func fill(command []string, call Call) []string {
+	words := slices.Clone(command)
+	for i := range words {
+		words[i] = strings.ReplaceAll(words[i], SizePlaceholder, strconv.FormatInt(call.Size, 10))
+		words[i] = strings.ReplaceAll(words[i], DirPlaceholder, call.Dir)
+		words[i] = strings.ReplaceAll(words[i], InputPlaceholder, call.File)
+	}
+	return words
+}

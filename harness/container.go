@@ -1,0 +1,100 @@
+package harness
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/containerd/errdefs"
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/mount"
+
+	"github.com/perfkit/perfkit/internal/input"
+)
+
+// containerConfig is a target in the engine's terms.
+func containerConfig(target Target, imageID string) (*container.Config, *container.HostConfig) {
+	config := &container.Config{
+		Image:       imageID,
+		Entrypoint:  []string{timerInContainer},
+		Labels:      map[string]string{ownerLabel: owner()},
+		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}}, // it would run during calls
+		OpenStdin:   true, StdinOnce: true, AttachStdin: true, AttachStdout: true, AttachStderr: true,
+	}
+	// Vendors' runtimes read these. The timer sets the others, out of sight of `docker inspect`.
+	for _, entry := range target.environment() {
+		if strings.HasPrefix(entry, "NVIDIA_") || strings.HasPrefix(entry, "XILINX_") || strings.HasPrefix(entry, "AMD_") {
+			config.Env = append(config.Env, entry)
+		}
+	}
+	options := target.Container
+	host := &container.HostConfig{
+		NetworkMode: container.NetworkMode(cmp.Or(options.Network, "none")),
+		LogConfig:   container.LogConfig{Type: "none"},
+		Runtime:     options.Runtime,
+		CapAdd:      options.Capabilities,
+		Privileged:  options.Privileged,
+		ShmSize:     options.ShmBytes,
+		// Without a limit on swap, a run over its memory would crawl and not fail.
+		Resources: container.Resources{Memory: target.MemoryBytes, MemorySwap: target.MemoryBytes},
+	}
+	if !options.Privileged {
+		host.SecurityOpt = []string{"no-new-privileges"}
+	}
+	for _, m := range options.Mounts {
+		host.Mounts = append(host.Mounts, mount.Mount{Type: mount.TypeBind, Source: m.Source, Target: m.Destination, ReadOnly: m.ReadOnly})
+	}
+	for _, name := range slices.Sorted(maps.Keys(options.Ulimits)) {
+		host.Ulimits = append(host.Ulimits, &container.Ulimit{Name: name, Soft: options.Ulimits[name], Hard: options.Ulimits[name]})
+	}
+	if target.GPUs.atLeast() > 0 {
+		host.DeviceRequests = []container.DeviceRequest{{Count: target.GPUs.Count, DeviceIDs: target.GPUs.IDs, Capabilities: [][]string{{"gpu"}}}}
+	}
+	for _, device := range target.Devices {
+		if IsCDIName(device) {
+			host.DeviceRequests = append(host.DeviceRequests, container.DeviceRequest{Driver: "cdi", DeviceIDs: []string{device}})
+		} else {
+			host.Devices = append(host.Devices, deviceMapping(device))
+		}
+	}
+	return config, host
+}
+
+// IsCDIName tells a name such as vendor.com/gpu=0 from the path of a device node.
+func IsCDIName(device string) bool {
+	return !strings.HasPrefix(device, "/") && strings.Contains(device, "/") && strings.Contains(device, "=")
+}
+
+func deviceMapping(device string) container.DeviceMapping {
+	parts := strings.Split(device, ":")
+	mapping := container.DeviceMapping{PathOnHost: parts[0], PathInContainer: parts[0], CgroupPermissions: "rwm"}
+	for _, part := range parts[1:] {
+		if strings.HasPrefix(part, "/") {
+			mapping.PathInContainer = part
+		} else {
+			mapping.CgroupPermissions = part
+		}
+	}
+	return mapping
+}
+
+// explainEngine adds the fix to the engine's refusal of a container.
+func explainEngine(err error) error {
+	for _, known := range []struct{ sign, fix string }{
+		{`device driver "cdi"`, "the engine does not know CDI devices: use Docker 28.2 or later, or `gpus`"},
+		{"CDI device", "the engine has no such CDI device: generate its spec into /etc/cdi"},
+		{"could not select device driver", "the engine has no GPU support: install the NVIDIA Container Toolkit and restart it, or set `host` to an engine with a GPU"},
+		{"error gathering device information", "a device is missing on the engine's host: load its driver, or correct `devices`"},
+		{"runtime", "the engine could not start it: check `runtime`, `ulimits` and `capabilities`"},
+		{"bind source path", "a path in `mounts` is missing on the engine's host"},
+	} {
+		if strings.Contains(err.Error(), known.sign) {
+			return input.Errorf("%s\n%w", known.fix, err)
+		}
+	}
+	if errdefs.IsInvalidArgument(err) {
+		return input.Errorf("%w", err)
+	}
+	return err
+}

@@ -1,0 +1,195 @@
+package harness
+
+import (
+	"archive/tar"
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/containerd/errdefs"
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/image"
+	"github.com/docker/docker/pkg/stdcopy"
+
+	"github.com/perfkit/perfkit/harness/internal/timer"
+	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/units"
+)
+
+// dockerPlace runs the timer as the entry point of a container of the target's image.
+type dockerPlace struct {
+	*engine
+	target Target
+	image  image.InspectResponse
+	timer  []byte // a tar archive, to unpack at the container's root
+}
+
+func openDocker(ctx context.Context, target Target) (*dockerPlace, error) {
+	engine, err := dialEngine(ctx, target.Container.Host)
+	if err != nil {
+		return nil, err
+	}
+	p := &dockerPlace{engine: engine, target: target}
+	if err := p.prepare(ctx); err != nil {
+		return nil, errors.Join(err, p.Close())
+	}
+	return p, nil
+}
+
+func (p *dockerPlace) prepare(ctx context.Context) (err error) {
+	p.removeLeftovers(ctx)
+	name := p.target.Image
+	if p.target.Dockerfile != "" {
+		if name, err = p.buildImage(ctx, p.target); err != nil {
+			return err
+		}
+	}
+	if p.image, err = p.findImage(ctx, name); err != nil {
+		return err
+	}
+	version, err := p.ServerVersion(ctx)
+	if err != nil {
+		return err
+	}
+	if p.image.Architecture != version.Arch {
+		return input.Errorf("its image is for %s and the engine runs on %s, so the times would be an emulator's: use an image for %[2]s",
+			p.image.Architecture, version.Arch)
+	}
+	program, err := timerProgram(ctx, platform{version.Os, version.Arch})
+	if err != nil {
+		return err
+	}
+	p.timer, err = timerArchive(program)
+	return err
+}
+
+var timerInContainer = path.Join(timer.ContainerDir, timer.Name)
+
+func timerArchive(program []byte) ([]byte, error) {
+	var buffer bytes.Buffer
+	archive := tar.NewWriter(&buffer)
+	err := errors.Join(
+		archive.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: timer.ContainerDir[1:] + "/", Mode: 0o1777}),
+		archive.WriteHeader(&tar.Header{Name: timerInContainer[1:], Mode: 0o755, Size: int64(len(program))}),
+	)
+	_, writeErr := archive.Write(program)
+	err = errors.Join(err, writeErr, archive.Close())
+	return buffer.Bytes(), err
+}
+
+// command chooses between the target's commands and the image's own.
+func (p *dockerPlace) command() []string {
+	if len(p.target.Command) > 0 || p.image.Config == nil {
+		return p.target.Command
+	}
+	entry, arguments := p.image.Config.Entrypoint, p.image.Config.Cmd
+	if len(entry) == 0 && len(p.target.DefaultCommand) > 0 {
+		return p.target.DefaultCommand
+	}
+	// A CMD that ends in a size is a default, which would hide the size given after it.
+	if last := len(arguments) - 1; last >= 0 && !p.target.Worker && !hasPlaceholder(slices.Concat(entry, arguments)) {
+		if _, err := units.ParseSize(arguments[last]); err == nil {
+			arguments = arguments[:last]
+		}
+	}
+	return slices.Concat(entry, arguments)
+}
+
+func (p *dockerPlace) start(ctx context.Context) (*connection, error) {
+	config, hostConfig := containerConfig(p.target, p.image.ID)
+	// A request cut short would leave a container whose ID nobody knows.
+	created, err := p.ContainerCreate(context.WithoutCancel(ctx), config, hostConfig, nil, nil, "")
+	if err != nil {
+		return nil, explainEngine(err)
+	}
+	c, err := p.attachAndStart(ctx, created)
+	if err != nil {
+		return nil, errors.Join(explainEngine(err), p.remove(created.ID))
+	}
+	return c, nil
+}
+
+func (p *dockerPlace) attachAndStart(ctx context.Context, created container.CreateResponse) (*connection, error) {
+	for _, warning := range created.Warnings {
+		if p.target.MemoryBytes > 0 && strings.Contains(warning, "memory limit capabilities") {
+			return nil, fmt.Errorf("the engine cannot apply `memory`: %s", warning)
+		}
+	}
+	if err := p.CopyToContainer(ctx, created.ID, "/", bytes.NewReader(p.timer), container.CopyToContainerOptions{}); err != nil {
+		return nil, err
+	}
+	stream, err := p.ContainerAttach(context.WithoutCancel(ctx), created.ID, container.AttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true})
+	if err != nil {
+		return nil, err
+	}
+	if err := p.ContainerStart(ctx, created.ID, container.StartOptions{}); err != nil {
+		stream.Close()
+		return nil, err
+	}
+	stdout, demultiplexed := io.Pipe()
+	c := &connection{stdin: stream.Conn, stdout: bufio.NewReaderSize(stdout, 64<<10), notices: &timer.Tail{}, containerID: created.ID}
+	go func() {
+		_, err := stdcopy.StdCopy(demultiplexed, c.notices, stream.Reader)
+		_ = demultiplexed.CloseWithError(err)
+	}()
+	c.stop = sync.OnceValue(func() ending {
+		defer stdout.Close()
+		defer stream.Close()
+		_ = stream.CloseWrite()
+		return ending{cause: p.awaitExit(created.ID), cleanUp: p.remove(created.ID)}
+	})
+	return c, nil
+}
+
+// awaitExit gives a container time to end by itself, and says how it did.
+func (p *dockerPlace) awaitExit(id string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), stopPatience)
+	defer cancel()
+	exited, failed := p.ContainerWait(ctx, id, container.WaitConditionNotRunning)
+	select {
+	case err := <-failed:
+		return fmt.Errorf("its container was lost: %w", err)
+	case exit := <-exited:
+		if state, err := p.ContainerInspect(ctx, id); err == nil && state.State.OOMKilled && exit.StatusCode != 0 {
+			return errTimerOutOfMemory
+		}
+		return fmt.Errorf("its container ended with status %d: it was stopped from outside, or `memory` is too small for it", exit.StatusCode)
+	}
+}
+
+func (e *engine) remove(id string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	err := e.ContainerRemove(ctx, id, container.RemoveOptions{Force: true, RemoveVolumes: true})
+	if err != nil && !errdefs.IsNotFound(err) && !errdefs.IsConflict(err) { // a conflict is another's removal
+		return fmt.Errorf("removing container %.12s: %w", id, err)
+	}
+	return nil
+}
+
+// confine pins the container once its timer has said which cores are whole ones.
+func (p *dockerPlace) confine(ctx context.Context, c *connection, cores []int, _ *timer.Setup) error {
+	if len(cores) == 0 {
+		return nil
+	}
+	updated, err := p.ContainerUpdate(ctx, c.containerID, container.UpdateConfig{Resources: container.Resources{CpusetCpus: joinInts(cores)}})
+	for _, warning := range updated.Warnings {
+		if strings.Contains(strings.ToLower(warning), "cpuset") {
+			err = errors.New(warning)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("the engine cannot apply `cpus`: %w", err)
+	}
+	return nil
+}
+
+func (p *dockerPlace) isLocal() bool { return p.local }

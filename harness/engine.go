@@ -1,0 +1,117 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/docker/cli/cli/config"
+	"github.com/docker/cli/cli/config/configfile"
+	"github.com/docker/cli/cli/connhelper"
+	"github.com/docker/docker/client"
+	"github.com/docker/go-connections/tlsconfig"
+
+	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/store"
+)
+
+// engine is a Docker engine, with the settings of the user's docker command.
+type engine struct {
+	*client.Client
+	settings *configfile.ConfigFile
+	local    bool
+}
+
+// endpoint is where an engine listens.
+type endpoint struct {
+	Host          string
+	SkipTLSVerify bool
+	certificates  string // a folder with ca.pem, cert.pem and key.pem; empty for no TLS
+}
+
+// dialEngine connects to host, which is a URL, the name of a Docker context, or empty for the docker command's own choice.
+func dialEngine(ctx context.Context, host string) (*engine, error) {
+	settings := config.LoadDefaultConfigFile(io.Discard)
+	at, err := findEndpoint(cmp.Or(host, os.Getenv(client.EnvOverrideHost), os.Getenv("DOCKER_CONTEXT"), settings.CurrentContext, "default"))
+	if err != nil {
+		return nil, err
+	}
+	options, err := at.clientOptions()
+	if err != nil {
+		return nil, input.Errorf("host %s: %w", at.Host, err)
+	}
+	docker, err := client.NewClientWithOpts(append(options, client.WithAPIVersionNegotiation())...)
+	if err != nil {
+		return nil, input.Errorf("host %s: %w", at.Host, err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	if _, err := docker.Ping(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("no Docker engine answers at %s: start one, or set `host` or DOCKER_HOST\n%w", at.Host, err), docker.Close())
+	}
+	// An engine behind a local socket may be in a virtual machine, which still shares this hardware.
+	return &engine{Client: docker, settings: settings, local: strings.HasPrefix(at.Host, "unix://")}, nil
+}
+
+func findEndpoint(host string) (endpoint, error) {
+	if host == "default" {
+		host = cmp.Or(os.Getenv(client.EnvOverrideHost), client.DefaultDockerHost)
+	}
+	if strings.Contains(host, "://") {
+		at := endpoint{Host: host}
+		if strings.HasPrefix(host, "tcp://") {
+			at.certificates = os.Getenv(client.EnvOverrideCertPath)
+			if os.Getenv(client.EnvTLSVerify) != "" {
+				at.certificates = cmp.Or(at.certificates, config.Dir())
+			}
+		}
+		return at, nil
+	}
+	// The docker command's own package for contexts would link a second API client.
+	id := fmt.Sprintf("%x", sha256.Sum256([]byte(host)))
+	var meta struct{ Endpoints struct{ Docker endpoint } }
+	err := store.ReadJSON(filepath.Join(config.ContextStoreDir(), "meta", id, "meta.json"), &meta)
+	if errors.Is(err, fs.ErrNotExist) {
+		return endpoint{}, input.Errorf("host %q is neither a URL such as ssh://%[1]s nor a name in `docker context ls`", host)
+	}
+	at := meta.Endpoints.Docker
+	at.certificates = ifExists(filepath.Join(config.ContextStoreDir(), "tls", id, "docker"))
+	return at, err
+}
+
+func ifExists(path string) string {
+	if _, err := os.Stat(path); err != nil {
+		return ""
+	}
+	return path
+}
+
+func (at endpoint) clientOptions() ([]client.Opt, error) {
+	ssh, err := connhelper.GetConnectionHelper(at.Host)
+	switch {
+	case err != nil:
+		return nil, err
+	case ssh != nil:
+		return []client.Opt{client.WithHost(ssh.Host), client.WithDialContext(ssh.Dialer)}, nil
+	case at.certificates == "" && !at.SkipTLSVerify:
+		return []client.Opt{client.WithHost(at.Host)}, nil
+	}
+	secure, err := tlsconfig.Client(tlsconfig.Options{
+		CAFile:             ifExists(filepath.Join(at.certificates, "ca.pem")),
+		CertFile:           ifExists(filepath.Join(at.certificates, "cert.pem")),
+		KeyFile:            ifExists(filepath.Join(at.certificates, "key.pem")),
+		InsecureSkipVerify: at.SkipTLSVerify,
+		ExclusiveRootPools: true,
+	})
+	transport := &http.Client{Transport: &http.Transport{TLSClientConfig: secure}, CheckRedirect: client.CheckRedirect}
+	return []client.Opt{client.WithHTTPClient(transport), client.WithHost(at.Host)}, err
+}

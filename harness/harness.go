@@ -1,0 +1,113 @@
+// Package harness starts one function on one target and times one call of it.
+//
+// Every kind of target works alike. A small timer program is started where the
+// function runs (as a local process, inside a container, in a Slurm job or behind
+// a launcher such as ssh), starts the function, and times it there. The kinds
+// differ only in how the timer's stdin and stdout are reached, so starting a
+// container or crossing a network is never in a figure, and closing that stdin,
+// on purpose or by dying, ends all that was started.
+//
+// [Open] builds or pulls what a [Target] needs, [Function.Start] gives an
+// [Instance], and [Instance.Call] measures. A call that times out, crashes or runs
+// out of memory is a [Result]; an error means that the target itself is unusable.
+// Package profile decides what to call, and package worker helps write functions.
+package harness
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/perfkit/perfkit/datasets"
+)
+
+// Target is a function together with one configuration of resources for it.
+// With no Image, Dockerfile, Slurm or Launcher it is a local process.
+type Target struct {
+	Name string `json:"-"`
+	Dir  string `json:"-"` // the folder that a local process starts in and that paths are relative to
+
+	// Command is run without a shell. Its words may hold {size}, {dir} and {input}.
+	// In an image it replaces the entry point; DefaultCommand is for a target that has neither.
+	Command        []string          `json:",omitempty"`
+	DefaultCommand []string          `json:",omitempty"`
+	Worker         bool              `json:",omitempty"` // stays up and speaks the line protocol
+	BeforeEach     []string          `json:",omitempty"` // runs beside the function, untimed, before every call
+	Env            map[string]string `json:",omitempty"`
+	Workdir        string            `json:",omitempty"` // where the function starts, on its own machine
+	Timeout        time.Duration     `json:",omitempty"` // for a call; 0 means DefaultTimeout
+
+	CPUs        int      `json:",omitempty"` // cores to pin to
+	MemoryBytes int64    `json:",omitempty"`
+	GPUs        GPUs     `json:",omitzero"`
+	Devices     []string `json:",omitempty"` // nodes as PATH[:PATH INSIDE[:rwm]], or CDI names
+
+	Image      string    `json:",omitempty"`
+	Dockerfile string    `json:",omitempty"`
+	Container  Container `json:",omitzero"`
+	Slurm      *Slurm    `json:",omitempty"`
+	Launcher   []string  `json:",omitempty"` // a prefix that runs a command elsewhere with its stdin attached
+
+	// Unrelated names files to leave out of an image's build context, such as the results.
+	Unrelated []string `json:"-"`
+	// Spread gives instances that run at once different cores. When nil, all take the same first ones.
+	Spread *CorePool `json:"-"`
+}
+
+// DefaultTimeout bounds a call of a target that sets none.
+const DefaultTimeout = time.Minute
+
+// GPUs asks for a number of GPUs, for all of them, or for those with the given indexes or UUIDs.
+type GPUs struct {
+	Count int // AllGPUs for all
+	IDs   []string
+}
+
+// AllGPUs is the Count that asks for every GPU.
+const AllGPUs = -1
+
+// atLeast is how many GPUs must be present.
+func (g GPUs) atLeast() int { return max(g.Count, -g.Count, len(g.IDs)) }
+
+// Container is how Docker runs a target's image. The zero value is unprivileged and has no network.
+type Container struct {
+	Host         string           `json:",omitempty"` // an engine's URL, or the name of a Docker context
+	Mounts       []Mount          `json:",omitempty"`
+	Network      string           `json:",omitempty"`
+	Runtime      string           `json:",omitempty"`
+	Capabilities []string         `json:",omitempty"`
+	Ulimits      map[string]int64 `json:",omitempty"` // -1 is unlimited
+	ShmBytes     int64            `json:",omitempty"`
+	Privileged   bool             `json:",omitempty"`
+}
+
+// Mount shows a path of the engine's host inside a container.
+type Mount struct {
+	Source, Destination string
+	ReadOnly            bool
+}
+
+// InDocker reports whether a Docker engine runs the target.
+func (t Target) InDocker() bool { return t.Slurm == nil && (t.Image != "" || t.Dockerfile != "") }
+
+// Accelerated reports whether the target takes a GPU or a device, which it may hold while idle.
+func (t Target) Accelerated() bool {
+	return t.GPUs.atLeast() > 0 || len(t.Devices) > 0 || t.Container.Runtime != ""
+}
+
+// Call is one request to a function.
+type Call struct {
+	Size int64
+	// Dir or File is an input on this machine. It is copied to the instance before its first use.
+	Dir, File string
+	// Input goes into a worker's request, or to a process's stdin.
+	Input json.RawMessage
+	// KeepOutput asks for a worker's "output", or a process's stdout: as it is if it is JSON, else as a string.
+	KeepOutput bool
+}
+
+// Result is how a call went.
+type Result struct {
+	Sample datasets.Sample // its Detail is never nil
+	Cold   bool            // the function was started for this call, or this is the instance's first
+	Output json.RawMessage
+}

@@ -1,0 +1,195 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/harness/internal/timer"
+	"github.com/perfkit/perfkit/internal/input"
+)
+
+// LocalMachine is the [Instance.Machine] of everything that shares hardware with perfkit itself.
+const LocalMachine = "local"
+
+// Instance is a started target: one container, job or process tree. It takes one
+// call at a time. Close may be called during a call, which then fails.
+type Instance struct {
+	function *Function
+	cores    []int
+	program  string // the digest of the program's files
+	startup  time.Duration
+	called   bool
+	copies   map[string]string // an input's path here to its path there
+
+	mu           sync.Mutex // held to replace or end the link
+	link         *link
+	releaseCores func()
+	closed       bool
+}
+
+// Start starts an instance and checks that its command and devices are there. A
+// worker itself starts with the first call. ctx bounds only the start.
+func (f *Function) Start(ctx context.Context) (*Instance, error) {
+	began := time.Now()
+	link, err := connect(ctx, f.place)
+	if err != nil {
+		return nil, f.fault(err)
+	}
+	instance := &Instance{function: f, link: link, copies: map[string]string{}, releaseCores: func() {}}
+	if err := instance.setUp(ctx); err != nil {
+		return nil, errors.Join(f.fault(err), instance.Close())
+	}
+	instance.startup = time.Since(began)
+	return instance, nil
+}
+
+func (i *Instance) setUp(ctx context.Context) error {
+	target, hello := i.function.target, i.link.hello
+	if target.CPUs > len(hello.Cores) {
+		return input.Errorf("it asks for %d cpus and its machine offers %d: lower `cpus`, or leave it out with --target",
+			target.CPUs, len(hello.Cores))
+	}
+	if hello.CanPin {
+		i.cores, i.releaseCores = target.Spread.take(i.Machine(), hello.Cores, target.CPUs)
+	}
+	setup := timer.Setup{
+		Command: i.function.command, Worker: target.Worker, Dir: target.Workdir,
+		Env: target.environment(), GPUs: target.GPUs.atLeast(),
+	}
+	if err := i.function.place.confine(ctx, i.link.connection, i.cores, &setup); err != nil {
+		return err
+	}
+	reply, err := i.link.ask(ctx, timer.Request{Setup: &setup}, startPatience)
+	i.program = reply.Digest
+	return err
+}
+
+// Call runs the function once. After a failed call the instance is still usable, and
+// a worker starts again by itself. After an error, close it and start another.
+func (i *Instance) Call(ctx context.Context, call Call) (Result, error) {
+	result, err := i.call(ctx, call)
+	if err != nil {
+		return Result{}, i.function.fault(fmt.Errorf("size %d: %w", call.Size, err))
+	}
+	return result, nil
+}
+
+func (i *Instance) call(ctx context.Context, call Call) (_ Result, err error) {
+	target := &i.function.target
+	if call, err = i.withCopies(ctx, call); err != nil {
+		return Result{}, err
+	}
+	if len(target.BeforeEach) > 0 {
+		if err := i.link.runUntimed(ctx, target.BeforeEach, call, max(target.Timeout, DefaultTimeout), *target); err != nil {
+			return Result{}, fmt.Errorf("before_each: %w", err)
+		}
+	}
+	run := timer.Run{Size: call.Size, Timeout: target.Timeout, Dir: call.Dir, File: call.File, Input: call.Input, KeepOutput: call.KeepOutput}
+	if !target.Worker {
+		run.Command = fill(i.function.command, call)
+	}
+	start := time.Now()
+	reply, err := i.link.ask(ctx, timer.Request{Run: &run}, target.Timeout)
+	if errors.Is(err, errTimerOutOfMemory) {
+		reply = timer.Reply{Failure: timer.OutOfMemory, Cause: err.Error(), Wall: time.Since(start)}
+		err = i.restart(ctx)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{Sample: i.sample(call.Size, start, reply), Cold: reply.Cold || !i.called, Output: reply.Output}
+	i.called = true
+	return result, nil
+}
+
+// restart replaces a container that the kernel ended together with the function.
+func (i *Instance) restart(ctx context.Context) error {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	if i.closed {
+		return errors.New("the instance is closed")
+	}
+	i.releaseCores()
+	clear(i.copies)
+	link, err := connect(ctx, i.function.place)
+	if err != nil {
+		return err
+	}
+	i.link = link
+	return i.setUp(ctx)
+}
+
+func (i *Instance) sample(size int64, start time.Time, reply timer.Reply) datasets.Sample {
+	detail := &datasets.Detail{Start: start, WallSeconds: reply.Wall.Seconds(), CPUSeconds: reply.CPU.Seconds(), PeakBytes: reply.PeakBytes}
+	sample := datasets.Sample{Size: size, Detail: detail}
+	switch {
+	case reply.Failure != "":
+		_ = sample.Status.UnmarshalText([]byte(reply.Failure)) // failures are named as statuses
+		detail.Cause = i.function.target.redact(reply.Cause)
+	case reply.Reported > 0: // 0 is a clock too coarse for the call
+		sample.Seconds, detail.Timer = reply.Reported, datasets.TimedByFunction
+	default:
+		sample.Seconds, detail.Timer = detail.WallSeconds, datasets.TimedByHarness
+	}
+	return sample
+}
+
+// Close ends the instance and all that it started, and removes its container and files.
+func (i *Instance) Close() error {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	i.closed = true
+	i.releaseCores()
+	return i.link.stop().cleanUp
+}
+
+// Machine names the hardware under the instance. Instances with the same name disturb each other.
+func (i *Instance) Machine() string {
+	if id := i.link.hello.MachineID; !i.function.place.isLocal() && id != timer.MachineID() {
+		return cmp.Or(id, LocalMachine)
+	}
+	return LocalMachine
+}
+
+// Startup is how long the instance took to start, less any wait in a queue.
+func (i *Instance) Startup() time.Duration { return i.startup - i.link.queued }
+
+// Fingerprint changes when the program's files or the kind of machine do.
+func (i *Instance) Fingerprint() string { return digest(i.program, i.link.hello.Processor) }
+
+// Warnings lists what the instance was asked for and does not have.
+func (i *Instance) Warnings() []string {
+	if i.function.target.CPUs > 0 && !i.link.hello.CanPin {
+		return []string{"this system cannot pin cores, so `cpus` only sets thread counts; use a container target for a hard limit"}
+	}
+	return nil
+}
+
+// Provenance describes the instance for the results file.
+func (i *Instance) Provenance() datasets.Provenance {
+	target, hello := i.function.target, i.link.hello
+	var resources []string
+	add := func(present bool, format string, value any) {
+		if present {
+			resources = append(resources, fmt.Sprintf(format, value))
+		}
+	}
+	add(len(i.cores) > 0, "pinned to cores %s", joinInts(i.cores))
+	add(target.MemoryBytes > 0, "%d MiB of memory", target.MemoryBytes>>20)
+	add(target.GPUs.atLeast() > 0, "GPUs %s", cmp.Or(strings.Join(target.GPUs.visible(), ","), "all"))
+	add(len(target.Devices) > 0, "devices %s", strings.Join(target.Devices, ","))
+	add(target.Slurm != nil, "%s", "under Slurm")
+	return datasets.Provenance{
+		Machine:          fmt.Sprintf("%s, %.1f GiB", hello.Processor, float64(hello.MemoryBytes)/(1<<30)),
+		Command:          target.redact(JoinCommand(i.function.command)),
+		Image:            i.function.image,
+		Resources:        strings.Join(resources, "; "),
+		QueueWaitSeconds: i.link.queued.Seconds(),
+	}
+}

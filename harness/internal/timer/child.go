@@ -1,0 +1,166 @@
+package timer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+)
+
+// child is a started program, in a process group of its own.
+type child struct {
+	pid     atomic.Int64 // 0 until it is forked
+	exited  chan struct{}
+	outputs [2]output
+	reading sync.WaitGroup
+
+	// Valid once exited is closed.
+	startErr error
+	wall     time.Duration
+	status   syscall.WaitStatus
+	usage    syscall.Rusage
+}
+
+type output struct{ ours, theirs *os.File }
+
+// spawn starts command with stdin, which it closes, and copies the outputs to the writers.
+func (t *timer) spawn(command, env []string, stdin *os.File, stdout, stderr io.Writer) (*child, error) {
+	c := &child{exited: make(chan struct{})}
+	path, err := findProgram(command[0])
+	if err != nil {
+		return nil, errors.Join(err, stdin.Close())
+	}
+	for i, sink := range []io.Writer{stdout, stderr} {
+		ours, theirs, err := os.Pipe()
+		if err != nil {
+			return nil, err
+		}
+		c.outputs[i] = output{ours, theirs}
+		enlargePipe(theirs)
+		c.reading.Go(func() { drain(sink, ours) })
+	}
+	attributes := &syscall.ProcAttr{
+		Env:   env,
+		Files: []uintptr{stdin.Fd(), c.outputs[0].theirs.Fd(), c.outputs[1].theirs.Fd()},
+		Sys:   childAttributes(),
+	}
+	go func() {
+		defer close(c.exited)
+		defer stdin.Close()
+		c.startErr = c.forkAndWait(path, command, attributes, t.setup.Cores)
+	}()
+	return c, nil
+}
+
+// forkAndWait is the timed section, so it wakes no other thread.
+func (c *child) forkAndWait(path string, command []string, attributes *syscall.ProcAttr, cores []int) error {
+	// A child inherits the cores of the thread that forks it, and dies with that thread.
+	runtime.LockOSThread()
+	if len(cores) == 0 {
+		defer runtime.UnlockOSThread()
+	} else if err := pinThread(cores); err != nil {
+		return fmt.Errorf("pinning to cores %v: %w", cores, err)
+	}
+	start := time.Now()
+	pid, err := syscall.ForkExec(path, command, attributes)
+	if err != nil {
+		return explainExec(command[0], err)
+	}
+	c.pid.Store(int64(pid))
+	for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
+		_, err = syscall.Wait4(pid, &c.status, 0, &c.usage)
+	}
+	c.wall = time.Since(start)
+	return err
+}
+
+func explainExec(program string, err error) error {
+	switch {
+	case errors.Is(err, syscall.ENOENT):
+		return fmt.Errorf("cannot start %s: its interpreter or dynamic loader is missing; for a scratch image, link it statically", program)
+	case errors.Is(err, syscall.ENOEXEC):
+		return fmt.Errorf("cannot start %s: it is built for another platform, or is a script with no #! line", program)
+	}
+	return fmt.Errorf("cannot start %s: %w", program, err)
+}
+
+var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
+
+func drain(sink io.Writer, pipe *os.File) {
+	buffer := buffers.Get().(*[64 << 10]byte)
+	defer buffers.Put(buffer)
+	_, _ = io.CopyBuffer(sink, struct{ io.Reader }{pipe}, buffer[:]) // hides WriteTo, which would allocate
+	_ = pipe.Close()
+}
+
+func (c *child) hasExited() bool {
+	select {
+	case <-c.exited:
+		return true
+	default:
+		return false
+	}
+}
+
+// kill ends the child's process group and waits for the child.
+func (c *child) kill() {
+	for c.pid.Load() == 0 && !c.hasExited() {
+		time.Sleep(time.Millisecond)
+	}
+	if pid := int(c.pid.Load()); pid != 0 {
+		_ = syscall.Kill(-pid, syscall.SIGKILL)
+		if !c.hasExited() {
+			_ = syscall.Kill(pid, syscall.SIGKILL) // it may have left its group
+		}
+	}
+	<-c.exited
+}
+
+// finishReading returns once all that the child wrote has reached the writers.
+func (c *child) finishReading() {
+	const patience = 2 * time.Second // for a pipe that a daemon holds open
+	for _, pipe := range c.outputs {
+		_ = pipe.theirs.Close()
+		_ = pipe.ours.SetReadDeadline(time.Now().Add(patience))
+	}
+	c.reading.Wait()
+}
+
+// await waits for the child to exit or for an answer, whichever comes first. It
+// returns a failure instead if the run passes its time or memory limit before either.
+func (t *timer) await(ctx context.Context, c *child, answers <-chan answer, run Run) (*answer, Failure) {
+	const memoryCheckInterval = 50 * time.Millisecond
+	var timeUp, checkMemory <-chan time.Time
+	if run.Timeout > 0 {
+		alarm := time.NewTimer(run.Timeout)
+		defer alarm.Stop()
+		timeUp = alarm.C
+	}
+	if t.setup.MemoryBytes > 0 && !run.Untimed {
+		ticker := time.NewTicker(memoryCheckInterval)
+		defer ticker.Stop()
+		checkMemory = ticker.C
+	}
+	for {
+		select {
+		case got := <-answers:
+			return &got, ""
+		case <-c.exited:
+			return nil, ""
+		case <-ctx.Done():
+			return nil, Failed
+		case <-timeUp:
+			return nil, TimedOut
+		case <-checkMemory:
+			if residentBytes() > t.setup.MemoryBytes {
+				return nil, OutOfMemory
+			}
+		}
+	}
+}

@@ -1,0 +1,108 @@
+package timer
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"syscall"
+	"unsafe"
+)
+
+// MachineID is the same for a host and its containers, and differs between hosts.
+func MachineID() string {
+	return strings.TrimSpace(string(readProc("/proc/sys/kernel/random/boot_id")))
+}
+
+func describeMachine() Hello {
+	cpuinfo := readProc("/proc/cpuinfo")
+	model := cmp.Or(field(cpuinfo, "model name"), field(cpuinfo, "CPU part"), "unknown processor")
+	cores := bytes.Count(append([]byte("\n"), cpuinfo...), []byte("\nprocessor"))
+	return Hello{
+		Protocol:    Protocol,
+		MachineID:   MachineID(),
+		Processor:   fmt.Sprintf("%s, %d cores, linux/%s", model, cores, runtime.GOARCH),
+		MemoryBytes: number(readProc("/proc/meminfo"), "MemTotal:") << 10,
+		Cores:       physicalFirst(allowedCores()),
+		CanPin:      true,
+	}
+}
+
+// readProc returns nothing for a file that is missing, as a process's files are once it ends.
+func readProc(path string) []byte {
+	data, _ := os.ReadFile(path)
+	return data
+}
+
+// field returns what follows the first key on its line.
+func field(text []byte, key string) string {
+	_, rest, _ := bytes.Cut(text, []byte(key))
+	rest, _, _ = bytes.Cut(rest, []byte("\n"))
+	return string(bytes.Trim(rest, " \t:"))
+}
+
+func number(text []byte, key string) int64 {
+	n, _ := strconv.ParseInt(strings.TrimSuffix(field(text, key), " kB"), 10, 64)
+	return n
+}
+
+func oomKills() int64 { return number(readProc("/proc/vmstat"), "\noom_kill ") }
+
+// coreMask is the kernel's cpu_set_t, wide enough for its largest configuration.
+type coreMask [8192 / 64]uint64
+
+func (m *coreMask) call(trap uintptr) error {
+	if _, _, errno := syscall.RawSyscall(trap, 0, unsafe.Sizeof(*m), uintptr(unsafe.Pointer(m))); errno != 0 {
+		return errno
+	}
+	return nil
+}
+
+func allowedCores() (cores []int) {
+	var mask coreMask
+	_ = mask.call(syscall.SYS_SCHED_GETAFFINITY)
+	for core := range 64 * len(mask) {
+		if mask[core/64]&(1<<(core%64)) != 0 {
+			cores = append(cores, core)
+		}
+	}
+	return cores
+}
+
+func pinThread(cores []int) error {
+	var mask coreMask
+	for _, core := range cores {
+		mask[core/64] |= 1 << (core % 64)
+	}
+	return mask.call(syscall.SYS_SCHED_SETAFFINITY)
+}
+
+// physicalFirst moves second hardware threads to the end: two threads of one core are not two cores.
+func physicalFirst(cores []int) []int {
+	var first, later []int
+	seen := map[string]bool{}
+	for _, core := range cores {
+		siblings := string(readProc(fmt.Sprintf("/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", core)))
+		if seen[siblings] {
+			later = append(later, core)
+		} else {
+			first, seen[siblings] = append(first, core), true
+		}
+	}
+	return append(first, later...)
+}
+
+// countGPUs counts device nodes. One node serves all GPUs under WSL, AMD's driver and Jetson, so there the count is unknown.
+func countGPUs() (count int, known bool) {
+	for _, shared := range []string{"/dev/dxg", "/dev/kfd", "/dev/nvmap"} {
+		if _, err := os.Stat(shared); err == nil {
+			return 0, false
+		}
+	}
+	nodes, _ := filepath.Glob("/dev/nvidia[0-9]*")
+	return len(nodes), true
+}

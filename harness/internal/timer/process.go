@@ -1,0 +1,117 @@
+package timer
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const sizeVariable = "PERFKIT_SIZE="
+
+// runProcess runs one process from start to end.
+func (t *timer) runProcess(ctx context.Context, run Run) (Reply, error) {
+	stdin, err := t.openInput(run.Input)
+	if err != nil {
+		return Reply{}, err
+	}
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, sizeVariable) })
+	if run.Size > 0 {
+		env = append(env, sizeVariable+strconv.FormatInt(run.Size, 10))
+	}
+	var (
+		outTail, errTail     Tail
+		outReport, errReport timeReport
+		kept                 keptOutput
+	)
+	stdout := []io.Writer{&outTail, &outReport}
+	if run.KeepOutput {
+		stdout = append(stdout, &kept)
+	}
+	t.oom.arm()
+	c, err := t.spawn(run.Command, env, stdin, io.MultiWriter(stdout...), io.MultiWriter(&errTail, &errReport))
+	if err != nil {
+		return Reply{}, err
+	}
+	_, failure := t.await(ctx, c, nil, run)
+	if failure != "" || !run.Untimed {
+		c.kill()
+	}
+	if !run.Untimed {
+		killLeftovers()
+	}
+	c.finishReading()
+	if c.startErr != nil {
+		return Reply{}, c.startErr
+	}
+	reply := Reply{
+		Wall:      c.wall,
+		CPU:       time.Duration(c.usage.Utime.Nano() + c.usage.Stime.Nano()),
+		PeakBytes: int64(c.usage.Maxrss) * maxRSSUnit, //nolint:unconvert // int32 on 32-bit platforms
+	}
+	if failure == "" && !run.Untimed && t.exceedsMemory(reply.PeakBytes) {
+		failure = OutOfMemory
+	}
+	if failure != "" || c.status != 0 {
+		reply.Failure, reply.Cause = t.diagnose(failure, run, c.status, lastWords(&errTail, &outTail))
+		return reply, nil
+	}
+	if run.Untimed {
+		return reply, nil
+	}
+	if reply.Reported, err = reportedSeconds(&outReport, &errReport); err == nil && run.KeepOutput {
+		reply.Output, err = kept.asJSON()
+	}
+	if err != nil {
+		reply.Failure, reply.Cause = Failed, err.Error()
+	}
+	return reply, nil
+}
+
+// openInput gives a process its input as stdin, from a file so that feeding it takes none of the run's time.
+func (t *timer) openInput(input json.RawMessage) (*os.File, error) {
+	if input == nil {
+		return os.Open(os.DevNull)
+	}
+	path, err := t.scratchPath("stdin")
+	if err != nil {
+		return nil, err
+	}
+	if err := os.WriteFile(path, input, 0o600); err != nil {
+		return nil, err
+	}
+	return os.Open(path)
+}
+
+// keptOutput is a process's stdout, up to just past the limit.
+type keptOutput struct{ data []byte }
+
+func (k *keptOutput) Write(p []byte) (int, error) {
+	if len(k.data) <= MaxOutputBytes {
+		k.data = append(k.data, p...)
+	}
+	return len(p), nil
+}
+
+// asJSON returns output that is JSON as it is, and other output as a string.
+func (k *keptOutput) asJSON() (json.RawMessage, error) {
+	if len(k.data) > MaxOutputBytes {
+		return nil, fmt.Errorf("its output is over the limit of %d MiB", MaxOutputBytes>>20)
+	}
+	var text []byte
+	for line := range bytes.Lines(k.data) {
+		if !bytes.HasPrefix(line, []byte(reportPrefix)) {
+			text = append(text, line...)
+		}
+	}
+	if json.Valid(text) {
+		return text, nil
+	}
+	return json.Marshal(string(text))
+}

@@ -1,0 +1,88 @@
+package timer
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+// answer is a worker's reply to the awaited request.
+type answer struct {
+	at      time.Time
+	seconds float64 // 0 when it reported none
+	problem string
+	output  json.RawMessage
+}
+
+// replyFinder is a writer that picks the awaited reply out of a worker's stdout. All else is log.
+type replyFinder struct {
+	awaited atomic.Int64 // the request's id; 0 once it is answered
+	answers chan answer
+	log     Tail
+	line    []byte // the unfinished line, if it can be a reply
+	inLog   bool   // the unfinished line cannot be one
+}
+
+func (f *replyFinder) Write(p []byte) (int, error) {
+	now := time.Now()
+	for piece := range bytes.Lines(p) {
+		if len(f.line) == 0 && !f.inLog {
+			f.inLog = !bytes.HasPrefix(bytes.TrimLeft(piece, " \t"), []byte("{"))
+		}
+		ends := piece[len(piece)-1] == '\n'
+		if f.inLog {
+			_, _ = f.log.Write(piece)
+		} else if f.line = append(f.line, piece...); len(f.line) > MaxOutputBytes {
+			f.deliver(answer{at: now, problem: fmt.Sprintf("its reply is over the limit of %d MiB", MaxOutputBytes>>20)})
+			f.line, f.inLog = nil, true
+		} else if ends {
+			f.examine(f.line, now)
+		}
+		if ends {
+			f.line, f.inLog = f.line[:0], false
+		}
+	}
+	return len(p), nil
+}
+
+func (f *replyFinder) examine(line []byte, at time.Time) {
+	var reply struct {
+		ID                     json.Number
+		Seconds, Error, Output json.RawMessage
+	}
+	err := json.Unmarshal(line, &reply)
+	if err != nil && looksLikeReply(line) {
+		f.deliver(answer{at: at, problem: fmt.Sprintf("its reply is not valid JSON: %.200s", bytes.TrimSpace(line))})
+		return
+	}
+	if id, _ := reply.ID.Float64(); err != nil || id != float64(f.awaited.Load()) || id == 0 {
+		_, _ = f.log.Write(line)
+		return
+	}
+	got := answer{at: at, output: reply.Output}
+	switch message := string(reply.Error); {
+	case message != "" && message != "null" && message != `""` && message != "false":
+		_ = json.Unmarshal(reply.Error, &message) // an error that is not a string stays as JSON
+		got.problem = fmt.Sprintf("it replied: %.1000s", strings.TrimSpace(message))
+	case reply.Seconds != nil && string(reply.Seconds) != "null":
+		if got.seconds, err = parseSeconds(string(reply.Seconds)); err != nil {
+			got.problem = err.Error()
+		}
+	}
+	f.deliver(got)
+}
+
+// looksLikeReply spares the user a time-out for a NaN, or for Python's single quotes.
+func looksLikeReply(line []byte) bool {
+	line = bytes.ReplaceAll(line, []byte("'"), []byte(`"`))
+	return bytes.Contains(line, []byte(`"id"`)) && bytes.Contains(line, []byte(`"seconds"`))
+}
+
+func (f *replyFinder) deliver(got answer) {
+	if f.awaited.Swap(0) != 0 {
+		f.answers <- got
+	}
+}

@@ -1,0 +1,143 @@
+// Package timer runs beside a function, on the same kernel, and times it there.
+//
+// The harness starts one timer for a target (as a process, as a container's entry
+// point or under a launcher) and talks to it in JSON lines on stdin and stdout, so
+// that no start-up or network time enters a figure. When stdin ends, as it does
+// however the harness dies, the timer kills all that it started and removes its files.
+//
+// The harness embeds this source and compiles it for other platforms, so the
+// package imports only the standard library and is tested through the harness.
+package timer
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"syscall"
+)
+
+// Name is the timer's file name. Any program that imports this package becomes a timer when started under it.
+const Name = "perfkit-timer"
+
+// Taking over this early spares the timer the other packages' set-up and their memory.
+func init() {
+	if len(os.Args) > 0 && os.Args[0] == Name {
+		Main()
+	}
+}
+
+// RemoveSelf is the argument that makes the timer delete its own file once it runs.
+const RemoveSelf = "remove-self"
+
+type timer struct {
+	setup   Setup
+	scratch string  // made on first use
+	worker  *worker // nil until the first call, and after a crash
+	oom     oomWatch
+}
+
+// Main serves requests until stdin ends or a signal asks it to stop, and exits.
+func Main() {
+	if len(os.Args) > 1 && os.Args[1] == RemoveSelf {
+		_ = os.Remove(os.Args[0])
+	}
+	adoptOrphans()
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	// The main goroutine may be locked to its thread, which makes every hand-over slow.
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		var t timer
+		defer t.cleanUp()
+		t.serve(ctx)
+	}()
+	<-done
+	stop()
+	os.Exit(0)
+}
+
+func (t *timer) serve(ctx context.Context) {
+	ctx, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	_ = syscall.SetNonblock(0, true) // so that the runtime polls it, and needs no thread to wait on it
+	stdin := bufio.NewReaderSize(os.NewFile(0, "stdin"), 64<<10)
+	requests, resume := make(chan Request), make(chan struct{}, 1)
+	// Reading goes on during a run: that is how the end of the harness is noticed.
+	go func() {
+		defer hangUp()
+		for {
+			var request Request
+			line, err := stdin.ReadBytes('\n')
+			if err != nil || json.Unmarshal(line, &request) != nil {
+				return
+			}
+			requests <- request
+			if request.Put != nil {
+				<-resume // the file's bytes are read by put
+			}
+		}
+	}()
+	for err := send(describeMachine()); err == nil; {
+		select {
+		case <-ctx.Done():
+			return
+		case request := <-requests:
+			reply, fault := t.handle(ctx, request, stdin)
+			if ctx.Err() != nil {
+				return // a run that was cut short is no result
+			}
+			if fault != nil {
+				reply = Reply{Fault: fault.Error()}
+			}
+			if request.Put != nil {
+				resume <- struct{}{}
+			}
+			err = send(reply)
+		}
+	}
+}
+
+func (t *timer) handle(ctx context.Context, request Request, stdin *bufio.Reader) (Reply, error) {
+	switch {
+	case request.Setup != nil:
+		return t.configure(*request.Setup)
+	case request.Put != nil:
+		return t.put(*request.Put, stdin)
+	case request.Run.Command == nil:
+		return t.callWorker(ctx, *request.Run)
+	}
+	return t.runProcess(ctx, *request.Run)
+}
+
+func send(message any) error {
+	line, err := json.Marshal(message)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(os.Stdout, "%s%s\n", Marker, line)
+	return err
+}
+
+// useThreads sizes the scheduler. One thread relays a worker's lines with the fewest
+// wake-ups. A process run needs more, so that its end is seen while its output is read.
+func useThreads(worker bool) {
+	if worker {
+		runtime.GOMAXPROCS(1)
+	} else {
+		runtime.GOMAXPROCS(4)
+	}
+}
+
+func (t *timer) cleanUp() {
+	if t.worker != nil {
+		t.worker.retire()
+	}
+	killLeftovers()
+	if t.scratch != "" {
+		_ = os.RemoveAll(t.scratch)
+	}
+}

@@ -1,0 +1,134 @@
+package timer
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"syscall"
+	"time"
+	"unsafe"
+)
+
+const maxRSSUnit = 1 << 10
+
+// adoptOrphans makes a daemon that the function starts a child of the timer, which can then find it.
+func adoptOrphans() {
+	const setChildSubreaper = 36
+	_, _, _ = syscall.RawSyscall(syscall.SYS_PRCTL, setChildSubreaper, 1, 0)
+}
+
+func childAttributes() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+}
+
+// enlargePipe lets a function with much output go on while the timer is not scheduled.
+func enlargePipe(pipe *os.File) {
+	const setPipeSize = 1031
+	_, _, _ = syscall.RawSyscall(syscall.SYS_FCNTL, pipe.Fd(), setPipeSize, 1<<20)
+}
+
+// descendants lists every process below the timer.
+func descendants() []int {
+	entries, _ := os.ReadDir("/proc")
+	children := map[int][]int{}
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			stat := readProc("/proc/" + entry.Name() + "/stat")
+			// After the name in brackets, which may hold anything, come the state and the parent.
+			if fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]); len(fields) > 1 {
+				parent, _ := strconv.Atoi(string(fields[1]))
+				children[parent] = append(children[parent], pid)
+			}
+		}
+	}
+	found := children[os.Getpid()]
+	for i := 0; i < len(found); i++ {
+		found = append(found, children[found[i]]...)
+		delete(children, found[i]) // a reused pid could close a loop
+	}
+	return found
+}
+
+// killLeftovers kills and reaps every process below the timer. No child may be waited for elsewhere.
+func killLeftovers() {
+	const patience = 5 * time.Second // for one that is stuck in a driver
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
+		pid, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
+		if errors.Is(err, syscall.ECHILD) {
+			return
+		}
+		if pid <= 0 {
+			for _, pid := range descendants() {
+				_ = syscall.Kill(pid, syscall.SIGKILL)
+			}
+			time.Sleep(time.Millisecond)
+		}
+	}
+}
+
+// residentBytes is the memory that the function's processes hold. Pages they share count once.
+func residentBytes() (total int64) {
+	pids := descendants()
+	for _, pid := range pids {
+		if len(pids) == 1 { // exact as it is, and needs no walk of the page tables
+			return number(readProc(fmt.Sprintf("/proc/%d/status", pid)), "VmRSS:") << 10
+		}
+		total += number(readProc(fmt.Sprintf("/proc/%d/smaps_rollup", pid)), "\nPss:") << 10
+	}
+	return total
+}
+
+// meter reads the CPU time and peak memory of one call of a worker, over the
+// processes that the worker consists of at its first reply.
+type meter struct {
+	processes []meteredProcess
+	buffer    [1280]byte // the memory lines come early in the status file
+}
+
+type meteredProcess struct {
+	pid               int
+	status, resetPeak *os.File
+	cpu               time.Duration
+}
+
+// read returns the use since the last read.
+func (m *meter) read() (cpu time.Duration, peakBytes int64) {
+	if m.processes == nil {
+		for _, pid := range descendants() {
+			status, _ := os.Open(fmt.Sprintf("/proc/%d/status", pid))
+			resetPeak, _ := os.OpenFile(fmt.Sprintf("/proc/%d/clear_refs", pid), os.O_WRONLY, 0)
+			m.processes = append(m.processes, meteredProcess{pid: pid, status: status, resetPeak: resetPeak})
+		}
+	}
+	for i := range m.processes {
+		p := &m.processes[i]
+		if total := cpuTime(p.pid); total > p.cpu {
+			cpu, p.cpu = cpu+total-p.cpu, total
+		}
+		n, _ := p.status.ReadAt(m.buffer[:], 0)
+		peak, now := number(m.buffer[:n], "VmHWM:"), number(m.buffer[:n], "VmRSS:")
+		if peak > now {
+			if _, err := p.resetPeak.WriteString("5"); err != nil {
+				continue // it could be an earlier call's
+			}
+		}
+		peakBytes += peak << 10
+	}
+	return cpu, peakBytes
+}
+
+func (m *meter) close() {
+	for _, p := range m.processes {
+		_, _ = p.status.Close(), p.resetPeak.Close()
+	}
+}
+
+// cpuTime reads a process's CPU clock, whose id is made as clock_getcpuclockid(3) makes it.
+func cpuTime(pid int) time.Duration {
+	const schedulerClock = 2
+	var now syscall.Timespec
+	_, _, _ = syscall.RawSyscall(syscall.SYS_CLOCK_GETTIME, uintptr(^pid<<3|schedulerClock), uintptr(unsafe.Pointer(&now)), 0)
+	return time.Duration(now.Nano())
+}

@@ -1,0 +1,170 @@
+package harness
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"sync/atomic"
+	"time"
+
+	"github.com/perfkit/perfkit/harness/internal/timer"
+	"github.com/perfkit/perfkit/internal/input"
+)
+
+const (
+	startPatience = 5 * time.Minute  // for a launcher to connect, or a pod to be scheduled
+	replyPatience = time.Minute      // beyond a run's own time-out, before the timer counts as lost
+	stopPatience  = 10 * time.Second // for a timer to clean up, before it is killed
+)
+
+var errTimerOutOfMemory = errors.New("its container was killed for lack of memory")
+
+// connection is the stdin and stdout of a timer, however it was started.
+type connection struct {
+	stdin  io.Writer
+	stdout *bufio.Reader
+	// notices is the end of all else that was printed, which explains a failure.
+	notices *timer.Tail
+	// stop ends the timer and makes reads and writes return. It may be called many times, at once.
+	stop        func() ending
+	launching   atomic.Bool // a launcher has not answered yet
+	queued      time.Duration
+	containerID string
+}
+
+// ending is how a timer's process or container ended.
+type ending struct {
+	cause   error
+	cleanUp error // what could not be removed
+}
+
+// readMarked returns the rest of the next line that holds the timer's marker.
+func (c *connection) readMarked() ([]byte, error) {
+	for {
+		line, err := c.stdout.ReadSlice('\n')
+		_, marked, found := bytes.Cut(line, []byte(timer.Marker))
+		switch full := errors.Is(err, bufio.ErrBufferFull); {
+		case found && full:
+			start := bytes.Clone(marked)
+			rest, err := c.stdout.ReadBytes('\n')
+			return append(start, rest...), err
+		case found:
+			return marked, err
+		case err != nil && !full:
+			return nil, err
+		}
+		_, _ = c.notices.Write(line)
+	}
+}
+
+// errSilent is what [connection.exchange] returns when its patience ran out.
+var errSilent = errors.New("no answer")
+
+// exchange runs talk, which blocks on the connection, and stops the connection if ctx
+// ends or patience (0 for no limit) runs out first. Any failure leaves it stopped.
+func (c *connection) exchange(ctx context.Context, patience time.Duration, talk func() error) error {
+	defer context.AfterFunc(ctx, func() { c.stop() })()
+	var silent atomic.Bool
+	if patience > 0 {
+		defer time.AfterFunc(patience, func() { silent.Store(true); c.stop() }).Stop()
+	}
+	err := talk()
+	if err == nil {
+		return nil
+	}
+	if cause := c.stop().cause; cause != nil {
+		err = cause
+	}
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case errors.Is(err, errTimerOutOfMemory):
+		return err
+	case silent.Load():
+		err = fmt.Errorf("%w in %v", errSilent, patience)
+	}
+	if notices := c.notices.Take(); notices != "" {
+		return fmt.Errorf("%w; its last output:\n%s", err, notices)
+	}
+	return err
+}
+
+// link is a connection to a timer that has said hello.
+type link struct {
+	*connection
+	hello timer.Hello
+}
+
+func connect(ctx context.Context, p place) (*link, error) {
+	c, err := p.start(ctx)
+	if err != nil {
+		return nil, err
+	}
+	l := &link{connection: c}
+	if err := c.exchange(ctx, startPatience, func() error { return l.receive(&l.hello) }); err != nil {
+		return nil, err
+	}
+	if l.hello.Protocol != timer.Protocol {
+		err := errors.New("the perfkit-timer beside perfkit is from another release: unpack the whole archive again")
+		return nil, errors.Join(err, c.stop().cleanUp)
+	}
+	return l, nil
+}
+
+func (l *link) send(request timer.Request) error {
+	encoder := json.NewEncoder(l.stdin)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(request)
+}
+
+func (l *link) receive(message any) error {
+	line, err := l.readMarked()
+	if err != nil {
+		return errors.New("the connection to it was lost")
+	}
+	return json.Unmarshal(line, message)
+}
+
+// ask sends a request that takes at most limit (0 for no limit) and returns the reply.
+func (l *link) ask(ctx context.Context, request timer.Request, limit time.Duration) (timer.Reply, error) {
+	return l.askWith(ctx, request, limit, nil)
+}
+
+// askWith is ask for a request that content follows.
+func (l *link) askWith(ctx context.Context, request timer.Request, limit time.Duration, content io.Reader) (reply timer.Reply, err error) {
+	if limit > 0 {
+		limit += replyPatience
+	}
+	err = l.exchange(ctx, limit, func() error {
+		if err := l.send(request); err != nil {
+			return err
+		}
+		if content != nil {
+			if _, err := io.CopyN(l.stdin, content, request.Put.Bytes); err != nil {
+				return err
+			}
+		}
+		return l.receive(&reply)
+	})
+	switch {
+	case err != nil || reply.Fault == "":
+		return reply, err
+	case request.Put != nil:
+		return reply, errors.New(reply.Fault)
+	}
+	return reply, input.Errorf("%s", reply.Fault)
+}
+
+// runUntimed runs a step that has to succeed.
+func (l *link) runUntimed(ctx context.Context, command []string, call Call, timeout time.Duration, target Target) error {
+	run := timer.Run{Size: call.Size, Command: fill(command, call), Untimed: true, Timeout: timeout}
+	reply, err := l.ask(ctx, timer.Request{Run: &run}, timeout)
+	if err == nil && reply.Failure != "" {
+		return errors.New(target.redact(reply.Cause))
+	}
+	return err
+}
