@@ -85,3 +85,12 @@ func Seconds(seconds float64) string {
 	}
 	return digits(seconds/3600) + " h"
 }
+
+// ParsePositiveSeconds is [ParseSeconds] for a limit or an objective, where zero makes no sense.
+func ParsePositiveSeconds(text string) (float64, error) {
+	seconds, err := ParseSeconds(text)
+	if err == nil && seconds == 0 {
+		err = input.Errorf("the duration must be above zero")
+	}
+	return seconds, err
+}

@@ -1,0 +1,96 @@
+package profile
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/perfkit/perfkit/harness"
+	"github.com/perfkit/perfkit/internal/input"
+)
+
+// Check reports the first thing that would keep the spec from being profiled as it reads.
+func (s *Spec) Check() error {
+	if err := s.checkDomain(); err != nil {
+		return err
+	}
+	names := s.TargetNames()
+	if len(names) == 0 {
+		return s.origin.at("targets", "%s has no targets", s.Name)
+	}
+	for i, target := range s.Targets {
+		err := errors.Join(s.checkCommands(target), checkPlace(target))
+		if slices.Index(names, target.Name) < i {
+			err = errors.New("its name is taken")
+		}
+		if err != nil {
+			return input.At(s.origin.file, target.line, "target %s: %w", target.Name, err)
+		}
+	}
+	return nil
+}
+
+func (s *Spec) checkDomain() error {
+	step := max(s.Step, 1)
+	switch {
+	case s.Inputs != nil && !slices.Equal(s.Sizes, slices.Sorted(maps.Keys(s.Inputs))):
+		return s.origin.at("inputs", "the sizes of `inputs` are its files' bytes, so leave `sizes` out")
+	case len(s.Sizes) == 0 && s.MaxSize == 0 && s.origin.file == "":
+		return input.Errorf("%s has no sizes: add --sizes 1Ki..1Mi, or a list such as --sizes 10,100", s.Name)
+	case len(s.Sizes) == 0 && s.MaxSize == 0:
+		return s.origin.at("sizes", "`sizes` is missing: add a range such as `sizes: 1Ki..1Mi`, or a list")
+	case len(s.Sizes) == 0 && s.MaxSize/step*step < s.MinSize:
+		return s.origin.at("step", "the domain is empty: no multiple of %d lies in %d..%d", step, s.MinSize, s.MaxSize)
+	}
+	if i := slices.IndexFunc(s.Sizes, func(size int64) bool { return size%step != 0 }); i >= 0 {
+		return s.origin.at("sizes", "size %d is not a multiple of the step, %d", s.Sizes[i], step)
+	}
+	return nil
+}
+
+func (s *Spec) checkCommands(t Target) error {
+	command := t.Command
+	if len(command) == 0 {
+		command = t.DefaultCommand
+	}
+	all := slices.Concat(command, t.BeforeEach, s.Prepare)
+	switch {
+	case len(command) == 0 && !t.InDocker():
+		return errors.New("`command` is missing")
+	case t.Worker && harness.Mentions(command, harness.SizePlaceholder, harness.DirPlaceholder, harness.InputPlaceholder):
+		return errors.New("a worker starts once and gets size, dir and file in each request: take the placeholder out of its command")
+	case harness.Mentions(all, harness.DirPlaceholder) && len(s.Prepare) == 0:
+		return errors.New("{dir} needs a `prepare` command that fills it")
+	case harness.Mentions(all, harness.InputPlaceholder) && s.Inputs == nil:
+		return errors.New("{input} needs `inputs` to name the files")
+	case s.Inputs != nil && !t.Worker && len(command) > 0 && !harness.Mentions(all, harness.InputPlaceholder):
+		return errors.New("its command never gets the files of `inputs`: put {input} in it")
+	}
+	return nil
+}
+
+// checkPlace refuses settings that the kind of target would have to ignore.
+func checkPlace(t Target) error {
+	c := t.Container
+	dockerOnly := map[string]bool{
+		"host": c.Host != "", "network": c.Network != "", "runtime": c.Runtime != "", "capabilities": c.Capabilities != nil,
+		"ulimits": c.Ulimits != nil, "shm_size": c.ShmBytes != 0, "privileged": c.Privileged,
+		"mounts":  c.Mounts != nil && t.Image == "",
+		"devices": slices.ContainsFunc(t.Devices, harness.IsCDIName),
+	}
+	for _, key := range slices.Sorted(maps.Keys(dockerOnly)) {
+		if dockerOnly[key] && !t.InDocker() {
+			return fmt.Errorf("`%s` is for a Docker target, with `image` or `dockerfile`; for a process on another machine use `launcher`", key)
+		}
+	}
+	switch {
+	case t.Launcher != nil && (t.Slurm != nil || t.InDocker()):
+		return errors.New("`launcher` does not combine with `slurm` or an image; for a remote Docker engine use `host`")
+	case t.Slurm != nil && t.Dockerfile != "":
+		return errors.New("Slurm cannot build a `dockerfile`: push or convert the image, and name it with `image`") //nolint:staticcheck // a name
+	case t.Slurm != nil && (t.GPUs.IDs != nil || t.GPUs.Count == harness.AllGPUs):
+		return errors.New("under Slurm `gpus` is a count: choose a type with `gres`")
+	}
+	return nil
+}

@@ -1,0 +1,165 @@
+package profile
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/store"
+)
+
+// JournalSuffix, after the results file's name, names the file that holds a profile's runs while it lasts.
+const JournalSuffix = ".journal"
+
+const journalVersion = 1
+
+// record is a line of the journal: its header, a curve's setup, or a run.
+type record struct {
+	Version int  `json:"version,omitempty"`
+	Replace bool `json:"replace,omitempty"` // what came before is void: all curves in a header, else this one
+
+	Function string          `json:"function,omitempty"`
+	Target   string          `json:"target,omitempty"`
+	Setup    *datasets.Setup `json:"setup,omitempty"`
+	Run      *run            `json:"run,omitempty"`
+}
+
+// run is a sample, and what the sampler needs besides to take it up again.
+type run struct {
+	Size         int64           `json:"size"`
+	Seconds      float64         `json:"seconds,omitempty"`
+	Status       datasets.Status `json:"status"`
+	Start        time.Time       `json:"start"`
+	WallSeconds  float64         `json:"wall_seconds,omitempty"`
+	CPUSeconds   float64         `json:"cpu_seconds,omitempty"`
+	PeakBytes    int64           `json:"peak_bytes,omitempty"`
+	Timer        datasets.Timer  `json:"timer,omitempty"`
+	Cause        string          `json:"cause,omitempty"`
+	Cold         bool            `json:"cold,omitempty"`
+	SpentSeconds float64         `json:"spent_seconds,omitempty"`
+}
+
+func runOf(sample datasets.Sample, cold bool, spentSeconds float64) *run {
+	d := sample.Detail
+	return &run{sample.Size, sample.Seconds, sample.Status, d.Start, d.WallSeconds, d.CPUSeconds, d.PeakBytes, d.Timer, d.Cause, cold, spentSeconds}
+}
+
+func (r *run) sample() datasets.Sample {
+	return datasets.Sample{Size: r.Size, Seconds: r.Seconds, Status: r.Status, Detail: &datasets.Detail{
+		Start: r.Start, WallSeconds: r.WallSeconds, CPUSeconds: r.CPUSeconds, PeakBytes: r.PeakBytes, Timer: r.Timer, Cause: r.Cause,
+	}}
+}
+
+// journal is a file of JSON lines, locked for as long as it is open. Blank lines at
+// its end hold disk space for runs to come, so a full disk shows before a run, not after it.
+type journal struct {
+	file        *os.File
+	end, length int64 // of the records, and of the blank lines after them
+	synced      time.Time
+}
+
+var errLocked = errors.New("another profile is writing it: wait for that one, or choose another file with -o")
+
+// openJournal locks the journal at path, which it makes if needed, and returns its records.
+func openJournal(path string) (*journal, []record, error) {
+	file, err := lockFile(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	j := &journal{file: file}
+	records, err := j.read()
+	if err != nil {
+		return nil, nil, errors.Join(err, file.Close())
+	}
+	return j, records, nil
+}
+
+func lockFile(path string) (*os.File, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return nil, err
+	}
+	for {
+		file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
+		if err != nil {
+			return nil, err
+		}
+		if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
+			return nil, errors.Join(errLocked, file.Close())
+		} else if err != nil {
+			return nil, errors.Join(fmt.Errorf("locking %s: %w", path, err), file.Close())
+		}
+		// The last holder may have removed the file between the open and the lock.
+		held, _ := file.Stat()
+		if current, err := os.Stat(path); err == nil && os.SameFile(held, current) {
+			return file, nil
+		}
+		_ = file.Close()
+	}
+}
+
+func (j *journal) read() (records []record, err error) {
+	data, err := io.ReadAll(j.file)
+	if err != nil {
+		return nil, err
+	}
+	for line := range bytes.Lines(data) {
+		var r record
+		if !bytes.HasSuffix(line, []byte("}\n")) || json.Unmarshal(line, &r) != nil {
+			if len(bytes.Trim(data[int(j.end)+len(line):], "\n\x00")) > 0 {
+				return nil, input.At(j.file.Name(), len(records)+1, "this line is damaged: delete it to keep the other runs")
+			}
+			break // the blank lines, or a last write that was cut short
+		}
+		records, j.end = append(records, r), j.end+int64(len(line))
+	}
+	j.length = j.end
+	if len(records) > 0 {
+		err = store.CheckVersion(j.file.Name(), "journal", records[0].Version, journalVersion)
+	}
+	return records, err
+}
+
+// reserve makes sure that the next records have room.
+func (j *journal) reserve() error {
+	const room = 32 << 10
+	if j.length-j.end >= room {
+		return nil
+	}
+	j.length = max(j.length, j.end)
+	written, err := j.file.WriteAt(bytes.Repeat([]byte("\n"), room), j.length)
+	j.length += int64(written)
+	return err
+}
+
+// append survives the death of the process at once, and a power cut within a second.
+func (j *journal) append(r record) error {
+	line, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	if _, err := j.file.WriteAt(append(line, '\n'), j.end); err != nil {
+		return err
+	}
+	j.end += int64(len(line)) + 1
+	if time.Since(j.synced) < time.Second {
+		return nil
+	}
+	j.synced = time.Now()
+	return j.file.Sync()
+}
+
+// close releases the lock, and first removes the file unless its runs are still needed.
+func (j *journal) close(keep bool) error {
+	if keep {
+		return j.file.Close()
+	}
+	return errors.Join(os.Remove(j.file.Name()), j.file.Close())
+}

@@ -1,0 +1,152 @@
+package profile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/harness"
+)
+
+// turns gives each named resource to one holder at a time, in the order asked.
+type turns struct{ queues sync.Map }
+
+func (t *turns) take(resource string) (release func()) {
+	value, _ := t.queues.LoadOrStore(resource, make(chan struct{}, 1))
+	queue := value.(chan struct{})
+	queue <- struct{}{} // unlike a mutex, a channel hands over to the longest waiter
+	return func() { <-queue }
+}
+
+// measure runs all targets to their end. One that is lost does not stop the others.
+func (p *profiler) measure(ctx context.Context) error {
+	errs := make([]error, len(p.targets))
+	// What one target learns can give another more to do, so go round until none has any.
+	for busy := true; busy && ctx.Err() == nil; {
+		var ran atomic.Bool
+		var running sync.WaitGroup
+		for i, t := range p.targets {
+			if !t.done && errs[i] == nil {
+				running.Go(func() { errs[i] = p.drive(ctx, t, &ran) })
+			}
+		}
+		running.Wait()
+		busy = ran.Load()
+	}
+	// A full disk or a failed `prepare` stops every target with the same words.
+	errs = slices.CompactFunc(errs, func(a, b error) bool { return a != nil && b != nil && a.Error() == b.Error() })
+	for _, t := range p.targets {
+		errs = append(errs, p.settle(t))
+	}
+	if err := errors.Join(errs...); err != nil {
+		return err
+	}
+	return p.checkAnyWorked()
+}
+
+// drive makes a target's calls until the sampler has none for it.
+func (p *profiler) drive(ctx context.Context, t *targetRun, ran *atomic.Bool) (err error) {
+	if p.sharesDevices(t) {
+		defer p.turns.take("devices of " + t.machine)()
+	}
+	release := p.turns.take(t.machine)
+	defer func() {
+		// Others may be waiting for its device or its node.
+		if err != nil || t.Slurm != nil || p.sharesDevices(t) {
+			err = errors.Join(err, t.stop())
+		}
+		release()
+	}()
+	// Choosing and recording happen within the turn, so that they disturb no other target's call.
+	for ctx.Err() == nil {
+		size, ok := p.next(t)
+		if !ok {
+			return nil
+		}
+		if t.instance == nil && t.Slurm != nil {
+			release()
+			p.step(fmt.Sprintf("Waiting for a Slurm job for %s on %s", p.spec.Name, t.Name))
+			err = p.start(ctx, t)
+			release = p.turns.take(t.machine)
+		} else if t.instance == nil {
+			err = p.start(ctx, t)
+		}
+		if err != nil {
+			return err
+		}
+		if err := p.call(ctx, t, size); err != nil {
+			return err
+		}
+		ran.Store(true)
+		release()
+		release = p.turns.take(t.machine)
+	}
+	return nil
+}
+
+func (p *profiler) call(ctx context.Context, t *targetRun, size int64) error {
+	if err := p.results.reserve(); err != nil {
+		return err
+	}
+	call, staging, err := p.stage(ctx, t, size)
+	if err != nil {
+		return err
+	}
+	began := time.Now()
+	result, err := t.instance.Call(ctx, call)
+	if err != nil {
+		return err
+	}
+	spent := (staging + time.Since(began)).Seconds()
+	p.observe(t, result.Sample, result.Cold, spent)
+	return p.record(t, runOf(result.Sample, result.Cold, spent))
+}
+
+// stage prepares and copies a size's input, which loads this machine as well as the target's.
+func (p *profiler) stage(ctx context.Context, t *targetRun, size int64) (harness.Call, time.Duration, error) {
+	if call, staged := t.staged[size]; staged {
+		return call, 0, nil
+	}
+	if t.machine != harness.LocalMachine && (p.spec.Prepare != nil || p.spec.Inputs != nil) {
+		defer p.turns.take(harness.LocalMachine)()
+	}
+	began := time.Now()
+	call, err := p.workspace.Call(ctx, size)
+	if err == nil {
+		err = t.instance.Stage(ctx, call)
+	}
+	t.staged[size] = call
+	return call, time.Since(began), err
+}
+
+func (p *profiler) next(t *targetRun) (size int64, ok bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	status := Status{Function: p.spec.Name, Target: t.Name}
+	if size, ok = p.sampler.Next(t.index); ok {
+		status.Size = size
+	}
+	status.Progress = p.sampler.Progress(t.index)
+	p.opts.Watcher.Status(status)
+	return size, ok
+}
+
+func (p *profiler) observe(t *targetRun, sample datasets.Sample, cold bool, spentSeconds float64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if cold {
+		p.sampler.Started(t.index)
+	}
+	p.sampler.Observe(t.index, sample, spentSeconds)
+}
+
+func (p *profiler) step(text string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.opts.Watcher.Step(text)
+}

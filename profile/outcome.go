@@ -1,0 +1,114 @@
+package profile
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/units"
+)
+
+func (p *profiler) outcomes() (outcomes []Outcome) {
+	for _, t := range p.targets {
+		if t.void {
+			continue
+		}
+		warnings := slices.Concat(t.warnings, describeFailures(t.curve.Samples))
+		if t.Worker {
+			warnings = append(warnings, describeHaste(t.curve.Samples)...)
+		}
+		outcomes = append(outcomes, Outcome{Curve: t.curve.Curve, Accuracy: p.sampler.Progress(t.index).Accuracy, Reused: t.reused, Warnings: warnings})
+	}
+	return outcomes
+}
+
+// checkAnyWorked makes a function that failed everywhere an error, not a result.
+func (p *profiler) checkAnyWorked() error {
+	var errs []error
+	for _, t := range p.targets {
+		switch {
+		case t.void:
+			errs = append(errs, fmt.Errorf("target %s: no run of %s was made", t.Name, p.spec.Name))
+		case worked(t.curve.Curve):
+			return nil
+		default:
+			first := t.curve.Samples[0]
+			errs = append(errs, fmt.Errorf("target %s: every run of %s failed, the first at size %d: %s", t.Name, p.spec.Name, first.Size, causeOf(first)))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func causeOf(sample datasets.Sample) string {
+	if sample.Detail == nil {
+		return sample.Status.String()
+	}
+	return sample.Detail.Cause
+}
+
+// describeFailures gives, for each kind of failure, the count and the cause at the smallest size.
+func describeFailures(samples []datasets.Sample) (warnings []string) {
+	for _, kind := range []struct {
+		status       datasets.Status
+		verb, advice string
+	}{
+		{datasets.Timeout, "timed out", " (raise `timeout` to go further)"},
+		{datasets.OutOfMemory, "ran out of memory", " (raise `memory` to go further)"},
+		{datasets.Error, "failed", ""},
+	} {
+		failed := slices.DeleteFunc(slices.Clone(samples), func(s datasets.Sample) bool { return s.Status != kind.status })
+		if len(failed) > 0 {
+			smallest := slices.MinFunc(failed, bySize)
+			warnings = append(warnings, fmt.Sprintf("%d of %d runs %s%s, the smallest at size %d: %s",
+				len(failed), len(samples), kind.verb, kind.advice, smallest.Size, causeOf(smallest)))
+		}
+	}
+	return warnings
+}
+
+func bySize(a, b datasets.Sample) int { return int(a.Size - b.Size) }
+
+// describeHaste points out a worker whose own times are far below its round trips. It
+// looks at the largest size, where the work should dwarf the protocol and any set-up.
+func describeHaste(samples []datasets.Sample) []string {
+	const (
+		farBelow      = 4
+		ordinaryDelay = 2e-3 // seconds that a busy machine adds to a round trip
+	)
+	timed := slices.DeleteFunc(slices.Clone(samples), func(s datasets.Sample) bool {
+		return s.Status != datasets.OK || s.Detail == nil || s.Detail.Timer != datasets.TimedByFunction
+	})
+	if len(timed) == 0 {
+		return nil
+	}
+	largest := slices.MaxFunc(timed, bySize)
+	for _, s := range timed {
+		if s.Size == largest.Size && s.Detail.WallSeconds < max(farBelow*s.Seconds, s.Seconds+ordinaryDelay) {
+			return nil
+		}
+	}
+	return []string{fmt.Sprintf("at size %d it reports %s but takes %s to reply. If the rest is set-up, all is well; "+
+		"otherwise it may not be waiting for its device: synchronise before reading the clock",
+		largest.Size, units.Seconds(largest.Seconds), units.Seconds(largest.Detail.WallSeconds))}
+}
+
+// firstCallExcess is how much longer the first call took than warm ones: a worker's
+// start-up, a compiler's first pass, or loading from a cold disk.
+func firstCallExcess(samples []datasets.Sample) float64 {
+	first := samples[0]
+	if first.Status.Failed() || first.Detail == nil {
+		return 0
+	}
+	var warm []float64
+	for _, s := range samples[1:] {
+		if s.Size == first.Size && s.Status == datasets.OK && s.Detail != nil {
+			warm = append(warm, s.Detail.WallSeconds)
+		}
+	}
+	if len(warm) == 0 {
+		warm = []float64{first.Seconds}
+	}
+	slices.Sort(warm)
+	return max(0, first.Detail.WallSeconds-warm[len(warm)/2])
+}

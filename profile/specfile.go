@@ -1,0 +1,137 @@
+package profile
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/perfkit/perfkit/harness"
+	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/internal/yamlfile"
+)
+
+const maxTargets = 256
+
+func readSpec(path string) (*Spec, error) {
+	dir, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	spec := &Spec{Name: filepath.Base(dir), Dir: dir, origin: origin{path, map[string]int{}}}
+	if err := yamlfile.Read(path, spec.decode); err != nil {
+		return nil, err
+	}
+	return spec, nil
+}
+
+func (s *Spec) decode(root *yaml.Node) error {
+	defaults := targetDraft{Target: Target{Target: harness.Target{Name: LocalTarget, Dir: s.Dir}, line: root.Line}}
+	var targets *yaml.Node
+	keys := defaults.keys()
+	maps.Copy(keys, s.keys())
+	keys["targets"] = func(node *yaml.Node) error { targets = node; return nil }
+	if err := keys.Decode(root); err != nil {
+		return err
+	}
+	for entry := range slices.Chunk(root.Content, 2) {
+		s.origin.lines[strings.ToLower(entry[0].Value)] = entry[0].Line
+	}
+	if s.Inputs != nil && s.Sizes == nil && s.MaxSize == 0 {
+		s.Sizes = slices.Sorted(maps.Keys(s.Inputs))
+	}
+	s.Env = defaults.Env
+	if !defaults.InDocker() { // beside an image, the command is meant for that image
+		defaults.Command, defaults.DefaultCommand = nil, defaults.Command
+	}
+	if targets == nil || yamlfile.IsNull(targets) {
+		defaults.line = cmp.Or(s.origin.lines["command"], root.Line)
+		return s.add(defaults)
+	}
+	return yamlfile.EachEntry(targets, func(name, settings *yaml.Node) error {
+		draft := defaults
+		draft.Name, draft.line, draft.imageKey = name.Value, name.Line, ""
+		if err := draft.keys().Decode(settings); err != nil {
+			return err
+		}
+		return s.add(draft)
+	})
+}
+
+func (s *Spec) add(draft targetDraft) error {
+	targets, err := draft.expand()
+	if s.Targets = append(s.Targets, targets...); len(s.Targets) > maxTargets {
+		err = fmt.Errorf("a spec holds at most %d targets", maxTargets)
+	}
+	if err != nil {
+		return input.At("", draft.line, "target %s: %w", draft.Name, err)
+	}
+	return nil
+}
+
+// keys are those that belong to the function as a whole.
+func (s *Spec) keys() yamlfile.Keys {
+	return yamlfile.Keys{
+		"name":      yamlfile.Scalar(&s.Name, text),
+		"step":      yamlfile.Scalar(&s.Step, units.ParseSize),
+		"objective": yamlfile.Scalar(&s.ObjectiveSeconds, units.ParsePositiveSeconds),
+		"budget":    yamlfile.Scalar(&s.BudgetSeconds, units.ParsePositiveSeconds),
+		"accuracy":  yamlfile.Scalar(&s.Accuracy, ParseAccuracy),
+		"build":     command(&s.Build),
+		"prepare":   command(&s.Prepare),
+		"work":      func(node *yaml.Node) error { return s.Work.UnmarshalText([]byte(node.Value)) },
+		"sizes": func(node *yaml.Node) error {
+			var words []string
+			if err := yamlfile.List(&words, text)(node); err != nil {
+				return err
+			}
+			return s.SetSizes(strings.Join(words, " "))
+		},
+		"inputs": func(node *yaml.Node) error {
+			var patterns []string
+			if err := yamlfile.List(&patterns, text)(node); err != nil {
+				return err
+			}
+			return s.findInputs(patterns)
+		},
+	}
+}
+
+// ParseAccuracy reads a mean relative error such as 3% or 0.03.
+func ParseAccuracy(text string) (float64, error) {
+	accuracy, err := units.ParseFraction(text)
+	if err == nil && (accuracy == 0 || accuracy >= 1) {
+		err = fmt.Errorf("%s is not between 0 and 100%%: it is the error to stop at, such as 3%%", text)
+	}
+	return accuracy, err
+}
+
+func (s *Spec) findInputs(patterns []string) error {
+	s.Inputs = map[int64]string{}
+	for _, pattern := range patterns {
+		if !filepath.IsAbs(pattern) {
+			literal := strings.NewReplacer(`\`, `\\`, "[", `\[`, "*", `\*`, "?", `\?`)
+			pattern = filepath.Join(literal.Replace(s.Dir), pattern)
+		}
+		paths, err := filepath.Glob(pattern)
+		if err != nil {
+			return err
+		}
+		found := false
+		for _, path := range paths {
+			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+				s.Inputs[info.Size()], found = cmp.Or(s.Inputs[info.Size()], path), true
+			}
+		}
+		if !found {
+			return fmt.Errorf("%s matches no file with content", pattern)
+		}
+	}
+	return nil
+}

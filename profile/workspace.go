@@ -1,0 +1,96 @@
+package profile
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/perfkit/perfkit/harness"
+)
+
+// Workspace does a function's untimed work on this machine: its build, and an
+// input for each size. It is safe for concurrent use.
+type Workspace struct {
+	spec *Spec
+	mu   sync.Mutex
+	host *harness.Host // started on first use
+	dirs map[int64]string
+}
+
+// NewWorkspace returns a workspace for the spec. Closing it removes the prepared inputs.
+func NewWorkspace(spec *Spec) *Workspace {
+	return &Workspace{spec: spec, dirs: map[int64]string{}}
+}
+
+// builds lists the spec's build and its targets', each once.
+func (s *Spec) builds() (commands [][]string) {
+	for _, target := range s.Targets {
+		for _, command := range [][]string{s.Build, target.Build} {
+			if len(command) > 0 && !slices.ContainsFunc(commands, func(c []string) bool { return slices.Equal(c, command) }) {
+				commands = append(commands, command)
+			}
+		}
+	}
+	return commands
+}
+
+// Build runs the spec's build and its targets'.
+func (w *Workspace) Build(ctx context.Context) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, command := range w.spec.builds() {
+		if err := w.startHost(ctx); err != nil {
+			return err
+		}
+		if err := w.host.Run(ctx, command, harness.Call{}); err != nil {
+			return fmt.Errorf("building %s: %w", w.spec.Name, err)
+		}
+	}
+	return nil
+}
+
+// Call returns the call for a size, with its input file or its prepared folder.
+func (w *Workspace) Call(ctx context.Context, size int64) (call harness.Call, err error) {
+	call = harness.Call{Size: size, File: w.spec.Inputs[size]}
+	if w.spec.Inputs != nil && call.File == "" {
+		return call, fmt.Errorf("%s has no input file of %d bytes", w.spec.Name, size)
+	}
+	if len(w.spec.Prepare) == 0 {
+		return call, nil
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if call.Dir = w.dirs[size]; call.Dir != "" {
+		return call, nil
+	}
+	if err := w.startHost(ctx); err != nil {
+		return call, err
+	}
+	if call.Dir, err = w.host.MakeDir(ctx, strconv.FormatInt(size, 10)); err == nil {
+		err = w.host.Run(ctx, w.spec.Prepare, call)
+	}
+	if err != nil {
+		return call, fmt.Errorf("preparing %s at size %d: %w", w.spec.Name, size, err)
+	}
+	w.dirs[size] = call.Dir
+	return call, nil
+}
+
+func (w *Workspace) startHost(ctx context.Context) (err error) {
+	if w.host == nil {
+		w.host, err = harness.StartHost(ctx, w.spec.Dir, w.spec.Env)
+	}
+	return err
+}
+
+// Close removes the prepared inputs, and ends whatever a build left running.
+func (w *Workspace) Close() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.host == nil {
+		return nil
+	}
+	return w.host.Close()
+}
