@@ -65,7 +65,7 @@ func (p *Plan) link() error {
 		}
 		p.GroupUSDPerHour += f.groupUSDPerHour()
 	}
-	p.RequestUSD = p.RequestCost(p.GroupUSDPerHour)
+	p.RequestUSD = p.requestCost(p.GroupUSDPerHour)
 	return nil
 }
 
@@ -114,18 +114,17 @@ func (f *Function) linkSegment(i int) (err error) {
 	if s.target, err = f.Target(s.Target); err != nil {
 		return err
 	}
-	if !f.Covers(s.target, s.Min, s.Max) {
+	if !f.covers(s.target, span{s.Min, s.Max}) {
 		return fmt.Errorf("target %q failed or was not measured at some of these sizes", s.Target)
 	}
 	s.target.Candidate = true
 	return nil
 }
 
-// Covers reports whether a target runs, in time or not, at every size from lowest to highest.
-func (f *Function) Covers(t *Target, lowest, highest int64) bool {
-	sizes := span{roundUp(lowest, f.Step), roundUp(highest, f.Step)}
+// covers reports whether a target runs, in time or not, at every one of sizes.
+func (f *Function) covers(t *Target, sizes span) bool {
 	for _, size := range sizes.around(t.Model.Knots(), f.Step) {
-		if _, ok := f.Predict(t, size); !ok {
+		if !usable(t.Model.Predict(size)) {
 			return false
 		}
 	}

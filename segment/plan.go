@@ -125,12 +125,8 @@ func (f *Function) Domain() (lowest, highest int64) {
 	return f.Segments[0].Min, f.Segments[len(f.Segments)-1].Max
 }
 
-// Predict returns a target's time at a size, which is first rounded up to a multiple of the step.
-// It reports false where the target failed or was not measured.
-func (f *Function) Predict(t *Target, size int64) (model.Prediction, bool) {
-	prediction := t.Model.Predict(roundUp(size, f.Step))
-	return prediction, usable(prediction)
-}
+// RoundUp returns the multiple of the step that stands for a size in the plan.
+func (f *Function) RoundUp(size int64) int64 { return roundUp(size, f.Step) }
 
 func usable(p model.Prediction) bool { return p.Reason == "" && !p.Extrapolated }
 

@@ -28,8 +28,8 @@ type Single struct {
 	NetSaving float64 `json:"net_saving"`
 }
 
-// RequestCost is the fixed cost of a request to a minimum instance group of the given price.
-func (p *Plan) RequestCost(groupUSDPerHour float64) float64 {
+// requestCost is the fixed cost of a request to a minimum instance group of the given price.
+func (p *Plan) requestCost(groupUSDPerHour float64) float64 {
 	return p.RequestShare * groupUSDPerHour / units.SecondsPerHour
 }
 
@@ -41,16 +41,6 @@ func (f *Function) groupUSDPerHour() float64 {
 	return total
 }
 
-// SingleInstances is the minimum instances of a group that has only one of the function's targets:
-// as many as the plan keeps of any one.
-func (f *Function) SingleInstances() int {
-	most := 0
-	for _, t := range f.Targets {
-		most = max(most, t.MinInstances)
-	}
-	return most
-}
-
 // addNetSavings needs the request cost, and so all the functions.
 func (p *Plan) addNetSavings() {
 	for _, f := range p.Functions {
@@ -59,8 +49,8 @@ func (p *Plan) addNetSavings() {
 			continue
 		}
 		t, _ := f.Target(single.Target)
-		group := p.GroupUSDPerHour - f.groupUSDPerHour() + float64(f.SingleInstances())*t.USDPerHour
-		if total := single.MeanUSD + p.RequestCost(group); total > 0 {
+		group := p.GroupUSDPerHour - f.groupUSDPerHour() + float64(f.singleInstances())*t.USDPerHour
+		if total := single.MeanUSD + p.requestCost(group); total > 0 {
 			single.NetSaving = 1 - (f.Summary.MeanUSD+p.RequestUSD)/total
 		}
 	}

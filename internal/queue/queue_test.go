@@ -1,0 +1,34 @@
+package queue
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func TestAgainstASlice(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	var q Queue[int]
+	var want []int
+	for i := range 20000 {
+		got, expected := 0, 0
+		switch action := r.IntN(100); {
+		case action < 60 || len(want) == 0:
+			q.Push(i)
+			want = append(want, i)
+		case action < 80:
+			got, expected, want = *q.Front()+q.Pop(), 2*want[0], want[1:]
+		case action < 99:
+			got, expected, want = q.PopBack(), want[len(want)-1], want[:len(want)-1]
+		default:
+			third := func(n int) bool { return n%3 == 0 }
+			if q.Remove(third) != slices.ContainsFunc(want, third) {
+				t.Fatalf("step %d: Remove misreports", i)
+			}
+			want = slices.DeleteFunc(want, third)
+		}
+		if got != expected || q.Len() != len(want) {
+			t.Fatalf("step %d: got %d of %d, want %d of %d", i, got, q.Len(), expected, len(want))
+		}
+	}
+}

@@ -1,0 +1,193 @@
+package simulation
+
+import (
+	"context"
+
+	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/schedule/scaling"
+	"github.com/perfkit/perfkit/segment"
+)
+
+// PlanOptions says how a plan is run.
+type PlanOptions struct {
+	Limits       scaling.Limits
+	Noise        Noise
+	Seed         uint64
+	NoColdStarts bool // instances start at once, as in the paper
+}
+
+// GroupResult is how one instance group fared.
+type GroupResult struct {
+	Single   string `json:"single_target,omitempty"` // empty for the plan itself
+	Requests int64  `json:"requests"`
+	Served   int64  `json:"served"`
+	// Unplanned requests had a size with no target, and Refused ones found the queue full. Neither is charged.
+	Unplanned int64 `json:"unplanned"`
+	Refused   int64 `json:"refused"`
+	// Late requests were served after the objective, counting from their arrival.
+	Late          int64   `json:"late"`
+	ColdStarts    int64   `json:"cold_starts"`
+	PeakInstances int     `json:"peak_instances"`
+	Latency       Latency `json:"latency_seconds"`
+	RequestUSD    float64 `json:"request_usd"`
+	ExecutionUSD  float64 `json:"execution_usd"`
+	TotalUSD      float64 `json:"total_usd"`
+	// InstanceUSD is what the instances would cost if rented from their start to their release, or to the last answer.
+	InstanceUSD float64 `json:"instance_usd"`
+}
+
+// Missed is the number of requests that got no answer within the objective.
+func (r GroupResult) Missed() int64 { return r.Late + r.Unplanned + r.Refused }
+
+// ComparePlan runs a workload through a plan, and through each of its single-target groups.
+// The plan's result is first.
+func ComparePlan(ctx context.Context, plan *segment.Plan, w Workload, opts PlanOptions) ([]GroupResult, error) {
+	if err := opts.Limits.Check(); err != nil {
+		return nil, err
+	}
+	services, err := race(ctx, w, opts.Noise, opts.Seed, func([]Task) ([]*service, error) {
+		services := []*service{newService(plan, "", opts)}
+		for _, target := range plan.Singles() {
+			services = append(services, newService(plan.Single(target), target, opts))
+		}
+		return services, nil
+	})
+	var results []GroupResult
+	for _, s := range services {
+		results = append(results, s.result())
+	}
+	return results, err
+}
+
+// Simulated instances are all alike, so a pool only counts them.
+type pool = scaling.Pool[struct{}, Task]
+
+// service is an instance group at work. An event is the end of a call.
+type service struct {
+	engine
+	plan      *segment.Plan
+	opts      PlanOptions
+	group     *scaling.Group[struct{}, Task]
+	calls     []*pool // by event
+	spare     []int   // events that are not in use
+	releases  ranking // pools, by a time no later than their next release
+	instances int
+	hourly    float64 // the price of those instances
+	billedTo  float64
+	latencies histogram
+	totals    GroupResult
+}
+
+func newService(plan *segment.Plan, single string, opts PlanOptions) *service {
+	s := &service{plan: plan, opts: opts, group: scaling.NewGroup[struct{}, Task](plan, opts.Limits)}
+	s.happen, s.totals.Single = s.finish, single
+	for _, p := range s.group.Pools {
+		for p.Replenish() {
+			s.resize(p, 1, 0)
+			p.Done(struct{}{}, 0)
+		}
+	}
+	return s
+}
+
+func (s *service) arrive(request *Task) {
+	s.advance(request.Arrival)
+	s.release()
+	s.totals.Requests++
+	p := s.group.Route(s.plan.Functions[request.Type], request.Size)
+	if p == nil {
+		s.totals.Unplanned++
+		return
+	}
+	switch _, decision := p.Admit(*request); decision {
+	case scaling.Reuse:
+		s.call(p, request, s.now)
+	case scaling.Spawn:
+		s.spawn(p, request)
+	case scaling.Refuse:
+		s.totals.Refused++
+	}
+}
+
+func (s *service) spawn(p *pool, request *Task) {
+	s.resize(p, 1, s.now)
+	s.totals.ColdStarts++
+	start := s.now
+	if !s.opts.NoColdStarts {
+		start += p.Target.ColdStartSeconds
+	}
+	s.call(p, request, start)
+}
+
+// call books a request's whole outcome, since nothing can change it once it has an instance.
+func (s *service) call(p *pool, request *Task, start float64) {
+	var seconds float64
+	if size := p.Function.RoundUp(request.Size); s.opts.Noise.Shape == Modelled {
+		seconds = p.Target.Model.Draw(size, float64(request.luck.normal), float64(request.luck.uniform))
+	} else {
+		seconds = p.Target.Model.Seconds(size) * request.luck.factor
+	}
+	latency := start - request.Arrival + seconds
+	s.latencies.add(latency)
+	s.totals.ExecutionUSD += p.Target.Cost(seconds)
+	if latency > p.Function.ObjectiveSeconds {
+		s.totals.Late++
+	}
+	event := len(s.calls)
+	if last := len(s.spare) - 1; last >= 0 {
+		event, s.spare = s.spare[last], s.spare[:last]
+		s.calls[event] = p
+	} else {
+		s.calls = append(s.calls, p)
+	}
+	s.schedule(event, start+seconds)
+}
+
+func (s *service) finish(event int) {
+	p := s.calls[event]
+	s.spare = append(s.spare, event)
+	if next, ok := p.Done(struct{}{}, s.now); ok {
+		s.call(p, &next, s.now)
+	} else if _, idle, _ := p.Counts(); idle == 1 {
+		s.releases.set(p.Index, p.NextRelease(), 0)
+	}
+}
+
+// release stops the instances whose idle time is up, each at the time that it was.
+func (s *service) release() {
+	for !s.releases.empty() {
+		index, due := s.releases.first()
+		if due > s.now {
+			return
+		}
+		p := s.group.Pools[index]
+		if p.NextRelease() <= due {
+			p.Release()
+			s.resize(p, -1, due)
+		}
+		s.releases.set(index, p.NextRelease(), 0)
+	}
+}
+
+// resize changes the number of instances, after billing those there were up to the time given.
+func (s *service) resize(p *pool, change int, at float64) {
+	s.billTo(at)
+	s.instances += change
+	s.hourly += float64(change) * p.Target.USDPerHour
+	s.totals.PeakInstances = max(s.totals.PeakInstances, s.instances)
+}
+
+func (s *service) billTo(at float64) {
+	s.totals.InstanceUSD += (at - s.billedTo) * s.hourly / units.SecondsPerHour
+	s.billedTo = at
+}
+
+func (s *service) result() GroupResult {
+	s.release()
+	s.billTo(s.now)
+	r := s.totals
+	r.Served, r.Latency = s.latencies.count, s.latencies.latency()
+	r.RequestUSD = float64(r.Served) * s.plan.RequestUSD
+	r.TotalUSD = r.RequestUSD + r.ExecutionUSD
+	return r
+}

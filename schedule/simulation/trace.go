@@ -1,0 +1,223 @@
+package simulation
+
+import (
+	"cmp"
+	"math"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/perfkit/perfkit/eet"
+	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/table"
+	"github.com/perfkit/perfkit/segment"
+)
+
+// MaxDisorder is how many rows later than its turn a row of a trace may come.
+// A server's log is in order of answers, not of arrivals.
+const MaxDisorder = 1 << 16
+
+// Trace is a table with a row for each task, and a column arrival_time of numbers or RFC 3339 times.
+type Trace struct {
+	Path string
+	Unit float64 // the seconds in one unit of bare times; 0 means seconds
+}
+
+// rowReader fills in all of a task but its arrival. Times in it count from the clock's origin.
+type rowReader func(row table.Row, clock *clock, t *Task) error
+
+// Requests reads the columns size and function. Rows that name no function are for the given
+// one, which may be left empty if the plan has only one.
+func (t Trace) Requests(plan *segment.Plan, function string) Workload {
+	var names []string
+	for _, f := range plan.Functions {
+		names = append(names, f.Name)
+	}
+	if len(names) == 1 {
+		function = cmp.Or(function, names[0])
+	}
+	functions := indexer("function", names)
+	return t.workload(func(file *table.Table) (rowReader, error) {
+		sizes, err := file.Require("size", "data_size")
+		named := file.Find("function", "task_type")
+		if err == nil && function == "" {
+			named, err = file.Require("function", "task_type")
+		}
+		return func(row table.Row, _ *clock, task *Task) (err error) {
+			if task.Type, err = functions(row, cmp.Or(row.Text(named), function)); err == nil {
+				task.Size, err = row.Size(sizes)
+			}
+			return err
+		}, err
+	})
+}
+
+// Tasks reads the column task_type, and user and deadline if they are there, as in E2C's workloads.
+// A deadline is on the arrivals' clock. With a user column, names not yet in users are added to it.
+func (t Trace) Tasks(matrix *eet.Matrix, users *[]string) Workload {
+	types := indexer("task type", matrix.TaskTypes)
+	return t.workload(func(file *table.Table) (rowReader, error) {
+		named, err := file.Require("task_type", "type", "task")
+		owner, deadline := file.Find("user"), file.Find("deadline")
+		if err == nil && owner == nil && len(*users) > 0 {
+			_, err = file.Require("user")
+		}
+		userOf := enrolling(users)
+		return func(row table.Row, clock *clock, task *Task) (err error) {
+			if task.Type, err = types(row, row.Text(named)); err != nil {
+				return err
+			}
+			if task.User = task.Type; owner != nil {
+				task.User, err = userOf(row, owner)
+			}
+			if err != nil || row.Blank(deadline) || strings.EqualFold(row.Text(deadline), "inf") {
+				return err
+			}
+			if task.Deadline, err = clock.read(row, deadline); err == nil && task.Deadline < task.Arrival {
+				return row.Errorf("the deadline is before the arrival: it is a time on the same clock, not a duration")
+			}
+			return err
+		}, err
+	})
+}
+
+func indexes(names []string) map[string]int32 {
+	index := make(map[string]int32, len(names))
+	for i, name := range names {
+		index[name] = int32(i)
+	}
+	return index
+}
+
+func indexer(kind string, names []string) func(table.Row, string) (int32, error) {
+	index := indexes(names)
+	return func(row table.Row, name string) (int32, error) {
+		if i, ok := index[name]; ok {
+			return i, nil
+		}
+		return 0, row.Errorf("%w", input.Unknown(kind, name, names))
+	}
+}
+
+func enrolling(users *[]string) func(table.Row, *table.Column) (int32, error) {
+	index := indexes(*users)
+	return func(row table.Row, column *table.Column) (int32, error) {
+		name, err := row.Name(column)
+		if i, ok := index[name]; ok || err != nil {
+			return i, err
+		}
+		if len(*users) >= MaxUsers {
+			return 0, row.Errorf("there are more users than the limit of %d", MaxUsers)
+		}
+		name = strings.Clone(name)
+		index[name], *users = int32(len(*users)), append(*users, name)
+		return index[name], nil
+	}
+}
+
+func (t Trace) workload(prepare func(*table.Table) (rowReader, error)) Workload {
+	return func(visit func(Task) error) error {
+		stream, err := os.Open(t.Path)
+		if err != nil {
+			return input.Unreadable(t.Path, err)
+		}
+		defer stream.Close()
+		file, err := table.Open(t.Path, stream, "arrival_time", "task_type", "size")
+		if err != nil {
+			return err
+		}
+		arrivals, err := file.Require("arrival_time", "arrival", "timestamp", "start", "time")
+		if err != nil {
+			return err
+		}
+		fill, err := prepare(file)
+		if err != nil {
+			return err
+		}
+		times, sorter := clock{unit: cmp.Or(t.Unit, 1)}, sorter{visit: visit}
+		var task Task
+		err = file.Each(func(row table.Row) (err error) {
+			task = Task{Deadline: math.Inf(1)}
+			if task.Arrival, err = times.read(row, arrivals); err != nil {
+				return err
+			}
+			if err := fill(row, &times, &task); err != nil {
+				return err
+			}
+			return sorter.add(row, task)
+		})
+		if err == nil && len(sorter.held) == 0 {
+			return file.Errorf("there are no tasks below the header")
+		}
+		if err != nil {
+			return err
+		}
+		return sorter.release(len(sorter.held))
+	}
+}
+
+// clock reads times as seconds since the first one, so that dates and Unix times keep their precision.
+type clock struct {
+	unit       float64
+	started    bool
+	origin     float64
+	originDate time.Time // set if the times are dates
+}
+
+func (c *clock) read(row table.Row, column *table.Column) (seconds float64, err error) {
+	text := row.Text(column)
+	if !c.originDate.IsZero() || !c.started && strings.Contains(text, ":") {
+		date, err := time.Parse(time.RFC3339, strings.Replace(text, " ", "T", 1))
+		if err != nil {
+			return 0, row.Errorf("%.60q is not a time such as 12.5 or 2024-05-03T14:00:00.25Z, written as in the rows before", text)
+		}
+		c.originDate = cmp.Or(c.originDate, date)
+		seconds = date.Sub(c.originDate).Seconds()
+	} else if seconds, err = row.Seconds(column, c.unit); err != nil {
+		return 0, err
+	}
+	if !c.started {
+		c.started, c.origin = true, seconds
+	}
+	if seconds -= c.origin; math.Abs(seconds) > MaxSeconds {
+		return 0, row.Errorf("%.60q is more than %g s from the first arrival: is the unit right?", text, MaxSeconds)
+	}
+	return seconds, nil
+}
+
+// sorter holds tasks back to put them in order of arrival, and makes the first arrive at 0.
+type sorter struct {
+	visit          func(Task) error
+	held           []Task
+	started        bool
+	origin, latest float64 // the first and the last arrival that were passed on
+}
+
+func (s *sorter) add(row table.Row, t Task) error {
+	if s.started && t.Arrival < s.latest {
+		return row.Errorf("this task arrives before more than %d of those above it: sort the trace by arrival", MaxDisorder)
+	}
+	if s.held = append(s.held, t); len(s.held) == 2*MaxDisorder {
+		return s.release(MaxDisorder)
+	}
+	return nil
+}
+
+func (s *sorter) release(count int) error {
+	if byArrival := func(a, b Task) int { return cmp.Compare(a.Arrival, b.Arrival) }; !slices.IsSortedFunc(s.held, byArrival) {
+		slices.SortStableFunc(s.held, byArrival)
+	}
+	if !s.started {
+		s.started, s.origin = true, s.held[0].Arrival
+	}
+	for _, t := range s.held[:count] {
+		s.latest = t.Arrival
+		t.Arrival, t.Deadline = t.Arrival-s.origin, t.Deadline-s.origin
+		if err := s.visit(t); err != nil {
+			return err
+		}
+	}
+	s.held = slices.Delete(s.held, 0, count)
+	return nil
+}

@@ -1,0 +1,58 @@
+package segment
+
+import "slices"
+
+// Singles returns the names of all targets: the single-target groups that a plan can be set against.
+func (p *Plan) Singles() []string {
+	var names []string
+	for _, f := range p.Functions {
+		for _, t := range f.Targets {
+			if !slices.Contains(names, t.Name) {
+				names = append(names, t.Name)
+			}
+		}
+	}
+	return names
+}
+
+// Single returns the paper's homogeneous group: a plan that sends every feasible size to one
+// target wherever that runs, in time or not. A function without the target keeps its segments.
+// The result is for comparison, and has no summaries.
+func (p *Plan) Single(target string) *Plan {
+	single := &Plan{Version: p.Version, RequestShare: p.RequestShare}
+	for _, f := range p.Functions {
+		if t, err := f.Target(target); err == nil {
+			f = f.only(*t)
+		}
+		single.Functions = append(single.Functions, f)
+		single.GroupUSDPerHour += f.groupUSDPerHour()
+	}
+	single.RequestUSD = single.requestCost(single.GroupUSDPerHour)
+	return single
+}
+
+func (f *Function) only(t Target) *Function {
+	t.Candidate, t.MinInstances = true, f.singleInstances()
+	only := &Function{Name: f.Name, ObjectiveSeconds: f.ObjectiveSeconds, Step: f.Step, Priced: f.Priced, Targets: []*Target{&t}}
+	knots := t.Model.Knots()
+	for _, s := range f.Segments {
+		serves := func(size int64) bool { return s.Target != "" && usable(t.Model.Predict(size)) }
+		for _, r := range runs(span{s.Min, s.Max}.around(knots, f.Step), f.Step, serves) {
+			part := Segment{Min: r.min, Max: r.max}
+			if r.label {
+				part.Target, part.target = t.Name, &t
+			}
+			only.Segments = append(only.Segments, part)
+		}
+	}
+	return only
+}
+
+// singleInstances is the minimum instances of a single-target group: as many as the plan keeps of any one.
+func (f *Function) singleInstances() int {
+	most := 0
+	for _, t := range f.Targets {
+		most = max(most, t.MinInstances)
+	}
+	return most
+}
