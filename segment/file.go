@@ -45,6 +45,12 @@ func Decode(name string, data []byte) (*Plan, error) {
 	return &plan, nil
 }
 
+// IsPlan reports whether a file's content is meant as a plan, or as the models to make one from.
+func IsPlan(data []byte) bool {
+	var keys struct{ Functions, Models json.RawMessage }
+	return store.DecodeJSON("", data, &keys) == nil && (keys.Functions != nil || keys.Models != nil)
+}
+
 // link checks the plan and fills in what follows from the rest.
 func (p *Plan) link() error {
 	if len(p.Functions) == 0 {

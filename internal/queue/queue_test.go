@@ -17,7 +17,8 @@ func TestAgainstASlice(t *testing.T) {
 			q.Push(i)
 			want = append(want, i)
 		case action < 80:
-			got, expected, want = *q.Front()+q.Pop(), 2*want[0], want[1:]
+			got = *q.Front()
+			got, expected, want = got+q.Pop(), 2*want[0], want[1:]
 		case action < 99:
 			got, expected, want = q.PopBack(), want[len(want)-1], want[:len(want)-1]
 		default:

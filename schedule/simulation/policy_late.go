@@ -7,7 +7,7 @@ import (
 
 const (
 	backupShare    = 0.1  // of the machines may run backups at once, and always one
-	heartbeatShare = 0.25 // of the running tasks' mean expected time passes between two looks
+	heartbeatShare = 0.25 // of the time that the fleet takes for such tasks as are running passes between two looks
 )
 
 // late follows Zaharia et al.'s LATE. It is first come first served, and at each heartbeat it
@@ -43,8 +43,7 @@ func (p *late) wake() {
 	}
 	expected := 0.0
 	for _, event := range c.events.heap { // with no heartbeat set, these are the busy machines
-		m := &c.machines[event.id]
-		expected += c.Matrix.Seconds[m.task.Type][m.kind]
+		expected += float64(len(c.machines)) / c.wholeRate[c.machines[event.id].task.Type]
 	}
 	p.beating = true
 	c.After(heartbeatShare*expected/float64(c.busy), p.heartbeat)

@@ -1,0 +1,76 @@
+package simulation
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/perfkit/perfkit/eet"
+	"github.com/perfkit/perfkit/internal/input"
+)
+
+func traceOf(t testing.TB, text string) Trace {
+	path := filepath.Join(t.TempDir(), "trace.csv")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return Trace{Path: path}
+}
+
+func collect(w Workload) (tasks []Task, err error) {
+	err = w(func(t Task) error { tasks = append(tasks, t); return nil })
+	return tasks, err
+}
+
+var twoTypes = systemOf(eet.Fleet{4}, []float64{0.002}, []float64{0.004})
+
+func TestTraces(t *testing.T) {
+	for text, want := range map[string][]Task{
+		"task_type,data_size,arrival_time,deadline\nt1,1,0.5,10.5\nt0,1,0.75,inf\n":     {{Type: 1, User: 1, Deadline: 10}, {Arrival: 0.25, Deadline: never}},
+		"task_type,arrival_time,distribution,data_size\nt0,3,uniform,9\nt1,1,uniform,9": {{Type: 1, User: 1, Deadline: never}, {Arrival: 2, Deadline: never}},
+		"User;Arrival (ms);Task type\r\nweb;0,5;t1\r\nbatch;250,5;t1\r\n":               {{Type: 1, Deadline: never}, {Arrival: 0.25, Type: 1, User: 1, Deadline: never}},
+		"start,type\n2024-05-03T14:00:00Z,t0\n2024-05-03 16:00:01.5+02:00,t0\n":         {{Deadline: never}, {Arrival: 1.5, Deadline: never}},
+	} {
+		got, err := collect(traceOf(t, text).Tasks(twoTypes.Matrix, new([]string)))
+		if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(Task{}), cmpopts.EquateApprox(1e-12, 0)); diff != "" || err != nil {
+			t.Errorf("%q: %v %s", text, err, diff)
+		}
+	}
+}
+
+func TestBadTraces(t *testing.T) {
+	const header = "task_type,arrival_time,deadline\n"
+	for want, text := range map[string]string{
+		`:2: unknown task type "t00": did you mean "t0"?`: header + "t00,1",
+		`:3: "soon" in column "arrival_time"`:             header + "t0,1\nt0,soon",
+		`:2: the deadline is before the arrival`:          header + "t0,5,1",
+		`:3: "1e300" is more than`:                        header + "t0,1\nt0,1e300",
+		`:1: there are no tasks`:                          header,
+		`:1: no column is called "arrival_time"`:          "task_type\nt0",
+		`sort the trace`:                                  header + strings.Repeat("t0,5\n", 2*MaxDisorder) + "t0,1",
+	} {
+		if _, err := collect(traceOf(t, text).Tasks(twoTypes.Matrix, new([]string))); !input.Is(err) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want bad input with %q", err, want)
+		}
+	}
+}
+
+func BenchmarkTrace(b *testing.B) {
+	for _, tasks := range []int64{10_000, 500_000, 5_000_000} {
+		var text strings.Builder
+		text.WriteString("task_type,arrival_time\n")
+		for i := range tasks {
+			fmt.Fprintf(&text, "t%d,%d.%03d0\n", i%2, i/1000, i%1000)
+		}
+		w := traceOf(b, text.String()).Tasks(twoTypes.Matrix, new([]string))
+		text.Reset()
+		b.Run(fmt.Sprint("tasks=", tasks), func(b *testing.B) {
+			benchmarkTasks(b, tasks, w, func(w Workload) { run(b, twoTypes, w, "fcfs", FleetOptions{}) })
+		})
+	}
+}
