@@ -1,0 +1,132 @@
+package gateway
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/schedule/scaling"
+	"github.com/perfkit/perfkit/segment"
+)
+
+const healthPath = "/healthz"
+
+func (g *Gateway) newRoutes() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST /functions/{name...}", g.serveCall)
+	mux.HandleFunc("GET "+healthPath, g.serveHealth)
+	mux.Handle("GET /metrics", g.metrics.handler())
+	return mux
+}
+
+func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if refused := g.admit(r); refused != nil {
+		respond(w, refused.status, refused)
+		return
+	}
+	g.routes.ServeHTTP(w, r)
+}
+
+func (g *Gateway) serveCall(w http.ResponseWriter, r *http.Request) {
+	arrival := time.Now()
+	f, err := g.plan.Function(r.PathValue("name"))
+	if err != nil {
+		g.metrics.answered("", http.StatusNotFound) // a client's text must not become a label
+		respond(w, http.StatusNotFound, refuse(http.StatusNotFound, "%.300v", err))
+		return
+	}
+	answer, refused := g.answer(w, r, f, arrival)
+	if refused != nil {
+		g.metrics.answered(f.Name, refused.status)
+		respond(w, refused.status, refused)
+		return
+	}
+	g.metrics.answered(f.Name, http.StatusOK)
+	respond(w, http.StatusOK, answer)
+}
+
+func (g *Gateway) answer(w http.ResponseWriter, r *http.Request, f *segment.Function, arrival time.Time) (*Answer, *refusal) {
+	limit := cmp.Or(g.opts.BodyBytes, DefaultBodyBytes)
+	size, input, refused := readCall(http.MaxBytesReader(w, r.Body, limit))
+	if refused != nil {
+		return nil, refused
+	}
+	p := g.group.Route(f, size)
+	if p == nil {
+		return nil, refuse(http.StatusUnprocessableEntity, "%s", scaling.Unplanned(f, size))
+	}
+	return g.call(r.Context(), p, size, input, arrival)
+}
+
+func readCall(body io.Reader) (size int64, input json.RawMessage, refused *refusal) {
+	const form = `send JSON such as {"size": 4096, "input": …}`
+	data, err := io.ReadAll(body)
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return 0, nil, refuse(http.StatusRequestEntityTooLarge, "the body is above the limit of %d bytes", tooLarge.Limit)
+	}
+	var call struct{ Size, Input json.RawMessage }
+	if err == nil {
+		err = decodeStrictly(data, &call)
+	}
+	if err != nil {
+		return 0, nil, refuse(http.StatusBadRequest, "%.200v: %s", err, form)
+	}
+	if call.Size == nil {
+		return 0, nil, refuse(http.StatusBadRequest, "there is no size: %s", form)
+	}
+	if size, err = units.ParseSize(strings.Trim(string(call.Size), `"`)); err != nil {
+		return 0, nil, refuse(http.StatusUnprocessableEntity, "%.200v", err)
+	}
+	return size, call.Input, nil
+}
+
+// decodeStrictly refuses unknown keys, since a misspelt "input" would otherwise be dropped unseen.
+func decodeStrictly(data []byte, value any) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(value)
+	if _, wrongType := errors.AsType[*json.UnmarshalTypeError](err); wrongType || errors.Is(err, io.EOF) {
+		return errors.New("the body is not a JSON object")
+	}
+	if err == nil && len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0 {
+		return errors.New("more follows the JSON object")
+	}
+	return err
+}
+
+// serveHealth says little, because it needs no token.
+func (g *Gateway) serveHealth(w http.ResponseWriter, _ *http.Request) {
+	status, text := http.StatusOK, "ok"
+	g.mu.Lock()
+	for _, p := range g.group.Pools {
+		if instances, _, _ := p.Counts(); g.faults[p.Index].err != nil && instances < p.Target.MinInstances {
+			status, text = http.StatusServiceUnavailable, "an instance of the minimum group does not start"
+		}
+	}
+	g.mu.Unlock()
+	respond(w, status, struct {
+		Status string `json:"status"`
+	}{text})
+}
+
+func respond(w http.ResponseWriter, status int, body any) {
+	header := w.Header()
+	header.Set("Content-Type", "application/json")
+	header.Set("X-Content-Type-Options", "nosniff")
+	switch status {
+	case http.StatusTooManyRequests:
+		header.Set("Retry-After", "1")
+	case http.StatusUnauthorized:
+		header.Set("WWW-Authenticate", "Bearer")
+	}
+	// The server's own write limit would count the call's time too.
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(transferTime))
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // it fails only if the client has gone
+}

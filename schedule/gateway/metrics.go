@@ -1,0 +1,79 @@
+package gateway
+
+import (
+	"net/http"
+	"strconv"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+)
+
+type metrics struct {
+	registry *prometheus.Registry
+	requests *prometheus.CounterVec
+	pools    []poolMetrics
+}
+
+type poolMetrics struct {
+	latency                                    prometheus.Observer
+	starts, cold, late, usd, seconds, expected prometheus.Counter
+}
+
+func newMetrics(g *Gateway) *metrics {
+	m := &metrics{registry: prometheus.NewRegistry()}
+	m.requests = promauto.With(m.registry).NewCounterVec(
+		prometheus.CounterOpts{Name: "perfkit_requests_total", Help: "Requests to call a function, by HTTP status."}, []string{"function", "code"})
+	for _, p := range g.group.Pools {
+		labels := prometheus.Labels{"function": p.Function.Name, "target": p.Target.Name}
+		factory := promauto.With(prometheus.WrapRegistererWith(labels, prometheus.WrapRegistererWithPrefix("perfkit_", m.registry)))
+		counter := func(name, help string) prometheus.Counter {
+			return factory.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
+		}
+		gauge := func(name, help string, pick func(instances, idle, waiting int) int) {
+			factory.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 {
+				g.mu.Lock()
+				defer g.mu.Unlock()
+				return float64(pick(p.Counts()))
+			})
+		}
+		gauge("instances", "Instances that are starting, busy or idle.", func(instances, _, _ int) int { return instances })
+		gauge("idle_instances", "Instances that are ready for a call.", func(_, idle, _ int) int { return idle })
+		gauge("queued_requests", "Requests that wait for an instance.", func(_, _, waiting int) int { return waiting })
+		m.pools = append(m.pools, poolMetrics{
+			latency: factory.NewHistogram(prometheus.HistogramOpts{
+				Name: "latency_seconds", Help: "Time from a served request to its answer.", Buckets: prometheus.ExponentialBuckets(0.000125, 2, 21),
+			}),
+			starts:   counter("instance_starts_total", "Instances started."),
+			cold:     counter("cold_calls_total", "Served requests that waited for a function to start."),
+			late:     counter("late_calls_total", "Requests served after the objective."),
+			usd:      counter("cost_usd_total", "Request and execution cost of served requests."),
+			seconds:  counter("warm_seconds_total", "The function's own time in warm calls."),
+			expected: counter("expected_seconds_total", "What the plan's model expected for those calls."),
+		})
+	}
+	return m
+}
+
+func (m *metrics) handler() http.Handler {
+	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
+}
+
+func (m *metrics) answered(function string, status int) {
+	m.requests.WithLabelValues(function, strconv.Itoa(status)).Inc()
+}
+
+func (m *metrics) served(p *pool, answer *Answer) {
+	own := &m.pools[p.Index]
+	own.latency.Observe(answer.LatencySeconds)
+	own.usd.Add(answer.CostUSD)
+	if answer.LatencySeconds > p.Function.ObjectiveSeconds {
+		own.late.Inc()
+	}
+	if answer.Cold {
+		own.cold.Inc()
+		return
+	}
+	own.seconds.Add(answer.Seconds)
+	own.expected.Add(p.Target.Model.Seconds(p.Function.RoundUp(answer.Size)))
+}
