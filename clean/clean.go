@@ -7,7 +7,12 @@
 // Both also say at which sizes the function fails. Package model fits the points.
 package clean
 
-import "github.com/perfkit/perfkit/datasets"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/perfkit/perfkit/datasets"
+)
 
 // Point is the runs of one size that were kept.
 type Point struct {
@@ -21,7 +26,8 @@ type Point struct {
 // SlowMode is a recurring kind of run that takes longer than the usual one. The zero value is none.
 type SlowMode struct {
 	Share  float64 // of all runs
-	Factor float64 // over the usual run's time
+	Factor float64 // its mean time over the usual run's
+	Spread float64 // standard deviation of the log of a slow run
 }
 
 // Lift returns the expected time over the usual run's time.
@@ -53,11 +59,41 @@ type Result struct {
 	Noise   float64 // standard deviation of the log of one usual run, over all sizes; 0 with no repeats
 	Limits  []Limit
 	Flaky   int // failed runs that condemn no size
+
+	// MinSize and MaxSize bound the sizes of Points and the failed sizes of Limits. They are 0 with neither.
+	MinSize, MaxSize int64
 }
 
-// Curve cleans samples, which it leaves unchanged.
+// Curve cleans samples, which it leaves unchanged. Past [MaxSizes] distinct
+// sizes, those within 1% of each other count as repeats of one size.
 func Curve(samples []datasets.Sample) Result {
 	groups, result := working(samples)
-	result.summarise(groups)
+	sizes := sortRuns(groups)
+	settleSlowRuns(sizes)
+	sizes = result.dropLoneSizes(sizes)
+	result.summarise(sizes)
+	result.finish(groups)
 	return result
+}
+
+// finish orders the dropped runs and sets the range of sizes. groups are the sizes that work.
+func (r *Result) finish(groups []group) {
+	slices.SortStableFunc(r.Dropped, func(a, b Drop) int { return cmp.Compare(a.Size, b.Size) })
+	include := func(smallest, largest int64) {
+		r.MinSize, r.MaxSize = min(cmp.Or(r.MinSize, smallest), smallest), max(r.MaxSize, largest)
+	}
+	for _, g := range groups {
+		if _, kept := slices.BinarySearchFunc(r.Points, g.size, func(p Point, size int64) int { return cmp.Compare(p.Size, size) }); kept {
+			include(g.smallest, g.largest)
+		}
+	}
+	for _, l := range r.Limits {
+		include(l.FirstFailed, l.LastFailed)
+	}
+}
+
+func (r *Result) drop(size int64, reason Reason, seconds ...float64) {
+	for _, s := range seconds {
+		r.Dropped = append(r.Dropped, Drop{size, s, reason})
+	}
 }

@@ -3,19 +3,27 @@ package clean
 import (
 	"cmp"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/perfkit/perfkit/datasets"
 )
 
-// group is the calls of one size.
+// MaxSizes is the most distinct sizes that a curve keeps apart.
+const MaxSizes = 4096
+
+// The leading bits by which sizes are told apart: all, or enough for 1%.
+const exactBits, binnedBits = 63, 8
+
+// group is the calls of one size, or of one narrow bin of sizes.
 type group struct {
-	size     int64
-	seconds  []float64 // of the timed runs, in the order made
-	timed    int
-	finished int // timed runs and warm-ups
-	failed   int
-	failure  *datasets.Sample // the last one
+	size              int64 // midway between the two below
+	smallest, largest int64
+	seconds           []float64 // of the timed runs, in the order made
+	timed             int
+	finished          int // timed runs and warm-ups
+	failed            int
+	failure           *datasets.Sample // the last one
 }
 
 func isTimed(s *datasets.Sample) bool {
@@ -24,39 +32,66 @@ func isTimed(s *datasets.Sample) bool {
 
 // bySize groups samples in order of size. It copies only their seconds, into one array.
 func bySize(samples []datasets.Sample) []group {
-	const usualSizes = 32
-	groups := make([]group, 0, min(len(samples), usualSizes))
-	index := make(map[int64]int, cap(groups))
-	var last *group
-	find := func(size int64) *group {
-		if last == nil || last.size != size {
-			at, known := index[size]
-			if !known {
-				at, index[size], groups = len(groups), len(groups), append(groups, group{size: size})
-			}
-			last = &groups[at]
-		}
-		return last
-	}
-	for i := range samples {
-		find(samples[i].Size).count(&samples[i])
+	index := &sizeIndex{bits: exactBits}
+	if !index.count(samples) {
+		index = &sizeIndex{bits: binnedBits}
+		index.count(samples)
 	}
 	seconds := make([]float64, len(samples))
-	for i := range groups {
-		g := &groups[i]
+	for i := range index.groups {
+		g := &index.groups[i]
+		g.size = g.smallest + (g.largest-g.smallest)/2
 		g.seconds, seconds = seconds[:0:g.timed], seconds[g.timed:]
 	}
 	for i := range samples {
 		if s := &samples[i]; isTimed(s) {
-			g := find(s.Size)
+			g := index.find(s.Size)
 			g.seconds = append(g.seconds, s.Seconds)
 		}
 	}
-	slices.SortFunc(groups, func(a, b group) int { return cmp.Compare(a.size, b.size) })
-	return groups
+	slices.SortFunc(index.groups, func(a, b group) int { return cmp.Compare(a.size, b.size) })
+	return index.groups
+}
+
+// sizeIndex finds the group of a size by its leading bits.
+type sizeIndex struct {
+	bits     int
+	groups   []group
+	places   map[int64]int
+	last     *group
+	lastSize int64
+}
+
+// count makes the groups. It gives up, and returns false, at more than MaxSizes exact sizes.
+func (x *sizeIndex) count(samples []datasets.Sample) bool {
+	usual := min(len(samples), 24)
+	x.groups, x.places = make([]group, 0, usual), make(map[int64]int, usual)
+	for i := range samples {
+		x.find(samples[i].Size).count(&samples[i])
+		if len(x.groups) > MaxSizes && x.bits == exactBits {
+			return false
+		}
+	}
+	return true
+}
+
+func (x *sizeIndex) find(size int64) *group {
+	if x.last != nil && x.lastSize == size {
+		return x.last
+	}
+	shift := max(0, bits.Len64(uint64(size))-x.bits)
+	key := size >> shift << shift
+	place, known := x.places[key]
+	if !known {
+		place = len(x.groups)
+		x.places[key], x.groups = place, append(x.groups, group{smallest: size, largest: size})
+	}
+	x.last, x.lastSize = &x.groups[place], size
+	return x.last
 }
 
 func (g *group) count(s *datasets.Sample) {
+	g.smallest, g.largest = min(g.smallest, s.Size), max(g.largest, s.Size)
 	if s.Status.Failed() {
 		g.failed, g.failure = g.failed+1, s
 		return
@@ -65,14 +100,4 @@ func (g *group) count(s *datasets.Sample) {
 	if isTimed(s) {
 		g.timed++
 	}
-}
-
-func (r *Result) drop(size int64, reason Reason, seconds ...float64) {
-	for _, s := range seconds {
-		r.Dropped = append(r.Dropped, Drop{size, s, reason})
-	}
-}
-
-func (r *Result) sortDropped() {
-	slices.SortStableFunc(r.Dropped, func(a, b Drop) int { return cmp.Compare(a.Size, b.Size) })
 }

@@ -68,13 +68,13 @@ func working(samples []datasets.Sample) ([]group, Result) {
 
 // addLimit accounts for groups[from:to], none of which works.
 func (r *Result) addLimit(groups []group, from, to int) {
-	limit := Limit{Min: 1, Max: units.MaxSize, FirstFailed: groups[from].size, LastFailed: groups[to-1].size}
+	limit := Limit{Min: 1, Max: units.MaxSize, FirstFailed: groups[from].smallest, LastFailed: groups[to-1].largest}
 	nearest := groups[from].failure
 	if to < len(groups) {
-		limit.Max, nearest = groups[to].size-1, groups[to-1].failure
+		limit.Max, nearest = groups[to].smallest-1, groups[to-1].failure
 	}
 	if from > 0 {
-		limit.Min, nearest = groups[from-1].size+1, groups[from].failure
+		limit.Min, nearest = groups[from-1].largest+1, groups[from].failure
 	}
 	// One failure proves nothing, unless it is the kind that a larger size brings on and no larger size worked.
 	lone := to-from == 1 && groups[from].failed == 1 && len(groups) > 1

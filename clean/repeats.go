@@ -3,27 +3,194 @@ package clean
 import (
 	"math"
 	"slices"
+	"sort"
 )
 
-func (r *Result) summarise(groups []group) {
-	var squares, freedom float64
-	for _, g := range groups {
-		limit := 1.5 * slices.Min(g.seconds)
-		var n, sum, logs, logSquares float64
-		for _, s := range g.seconds {
-			if s > limit {
-				r.drop(g.size, Spike, s)
-				continue
-			}
-			l := math.Log(s / limit)
-			n, sum, logs, logSquares = n+1, sum+s, logs+l, logSquares+l*l
+// How far a run must lie from its size's base time to be set apart from the usual ones.
+const (
+	apartDeviations = 5.5 // the base lies up to 1.3 deviations below the centre
+	apartFactor     = 1.1
+	dropFactor      = 1.5 // a run nearer than this is never dropped
+)
+
+// runs is the timed runs of one size, sorted into kinds.
+type runs struct {
+	size    int64
+	logSize float64
+	sample  []float64 // sorted logs of a bounded number of the runs
+	base    float64   // log of a time near the bottom of the usual runs
+	usual   moments
+	slow    []float64 // set apart above; those left after settleSlowRuns are spikes
+	fast    []float64 // set apart below
+	mode    SlowMode
+	inMode  int // slow runs that mode accounts for
+}
+
+// moments sums times, and their logs taken from a base.
+type moments struct{ count, sum, logs, squares float64 }
+
+func (m *moments) add(seconds, log float64) {
+	m.count, m.sum, m.logs, m.squares = m.count+1, m.sum+seconds, m.logs+log, m.squares+log*log
+}
+
+func (m moments) mean() float64 { return m.sum / m.count }
+
+// scatter returns the sum of the logs' squared deviations from their mean.
+func (m moments) scatter() float64 { return max(0, m.squares-m.logs*m.logs/m.count) }
+
+func (r *runs) keep(seconds float64) { r.usual.add(seconds, math.Log(seconds)-r.base) }
+
+func (r *runs) count() int { return int(r.usual.count) + len(r.slow) + len(r.fast) + r.inMode }
+
+// sortRuns splits each size's runs into usual, slow and fast ones.
+func sortRuns(groups []group) []runs {
+	sizes := make([]runs, len(groups))
+	for i, g := range groups {
+		sample := sampleLogs(g.seconds)
+		sizes[i] = runs{size: g.size, logSize: math.Log(float64(g.size)), sample: sample, base: sample[len(sample)/10]}
+	}
+	overall := max(math.Log(apartFactor), apartDeviations*robustNoise(sizes))
+	for i := range sizes {
+		r, margin := &sizes[i], overall
+		if r.sample[len(r.sample)-1]-r.sample[0] > margin {
+			const reach = 3 // a noisy stretch of sizes sets its own margin
+			margin = max(margin, apartDeviations*robustNoise(sizes[max(0, i-reach):min(len(sizes), i+reach+1)]),
+				apartDeviations*ownNoise(r))
+			rebase(sizes, i, margin)
 		}
-		squares, freedom = squares+max(0, logSquares-logs*logs/n), freedom+n-1
-		r.Points = append(r.Points, Point{Size: g.size, Seconds: sum / n, Runs: int(n)})
+		r.split(groups[i].seconds, margin)
 	}
-	r.Noise = math.Sqrt(squares / max(freedom, 1))
+	return sizes
+}
+
+func (r *runs) split(seconds []float64, margin float64) {
+	for _, s := range seconds {
+		switch log := math.Log(s) - r.base; {
+		case log > margin:
+			r.slow = append(r.slow, s)
+		case -log > max(margin, math.Log(dropFactor)):
+			r.fast = append(r.fast, s)
+		default:
+			r.usual.add(s, log)
+		}
+	}
+}
+
+// rebase moves a size's base up when its one fastest run stands alone and the
+// neighbouring sizes side with the others.
+func rebase(sizes []runs, i int, margin float64) {
+	r := &sizes[i]
+	if len(r.sample) < 3 || r.base != r.sample[0] || r.sample[1]-r.base <= margin {
+		return
+	}
+	if len(sizes) < 3 {
+		if len(r.sample) > 3 {
+			r.base = r.sample[1]
+		}
+	} else if expected := fromNeighbours(sizes, i); expected > (r.base+r.sample[1])/2 && r.sample[2]-r.sample[1] <= margin {
+		r.base = r.sample[1]
+	}
+}
+
+// fromNeighbours returns the base of sizes[i] as the line through the two nearest others gives it.
+func fromNeighbours(sizes []runs, i int) float64 {
+	a, b := i-1, i+1
+	if a < 0 {
+		a = 2
+	} else if b == len(sizes) {
+		b = i - 2
+	}
+	width := sizes[b].logSize - sizes[a].logSize
+	if width == 0 {
+		return sizes[a].base
+	}
+	return sizes[a].base + (sizes[i].logSize-sizes[a].logSize)/width*(sizes[b].base-sizes[a].base)
+}
+
+// sampleLogs returns the sorted logs of the times, or of a sample of many. It steps by the
+// golden ratio, since a fixed stride could miss a run that is slow every fourth time.
+func sampleLogs(seconds []float64) []float64 {
+	const most = 128
+	logs := make([]float64, min(len(seconds), most))
+	for i := range logs {
+		at := i
+		if len(seconds) > most {
+			_, fraction := math.Modf(float64(i) * math.Phi)
+			at = int(fraction * float64(len(seconds)))
+		}
+		logs[i] = math.Log(seconds[at])
+	}
+	slices.Sort(logs)
+	return logs
+}
+
+// robustNoise estimates the standard deviation of the log of a usual run from the lowest third
+// of the differences between repeats, which neither spikes nor a second mode reach.
+func robustNoise(sizes []runs) float64 {
+	const (
+		mostRuns    = 12
+		normalThird = 0.609 // a third of the differences of two standard normals are smaller
+	)
+	differences := make([]float64, 0, 64)
+	for i := range sizes {
+		sample := sizes[i].sample
+		stride := (len(sample) + mostRuns - 1) / mostRuns
+		for a := stride / 2; a < len(sample); a += stride {
+			for b := a + stride; b < len(sample); b += stride {
+				differences = append(differences, sample[b]-sample[a])
+			}
+		}
+	}
+	if len(differences) < 3 { // one pair cannot tell a spike from noise
+		return 0
+	}
+	slices.Sort(differences)
+	return differences[(len(differences)-1)/3] / normalThird
+}
+
+func ownNoise(r *runs) float64 {
+	const enough = 8
+	if len(r.sample) < enough {
+		return 0
+	}
+	return robustNoise([]runs{*r})
+}
+
+// summarise makes the points, and lists the runs still set apart as dropped.
+func (r *Result) summarise(sizes []runs) {
+	r.Points = make([]Point, len(sizes))
+	for i := range sizes {
+		s := &sizes[i]
+		point := Point{Size: s.size, Seconds: s.usual.mean() * s.mode.Lift(), Runs: int(s.usual.count) + s.inMode, Slow: s.mode}
+		if recurs(len(s.fast), s.count(), true) {
+			for _, seconds := range s.fast {
+				point.Runs++
+				point.Seconds += (seconds - point.Seconds) / float64(point.Runs)
+			}
+		} else {
+			r.drop(s.size, Dip, s.fast...)
+		}
+		r.drop(s.size, Spike, s.slow...)
+		r.Points[i] = point
+	}
+	r.poolNoise(func(i int) moments { return sizes[i].usual })
+}
+
+// poolNoise sets each point's noise from as many neighbours as make the estimate steady.
+func (r *Result) poolNoise(usual func(point int) moments) {
+	const steady = 16 // degrees of freedom
+	scatter, freedom := make([]float64, len(r.Points)+1), make([]float64, len(r.Points)+1)
 	for i := range r.Points {
-		r.Points[i].Noise = r.Noise
+		m := usual(i)
+		scatter[i+1], freedom[i+1] = scatter[i]+m.scatter(), freedom[i]+m.count-1
 	}
-	r.sortDropped()
+	noise := func(from, to int) float64 {
+		return math.Sqrt((scatter[to] - scatter[from]) / max(1, freedom[to]-freedom[from]))
+	}
+	n := len(r.Points)
+	r.Noise = noise(0, n)
+	for i := range r.Points {
+		reach := sort.Search(n, func(reach int) bool { return freedom[min(n, i+reach+1)]-freedom[max(0, i-reach)] >= steady })
+		r.Points[i].Noise = noise(max(0, i-reach), min(n, i+reach+1))
+	}
 }

@@ -7,7 +7,7 @@ func (m *Model) Seconds(size int64) float64 {
 	if m.reason(size) != "" {
 		return math.Inf(1)
 	}
-	return m.at(size, m.classFactor(size)).Seconds
+	return m.at(size, m.alignmentFactor(size)).Seconds
 }
 
 // Draw returns the time of one run, given a standard normal and a uniform random number,
@@ -16,10 +16,10 @@ func (m *Model) Draw(size int64, normal, uniform float64) float64 {
 	if m.reason(size) != "" {
 		return math.Inf(1)
 	}
-	k := m.at(size, m.classFactor(size))
+	k := m.at(size, m.alignmentFactor(size))
 	spread, seconds := math.Hypot(k.Doubt, k.Noise), k.Seconds/k.Slow.Lift()
 	if uniform < k.Slow.Share {
-		seconds *= k.Slow.Factor
+		seconds, spread = seconds*k.Slow.Factor, k.slowSpread()
 	}
 	return bounded(seconds * math.Exp(spread*normal-spread*spread/2))
 }

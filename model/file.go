@@ -60,9 +60,8 @@ func (m *Model) Validate() error {
 		return errors.New("the sizes of its points do not rise")
 	case !rising(m.Limits, func(l clean.Limit) (int64, int64) { return l.Min, l.Max }):
 		return errors.New("its limits are not separate, rising ranges of sizes")
-	case !rising(m.Classes, func(c Class) (int64, int64) { return c.Multiple, c.Multiple }),
-		slices.ContainsFunc(m.Classes, func(c Class) bool { return !(c.Factor > 0) }):
-		return errors.New("its alignment classes need rising multiples and positive factors")
+	case slices.ContainsFunc(m.Alignments, func(a Alignment) bool { return !a.isValid() }):
+		return errors.New("an alignment needs a known kind, a unit above 1 and a modest strength")
 	}
 	return nil
 }

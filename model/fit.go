@@ -1,7 +1,11 @@
 package model
 
 import (
-	"math"
+	"cmp"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/datasets"
@@ -13,47 +17,165 @@ type Method string
 
 // The methods.
 const (
-	Auto  Method = "auto"
-	Slate Method = "slate"
+	Auto  Method = "auto"  // weigh several families, and keep the one that predicts unseen sizes best
+	Slate Method = "slate" // section 4.2 of the SLATE paper
 )
 
 // Options tune [Fit]. The zero value is the default.
 type Options struct {
 	Method Method
+
+	// The thresholds of the Slate method, as fractions. A zero stands for the paper's:
+	// [clean.SlateSpread], [clean.SlateTrend] and [SlateSaturation].
+	Spread, Trend, Saturation float64
 }
 
-// Fit makes a model of each curve that has samples.
-func Fit(curves []datasets.Curve, _ Options) (*Set, error) {
-	set := &Set{Version: Version}
-	for _, curve := range curves {
-		if len(curve.Samples) > 0 {
-			set.Models = append(set.Models, interpolate(curve))
-		}
+// Fit makes a model of each curve that has samples, and changes none of them. Curves of
+// one function learn from each other, so it is best to fit them in one call.
+func Fit(curves []datasets.Curve, opts Options) (*Set, error) {
+	curves = slices.DeleteFunc(slices.Clone(curves), func(c datasets.Curve) bool { return len(c.Samples) == 0 })
+	if err := cmp.Or(opts.Validate(), check(curves)); err != nil {
+		return nil, err
 	}
-	if len(set.Models) == 0 {
-		return nil, input.Errorf("there are no measurements to fit")
-	}
+	set := &Set{Version: Version, Models: make([]*Model, len(curves))}
+	inParallel(len(curves), func(i int) { set.Models[i] = cleaned(curves[i], opts) })
+	functions := byFunction(set.Models)
+	inParallel(len(functions), func(i int) { fitFunction(functions[i], opts) })
 	return set, nil
 }
 
-func interpolate(curve datasets.Curve) *Model {
-	c := clean.Curve(curve.Samples)
-	m := &Model{Function: curve.Function, Target: curve.Target, Setup: curve.Setup, Family: NeverWorked,
-		MinSize: curve.Samples[0].Size, MaxSize: curve.Samples[0].Size,
-		Limits: c.Limits, Noise: c.Noise, Points: c.Points, Dropped: c.Dropped, DroppedRuns: len(c.Dropped), FlakyRuns: c.Flaky}
-	for _, s := range curve.Samples {
-		m.MinSize, m.MaxSize = min(m.MinSize, s.Size), max(m.MaxSize, s.Size)
+// Validate reports an unknown method or a negative threshold.
+func (o Options) Validate() error {
+	switch {
+	case o.Method != "" && o.Method != Auto && o.Method != Slate:
+		return input.Unknown("method", string(o.Method), []string{string(Auto), string(Slate)})
+	case !(o.Spread >= 0 && o.Trend >= 0 && o.Saturation >= 0):
+		return input.Errorf("a threshold cannot be negative")
 	}
-	for _, p := range c.Points {
-		m.Family = LogLog
-		m.Table = append(m.Table, Knot{p.Size, rounded(p.Seconds, 6), p.Noise / math.Sqrt(float64(p.Runs)), p.Noise, p.Slow})
+	return nil
+}
+
+func check(curves []datasets.Curve) error {
+	if len(curves) == 0 {
+		return input.Errorf("there are no measurements to fit")
 	}
-	for i := 1; i+1 < len(m.Table); i++ {
-		k := m.Table[i]
-		m.Error += math.Abs(between(m.Table[i-1], m.Table[i+1], k.Size).Seconds/k.Seconds-1) / float64(len(m.Table)-2)
+	seen := make(map[[2]string]bool, len(curves))
+	for _, c := range curves {
+		name := [2]string{c.Function, c.Target}
+		if seen[name] {
+			return input.Errorf("%s on %s has two curves: join their samples", c.Function, c.Target)
+		}
+		seen[name] = true
+		for _, s := range c.Samples {
+			if !isSize(s.Size) {
+				return input.Errorf("%s on %s: size %d is not between 1 and 2^53", c.Function, c.Target, s.Size)
+			}
+			if s.Status == datasets.OK && s.Seconds > 0 && s.Seconds != bounded(s.Seconds) {
+				return input.Errorf("%s on %s: %g seconds at size %d is not between %g and %g", c.Function, c.Target, s.Seconds, s.Size, shortestSeconds, longestSeconds)
+			}
+		}
 	}
-	for i := range m.Table {
-		m.Table[i].Doubt = math.Hypot(m.Table[i].Doubt, m.Error/2)
+	return nil
+}
+
+// inParallel calls do with 0 to n-1 on every processor.
+func inParallel(n int, do func(i int)) {
+	if n == 1 {
+		do(0)
+		return
+	}
+	var workers sync.WaitGroup
+	var next atomic.Int64
+	for range min(n, runtime.GOMAXPROCS(0)) {
+		workers.Go(func() {
+			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+				do(i)
+			}
+		})
+	}
+	workers.Wait()
+}
+
+// byFunction groups the models that have points.
+func byFunction(models []*Model) [][]*Model {
+	var functions [][]*Model
+	places := map[string]int{}
+	for _, m := range models {
+		if len(m.Points) == 0 {
+			continue
+		}
+		place, known := places[m.Function]
+		if !known {
+			place, places[m.Function], functions = len(functions), len(functions), append(functions, nil)
+		}
+		functions[place] = append(functions[place], m)
+	}
+	return functions
+}
+
+// cleaned returns a model that has its points and limits, and is yet to be fitted.
+func cleaned(curve datasets.Curve, opts Options) *Model {
+	var c clean.Result
+	if opts.Method == Slate {
+		c = clean.Slate(curve.Samples, curve.Setup.Work, cmp.Or(opts.Spread, clean.SlateSpread), cmp.Or(opts.Trend, clean.SlateTrend))
+	} else {
+		c = clean.Curve(curve.Samples)
+	}
+	m := &Model{
+		Function: curve.Function, Target: curve.Target, Setup: curve.Setup, Family: NeverWorked,
+		MinSize: cmp.Or(c.MinSize, curve.Samples[0].Size), MaxSize: cmp.Or(c.MaxSize, curve.Samples[0].Size), Limits: c.Limits,
+		Noise: rounded(c.Noise, spreadDigits), Points: c.Points, DroppedRuns: len(c.Dropped), FlakyRuns: c.Flaky,
+	}
+	for i := range min(len(c.Dropped), MaxDropped) {
+		m.Dropped = append(m.Dropped, c.Dropped[i*max(len(c.Dropped), MaxDropped)/MaxDropped])
+	}
+	if len(c.Points) == 0 && slices.ContainsFunc(c.Dropped, func(d clean.Drop) bool { return d.Reason == clean.Scattered }) {
+		m.Warnings = []string{"the paper's cleaning left no size, because the runs of each differ too much: raise --spread or use --method auto"}
 	}
 	return m
+}
+
+// fitFunction completes the models of one function's targets.
+func fitFunction(models []*Model, opts Options) {
+	if opts.Method == Slate {
+		inParallel(len(models), func(i int) {
+			models[i].fitSlate(newSeries(models[i].Points, models[i].Setup, nil), cmp.Or(opts.Saturation, SlateSaturation))
+		})
+		return
+	}
+	looks := make([]*flexible, len(models))
+	inParallel(len(models), func(i int) { looks[i] = firstLook(newSeries(models[i].Points, models[i].Setup, nil)) })
+	others := pool(looks)
+	inParallel(len(models), func(i int) { models[i].choose(looks[i].series, looks[i].refine(others)) })
+}
+
+// choose completes a model with a short formula for s if one predicts as well as f, and with f otherwise.
+func (m *Model) choose(s *series, f *flexible) {
+	c := f.tabulate()
+	if best, ok := s.shortFormula(c); ok {
+		m.Family, m.Formula, c = best.family, best.text(), best.apply(s, c)
+	} else {
+		m.Family, m.Cliffs, m.Alignments = LogLog, f.cliffs, f.alignments()
+	}
+	m.Saturation = s.saturation(c.smooth)
+	m.adopt(f.series, c)
+}
+
+// adopt stores a fitted curve with its errors and description.
+func (m *Model) adopt(s *series, c curve) {
+	m.Table, m.Growth = c.table, s.growth(c.smooth)
+	for i, k := range m.Table {
+		m.Table[i] = k.rounded()
+	}
+	if len(m.Points) > 2 {
+		m.Error, _ = meanAndWorst(c.misses)
+		m.Quartiles = s.quartiles(c.misses)
+	} else {
+		m.Error = rounded(m.ExpectedError(), spreadDigits)
+	}
+	for i, p := range m.Points {
+		k := Knot{Seconds: p.Seconds, Noise: p.Noise, Slow: p.Slow}.rounded()
+		m.Points[i].Seconds, m.Points[i].Noise, m.Points[i].Slow = k.Seconds, k.Noise, k.Slow
+	}
+	m.Warnings = m.warnings()
 }

@@ -51,7 +51,7 @@ type Model struct {
 
 	Family     Family      `json:"family"`
 	Formula    string      `json:"formula,omitempty"` // for people; empty for a log-log curve
-	Growth     string      `json:"growth,omitempty"`  // how time grows, in words
+	Growth     string      `json:"growth,omitempty"`  // completes the sentence "Time …"
 	Saturation *Saturation `json:"saturation"`        // nil when throughput is still changing at the largest size
 	Cliffs     []Cliff     `json:"cliffs,omitempty"`
 
@@ -66,8 +66,8 @@ type Model struct {
 	DroppedRuns int          `json:"dropped_runs,omitempty"`
 	FlakyRuns   int          `json:"flaky_runs,omitempty"` // failed runs that condemn no size
 
-	Table   []Knot  `json:"table"`
-	Classes []Class `json:"alignment,omitempty"` // by rising multiple; none when alignment does not matter
+	Table      []Knot      `json:"table"`
+	Alignments []Alignment `json:"alignments,omitempty"` // none when time is smooth in the size
 }
 
 // MaxDropped is the most dropped runs that a model lists.
@@ -94,13 +94,6 @@ type Quartile struct {
 	Worst float64 `json:"worst"`
 }
 
-// Class is the sizes that Multiple divides and the next class's does not.
-// They take Factor times the table's seconds.
-type Class struct {
-	Multiple int64   `json:"multiple"`
-	Factor   float64 `json:"factor"`
-}
-
 // Functions returns the functions' names, in order of first appearance.
 func (s *Set) Functions() []string {
 	var names []string
@@ -113,27 +106,37 @@ func (s *Set) Functions() []string {
 	return names
 }
 
-// Of returns the models of a function, one a target. Its error suggests a known name.
-func (s *Set) Of(function string) ([]*Model, error) {
-	models := slices.DeleteFunc(slices.Clone(s.Models), func(m *Model) bool { return m.Function != function })
-	if len(models) == 0 {
+// Select returns the models of a function on a target, where an empty name stands for any. Its error suggests a known name.
+func (s *Set) Select(function, target string) ([]*Model, error) {
+	var models []*Model
+	var otherTargets []string
+	for _, m := range s.Models {
+		switch {
+		case function != "" && m.Function != function:
+		case target == "" || m.Target == target:
+			models = append(models, m)
+		default:
+			otherTargets = append(otherTargets, m.Target)
+		}
+	}
+	switch {
+	case len(models) > 0:
+		return models, nil
+	case len(otherTargets) == 0:
 		return nil, input.Unknown("function", function, s.Functions())
 	}
-	return models, nil
+	slices.Sort(otherTargets)
+	return nil, input.Unknown("target", target, slices.Compact(otherTargets))
 }
 
-// Find returns the model of a function on a target. Its error suggests a known name.
+// Of returns the models of a function, one a target.
+func (s *Set) Of(function string) ([]*Model, error) { return s.Select(function, "") }
+
+// Find returns the model of a function on a target.
 func (s *Set) Find(function, target string) (*Model, error) {
-	models, err := s.Of(function)
+	models, err := s.Select(function, target)
 	if err != nil {
 		return nil, err
 	}
-	var targets []string
-	for _, m := range models {
-		if m.Target == target {
-			return m, nil
-		}
-		targets = append(targets, m.Target)
-	}
-	return nil, input.Unknown("target", target, targets)
+	return models[0], nil
 }

@@ -34,19 +34,27 @@ const (
 )
 
 // Predict returns the time of a run. It extrapolates outside the measured sizes, and says so.
-func (m *Model) Predict(size int64) Prediction { return m.predict(size, m.classFactor(size)) }
+func (m *Model) Predict(size int64) Prediction { return m.predict(size, m.alignmentFactor(size)) }
 
-// Envelope is [Model.Predict] for the slowest alignment class. It is smooth between
-// [Model.Knots] and never below Predict, so a promise made from it holds for every size
-// of a range. For a model without Classes the two are the same.
+// Envelope is [Model.Predict] for the worst aligned multiple of the step. It is smooth between
+// [Model.Knots] and never below Predict at such a size, so a promise made from it holds for
+// a whole range. For a model without Alignments the two are the same.
 func (m *Model) Envelope(size int64) Prediction {
-	factor := 1.0
-	for i, class := range m.Classes {
-		if i == 0 || class.Factor > factor {
-			factor = class.Factor
-		}
+	var worst float64
+	for _, a := range m.Alignments {
+		worst += a.worst(size, m.Setup.Step)
 	}
-	return m.predict(size, factor)
+	return m.predict(size, math.Exp(worst))
+}
+
+// BestAligned returns the time of the best aligned sizes around a size over that of [Model.Envelope]: 1 without Alignments.
+func (m *Model) BestAligned(size int64) float64 {
+	var span float64
+	for _, a := range m.Alignments {
+		a.Strength = math.Abs(a.Strength)
+		span += a.worst(size, m.Setup.Step)
+	}
+	return math.Exp(-span)
 }
 
 func (m *Model) predict(size int64, factor float64) Prediction {
@@ -65,7 +73,7 @@ func (m *Model) Quantile(size int64, q float64) float64 {
 		return math.Inf(1)
 	}
 	const rarest = 1e-9
-	return m.at(size, m.classFactor(size)).quantile(min(max(q, rarest), 1-rarest))
+	return m.at(size, m.alignmentFactor(size)).quantile(min(max(q, rarest), 1-rarest))
 }
 
 // Doubt returns the model's own relative uncertainty about the expected time at a size,
@@ -106,6 +114,11 @@ func (m *Model) Knots() []int64 {
 	for _, l := range m.Limits {
 		sizes = append(sizes, l.Min-1, l.Min, l.Max, l.Max+1)
 	}
+	for _, a := range m.Alignments {
+		if a.Kind == Tile {
+			sizes = append(sizes, a.Unit, a.Unit+1)
+		}
+	}
 	sizes = slices.DeleteFunc(sizes, func(size int64) bool { return size < m.MinSize || size > m.MaxSize })
 	slices.Sort(sizes)
 	return slices.Compact(sizes)
@@ -122,13 +135,12 @@ func (m *Model) reason(size int64) string {
 	return ""
 }
 
-func (m *Model) classFactor(size int64) float64 {
-	for i, class := range slices.Backward(m.Classes) {
-		if i == 0 || size%class.Multiple == 0 {
-			return class.Factor
-		}
+func (m *Model) alignmentFactor(size int64) float64 {
+	var sum float64
+	for _, a := range m.Alignments {
+		sum += a.Strength * a.shape(size)
 	}
-	return 1
+	return math.Exp(sum)
 }
 
 // at reads the table at a size. Past its ends the first and last pieces continue.
@@ -153,23 +165,37 @@ func between(a, b Knot, size int64) Knot {
 		Doubt:   max(lerp(a.Doubt, b.Doubt, t), lerp(a.Doubt, b.Doubt, inside)),
 		Noise:   lerp(a.Noise, b.Noise, inside),
 	}
-	if share := lerp(a.Slow.Share, b.Slow.Share, inside); share > 0 {
-		k.Slow = clean.SlowMode{Share: share, Factor: 1 + (lerp(a.Slow.Lift(), b.Slow.Lift(), inside)-1)/share}
-	}
+	k.Slow = slowBetween(a.Slow, b.Slow, inside)
 	return k
+}
+
+func slowBetween(a, b clean.SlowMode, t float64) clean.SlowMode {
+	share := lerp(a.Share, b.Share, t)
+	if share <= 0 {
+		return clean.SlowMode{}
+	}
+	return clean.SlowMode{Share: share, Factor: max(1, 1+(lerp(a.Lift(), b.Lift(), t)-1)/share), Spread: lerp(a.Spread, b.Spread, t)}
 }
 
 // quantile inverts the distribution of a run: log-normal, and a mixture of two where there is a slow mode.
 func (k Knot) quantile(q float64) float64 {
-	spread := math.Hypot(k.Doubt, k.Noise)
-	usual := spread * math.Sqrt2 * math.Erfinv(2*q-1)
-	if k.Slow.Share > 0 {
-		shift := math.Log(k.Slow.Factor)
-		below := func(x float64) float64 { return math.Erfc(-x/(math.Sqrt2*max(spread, 1e-9))) / 2 }
-		usual = bisect(usual, usual+shift, func(x float64) bool { return lerp(below(x), below(x-shift), k.Slow.Share) < q })
+	z, spread := deviations(q), max(math.Sqrt(square(k.Doubt)+square(k.Noise)), 1e-12)
+	log := z * spread
+	if slow := k.Slow; slow.Share > 0 {
+		shift, slowSpread := math.Log(slow.Factor)-square(slow.Spread)/2, max(spread, k.slowSpread())
+		below := func(z float64) float64 { return math.Erfc(-z/math.Sqrt2) / 2 }
+		other := shift + z*slowSpread
+		log = bisect(min(log, other), max(log, other), func(x float64) bool {
+			return lerp(below(x/spread), below((x-shift)/slowSpread), slow.Share) < q
+		})
 	}
-	return bounded(k.Seconds / k.Slow.Lift() * math.Exp(usual-k.Noise*k.Noise/2))
+	return bounded(k.Seconds / k.Slow.Lift() * math.Exp(log-square(k.Noise)/2))
 }
+
+func (k Knot) slowSpread() float64 { return math.Hypot(k.Doubt, max(k.Noise, k.Slow.Spread)) }
+
+// deviations returns a quantile of the standard normal distribution.
+func deviations(q float64) float64 { return math.Sqrt2 * math.Erfinv(2*q-1) }
 
 // bisect returns the point of [low, high] where before turns false.
 func bisect(low, high float64, before func(float64) bool) float64 {

@@ -18,7 +18,7 @@ type Points []clean.Point
 
 type pointRow clean.Point
 
-// MarshalJSON writes each point as "size seconds runs noise [slow_share slow_factor]".
+// MarshalJSON writes each point as "size seconds runs noise [slow_share slow_factor slow_spread]".
 func (p Points) MarshalJSON() ([]byte, error) {
 	rows := make([]pointRow, len(p))
 	for i := range p {
@@ -49,9 +49,9 @@ func (p *pointRow) UnmarshalText(text []byte) error {
 	return err
 }
 
-// MarshalText writes "size seconds doubt noise [slow_share slow_factor]".
+// MarshalText writes "size seconds doubt noise [slow_share slow_factor slow_spread]".
 func (k Knot) MarshalText() ([]byte, error) {
-	numbers := []float64{k.Seconds, k.Doubt, k.Noise, k.Slow.Share, k.Slow.Factor}
+	numbers := []float64{k.Seconds, k.Doubt, k.Noise, k.Slow.Share, k.Slow.Factor, k.Slow.Spread}
 	if k.Slow.Share == 0 {
 		numbers = numbers[:3]
 	}
@@ -64,7 +64,7 @@ func (k Knot) MarshalText() ([]byte, error) {
 
 // UnmarshalText reads what MarshalText wrote.
 func (k *Knot) UnmarshalText(text []byte) error {
-	var numbers [6]float64
+	var numbers [7]float64
 	count := 0
 	for word := range strings.FieldsSeq(string(text)) {
 		number, err := strconv.ParseFloat(word, 64)
@@ -74,10 +74,10 @@ func (k *Knot) UnmarshalText(text []byte) error {
 		}
 		numbers[count], count = number, count+1
 	}
-	*k = Knot{int64(numbers[0]), numbers[1], numbers[2], numbers[3], clean.SlowMode{Share: numbers[4], Factor: numbers[5]}}
-	slowIsValid := count == 4 || count == 6 && k.Slow.Share <= 1 && k.Slow.Factor >= 1
+	*k = Knot{int64(numbers[0]), numbers[1], numbers[2], numbers[3], clean.SlowMode{Share: numbers[4], Factor: numbers[5], Spread: numbers[6]}}
+	slowIsValid := count == 4 || count == 7 && k.Slow.Share <= 1 && k.Slow.Factor >= 1
 	if !slowIsValid || k.Seconds < shortestSeconds || float64(k.Size) != numbers[0] {
-		return fmt.Errorf("the row %.80q is not a size, a positive time and two or four more numbers", text)
+		return fmt.Errorf("the row %.80q is not a size, a positive time and two or five more numbers", text)
 	}
 	return nil
 }

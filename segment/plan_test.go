@@ -97,7 +97,7 @@ func TestFailedAndUnmeasuredSizesAreAvoided(t *testing.T) {
 
 func TestEveryAlignmentClassMeetsTheObjective(t *testing.T) {
 	m := exact("gpu", 1, 1, 1, 1024, 1024)
-	m.Classes = []model.Class{{Multiple: 1, Factor: 2}, {Multiple: 8, Factor: 1}}
+	m.Alignments = []model.Alignment{{Kind: model.Remainder, Unit: 8, Strength: math.Ln2}}
 	wantSegments(t, mustMake(t, Options{ObjectiveSeconds: 513}, m), "1..256:gpu 257..1024:")
 }
 

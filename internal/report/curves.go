@@ -81,7 +81,7 @@ func (s sheet) timeChart() *chart {
 	if len(s.curves) > crowd {
 		caption += " Targets that the plan does not use are faint; double-click a target's button to see it alone."
 	}
-	if slices.ContainsFunc(s.curves, func(c *curve) bool { return fastestClass(c.model) < 1 }) {
+	if slices.ContainsFunc(s.curves, func(c *curve) bool { return len(c.model.Alignments) > 0 }) {
 		caption += " Where the alignment of a size matters, a thin line follows the fastest class of sizes."
 	}
 	if s.plan != nil {
@@ -137,7 +137,7 @@ func (s sheet) drawPlan(c *chart) {
 func (s sheet) drawCurves(c *chart, m measure) {
 	for _, t := range s.traces[len(s.traces)-len(s.featured):] {
 		for _, line := range t.stretches {
-			low := t.points(line, m, func(v vertex) float64 { return v.Low * fastestClass(t.model) })
+			low := t.points(line, m, func(v vertex) float64 { return v.Low * t.model.BestAligned(int64(v.size)) })
 			slices.Reverse(low)
 			outline := append(low, t.points(line, m, func(v vertex) float64 { return v.High })...)
 			c.AddTo(t.Series, figure.Area{Outline: outline, Color: figure.Fade(t.Color, 0.2)})
@@ -158,8 +158,8 @@ func (s sheet) drawModels(c *chart, m measure) {
 	for _, t := range s.traces {
 		for _, line := range t.stretches {
 			c.AddTo(t.Series, t.Line(t.points(line, m, func(v vertex) float64 { return v.Seconds })))
-			if share := fastestClass(t.model); share < 1 && c.detailed {
-				fastest := t.Line(t.points(line, m, func(v vertex) float64 { return v.Seconds * share }))
+			if len(t.model.Alignments) > 0 && c.detailed {
+				fastest := t.Line(t.points(line, m, func(v vertex) float64 { return v.Seconds * t.model.BestAligned(int64(v.size)) }))
 				fastest.Width /= 2.5
 				c.AddTo(t.Series, fastest)
 			}

@@ -78,18 +78,6 @@ func stretches(m *model.Model, vertices int) [][]vertex {
 	return slices.DeleteFunc(lines, func(line []vertex) bool { return line == nil })
 }
 
-// fastestClass is the time of a model's fastest alignment class over that of its slowest, which the envelope follows.
-func fastestClass(m *model.Model) float64 {
-	if len(m.Classes) == 0 {
-		return 1
-	}
-	least, most := math.Inf(1), 0.0
-	for _, class := range m.Classes {
-		least, most = min(least, class.Factor), max(most, class.Factor)
-	}
-	return least / most
-}
-
 // geometric returns about n multiples of step, evenly spaced on a log scale. They may repeat.
 func geometric(lowest, highest, step int64, n int) []int64 {
 	sizes := make([]int64, n)

@@ -1,0 +1,119 @@
+package model
+
+import (
+	"math"
+
+	"github.com/perfkit/perfkit/internal/units"
+)
+
+// Alignment is a way in which time depends on how a size divides by a power of two.
+// It multiplies the time in a model's table by e^(Strength × shape).
+type Alignment struct {
+	Kind     AlignmentKind `json:"kind"`
+	Unit     int64         `json:"unit"`
+	Strength float64       `json:"strength"`
+
+	// With a Width, a remainder's shape is a bell curve in the log of the size, and not 1 throughout.
+	Centre float64 `json:"centre,omitempty"`
+	Width  float64 `json:"width,omitempty"`
+}
+
+// AlignmentKind names the shape of an [Alignment].
+type AlignmentKind string
+
+// The kinds. The shape of both is 0 at every multiple of the unit.
+const (
+	// Remainder: other sizes take another path, usually a slower one.
+	Remainder AlignmentKind = "remainder"
+	// Tile: work is rounded up to whole units. The shape is the log of the rounded size over the size.
+	Tile AlignmentKind = "tile"
+)
+
+func (a Alignment) shape(size int64) float64 {
+	if size%a.Unit == 0 {
+		return 0
+	}
+	return a.shapeWith(size, a.Unit-size%a.Unit)
+}
+
+// shapeWith returns the shape at a size that is short of a multiple by the given amount.
+func (a Alignment) shapeWith(size, short int64) float64 {
+	switch {
+	case a.Kind == Tile && size <= a.Unit: // within the first tile the table itself is flat
+		return 0
+	case a.Kind == Tile:
+		return logRatio(size+short, size)
+	case a.Width > 0:
+		return math.Exp(-square((math.Log(float64(size))-a.Centre)/a.Width) / 2)
+	}
+	return 1
+}
+
+// worst returns a smooth bound on Strength × shape for the multiples of step around a size.
+func (a Alignment) worst(size, step int64) float64 {
+	step = max(step, 1)
+	if step%a.Unit == 0 {
+		return 0
+	}
+	return max(0, a.Strength*a.shapeWith(size, a.Unit-step&-step))
+}
+
+func (a Alignment) isValid() bool {
+	const strongest = 100
+	return (a.Kind == Remainder || a.Kind == Tile) && a.Unit > 1 && a.Unit <= units.MaxSize && math.Abs(a.Strength) <= strongest
+}
+
+// effect is a pattern that times may follow beside their trend: an alignment, or the shape of a sibling.
+type effect struct {
+	Alignment
+	variant int     // tells apart the alignments of one kind and unit
+	sibling *detail // nil for an alignment
+	belief  belief
+}
+
+func (e effect) at(size int64) float64 {
+	if e.sibling != nil {
+		return e.sibling.at(size)
+	}
+	return e.shape(size)
+}
+
+var (
+	alMean, alSD, alW    = tune("alMean", 2.3), tune("alSD", 1.3), tune("alW", 0.02)
+	tiMean, tiSD, tiW    = tune("tiMean", 0.7), tune("tiSD", 0.3), tune("tiW", 0.1)
+	c1, c2, buW, buWidth = tune("c1", 0.9), tune("c2", 0.45), tune("buW", 0.04), tune("buWidth", 0.22)
+)
+
+// alignments returns those that the measured sizes can show.
+func (s *series) alignments() []effect {
+	const fewestSizes, leastPadding = 6, 0.05
+	if len(s.sites) < fewestSizes {
+		return nil
+	}
+	var effects []effect
+	first, last := math.Log(float64(s.sites[0].size)), s.sites[len(s.sites)-1]
+	previous := len(s.sites)
+	for unit := int64(2); unit < last.size; unit *= 2 {
+		multiples, others, padding := 0, 0, 0.0
+		for _, site := range s.sites {
+			if rest := site.size & (unit - 1); rest == 0 {
+				multiples++
+			} else if site.size > unit {
+				others, padding = others+1, max(padding, float64(unit-rest)/float64(site.size))
+			}
+		}
+		if multiples > 0 && others > 0 && multiples < previous {
+			penalty := func(weight float64) belief { return belief{*alMean * s.scale, *alSD * s.scale, weight} }
+			effects = append(effects, effect{Alignment: Alignment{Kind: Remainder, Unit: unit}, belief: penalty(*alW)})
+			for i, place := range []float64{*c1, *c2} {
+				bell := Alignment{Kind: Remainder, Unit: unit, Centre: rounded(first+place*last.x, 4), Width: rounded(*buWidth*last.x, 3)}
+				effects = append(effects, effect{Alignment: bell, variant: 1 + i, belief: penalty(*buW)})
+			}
+		}
+		if padding > max(s.scale, leastPadding) {
+			effects = append(effects, effect{Alignment: Alignment{Kind: Tile, Unit: unit}, belief: belief{*tiMean, *tiSD, *tiW}})
+		}
+		previous = multiples
+	}
+	return effects
+}

@@ -1,0 +1,181 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/perfkit/perfkit/clean"
+	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/units"
+)
+
+// relativeError turns a point's log miss into the prediction's error relative to the point.
+func relativeError(miss float64) float64 { return min(math.Abs(math.Expm1(-miss)), longestSeconds) }
+
+func meanAndWorst(misses []float64) (mean, worst float64) {
+	for _, miss := range misses {
+		e := relativeError(miss)
+		mean, worst = mean+e/float64(len(misses)), max(worst, e)
+	}
+	return rounded(mean, spreadDigits), rounded(worst, spreadDigits)
+}
+
+// quartiles splits the points into four parts, or fewer if they are fewer.
+func (s *series) quartiles(misses []float64) []Quartile {
+	var quartiles []Quartile
+	for q := range 4 {
+		if from, to := q*len(misses)/4, (q+1)*len(misses)/4; from < to {
+			mean, worst := meanAndWorst(misses[from:to])
+			quartiles = append(quartiles, Quartile{s.points[from].Size, s.points[to-1].Size, mean, worst})
+		}
+	}
+	return quartiles
+}
+
+// slopeFrom returns the least-squares slope of values against log size, over the points from first on.
+func (s *series) slopeFrom(first int, values []float64) float64 {
+	x := make([]float64, len(values)-first)
+	for i := range x {
+		x[i] = s.sites[first+i].x
+	}
+	_, slope := stat.LinearRegression(x, values[first:], nil, false)
+	return slope
+}
+
+// saturation applies the paper's rule to the fitted times. It also asks that throughput has stayed
+// level over a good stretch of sizes, because any curve looks level between two near ones.
+func (s *series) saturation(smooth []float64) *Saturation {
+	const shortestStretch, steepest = 3, 0.04
+	throughputs, logs := make([]float64, len(smooth)), make([]float64, len(smooth))
+	for i, y := range smooth {
+		throughputs[i] = s.setup.Work.At(float64(s.points[i].Size)) / bounded(math.Exp(y))
+		logs[i] = math.Log(throughputs[i])
+	}
+	first, level := plateau(throughputs, SlateSaturation)
+	size := s.points[first].Size
+	if s.points[len(s.points)-1].Size < shortestStretch*size || math.Abs(s.slopeFrom(first, logs)) > steepest {
+		return nil
+	}
+	return &Saturation{size, rounded(level, spreadDigits+1)}
+}
+
+// growth says in words how the fitted times grow: "flat up to about 4k, then grows like n^2".
+func (s *series) growth(smooth []float64) string {
+	const level, shortestFlat, topStretch = 0.15, 4, 8
+	last := len(smooth) - 1
+	if last == 0 {
+		return "is known at one size only"
+	}
+	flat := 0
+	for flat < last && math.Abs(smooth[flat+1]-smooth[0]) < level {
+		flat++
+	}
+	if flat == last && math.Abs(s.slopeFrom(0, smooth)) < 0.05 {
+		return "is flat"
+	}
+	top := last - 1
+	for top > flat && s.points[top-1].Size*topStretch >= s.points[last].Size && s.sites[top-1].jump == 0 {
+		top--
+	}
+	power := s.slopeFrom(top, smooth)
+	words := growthAt(power, s.points[top].Size, s.points[last].Size, s.setup.Work)
+	switch {
+	case flat < last && s.points[flat].Size >= shortestFlat*s.points[0].Size:
+		return fmt.Sprintf("is flat up to about %s, and at the largest sizes %s", units.Amount(float64(s.points[flat].Size)), words)
+	case math.Abs(s.slopeFrom(0, smooth)-power) > 0.1:
+		return words + " at the largest sizes"
+	}
+	return words
+}
+
+// growthAt names a slope measured between two sizes, by the nearest usual complexity if one is near.
+func growthAt(power float64, from, to int64, declared datasets.Work) string {
+	const flat, near = 0.05, 0.05
+	switch {
+	case math.Abs(power) < flat:
+		return "is flat"
+	case power < 0:
+		return fmt.Sprintf("falls like n^%.2g", power)
+	}
+	name, distance := datasets.Work{Power: rounded(power, 2)}, near*max(1, power)
+	for _, work := range append([]datasets.Work{declared}, commonWork...) {
+		slope := math.Log(work.At(float64(to))/work.At(float64(from))) / logRatio(to, from)
+		d := math.Abs(slope - power)
+		if work.Log && work != declared {
+			d *= 3 // a slope a little above 1 is more often a cache than a logarithm
+		}
+		if d < distance {
+			name, distance = work, d
+		}
+	}
+	return "grows like " + name.String()
+}
+
+// warnings says what about the measurements should make a user careful.
+func (m *Model) warnings() []string {
+	const noisy, suddenRise = 0.25, 10
+	var warnings []string
+	warn := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
+	n := len(m.Points)
+	switch {
+	case n == 1:
+		warn("only size %s was measured, so other sizes are a guess that time follows the work, %s: measure five sizes or more",
+			units.Size(m.Points[0].Size), m.Setup.Work)
+	case n < 4:
+		warn("only %d sizes were measured, so the shape between them is a guess and its error unchecked: measure five sizes or more", n)
+	}
+	if m.Noise > noisy {
+		warn("runs of one size differ by %s, which a busy machine can cause: if the function is steady, measure again on a quiet one", units.Percent(m.Noise))
+	}
+	if n >= 3 && m.Points[n-1].Runs == 1 {
+		knot := func(i int) Knot { return Knot{Size: m.Points[i].Size, Seconds: m.Points[i].Seconds} }
+		last := knot(n - 1)
+		if rise := last.Seconds / max(knot(n-2).Seconds, between(knot(n-3), knot(n-2), last.Size).Seconds); rise > suddenRise {
+			warn("the only run at size %s took %.0f times what the smaller sizes suggest, which is a cliff or a spike: measure that size again",
+				units.Size(last.Size), rise)
+		}
+	}
+	return warnings
+}
+
+// String says where the cliff is and how high: "time rises 2.4-fold between sizes 4Ki and 4500".
+func (c Cliff) String() string {
+	change := fmt.Sprintf("rises %s-fold", units.Amount(rounded(c.Factor, 2)))
+	if c.Factor < 1 {
+		change = fmt.Sprintf("falls %s-fold", units.Amount(rounded(1/c.Factor, 2)))
+	}
+	return fmt.Sprintf("time %s between sizes %s and %s", change, units.Size(c.From), units.Size(c.To))
+}
+
+// AlignmentText names the alignment that matters most, or is empty if none changes a time by a tenth.
+func (m *Model) AlignmentText() string {
+	text, most := "", math.Log(1.1)
+	for _, a := range m.Alignments {
+		switch {
+		case a.Kind == Tile && a.Strength*math.Ln2 > max(most, 0.3):
+			text, most = fmt.Sprintf("time goes up in steps, as if sizes were rounded up to multiples of %s", units.Size(a.Unit)), a.Strength*math.Ln2
+		case a.Kind == Remainder && math.Abs(a.Strength) > most:
+			text, most = fmt.Sprintf("sizes that are not multiples of %s take up to %.2f times as long", units.Size(a.Unit), math.Exp(a.Strength)), math.Abs(a.Strength)
+		}
+	}
+	return text
+}
+
+// SlowText describes the recurring slow runs where they weigh most, or is empty if there are none.
+func (m *Model) SlowText() string {
+	slow := slices.DeleteFunc(slices.Clone(m.Points), func(p clean.Point) bool { return p.Slow.Share == 0 })
+	if len(slow) == 0 {
+		return ""
+	}
+	worst := slices.MaxFunc(slow, func(a, b clean.Point) int { return cmp.Compare(a.Slow.Lift(), b.Slow.Lift()) }).Slow
+	where := ""
+	if len(slow) < len(m.Points) {
+		where = fmt.Sprintf(" at sizes %s..%s", units.Size(slow[0].Size), units.Size(slow[len(slow)-1].Size))
+	}
+	return fmt.Sprintf("%s of runs%s take up to %s times as long; the expected time counts them",
+		units.Percent(worst.Share), where, units.Amount(rounded(worst.Factor, 2)))
+}

@@ -1,0 +1,125 @@
+package model
+
+import (
+	"math"
+	"strconv"
+
+	"gonum.org/v1/gonum/optimize"
+)
+
+// formula is a family with its parameters fitted.
+type formula struct {
+	family     Family
+	parameters int
+	seconds    func(size int64) float64
+	text       func() string
+}
+
+// family fits formulas to a series. It may skip costly work on any whose root mean
+// square log residual is plainly going to be above bar.
+type family func(s *series, bar float64) []formula
+
+var families = []family{constantFormulas, powerFormulas, paperFormulas}
+
+// contender is a formula with its log residuals.
+type contender struct {
+	formula
+	residuals []float64
+	rms       float64
+}
+
+func (s *series) judge(f formula) contender {
+	c := contender{formula: f, residuals: make([]float64, len(s.points))}
+	for i, p := range s.points {
+		c.residuals[i] = math.Log(p.Seconds / f.seconds(p.Size))
+	}
+	c.rms = rms(c.residuals)
+	return c
+}
+
+// optimism is the factor from residuals to the errors of points left out, by generalised cross-validation.
+func (c contender) optimism() float64 {
+	return float64(len(c.residuals)) / float64(max(1, len(c.residuals)-c.parameters))
+}
+
+var (
+	allowance            = tune("allowance", 1)
+	lackNoise, lackFloor = tune("lackNoise", 1.3), tune("lackFloor", 0.02)
+	noiseOK              = tune("noiseOK", 1)
+)
+
+// shortFormula returns the best formula, if it predicts as well as the flexible curve.
+func (s *series) shortFormula(flexible curve) (contender, bool) {
+	const (
+		exact   = 1e-3 // residuals below this are as good as none
+		loosest = 0.1  // a formula that is further off explains nothing, even if the flexible curve is no better
+		penalty = 8    // in twice the log likelihood, for each parameter: noise must not pass for growth
+	)
+	n, noise := float64(len(s.sites)), s.pointNoise()
+	bar := max(exact, *noiseOK*noise, min(*allowance*rms(flexible.misses), loosest))
+	var best contender
+	bestScore := math.Inf(1)
+	for _, fit := range families {
+		for _, f := range fit(s, bar) {
+			if f.parameters >= max(2, len(s.sites)) {
+				continue
+			}
+			c := s.judge(f)
+			if score := n*math.Log(square(c.rms)+square(noise)/n+square(exact/10)) + penalty*float64(f.parameters); score < bestScore {
+				best, bestScore = c, score
+			}
+		}
+	}
+	// Repeats can show that a formula is wrong at the very sizes measured, however well it guesses between them.
+	misfit := max(*lackFloor, *lackNoise*noise)
+	if best.family == Constant {
+		slack := math.Sqrt(1 + 2*penalty/n)
+		bar, misfit = max(bar, rms(flexible.misses))*slack, misfit*slack
+	}
+	if len(s.sites) <= 2 {
+		return best, best.rms <= max(exact, noise)
+	}
+	return best, best.rms*best.optimism() <= bar && (s.freedom == 0 || best.rms <= misfit)
+}
+
+// apply returns the flexible curve with the formula's times. Its doubt keeps the flexible
+// one's shape, wider where sizes are sparse, and shrinks as far as the residuals warrant.
+func (c contender) apply(s *series, flexible curve) curve {
+	freedom := float64(len(c.residuals) - c.parameters)
+	trust := freedom * freedom * freedom / (freedom*freedom*freedom + 3)
+	shrink := lerp(1, min(1, square(c.rms*c.optimism()/flexible.spread)), trust)
+	misfit := max(0, square(c.rms*c.optimism())-square(s.pointNoise()))
+	out := curve{smooth: make([]float64, len(s.points)), misses: make([]float64, len(s.points))}
+	for i, r := range c.residuals {
+		out.smooth[i], out.misses[i] = math.Log(s.points[i].Seconds)-r, r*c.optimism()
+	}
+	for i := range flexible.table {
+		if k := &flexible.table[i]; k.Size >= s.points[0].Size && k.Size <= s.points[len(s.points)-1].Size {
+			k.Doubt = math.Sqrt(max(shrink*square(k.Doubt), misfit))
+		}
+	}
+	out.table = following(flexible.table, c.seconds)
+	return out
+}
+
+// minimize returns the lowest point that Nelder and Mead's method finds near start.
+func minimize(f func(x []float64) float64, start []float64, step float64) []float64 {
+	problem := optimize.Problem{Func: func(x []float64) float64 {
+		if value := f(x); value < math.MaxFloat64 {
+			return value
+		}
+		return math.MaxFloat64 // also for NaN
+	}}
+	settings := &optimize.Settings{
+		FuncEvaluations: 150 * len(start),
+		Converger:       &optimize.FunctionConverge{Relative: 1e-5, Absolute: 1e-16, Iterations: 8 * len(start)},
+	}
+	// Running out of evaluations still leaves the best point so far.
+	result, _ := optimize.Minimize(problem, start, settings, &optimize.NelderMead{SimplexSize: step})
+	if result == nil {
+		return start
+	}
+	return result.X
+}
+
+func number(value float64) string { return strconv.FormatFloat(value, 'g', 4, 64) }

@@ -1,0 +1,127 @@
+package model
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/units"
+)
+
+// law is overhead + scale × work.
+type law struct {
+	overhead, scale float64
+	work            datasets.Work
+	misfit          float64 // root mean square relative residual
+}
+
+var commonWork = []datasets.Work{{}, {Log: true}, {Power: 2}, {Power: 3}}
+
+// powerFormulas fits power laws with and without an overhead: in the declared work,
+// in the common complexities, and with a free exponent.
+func powerFormulas(s *series, bar float64) []formula {
+	const promising = 2
+	if len(s.points) == 1 {
+		plain, _ := s.fitLaws(s.setup.Work)
+		return []formula{plain.formula(1)}
+	}
+	var formulas []formula
+	offer := func(l law, parameters int) {
+		if l.scale > 0 && l.overhead >= 0 && l.misfit < promising*bar {
+			formulas = append(formulas, l.formula(parameters))
+		}
+	}
+	works := commonWork
+	if !slices.Contains(works, s.setup.Work) {
+		works = append([]datasets.Work{s.setup.Work}, works...)
+	}
+	for _, work := range works {
+		plain, withOverhead := s.fitLaws(work)
+		offer(plain, 1)
+		offer(withOverhead, 2)
+	}
+	if power := s.regressedPower(); power > 0 {
+		plain, _ := s.fitLaws(datasets.Work{Power: power})
+		offer(plain, 2)
+	}
+	if free, ok := s.freeLaw(promising * bar); ok {
+		offer(free, 3)
+	}
+	return formulas
+}
+
+// fitLaws fits work by least squares on relative residuals, without an overhead and with one.
+func (s *series) fitLaws(work datasets.Work) (plain, withOverhead law) {
+	var u, v, uu, uv, vv float64 // sums over the columns 1/seconds and work/seconds, whose fit should be 1
+	for _, p := range s.points {
+		a, b := 1/p.Seconds, work.At(float64(p.Size))/p.Seconds
+		u, v, uu, uv, vv = u+a, v+b, uu+a*a, uv+a*b, vv+b*b
+	}
+	n := float64(len(s.points))
+	with := func(overhead, scale float64) law {
+		misfit := math.Sqrt(max(0, 1-(overhead*u+scale*v)/n))
+		unbiased := n / (overhead*u + scale*v) // relative least squares runs low by the variance
+		return law{overhead * unbiased, scale * unbiased, work, misfit}
+	}
+	determinant := uu*vv - uv*uv
+	return with(0, v/vv), with((u*vv-v*uv)/determinant, (v*uu-u*uv)/determinant)
+}
+
+// The exponents that a law may have. They are rounded, so that the formula shown is the one used.
+const lowestPower, highestPower = 0.05, 10
+
+func roundPower(power float64) float64 {
+	if !(power >= lowestPower && power <= highestPower) {
+		return 0
+	}
+	return rounded(power, 3)
+}
+
+func (s *series) regressedPower() float64 {
+	x, y := make([]float64, len(s.sites)), make([]float64, len(s.sites))
+	for i, p := range s.points {
+		x[i], y[i] = s.sites[i].x, math.Log(p.Seconds)
+	}
+	_, slope := stat.LinearRegression(x, y, nil, false)
+	return roundPower(slope)
+}
+
+// freeLaw searches for the exponent, if the slope over the largest sizes gives a law that is within bar.
+func (s *series) freeLaw(bar float64) (law, bool) {
+	n := len(s.sites)
+	fit := func(power float64) law {
+		_, l := s.fitLaws(datasets.Work{Power: power})
+		return l
+	}
+	start := roundPower(s.slope(min(n-2, n*3/4), n-1))
+	isCommon := math.Abs(start-math.Round(start)) < 0.03 || math.Abs(start-cmp.Or(s.setup.Work.Power, 1)) < 0.03
+	if start == 0 || isCommon || !(fit(start).misfit < max(bar, 0.5*s.scale)) {
+		return law{}, false
+	}
+	power := roundPower(minimize(func(x []float64) float64 { return fit(x[0]).misfit }, []float64{start}, 0.1)[0])
+	return fit(power), power > 0
+}
+
+func (l law) formula(parameters int) formula {
+	f := formula{family: PowerLaw, parameters: parameters}
+	if l.overhead > 0 {
+		f.family = OverheadPowerLaw
+	}
+	f.seconds = func(size int64) float64 { return l.overhead + l.scale*l.work.At(float64(size)) }
+	f.text = func() string {
+		term := units.Seconds(l.scale)
+		if l.scale < 1e-12 {
+			term = number(l.scale) + " s"
+		}
+		term += " × " + strings.Replace(l.work.String(), "log", "log2", 1)
+		if l.overhead > 0 {
+			term = units.Seconds(l.overhead) + " + " + term
+		}
+		return "time = " + term
+	}
+	return f
+}

@@ -1,0 +1,177 @@
+package model
+
+import (
+	"math"
+	"slices"
+
+	"github.com/perfkit/perfkit/clean"
+	"github.com/perfkit/perfkit/internal/units"
+)
+
+// Where a table has knots: at shares of each gap between measured sizes, and at factors beyond the ends.
+var (
+	inNarrowGap = []float64{0.5}
+	inGap       = []float64{0.15, 0.5, 0.85}
+	inWideGap   = []float64{0.07, 0.25, 0.5, 0.75, 0.93}
+	beyond      = []float64{1.2, 2, 4, 16, 256}
+)
+
+// tableSites returns the series' sites with unmeasured ones between and beyond them, linked for a filter.
+func (s *series) tableSites() []site {
+	sites := make([]site, 0, len(s.sites)*(len(inGap)+1)+2*len(beyond))
+	add := func(size, rough float64, below int64) {
+		if size := int64(math.Round(min(size, units.MaxSize))); size >= 1 && size < below && (len(sites) == 0 || size > sites[len(sites)-1].size) {
+			sites = append(sites, site{size: size, x: s.x(size), rough: rough})
+		}
+	}
+	first, last := s.sites[0], s.sites[len(s.sites)-1]
+	for _, factor := range slices.Backward(beyond) {
+		add(max(1, float64(first.size)/factor), first.rough, first.size)
+	}
+	for i, from := range s.sites[:len(s.sites)-1] {
+		to := s.sites[i+1]
+		sites = append(sites, from)
+		for _, share := range sharesOfGap(to.x - from.x) {
+			add(float64(from.size)*math.Exp(share*(to.x-from.x)), lerp(from.rough, to.rough, share), to.size)
+		}
+	}
+	sites = append(sites, last)
+	for _, factor := range beyond {
+		add(float64(last.size)*factor, last.rough, math.MaxInt64)
+	}
+	s.forEach(sites[:len(sites)-1], func(i, from, to int) {
+		sites[i].link(&sites[i+1])
+		if sites[i].measured {
+			to = min(from+1, len(s.sites)-1)
+		}
+		if jump := s.sites[from].jump; from != to && jump > 0 {
+			sites[i].jump = jump * (sites[i+1].x - sites[i].x) / (s.sites[to].x - s.sites[from].x)
+		}
+	})
+	return sites
+}
+
+func sharesOfGap(width float64) []float64 {
+	const narrow, wide = 0.15, 1.5
+	switch {
+	case width < narrow:
+		return inNarrowGap
+	case width < wide:
+		return inGap
+	}
+	return inWideGap
+}
+
+// forEach calls visit with each site's index and those of the points on its two sides.
+// The two are the same at a point, and beyond the first and the last.
+func (s *series) forEach(sites []site, visit func(i, from, to int)) {
+	seen := 0
+	for i := range sites {
+		if sites[i].measured {
+			visit(i, seen, seen)
+			seen++
+		} else {
+			visit(i, max(0, seen-1), min(seen, len(s.sites)-1))
+		}
+	}
+}
+
+// curve is a fitted model before it is stored.
+type curve struct {
+	table  []Knot
+	smooth []float64 // the log time at each point, without what is particular to its size
+	misses []float64 // by how much the log time of each point is missed when it is left out
+	spread float64   // the root mean square that the flexible model expects of the misses
+}
+
+var (
+	widen, farDoubt = tune("widen", 1.3), tune("farDoubt", 0.2)
+	unknownShare    = tune("unknownShare", 0.5)
+	trendDoubt      = tune("trendDoubt", 1)
+	floorRough      = tune("floorRough", 0)
+	widenN          = tune("widenN", 0)
+)
+
+// tabulate returns the flexible model's curve.
+func (f *flexible) tabulate() curve {
+	sites := f.tableSites()
+	estimates, trend := f.departures(sites)
+	n := float64(len(f.sites))
+	c := curve{table: make([]Knot, len(sites))}
+	optimism := n / max(1, n-f.parameters()) // the trend has seen the point left out
+	f.forEach(sites, func(i, from, to int) {
+		at, e := sites[i], estimates[i]
+		y, jitter := trend[i]+e.mean, f.found.texture.jitter*at.rough
+		variance := e.variance + jitter
+		if at.measured {
+			c.smooth, c.misses = append(c.smooth, y), append(c.misses, optimism*e.missed())
+			c.spread += 1 / e.weight / n
+			if own := (jitter + at.odd) * e.pull; f.freedom > 0 { // repeats show that what is particular to a size is real
+				y, variance = y+own, at.noise*max(0, 1-at.noise*e.weight)/square(*widen)
+			} else {
+				y += *unknownShare * own
+			}
+		} else {
+			variance += *trendDoubt * f.trendVariance(at, f.sites[from], f.sites[to])
+			variance += *floorRough * square(f.scale)
+		}
+		c.table[i] = f.knot(at.size, from, to)
+		c.table[i].Seconds, c.table[i].Doubt = math.Exp(y), math.Hypot((*widen+*widenN/n)*math.Sqrt(variance), f.extrapolationDoubt(at.x))
+	})
+	c.spread = math.Sqrt(c.spread)
+	return c
+}
+
+// extrapolationDoubt allows for a change of slope beyond the measured sizes, which no fit to them can see.
+func (s *series) extrapolationDoubt(x float64) float64 {
+	return *farDoubt * max(0, -x, x-s.sites[len(s.sites)-1].x)
+}
+
+// knot returns the noise and slow mode at a size that lies between two points.
+func (s *series) knot(size int64, from, to int) Knot {
+	a, b := s.points[from], s.points[to]
+	k := Knot{Size: size, Noise: a.Noise, Slow: a.Slow}
+	if from != to {
+		t := (s.x(size) - s.sites[from].x) / (s.sites[to].x - s.sites[from].x)
+		k.Noise, k.Slow = lerp(a.Noise, b.Noise, t), slowBetween(a.Slow, b.Slow, t)
+	}
+	// A noise estimated from few repeats calls for Student's wider quantiles.
+	const student = 1.3
+	k.Noise *= 1 + student/float64(max(1, s.freedom))
+	return k
+}
+
+// following returns the table with its seconds taken from a formula, and more knots where the formula bends.
+func following(table []Knot, seconds func(size int64) float64) []Knot {
+	const tolerance, deepest = 4e-4, 6
+	var out []Knot
+	var fill func(a, b Knot, depth int)
+	fill = func(a, b Knot, depth int) {
+		if size := int64(math.Sqrt(float64(a.Size)) * math.Sqrt(float64(b.Size))); size > a.Size && size < b.Size && depth < deepest {
+			middle := between(a, b, size)
+			if exact := bounded(seconds(size)); math.Abs(middle.Seconds/exact-1) > tolerance {
+				middle.Seconds = exact
+				fill(a, middle, depth+1)
+				fill(middle, b, depth+1)
+				return
+			}
+		}
+		out = append(out, b)
+	}
+	for i, k := range table {
+		if k.Seconds = bounded(seconds(k.Size)); i == 0 {
+			out = append(out, k)
+		} else {
+			fill(out[len(out)-1], k, 0)
+		}
+	}
+	return out
+}
+
+// Significant digits stored of times, and of measures of spread.
+const timeDigits, spreadDigits = 6, 3
+
+func (k Knot) rounded() Knot {
+	slow := clean.SlowMode{Share: rounded(k.Slow.Share, spreadDigits), Factor: rounded(k.Slow.Factor, spreadDigits+1), Spread: rounded(k.Slow.Spread, spreadDigits)}
+	return Knot{k.Size, rounded(bounded(k.Seconds), timeDigits), rounded(k.Doubt, spreadDigits), rounded(k.Noise, spreadDigits), slow}
+}
