@@ -22,7 +22,7 @@ type detail struct {
 
 func detailFor(curves int) detail {
 	share := func(page, least, most int) int { return min(max(page/curves, least), most) }
-	return detail{dots: share(12_000, 24, 1200), vertices: share(10_000, 32, 240), readouts: share(3000, 12, 80)}
+	return detail{dots: share(12_000, 24, 1200), vertices: share(20_000, 32, 800), readouts: share(3000, 12, 80)}
 }
 
 // trace is what is drawn of a curve, as sizes and seconds.
@@ -62,7 +62,7 @@ func wasDropped(drops []clean.Drop, run plotter.XY) bool {
 }
 
 func stretches(m *model.Model, vertices int) [][]vertex {
-	sizes := slices.Concat(spread(m.Knots(), vertices), geometric(m.MinSize, m.MaxSize, 1, vertices/3))
+	sizes := slices.Concat(spread(m.Knots(), vertices), geometric(m.MinSize, m.MaxSize, 1, min(vertices/4, 120)))
 	for _, l := range m.Limits {
 		sizes = append(sizes, l.Min-1, l.Min, l.Max+1)
 	}
