@@ -128,10 +128,25 @@ func (f *function) remarks() (remarks []string) {
 	case single == nil:
 		remarks = append(remarks, "No single target could serve every size that the plan does.")
 	case f.given && single.MeanUSD > 0:
-		remarks = append(remarks, fmt.Sprintf("With the request cost, which pays for the minimum instance group, the plan costs %s than %s alone.",
+		remarks = append(remarks, fmt.Sprintf("With the request cost, the plan costs %s than %s alone.",
 			lessOrMore(single.NetSaving), f.labelOf(single.Target)))
 	}
 	return remarks
+}
+
+// rules is the small print under the answers.
+func (r *Report) rules() (rules []string) {
+	for _, f := range r.functions {
+		if rule := f.rule(); rule != "" && !slices.Contains(rules, rule) {
+			rules = append(rules, rule)
+		}
+	}
+	rules = append(rules, "Means and savings are for calls spread evenly over a log scale of the feasible sizes.")
+	if r.plan != nil && r.plan.RequestUSD > 0 {
+		rules = append(rules, fmt.Sprintf("Costs are those of execution; the request cost adds %s a million calls, for a minimum instance group of %s/h.",
+			units.Dollars(million*r.plan.RequestUSD), units.Dollars(r.plan.GroupUSDPerHour)))
+	}
+	return rules
 }
 
 // rule says how the function's targets were chosen.

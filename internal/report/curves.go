@@ -139,7 +139,7 @@ func (s sheet) drawCurves(c *chart, m measure) {
 		for _, line := range t.stretches {
 			low := t.points(line, m, func(v vertex) float64 { return v.Low * t.model.BestAligned(int64(v.size)) })
 			slices.Reverse(low)
-			outline := append(low, t.points(line, m, func(v vertex) float64 { return v.High })...)
+			outline := slices.Concat(low, t.points(line, m, func(v vertex) float64 { return v.High }))
 			c.AddTo(t.Series, figure.Area{Outline: outline, Color: figure.Fade(t.Color, 0.2)})
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"io"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/perfkit/perfkit/internal/report/figure"
@@ -34,17 +33,12 @@ func (r *Report) Save(path string) error { return store.Write(path, r.Write) }
 // Write writes the page.
 func (r *Report) Write(w io.Writer) error {
 	p := page{
-		Report: r, Targets: r.targets.all, Functions: r.functions,
+		Report: r, Targets: r.targets.all, Functions: r.functions, Rules: r.rules(),
 		Fleet: r.fleet, Provenance: r.provenance(),
 	}
 	for _, t := range r.targets.all {
 		if t.Simulated != "" {
 			p.Simulated = append(p.Simulated, t)
-		}
-	}
-	for _, f := range r.functions {
-		if rule := f.rule(); rule != "" && !slices.Contains(p.Rules, rule) {
-			p.Rules = append(p.Rules, rule)
 		}
 	}
 	_ = inParallel(r.charts(), func(c *chart) error { c.Drawn = c.Inline(); return nil })

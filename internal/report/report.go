@@ -45,12 +45,13 @@ type Report struct {
 
 	targets   roster
 	functions []*function
-	fleet     *fleet // nil without a matrix
+	plan      *segment.Plan // nil unless it was given
+	fleet     *fleet        // nil without a matrix
 }
 
 // New makes a report. The context bounds the search for fleets.
 func New(ctx context.Context, in Input) (*Report, error) {
-	r := &Report{Title: in.Title}
+	r := &Report{Title: in.Title, plan: in.Plan}
 	if err := r.join(in); err != nil {
 		return nil, err
 	}
