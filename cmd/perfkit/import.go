@@ -13,6 +13,7 @@ import (
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/datasets/formats"
+	"github.com/perfkit/perfkit/datasets/recorded"
 	"github.com/perfkit/perfkit/internal/input"
 	"github.com/perfkit/perfkit/internal/terminal"
 	"github.com/perfkit/perfkit/internal/units"
@@ -91,7 +92,7 @@ func importOptions(c *cli.Context) (opts formats.Options, err error) {
 	}
 	opts = formats.Options{
 		SizeKeys: list("size-key"), TargetKey: c.String("target-key"), By: list("by"), Metric: c.String("metric"),
-		Function: c.String("name"), Target: c.String("target"), Stdin: c.App.Reader,
+		Function: c.String("name"), Target: c.String("target"), Stdin: c.App.Reader, Recorded: recorded.Curves,
 	}
 	if opts.Unit, err = parsed(c, "unit", units.ParseTimeUnit); err != nil {
 		return opts, err
