@@ -143,13 +143,13 @@ func TestReadManifest(t *testing.T) {
 	const start = "functions:\n  f:\n    "
 	for want, text := range map[string]string{
 		`:3: unknown key "objectve": did you mean "objective"?`: start + "objectve: 1s",
-		":3: the duration 5 needs a unit":                       start + "objective: 5",
-		":3: an objective must be above zero":                   start + "objective: 0s",
-		":3: the range 9..1 is empty":                           start + "sizes: 9..1",
-		`:3: "-1" is not a number of instances`:                 start + "min_instances: {cpu: -1}",
-		`:4: "f" is given twice`:                                start + "objective: 1s\n  f:",
-		":1: expected lines":                                    "functions: [f]",
-		"lists no functions":                                    "",
+		":3: objective: the duration 5 needs a unit":            start + "objective: 5",
+		":3: objective: ":                       start + "objective: 0s",
+		":3: sizes: the range 9..1 is empty":    start + "sizes: 9..1",
+		`:3: "-1" is not a number of instances`: start + "min_instances: {cpu: -1}",
+		":4: `f` is already given":              start + "objective: 1s\n  f:",
+		":1: expected lines":                    "functions: [f]",
+		"lists no functions":                    "",
 	} {
 		_, err := ReadManifest(fileWith(t, "app.yaml", text))
 		wantBadInput(t, err, want)

@@ -85,7 +85,7 @@ func runSegment(c *cli.Context) error {
 }
 
 func segmentOptions(c *cli.Context, set *model.Set) (opts segment.Options, err error) {
-	if opts.ObjectiveSeconds, err = parsed(c, "objective", segment.ParseObjective); err != nil {
+	if opts.ObjectiveSeconds, err = parsed(c, "objective", units.ParsePositiveSeconds); err != nil {
 		return opts, err
 	}
 	if opts.BillingStepSeconds, err = parsed(c, "billing-step", units.ParseSeconds); err != nil {

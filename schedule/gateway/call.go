@@ -3,6 +3,7 @@ package gateway
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -52,6 +53,10 @@ func (g *Gateway) call(client context.Context, p *pool, size int64, input json.R
 		return nil, refused
 	}
 	reply, err := instance.Call(g.ctx, size, input)
+	if errors.Is(err, ErrNoInput) && g.ctx.Err() == nil {
+		g.giveBack(p, instance)
+		return nil, refuse(http.StatusUnprocessableEntity, "%v", err)
+	}
 	if err != nil {
 		g.holders.Go(func() { g.discard(p, instance) })
 		return nil, g.broken(err)

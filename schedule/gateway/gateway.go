@@ -42,6 +42,10 @@ type Instance interface {
 	Close() error
 }
 
+// ErrNoInput is wrapped by the error of a call that did not begin, because no input can be had at its size.
+// The instance is kept.
+var ErrNoInput = errors.New("there is no input for this size")
+
 // Reply is how a call went.
 type Reply struct {
 	Sample datasets.Sample

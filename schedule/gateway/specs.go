@@ -1,0 +1,164 @@
+package gateway
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/perfkit/perfkit/harness"
+	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/profile"
+	"github.com/perfkit/perfkit/segment"
+)
+
+// MaxPreparedSizes bounds the sizes of one function for which `prepare` is run, since its folders are kept.
+const MaxPreparedSizes = 256
+
+// Specs is a [Backend] that runs functions as their specs say: as processes, in containers or under Slurm.
+type Specs struct {
+	functions map[string]*opened
+	cores     harness.CorePool
+}
+
+type opened struct {
+	spec      *profile.Spec
+	workspace *profile.Workspace
+	targets   map[string]*harness.Function
+
+	mu       sync.Mutex
+	prepared map[int64]bool
+}
+
+// OpenSpecs builds what the plan's candidate types need. It returns the plan of the
+// functions that have a spec, which is the one to serve.
+func OpenSpecs(ctx context.Context, plan *segment.Plan, specs []*profile.Spec) (*Specs, *segment.Plan, error) {
+	backend, served := &Specs{functions: map[string]*opened{}}, *plan
+	served.Functions = nil
+	for _, spec := range specs {
+		f, err := plan.Function(spec.Name)
+		if err != nil {
+			err = fmt.Errorf("the plan has no function for a spec: %w", err)
+		} else {
+			err = backend.open(ctx, f, *spec)
+		}
+		if err != nil {
+			return nil, nil, errors.Join(err, backend.Close())
+		}
+		served.Functions = append(served.Functions, f)
+	}
+	return backend, &served, nil
+}
+
+func (s *Specs) open(ctx context.Context, f *segment.Function, spec profile.Spec) error {
+	if s.functions[f.Name] != nil {
+		return input.Errorf("two specs are for %s", f.Name)
+	}
+	if err := keepCandidates(f, &spec); err != nil {
+		return err
+	}
+	o := &opened{spec: &spec, workspace: profile.NewWorkspace(&spec), targets: map[string]*harness.Function{}, prepared: map[int64]bool{}}
+	s.functions[f.Name] = o
+	if err := o.workspace.Build(ctx); err != nil {
+		return err
+	}
+	for _, target := range spec.Targets {
+		target.Spread = &s.cores
+		function, err := harness.Open(ctx, target.Target)
+		if err != nil {
+			return err
+		}
+		o.targets[target.Name] = function
+	}
+	return nil
+}
+
+// keepCandidates checks a spec and leaves it only the targets that the plan uses.
+func keepCandidates(f *segment.Function, spec *profile.Spec) error {
+	if spec.Sizes == nil && spec.MaxSize == 0 {
+		spec.MinSize, spec.MaxSize = f.Domain()
+	}
+	if err := spec.Check(); err != nil {
+		return err
+	}
+	names, all := spec.TargetNames(), spec.Targets
+	spec.Targets = nil
+	for _, t := range f.Targets {
+		if at := slices.Index(names, t.Name); t.Candidate && at >= 0 {
+			spec.Targets = append(spec.Targets, all[at])
+		} else if t.Candidate {
+			return fmt.Errorf("the spec of %s lacks a target of the plan: %w", f.Name, input.Unknown("target", t.Name, names))
+		}
+	}
+	return nil
+}
+
+// Close releases engines and prepared inputs. Close the gateway first.
+func (s *Specs) Close() error {
+	var errs []error
+	for _, o := range s.functions {
+		for _, function := range o.targets {
+			errs = append(errs, function.Close())
+		}
+		errs = append(errs, o.workspace.Close())
+	}
+	return errors.Join(errs...)
+}
+
+// Start starts an instance of one of the plan's candidate types.
+func (s *Specs) Start(ctx context.Context, function, target string) (Instance, error) {
+	o := s.functions[function]
+	instance, err := o.targets[target].Start(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &started{instance, o, o.spec.Targets[slices.Index(o.spec.TargetNames(), target)].Worker}, nil
+}
+
+// call returns a size's call with the spec's input for it, if it has any.
+func (o *opened) call(ctx context.Context, size int64) (harness.Call, error) {
+	if len(o.spec.Prepare) > 0 {
+		o.mu.Lock()
+		room := o.prepared[size] || len(o.prepared) < MaxPreparedSizes
+		if room {
+			o.prepared[size] = true
+		}
+		o.mu.Unlock()
+		if !room {
+			return harness.Call{}, fmt.Errorf("inputs are already prepared for %d other sizes, which is the limit", MaxPreparedSizes)
+		}
+	}
+	return o.workspace.Call(ctx, size)
+}
+
+type started struct {
+	*harness.Instance
+	function *opened
+	worker   bool
+}
+
+func (s *started) Call(ctx context.Context, size int64, input json.RawMessage) (Reply, error) {
+	call, err := s.function.call(ctx, size)
+	if err != nil {
+		return Reply{}, fmt.Errorf("%w: %w", ErrNoInput, err)
+	}
+	call.Input, call.KeepOutput = input, true
+	result, err := s.Instance.Call(ctx, call)
+	return Reply{result.Sample, result.Cold && s.worker, result.Output}, err
+}
+
+// WarmUp starts a worker by calling it once, with no input. How that call goes does not matter.
+func (s *started) WarmUp(ctx context.Context, size int64) error {
+	if !s.worker {
+		return nil
+	}
+	if spec := s.function.spec; spec.Inputs != nil {
+		size = spec.Sizes[0]
+	}
+	if _, err := s.Call(ctx, size, nil); !errors.Is(err, ErrNoInput) {
+		return err
+	}
+	return nil
+}
