@@ -4,7 +4,7 @@ name: mandelbrot
 sizes: 4..640
 step: 4
 work: n^2
-objective: 250ms
+objective: 1s
 build: env CGO_ENABLED=0 GOOS=linux go build -buildvcs=false -o mandelbrot ../quickstart
 worker: true
 budget: 6s

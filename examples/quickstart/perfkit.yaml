@@ -3,7 +3,7 @@ name: mandelbrot
 sizes: 4..640            # the picture's width in pixels
 step: 4
 work: n^2
-objective: 250ms
+objective: 1s
 build: go build -buildvcs=false -o mandelbrot .
 command: ./mandelbrot
 worker: true

@@ -21,10 +21,10 @@ type answer struct {
 
 // piece is a segment's stretch of a bar that is logarithmic in size.
 type piece struct {
-	Target   *target // nil where the plan is infeasible
-	Share    float64
-	From, To string // empty where there is no room
-	Sizes    string
+	Target       *target // nil where the plan is infeasible
+	Share        float64
+	From, To     string // empty where there is no room
+	Label, Sizes string
 }
 
 // Answer is the top of the page for this function.
@@ -99,7 +99,7 @@ func (f *function) labelOf(name string) string {
 	if c := f.byTarget[name]; c != nil {
 		return c.Label()
 	}
-	return name
+	return cmp.Or(name, "infeasible")
 }
 
 // chosen returns the curves of the targets that the plan uses.
@@ -121,6 +121,13 @@ func (f *function) remarks() (remarks []string) {
 				exactly(best.Size), sizeRange(s.Min, s.Max), f.labelOf(best.Target), units.Seconds(best.Seconds), units.Seconds(best.High)))
 		} else if s.Target == "" && s.Reason != "" {
 			remarks = append(remarks, fmt.Sprintf("At %s %s.", sizeRange(s.Min, s.Max), s.Reason))
+		}
+	}
+	lowest, highest := f.plan.Domain()
+	for _, t := range f.plan.Targets {
+		if m := t.Model; t.Candidate && (m.MinSize > lowest || m.MaxSize < highest) {
+			remarks = append(remarks, fmt.Sprintf("%s was measured only at sizes %s, and is not considered outside them.",
+				f.labelOf(t.Name), sizeRange(m.MinSize, m.MaxSize)))
 		}
 	}
 	switch single := f.plan.Summary.BestSingle; {
@@ -171,7 +178,7 @@ func (f *function) strip() []piece {
 	}
 	pieces := make([]piece, len(f.plan.Segments))
 	for i, s := range f.plan.Segments {
-		p := piece{Target: f.targetOf(s), Share: width(s.Min, s.Max) / width(f.plan.Domain()), Sizes: sizeRange(s.Min, s.Max)}
+		p := piece{Target: f.targetOf(s), Share: width(s.Min, s.Max) / width(f.plan.Domain()), Label: f.labelOf(s.Target), Sizes: sizeRange(s.Min, s.Max)}
 		if p.Share >= roomForASize {
 			p.From = exactly(s.Min)
 		}
@@ -186,15 +193,12 @@ func (f *function) strip() []piece {
 func (f *function) segmentTable() *table {
 	var rows []row
 	for _, s := range f.plan.Segments {
-		name, cost := "infeasible", ""
-		if s.Target != "" {
-			name = f.labelOf(s.Target)
-		}
+		cost := ""
 		if s.Target != "" && f.plan.Priced {
 			cost = units.Dollars(million * s.USD)
 		}
 		rows = append(rows, row{f.targetOf(s), []cell{
-			{"Target", name, targetName},
+			{"Target", f.labelOf(s.Target), targetName},
 			{"From", exactly(s.Min), number},
 			{"To", exactly(s.Max), number},
 			{"Expected at the largest", unlessZero(s.Seconds, units.Seconds), number},

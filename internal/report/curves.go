@@ -18,6 +18,8 @@ import (
 // crowd is the most targets that a figure draws in full. Past it, those that the plan does not use are faint.
 const crowd = 12
 
+const thinLine = 0.55
+
 var infeasibleColor = color.NRGBA{R: 0x9a, G: 0xa5, B: 0xb1, A: 0xff}
 
 // sheet draws the figures of one function against size.
@@ -81,16 +83,22 @@ func (s sheet) timeChart() *chart {
 	if len(s.curves) > crowd {
 		caption += " Targets that the plan does not use are faint; double-click a target's button to see it alone."
 	}
-	if slices.ContainsFunc(s.curves, func(c *curve) bool { return len(c.model.Alignments) > 0 }) {
-		caption += " Where the alignment of a size matters, a thin line follows the fastest class of sizes."
+	aligned := slices.ContainsFunc(s.curves, func(c *curve) bool { return len(c.model.Alignments) > 0 })
+	if aligned {
+		caption += " Where alignment matters, the thick line is for the worst-aligned sizes, on which plans rely."
 	}
 	if s.plan != nil {
 		caption += " The background shows the target chosen for each size."
 	}
 	c := s.newChart("time", "time of a call", figure.LogSeconds("time"), caption)
 	c.detailed, c.Width, c.Height = true, wideWidth, wideHeight
-	c.Y.Room = 0.06
+	c.Y.Room = 0.05
 	s.drawPlan(c)
+	if aligned {
+		thin := figure.NewSeries(0).Line(nil)
+		thin.Color, thin.Width = figure.Muted, thinLine
+		c.Legend = append(c.Legend, figure.Key{Label: "best-aligned sizes", Mark: thin})
+	}
 	s.drawCurves(c, duration)
 	s.drawNotable(c, duration)
 	if s.hasObjective() {
@@ -160,7 +168,7 @@ func (s sheet) drawModels(c *chart, m measure) {
 			c.AddTo(t.Series, t.Line(t.points(line, m, func(v vertex) float64 { return v.Seconds })))
 			if len(t.model.Alignments) > 0 && c.detailed {
 				fastest := t.Line(t.points(line, m, func(v vertex) float64 { return v.Seconds * t.model.BestAligned(int64(v.size)) }))
-				fastest.Width /= 2.5
+				fastest.Width = thinLine
 				c.AddTo(t.Series, fastest)
 			}
 		}

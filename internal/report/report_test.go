@@ -14,8 +14,6 @@ import (
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
-
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/internal/input"
@@ -97,7 +95,7 @@ func TestThePageTellsTheWholeStoryInOrder(t *testing.T) {
 		`Use cpu for sizes 64 to 2[3-6]\S+ and card \(simulated\) for sizes 2[3-6]\S+ to 1Mi. No target meets 100 ms for sizes 1,048,577 to 2Mi`,
 		"less</dd>", "blur: time of a call", `card \(simulated\)</text>`, "64 Ki</text>", "cpu runs out of memory from 2Mi", "objective 100 ms",
 		"left out: warm-up", `500 ms\\tdropped: spike`,
-		"blur: throughput", "blur: cost of a call", "blur: cost against the cheapest", "cannot allocate 9 GB",
+		"blur: throughput", "blur: cost of a call", "blur: cost against the cheapest", "blur: error by quartile", "cannot allocate 9 GB",
 		// Mean times of 3 s and 6 s make half a task a second, on two machines.
 		"HEET</dt><dd>4 s<", "S-HEET</dt><dd>2 s<", "Expected execution time",
 		// A cpu does a task in 6 s for $0.10 an hour.
@@ -185,39 +183,35 @@ func TestThinningKeepsTheRunThatStandsAlone(t *testing.T) {
 	}
 }
 
-func TestOddCurvesStillMakeAPage(t *testing.T) {
-	sample := rapid.Custom(func(t *rapid.T) datasets.Sample {
-		s := datasets.Sample{
-			Size:   rapid.SampledFrom([]int64{1, 2, 3, 64, 1000, 1001, 1 << 20, 1<<53 - 1, 1 << 53}).Draw(t, "size"),
-			Status: rapid.SampledFrom([]datasets.Status{0, 0, 0, 0, 1, 2, 3, 4}).Draw(t, "status"),
-		}
+func oneOf[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
+
+func oddCurve(random *rand.Rand, target string) datasets.Curve {
+	c := datasets.Curve{Function: "f", Target: target, Setup: datasets.Setup{
+		ObjectiveSeconds: oneOf(random, 0, 1e-9, 1), USDPerHour: oneOf(random, nil, new(0.0), new(1.0), new(2.0)),
+	}}
+	for range 1 + random.IntN(12) {
+		s := datasets.Sample{Size: oneOf[int64](random, 1, 2, 3, 64, 1000, 1001, 1<<20, 1<<53), Status: datasets.Status(max(0, random.IntN(8)-3))}
 		if !s.Status.Failed() {
-			s.Seconds = math.Pow(10, float64(rapid.IntRange(-12, 9).Draw(t, "decade")))
+			s.Seconds = math.Pow10(random.IntN(22) - 12)
 		}
-		return s
-	})
-	rapid.Check(t, func(check *rapid.T) {
-		var in Input
-		for i := range rapid.IntRange(1, 3).Draw(check, "targets") {
-			in.Curves = append(in.Curves, datasets.Curve{
-				Function: "f", Target: fmt.Sprint(i), Samples: rapid.SliceOfN(sample, 1, 12).Draw(check, "samples"),
-				Setup: datasets.Setup{
-					ObjectiveSeconds: rapid.SampledFrom([]float64{0, 1e-9, 1}).Draw(check, "objective"),
-					USDPerHour:       rapid.SampledFrom([]*float64{nil, new(0.0), new(1.0), new(2.0)}).Draw(check, "price"),
-				},
-			})
+		c.Samples = append(c.Samples, s)
+	}
+	return c
+}
+
+func TestOddCurvesStillMakeAPage(t *testing.T) {
+	for seed := range uint64(100) {
+		random, in := rand.New(rand.NewPCG(seed, 0)), Input{}
+		for target := range 1 + random.IntN(3) {
+			in.Curves = append(in.Curves, oddCurve(random, fmt.Sprint(target)))
 		}
-		var page strings.Builder
-		r, err := New(context.Background(), in)
-		if err == nil {
-			err = r.Write(&page)
-		}
+		_, page := render(t, in)
 		for _, bad := range []string{"NaN", "Inf,", "Inf ", "ZgotmplZ", "%!", "unsupported value"} {
-			if err != nil || strings.Contains(page.String(), bad) {
-				check.Fatalf("error %v, or %s is in the page", err, bad)
+			if at := strings.Index(page, bad); at >= 0 {
+				t.Fatalf("seed %d: %s", seed, page[at-80:at+20])
 			}
 		}
-	})
+	}
 }
 
 func many(functions, targets, repeats int) (in Input) {

@@ -27,7 +27,7 @@ func (f *function) Models() *table {
 			{"Target", c.Label(), targetName},
 			{"Model", family, prose},
 			{"Formula", m.Formula, code},
-			{"Growth", m.Growth, prose},
+			{"Time", m.Growth, prose},
 			{"Saturation", saturation, prose},
 			{"Error", modelError, number},
 			{"Noise", unlessZero(m.Noise, units.Percent), number},
@@ -44,7 +44,7 @@ type remark struct {
 	Text, Quote string
 }
 
-// Remarks lists failures, cliffs, dropped runs and the models' warnings.
+// Remarks lists failures, cliffs, dropped runs, alignment, slow runs and the models' warnings.
 func (f *function) Remarks() (remarks []remark) {
 	for _, c := range f.curves {
 		add := func(text, quote string) { remarks = append(remarks, remark{c.target, text, quote}) }
@@ -54,21 +54,17 @@ func (f *function) Remarks() (remarks []remark) {
 		if c.model.FlakyRuns > 0 {
 			add("failed "+count(c.model.FlakyRuns, "time")+" at sizes that are not ruled out", "")
 		}
-		var cliffs []string
-		for _, cliff := range c.model.Cliffs {
-			cliffs = append(cliffs, fmt.Sprintf("%s between %s and %s", times(cliff.Factor), exactly(cliff.From), exactly(cliff.To)))
-		}
-		if cliffs != nil {
-			add("time jumps "+list(cliffs), "")
+		for _, cliff := range evenly(c.model.Cliffs, crowd) {
+			add(cliff.String(), "")
 		}
 		if c.model.DroppedRuns > 0 {
 			add(dropped(c.model), "")
 		}
-		for _, warning := range c.model.Warnings {
-			add(warning, "")
+		for _, text := range append([]string{c.model.AlignmentText(), c.model.SlowText()}, c.model.Warnings...) {
+			add(text, "")
 		}
 	}
-	return remarks
+	return slices.DeleteFunc(remarks, func(r remark) bool { return r.Text == "" })
 }
 
 func dropped(m *model.Model) string {
@@ -184,7 +180,7 @@ func (c *curve) runCells() []cell {
 		{"Peak memory", unlessZero(t.peakBytes, func(bytes int64) string { return units.Amount(float64(bytes)) + "B" }), number},
 		{"Timed by", string(t.timer), prose},
 		{"Started, UTC", unlessZero(t.first, func(start time.Time) string { return start.UTC().Format("2006-01-02 15:04") }), number},
-		{"Took", unlessZero(t.last.Sub(t.first).Seconds(), units.Seconds), number},
+		{"Spread over", unlessZero(t.last.Sub(t.first).Seconds(), units.Seconds), number},
 		{"Stopped because", c.model.Setup.Provenance.Stopped, prose},
 	}
 }

@@ -20,7 +20,7 @@ type Axis struct {
 	round  func(float64) float64 // moves a tick to a value that reads better; may be nil
 	names  []string
 
-	// Room is the share of a logarithmic axis to leave empty at its start, for labels.
+	// Room is the share of a logarithmic axis to leave empty at each end, for labels.
 	Room float64
 }
 
@@ -85,7 +85,8 @@ func (a Axis) apply(axis *plot.Axis, most int) {
 	case a.log:
 		axis.Scale = plot.LogScale{}
 		axis.Min, axis.Max = widenLog(axis.Min, axis.Max)
-		axis.Min *= math.Pow(axis.Min/axis.Max, a.Room)
+		room := math.Pow(axis.Max/axis.Min, a.Room)
+		axis.Min, axis.Max = axis.Min/room, axis.Max*room
 		ticks = a.named(a.logTicks(axis.Min, axis.Max, max(most, 3)))
 	default:
 		if !(axis.Max > 0) {
