@@ -30,6 +30,9 @@ func (r *reading) readParquet(in io.ReaderAt, size int64) (err error) {
 			err = damaged(fault)
 		}
 	}()
+	if err := checkFooter(in, size); err != nil {
+		return damaged(err)
+	}
 	file, err := parquet.OpenFile(in, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
 		return damaged(err)
@@ -37,21 +40,18 @@ func (r *reading) readParquet(in io.ReaderAt, size int64) (err error) {
 	if file.NumRows() > MaxSamples {
 		return input.At(r.Path, 0, "%w", errTooManySamples)
 	}
+	if err := checkCounts(file); err != nil {
+		return damaged(err)
+	}
 	l, err := r.parquetLayout(file)
 	if err != nil {
 		return err
 	}
 	rows := parquetRows{collector: newCollector(r, l), words: newWords(), known: map[[2]int32]int{}}
 	for _, group := range file.RowGroups() {
-		if group.NumRows() < 0 || group.NumRows() > file.NumRows()-rows.read {
-			return damaged("its counts of rows disagree")
-		}
 		if err := rows.addGroup(group); err != nil {
 			return input.At(r.Path, 0, "%w", err)
 		}
-	}
-	if rows.read != file.NumRows() {
-		return damaged("its counts of rows disagree")
 	}
 	rows.finish()
 	if document, ok := file.Lookup(metadataKey); ok {

@@ -2,8 +2,10 @@ package formats_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 
 	"github.com/parquet-go/parquet-go"
@@ -116,6 +118,24 @@ func TestDamagedParquet(t *testing.T) {
 		damaged := bytes.Clone(whole)
 		damaged[at] ^= 0xff
 		checkDecode(t, damaged)
+	}
+}
+
+func TestHugeLengthsInParquetAreNotBelieved(t *testing.T) {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	whole := version1(t)
+	footer := len(whole) - 8 - int(binary.LittleEndian.Uint32(whole[len(whole)-8:]))
+	for i := range 100 {
+		inPage, inFooter := bytes.Clone(whole), bytes.Clone(whole)
+		copy(inPage[4+i:], binary.AppendVarint(nil, 1<<30-1))
+		copy(inFooter[footer+i:], binary.AppendUvarint([]byte{0xfc}, 1<<24)) // a list of so many structs
+		checkDecode(t, inPage)
+		checkDecode(t, inFooter)
+	}
+	runtime.ReadMemStats(&after)
+	if spent := after.TotalAlloc - before.TotalAlloc; spent >= 1<<30 {
+		t.Errorf("allocated %d MiB", spent>>20)
 	}
 }
 
