@@ -1,6 +1,7 @@
 package segment
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -48,7 +49,10 @@ func Decode(name string, data []byte) (*Plan, error) {
 // IsPlan reports whether a file's content is meant as a plan, or as the models to make one from.
 func IsPlan(data []byte) bool {
 	var keys struct{ Functions, Models json.RawMessage }
-	return store.DecodeJSON("", data, &keys) == nil && (keys.Functions != nil || keys.Models != nil)
+	if store.DecodeJSON("", data, &keys) != nil { // a damaged plan should get a plan's error
+		return bytes.Contains(data, []byte(`"functions":`))
+	}
+	return keys.Functions != nil || keys.Models != nil
 }
 
 // link checks the plan and fills in what follows from the rest.

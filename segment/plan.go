@@ -49,7 +49,8 @@ type Segment struct {
 	Min    int64  `json:"min"`
 	Max    int64  `json:"max"`    // included
 	Target string `json:"target"` // empty, and null in JSON, if infeasible
-	// Seconds, High and USD are the expected time, its upper bound and the execution cost at Max.
+	// Seconds, High and USD are the expected time, its upper bound and the execution cost at Max,
+	// or at the worst aligned size near it if alignment matters.
 	Seconds float64 `json:"seconds,omitempty"`
 	High    float64 `json:"high,omitempty"`
 	USD     float64 `json:"usd,omitempty"`
@@ -151,12 +152,12 @@ func (f *Function) Target(name string) (*Target, error) {
 }
 
 func find[T any](kind, name string, items []T, nameOf func(T) string) (none T, err error) {
-	var names []string
-	for _, item := range items {
-		if nameOf(item) == name {
-			return item, nil
-		}
-		names = append(names, nameOf(item))
+	if at := slices.IndexFunc(items, func(item T) bool { return nameOf(item) == name }); at >= 0 {
+		return items[at], nil
+	}
+	names := make([]string, len(items))
+	for i, item := range items {
+		names[i] = nameOf(item)
 	}
 	return none, input.Unknown(kind, name, names)
 }

@@ -59,7 +59,7 @@ func (p planner) probesOf(sizes span, targets ...*Target) []int64 {
 	return sizes.tidy(probes)
 }
 
-// bound is the prediction that planning relies on: that of the slowest alignment class, so that a
+// bound is the prediction that planning relies on: that of the worst aligned sizes, so that a
 // promise holds for every size. Where the target cannot run, its times are infinite.
 func (t *Target) bound(size int64) model.Prediction {
 	p := t.Model.Envelope(size)

@@ -21,8 +21,8 @@ func (p *Plan) Singles() []string {
 func (p *Plan) Single(target string) *Plan {
 	single := &Plan{Version: p.Version, RequestShare: p.RequestShare}
 	for _, f := range p.Functions {
-		if t, err := f.Target(target); err == nil {
-			f = f.only(*t)
+		if at := slices.IndexFunc(f.Targets, func(t *Target) bool { return t.Name == target }); at >= 0 {
+			f = f.only(*f.Targets[at])
 		}
 		single.Functions = append(single.Functions, f)
 		single.GroupUSDPerHour += f.groupUSDPerHour()

@@ -11,6 +11,7 @@ import (
 // Sweep is what one function costs under a series of objectives.
 type Sweep struct {
 	Function string       `json:"function"`
+	Priced   bool         `json:"priced"`
 	Points   []SweepPoint `json:"points"` // by ascending objective; none if no target runs at any size
 }
 
@@ -30,7 +31,7 @@ func SweepObjectives(models []*model.Model, opts Options) ([]Sweep, error) {
 	}
 	var sweeps []Sweep
 	for _, r := range requests {
-		planner, sweep := r.planner(), Sweep{Function: r.Name}
+		planner, sweep := r.planner(), Sweep{Function: r.Name, Priced: r.Priced}
 		for _, objective := range planner.objectivesToTry(r.ObjectiveSeconds) {
 			c := planner.at(objective)
 			pieces := c.pieces()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/perfkit/perfkit/harness"
 	"github.com/perfkit/perfkit/internal/input"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
@@ -32,9 +33,9 @@ Exits 3 if some sizes are infeasible; the plan is still written.
 			&cli.StringFlag{Name: "prices", Usage: "read machine and usd_per_hour from `FILE`", TakesFile: true},
 			&cli.StringSliceFlag{Name: "function", Usage: "plan only the function `NAME`; may be repeated"},
 			&cli.StringFlag{Name: "sizes", Usage: "plan the sizes `MIN..MAX` (default: all that were measured)"},
-			&cli.StringFlag{Name: "manifest", Usage: "read functions' sizes, objectives and minimum instances from `FILE`", TakesFile: true},
+			&cli.StringFlag{Name: "manifest", Usage: "read sizes, objectives and minimum instances from `FILE`", TakesFile: true},
 			&cli.StringFlag{Name: "billing-step", Usage: "bill each call in whole steps of `TIME`"},
-			&cli.StringFlag{Name: "request-share", Value: "1%", Usage: "a request pays `SHARE` of one second of the minimum group"},
+			&cli.StringFlag{Name: "request-share", Value: "1%", Usage: "a request pays `SHARE` of a second of the minimum group"},
 			&cli.BoolFlag{Name: "sweep", Usage: "show cost against objective", DisableDefaultText: true},
 			outputFileFlag(planFile),
 		},
@@ -65,7 +66,7 @@ func runSegment(c *cli.Context) error {
 		}
 	}
 	if result.Plan, err = segment.Make(set.Models, opts); errors.Is(err, segment.ErrNoObjective) && c.Bool("sweep") {
-		defer wrote(c, "", "perfkit segment "+path+" --objective TIME")
+		defer wrote(c, "", "choose one, and add it with --objective to write a plan")
 		return printResult(c, result, func(w io.Writer) error { return printSweeps(w, result.Sweep) })
 	} else if err != nil {
 		return err
@@ -75,9 +76,13 @@ func runSegment(c *cli.Context) error {
 	}
 	warnOfUnusedOptions(c, result.Plan, opts)
 	err = printResult(c, result, func(w io.Writer) error {
-		return errors.Join(printPlan(w, result.Plan), printSweeps(w, result.Sweep))
+		return errors.Join(printSweeps(w, result.Sweep), printPlan(w, result.Plan))
 	})
-	wrote(c, c.String("output"), "perfkit simulate "+c.String("output"))
+	next := "perfkit simulate " + harness.JoinCommand([]string{c.String("output")})
+	if !result.Feasible() && !c.Bool("sweep") {
+		next = "add --sweep to see what other objectives cover and cost"
+	}
+	wrote(c, c.String("output"), next)
 	if err == nil && !result.Feasible() {
 		return errAnswerNo
 	}

@@ -24,6 +24,11 @@ func printPlan(w io.Writer, plan *segment.Plan) error {
 		}
 		printInfeasible(w, f)
 		printSaving(w, f)
+		for _, t := range f.Targets {
+			if standIn := t.Model.Setup.Provenance.Simulated; t.Candidate && standIn != "" {
+				say(w, "The times of %s are simulated (%s), not those of real hardware.", t.Name, standIn)
+			}
+		}
 	}
 	printGroup(w, plan)
 	return nil
@@ -70,8 +75,11 @@ func printSaving(w io.Writer, f *segment.Function) {
 	case single.MeanUSD == 0:
 		say(w, "With sizes spread evenly on a log scale, the plan takes %s time than %s alone.", lessOrMore(single.Saving), single.Target)
 	default:
-		say(w, "With sizes spread evenly on a log scale, execution costs %s than on %s alone, the best single target; with the request cost, %s.",
-			lessOrMore(single.Saving), single.Target, lessOrMore(single.NetSaving))
+		say(w, "With sizes spread evenly on a log scale, execution costs %s than on %s alone, the best single target.",
+			lessOrMore(single.Saving), single.Target)
+		if single.NetSaving != single.Saving {
+			say(w, "With the request cost, which grows with the minimum group, the plan costs %s.", lessOrMore(single.NetSaving))
+		}
 	}
 }
 
@@ -115,19 +123,22 @@ func printGroup(w io.Writer, plan *segment.Plan) {
 
 func printSweeps(w io.Writer, sweeps []segment.Sweep) error {
 	for _, sweep := range sweeps {
-		fmt.Fprintln(w)
 		say(w, "%s by objective (means over the feasible sizes, spread evenly on a log scale)", sweep.Function)
 		points := terminal.NewTable("objective", "feasible", "mean time", "cost a million", "candidate types")
 		for _, p := range sweep.Points {
-			row := []string{units.Seconds(p.ObjectiveSeconds), feasibleShare(p.FeasibleShare)}
+			row, cost := []string{units.Seconds(p.ObjectiveSeconds), feasibleShare(p.FeasibleShare)}, "no prices"
+			if sweep.Priced {
+				cost = perMillion(p.MeanUSD)
+			}
 			if p.FeasibleShare > 0 {
-				row = append(row, units.Seconds(p.MeanSeconds), perMillion(p.MeanUSD), strings.Join(p.Targets, ", "))
+				row = append(row, units.Seconds(p.MeanSeconds), cost, strings.Join(p.Targets, ", "))
 			}
 			points.Add(row...)
 		}
 		if err := points.Write(w); err != nil {
 			return err
 		}
+		fmt.Fprintln(w)
 	}
 	return nil
 }

@@ -44,7 +44,7 @@ hand and stops everything.
     perfkit serve plan.json ./nbody --log calls.csv
     curl -d '{"size": 4096, "input": {"seed": 7}}' localhost:8080/functions/nbody`,
 		Flags: slices.Concat([]cli.Flag{
-			&cli.StringFlag{Name: "listen", Value: "127.0.0.1:8080", Usage: "listen on `HOST:PORT`; any host but loopback needs a token"},
+			&cli.StringFlag{Name: "listen", Value: "127.0.0.1:8080", Usage: "`HOST:PORT`; any but loopback needs a token"},
 			&cli.StringFlag{Name: "token-file", Usage: "require the bearer token in `FILE` (default: $" + tokenVariable + ")", TakesFile: true},
 			&cli.StringFlag{Name: "log", Usage: "append each call to `FILE`, a CSV that fit and compare read", TakesFile: true},
 			&cli.StringFlag{Name: "max-body", Value: units.Size(gateway.DefaultBodyBytes), Usage: "refuse a body above `BYTES`"},

@@ -30,9 +30,9 @@ missed objectives. Given an EET matrix, it compares scheduling policies on a fle
     perfkit simulate eet.csv --fleet cpu=8,gpu=2 --trace day.csv --policy fcfs,affinity`,
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "tasks", Aliases: []string{"requests"}, Value: "10k", Usage: "make up `N` tasks or requests"},
-			&cli.StringFlag{Name: "rate", Usage: "they arrive at `RATE`, as in 20/s (default: 10/s for a plan; all at once for a matrix)"},
+			&cli.StringFlag{Name: "rate", Usage: "arrivals' `RATE` (default: 10/s for a plan, all at once for a matrix)"},
 			&cli.StringFlag{Name: "trace", Usage: "read them from the table in `FILE` instead", TakesFile: true},
-			&cli.StringFlag{Name: "noise", Usage: "scatter run times by `SPREAD`: 0, 20%, exponential or model (default: model for a plan; 0)"},
+			&cli.StringFlag{Name: "noise", Usage: "run times' `SPREAD`: 0, 20%, exponential, or model (a plan's default)"},
 			seedFlag(),
 		}, planSimulationFlags(), fleetSimulationFlags()),
 		Action: runSimulate,

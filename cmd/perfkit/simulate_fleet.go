@@ -25,7 +25,7 @@ func fleetSimulationFlags() []cli.Flag {
 	}
 	flags := []cli.Flag{
 		fleetFlag(), mixFlag(), unitFlag(),
-		&cli.StringFlag{Name: "policy", Usage: "compare these `NAMES` of " + strings.Join(names, ",") + " (default: all)"},
+		&cli.StringFlag{Name: "policy", Usage: "only these `NAMES` of " + strings.Join(names, ",")},
 		&cli.StringFlag{Name: "deadline", Usage: "each task is due `TIME` after it arrives"},
 		&cli.StringFlag{Name: "users", Usage: "users' `SHARES` of the tasks, as in web=3,batch=1 (default: a user a task type)"},
 		&cli.StringFlag{Name: "capacity", Usage: "users' guaranteed `SHARES` of the machines (default: equal)"},
@@ -70,17 +70,27 @@ func simulateFleet(c *cli.Context, path string) (err error) {
 	if run.results, err = simulation.ComparePolicies(c.Context, run.system, run.tasks, policies, run.opts); err != nil {
 		return err
 	}
-	if stranded := run.results[0].Stranded; stranded > 0 {
-		warn(c, "%d tasks can run on no machine of the fleet, and are left out of every figure", stranded)
-	}
-	if slices.ContainsFunc(run.results, func(r simulation.PolicyResult) bool { return r.WindowFull }) {
-		note(c, "More than %s tasks waited at once, and policies chose among the oldest; --window changes that.", c.String("window"))
-	}
+	run.warn(c)
 	document := struct {
 		Users    []string                  `json:"users"`
 		Policies []simulation.PolicyResult `json:"policies"`
 	}{run.userNames(), run.results}
 	return printResult(c, document, run.print)
+}
+
+func (r *fleetRun) warn(c *cli.Context) {
+	first := r.results[0]
+	if first.Stranded > 0 {
+		warn(c, "no machine of the fleet can run %s of the trace; the figures are for the rest", counted(int(first.Stranded), "task"))
+	}
+	for i, share := range r.opts.Shares {
+		if share > 0 && (i >= len(first.Users) || first.Users[i].Tasks == 0) {
+			warn(c, "--capacity gives a share to %q, who has no tasks: is the name right?", r.userNames()[i])
+		}
+	}
+	if slices.ContainsFunc(r.results, func(p simulation.PolicyResult) bool { return p.WindowFull }) {
+		note(c, "More than %s tasks waited at once, and policies chose among the oldest; --window changes that.", c.String("window"))
+	}
 }
 
 func policiesOf(c *cli.Context) (policies []simulation.NamedPolicy, err error) {
@@ -217,7 +227,7 @@ func (r *fleetRun) userNames() []string {
 
 func (r *fleetRun) print(w io.Writer) error {
 	first := r.results[0]
-	say(w, "%d tasks, %s, on %s", first.Tasks, r.source, r.system.Matrix.FormatFleet(r.system.Fleet))
+	say(w, "%s, %s, on %s", counted(int(first.Tasks), "task"), r.source, r.system.Matrix.FormatFleet(r.system.Fleet))
 	header := []string{"policy", "makespan", "tasks/s", "mean latency", "p99", "busy", "fairness", "on time", "cost", "energy"}
 	shown := []bool{true, true, true, true, true, true, true, first.Deadlines > 0, first.USD != nil, first.Joules != nil}
 	keep := func(cells ...string) (kept []string) {

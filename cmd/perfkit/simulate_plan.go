@@ -19,7 +19,7 @@ func planSimulationFlags() []cli.Flag {
 	const category = "For a plan"
 	return append([]cli.Flag{
 		&cli.StringFlag{Category: category, Name: "traffic", Value: string(simulation.Random), Usage: "`PATTERN`: uniform, random or spiked"},
-		&cli.StringSliceFlag{Category: category, Name: sizeFlagName, Usage: "request these `SIZES`; for spiked, the usual one and the spike's"},
+		&cli.StringSliceFlag{Category: category, Name: sizeFlagName, Usage: "request these `SIZES`; for spiked, the usual and the spike's"},
 		&cli.StringFlag{Category: category, Name: "function", Usage: "request only the function `NAME`"},
 		&cli.BoolFlag{Category: category, Name: "no-cold-starts", Usage: "start instances at once", DisableDefaultText: true},
 	}, limitFlags(category, segment.MaxInstances, scaling.MaxQueue)...)
@@ -52,7 +52,7 @@ func simulatePlan(c *cli.Context, plan *segment.Plan) error {
 		Groups []simulation.GroupResult `json:"groups"`
 	}{groups}
 	return printResult(c, document, func(w io.Writer) error {
-		say(w, "%d requests, %s", groups[0].Requests, source)
+		say(w, "%s, %s", counted(int(groups[0].Requests), "request"), source)
 		return printGroups(w, groups)
 	})
 }

@@ -101,12 +101,12 @@ func TestTrafficPatterns(t *testing.T) {
 	near(t, "the mean cost of random traffic", got.ExecutionUSD/200_000, plan.Functions[0].Summary.MeanUSD, 0.01)
 }
 
-// BenchmarkPlan counts each request once, though three groups serve it.
+// BenchmarkPlan counts a request once for each of the three groups that it is simulated on.
 func BenchmarkPlan(b *testing.B) {
 	for _, tasks := range []int64{10_000, 1_000_000, 10_000_000} {
 		w := must(Traffic{Arrivals: Arrivals{Tasks: tasks, Rate: 100}, Pattern: Random}.Requests(papersPlan()))
 		b.Run(fmt.Sprint("requests=", tasks), func(b *testing.B) {
-			benchmarkTasks(b, tasks, w, func(w Workload) { compare(b, w, PlanOptions{Limits: roomy, Noise: Noise{Shape: Modelled}}) })
+			benchmarkTasks(b, 3*tasks, w, func(w Workload) { compare(b, w, PlanOptions{Limits: roomy, Noise: Noise{Shape: Modelled}}) })
 		})
 	}
 }
