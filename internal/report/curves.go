@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/plot/plotter"
-	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg"
 
 	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/internal/report/figure"
@@ -69,6 +69,7 @@ func (f *function) drawCharts(d detail) {
 
 func (s sheet) newChart(kind, title string, y figure.Axis, caption string) *chart {
 	f := &figure.Figure{Title: figure.Shorten(s.Name, 32) + ": " + title, Width: narrowWidth, Height: narrowHeight, X: s.sizeAxis, Y: y}
+	f.Height += vg.Length(12 * (len(s.featured) / 3)) // about a row of the legend
 	for _, c := range s.featured {
 		f.Legend = append(f.Legend, figure.Key{Series: c.Series, Label: c.short(36), Mark: c.Line(nil)})
 	}
@@ -131,7 +132,7 @@ func (s sheet) drawPlan(c *chart) {
 	for _, part := range s.plan.Segments {
 		band := figure.Box{
 			Left: float64(part.Min), Right: float64(min(part.Max+s.plan.Step, highest)), Top: top, Backdrop: true,
-			Color: figure.Fade(infeasibleColor, 0.25), Label: "infeasible", LabelAlign: draw.YBottom,
+			Color: figure.Fade(infeasibleColor, 0.25), Label: "infeasible", LabelAtFoot: true,
 		}
 		var series figure.Series
 		if t := s.targetOf(part); t != nil {

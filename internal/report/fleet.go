@@ -53,6 +53,10 @@ func (r *Report) describeFleet(ctx context.Context, in Input) (*fleet, error) {
 
 // machines gives "2 × cpu and 1 × gpu".
 func (f *fleet) machines(counts eet.Fleet) string {
+	const mostSpelledOut = 3
+	if len(counts) > mostSpelledOut && slices.Equal(counts, f.system.Matrix.OneOfEach()) {
+		return "one machine of each type"
+	}
 	var parts []string
 	for j, n := range counts {
 		if n > 0 {

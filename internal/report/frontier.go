@@ -2,6 +2,7 @@ package report
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -64,7 +65,7 @@ func (f *fleet) frontier(ctx context.Context, offers []sizing.Offer) (*chart, er
 	}
 	top := frontierReach * f.system.PhasedThroughput()
 	if top == 0 {
-		return nil, sizing.ErrNoFleet
+		return nil, fmt.Errorf("no machine of the fleet can run %s", list(f.system.Stranded()))
 	}
 	var err error
 	gap := 0.0
@@ -80,7 +81,11 @@ func (f *fleet) frontier(ctx context.Context, offers []sizing.Offer) (*chart, er
 			gap = max(gap, choice.Gap)
 		}
 	}
-	if c.Legend == nil {
+	switch {
+	case c.Legend != nil:
+	case errors.Is(err, sizing.ErrNoFleet):
+		return nil, errors.New("no machine type on offer can run every task type; try perfkit fleet --routing affinity")
+	default:
 		return nil, err
 	}
 	if gap > 0 {

@@ -5,7 +5,9 @@ import (
 	"image/color"
 	"math"
 	"slices"
+	"strings"
 
+	"github.com/jedib0t/go-pretty/v6/text"
 	"gonum.org/v1/plot/vg"
 
 	"github.com/perfkit/perfkit/eet"
@@ -26,9 +28,8 @@ func (f *fleet) heatMap() *chart {
 	slices.Reverse(names) // the axis runs upwards
 	slices.Reverse(rows)
 
-	const rowHeight, frame = 17, 80
 	c := &chart{Name: "eet", Caption: "Each row is shaded against its own fastest machine type.", Figure: &figure.Figure{
-		Title: "Expected execution time", Width: wideWidth, Height: vg.Length(frame + rowHeight*len(rows)),
+		Title: "Expected execution time", Width: wideWidth,
 	}}
 	if len(rows) < len(m.TaskTypes) || len(columns) < len(f.targets) {
 		c.Caption += fmt.Sprintf(" Of %s, this shows %d evenly chosen rows and the first %d columns; HEET counts them all.", f.Shape, len(rows), len(columns))
@@ -40,33 +41,47 @@ func (f *fleet) heatMap() *chart {
 	for y, row := range rows {
 		readout, fastest := figure.Readout{Heading: names[y]}, slices.Min(row)
 		for x, t := range columns {
-			box, text := heatCell(row[x], fastest, darkest)
+			box, value := heatCell(row[x], fastest, darkest)
 			c.AddTo(t.Series, inCell(box, x, y))
-			readout.Values = append(readout.Values, figure.Value{X: float64(x), Y: float64(y), Series: t.ID, Text: text})
+			readout.Values = append(readout.Values, figure.Value{X: float64(x), Y: float64(y), Series: t.ID, Text: value})
 		}
 		c.Readouts, names[y] = append(c.Readouts, readout), figure.Shorten(names[y], 44-len(columns))
 	}
-	c.X, c.Y = figure.Names("", make([]string, len(columns))), figure.Names("", append(names, ""))
 	c.Legend = []figure.Key{{Label: "fastest", Mark: figure.Box{Color: shade(0)}}}
 	for _, depth := range []float64{1.0 / 3, 2.0 / 3, 1} {
 		c.Legend = append(c.Legend, figure.Key{Label: times(math.Pow(darkest, depth)) + " as long", Mark: figure.Box{Color: shade(depth)}})
 	}
-	c.headColumns(columns, len(rows))
+	c.headColumns(columns, names)
 	return c
 }
 
-// headColumns names the machine types in a row above the others, where a reader of a tall map starts.
-func (c *chart) headColumns(columns []*target, y int) {
-	const lettersInARow = 104
-	starred := false
-	for x, t := range columns {
-		head := figure.Box{Color: figure.Fade(t.Color, 0.3), Label: figure.Shorten(t.Name, lettersInARow/len(columns))}
+// headings returns the columns' names, each wrapped to a column's width, and the most lines that one takes.
+func headings(columns []*target) (labels []string, lines int) {
+	const lettersInARow, mostLines = 104, 3
+	width := lettersInARow / len(columns)
+	for _, t := range columns {
+		name := figure.Shorten(t.Name, mostLines*width-1)
 		if t.Simulated != "" {
-			head.Label, starred = head.Label+"*", true
+			name += "*"
 		}
-		c.AddTo(t.Series, inCell(head, x, y))
+		label := text.WrapHard(name, width)
+		labels, lines = append(labels, label), max(lines, 1+strings.Count(label, "\n"))
 	}
-	if starred {
+	return labels, lines
+}
+
+// headColumns names the machine types above the rows, where a reader of a tall map starts.
+func (c *chart) headColumns(columns []*target, rows []string) {
+	labels, lines := headings(columns)
+	for x, t := range columns {
+		head := inCell(figure.Box{Color: figure.Fade(t.Color, 0.3), Label: labels[x]}, x, len(rows))
+		head.Top += float64(lines / 2)
+		c.AddTo(t.Series, head)
+	}
+	const rowHeight, frame = 17, 63
+	rows = append(rows, make([]string, 1+lines/2)...)
+	c.X, c.Y, c.Height = figure.Names("", make([]string, len(columns))), figure.Names("", rows), vg.Length(frame+rowHeight*len(rows))
+	if slices.ContainsFunc(columns, func(t *target) bool { return t.Simulated != "" }) {
 		c.Legend = append(c.Legend, figure.Key{Label: "* simulated"})
 	}
 }

@@ -30,13 +30,7 @@ type Dots struct {
 }
 
 // Plot implements [plot.Plotter].
-func (d Dots) Plot(c draw.Canvas, p *plot.Plot) {
-	place, centres := placer(c, p), make([]vg.Point, len(d.XYs))
-	for i, point := range d.XYs {
-		centres[i] = place(point.X, point.Y)
-	}
-	d.draw(c, centres...)
-}
+func (d Dots) Plot(c draw.Canvas, p *plot.Plot) { d.draw(c, placeAll(c, p, d.XYs)...) }
 
 // DataRange implements [plot.DataRanger].
 func (d Dots) DataRange() (left, right, bottom, top float64) { return plotter.XYRange(d.XYs) }
@@ -82,8 +76,8 @@ type Box struct {
 	Color                    color.Color
 	Label                    string
 	LabelColor               color.Color // nil for [Ink]
-	LabelAlign               draw.YAlignment
-	Backdrop                 bool // the axes do not grow to hold it
+	LabelAtFoot              bool        // rather than in the middle
+	Backdrop                 bool        // the axes do not grow to hold it
 }
 
 // Plot implements [plot.Plotter].
@@ -99,9 +93,10 @@ func (b Box) Plot(c draw.Canvas, p *plot.Plot) {
 		style.Color = b.LabelColor
 	}
 	if size := r.Size(); style.Width(b.Label)+2 <= size.X && style.Font.Size <= size.Y {
-		// A label at the top or bottom stays a line's height inside the edge.
-		inset := min(style.Font.Size, size.Y/2)
-		y := r.Min.Y + inset - vg.Length(b.LabelAlign)*(size.Y-2*inset)
+		y := r.Min.Y + size.Y/2
+		if b.LabelAtFoot {
+			y = min(y, r.Min.Y+style.Font.Size)
+		}
 		c.FillText(style, vg.Point{X: (r.Min.X + r.Max.X) / 2, Y: y + 1}, b.Label)
 	}
 }
@@ -124,12 +119,14 @@ type Area struct {
 }
 
 // Plot implements [plot.Plotter].
-func (a Area) Plot(c draw.Canvas, p *plot.Plot) {
-	place, outline := placer(c, p), make([]vg.Point, len(a.Outline))
-	for i, point := range a.Outline {
-		outline[i] = place(point.X, point.Y)
+func (a Area) Plot(c draw.Canvas, p *plot.Plot) { c.FillPolygon(a.Color, placeAll(c, p, a.Outline)) }
+
+func placeAll(c draw.Canvas, p *plot.Plot, points plotter.XYs) []vg.Point {
+	place, placed := placer(c, p), make([]vg.Point, len(points))
+	for i, point := range points {
+		placed[i] = place(point.X, point.Y)
 	}
-	c.FillPolygon(a.Color, outline)
+	return placed
 }
 
 // Level is a dashed line across the figure, with a label over its left end.
