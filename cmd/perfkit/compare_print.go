@@ -1,0 +1,195 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/perfkit/perfkit/internal/terminal"
+	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/model/compare"
+)
+
+// mostComparedRows keeps a comparison readable, and within what a pull request's comment may hold.
+const mostComparedRows = 100
+
+// page lays a comparison out for a terminal or as Markdown.
+type page interface {
+	verdict(text string)
+	line(text string)
+	table(rows [][]string) error // the first row is the header
+	name(text string) string     // users' text, made safe
+}
+
+func (r comparison) print(p page) error {
+	p.verdict(r.verdict())
+	rows := r.rows(p)
+	header := []string{"function", "target", "sizes", "result", "time", "95% interval", "confidence"}
+	if err := p.table(slices.Insert(rows[:min(len(rows), mostComparedRows):min(len(rows), mostComparedRows)], 0, header)); err != nil {
+		return err
+	}
+	if len(rows) > mostComparedRows {
+		p.line(fmt.Sprintf("And %d more rows, which --json lists.", len(rows)-mostComparedRows))
+	}
+	for _, curve := range r.Curves {
+		for _, change := range curve.Changes {
+			if change.Kind == compare.NowFails {
+				p.line(fmt.Sprintf("%s on %s %s.", p.name(curve.Function), p.name(curve.Target), change.Reason))
+			}
+		}
+	}
+	return r.printPlans(p)
+}
+
+func (r comparison) verdict() string {
+	var compared, worse, better int
+	for _, curve := range r.Curves {
+		if slices.ContainsFunc(curve.Changes, func(c compare.Change) bool { return c.Kind.IsRegression() }) {
+			worse++
+		} else if len(curve.Changes) > 0 {
+			better++
+		} else if curve.Overall == nil {
+			continue
+		}
+		compared++
+	}
+	of := fmt.Sprintf("of %d curves", compared)
+	if compared == 1 {
+		of = "of 1 curve"
+	}
+	threshold := strings.Replace(units.Percent(r.Threshold), ".0%", "%", 1)
+	switch {
+	case worse > 0:
+		return fmt.Sprintf("Regression past %s in %d %s.", threshold, worse, of)
+	case better > 0:
+		return fmt.Sprintf("No regression past %s found; %d %s improved.", threshold, better, of)
+	}
+	return fmt.Sprintf("No change past %s found.", threshold)
+}
+
+// rows puts regressions first, then improvements, then the curves with neither.
+func (r comparison) rows(p page) [][]string {
+	var worse, better, others [][]string
+	for _, curve := range r.Curves {
+		row := func(cells ...string) []string {
+			return slices.Concat([]string{p.name(curve.Function), p.name(curve.Target)}, cells, make([]string, 5-len(cells)))
+		}
+		timed := func(of compare.Range, result, confidence string) []string {
+			return row(sizeSpan(of.Min, of.Max), result, signed(of.Change), signed(of.Low)+".."+signed(of.High), confidence)
+		}
+		for _, change := range curve.Changes {
+			cells := row(sizeSpan(change.Min, change.Max), string(change.Kind))
+			if change.Reason == "" {
+				cells = timed(change.Range, string(change.Kind), confidenceText(change.Confidence))
+			}
+			if change.Kind.IsRegression() {
+				worse = append(worse, cells)
+			} else {
+				better = append(better, cells)
+			}
+		}
+		switch overall := curve.Overall; {
+		case len(curve.Changes) > 0:
+		case overall == nil:
+			others = append(others, row("", curve.Skipped))
+		case overall.High > r.Threshold || 1/(1+overall.Low) > 1+r.Threshold:
+			others = append(others, timed(*overall, "unclear", ""))
+		default:
+			others = append(others, timed(*overall, "same", ""))
+		}
+	}
+	return slices.Concat(worse, better, others)
+}
+
+func (r comparison) printPlans(p page) error {
+	rows := [][]string{{"function", "sizes", "old plan", "new plan"}}
+	target := func(name *string) string {
+		if name == nil {
+			return "infeasible"
+		}
+		return p.name(*name)
+	}
+	var within string
+	for _, plan := range r.Plans {
+		for _, move := range plan.Moves {
+			if move.Noise {
+				within = ", but for shifts that no change past the threshold explains"
+			} else {
+				rows = append(rows, []string{p.name(plan.Function), sizeSpan(move.Min, move.Max), target(move.Old), target(move.New)})
+			}
+		}
+	}
+	switch {
+	case len(r.Plans) == 0:
+		p.line("The plan is not compared: that needs an objective, as in --objective 250ms.")
+	case len(rows) == 1:
+		p.line("The plan stays the same" + within + ".")
+	default:
+		p.line("The plan changes:")
+		return p.table(rows[:min(len(rows), 1+mostComparedRows)])
+	}
+	return nil
+}
+
+func signed(change float64) string {
+	if change < 0 {
+		return units.Percent(change)
+	}
+	return "+" + units.Percent(change)
+}
+
+func confidenceText(confidence float64) string {
+	if confidence > 0.999 {
+		return ">99.9%"
+	}
+	return fmt.Sprintf("%.1f%%", 100*confidence)
+}
+
+type terminalPage struct{ w io.Writer }
+
+func (p terminalPage) verdict(text string)     { say(p.w, "%s", text) }
+func (p terminalPage) line(text string)        { say(p.w, "\n%s", text) }
+func (p terminalPage) name(text string) string { return text }
+
+func (p terminalPage) table(rows [][]string) error {
+	t := terminal.NewTable(rows[0]...)
+	for _, row := range rows[1:] {
+		t.Add(row...)
+	}
+	fmt.Fprintln(p.w)
+	return t.Write(p.w)
+}
+
+type markdownPage struct{ w io.Writer }
+
+func (p markdownPage) verdict(text string) { fmt.Fprintf(p.w, "**%s**\n", text) }
+func (p markdownPage) line(text string)    { fmt.Fprintf(p.w, "\n%s\n", text) }
+
+// name returns a code span, the one place where Markdown makes no link, mention, emoji or HTML.
+func (p markdownPage) name(text string) string {
+	text = cmp.Or(strings.ReplaceAll(terminal.Printable(text), "\n", " "), " ")
+	fence := "`"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	if fence != "`" {
+		text = " " + text + " "
+	}
+	return fence + text + fence
+}
+
+func (p markdownPage) table(rows [][]string) error {
+	// Parsers disagree on whether a backslash before an escaped bar undoes the escape, so a space parts them.
+	bars := strings.NewReplacer(`\|`, `\ \|`, `|`, `\|`)
+	var out strings.Builder
+	for _, row := range slices.Insert(rows, 1, slices.Repeat([]string{"---"}, len(rows[0]))) {
+		for _, cell := range row {
+			out.WriteString("| " + bars.Replace(cell) + " ")
+		}
+		out.WriteString("|\n")
+	}
+	_, err := fmt.Fprint(p.w, "\n", out.String())
+	return err
+}

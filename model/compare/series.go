@@ -1,0 +1,161 @@
+package compare
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/perfkit/perfkit/clean"
+	"github.com/perfkit/perfkit/model"
+)
+
+// AssumedNoise is the run-to-run noise taken for a curve with no repeats and too few sizes to show it.
+const AssumedNoise = 0.05
+
+// mostRatios bounds the search, which is quadratic. Beyond it neighbouring sizes are pooled.
+const mostRatios = 64
+
+// ratio is the log of new time over old, at one size or pooled over a few.
+type ratio struct {
+	min, max         int64
+	log, variance    float64
+	oldRuns, newRuns int // behind it, at the size itself; 0 where the model stood in
+}
+
+// series is a curve's ratios, in order of size.
+type series struct {
+	ratios       []ratio
+	freedom      float64 // degrees of freedom behind their variances
+	noiseAssumed bool
+}
+
+func (p pair) series() series {
+	var s series
+	noise := max(p.before.Noise, p.after.Noise) // stands in for a side that has no repeats
+	s.ratios = oneSided(p.after, p.before, noise)
+	for _, r := range oneSided(p.before, p.after, noise) {
+		if r.oldRuns == 0 { // sizes on both sides are already there
+			r.log, r.oldRuns, r.newRuns = -r.log, r.newRuns, 0
+			s.ratios = append(s.ratios, r)
+		}
+	}
+	slices.SortFunc(s.ratios, func(a, b ratio) int { return cmp.Compare(a.min, b.min) })
+	for _, point := range slices.Concat(p.before.Points, p.after.Points) {
+		s.freedom += float64(point.Runs - 1)
+	}
+	s.allowForScatter(noise > 0)
+	s.allowForSpikes()
+	s.pool()
+	return s
+}
+
+// oneSided sets each point of own against other, as if own were the new side.
+func oneSided(own, other *model.Model, noise float64) []ratio {
+	variance := func(p clean.Point) float64 {
+		p.Noise = cmp.Or(p.Noise, noise)
+		return p.Variance() / float64(max(p.Runs, 1))
+	}
+	var ratios []ratio
+	for _, p := range own.Points {
+		if !covers(other, p.Size) {
+			continue
+		}
+		r := ratio{min: p.Size, max: p.Size, newRuns: p.Runs}
+		at, shared := find(other.Points, p.Size)
+		if shared {
+			same := other.Points[at]
+			r.log, r.variance, r.oldRuns = math.Log(p.Seconds/same.Seconds), variance(p)+variance(same), max(same.Runs, 1)
+		} else {
+			below, above := other.Points[at-1], other.Points[at]
+			// All of own's points in this gap share the other model's error there. And every
+			// run is used twice, once on its own side and once through its model.
+			first, _ := find(own.Points, below.Size+1)
+			last, _ := find(own.Points, above.Size)
+			modelled := variance(below) + variance(above) + 2*square(other.Doubt(p.Size)) + square(bend(own, p, below.Size, above.Size))
+			r.log, r.variance = math.Log(p.Seconds/other.Predict(p.Size).Seconds), 2*variance(p)+float64(last-first)*modelled
+		}
+		ratios = append(ratios, r)
+	}
+	return ratios
+}
+
+// bend returns how far a model is, at one of its points, from its own straight line between two sizes.
+// The other side, which measured only those two, may have missed as much: a cliff, or a size that aligns badly.
+func bend(m *model.Model, p clean.Point, from, to int64) float64 {
+	low, high := m.Predict(from), m.Predict(to)
+	if low.Reason != "" || high.Reason != "" {
+		return 0
+	}
+	share := math.Log1p(float64(p.Size-from)/float64(from)) / math.Log1p(float64(to-from)/float64(from))
+	return math.Log(p.Seconds/low.Seconds) - share*math.Log(high.Seconds/low.Seconds)
+}
+
+func find(points []clean.Point, size int64) (at int, found bool) {
+	return slices.BinarySearchFunc(points, size, func(p clean.Point, size int64) int { return cmp.Compare(p.Size, size) })
+}
+
+// allowForScatter widens the variances where neighbouring ratios differ more than the repeats explain,
+// as when each size's runs were made back to back on a drifting machine. The median ignores real steps.
+func (s *series) allowForScatter(hasRepeats bool) {
+	const (
+		fewestSteps  = 4
+		medianSquare = 0.455 // of a standard normal variable
+		clockGrain   = 0.001 // no ratio is known better than this
+	)
+	var excesses []float64
+	for i := 1; i < len(s.ratios); i++ {
+		a, b := s.ratios[i-1], s.ratios[i]
+		excesses = append(excesses, (square(b.log-a.log)/medianSquare-a.variance-b.variance)/2)
+	}
+	extra := square(clockGrain)
+	switch {
+	case len(excesses) >= fewestSteps:
+		slices.Sort(excesses)
+		at := (len(excesses) - 1) / 2
+		if hasRepeats && len(excesses) < 2*fewestSteps {
+			at-- // among so few, the two edges of a real change would move the median
+		}
+		extra = max(extra, excesses[at])
+		s.freedom += float64(len(excesses)) / 2
+	case !hasRepeats:
+		extra, s.noiseAssumed, s.freedom = 2*square(AssumedNoise), true, math.Inf(1)
+	}
+	for i := range s.ratios {
+		s.ratios[i].variance += extra
+	}
+}
+
+// allowForSpikes distrusts a ratio that stands out from both neighbours because of a single run.
+func (s *series) allowForSpikes() {
+	const usualSpike = 0.4 // in log time; a far larger step is believed
+	if len(s.ratios) < 2 {
+		return
+	}
+	for i := range s.ratios {
+		r := &s.ratios[i]
+		above, below := usualSpike, usualSpike
+		for _, j := range []int{i - 1, i + 1} {
+			if j >= 0 && j < len(s.ratios) {
+				above, below = min(above, r.log-s.ratios[j].log), min(below, s.ratios[j].log-r.log)
+			}
+		}
+		if above > 0 && r.newRuns < 2 || below > 0 && r.oldRuns < 2 {
+			r.variance += square(max(above, below) / 2)
+		}
+	}
+}
+
+func (s *series) pool() {
+	if len(s.ratios) <= mostRatios {
+		return
+	}
+	pooled := make([]ratio, mostRatios)
+	for i := range pooled {
+		from, to := i*len(s.ratios)/mostRatios, (i+1)*len(s.ratios)/mostRatios
+		m := s.mean(from, to)
+		pooled[i] = ratio{min: s.ratios[from].min, max: s.ratios[to-1].max, log: m.log(), variance: 1 / m.weight}
+	}
+	s.ratios = pooled
+}
+
+func square(x float64) float64 { return x * x }
