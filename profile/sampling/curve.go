@@ -12,6 +12,8 @@ import (
 // MaxRuns is the most runs of one target.
 const MaxRuns = 100_000
 
+const budgetSpent = "the budget allows no more runs"
+
 // stage is what a target is doing. The order matters: later stages give way to more.
 type stage uint8
 
@@ -44,10 +46,14 @@ type curve struct {
 	queue         []int64
 	reason        string // why the stage is settled or halted
 	expectedSpent float64
-	atBoundary    int64 // the size last asked for to refine the plan
+	reached       float64 // the estimated mean relative error
+	fitted        int     // how many samples the model saw when it was last asked for its error
+	modelExcess   float64 // its answer over the chain's
+	atBoundary    int64   // the size last asked for to refine the plan
 	boundaryRuns  int
 	unplanned     int  // samples since the survey that were not from the queue
 	stale         bool // the survey and the queue must be made anew
+	ran           bool // it has asked for a run
 	idle          bool // the last answer was that there is nothing to do
 }
 
@@ -143,7 +149,7 @@ func (c *curve) replan() {
 func (c *curve) haltReason() string {
 	switch {
 	case c.spent >= c.BudgetSeconds:
-		return c.budgetReason()
+		return budgetSpent
 	case len(c.samples) >= MaxRuns:
 		return fmt.Sprintf("reached the limit of %d runs", MaxRuns)
 	case c.broken():
@@ -152,23 +158,15 @@ func (c *curve) haltReason() string {
 	return ""
 }
 
-func (c *curve) budgetReason() string {
-	return "the budget of " + units.Seconds(c.BudgetSeconds) + " allows no more runs"
-}
-
 func (c *curve) stopReason() string {
 	switch {
 	case len(c.points) == 0:
-		return c.budgetReason()
+		return budgetSpent
 	case len(c.working) == 0:
 		return "every size tried failed"
 	}
-	if top := c.points[len(c.points)-1]; top.works && top.size < c.Max {
-		reason := c.reason
-		if c.stage != halted {
-			reason = c.budgetReason()
-		}
-		return fmt.Sprintf("%s; the domain is not covered above size %s", reason, units.Size(top.size))
+	if top := c.points[len(c.points)-1]; top.works && top.size < c.Max && !c.broken() {
+		return "budget: domain not covered above " + units.Size(top.size)
 	}
 	return c.reason
 }

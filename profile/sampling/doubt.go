@@ -82,6 +82,13 @@ func (links chain) meanError() float64 {
 	return meanAbsolute * sum / span
 }
 
+// outgrowsNoise reports whether the gap above size i can hide more than the noise at its ends does.
+// Until then repeats are the better buy: they need no new input, and they show a slow mode for what it is.
+func (links chain) outgrowsNoise(i int, accuracy float64) bool {
+	noise := (links[i].variance + links[i+1].variance) / 2
+	return noise < max(square(splitNoise*accuracy), links[i].roughness*links[i].width/4)
+}
+
 // repeated returns the chain after one more run of size i, whose runs have the given variance.
 func (links chain) repeated(i int, variance float64) chain {
 	after := slices.Clone(links)

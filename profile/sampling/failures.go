@@ -30,13 +30,17 @@ func (c *curve) confirm() []int64 {
 }
 
 // inDoubt reports whether a size that seems to fail deserves another run.
-// Two failures settle it, or four if the function also fails now and then at sizes that work.
 func (c *curve) inDoubt(p *point) bool {
-	if p.works || p.failures >= 4 {
+	proof := 2 // failures
+	switch worked := p.tries > p.failures; {
+	case p.works:
 		return false
+	case worked && p.failure != datasets.Timeout:
+		proof = 8
+	case worked || slices.ContainsFunc(c.working, func(p *point) bool { return p.failures > 0 }):
+		proof = 4 // the function fails now and then at any size
 	}
-	return p.failures == 1 || p.tries > p.failures && p.size < c.points[len(c.points)-1].size ||
-		slices.ContainsFunc(c.working, func(p *point) bool { return p.failures > 0 })
+	return p.failures < proof
 }
 
 // narrow returns a size for each edge, where a size that works meets one that fails.
@@ -108,6 +112,7 @@ func (c *curve) checkAlive() []int64 {
 }
 
 // broken reports whether the function has stopped working altogether, as when its device is lost.
+// Failures that were only replayed do not count: the user may have mended it since.
 func (c *curve) broken() bool {
-	return c.endsInFailures(2*streak) && c.calls[c.samples[len(c.samples)-1].Size].fastest > 0
+	return c.ran && c.endsInFailures(2*streak) && c.calls[c.samples[len(c.samples)-1].Size].fastest > 0
 }

@@ -4,18 +4,21 @@ import (
 	"math"
 	"slices"
 
+	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/model"
 )
 
-// MaxChosenSizes is the most sizes that refining takes a range to.
-const MaxChosenSizes = 128
+// enoughSizes ends the search for new sizes; the round that passes it is finished.
+const enoughSizes = 100
 
 var (
 	cheapShare = 0.02
 	leastPay   = 0.1
 	roundRatio = 3.0
 	bendLimit  = 1.5
-	safety     = 1.3
+	target     = 4.0
+	splitNoise = 1.5
 )
 
 // offer is a run that could be made, and the error that it would remove for each second of its cost.
@@ -26,29 +29,19 @@ type offer struct {
 
 // refine returns the next round of runs, or why there is none.
 func (c *curve) refine() (round []int64, reason string) {
-	needed, offers := c.unfilled(), []offer(nil)
-	switch {
-	case len(c.timed) == 0:
-	case len(c.Sizes) > 0:
-		c.reached, offers = c.listOffers()
-		needed = append(needed, c.disputed()...)
-	default:
-		links := newChain(c.timed, c.Step)
-		c.reached, offers = links.meanError(), c.rangeOffers(links)
-		needed = slices.Concat(needed, c.disputed(), c.surprising(links), c.unexplored(links))
+	var links chain
+	if len(c.timed) > 0 && len(c.Sizes) == 0 {
+		links = newChain(c.timed, c.Step)
 	}
-	if c.Method == Slate {
-		needed, offers = c.unfilled(), nil
-	}
-	slices.Sort(needed)
-	needed = slices.Compact(needed)
+	needed := c.needed(links)
 	short := slices.ContainsFunc(needed, c.overruns)
-	if round = slices.DeleteFunc(needed, c.overruns); len(round) > 0 {
-		return c.interleaved(round, 1), ""
+	needed = slices.DeleteFunc(needed, c.overruns)
+	c.estimate(links, len(needed) == 0)
+	if len(needed) > 0 {
+		return c.interleaved(needed, 1), ""
 	}
-
-	offers = slices.DeleteFunc(offers, func(o offer) bool { return o.value*c.unitCost() < leastPay*c.Accuracy })
-	if c.reached*safety > c.Accuracy {
+	if c.Method == Auto && c.reached > c.goal() {
+		offers := c.offers(links)
 		short = short || len(offers) > 0
 		if round = best(slices.DeleteFunc(offers, func(o offer) bool { return c.overruns(o.size) })); len(round) > 0 {
 			return c.interleaved(round, c.passes(round)), ""
@@ -58,11 +51,42 @@ func (c *curve) refine() (round []int64, reason string) {
 	case c.Method == Auto && c.reached > 0 && c.reached <= c.Accuracy:
 		return nil, "reached the accuracy of " + units.Percent(c.Accuracy)
 	case short:
-		return nil, c.budgetReason()
+		return nil, budgetSpent
 	case c.Method == Slate:
 		return nil, "every size has its three runs"
 	}
 	return nil, "more runs no longer pay"
+}
+
+// goal is the estimate to stop at. One made from few sizes can be low by luck, so it must clear the accuracy by more.
+func (c *curve) goal() float64 {
+	if len(c.Sizes) > 0 {
+		return c.Accuracy
+	}
+	return c.Accuracy / (1 + target/float64(len(c.timed)))
+}
+
+// estimate updates the accuracy reached. For a range it is the worse of two opinions: the chain's,
+// which assumes no shape, and that of the model that the user will get. A fit takes far longer than
+// a survey, so it is repeated only when the answer may end sampling or the runs have grown by half.
+func (c *curve) estimate(links chain, decisive bool) {
+	if c.reached = 0; len(c.timed) == 0 || !slices.ContainsFunc(c.timed, func(p *point) bool { return p.runs > 1 }) {
+		return
+	}
+	if links == nil {
+		for _, p := range c.timed {
+			c.reached += p.errorAfter(p.kept) / float64(len(c.timed))
+		}
+		return
+	}
+	c.reached = links.meanError()
+	if decisive && c.reached <= c.goal() || len(c.samples) > c.fitted+c.fitted/2 {
+		curve := datasets.Curve{Setup: datasets.Setup{Step: c.Step, Work: c.Work}, Samples: c.warm}
+		if set, err := model.Fit([]datasets.Curve{curve}, model.Options{}); err == nil {
+			c.fitted, c.modelExcess = len(c.samples), set.Models[0].ExpectedError()/c.reached
+		}
+	}
+	c.reached *= max(1, c.modelExcess)
 }
 
 // best returns the sizes of the offers that come near the best one.
@@ -116,6 +140,19 @@ func (c *curve) unitCost() float64 {
 
 func (c *curve) isCheap(size int64) bool { return c.costAt(size) <= cheapShare*c.unitCost() }
 
+// needed returns the runs to make whatever the accuracy, because the estimate cannot be trusted without them.
+func (c *curve) needed(links chain) []int64 {
+	sizes := c.unfilled()
+	if c.Method == Auto {
+		sizes = append(sizes, c.disputed()...)
+	}
+	if c.Method == Auto && links != nil {
+		sizes = slices.Concat(sizes, c.surprising(links), c.unexplored(links))
+	}
+	slices.Sort(sizes)
+	return slices.Compact(sizes)
+}
+
 // unfilled returns the sizes that lack their least runs: three where the size is cheap, listed or
 // the method is Slate, and otherwise one. The anchor gets later ones too, to show a long warm-up.
 func (c *curve) unfilled() []int64 {
@@ -124,6 +161,8 @@ func (c *curve) unfilled() []int64 {
 		least := 1
 		if len(c.Sizes) > 0 || c.Method == Slate || c.isCheap(p.size) {
 			least = slateRuns
+		} else if i == 0 && p.tries < 2 {
+			least = 2 // however costly, the first call was cold
 		}
 		if p.runs < least && (p.fastest > 0 || p.tries < least) && p.tries < longestWarmup+openingRuns {
 			sizes = append(sizes, p.size)
@@ -168,7 +207,7 @@ func (c *curve) surprising(links chain) []int64 {
 
 // gapSize picks a new size in the gap above timed point i, unless there is no room or sizes in it fail.
 func (c *curve) gapSize(i int) (size int64, ok bool) {
-	if i+1 >= len(c.timed) || len(c.points) >= MaxChosenSizes || c.tooManyFail() {
+	if i+1 >= len(c.timed) || len(c.points) >= enoughSizes || c.tooManyFail() {
 		return 0, false
 	}
 	a, b := c.timed[i], c.timed[i+1]
@@ -209,29 +248,34 @@ func (c *curve) hasCliff(links chain, i int) bool {
 	return level && jump*links[i].width > max(leastJump, 4*math.Sqrt(links[i].variance+links[i+1].variance))
 }
 
-// rangeOffers prices a repeat of every size and a new size in every gap.
-func (c *curve) rangeOffers(links chain) []offer {
-	now := links.meanError()
+// offers returns the runs that remove enough error to pay for themselves.
+func (c *curve) offers(links chain) []offer {
 	var offers []offer
+	add := func(size int64, gain float64) {
+		if value := gain / c.costAt(size); value*c.unitCost() >= leastPay*c.Accuracy {
+			offers = append(offers, offer{size, value})
+		}
+	}
+	if links == nil { // each listed size was asked for, so each must be known from its own runs
+		for _, p := range c.timed {
+			if p.errorAfter(p.kept) > c.Accuracy {
+				add(p.size, p.errorAfter(p.kept)-p.errorAfter(p.kept+1))
+			}
+		}
+		return offers
+	}
+	now := links.meanError()
+	gain := func(after chain) float64 { return c.reached * (1 - after.meanError()/now) }
 	for i, p := range c.timed {
-		offers = append(offers, offer{p.size, (now - links.repeated(i, p.variance).meanError()) / c.costAt(p.size)})
-		if size, ok := c.gapSize(i); ok {
-			variance := (p.variance + c.timed[i+1].variance) / 2
-			offers = append(offers, offer{size, (now - links.split(i, variance).meanError()) / c.costAt(size)})
+		add(p.size, gain(links.repeated(i, p.variance)))
+		if size, ok := c.gapSize(i); ok && links.outgrowsNoise(i, c.Accuracy) {
+			add(size, gain(links.split(i, (p.variance+c.timed[i+1].variance)/2)))
 		}
 	}
 	return offers
 }
 
-// listOffers prices a repeat of every listed size that is not yet precise enough. Each was asked
-// for, so each must be known from its own runs.
-func (c *curve) listOffers() (meanError float64, offers []offer) {
-	for _, p := range c.timed {
-		after := func(runs int) float64 { return meanAbsolute * math.Sqrt(p.variance/float64(runs)) }
-		meanError += after(p.kept) / float64(len(c.timed))
-		if after(p.kept) > c.Accuracy {
-			offers = append(offers, offer{p.size, (after(p.kept) - after(p.kept+1)) / c.costAt(p.size)})
-		}
-	}
-	return meanError, offers
+// errorAfter returns the mean relative error of the size's own mean, given so many runs.
+func (p *point) errorAfter(runs int) float64 {
+	return meanAbsolute * math.Sqrt(p.variance/float64(runs))
 }

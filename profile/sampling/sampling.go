@@ -61,7 +61,8 @@ func (s *Sampler) Next(target int) (size int64, ok bool) {
 		c.stale = true
 		size, ok = s.choose(c)
 	}
-	if c.idle = !ok; ok && c.cold {
+	c.idle, c.ran = !ok, c.ran || ok
+	if ok && c.cold {
 		return c.working[0].size, true
 	}
 	return size, ok

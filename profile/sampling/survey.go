@@ -16,7 +16,7 @@ type survey struct {
 	working []*point
 	timed   []*point // those that have a time to model
 	warmth
-	reached float64 // the estimated mean relative error
+	warm []datasets.Sample // all of them, with the warm-up marked
 }
 
 // point is one size.
@@ -34,7 +34,7 @@ type point struct {
 
 func (c *curve) takeSurvey() survey {
 	samples, warmth := c.marked()
-	s := survey{warmth: warmth}
+	s := survey{warmth: warmth, warm: samples}
 	points := make(map[int64]*point, len(c.calls))
 	for _, size := range slices.Sorted(maps.Keys(c.calls)) {
 		of := c.calls[size]
@@ -52,20 +52,14 @@ func (c *curve) takeSurvey() survey {
 			p.runs, p.slowest, p.quickest = p.runs+1, max(p.slowest, sample.Seconds), min(p.quickest, sample.Seconds)
 		}
 	}
+	const quietest = 0.002 // a few equal readings are a coarse clock, not certainty
 	for _, cleaned := range clean.Curve(samples).Points {
 		p := points[cleaned.Size]
-		p.kept, p.seconds, p.variance = cleaned.Runs, cleaned.Seconds, runVariance(cleaned)
+		p.kept, p.seconds, p.variance = cleaned.Runs, cleaned.Seconds, max(cleaned.Variance(), square(quietest))
 		s.timed = append(s.timed, p)
 	}
 	s.cold = s.cold && len(s.working) > 0
 	return s
-}
-
-// runVariance adds the slow mode, a coin toss between two times, to the usual run's noise.
-func runVariance(p clean.Point) float64 {
-	const quietest = 0.002 // a few equal readings are a coarse clock, not certainty
-	jump := (p.Slow.Factor - 1) / p.Slow.Lift()
-	return square(max(p.Noise, quietest)) + p.Slow.Share*(1-p.Slow.Share)*jump*jump
 }
 
 // repeatWall is the wall time of one more run of the size.

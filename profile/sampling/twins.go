@@ -1,6 +1,9 @@
 package sampling
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // twinSize returns a size that a twin has lately run more often than c has.
 //
@@ -19,15 +22,40 @@ func (s *Sampler) twinSize(c *curve) (size int64, ok bool) {
 					alike++
 				}
 			}
-			if owed == 0 && theirs.failures == 0 && (ours == nil || ours.tries < theirs.tries) && c.canRun(sample.Size) {
+			if owed == 0 && theirs.failures == 0 && c.tries(sample.Size) < theirs.tries && c.canRun(sample.Size) {
 				owed = sample.Size
 			}
 		}
-		if owed != 0 && 2*alike > shared {
+		if 2*alike <= shared || other == c {
+			continue
+		}
+		if owed == 0 && c.stage == settled {
+			owed = c.joinTwin(other)
+		}
+		if owed != 0 {
 			return owed, true
 		}
 	}
 	return 0, false
+}
+
+// joinTwin returns the size that a twin will run next, or 0, so that c does not stop before it.
+func (c *curve) joinTwin(twin *curve) int64 {
+	if twin.stale {
+		twin.replan()
+	}
+	at := slices.IndexFunc(twin.queue, twin.affords)
+	if at < 0 || !c.canRun(twin.queue[at]) || c.tries(twin.queue[at]) > twin.tries(twin.queue[at]) {
+		return 0
+	}
+	return twin.queue[at]
+}
+
+func (c *curve) tries(size int64) int {
+	if of := c.calls[size]; of != nil {
+		return of.tries
+	}
+	return 0
 }
 
 // canRun reports whether a size is within the budget, and known or expected to work.
