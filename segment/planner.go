@@ -4,8 +4,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-
-	"github.com/perfkit/perfkit/model"
 )
 
 // planner cuts one function's domain.
@@ -16,6 +14,7 @@ type planner struct {
 	objective float64
 	// probes has sizes between which a target's upper bound neither turns nor crosses the objective.
 	probes map[*Target][]int64
+	known  map[*Target]map[int64]times
 }
 
 // choice is the outcome at one size.
@@ -28,19 +27,21 @@ type piece = run[choice]
 
 // newPlanner returns a planner that accepts any time, for [planner.at] to narrow.
 func newPlanner(targets []*Target, step int64, domain span) planner {
-	p := planner{targets, step, domain, math.MaxFloat64, map[*Target][]int64{}}
+	p := planner{targets, step, domain, math.MaxFloat64, map[*Target][]int64{}, map[*Target]map[int64]times{}}
 	for _, t := range targets {
 		probes := domain.probes(t.Model.Knots(), step)
-		p.probes[t] = domain.tidy(append(probes, turningPoints(probes, step, t.high)...))
+		p.known[t] = make(map[int64]times, 2*len(probes))
+		turns := turningPoints(probes, step, func(size int64) float64 { return p.bound(t, size).High })
+		p.probes[t] = domain.tidy(append(probes, turns...))
 	}
 	return p
 }
 
 func (p planner) at(objective float64) planner {
-	narrowed := planner{p.targets, p.step, p.domain, objective, map[*Target][]int64{}}
+	narrowed := planner{p.targets, p.step, p.domain, objective, map[*Target][]int64{}, p.known}
 	for t, probes := range p.probes {
 		var edges []int64
-		for _, r := range runs(probes, p.step, func(size int64) bool { return t.high(size) <= objective }) {
+		for _, r := range runs(probes, p.step, func(size int64) bool { return p.bound(t, size).High <= objective }) {
 			edges = append(edges, r.min, r.max)
 		}
 		narrowed.probes[t] = p.domain.tidy(append(edges, probes...))
@@ -59,26 +60,31 @@ func (p planner) probesOf(sizes span, targets ...*Target) []int64 {
 	return sizes.tidy(probes)
 }
 
-// bound is the prediction that planning relies on: that of the worst aligned sizes, so that a
-// promise holds for every size. Where the target cannot run, its times are infinite.
-func (t *Target) bound(size int64) model.Prediction {
-	p := t.Model.Envelope(size)
-	if !usable(p) {
-		p.Seconds, p.High = math.Inf(1), math.Inf(1)
+// times is what planning relies on at a size. Both are infinite where the target cannot run.
+type times struct{ Seconds, High float64 }
+
+// bound returns the times of the worst aligned sizes, so that a promise holds for a whole range.
+// It remembers them: the same probes come up again and again, and an upper bound is slow to compute.
+func (p planner) bound(t *Target, size int64) times {
+	at, ok := p.known[t][size]
+	if !ok {
+		at = times{math.Inf(1), math.Inf(1)}
+		if prediction := t.Model.Envelope(size); usable(prediction) {
+			at = times{prediction.Seconds, prediction.High}
+		}
+		p.known[t][size] = at
 	}
-	return p
+	return at
 }
 
-func (t *Target) high(size int64) float64 { return t.bound(size).High }
-
 // ranking scores a qualifying target: the lowest wins, and the second number breaks a tie.
-type ranking func(*Target, model.Prediction) [2]float64
+type ranking func(*Target, times) [2]float64
 
-func byCost(t *Target, p model.Prediction) [2]float64 {
+func byCost(t *Target, p times) [2]float64 {
 	return [2]float64{t.Cost(p.Seconds), p.Seconds}
 }
 
-func byUpperBound(_ *Target, p model.Prediction) [2]float64 { return [2]float64{p.High} }
+func byUpperBound(_ *Target, p times) [2]float64 { return [2]float64{p.High} }
 
 // divide gives each size to the best qualifying target. Targets challenge the holders of the
 // pieces one at a time, so the work grows with their number and not with its square.
@@ -97,12 +103,12 @@ func (p planner) divide(sizes span, targets []*Target, rank ranking) []piece {
 }
 
 func (p planner) duel(held choice, challenger *Target, size int64, rank ranking) choice {
-	theirs := challenger.bound(size)
+	theirs := p.bound(challenger, size)
 	if theirs.High > p.objective {
 		return choice{held.target, held.runs || !math.IsInf(theirs.High, 1)}
 	}
 	if held.target != nil {
-		if a, b := rank(held.target, held.target.bound(size)), rank(challenger, theirs); slices.Compare(a[:], b[:]) <= 0 {
+		if a, b := rank(held.target, p.bound(held.target, size)), rank(challenger, theirs); slices.Compare(a[:], b[:]) <= 0 {
 			return held
 		}
 	}
@@ -115,7 +121,7 @@ func (p planner) segment(of piece) Segment {
 	s := Segment{Min: of.min, Max: of.max}
 	switch t := of.label.target; {
 	case t != nil:
-		at := t.bound(of.max)
+		at := p.bound(t, of.max)
 		s.Target, s.Seconds, s.High, s.USD = t.Name, at.Seconds, at.High, t.Cost(at.Seconds)
 	case of.label.runs:
 		s.Reason, s.Best = "no target meets the objective", p.slowest(of.span, byUpperBound)
@@ -136,7 +142,7 @@ func (p planner) slowest(sizes span, rank ranking) *Offer {
 			continue
 		}
 		for _, size := range p.probesOf(part.span, t) {
-			if at := t.bound(size); worst == nil || at.High >= worst.High {
+			if at := p.bound(t, size); worst == nil || at.High >= worst.High {
 				worst = &Offer{size, t.Name, at.Seconds, at.High}
 			}
 		}
@@ -147,7 +153,7 @@ func (p planner) slowest(sizes span, rank ranking) *Offer {
 func (p planner) whyNoneRuns(size int64) string {
 	var failures []string
 	for _, t := range p.targets {
-		if reason := t.bound(size).Reason; reason != "" {
+		if reason := t.Model.Predict(size).Reason; reason != "" {
 			failures = append(failures, t.Name+": "+reason)
 		}
 	}

@@ -82,7 +82,7 @@ func (p planner) extraCost(of piece, cheapest []piece) float64 {
 		}
 		rival := ideal.label.target
 		for _, size := range p.probesOf(span{max(of.min, ideal.min), min(of.max, ideal.max)}, t, rival) {
-			ours, theirs := t.bound(size).Seconds, rival.bound(size).Seconds
+			ours, theirs := p.bound(t, size).Seconds, p.bound(rival, size).Seconds
 			if t.USDPerHour > 0 { // otherwise both are free, and time decides
 				ours, theirs = t.Cost(ours), rival.Cost(theirs)
 			}
@@ -96,5 +96,5 @@ func (p planner) extraCost(of piece, cheapest []piece) float64 {
 }
 
 func (p planner) qualifies(t *Target, sizes span) bool {
-	return !slices.ContainsFunc(p.probesOf(sizes, t), func(size int64) bool { return t.high(size) > p.objective })
+	return !slices.ContainsFunc(p.probesOf(sizes, t), func(size int64) bool { return p.bound(t, size).High > p.objective })
 }

@@ -108,7 +108,7 @@ func (p planner) means(pieces []piece, only *Target) (seconds, usd float64) {
 		points := math.Ceil(octaves * pointsPerOctave)
 		for i := 0.5; i < points; i++ {
 			size := min(roundDown(int64(float64(part.min)*math.Exp2(octaves*i/points)), p.step), part.max)
-			at := t.bound(size).Seconds
+			at := p.bound(t, size).Seconds
 			seconds, usd = seconds+at*octaves/points, usd+t.Cost(at)*octaves/points
 		}
 		total += octaves
