@@ -2,7 +2,7 @@ package eet
 
 import (
 	"bytes"
-	"io"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,11 +15,9 @@ import (
 const classicTasks, classicMachines = 512, 16
 
 // isBraun reports whether the first line holds only numbers.
-func isBraun(data []byte) bool {
-	const longestLine = 200
-	start, _ := io.ReadAll(io.LimitReader(table.Decode(bytes.NewReader(data)), longestLine))
-	line, _, _ := strings.Cut(strings.TrimSpace(string(start)), "\n")
-	words := strings.Fields(line)
+func isBraun(text []byte) bool {
+	line, _, _ := bytes.Cut(bytes.TrimSpace(text), []byte("\n"))
+	words := strings.Fields(string(line))
 	return len(words) > 0 && !slices.ContainsFunc(words, func(word string) bool {
 		_, err := strconv.ParseFloat(word, 64)
 		return err != nil
@@ -27,14 +25,10 @@ func isBraun(data []byte) bool {
 }
 
 // readBraun reads "TASKS MACHINES 0" and then the times, task by task. It names them t0, t1, … and m0, m1, ….
-func readBraun(path string, data []byte, unit float64) (*Matrix, error) {
-	decoded, err := io.ReadAll(table.Decode(bytes.NewReader(data)))
-	if err != nil {
-		return nil, err
-	}
+func readBraun(path, content string, unit float64) (_ *Matrix, err error) {
 	var cells []float64
 	tasks, machines, line := 0, 0, 0
-	for text := range strings.Lines(string(decoded)) {
+	for text := range strings.Lines(content) {
 		line++
 		if tasks == 0 && cells == nil && len(strings.Fields(text)) > 1 {
 			if tasks, machines, err = braunShape(strings.Fields(text)); err != nil {
@@ -80,4 +74,27 @@ func numbered(prefix string, count int) []string {
 		names[at] = prefix + strconv.Itoa(at)
 	}
 	return names
+}
+
+func writeBraun(e *export) error {
+	m, err := e.single()
+	if err != nil {
+		return err
+	}
+	w := e.file(e.path)
+	fmt.Fprintln(w, len(m.TaskTypes), len(m.MachineTypes), 0)
+	for i, row := range m.Seconds {
+		for j, seconds := range row {
+			if !CanRun(seconds) {
+				return input.Errorf("braun has no mark for a cell that cannot run, such as %q on %q: "+
+					"leave out that target or size, or use another format", m.TaskTypes[i], m.MachineTypes[j])
+			}
+			fmt.Fprintln(w, e.number(seconds))
+		}
+	}
+	e.remark("braun holds no names or unit: the machines are, in order, %s", e.FormatFleet(e.fleet()))
+	if e.opts.Tasks > 0 { // the rows themselves are the mix
+		return nil
+	}
+	return e.writeMix(numbered("t", len(m.TaskTypes)))
 }

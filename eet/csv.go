@@ -1,14 +1,21 @@
 package eet
 
 import (
+	"cmp"
+	"fmt"
 	"math"
+	"slices"
 	"strings"
 
+	"github.com/perfkit/perfkit/internal/input"
 	"github.com/perfkit/perfkit/internal/table"
 )
 
 // taskTypeTitles are what the first column is called, perfkit's own word first.
 var taskTypeTitles = []string{"task_type", "task", "task_types", "tasks"}
+
+// timeTitles are what the column of times is called in a table with a row for each cell.
+var timeTitles = []string{"seconds", "time", "eet"}
 
 // readCSV reads a table whose first column names the task types. A unit in that
 // column's title, as in "task_type (ms)", holds for the whole table.
@@ -16,6 +23,9 @@ func readCSV(path string, data []byte, unit float64) (*Matrix, error) {
 	t, err := table.Read(path, data, taskTypeTitles...)
 	if err != nil {
 		return nil, err
+	}
+	if machines := t.Find("machine_type", "machine", "target"); machines != nil && t.Find(timeTitles...) != nil {
+		return readLong(t, machines, unit)
 	}
 	names := t.Columns[0]
 	if titled := t.Find(taskTypeTitles...); titled != nil && names.Title == "" {
@@ -35,9 +45,9 @@ func readCSV(path string, data []byte, unit float64) (*Matrix, error) {
 		return nil, t.Errorf("%w", err)
 	}
 	lines := map[string]int{}
-	return m, t.Each(func(row table.Row) error {
+	err = t.Each(func(row table.Row) error {
 		name, err := row.Name(names)
-		if err != nil {
+		if err != nil || name == "```" { // the end of a table pasted from a page
 			return err
 		}
 		if line, seen := lines[name]; seen {
@@ -52,6 +62,40 @@ func readCSV(path string, data []byte, unit float64) (*Matrix, error) {
 		lines[name], m.TaskTypes, m.Seconds = row.Line, append(m.TaskTypes, name), append(m.Seconds, times)
 		return checkShape(len(m.TaskTypes), len(columns))
 	})
+	if err == nil {
+		m.dropSummaries()
+	}
+	return m, err
+}
+
+// dropSummaries takes off the closing rows that a spreadsheet's user adds: totals and means.
+// "sum" may well be a task type, so a row goes only if its numbers bear its name out.
+func (m *Matrix) dropSummaries() {
+	for last := len(m.Seconds) - 1; last > 0; last-- {
+		name, divisor := m.TaskTypes[last], 1.0
+		switch strings.ToLower(strings.TrimSuffix(name, ":")) {
+		case "total", "totals", "grand total", "sum":
+		case "mean", "average", "avg":
+			divisor = float64(last)
+		default:
+			return
+		}
+		for j, seconds := range m.Seconds[last] {
+			sum := 0.0
+			for _, row := range m.Seconds[:last] {
+				if CanRun(row[j]) {
+					sum += row[j]
+				}
+			}
+			const rounding = 0.01
+			if CanRun(seconds) && math.Abs(sum/divisor/seconds-1) > rounding {
+				m.Caveats = append(m.Caveats, fmt.Sprintf("the row %q is read as a task type: delete it if it is a summary", name))
+				return
+			}
+		}
+		m.TaskTypes, m.Seconds = m.TaskTypes[:last], m.Seconds[:last]
+		m.Caveats = append(m.Caveats, fmt.Sprintf("the row %q sums up the others, and is left out", name))
+	}
 }
 
 func readCell(row table.Row, column *table.Column, unit float64) (float64, error) {
@@ -70,4 +114,111 @@ func readCell(row table.Row, column *table.Column, unit float64) (float64, error
 		return 0, row.Errorf("%q: %w; leave a cell that cannot run empty", column.Name, err)
 	}
 	return seconds, nil
+}
+
+// readLong reads a row for each cell, or for each time of its distribution. A cell with no row cannot run.
+func readLong(t *table.Table, machines *table.Column, unit float64) (*Matrix, error) {
+	tasks, err := t.Require(taskTypeTitles...)
+	if err != nil {
+		if t.Find("size") != nil {
+			err = input.At(t.Name, 0, "these are measurements, not a matrix: run perfkit fit on them, then perfkit eet")
+		}
+		return nil, err
+	}
+	type sum struct {
+		line            int
+		seconds, chance float64
+	}
+	times, chances := t.Find(timeTitles...), t.Find("probability")
+	m, sums := &Matrix{}, map[[2]string]sum{}
+	err = t.Each(func(row table.Row) error {
+		task, taskErr := row.Name(tasks)
+		machine, machineErr := row.Name(machines)
+		seconds, err := readCell(row, times, unit)
+		if err := cmp.Or(taskErr, machineErr, err); err != nil {
+			return err
+		}
+		chance := 1.0
+		if chances != nil && CanRun(seconds) {
+			if chance, err = readWeight(row, chances); err != nil {
+				return err
+			}
+		}
+		s := sums[[2]string{task, machine}]
+		if s.line == 0 {
+			s.line, m.TaskTypes, m.MachineTypes = row.Line, append(m.TaskTypes, task), append(m.MachineTypes, machine)
+		} else if chances == nil {
+			return row.Errorf("%q on %q is already on line %d", task, machine, s.line)
+		}
+		sums[[2]string{task, machine}] = sum{s.line, s.seconds + chance*seconds, s.chance + chance}
+		return nil
+	})
+	m.TaskTypes, _ = distinct(m.TaskTypes)
+	m.MachineTypes, _ = distinct(m.MachineTypes)
+	if err := cmp.Or(err, checkShape(len(m.TaskTypes), len(m.MachineTypes))); err != nil {
+		return nil, err
+	}
+	for i, task := range m.TaskTypes {
+		m.Seconds = append(m.Seconds, slices.Repeat([]float64{math.Inf(1)}, len(m.MachineTypes)))
+		for j, machine := range m.MachineTypes {
+			const rounding = 1e-3
+			if s, ok := sums[[2]string{task, machine}]; ok && math.Abs(s.chance-1) > rounding {
+				return nil, input.At(t.Name, s.line, "the probabilities of %q on %q add up to %.4g, not 1", task, machine, s.chance)
+			} else if ok {
+				m.Seconds[i][j] = s.seconds / s.chance
+			}
+		}
+	}
+	return m, nil
+}
+
+// record is a row of the table that CSV and Parquet hold: names, then numbers, of which +Inf is left empty.
+type record struct {
+	names   []string
+	numbers []float64
+}
+
+// records lays the matrix out with a row for each task type or, with distributions, for each time.
+func (m *Matrix) records() (header []string, records []record) {
+	if m.Distributions == nil {
+		header = []string{"task_type"}
+		for _, name := range m.MachineTypes {
+			if table.NewColumn(0, name).TimeUnit() != 0 || name == header[0] {
+				name += " (s)" // or it would be read as stating a unit, or as the first column
+			}
+			header = append(header, name)
+		}
+		for i, row := range m.Seconds {
+			records = append(records, record{m.TaskTypes[i : i+1], row})
+		}
+		return header, records
+	}
+	for i, row := range m.Distributions {
+		for j, times := range row {
+			names := []string{m.TaskTypes[i], m.MachineTypes[j]}
+			if len(times) == 0 {
+				records = append(records, record{names, []float64{math.Inf(1), math.Inf(1)}})
+			}
+			for _, seconds := range times {
+				records = append(records, record{names, []float64{1 / float64(len(times)), seconds}})
+			}
+		}
+	}
+	return []string{"task_type", "machine_type", "probability", "seconds"}, records
+}
+
+func writeCSV(e *export) error {
+	w := table.NewWriter(e.file(e.path))
+	header, records := e.records()
+	w.Write(header...)
+	for _, r := range records {
+		cells := slices.Clone(r.names)
+		for _, number := range r.numbers {
+			if cells = append(cells, ""); CanRun(number) {
+				cells[len(cells)-1] = table.Float(number)
+			}
+		}
+		w.Write(cells...)
+	}
+	return cmp.Or(w.Flush(), e.writeMix(e.TaskTypes))
 }

@@ -71,10 +71,18 @@ func (m *Matrix) Check() error {
 			}
 		}
 	}
+	if !fits(m, m.Extrapolated) || !fits(m, m.Distributions) || m.ObjectiveSeconds != nil && len(m.ObjectiveSeconds) != len(m.Seconds) {
+		return input.Errorf("the objectives, the extrapolated marks or the distributions do not have the matrix's shape")
+	}
 	if m.Mix != nil {
 		return m.Mix.check(m)
 	}
 	return nil
+}
+
+// fits reports whether cells is nil or has the shape of the matrix.
+func fits[T any](m *Matrix, cells [][]T) bool {
+	return cells == nil || slices.EqualFunc(m.Seconds, cells, func(times []float64, row []T) bool { return len(row) == len(times) })
 }
 
 func checkShape(taskTypes, machineTypes int) error {
@@ -158,17 +166,35 @@ func (m *Matrix) MeanSeconds(mix Mix) []float64 {
 
 // part returns the names and times of the given rows and columns, which may repeat.
 func (m *Matrix) part(tasks, machines []int) *Matrix {
-	part := &Matrix{TaskTypes: pick(m.TaskTypes, tasks), MachineTypes: pick(m.MachineTypes, machines)}
-	for _, i := range tasks {
-		part.Seconds = append(part.Seconds, pick(m.Seconds[i], machines))
-	}
-	return part
+	return &Matrix{TaskTypes: pick(m.TaskTypes, tasks), MachineTypes: pick(m.MachineTypes, machines), Seconds: pickColumns(pick(m.Seconds, tasks), machines)}
 }
 
 func pick[T any](values []T, indexes []int) []T {
 	picked := make([]T, len(indexes))
 	for k, at := range indexes {
 		picked[k] = values[at]
+	}
+	return picked
+}
+
+// Only returns the matrix with just the given machine types, in their order.
+func (m *Matrix) Only(machineTypes []string) (*Matrix, error) {
+	machineTypes, _ = distinct(machineTypes)
+	machines := make([]int, len(machineTypes))
+	for k, name := range machineTypes {
+		if machines[k] = slices.Index(m.MachineTypes, name); machines[k] < 0 {
+			return nil, input.Unknown("machine type", name, m.MachineTypes)
+		}
+	}
+	only := *m
+	only.MachineTypes, only.Seconds = machineTypes, pickColumns(m.Seconds, machines)
+	only.Extrapolated, only.Distributions = pickColumns(m.Extrapolated, machines), pickColumns(m.Distributions, machines)
+	return &only, nil
+}
+
+func pickColumns[T any](rows [][]T, indexes []int) (picked [][]T) {
+	for _, row := range rows {
+		picked = append(picked, pick(row, indexes))
 	}
 	return picked
 }

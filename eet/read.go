@@ -1,11 +1,18 @@
 package eet
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
+	"io"
+	"os"
 
 	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/table"
 )
+
+// MaxFileBytes is the largest matrix file that is read.
+const MaxFileBytes = 1 << 30
 
 // ReadOptions say what a file may leave unsaid.
 type ReadOptions struct {
@@ -14,24 +21,48 @@ type ReadOptions struct {
 	Unit float64
 }
 
-// Read loads a matrix and tells its format from its content.
+// Read loads a matrix from CSV, a workbook, JSON, Parquet, Gavel or Braun, which it tells
+// apart by content. The mix that [Matrix.Save] left beside the file comes with it.
 func Read(path string, opts ReadOptions) (*Matrix, error) {
+	if info, err := os.Stat(path); err == nil && info.Size() > MaxFileBytes {
+		return nil, input.At(path, 0, "the file is above the limit of %d bytes for a matrix", MaxFileBytes)
+	}
 	data, err := input.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	read := readCSV
-	if isBraun(data) {
-		read = readBraun
-	}
-	m, err := read(path, data, cmp.Or(opts.Unit, 1))
+	m, err := decode(path, data, cmp.Or(opts.Unit, 1))
 	if err == nil {
 		err = m.Check()
 	}
 	if err != nil {
 		return nil, inFile(path, err)
 	}
+	if _, err := os.Stat(MixPath(path)); err == nil && m.Mix == nil {
+		return m, m.readOwnMix(MixPath(path))
+	}
 	return m, nil
+}
+
+func decode(path string, data []byte, unit float64) (*Matrix, error) {
+	switch {
+	case bytes.HasPrefix(data, []byte(parquetSignature)):
+		return readParquet(path, data, unit)
+	case table.IsWorkbook(data):
+		return readCSV(path, data, unit)
+	}
+	text, err := io.ReadAll(table.Decode(bytes.NewReader(data)))
+	switch {
+	case err != nil:
+		return nil, err
+	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) && unit != 1:
+		return nil, input.Errorf("a JSON matrix has its own unit, so leave out --unit")
+	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")):
+		return readJSON(path, text)
+	case isBraun(text):
+		return readBraun(path, string(text), unit)
+	}
+	return readCSV(path, data, unit)
 }
 
 // inFile names the file in an error that names none.

@@ -85,7 +85,9 @@ func typicalSpeeds(seconds [][]float64) []float64 {
 	for _, row := range seconds {
 		best := floats.Min(row)
 		for j, cell := range row {
-			speeds[j] += best / cell
+			if CanRun(cell) {
+				speeds[j] += best / cell
+			}
 		}
 	}
 	for j, speed := range speeds {

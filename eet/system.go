@@ -43,6 +43,17 @@ func (s System) Stranded() []string {
 	return names
 }
 
+// Unqueued names the machine types of the fleet that cannot run the whole mix, and so stay out of a shared queue.
+func (s System) Unqueued() []string {
+	var names []string
+	for j, mean := range s.Matrix.MeanSeconds(s.Mix) {
+		if s.Fleet[j] > 0 && !CanRun(mean) {
+			names = append(names, s.Matrix.MachineTypes[j])
+		}
+	}
+	return names
+}
+
 // Fleet is the number of machines of each type, in the order of a matrix's columns.
 type Fleet []int
 
@@ -135,6 +146,18 @@ func NewMix(weights []float64) (Mix, error) {
 		mix[i] = weight / total
 	}
 	return mix, nil
+}
+
+// Apportion divides a number of tasks among the types, each within one task of its share.
+func (x Mix) Apportion(tasks int) []int {
+	counts := make([]int, len(x))
+	share, given, total := 0.0, 0, floats.Sum(x)
+	for i := range x {
+		share += x[i]
+		counts[i] = int(math.Round(share/total*float64(tasks))) - given
+		given += counts[i]
+	}
+	return counts
 }
 
 func (x Mix) check(m *Matrix) error {

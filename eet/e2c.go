@@ -1,0 +1,160 @@
+package eet
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/store"
+	"github.com/perfkit/perfkit/internal/table"
+	"github.com/perfkit/perfkit/internal/units"
+)
+
+const (
+	// E2C draws a time within 9% of its cell and rounds it to three decimals.
+	e2cRoundsToZero, e2cRoundsBadly = 0.00055, 0.01
+	e2cTasks                        = 1000
+	e2cLoad                         = 0.8
+)
+
+// writeE2C writes the table, the configuration and the workload of the E2C simulator.
+func writeE2C(e *export) error {
+	tasks, err := e.plainNames("task type", e.TaskTypes, `,"`)
+	if err != nil {
+		return err
+	}
+	machines, err := e.plainNames("machine type", e.MachineTypes, `,"_`)
+	if err != nil {
+		return err
+	}
+	never, err := e.e2cNever()
+	if err != nil {
+		return err
+	}
+	writeUnquoted(e.file(e.path), "task_type", tasks, machines, func(i, j int) string {
+		return table.Float(min(e.inUnit(e.Seconds[i][j]), never))
+	})
+	if err := store.EncodeJSON(e.beside(".config.json"), e.e2cConfiguration(tasks, machines)); err != nil {
+		return err
+	}
+	e.remark("perfkit measures no power, so each machine draws 1 when busy and 0 when idle: energy reads as busy time")
+	return e.writeE2CWorkload(tasks)
+}
+
+// e2cNever checks that E2C can hold the times, and returns the one that marks a cell that cannot run.
+func (e *export) e2cNever() (float64, error) {
+	shortest, longest, holes := math.Inf(1), 0.0, false
+	for _, seconds := range slices.Concat(e.Seconds...) {
+		if shortest, holes = min(shortest, seconds), holes || !CanRun(seconds); CanRun(seconds) {
+			longest = max(longest, seconds)
+		}
+	}
+	unit := "ns"
+	for _, coarser := range []string{"us", "ms"} {
+		if seconds, _ := units.ParseTimeUnit(coarser); shortest/seconds >= e2cRoundsBadly {
+			unit = coarser
+		}
+	}
+	if e.inUnit(shortest) < e2cRoundsToZero {
+		return 0, input.Errorf("e2c rounds times to three decimals, so %s would become 0: pass --output-unit %s", units.Seconds(shortest), unit)
+	}
+	if e.inUnit(shortest) < e2cRoundsBadly {
+		e.remark("e2c rounds times to three decimals, which is coarse for %s: --output-unit %s avoids that", units.Seconds(shortest), unit)
+	}
+	never := math.Pow10(max(9, 6+int(math.Ceil(math.Log10(max(e.inUnit(longest), 1))))))
+	if holes {
+		e.remark("e2c has no mark for a cell that cannot run, so those take %g; a policy that ignores times may still choose them", never)
+	}
+	return never, nil
+}
+
+// e2cDeadline is a task type's deadline after its arrival, in the output's unit.
+func (e *export) e2cDeadline(i int) float64 {
+	seconds := e.opts.DeadlineSeconds
+	if seconds == 0 && e.ObjectiveSeconds != nil {
+		seconds = e.ObjectiveSeconds[i]
+	}
+	return e.inUnit(cmp.Or(seconds, math.Inf(1)))
+}
+
+// e2cNumber is a number that may be the string "inf".
+type e2cNumber float64
+
+func (n e2cNumber) MarshalJSON() ([]byte, error) {
+	if math.IsInf(float64(n), 1) {
+		return []byte(`"inf"`), nil
+	}
+	return json.Marshal(float64(n))
+}
+
+type e2cConfiguration struct {
+	Parameters json.RawMessage `json:"parameters"`
+	Settings   json.RawMessage `json:"settings"`
+	TaskTypes  []e2cTaskType   `json:"task_types"`
+	Battery    json.RawMessage `json:"battery"`
+	Machines   []e2cMachine    `json:"machines"`
+	Cloud      json.RawMessage `json:"cloud"`
+}
+
+type e2cTaskType struct {
+	ID       int       `json:"id"`
+	Name     string    `json:"name"`
+	Urgency  string    `json:"urgency"`
+	Deadline e2cNumber `json:"deadline"`
+}
+
+type e2cMachine struct {
+	Name      string `json:"name"`
+	Power     int    `json:"power"`
+	IdlePower int    `json:"idle_power"`
+	Replicas  int    `json:"replicas"`
+}
+
+func (e *export) e2cConfiguration(tasks, machines []string) e2cConfiguration {
+	config := e2cConfiguration{
+		// Queues hold every task, so that none is dropped for want of room.
+		Parameters: fmt.Appendf(nil, `[{"machine_queue_size": %d, "batch_queue_size": 1, "scheduling_method": "FCFS", "fairness_factor": 1.0}]`,
+			cmp.Or(e.opts.Tasks, e2cTasks)),
+		Settings: []byte(`[{"path_to_output": "./output", "path_to_workload": "./workload", "verbosity": 3, "gui": 1}]`),
+		Battery:  []byte(`[{"capacity": "inf"}]`),
+		Cloud:    []byte(`[{"bandwidth": 15000.0, "network_latency": 0.015}]`),
+	}
+	for i, name := range tasks {
+		config.TaskTypes = append(config.TaskTypes, e2cTaskType{i + 1, name, "BestEffort", e2cNumber(e.e2cDeadline(i))})
+	}
+	for j, count := range e.fleet() {
+		config.Machines = append(config.Machines, e2cMachine{Name: machines[j], Power: 1, Replicas: count})
+	}
+	return config
+}
+
+// writeE2CWorkload lists shuffled tasks in the shares of the mix, with Poisson arrivals.
+func (e *export) writeE2CWorkload(names []string) error {
+	system := System{e.Matrix, e.fleet(), e.DefaultMix()}
+	if stranded := system.Stranded(); stranded != nil {
+		return input.Errorf("e2c would never finish a workload with %s, which no machine of the fleet can run", Few(stranded))
+	}
+	rate := e.opts.ArrivalRate
+	if rate == 0 {
+		rate = e2cLoad * cmp.Or(system.Score().Throughput, system.PhasedThroughput())
+		e.remark("tasks arrive at %s a second, %s of what the fleet delivers; --rate sets another", units.Amount(rate), units.Percent(e2cLoad))
+	}
+	random := rand.New(rand.NewPCG(e.opts.Seed, 0))
+	tasks := repeated(system.Mix.Apportion(cmp.Or(e.opts.Tasks, e2cTasks)))
+	random.Shuffle(len(tasks), func(a, b int) { tasks[a], tasks[b] = tasks[b], tasks[a] })
+	w, now := e.beside(".wkl"), 0.0
+	fmt.Fprintln(w, "task_type,data_size,arrival_time,deadline")
+	for _, i := range tasks {
+		deadline := "inf"
+		if due := now + e.e2cDeadline(i); CanRun(due) {
+			deadline = fmt.Sprintf("%.6f", due)
+		}
+		fmt.Fprintf(w, "%s,1,%.6f,%s\n", names[i], now, deadline)
+		now += e.inUnit(random.ExpFloat64() / rate)
+	}
+	return nil
+}

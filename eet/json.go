@@ -1,0 +1,91 @@
+package eet
+
+import (
+	"cmp"
+	"encoding/json"
+	"math"
+
+	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/store"
+)
+
+// Version is that of the JSON matrices written.
+const Version = 1
+
+// Document is a matrix as JSON holds it. Its fields are those of [Matrix].
+type Document struct {
+	Version          int           `json:"version"`
+	TaskTypes        []string      `json:"task_types"`
+	MachineTypes     []string      `json:"machine_types"`
+	Seconds          [][]*float64  `json:"seconds"` // null cannot run
+	Mix              []float64     `json:"mix,omitempty"`
+	Quantile         float64       `json:"quantile,omitempty"`
+	ObjectiveSeconds []float64     `json:"objective_seconds,omitempty"`
+	Extrapolated     [][]bool      `json:"extrapolated,omitempty"`
+	Caveats          []string      `json:"caveats,omitempty"`
+	Distributions    [][][]float64 `json:"distributions,omitempty"`
+}
+
+// Document returns the matrix in its JSON form, sharing its memory.
+func (m *Matrix) Document() Document {
+	d := Document{
+		Version: Version, TaskTypes: m.TaskTypes, MachineTypes: m.MachineTypes, Mix: m.Mix, Quantile: m.Quantile,
+		ObjectiveSeconds: m.ObjectiveSeconds, Extrapolated: m.Extrapolated, Caveats: m.Caveats, Distributions: m.Distributions,
+	}
+	for _, row := range m.Seconds {
+		cells := make([]*float64, len(row))
+		for j := range row {
+			if CanRun(row[j]) {
+				cells[j] = &row[j]
+			}
+		}
+		d.Seconds = append(d.Seconds, cells)
+	}
+	return d
+}
+
+func writeJSON(e *export) error { return store.EncodeJSON(e.file(e.path), e.Document()) }
+
+// readJSON reads perfkit's document, or else Gavel's.
+func readJSON(path string, text []byte) (*Matrix, error) {
+	var keys map[string]json.RawMessage
+	if err := store.DecodeJSON(path, text, &keys); err != nil {
+		return nil, err
+	}
+	switch {
+	case keys["models"] != nil || keys["functions"] != nil:
+		return nil, input.Errorf("this is a models file or a plan, not a matrix: make one from it with perfkit eet")
+	case keys["version"] == nil && keys["task_types"] == nil:
+		return readGavel(path, text)
+	}
+	// A later version may have another layout, so its number is looked at first.
+	head := struct{ Version int }{Version: Version}
+	if err := store.DecodeJSON(path, text, &head); err != nil {
+		return nil, err
+	}
+	var d Document
+	if err := cmp.Or(store.CheckVersion(path, "matrix", head.Version, Version), store.DecodeJSON(path, text, &d)); err != nil {
+		return nil, err
+	}
+	return d.matrix()
+}
+
+func (d Document) matrix() (m *Matrix, err error) {
+	m = &Matrix{
+		TaskTypes: d.TaskTypes, MachineTypes: d.MachineTypes, Quantile: d.Quantile,
+		ObjectiveSeconds: d.ObjectiveSeconds, Extrapolated: d.Extrapolated, Caveats: d.Caveats, Distributions: d.Distributions,
+	}
+	for _, cells := range d.Seconds {
+		row := make([]float64, len(cells))
+		for j, seconds := range cells {
+			if row[j] = math.Inf(1); seconds != nil {
+				row[j] = *seconds
+			}
+		}
+		m.Seconds = append(m.Seconds, row)
+	}
+	if d.Mix != nil {
+		m.Mix, err = NewMix(d.Mix)
+	}
+	return m, err
+}
