@@ -11,7 +11,8 @@ import (
 // and not accidents. It takes fewer when they are alike.
 func recurs(count, total int, alike bool) bool {
 	share := float64(count) / float64(total)
-	return count >= 100 || count >= 8 && share >= 0.005 || count >= 3 && share >= 0.2 || alike && count >= 4 && share >= 0.02
+	return count >= 100 || count >= 8 && share >= 0.005 || count >= 3 && share >= 0.2 || 
+		alike && (count >= 5 && share >= 0.02 || count >= 3 && share >= 0.125)
 }
 
 // settleSlowRuns turns slow runs that recur into a slow mode, and keeps those that are
@@ -51,7 +52,7 @@ func slowShare(sizes []runs) (slow, total int) {
 
 // shareChange returns where the share of slow runs plainly changes, or 0.
 func shareChange(sizes []runs) int {
-	const plain = 6 // gain in log likelihood
+	const plain = 8 // gain in log likelihood
 	likelihood := func(slow, total int) float64 {
 		share := float64(slow) / float64(total)
 		return -float64(total) * stat.Entropy([]float64{share, 1 - share})

@@ -78,15 +78,13 @@ func (e effect) at(size int64) float64 {
 	return e.shape(size)
 }
 
-var (
-	alMean, alSD, alW    = tune("alMean", 2.3), tune("alSD", 1.3), tune("alW", 0.02)
-	tiMean, tiSD, tiW    = tune("tiMean", 0.7), tune("tiSD", 0.3), tune("tiW", 0.1)
-	c1, c2, buW, buWidth = tune("c1", 0.9), tune("c2", 0.45), tune("buW", 0.04), tune("buWidth", 0.22)
-)
-
 // alignments returns those that the measured sizes can show.
 func (s *series) alignments() []effect {
-	const fewestSizes, leastPadding = 6, 0.05
+	const (
+		fewestSizes, leastPadding          = 6, 0.05
+		evenChance, bellChance, tileChance = 0.015, 0.03, 0.06 // against no effect at all
+		bellWidth                          = 0.22              // of the range of log sizes
+	)
 	if len(s.sites) < fewestSizes {
 		return nil
 	}
@@ -103,15 +101,15 @@ func (s *series) alignments() []effect {
 			}
 		}
 		if multiples > 0 && others > 0 && multiples < previous {
-			penalty := func(weight float64) belief { return belief{*alMean * s.scale, *alSD * s.scale, weight} }
-			effects = append(effects, effect{Alignment: Alignment{Kind: Remainder, Unit: unit}, belief: penalty(*alW)})
-			for i, place := range []float64{*c1, *c2} {
-				bell := Alignment{Kind: Remainder, Unit: unit, Centre: rounded(first+place*last.x, 4), Width: rounded(*buWidth*last.x, 3)}
-				effects = append(effects, effect{Alignment: bell, variant: 1 + i, belief: penalty(*buW)})
+			penalty := func(weight float64) belief { return belief{3.2 * s.scale, s.scale, weight} }
+			effects = append(effects, effect{Alignment: Alignment{Kind: Remainder, Unit: unit}, belief: penalty(evenChance)})
+			for i, place := range []float64{0.9, 0.45} {
+				bell := Alignment{Kind: Remainder, Unit: unit, Centre: rounded(first+place*last.x, 4), Width: rounded(bellWidth*last.x, 3)}
+				effects = append(effects, effect{Alignment: bell, variant: 1 + i, belief: penalty(bellChance)})
 			}
 		}
 		if padding > max(s.scale, leastPadding) {
-			effects = append(effects, effect{Alignment: Alignment{Kind: Tile, Unit: unit}, belief: belief{*tiMean, *tiSD, *tiW}})
+			effects = append(effects, effect{Alignment: Alignment{Kind: Tile, Unit: unit}, belief: belief{0.45, 0.3, tileChance}})
 		}
 		previous = multiples
 	}

@@ -5,20 +5,23 @@ import (
 	"slices"
 )
 
-var cliffRipple = tune("cliffRipple", 5)
-var cliffJump = tune("cliffJump", 1)
-
 // findCliffs returns the gaps across which time changes by much more than the slopes on both
 // sides explain, and stays changed. It lets the curve jump there, so that a cliff is neither
 // smoothed away nor taken as a sign that the whole curve is rough.
 func (s *series) findCliffs() []Cliff {
-	const smallest, nearby = 1.25, 12
+	const (
+		smallest   = 1.25
+		lasting    = 0.6 // share of the jump that must remain when the gap is widened
+		overRipple = 6.5 // times the median roughness of the nearby points
+		nearby     = 12
+		jumpShare  = 0.6 // of the squared jump, as the variance that the filter allows it
+	)
 	n := len(s.sites)
 	if n < 5 {
 		return nil
 	}
 	var cliffs []Cliff
-	off := s.offLine(s.y)
+	off := s.offLine()
 	for i := 1; i+2 < n; i++ {
 		low, high := s.slopesAround(i)
 		excess := func(a, b int) float64 {
@@ -26,14 +29,14 @@ func (s *series) findCliffs() []Cliff {
 			return rise - min(max(rise, low*run), high*run)
 		}
 		jump := excess(i, i+1)
-		if math.Abs(jump) < math.Log(smallest) || excess(i-1, i+1)/jump < 0.6 || excess(i, i+2)/jump < 0.6 || excess(i-1, i+2)/jump < 0.6 {
+		if math.Abs(jump) < math.Log(smallest) || min(excess(i-1, i+1)/jump, excess(i, i+2)/jump, excess(i-1, i+2)/jump) < lasting {
 			continue
 		}
-		around := slices.Concat(off[max(0, i-1-nearby):i-1], off[i+1:min(len(off), i+1+nearby)])
-		if math.Abs(jump) < *cliffRipple*max(median(around), math.Sqrt(s.sites[i].noise+s.sites[i+1].noise)) {
+		around := slices.Concat(off[max(1, i-nearby):i], off[i+2:min(n-1, i+2+nearby)])
+		if math.Abs(jump) < overRipple*max(median(around), math.Sqrt(s.sites[i].noise+s.sites[i+1].noise)) {
 			continue
 		}
-		s.sites[i].jump = jump * jump * *cliffJump
+		s.sites[i].jump = jumpShare * jump * jump
 		cliff := Cliff{From: s.sites[i].size, To: s.sites[i+1].size, Factor: math.Exp(jump)}
 		if last := len(cliffs) - 1; last >= 0 && cliffs[last].To == cliff.From {
 			cliff.From, cliff.Factor, cliffs = cliffs[last].From, cliff.Factor*cliffs[last].Factor, cliffs[:last]

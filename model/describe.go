@@ -65,10 +65,13 @@ func (s *series) saturation(smooth []float64) *Saturation {
 
 // growth says in words how the fitted times grow: "flat up to about 4k, then grows like n^2".
 func (s *series) growth(smooth []float64) string {
-	const level, shortestFlat, topStretch = 0.15, 4, 8
+	const level, shortestFlat, topStretch, shortestRange = 0.15, 4, 8, 1.25
 	last := len(smooth) - 1
 	if last == 0 {
 		return "is known at one size only"
+	}
+	if s.sites[last].x < math.Log(shortestRange) {
+		return "is known over too narrow a range of sizes to say how it grows"
 	}
 	flat := 0
 	for flat < last && math.Abs(smooth[flat+1]-smooth[0]) < level {
@@ -79,6 +82,9 @@ func (s *series) growth(smooth []float64) string {
 	}
 	top := last - 1
 	for top > flat && s.points[top-1].Size*topStretch >= s.points[last].Size && s.sites[top-1].jump == 0 {
+		top--
+	}
+	for top > 0 && s.sites[last].x-s.sites[top].x < math.Log(shortestRange) {
 		top--
 	}
 	power := s.slopeFrom(top, smooth)

@@ -14,14 +14,6 @@ type flexible struct {
 	found findings
 }
 
-var (
-	lockAt          = tune("lockAt", 0.9)
-	efMin           = tune("efMin", 0.1)
-	pruneH          = tune("pruneH", 1e-3)
-	pruneE          = tune("pruneE", 0.03)
-	robust, robustK = tune("robust", 1.8), tune("robustK", 0.3)
-)
-
 // firstLook surveys a series by itself, under a few textures.
 func firstLook(s *series) *flexible {
 	last := s.sites[len(s.sites)-1]
@@ -32,11 +24,11 @@ func firstLook(s *series) *flexible {
 // refine surveys the series in full, with the siblings' advice and without what the first look
 // ruled out. An alignment that is beyond doubt is taken out of the series, to look for another beneath it.
 func (f *flexible) refine(with *siblings) *flexible {
-	const mostAlignments = 4
+	const mostAlignments, beyondDoubt = 4, 0.9
 	h := f.plausible(with.advise(f))
 	f = &flexible{f.series, h, survey(f.series, h, f.textures())}
 	for len(f.settled) < mostAlignments {
-		at := slices.IndexFunc(f.found.chances[f.effectColumn(0):], func(chance float64) bool { return chance > *lockAt })
+		at := slices.IndexFunc(f.found.chances[f.effectColumn(0):], func(chance float64) bool { return chance > beyondDoubt })
 		if at < 0 || f.effects[at].sibling != nil {
 			break
 		}
@@ -50,14 +42,15 @@ func (f *flexible) refine(with *siblings) *flexible {
 
 // plausible removes from h, which extends the first look's hypotheses, those that it gave next to no chance.
 func (f *flexible) plausible(h hypotheses) hypotheses {
+	const hingeChance, effectChance = 1e-3, 0.03
 	kept := hypotheses{powers: h.powers}
 	for i, hinge := range h.hinges {
-		if f.found.chances[1+i] > *pruneH {
+		if f.found.chances[1+i] > hingeChance {
 			kept.hinges = append(kept.hinges, hinge)
 		}
 	}
 	for i, e := range h.effects {
-		if i >= len(f.effects) || f.found.chances[f.effectColumn(i)]*e.belief.weight/f.effects[i].belief.weight > *pruneE {
+		if i >= len(f.effects) || f.found.chances[f.effectColumn(i)]*e.belief.weight/f.effects[i].belief.weight > effectChance {
 			kept.effects = append(kept.effects, e)
 		}
 	}
@@ -66,8 +59,10 @@ func (f *flexible) plausible(h hypotheses) hypotheses {
 
 // dropUnlikelyEffects keeps a curve that shows no alignment from getting a faint trace of every one.
 func (f *flexible) dropUnlikelyEffects() {
+	const faint, likely = 0.06, 0.5
+	anyChance := floats.Sum(f.found.chances[f.effectColumn(0):])
 	for i := range f.effects {
-		if c := f.effectColumn(i); f.found.chances[c] < *efMin {
+		if c := f.effectColumn(i); f.found.chances[c] < faint || anyChance < likely {
 			f.found.coefficients[c] = 0
 		}
 	}
@@ -91,10 +86,8 @@ func (f *flexible) alignments() []Alignment {
 
 // parameters returns about how many numbers the trend and the effects take from the points, beside the level.
 func (f *flexible) parameters() float64 {
-	return *trendParams + float64(len(f.settled)) + floats.Sum(f.found.chances[f.effectColumn(0):])/2
+	return 1 + float64(len(f.settled)) + floats.Sum(f.found.chances[f.effectColumn(0):])/2
 }
-
-var trendParams = tune("trendParams", 1)
 
 // trend returns the log time that the hinges and the siblings' details give, and what the alignments add to it.
 func (f *flexible) trend(at site) (smooth, aligned float64) {
@@ -131,6 +124,7 @@ func (f *flexible) trendVariance(at, a, b site) float64 {
 // departures estimates the departure from the trend at sites, which include the series' own, and returns the smooth trend there.
 // A size far above its neighbours is taken to be odd by itself, so that it does not lift the curve around it.
 func (f *flexible) departures(sites []site) (estimates []estimate, trend []float64) {
+	const oddDeviations, oddShare = 1.1, 0.3
 	values, trend := make([]float64, len(sites)), make([]float64, len(sites))
 	next := 0
 	for i, at := range sites {
@@ -143,8 +137,8 @@ func (f *flexible) departures(sites []site) (estimates []estimate, trend []float
 	filter.prepare(f.found.texture)
 	estimates, odd := filter.smooth(values), false
 	for i, e := range estimates {
-		if inner := sites[i].x > 0 && sites[i].size < f.sites[len(f.sites)-1].size; inner && sites[i].measured && e.pull > *robust*math.Sqrt(e.weight) {
-			sites[i].odd, odd = *robustK*square(e.missed()), true
+		if inner := sites[i].x > 0 && sites[i].size < f.sites[len(f.sites)-1].size; inner && sites[i].measured && e.pull > oddDeviations*math.Sqrt(e.weight) {
+			sites[i].odd, odd = oddShare*square(e.missed()), true
 		}
 	}
 	if odd {

@@ -5,6 +5,8 @@ import (
 	"strconv"
 
 	"gonum.org/v1/gonum/optimize"
+
+	"github.com/perfkit/perfkit/internal/units"
 )
 
 // formula is a family with its parameters fitted.
@@ -42,12 +44,6 @@ func (c contender) optimism() float64 {
 	return float64(len(c.residuals)) / float64(max(1, len(c.residuals)-c.parameters))
 }
 
-var (
-	allowance            = tune("allowance", 1)
-	lackNoise, lackFloor = tune("lackNoise", 1.3), tune("lackFloor", 0.02)
-	noiseOK              = tune("noiseOK", 1)
-)
-
 // shortFormula returns the best formula, if it predicts as well as the flexible curve.
 func (s *series) shortFormula(flexible curve) (contender, bool) {
 	const (
@@ -56,7 +52,7 @@ func (s *series) shortFormula(flexible curve) (contender, bool) {
 		penalty = 8    // in twice the log likelihood, for each parameter: noise must not pass for growth
 	)
 	n, noise := float64(len(s.sites)), s.pointNoise()
-	bar := max(exact, *noiseOK*noise, min(*allowance*rms(flexible.misses), loosest))
+	bar := max(exact, noise, min(rms(flexible.misses), loosest))
 	var best contender
 	bestScore := math.Inf(1)
 	for _, fit := range families {
@@ -71,15 +67,29 @@ func (s *series) shortFormula(flexible curve) (contender, bool) {
 		}
 	}
 	// Repeats can show that a formula is wrong at the very sizes measured, however well it guesses between them.
-	misfit := max(*lackFloor, *lackNoise*noise)
+	misfit := max(0.02, 1.3*noise)
 	if best.family == Constant {
 		slack := math.Sqrt(1 + 2*penalty/n)
 		bar, misfit = max(bar, rms(flexible.misses))*slack, misfit*slack
 	}
+	if best.seconds == nil {
+		return best, false
+	}
 	if len(s.sites) <= 2 {
 		return best, best.rms <= max(exact, noise)
 	}
-	return best, best.rms*best.optimism() <= bar && (s.freedom == 0 || best.rms <= misfit)
+	return best, best.rms*best.optimism() <= bar && (s.freedom == 0 || best.rms <= misfit) && best.extendsLike(flexible, s)
+}
+
+// extendsLike reports whether the formula goes on past the largest size as the flexible curve does.
+// One that fits closely needs no such support, and a constant makes no claim to have found the growth.
+func (c contender) extendsLike(flexible curve, s *series) bool {
+	const near, reach, agree = 0.01, 4, 0.15
+	if c.family == Constant || c.rms <= max(near, s.pointNoise()) {
+		return true
+	}
+	size := min(reach*s.points[len(s.points)-1].Size, units.MaxSize)
+	return math.Abs(math.Log(c.seconds(size)/(&Model{Table: flexible.table}).at(size, 1).Seconds)) < agree
 }
 
 // apply returns the flexible curve with the formula's times. Its doubt keeps the flexible

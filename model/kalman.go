@@ -14,7 +14,7 @@ type texture struct {
 }
 
 // bendLength is the distance in log size over which a departure's slope fades.
-var bendLength = tune("bendLength", 1.2)
+const bendLength = 1.2
 
 // site is a size at which the departure is wanted, and perhaps measured.
 type site struct {
@@ -33,11 +33,11 @@ type site struct {
 
 // link sets the step from s to the next site.
 func (s *site) link(next *site) {
-	length := *bendLength
-	d := (next.x - s.x) / length
+	width := max(0, next.x-s.x)
+	d := width / bendLength
 	lost := -math.Expm1(-d)
-	s.width, s.carry, s.fade = (next.x-s.x)*(s.rough+next.rough)/2, length*lost, 1-lost
-	s.level, s.together = length*length*max(0, 2*d-2*lost-lost*lost), length*lost*lost
+	s.width, s.carry, s.fade = width*(s.rough+next.rough)/2, bendLength*lost, 1-lost
+	s.level, s.together = bendLength*bendLength*max(0, 2*d-2*lost-lost*lost), bendLength*lost*lost
 }
 
 // pair is a level and a slope; covariance is their symmetric 2×2 matrix.

@@ -22,8 +22,8 @@ type series struct {
 	cliffs  []Cliff
 }
 
-// The least relative noise and roughness believed of any measurement.
-const leastNoise, leastScale = 2e-4, 2e-3
+// The least relative noise and roughness believed of any measurement, and the least step in log size.
+const leastNoise, leastScale, leastGap = 2e-4, 2e-3, 1e-9
 
 func newSeries(points []clean.Point, setup datasets.Setup, settled []Alignment) *series {
 	s := &series{setup: setup, points: points, settled: settled, sites: make([]site, len(points)), y: make([]float64, len(points))}
@@ -33,9 +33,12 @@ func newSeries(points []clean.Point, setup datasets.Setup, settled []Alignment) 
 			s.y[i] -= a.Strength * a.shape(p.Size)
 		}
 		s.sites[i] = site{size: p.Size, x: s.x(p.Size), measured: true, noise: square(p.Noise)/float64(p.Runs) + square(leastNoise)}
+		if i > 0 { // neighbouring sizes near 2^53 have the same log
+			s.sites[i].x = max(s.sites[i].x, s.sites[i-1].x+leastGap)
+		}
 	}
 	s.cliffs = s.findCliffs()
-	s.measureRoughness(s.y)
+	s.measureRoughness()
 	return s
 }
 
@@ -57,67 +60,57 @@ func (s *series) x(size int64) float64 { return logRatio(size, s.points[0].Size)
 
 func (s *series) slope(a, b int) float64 { return (s.y[b] - s.y[a]) / (s.sites[b].x - s.sites[a].x) }
 
-// offLine returns how far each inner value lies from the line through its neighbours.
-func (s *series) offLine(values []float64) []float64 {
-	var off []float64
-	for i := 1; i+1 < len(values); i++ {
+// offLine returns how far each point lies from the line through its neighbours; 0 for the first and the last.
+func (s *series) offLine() []float64 {
+	off := make([]float64, len(s.y))
+	for i := 1; i+1 < len(s.y); i++ {
 		t := (s.sites[i].x - s.sites[i-1].x) / (s.sites[i+1].x - s.sites[i-1].x)
-		off = append(off, math.Abs(values[i]-lerp(values[i-1], values[i+1], t)))
+		off[i] = math.Abs(s.y[i] - lerp(s.y[i-1], s.y[i+1], t))
 	}
 	return off
 }
 
-var (
-	roughReach = tune("roughReach", 1.5)
-	roughPrior = tune("roughPrior", 0.3)
-	roughPower = tune("roughPower", 1.1)
-)
-
 // measureRoughness sets the scale, and each site's roughness relative to it. Real curves are
 // calm over some sizes and ragged over others, and the interval should follow.
-func (s *series) measureRoughness(values []float64) {
-	const unknownScale = 0.1
-	off := s.offLine(values)
-	for i := range off {
-		if s.sites[i].jump+s.sites[i+1].jump > 0 {
-			off[i] = math.NaN()
+func (s *series) measureRoughness() {
+	const (
+		usualScale = 0.1 // stands in while there are too few points to tell
+		evenness   = 0.3 // the weight, in points, of the belief that roughness is the same everywhere
+		trust      = 1.3 // the power of the local scale that variances follow; 2 would believe it fully
+	)
+	n := float64(len(s.sites))
+	off, counts := s.offLine(), make([]float64, len(s.sites))
+	for i := 1; i+1 < len(off); i++ {
+		if counts[i] = 1; s.sites[i-1].jump+s.sites[i].jump > 0 {
+			off[i], counts[i] = 0, 0
 		}
 	}
-	sum, count := *scalePrior*unknownScale/float64(len(values)*len(values)), *scalePrior/float64(len(values)*len(values))
-	for _, d := range off {
-		if !math.IsNaN(d) {
-			sum, count = sum+d, count+1
-		}
-	}
-	s.scale = max(leastScale, sum/count)
-	reach := *roughReach * math.Sqrt(max(1, float64(len(values))/16))
-	decay := math.Exp(-1 / reach)
-	local := make([]struct{ sum, weight float64 }, len(values))
-	for _, forward := range []bool{true, false} {
-		var sum, weight float64
-		for k := range values {
-			i := k
-			if !forward {
-				i = len(values) - 1 - k
-			}
-			own, ownWeight := 0.0, 0.0
-			if i >= 1 && i <= len(off) && !math.IsNaN(off[i-1]) {
-				own, ownWeight = off[i-1]/s.scale, 1
-			}
-			sum, weight = decay*sum+own, decay*weight+ownWeight
-			local[i].sum += sum - own/2
-			local[i].weight += weight - ownWeight/2
-		}
-	}
-	for i, l := range local {
-		s.sites[i].rough = math.Pow((l.sum+*roughPrior)/(l.weight+*roughPrior), *roughPower)
+	prior := 8 / (n * n)
+	s.scale = max(leastScale, (floats.Sum(off)+prior*usualScale)/(floats.Sum(counts)+prior))
+	decay := math.Exp(-1 / math.Sqrt(max(1, n/16)))
+	off, counts = blur(off, decay), blur(counts, decay)
+	for i := range s.sites {
+		s.sites[i].rough = math.Pow((off[i]/s.scale+evenness)/(counts[i]+evenness), trust)
 	}
 	for i := range len(s.sites) - 1 {
 		s.sites[i].link(&s.sites[i+1])
 	}
 }
 
-var scalePrior = tune("scalePrior", 8)
+// blur returns at each index the sum of all values, each weighted by decay to the power of its distance.
+func blur(values []float64, decay float64) []float64 {
+	sums := make([]float64, len(values))
+	var before, after float64
+	for i, value := range values {
+		before = decay*before + value
+		sums[i] = before
+	}
+	for i, value := range slices.Backward(values) {
+		sums[i] += after
+		after = decay * (after + value)
+	}
+	return sums
+}
 
 func rms(values []float64) float64 { return floats.Norm(values, 2) / math.Sqrt(float64(len(values))) }
 

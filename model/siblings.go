@@ -40,14 +40,14 @@ type siblings struct {
 	details    []*detail                // theirs
 }
 
-var (
-	powPool, powFloor    = tune("powPool", 3.5), tune("powFloor", 0.1)
-	efPool               = tune("efPool", 1)
-	sibW, sibMean, sibSD = tune("sibW", 0.3), tune("sibMean", 0.8), tune("sibSD", 0.4)
-	sibNew               = tune("sibNew", 1)
-)
+// vote is the log of a chance, softened so that no one target has a veto.
+func vote(chance float64) float64 { return math.Log(chance + 0.1) }
 
-func vote(chance float64) float64 { return math.Log(chance + *powFloor) }
+// support is a first look's chance of an effect, less what the prior alone might give it.
+func support(look *flexible, effect int) float64 {
+	const byPrior = 0.07
+	return max(0, look.found.chances[look.effectColumn(effect)]-byPrior)
+}
 
 func pool(looks []*flexible) *siblings {
 	const lenders = 4
@@ -60,7 +60,7 @@ func pool(looks []*flexible) *siblings {
 			s.powers[i] += vote(look.found.powers[i])
 		}
 		for i, e := range look.effects {
-			s.alignments[e.key()] += look.found.chances[look.effectColumn(i)]
+			s.alignments[e.key()] += support(look, i)
 		}
 	}
 	s.densest = slices.SortedStableFunc(slices.Values(looks), func(a, b *flexible) int { return cmp.Compare(len(b.sites), len(a.sites)) })
@@ -74,20 +74,21 @@ func pool(looks []*flexible) *siblings {
 // advise returns the hypotheses of a first look, weighted by what the other targets found,
 // and with their details as further effects. However many they are, the others count as three.
 func (s *siblings) advise(own *flexible) hypotheses {
+	const powerPull, alignmentPull = 1.4, 2
 	h := hypotheses{own.hinges, slices.Clone(own.powers), slices.Clone(own.effects)}
 	if len(s.looks) == 1 {
 		return h
 	}
 	share := min(1, 3/float64(len(s.looks)-1))
 	for i, votes := range s.powers {
-		h.powers[i].weight *= math.Exp(*powPool / 3 * share * (votes - vote(own.found.powers[i])))
+		h.powers[i].weight *= math.Exp(powerPull * share * (votes - vote(own.found.powers[i])))
 	}
 	for i, e := range h.effects {
-		h.effects[i].belief.weight += *efPool * share * max(0, s.alignments[e.key()]-own.found.chances[own.effectColumn(i)])
+		h.effects[i].belief.weight += alignmentPull * share * max(0, s.alignments[e.key()]-support(own, i))
 	}
 	for i, lender := range s.densest {
-		if lender != own && (*sibNew == 0 || own.lacksSizesOf(lender.series)) {
-			h.effects = append(h.effects, effect{sibling: s.details[i], belief: belief{*sibMean, *sibSD, *sibW}})
+		if lender != own && own.lacksSizesOf(lender.series) {
+			h.effects = append(h.effects, effect{sibling: s.details[i], belief: belief{0.8, 0.4, 0.3}})
 		}
 	}
 	return h

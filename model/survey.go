@@ -61,29 +61,29 @@ func newSurveyor(s *series, h hypotheses) *surveyor {
 	return v
 }
 
+// The standard deviations that a survey tries for each part of a texture, relative to the series' scale.
 var (
-	temper     = tune("temper", 0.7)
-	j1, j2, j3 = tune("j1", 0.1), tune("j2", 0.4), tune("j3", 0.9)
-	k1, k2, k3 = tune("k1", 0.2), tune("k2", 0.7), tune("k3", 1.6)
-	b1, b2     = tune("b1", 0.02), tune("b2", 0.15)
-	bs         = tune("bs", 1.3)
+	jitters = []float64{0.1, 0.4, 0.7}
+	walks   = []float64{0.2, 0.7, 1.2}
+	bends   = []float64{0.37, 1.25}
 )
 
-// texture returns one from standard deviations that are relative to the series' own scale.
-func (s *series) texture(jitter, walk, bend float64) texture {
-	gap := s.sites[len(s.sites)-1].x / float64(max(1, len(s.sites)-1))
-	return texture{square(jitter * s.scale), square(walk*s.scale) / max(gap, 0.1), square(bend) * math.Pow(s.scale/0.06, *bs)}
+// texture returns one by its indexes in the lists above.
+func (s *series) texture(jitter, walk, bend int) texture {
+	const narrowestGap, bendGrowth = 0.1, 1.3
+	gap := max(narrowestGap, s.sites[len(s.sites)-1].x/float64(max(1, len(s.sites)-1)))
+	return texture{square(jitters[jitter] * s.scale), square(walks[walk]*s.scale) / gap, square(bends[bend]) * math.Pow(s.scale, bendGrowth)}
 }
 
 func (s *series) coarseTextures() []texture {
-	return []texture{s.texture(*j2, *k1, *b1), s.texture(*j3, *k2, *b2), s.texture(*j1, *k3, *b2), s.texture(*j1, *k2, *b2)}
+	return []texture{s.texture(1, 0, 0), s.texture(2, 1, 1), s.texture(0, 2, 1), s.texture(0, 1, 1)}
 }
 
 func (s *series) textures() []texture {
-	var all []texture
-	for _, jitter := range []float64{*j1, *j2, *j3} {
-		for _, walk := range []float64{*k1, *k2, *k3} {
-			for _, bend := range []float64{*b1, *b2} {
+	all := make([]texture, 0, len(jitters)*len(walks)*len(bends))
+	for jitter := range jitters {
+		for walk := range walks {
+			for bend := range bends {
 				all = append(all, s.texture(jitter, walk, bend))
 			}
 		}
@@ -101,6 +101,7 @@ func (v *surveyor) blank() findings {
 // survey weighs every combination of texture, trend and effect by how well it predicts each
 // point from those before it (its marginal likelihood), and averages them.
 func survey(s *series, h hypotheses, textures []texture) findings {
+	const temper = 0.7 // no texture is quite true, so none should win outright
 	v := newSurveyor(s, h)
 	each, evidence := make([]findings, len(textures)), make([]float64, len(textures))
 	for i, t := range textures {
@@ -109,7 +110,7 @@ func survey(s *series, h hypotheses, textures []texture) findings {
 	}
 	all, best, total := v.blank(), slices.Max(evidence), 0.0
 	for i := range evidence {
-		evidence[i] = math.Exp(*temper * (evidence[i] - best))
+		evidence[i] = math.Exp(temper * (evidence[i] - best))
 		total += evidence[i]
 	}
 	var deviations texture

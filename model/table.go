@@ -45,7 +45,7 @@ func (s *series) tableSites() []site {
 			to = min(from+1, len(s.sites)-1)
 		}
 		if jump := s.sites[from].jump; from != to && jump > 0 {
-			sites[i].jump = jump * (sites[i+1].x - sites[i].x) / (s.sites[to].x - s.sites[from].x)
+			sites[i].jump = jump * max(0, sites[i+1].x-sites[i].x) / (s.sites[to].x - s.sites[from].x)
 		}
 	})
 	return sites
@@ -84,16 +84,9 @@ type curve struct {
 	spread float64   // the root mean square that the flexible model expects of the misses
 }
 
-var (
-	widen, farDoubt = tune("widen", 1.3), tune("farDoubt", 0.2)
-	unknownShare    = tune("unknownShare", 0.5)
-	trendDoubt      = tune("trendDoubt", 1)
-	floorRough      = tune("floorRough", 0)
-	widenN          = tune("widenN", 0)
-)
-
 // tabulate returns the flexible model's curve.
 func (f *flexible) tabulate() curve {
+	const widen = 1.35 // real departures have heavier tails than normal ones
 	sites := f.tableSites()
 	estimates, trend := f.departures(sites)
 	n := float64(len(f.sites))
@@ -107,16 +100,15 @@ func (f *flexible) tabulate() curve {
 			c.smooth, c.misses = append(c.smooth, y), append(c.misses, optimism*e.missed())
 			c.spread += 1 / e.weight / n
 			if own := (jitter + at.odd) * e.pull; f.freedom > 0 { // repeats show that what is particular to a size is real
-				y, variance = y+own, at.noise*max(0, 1-at.noise*e.weight)/square(*widen)
+				y, variance = y+own, at.noise*max(0, 1-at.noise*e.weight)/square(widen)
 			} else {
-				y += *unknownShare * own
+				y += own / 2 // it may as well be noise
 			}
 		} else {
-			variance += *trendDoubt * f.trendVariance(at, f.sites[from], f.sites[to])
-			variance += *floorRough * square(f.scale)
+			variance += f.trendVariance(at, f.sites[from], f.sites[to])
 		}
 		c.table[i] = f.knot(at.size, from, to)
-		c.table[i].Seconds, c.table[i].Doubt = math.Exp(y), math.Hypot((*widen+*widenN/n)*math.Sqrt(variance), f.extrapolationDoubt(at.x))
+		c.table[i].Seconds, c.table[i].Doubt = math.Exp(y), math.Hypot(widen*math.Sqrt(variance), f.extrapolationDoubt(at.x))
 	})
 	c.spread = math.Sqrt(c.spread)
 	return c
@@ -124,7 +116,8 @@ func (f *flexible) tabulate() curve {
 
 // extrapolationDoubt allows for a change of slope beyond the measured sizes, which no fit to them can see.
 func (s *series) extrapolationDoubt(x float64) float64 {
-	return *farDoubt * max(0, -x, x-s.sites[len(s.sites)-1].x)
+	const slopeChange = 0.12
+	return slopeChange * max(0, -x, x-s.sites[len(s.sites)-1].x)
 }
 
 // knot returns the noise and slow mode at a size that lies between two points.
@@ -132,7 +125,7 @@ func (s *series) knot(size int64, from, to int) Knot {
 	a, b := s.points[from], s.points[to]
 	k := Knot{Size: size, Noise: a.Noise, Slow: a.Slow}
 	if from != to {
-		t := (s.x(size) - s.sites[from].x) / (s.sites[to].x - s.sites[from].x)
+		t := logRatio(size, a.Size) / logRatio(b.Size, a.Size)
 		k.Noise, k.Slow = lerp(a.Noise, b.Noise, t), slowBetween(a.Slow, b.Slow, t)
 	}
 	// A noise estimated from few repeats calls for Student's wider quantiles.

@@ -8,39 +8,23 @@ import (
 // A trend is an overhead that gives way to a power law: in log-log space, an exponent
 // times a hinge. The fit averages over a grid of hinges and a few likely exponents.
 
-// hinge is flat below its knee and has slope 1 above. A higher sharpness makes a tighter bend.
+// hinge has slope base below its knee and 1 above. A higher sharpness makes a tighter bend.
 type hinge struct {
-	sharpness float64
-	knee      float64
-	prior     float64
-	base      float64
+	sharpness, base, knee float64
+	prior                 float64
 }
-
-var (
-	kneeCount    = tune("kneeCount", 14)
-	kneeBefore   = tune("kneeBefore", 2)
-	kneeAfter    = tune("kneeAfter", 1)
-	sharp1       = tune("sharp1", 1)
-	sharp2       = tune("sharp2", 2.2)
-	sharp3       = tune("sharp3", 6)
-	baseW, baseS = tune("baseW", 0.7), tune("baseS", 0.55)
-	noKnee       = tune("noKnee", 2)
-)
 
 // hingesOver returns hinges for log sizes from 0 to span. The first is straight throughout.
 func hingesOver(span float64) []hinge {
-	const farBelow = -40
-	hinges := []hinge{{sharpness: 1, knee: farBelow, prior: *noKnee}}
-	knees := int(*kneeCount)
-	for i, sharpness := range []float64{*sharp1, *sharp2, *sharp3} {
+	const knees, before, after = 20, 2, 1
+	hinges := append(make([]hinge, 0, 1+4*knees), hinge{sharpness: 1, base: 1, prior: 2})
+	// With a base, a lower power gives way to a higher one, as n² does to n³.
+	kinds := []hinge{{sharpness: 1, prior: 1}, {sharpness: 2.2, prior: 1}, {sharpness: 5, prior: 1}, {sharpness: 2.2, base: 0.55, prior: 0.7}}
+	for i, h := range kinds {
 		for k := range knees {
-			t := (float64(k) + float64(i)/3) / float64(knees-1)
-			hinges = append(hinges, hinge{sharpness, lerp(-*kneeBefore/sharpness, span+*kneeAfter, t), 1, 0})
-			if *baseW > 0 && i == 1 {
-				h := hinges[len(hinges)-1]
-				h.prior, h.base = *baseW, *baseS
-				hinges = append(hinges, h)
-			}
+			stagger := float64(i%3) / 3
+			h.knee = lerp(-before/h.sharpness, span+after, (float64(k)+stagger)/(knees-1))
+			hinges = append(hinges, h)
 		}
 	}
 	return hinges
@@ -72,23 +56,15 @@ var softplusTable = func() (table [10 * softplusSteps]float64) {
 // belief is a normal prior on a coefficient, and the weight of the hypothesis that it belongs to.
 type belief struct{ mean, deviation, weight float64 }
 
-var (
-	powerSD = tune("powerSD", 0.03)
-	wFlat   = tune("wFlat", 0.3)
-	w2      = tune("w2", 0.8)
-	w3      = tune("w3", 0.6)
-	wAny    = tune("wAny", 0.3)
-)
-
 // commonPowers is how many beliefs about the exponent every series has.
 const commonPowers = 5
 
 // exponents returns what the exponent of a trend may be: whole, that of the declared work, or anything.
 func (s *series) exponents() []belief {
-	const declaredWeight = 20
-	beliefs := []belief{{0, 0, *wFlat}, {1, *powerSD, 1}, {2, *powerSD, *w2}, {3, *powerSD, *w3}, {1.3, 1, *wAny}}
+	const nearly, declaredWeight = 0.03, 20
+	beliefs := []belief{{0, 0, 0.3}, {1, nearly, 1}, {2, nearly, 0.8}, {3, nearly, 0.6}, {1.3, 1, 0.3}}
 	if work := s.setup.Work; work.Power != 0 || work.Log {
-		beliefs = append(beliefs, belief{cmp.Or(work.Power, 1), *powerSD, declaredWeight})
+		beliefs = append(beliefs, belief{cmp.Or(work.Power, 1), nearly, declaredWeight})
 	}
 	return beliefs
 }

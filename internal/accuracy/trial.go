@@ -1,0 +1,137 @@
+package main
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/perfkit/perfkit/datasets"
+)
+
+// trial is a way to split curves into sizes that are seen and sizes to predict.
+type trial struct {
+	name  string
+	sizes int
+	noisy bool  // three runs a size with 5% noise, and one run in twenty 2 to 10 times too slow
+	reach int64 // if not 0, only sizes up to the largest over this are seen, and only larger ones asked
+}
+
+var trials = []trial{
+	{name: "8 sizes", sizes: 8},
+	{name: "16 sizes", sizes: 16},
+	{name: "16 sizes, noisy", sizes: 16, noisy: true},
+	{name: "16 sizes, 8-fold beyond", sizes: 16, reach: 8},
+}
+
+const fewestUnseen = 5
+
+// task is one curve split by a trial.
+type task struct {
+	seen  datasets.Curve
+	asked []int64
+	truth []float64 // the median run at each size asked
+}
+
+func runsBySize(curve datasets.Curve) ([]int64, map[int64][]float64) {
+	runs := map[int64][]float64{}
+	for _, s := range curve.Samples {
+		if s.Status == datasets.OK && s.Seconds > 0 {
+			runs[s.Size] = append(runs[s.Size], s.Seconds)
+		}
+	}
+	return slices.Sorted(maps.Keys(runs)), runs
+}
+
+func (t trial) tasks(curves []datasets.Curve, seed uint64) []task {
+	random := rand.New(rand.NewPCG(seed, 1))
+	var tasks []task
+	for _, curve := range curves {
+		sizes, runs := runsBySize(curve)
+		if len(sizes) < t.sizes+fewestUnseen {
+			continue
+		}
+		seen, asked := t.split(sizes)
+		if len(seen) < fewestUnseen {
+			continue
+		}
+		k := task{seen: curve, asked: asked}
+		k.seen.Samples = nil
+		for _, size := range seen {
+			for _, seconds := range t.shown(runs[size], random) {
+				k.seen.Samples = append(k.seen.Samples, datasets.Sample{Size: size, Seconds: seconds})
+			}
+		}
+		for _, size := range asked {
+			k.truth = append(k.truth, median(runs[size]))
+		}
+		tasks = append(tasks, k)
+	}
+	return tasks
+}
+
+// split picks both ends, and then the unused size nearest to each point of a geometric grid.
+func (t trial) split(sizes []int64) (seen, asked []int64) {
+	count := len(sizes)
+	if t.reach > 0 {
+		count, _ = slices.BinarySearch(sizes, sizes[count-1]/t.reach+1)
+	}
+	if count < 2 {
+		return nil, nil
+	}
+	seen, unused := []int64{sizes[0], sizes[count-1]}, slices.Clone(sizes[1:count-1])
+	wanted := min(t.sizes, count)
+	for i := 1; i < wanted-1; i++ {
+		distance := func(size int64) float64 {
+			return math.Abs(math.Log(float64(size)/float64(seen[0])) - float64(i)/float64(wanted-1)*math.Log(float64(seen[1])/float64(seen[0])))
+		}
+		nearest := slices.MinFunc(unused, func(a, b int64) int { return cmp.Compare(distance(a), distance(b)) })
+		seen, unused = append(seen, nearest), slices.DeleteFunc(unused, func(size int64) bool { return size == nearest })
+	}
+	if t.reach > 0 {
+		return seen, sizes[count:]
+	}
+	return seen, unused
+}
+
+func (t trial) shown(runs []float64, random *rand.Rand) []float64 {
+	if !t.noisy {
+		return runs
+	}
+	shown := make([]float64, 3)
+	for i := range shown {
+		if shown[i] = median(runs) * math.Exp(0.05*random.NormFloat64()); random.Float64() < 0.05 {
+			shown[i] *= 2 + 8*random.Float64()
+		}
+	}
+	return shown
+}
+
+// score returns each curve's mean relative error, and its share of sizes inside the interval. Every octave of size weighs the same.
+func score(m method, tasks []task) (errors, inside []float64, err error) {
+	seen := make([]datasets.Curve, len(tasks))
+	for i, k := range tasks {
+		seen[i] = k.seen
+	}
+	predictors, err := m.fit(seen)
+	if err != nil {
+		return nil, nil, err
+	}
+	errors, inside = make([]float64, len(tasks)), make([]float64, len(tasks))
+	for i, k := range tasks {
+		octaves := map[int]int{}
+		for _, size := range k.asked {
+			octaves[bits.Len64(uint64(size))]++
+		}
+		for j, size := range k.asked {
+			p, weight := predictors[i](size), 1/float64(len(octaves)*octaves[bits.Len64(uint64(size))])
+			errors[i] += weight * math.Abs(p.Seconds/k.truth[j]-1)
+			if p.Low <= k.truth[j] && k.truth[j] <= p.High {
+				inside[i] += weight
+			}
+		}
+	}
+	return errors, inside, nil
+}
