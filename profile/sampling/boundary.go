@@ -40,7 +40,7 @@ func (s *Sampler) boundarySize(c *curve) (size int64, ok bool) {
 	}
 	c.atBoundary = 0
 	for _, boundary := range s.plan.sizes[c] {
-		if size, runs := c.nearest(boundary); runs < slateRuns && c.canRun(size) {
+		if size, runs := c.nearest(boundary); runs < leastRuns && c.canRun(size) {
 			c.atBoundary = size
 			return size, true
 		}

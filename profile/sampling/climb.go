@@ -111,7 +111,7 @@ func (c *curve) withinTimeout(top *point, size int64) int64 {
 func (c *curve) withinBudget(top *point, size int64) []int64 {
 	left := c.BudgetSeconds - c.spent
 	if c.Method == Slate {
-		left /= slateRuns
+		left /= leastRuns
 	}
 	const lastShare, share = 0.85, 0.5
 	if size == c.Max && c.wallAt(size) <= lastShare*left {

@@ -9,7 +9,7 @@
 //  4. Refine: rounds of the new sizes and repeats that remove the most error for their cost.
 //  5. Given an objective, measure beside the sizes where the plan changes target.
 //
-// Every choice follows from the samples so far, so replaying them resumes a profile.
+// What is still needed follows from the samples so far, so replaying them resumes a profile.
 // Package clean says what the repeats mean, and package profile makes the calls.
 package sampling
 

@@ -23,21 +23,19 @@ func (o *Options) scaled(size int64, factor float64) int64 {
 
 // near picks a size within a log distance of centre.
 //
-// Many functions are faster or slower at round sizes, so one pick in roundShare is the roundest
+// Many functions are faster or slower at round sizes, so every other pick, by lot, is the roundest
 // size in reach and the others fall anywhere. The pick depends on nothing but its arguments and
 // the seed, so targets choose the same sizes and can share their prepared inputs.
 func (o *Options) near(centre int64, reach float64) int64 {
 	low, high := o.scaled(centre, math.Exp(-reach))/o.Step, o.scaled(centre, math.Exp(reach))/o.Step
 	var source rand.PCG
 	source.Seed(o.Seed, uint64(centre))
-	if low == high || source.Uint64()%roundShare != 0 {
+	if low == high || source.Uint64()%2 == 0 {
 		return (low + int64(source.Uint64()%uint64(high-low+1))) * o.Step
 	}
 	differing := bits.Len64(uint64((low-1)^high)) - 1
 	return high >> differing << differing * o.Step
 }
-
-var roundShare uint64 = 3
 
 // between picks a size near the geometric middle of two others, if there is any between them.
 func (o *Options) between(a, b int64) (size int64, ok bool) {

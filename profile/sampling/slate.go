@@ -2,9 +2,6 @@ package sampling
 
 import "math"
 
-// slateRuns is the runs that each size gets under [Slate], and at least in a list.
-const slateRuns = 3
-
 // slateStep returns the next size by section 4.1 of the SLATE paper: the step between sizes
 // grows as the change in throughput shrinks. The paper gives no formula. Here the step
 // doubles after a change that is smaller than the one before, or below its 5% for saturation.

@@ -8,9 +8,9 @@ import (
 // meanAbsolute is the mean absolute value of a standard normal variable.
 const meanAbsolute = 0.8
 
-var (
-	floorRough = 0.01
-	localShare = 0.7
+const (
+	leastRate  = 0.01 // no curve is taken to be smoother: 1% off a straight line within a factor of e in size
+	localShare = 0.7  // of a gap's roughness comes from its own ends, the rest from the whole curve
 )
 
 // chain is what is unknown about a curve, in a form that can price a run before it is made.
@@ -54,7 +54,7 @@ func newChain(points []*point, step int64) chain {
 		usual += (rates[i] + rates[i+1]) / 2 * links[i].width / distance(points[0].size, points[len(points)-1].size)
 	}
 	for i := range len(points) - 1 {
-		links[i].roughness = square(floorRough) + localShare*square((rates[i]+rates[i+1])/2) + (1-localShare)*square(usual)
+		links[i].roughness = square(leastRate) + localShare*square((rates[i]+rates[i+1])/2) + (1-localShare)*square(usual)
 	}
 	return links
 }
@@ -73,6 +73,7 @@ func (links chain) meanError() float64 {
 	for i, l := range slices.Backward(links[:len(links)-1]) {
 		walk := l.roughness * l.width
 		ends := 1 / (1/(1/below[i]+walk/2) + 1/(1/above+walk/2)) // the variance at the gap's middle
+		// Averaged over the gap: the ends' noise, then the walk between them.
 		sum, span = sum+l.width*math.Sqrt(max(ends-walk/4, 0)*4/3+walk/6*l.unseen), span+l.width
 		above = 1/(1/above+walk) + 1/l.variance
 	}
@@ -86,7 +87,7 @@ func (links chain) meanError() float64 {
 // Until then repeats are the better buy: they need no new input, and they show a slow mode for what it is.
 func (links chain) outgrowsNoise(i int, accuracy float64) bool {
 	noise := (links[i].variance + links[i+1].variance) / 2
-	return noise < max(square(splitNoise*accuracy), links[i].roughness*links[i].width/4)
+	return noise < max(square(1.5*accuracy), links[i].roughness*links[i].width/4)
 }
 
 // repeated returns the chain after one more run of size i, whose runs have the given variance.
