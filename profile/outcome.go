@@ -15,7 +15,7 @@ func (p *profiler) outcomes() (outcomes []Outcome) {
 			continue
 		}
 		warnings := slices.Concat(t.warnings, describeFailures(t.curve.Samples))
-		if t.Worker {
+		if t.Worker && t.Simulated == "" { // a simulator is slower than what it reports
 			warnings = append(warnings, describeHaste(t.curve.Samples)...)
 		}
 		outcomes = append(outcomes, Outcome{Curve: t.curve.Curve, Accuracy: p.sampler.Progress(t.index).Accuracy, Reused: t.reused, Warnings: warnings})

@@ -152,6 +152,9 @@ func (t *timer) await(ctx context.Context, c *child, answers <-chan answer, run 
 		case got := <-answers:
 			return &got, ""
 		case <-c.exited:
+			if c.status != 0 {
+				awaitCancellation(ctx, c.status)
+			}
 			return nil, ""
 		case <-ctx.Done():
 			return nil, Failed

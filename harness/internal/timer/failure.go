@@ -1,6 +1,7 @@
 package timer
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,10 +31,27 @@ func (t *timer) exceedsMemory(peakBytes int64) bool {
 	return t.setup.MemoryBytes > 0 && peakBytes > t.setup.MemoryBytes
 }
 
+// fatalSignal is the signal that ended a process, also when a shell passed it on as an exit status.
+func fatalSignal(status syscall.WaitStatus) syscall.Signal {
+	if status.Signaled() {
+		return status.Signal()
+	}
+	return syscall.Signal(status.ExitStatus() - 128)
+}
+
+// awaitCancellation gives a signal to the whole job a moment to reach the timer too.
+// A cancelled job or a shutdown must not be recorded as a failure of the function.
+func awaitCancellation(ctx context.Context, status syscall.WaitStatus) {
+	if slices.Contains([]syscall.Signal{syscall.SIGTERM, syscall.SIGKILL, syscall.SIGINT, syscall.SIGHUP}, fatalSignal(status)) {
+		select {
+		case <-ctx.Done():
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
+}
+
 // diagnose names how a process ended. limit is the limit it was killed for, if any.
 func (t *timer) diagnose(limit Failure, run Run, status syscall.WaitStatus, lastWords string) (Failure, string) {
-	const killedUnderShell = 128 + int(syscall.SIGKILL)
-	killed := status.Signaled() && status.Signal() == syscall.SIGKILL || status.ExitStatus() == killedUnderShell
 	switch {
 	case limit == TimedOut && run.Command == nil:
 		return TimedOut, fmt.Sprintf("no reply in %v (a worker must flush a JSON line with the request's id)%s", run.Timeout, lastWords)
@@ -41,7 +59,7 @@ func (t *timer) diagnose(limit Failure, run Run, status syscall.WaitStatus, last
 		return TimedOut, fmt.Sprintf("still running after %v%s", run.Timeout, lastWords)
 	case limit == OutOfMemory:
 		return OutOfMemory, fmt.Sprintf("held more than its limit of %d MiB%s", t.setup.MemoryBytes>>20, lastWords)
-	case killed && t.oom.fired():
+	case fatalSignal(status) == syscall.SIGKILL && t.oom.fired():
 		return OutOfMemory, "killed for lack of memory" + lastWords
 	case status.Signaled():
 		return failureFor(lastWords), fmt.Sprintf("ended by signal %d (%v)%s", int(status.Signal()), status.Signal(), lastWords)

@@ -46,7 +46,9 @@ func Main() {
 		_ = os.Remove(os.Args[0])
 	}
 	adoptOrphans()
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	// A broken stdout must leave time to clean up. Ignoring the signal would pass that on to the function.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	// The main goroutine may be locked to its thread, which makes every hand-over slow.
 	done := make(chan struct{})
 	go func() {

@@ -1,0 +1,65 @@
+package units
+
+import (
+	"math"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func TestParseSize(t *testing.T) {
+	for text, want := range map[string]int64{"4096": 4096, "1e6": 1e6, "1.1k": 1100, "64Ki": 65536, "1.5 MiB": 1572864, "2G": 2e9, "1_000": 1000, "010": 10} {
+		if got, err := ParseSize(text); got != want || err != nil {
+			t.Errorf("%s: got %d, %v", text, got, err)
+		}
+	}
+	for text, want := range map[string]string{"0": "not positive", "-1": "not positive", "1.5": "not a whole", "1,5k": "not a size", "1e20": "limit", "5m": "not a size"} {
+		if _, err := ParseSize(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v", text, err)
+		}
+	}
+	if _, err := ParseSizeBase("64K", 0); err == nil {
+		t.Error("64K has no base")
+	}
+	if _, err := ParseSizeList("1,024"); err == nil {
+		t.Error("1,024 was read as two sizes")
+	}
+}
+
+func TestASizePrintsExactly(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		size := rapid.Int64Range(1, 1<<22).Draw(t, "count") * rapid.SampledFrom([]int64{1, 1000, 1 << 10, 1e6, 1 << 30}).Draw(t, "unit")
+		if got, err := ParseSize(Size(size)); got != size || err != nil {
+			t.Fatalf("%s gave %d, %v", Size(size), got, err)
+		}
+	})
+}
+
+func TestParseQuantities(t *testing.T) {
+	const refused = -1
+	for _, test := range []struct {
+		parse func(string) (float64, error)
+		want  map[string]float64
+	}{
+		{ParseSeconds, map[string]float64{"250ms": 0.25, "1.5 s": 1.5, "1h30m": 5400, "2µs": 2e-6, "0": 0, "5": refused, "-1s": refused, "1e999s": refused}},
+		{ParsePrice, map[string]float64{"0.144/h": 0.144, "$0.00002/s": 0.072, "0/h": 0, "3": refused, "NaN/h": refused}},
+		{ParseFraction, map[string]float64{"3%": 0.03, "0.03": 0.03, "200%": 2, "3": refused}},
+	} {
+		for text, want := range test.want {
+			if got, err := test.parse(text); (err != nil) != (want == refused) || err == nil && math.Abs(got-want) > 1e-12*want {
+				t.Errorf("%s: got %v, %v", text, got, err)
+			}
+		}
+	}
+}
+
+func TestPrinting(t *testing.T) {
+	got := strings.Join([]string{
+		Size(65536), Size(10000), Size(1234), Seconds(0.0025), Seconds(0.99996), Seconds(5400),
+		Dollars(17.8), Dollars(0.5), Dollars(0.0000312), Amount(1_250_000), Percent(0.031),
+	}, "|")
+	if want := "64Ki|10k|1234|2.5 ms|1 s|90 min|$17.80|$0.50|$0.0000312|1.25M|3.1%"; got != want {
+		t.Errorf("got %s", got)
+	}
+}
