@@ -27,11 +27,7 @@ func flagsFirst(app *cli.App, args []string) ([]string, error) {
 	}
 	command := app.Command(args[at])
 	if command == nil {
-		var names []string
-		for _, known := range app.Commands {
-			names = append(names, known.Name)
-		}
-		return nil, input.Unknown("command", args[at], names)
+		return nil, input.Unknown("command", args[at], commandNames(app))
 	}
 	flags, positional := []string{args[0], args[at]}, []string{"--"}
 	for words := slices.Concat(args[1:at], args[at+1:]); len(words) > 0; {
@@ -54,6 +50,20 @@ func flagsFirst(app *cli.App, args []string) ([]string, error) {
 	return append(flags, positional...), nil
 }
 
+func commandNames(app *cli.App) (names []string) {
+	for _, command := range app.Commands {
+		names = append(names, command.Name)
+	}
+	return names
+}
+
+func flagNames(command *cli.Command) (names []string) {
+	for _, flag := range command.VisibleFlags() {
+		names = append(names, "--"+flag.Names()[0])
+	}
+	return names
+}
+
 func isFlag(word string) bool { return len(word) > 1 && word[0] == '-' }
 
 // takeFlag splits off the flag that starts words, with its values, under the flag's first name.
@@ -61,11 +71,7 @@ func takeFlag(command *cli.Command, words []string) (taken, rest []string, err e
 	name, value, hasValue := strings.Cut(strings.TrimLeft(words[0], "-"), "=")
 	at := slices.IndexFunc(command.Flags, func(f cli.Flag) bool { return slices.Contains(f.Names(), name) })
 	if at < 0 {
-		var known []string
-		for _, f := range command.Flags {
-			known = append(known, "--"+f.Names()[0])
-		}
-		return nil, nil, input.Unknown("flag", "--"+name, known)
+		return nil, nil, input.Unknown("flag", "--"+name, flagNames(command))
 	}
 	flag, rest := "--"+command.Flags[at].Names()[0], words[1:]
 	if !hasValue {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -14,6 +15,9 @@ import (
 
 // binDir holds the perfkit binary that the tests run, built as a user builds it.
 var binDir string
+
+// afterAllTests stops the services that tests share.
+var afterAllTests []func()
 
 func binary() string { return filepath.Join(binDir, "perfkit") }
 
@@ -28,6 +32,9 @@ func TestMain(m *testing.M) {
 		fmt.Fprintf(os.Stderr, "building perfkit: %v\n%s", err, out)
 	} else {
 		status = m.Run()
+	}
+	for _, stop := range slices.Backward(afterAllTests) {
+		stop()
 	}
 	_ = os.RemoveAll(dir)
 	os.Exit(status)

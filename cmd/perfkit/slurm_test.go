@@ -1,0 +1,188 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/perfkit/perfkit/internal/needs"
+)
+
+const slurmConf = `ClusterName=test
+SlurmctldHost={host}(127.0.0.1)
+SlurmctldPort={controller}
+SlurmdPort={node}
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+SlurmUser=root
+AuthType=auth/munge
+AuthInfo=socket={dir}/munge.socket
+StateSaveLocation={dir}/state
+SlurmdSpoolDir={dir}/spool
+SlurmctldPidFile={dir}/controller.pid
+SlurmdPidFile={dir}/node.pid
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/affinity
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+SchedulerParameters=sched_min_interval=0
+SlurmdParameters=config_overrides
+MpiDefault=none
+GresTypes=fpga
+NodeName={host} NodeAddr=127.0.0.1 CPUs={cpus} RealMemory=2000 Gres=fpga:1
+PartitionName=main Nodes={host} Default=YES
+`
+
+// slurmCluster returns the setting that leads Slurm's commands to a one-node cluster on loopback.
+func slurmCluster(t *testing.T) string {
+	needs.Program(t, "slurmctld", "slurm-wlm")
+	needs.Program(t, "munged", "munge")
+	if os.Geteuid() != 0 {
+		needs.Missing(t, "starting a Slurm cluster needs root")
+	}
+	setting, err := startSlurm()
+	if err != nil {
+		needs.Missing(t, "Slurm did not start: "+err.Error())
+	}
+	return setting
+}
+
+var startSlurm = sync.OnceValues(func() (string, error) {
+	host, _ := os.Hostname()
+	if addresses, _ := net.LookupIP(host); len(addresses) == 0 || !addresses[0].IsLoopback() {
+		return "", fmt.Errorf("the host name %s must resolve to loopback, where its daemons listen", host)
+	}
+	host, _, _ = strings.Cut(host, ".")
+	dir := filepath.Join(binDir, "slurm")
+	in := func(name string) string { return filepath.Join(dir, name) }
+	conf := strings.NewReplacer("{host}", host, "{dir}", dir, "{cpus}", fmt.Sprint(runtime.NumCPU()),
+		"{controller}", unusedPort(), "{node}", unusedPort()).Replace(slurmConf)
+	setting := "SLURM_CONF=" + in("slurm.conf")
+	err := errors.Join(os.Mkdir(dir, 0o755), os.WriteFile(in("slurm.conf"), []byte(conf), 0o644),
+		os.WriteFile(in("gres.conf"), []byte("Name=fpga Count=1 Flags=CountOnly\n"), 0o644),
+		exec.Command("mungekey", "--create", "--keyfile", in("munge.key")).Run())
+	for _, words := range [][]string{
+		{"munged", "--foreground", "--force", "--key-file", in("munge.key"), "--socket", in("munge.socket"), "--pid-file", in("munge.pid"), "--seed-file", in("munge.seed")},
+		{"slurmctld", "-D"}, {"slurmd", "-D"},
+	} {
+		daemon := exec.Command(words[0], words[1:]...)
+		daemon.Env = append(os.Environ(), setting)
+		if err = errors.Join(err, daemon.Start()); err != nil {
+			return "", err
+		}
+		afterAllTests = append(afterAllTests, func() { _ = daemon.Process.Signal(syscall.SIGTERM); _ = daemon.Wait() })
+		time.Sleep(300 * time.Millisecond)
+	}
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
+		info := exec.Command("sinfo", "--noheader", "--format=%T")
+		info.Env = append(os.Environ(), setting)
+		if state, _ := info.Output(); string(state) == "idle\n" {
+			return setting, nil
+		}
+	}
+	return "", errors.New("its node never became idle")
+})
+
+func unusedPort() string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		panic(err)
+	}
+	defer listener.Close()
+	return fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)
+}
+
+func (r *rig) slurm(program string, args ...string) string {
+	r.Helper()
+	return r.finish(r.startProgram(program, args...), 0)
+}
+
+func (r *rig) awaitJob(name, state string) {
+	r.Helper()
+	r.eventually(func() string {
+		return complaint(r.slurm("squeue", "--noheader", "--format=%T", "--name", name) != state, name+" never became "+state)
+	})
+}
+
+func TestSlurmHoldsOneAllocationAndRecordsItsWait(t *testing.T) {
+	r := newRig(t, underSlurm)
+	r.spec(false, "-sleep 1ms", "sizes: [1, 2]\nbudget: 1s\nbefore_each: sh -c 'echo $SLURM_JOB_ID >> jobs'\n"+
+		"targets:\n  card: {slurm: {partition: main, gres: \"fpga:1\", time: 10min}}")
+	blocker := r.startProgram("srun", "--job-name=blocker", "--gres=fpga:1", "sleep", "600")
+	r.awaitJob("blocker", "RUNNING")
+	s := r.start("profile")
+	r.awaitJob("perfkit-card", "PENDING")
+	time.Sleep(time.Second)
+	r.slurm("scancel", "--name=blocker")
+	_ = blocker.Wait()
+	r.expect(r.finish(s, 0), `waited [\d.]+ s in the queue`)
+	log, _ := os.ReadFile(r.path("jobs"))
+	jobs, curve := strings.Fields(string(log)), r.curves()[0]
+	if len(jobs) < 2 || jobs[0] != jobs[len(jobs)-1] || curve.Setup.Provenance.QueueWaitSeconds < 1 {
+		r.Errorf("jobs %v, and %+v", jobs, curve.Setup.Provenance)
+	}
+	r.expectNothingLeft()
+}
+
+func TestAQueuedJobIsWithdrawn(t *testing.T) {
+	r := newRig(t, underSlurm)
+	const spec = "sizes: [1]\ntargets:\n  card: {slurm: {gres: \"fpga:1\", queue_timeout: %s}}"
+	r.spec(true, "", fmt.Sprintf(spec, "1s"))
+	blocker := r.startProgram("srun", "--job-name=blocker", "--gres=fpga:1", "sleep", "600")
+	r.awaitJob("blocker", "RUNNING")
+	r.expect(r.perfkit(1, "profile"), "target card: its job did not start .*queue_timeout")
+	r.awaitJob("perfkit-card", "")
+
+	r.spec(true, "", fmt.Sprintf(spec, "1h"))
+	for _, signal := range []os.Signal{os.Interrupt, os.Kill} {
+		s := r.start("profile")
+		r.awaitJob("perfkit-card", "PENDING")
+		r.must(s.Process.Signal(signal))
+		_ = s.Wait()
+		r.awaitJob("perfkit-card", "")
+	}
+	r.slurm("scancel", "--name=blocker")
+	_ = blocker.Wait()
+	r.expectNothingLeft()
+}
+
+func TestACancelledJobIsNoFailureOfTheFunction(t *testing.T) {
+	everywhere(t, []place{underSlurm}, func(r *rig, worker bool) {
+		r.spec(worker, "-report 0.01 -sleep 50ms", longProfile)
+		s := r.start("profile")
+		r.awaitCalls(3)
+		r.slurm("scancel", "--name=perfkit-local")
+		r.expect(r.finish(s, 1), `target local: size \d+: srun ended.*(CANCELLED|aborted).*--resume`)
+		r.expectNothingRunning()
+		underWay := len(r.calls())
+		r.perfkit(0, "profile", "--resume")
+		r.expectEveryRunOnce(underWay)
+	})
+}
+
+func TestSlurmsRefusalIsPassedOn(t *testing.T) {
+	r := newRig(t, underSlurm)
+	r.spec(true, "", "sizes: [1]\ntargets:\n  card: {slurm: {partition: nowhere}}")
+	r.expect(r.perfkit(1, "profile"), "target card: srun ended.*[Ii]nvalid partition")
+}
+
+// Apptainer is not in Debian, so a script that logs its arguments stands in for it. Slurm is real.
+func TestSlurmRunsTheTimerThroughApptainer(t *testing.T) {
+	r := newRig(t, underSlurm)
+	r.write("bin/apptainer", "#!/bin/sh\necho \"$@\" > arguments\nfor last; do :; done\nexec \"$last\"\n")
+	r.must(os.Chmod(r.path("bin/apptainer"), 0o755))
+	r.env = append(r.env, "PATH="+r.path("bin")+":"+os.Getenv("PATH"))
+	r.spec(true, "-report 1", "sizes: [1]\nimage: my image.sif\nmounts: [/data:/in:ro]")
+	r.perfkit(0, "profile")
+	arguments, _ := os.ReadFile(r.path("arguments"))
+	r.expect(string(arguments), `^exec --bind /data:/in:ro --bind \S+ my image.sif \S+\n$`)
+	r.expectNothingLeft()
+}
