@@ -62,13 +62,16 @@ func level(seconds [][]float64, demand []float64) (*balance.Solver, error) {
 	costs := make([]balance.Cost, len(penalties))
 	floor := 0.0
 	for range mostRounds {
-		proven := solver.Worth() / floats.Sum(solver.Prices)
-		if !(proven > floor) || floats.Max(solver.Loads) <= floor*(1+exact) {
+		if proven := solver.Worth() / floats.Sum(solver.Prices); proven > floor { // not so if nothing spilt, and all prices are 0
+			floor = proven
+		}
+		if floats.Max(solver.Loads) <= floor*(1+exact) {
 			break
 		}
-		floor = proven
+		// Without the margin, a rounding error's worth of a task could spill onto a machine a billion times slower.
+		limit := floor * (1 + exact/10)
 		for j := range costs {
-			costs[j] = balance.Cost{Free: floor, Limit: floor, Penalty: penalties[j]}
+			costs[j] = balance.Cost{Free: limit, Limit: limit, Penalty: penalties[j]}
 		}
 		solver.Solve(costs)
 		solver.Recount()

@@ -42,7 +42,7 @@ Exits 3 if no fleet meets the target.
 			&cli.StringFlag{Name: "routing", Value: string(sizing.FCFS), Usage: "`NAME`: fcfs for one shared queue, or affinity"},
 			&cli.BoolFlag{Name: "frontier", Usage: "also show cost against throughput", DisableDefaultText: true},
 			&cli.IntFlag{Name: "points", Value: 20, Usage: "the frontier has at most `N` fleets"},
-			&cli.StringFlag{Name: "time", Value: sizing.DefaultTime.String(), Usage: "search for at most `TIME`"},
+			&cli.StringFlag{Name: "time", Usage: "search for at most `TIME` (default: 0.8s, or 2s for affinity)"},
 			mixFlag(), unitFlag(), calibrateFlag(),
 		},
 		Action: runFleet,
@@ -148,7 +148,7 @@ func fleetGoalOf(c *cli.Context) (g fleetGoal, err error) {
 	g.headroom, errs[3] = parsed(c, "headroom", units.ParseFraction)
 	g.searchSeconds, errs[4] = parsed(c, "time", aboveZero(units.ParseSeconds))
 	tasks, errs[5] = parsed(c, "tasks", units.ParseSize)
-	g.tasks = int(tasks)
+	g.tasks, g.searchSeconds = int(tasks), cmp.Or(g.searchSeconds, sizing.Routing(c.String("routing")).DefaultTime().Seconds())
 	return g, cmp.Or(errs[:]...)
 }
 

@@ -107,6 +107,7 @@ func (r *router) cheapest(throughput float64, enough func(eet.Fleet) bool) *sear
 			return nil
 		}
 		r.shrink(b, point, s.cutoff()-lowest)
+		s.offer(rounded(point, math.Ceil))
 		return point
 	}
 	return s

@@ -24,7 +24,7 @@ func (p Problem) Frontier(ctx context.Context, top float64, points int) ([]Choic
 		return nil, ErrNoFleet
 	}
 	top = min(top, largest.Throughput)
-	ctx, cancel := context.WithTimeout(ctx, timeLeft(ctx))
+	ctx, cancel := context.WithTimeout(ctx, p.timeLeft(ctx))
 	defer cancel()
 	const step = 1e3 * tolerance // the least gain that makes a new point
 	searchesLeft := 2 * points
@@ -33,7 +33,7 @@ func (p Problem) Frontier(ctx context.Context, top float64, points int) ([]Choic
 			if len(frontier) == points {
 				return frontier, false, nil
 			}
-			share, cancel := context.WithTimeout(ctx, timeLeft(ctx)/time.Duration(max(searchesLeft, 1)))
+			share, cancel := context.WithTimeout(ctx, p.timeLeft(ctx)/time.Duration(max(searchesLeft, 1)))
 			choice, err := p.Cheapest(share, min(next(reached), top))
 			if cancel(); err != nil {
 				return nil, false, err

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"testing"
+	"time"
 )
 
 // markets make the price and the speed of a machine type, from the ordinary to the hardest for a search.
@@ -89,6 +90,54 @@ func BenchmarkAffinity(b *testing.B) {
 		for _, shape := range [][2]int{{10, 3}, {30, 10}, {300, 30}, {3000, 30}} {
 			for _, throughput := range []float64{5e3, 5e4} {
 				benchmarkGoals(b, fmt.Sprintf("%s/%dx%d", m.name, shape[0], shape[1]), largeProblem(1, market, shape[0], shape[1], 0.5, Affinity), throughput)
+			}
+		}
+	}
+}
+
+func TestGapHoldsWhenCutShort(t *testing.T) {
+	expired, cancel := context.WithDeadline(t.Context(), time.Now())
+	defer cancel()
+	cut := 0
+	for seed := range uint64(5) {
+		p := largeProblem(seed, 1, 20, 8, 0.5, Affinity)
+		for _, goal := range goals {
+			best, err := goal.ask(patient(t), p, 2000)
+			if err != nil || best.Gap != 0 {
+				t.Fatal(best, err)
+			}
+			hasty, err := goal.ask(expired, p, 2000)
+			lost := 1 - best.USDPerHour/hasty.USDPerHour
+			if goal.name == "budget" {
+				lost = best.Throughput/hasty.Throughput - 1
+			}
+			if err != nil || lost < -1e-8 || lost > hasty.Gap+1e-8 {
+				t.Errorf("seed %d, %s: lost %v with a gap of %v: %v", seed, goal.name, lost, hasty.Gap, err)
+			}
+			if hasty.Gap > 0 {
+				cut++
+			}
+		}
+	}
+	if cut == 0 {
+		t.Error("no search was cut short")
+	}
+}
+
+// A limit that no answer comes near must not change the answer.
+func TestUnlimitedMatchesAHighLimit(t *testing.T) {
+	for seed := range uint64(10) {
+		for _, routing := range []Routing{FCFS, Affinity} {
+			limited, unlimited := largeProblem(seed, 1, 6, 4, 0.5, routing), largeProblem(seed, 1, 6, 4, 0.5, routing)
+			for j := range unlimited.Offers {
+				unlimited.Offers[j].MaxCount = Unlimited
+			}
+			for _, goal := range goals {
+				want, wantErr := goal.ask(patient(t), limited, 1000)
+				got, err := goal.ask(patient(t), unlimited, 1000)
+				if err != nil || wantErr != nil || math.Abs(got.USDPerHour-want.USDPerHour) > 1e-9 {
+					t.Errorf("seed %d, %s, %s: got %v, %v; want %v, %v", seed, routing, goal.name, got.Fleet, err, want.Fleet, wantErr)
+				}
 			}
 		}
 	}

@@ -16,7 +16,18 @@ const maxOpenCounts = 1 << 23
 type box struct {
 	least, most eet.Fleet
 	bound       float64 // none of them has a lower objective
+	origin      branch
 }
+
+// branch is the cut that made a box.
+type branch struct {
+	count    int     // which was cut
+	side     int     // 0 below the cut, 1 above
+	distance float64 // by which it had to move; 0 if the cut was not at a fraction
+}
+
+// pseudocost is how much the bound has risen, on average, for each machine that a count was moved by.
+type pseudocost struct{ rise, distance float64 }
 
 // search is branch and bound over the counts of a fleet, for the lowest objective.
 // It dives from the box with the lowest bound, so fleets come early and the bound keeps rising.
@@ -34,6 +45,7 @@ type search struct {
 	best  eet.Fleet
 	value float64 // of best
 	open  boxes
+	rises [][2]pseudocost // by count and side
 }
 
 // cutoff is the highest objective that would be an improvement.
@@ -54,6 +66,7 @@ func (s *search) offer(fleet eet.Fleet) {
 // run searches the fleets up to most. When its context ends it still finishes its first dive, unless it has a fleet.
 func (s *search) run(ctx context.Context, most eet.Fleet) (outcome, error) {
 	s.open = boxes{{least: make(eet.Fleet, len(most)), most: slices.Clone(most), bound: math.Inf(-1)}}
+	s.rises = make([][2]pseudocost, len(most))
 	spent := func() bool { return ctx.Err() != nil || len(s.open)*len(most) > maxOpenCounts }
 	for first := true; len(s.open) > 0 && s.open[0].bound <= s.cutoff(); first = false {
 		if !first && spent() {
@@ -77,11 +90,17 @@ func (s *search) run(ctx context.Context, most eet.Fleet) (outcome, error) {
 
 // split settles a box, or else cuts it in two, and returns the half to go on with.
 func (s *search) split(b *box) *box {
+	before := b.bound
 	point := s.relax(b)
+	if rise := min(b.bound, s.cutoff()) - before; b.origin.distance > 0 && rise < math.Abs(before) {
+		seen := &s.rises[b.origin.count][b.origin.side]
+		seen.rise, seen.distance = seen.rise+rise, seen.distance+b.origin.distance
+	}
 	if point == nil || b.bound > s.cutoff() {
 		return nil
 	}
-	j, cut, up := s.fractional(point)
+	j, cut, fraction := s.fractional(point)
+	up := fraction > 0.5
 	if j < 0 {
 		fleet := rounded(point, math.Round)
 		if s.offer(fleet); b.bound > s.cutoff() {
@@ -92,7 +111,10 @@ func (s *search) split(b *box) *box {
 		}
 		up = fleet[j] >= cut
 	}
-	lower := &box{slices.Clone(b.least), slices.Clone(b.most), b.bound}
+	lower := &box{slices.Clone(b.least), slices.Clone(b.most), b.bound, branch{}}
+	if b.origin = (branch{}); fraction > 0 {
+		lower.origin, b.origin = branch{j, 0, fraction}, branch{j, 1, 1 - fraction}
+	}
 	lower.most[j], b.least[j] = cut-1, cut
 	if !up {
 		b, lower = lower, b
@@ -101,17 +123,26 @@ func (s *search) split(b *box) *box {
 	return b
 }
 
-// fractional picks the count that is furthest from whole, by weight, or -1. It is cut below cut.
-func (s *search) fractional(point []float64) (at, cut int, up bool) {
-	const whole = 1e-7
+// fractional picks the count that is not whole and promises to raise the bound most on both sides, or -1.
+// It is cut below cut. A count that was never cut goes first, to learn what it does.
+func (s *search) fractional(point []float64) (at, cut int, fraction float64) {
+	const whole, untried = 1e-7, 1e30
 	at, highest := -1, -1.0
 	for j, count := range point {
-		off := math.Abs(count - math.Round(count))
-		if score := off * s.weights[j]; off > whole && score > highest {
-			at, cut, up, highest = j, int(math.Ceil(count)), math.Round(count) > count, score
+		below := count - math.Floor(count)
+		score := 1.0
+		for side, distance := range [2]float64{below, 1 - below} {
+			if seen := s.rises[j][side]; seen.distance > 0 {
+				score *= distance * seen.rise / seen.distance
+			} else {
+				score *= distance * s.weights[j] * untried
+			}
+		}
+		if min(below, 1-below) > whole && score > highest {
+			at, cut, fraction, highest = j, int(math.Ceil(count)), below, score
 		}
 	}
-	return at, cut, up
+	return at, cut, fraction
 }
 
 // loosest picks where to cut a box whose bound is reached at a fleet that did not settle it:

@@ -7,7 +7,7 @@
 // the drain to either, and branches until the bound on it is tight.
 //
 // Answers are exact to a billionth. A search ends with its context, or after
-// [DefaultTime] if that has no deadline, and [Choice.Gap] then says what is proven.
+// [Routing.DefaultTime] if that has no deadline, and [Choice.Gap] then says what is proven.
 // Every fleet is judged by package eet's own formulas before it is returned.
 package sizing
 
@@ -21,9 +21,6 @@ import (
 	"github.com/perfkit/perfkit/internal/input"
 	"github.com/perfkit/perfkit/segment"
 )
-
-// DefaultTime is how long a search may take when its context has no deadline.
-const DefaultTime = 2 * time.Second
 
 // Unlimited is the MaxCount of a machine type that is always to be had.
 const Unlimited = eet.MaxMachines
@@ -45,6 +42,14 @@ const (
 	FCFS     Routing = "fcfs"     // one queue, from which any free machine takes the next task
 	Affinity Routing = "affinity" // each task type goes to the machine types that suit it
 )
+
+// DefaultTime is how long a search may take when its context has no deadline.
+func (r Routing) DefaultTime() time.Duration {
+	if r == Affinity {
+		return 2 * time.Second
+	}
+	return 800 * time.Millisecond
+}
 
 // Offer is the terms on which a machine type is rented.
 type Offer struct {
@@ -159,7 +164,7 @@ func (p Problem) solve(ctx context.Context, name string, target float64, search 
 	if !(target > 0) || math.IsInf(target, 0) {
 		return Choice{}, input.Errorf("the %s must be above 0, and is %g", name, target)
 	}
-	ctx, cancel := context.WithTimeout(ctx, timeLeft(ctx))
+	ctx, cancel := context.WithTimeout(ctx, p.timeLeft(ctx))
 	defer cancel()
 	found, err := search(ctx, newMarket(p))
 	if err != nil {
@@ -170,11 +175,11 @@ func (p Problem) solve(ctx context.Context, name string, target float64, search 
 	return choice, err
 }
 
-func timeLeft(ctx context.Context) time.Duration {
+func (p Problem) timeLeft(ctx context.Context) time.Duration {
 	if deadline, ok := ctx.Deadline(); ok {
 		return time.Until(deadline)
 	}
-	return DefaultTime
+	return p.Routing.DefaultTime()
 }
 
 func (p Problem) check() error {

@@ -142,14 +142,15 @@ func (s *search) improve(ctx context.Context, chunks []chunk) bool {
 	states, best := []state{{last: -1}}, int32(-1) // by rising weight, and so by rising profit
 	defer func() { s.adopt(chunks, trail, best) }()
 	for at, c := range chunks {
-		const uninterrupted = 1 << 10 // so that an expired search still gives a good answer
-		if len(trail) > maxStates || len(states) > uninterrupted && ctx.Err() != nil {
-			return false
-		}
 		weight, profit := float64(c.count)*s.items[c.item].Weight, float64(c.count)*s.items[c.item].Profit
 		next = next[:0]
 		richest := math.Inf(-1)
 		for without, with := states, states; len(without)+len(with) > 0; {
+			// Small steps are never interrupted, so an expired search still gives a good answer.
+			const between = 1 << 12
+			if (len(without)+len(with))%between == 0 && (len(trail) > maxStates || ctx.Err() != nil) {
+				return false
+			}
 			var st state
 			takes := len(without) == 0 || len(with) > 0 && with[0].weight+weight < without[0].weight
 			if takes {
