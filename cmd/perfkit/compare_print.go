@@ -46,11 +46,12 @@ func (r comparison) print(p page) error {
 func (r comparison) verdict() string {
 	var compared, worse, better int
 	for _, curve := range r.Curves {
-		if slices.ContainsFunc(curve.Changes, func(c compare.Change) bool { return c.Kind.IsRegression() }) {
+		switch {
+		case curve.Regressed():
 			worse++
-		} else if len(curve.Changes) > 0 {
+		case len(curve.Changes) > 0:
 			better++
-		} else if curve.Overall == nil {
+		case curve.Overall == nil:
 			continue
 		}
 		compared++

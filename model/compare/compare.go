@@ -38,6 +38,11 @@ type Curve struct {
 	NoiseAssumed bool `json:"noise_assumed,omitempty"`
 }
 
+// Regressed reports whether some change is for the worse.
+func (c Curve) Regressed() bool {
+	return slices.ContainsFunc(c.Changes, func(c Change) bool { return c.Kind.IsRegression() })
+}
+
 // Range is the mean change of time from one measured size to another.
 type Range struct {
 	Min    int64   `json:"min"`
@@ -87,7 +92,7 @@ func Models(before, after []*model.Model, threshold float64) (*Result, error) {
 	for _, p := range pairs {
 		curve := p.compare(threshold, len(pairs))
 		result.Curves = append(result.Curves, curve)
-		result.Regression = result.Regression || slices.ContainsFunc(curve.Changes, func(c Change) bool { return c.Kind.IsRegression() })
+		result.Regression = result.Regression || curve.Regressed()
 		compared = compared || curve.Overall != nil || len(curve.Changes) > 0
 	}
 	if !compared {

@@ -217,6 +217,20 @@ func TestListIsMeasuredAsGiven(t *testing.T) {
 	}
 }
 
+func TestListedSizeIsRefusedOnlyOnEvidence(t *testing.T) {
+	overhead := func(n float64) float64 { return 0.01 + n*1e-8 }
+	for _, list := range [][]int64{{10, 3e6}, {10, 11, 3e6}, {10, 100, 3e6}} {
+		if s := profile(t, Options{Sizes: list, BudgetSeconds: 5}, &fake{time: overhead, noise: 0.1}); runsAt(s, 3e6) < 3 {
+			t.Errorf("%v: %+v", list, s.Progress(0))
+		}
+	}
+	f := &fake{time: slow}
+	wantStopped(t, profile(t, Options{Sizes: []int64{1000, 10_000, 3e6}, BudgetSeconds: 5}, f), "not covered above 10k")
+	if f.wall > 5 {
+		t.Errorf("spent %.1f s of 5", f.wall)
+	}
+}
+
 func TestSizesMixAlignments(t *testing.T) {
 	for seed := range seeds {
 		var round, ragged int

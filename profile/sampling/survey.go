@@ -103,14 +103,13 @@ func (s *survey) predict(size int64, time func(*point) float64, leastSlope float
 	from, power := s.working[at-1], leastSlope
 	if at < len(s.working) {
 		power = slope(from, s.working[at])
-	} else if at > 1 {
-		earlier, _ := find(s.working, from.size*2/3) // over a short way, noise would pass for slope
-		power = max(power, min(slope(s.working[max(earlier-1, 0)], from), steepest))
+	} else if earlier, _ := find(s.working, from.size*3/4+1); earlier > 0 { // over a shorter way, noise would pass for slope
+		power = max(power, min(slope(s.working[earlier-1], from), steepest))
 	}
 	return max(time(from), shortest) * math.Exp(power*distance(from.size, size))
 }
 
-// wallAt is the wall time to expect of a run. It errs on the long side past the sizes measured.
+// wallAt is the wall time to expect of a run.
 func (c *curve) wallAt(size int64) float64 {
 	if at, found := find(c.points, size); found {
 		if p := c.points[at]; !p.works {
@@ -118,7 +117,17 @@ func (c *curve) wallAt(size int64) float64 {
 		}
 		return c.points[at].repeatWall()
 	}
-	return c.predict(size, (*point).firstWall, cmp.Or(c.Work.Power, 1))
+	// A range can be climbed in shorter steps, so it assumes that work will dominate.
+	// A listed size would be lost, so it is judged only by the growth seen.
+	var leastSlope float64
+	if len(c.Sizes) == 0 {
+		leastSlope = cmp.Or(c.Work.Power, 1)
+	}
+	wall := c.predict(size, (*point).firstWall, leastSlope)
+	if c.TimeoutSeconds > 0 && wall > c.TimeoutSeconds {
+		return c.TimeoutSeconds // preparing its input may add to that
+	}
+	return wall
 }
 
 // costAt is what a run costs for choosing among runs: the larger of its wall time and its reported time.
