@@ -111,6 +111,14 @@ func TestSliversGoOnlyIfTheySaveLessThanTheError(t *testing.T) {
 	}
 }
 
+func TestANarrowSliverAnswersToTheWorstErrorNearIt(t *testing.T) {
+	flat, dip := exact("flat", 1, 1, 1, 1000, 1), exact("dip", 1, 1, 2, 400, 1.0001, 405, 0.9, 410, 1.0001, 1000, 2)
+	dip.Error = 0.03
+	wantSegments(t, mustMake(t, Options{ObjectiveSeconds: 5}, flat, dip), "1..400:flat 401..409:dip 410..1000:flat")
+	dip.Quartiles = []model.Quartile{{Min: 1, Max: 100}, {Min: 101, Max: 1000, Worst: 0.2}}
+	wantSegments(t, mustMake(t, Options{ObjectiveSeconds: 5}, flat, dip), "1..1000:flat")
+}
+
 func TestWithoutPricesTheFastestWins(t *testing.T) {
 	rising, flat := exact("rising", 0, 1, 0.01, 1000, 10), exact("flat", 0, 1, 1.005, 1000, 1.005)
 	rising.Setup, flat.Setup = datasets.Setup{ObjectiveSeconds: 20}, datasets.Setup{}
@@ -224,6 +232,35 @@ func TestAgainstBruteForce(t *testing.T) {
 				t.Fatalf("seed %d: size %d costs %g, and could cost %g", seed, size, ours, cheapest)
 			}
 		}
+	}
+}
+
+func TestFittedModelsKeepThePromiseAtEverySize(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	var curves []datasets.Curve
+	for i, target := range []string{"narrow", "wide"} {
+		curve := datasets.Curve{Function: "f", Target: target, Setup: datasets.Setup{USDPerHour: new(1 + 4*float64(i))}}
+		for size := int64(16); size < 4000; size += 1 + r.Int64N(size/8) {
+			seconds := (float64(i)*200 + float64(size)/float64(1+3*i)) * 1e-3 * math.Exp(0.02*r.NormFloat64())
+			if size%4 != 0 {
+				seconds *= 1.5
+			}
+			curve.Samples = append(curve.Samples, datasets.Sample{Size: size, Seconds: seconds})
+		}
+		curves = append(curves, curve)
+	}
+	set, err := model.Fit(curves, model.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	f := mustMake(t, Options{ObjectiveSeconds: 1.2}, set.Models...).Functions[0]
+	for size, highest := f.Domain(); size <= highest; size++ {
+		if target := f.Route(size); target != nil && target.Model.Predict(size).High > 1.2 {
+			t.Fatalf("size %d is late on %s", size, target.Name)
+		}
+	}
+	if f.Route(101) != f.Targets[0] || f.Route(1001) != f.Targets[1] || f.Route(3001) != nil {
+		t.Errorf("%+v", f.Segments)
 	}
 }
 

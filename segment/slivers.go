@@ -6,6 +6,9 @@ import (
 	"sort"
 )
 
+// narrowRatio is the ratio of largest to smallest size below which a piece counts as narrow.
+const narrowRatio = 1.05
+
 // merger is a way to do without one piece: its neighbours' targets take over its sizes.
 type merger struct {
 	pieces []piece
@@ -72,7 +75,7 @@ func (p planner) merge(sizes span, before, after *Target, cheapest []piece) merg
 // extraCost is the most, relatively, that a size of the piece pays above its cheapest target.
 // It is infinite if the piece's target is late anywhere, or dearer by more than the models' error.
 func (p planner) extraCost(of piece, cheapest []piece) float64 {
-	t, worst := of.label.target, 0.0
+	t, worst, narrow := of.label.target, 0.0, float64(of.max) < narrowRatio*float64(of.min)
 	if t == nil || !p.qualifies(t, of.span) {
 		return math.Inf(1)
 	}
@@ -86,13 +89,24 @@ func (p planner) extraCost(of piece, cheapest []piece) float64 {
 			if t.USDPerHour > 0 { // otherwise both are free, and time decides
 				ours, theirs = t.Cost(ours), rival.Cost(theirs)
 			}
-			if ours/theirs-1 > max(t.Model.Error, rival.Model.Error) {
+			if ours/theirs-1 > max(t.modelError(size, narrow), rival.modelError(size, narrow)) {
 				return math.Inf(1)
 			}
 			worst = max(worst, ours/theirs-1)
 		}
 	}
 	return worst
+}
+
+// modelError is the mean cross-validated error, which averages out over a wide range of sizes. A narrow
+// range can rest on one measurement, so it answers to the worst error of its size quartile.
+func (t *Target) modelError(size int64, narrow bool) float64 {
+	for _, quartile := range t.Model.Quartiles {
+		if narrow && size <= quartile.Max {
+			return max(t.Model.Error, quartile.Worst)
+		}
+	}
+	return t.Model.Error
 }
 
 func (p planner) qualifies(t *Target, sizes span) bool {

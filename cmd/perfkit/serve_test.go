@@ -20,6 +20,7 @@ import (
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/datasets/formats"
+	"github.com/perfkit/perfkit/internal/needs"
 	"github.com/perfkit/perfkit/model"
 	"github.com/perfkit/perfkit/schedule/gateway"
 	"github.com/perfkit/perfkit/segment"
@@ -137,7 +138,7 @@ type echoed struct {
 
 func TestServeAnswersEveryRequestOnceWhileWorkersDie(t *testing.T) {
 	const clients, requests, killEvery = 64, 20_000, 400
-	dir := echoWorker(t)
+	dir, ps := echoWorker(t), needs.Program(t, "ps", "procps")
 	g := startGateway(t, dir, "", "--log", "calls.csv", "--max-instances", "4")
 	var next, served, failed, kills atomic.Int64
 	var processes sync.Map
@@ -177,7 +178,7 @@ func TestServeAnswersEveryRequestOnceWhileWorkersDie(t *testing.T) {
 	}
 	g.stop(syscall.SIGTERM)
 	for pid := range processes.Range {
-		if state, _ := exec.Command("ps", "-o", "stat=", "-p", fmt.Sprint(pid)).Output(); len(state) > 0 && state[0] != 'Z' {
+		if state, _ := exec.Command(ps, "-o", "stat=", "-p", fmt.Sprint(pid)).Output(); len(state) > 0 && state[0] != 'Z' {
 			t.Errorf("process %d is still there", pid)
 		}
 	}

@@ -72,8 +72,8 @@ func listed(tasks ...Task) Workload {
 	}
 }
 
-func bag(system eet.System, tasks int64, users ...float64) Workload {
-	return must(Shuffled(Arrivals{Tasks: tasks, Seed: 1}, system.Mix, users))
+func bag(system eet.System, tasks int64) Workload {
+	return must(Shuffled(Arrivals{Tasks: tasks, Seed: 1}, system.Mix, nil))
 }
 
 func run(t testing.TB, system eet.System, w Workload, policy string, opts FleetOptions) PolicyResult {

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"os"
 	"slices"
@@ -18,7 +19,7 @@ import (
 // A server's log is in order of answers, not of arrivals.
 const MaxDisorder = 1 << 16
 
-// Trace is a table with a row for each task, and a column arrival_time of numbers or RFC 3339 times.
+// Trace is a table with a row for each task, and a column arrival_time of numbers or ISO 8601 times.
 type Trace struct {
 	Path string
 	Unit float64 // the seconds in one unit of bare times; 0 means seconds
@@ -27,9 +28,13 @@ type Trace struct {
 // rowReader fills in all of a task but its arrival. Times in it count from the clock's origin.
 type rowReader func(row table.Row, clock *clock, t *Task) error
 
-// Requests reads the columns size and function. Rows that name no function are for the given
-// one, which may be left empty if the plan has only one.
-func (t Trace) Requests(plan *segment.Plan, function string) Workload {
+// errSkip leaves a row out.
+var errSkip = errors.New("the row is not wanted")
+
+// Requests reads the columns size and function. If only is not empty, rows of other functions are
+// left out. The column function may be missing if that, or the plan, leaves just one.
+func (t Trace) Requests(plan *segment.Plan, only string) Workload {
+	function := only
 	var names []string
 	for _, f := range plan.Functions {
 		names = append(names, f.Name)
@@ -39,12 +44,18 @@ func (t Trace) Requests(plan *segment.Plan, function string) Workload {
 	}
 	functions := indexer("function", names)
 	return t.workload(func(file *table.Table) (rowReader, error) {
+		if _, err := plan.Function(only); only != "" && err != nil {
+			return nil, err
+		}
 		sizes, err := file.Require("size", "data_size")
 		named := file.Find("function", "task_type")
 		if err == nil && function == "" {
 			named, err = file.Require("function", "task_type")
 		}
 		return func(row table.Row, _ *clock, task *Task) (err error) {
+			if only != "" && cmp.Or(row.Text(named), only) != only {
+				return errSkip
+			}
 			if task.Type, err = functions(row, cmp.Or(row.Text(named), function)); err == nil {
 				task.Size, err = row.Size(sizes)
 			}
@@ -142,7 +153,9 @@ func (t Trace) workload(prepare func(*table.Table) (rowReader, error)) Workload 
 			if task.Arrival, err = times.read(row, arrivals); err != nil {
 				return err
 			}
-			if err := fill(row, &times, &task); err != nil {
+			if err := fill(row, &times, &task); errors.Is(err, errSkip) {
+				return nil
+			} else if err != nil {
 				return err
 			}
 			return sorter.add(row, task)
@@ -168,7 +181,7 @@ type clock struct {
 func (c *clock) read(row table.Row, column *table.Column) (seconds float64, err error) {
 	text := row.Text(column)
 	if !c.originDate.IsZero() || !c.started && strings.Contains(text, ":") {
-		date, err := time.Parse(time.RFC3339, strings.Replace(text, " ", "T", 1))
+		date, err := parseDate(text)
 		if err != nil {
 			return 0, row.Errorf("%.60q is not a time such as 12.5 or 2024-05-03T14:00:00.25Z, written as in the rows before", text)
 		}
@@ -184,6 +197,16 @@ func (c *clock) read(row table.Row, column *table.Column) (seconds float64, err 
 		return 0, row.Errorf("%.60q is more than %g s from the first arrival: is the unit right?", text, MaxSeconds)
 	}
 	return seconds, nil
+}
+
+// parseDate reads ISO 8601 as logs and databases write it. With no offset it is UTC.
+func parseDate(text string) (date time.Time, err error) {
+	for _, form := range [...]string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07"} {
+		if date, err = time.Parse(form, strings.Replace(text, " ", "T", 1)); err == nil {
+			break
+		}
+	}
+	return date, err
 }
 
 // sorter holds tasks back to put them in order of arrival, and makes the first arrive at 0.

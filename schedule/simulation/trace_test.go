@@ -43,6 +43,15 @@ func TestTraces(t *testing.T) {
 	}
 }
 
+func TestRequestsOfOneFunctionFromALog(t *testing.T) {
+	log := traceOf(t, "function,size,start\nother,1,2024-05-03 14:00:00\nf,1Ki,2024-05-03T14:00:03+0000\nf,7,2024-05-03T14:00:01Z\n")
+	got, err := collect(log.Requests(papersPlan(), "f"))
+	want := []Task{{Size: 7, Deadline: never}, {Arrival: 2, Size: 1024, Deadline: never}}
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(Task{})); diff != "" || err != nil {
+		t.Error(err, diff)
+	}
+}
+
 func TestBadTraces(t *testing.T) {
 	const header = "task_type,arrival_time,deadline\n"
 	for want, text := range map[string]string{
