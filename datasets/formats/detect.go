@@ -48,7 +48,7 @@ func (r *reading) readStream(in io.Reader) error {
 	read := r.textImporter(text)
 	if read == nil {
 		r.Format = "CSV"
-		return r.readTable(buffered)
+		return r.blameLateJSON(text, r.readTable(buffered))
 	}
 	if file, ok := in.(sizedReader); ok && file.Size() > MaxDocumentBytes {
 		return r.tooLarge()
@@ -60,7 +60,22 @@ func (r *reading) readStream(in io.Reader) error {
 	return read(data)
 }
 
-var jsonSign = regexp.MustCompile(`\A\s*(\{\s*["}]|\[\s*[\[{\]])`)
+const jsonOpening = `(\{\s*["}]|\[\s*[\[{\]])`
+
+var (
+	jsonSign = regexp.MustCompile(`\A\s*` + jsonOpening)
+	lateJSON = regexp.MustCompile(`\n` + jsonOpening)
+)
+
+// blameLateJSON replaces a table's error when the text is JSON after a tool's other output.
+func (r *reading) blameLateJSON(start []byte, err error) error {
+	if err != nil {
+		if at := lateJSON.FindIndex(start); at != nil {
+			return input.At(r.Path, 2+bytes.Count(start[:at[0]], []byte("\n")), "JSON begins here, after other text: keep only the JSON")
+		}
+	}
+	return err
+}
 
 // textImporter returns the importer for text that starts so, or nil for a table.
 func (r *reading) textImporter(start []byte) func([]byte) error {

@@ -77,6 +77,6 @@ func goSeries(result *benchfmt.Result) series {
 	return series{
 		name: cmp.Or(string(base), "Benchmark"), machine: strings.TrimSpace(result.GetConfig("cpu")), sizeBase: 1000, line: line,
 		parameters: append(pathParameters(parts, "="),
-			parameter{"gomaxprocs", procs, setting}, parameter{"pkg", result.GetConfig("pkg"), setting}),
+			parameter{"gomaxprocs", procs, setting}, parameter{"pkg", strings.TrimSpace(result.GetConfig("pkg")), setting}),
 	}
 }

@@ -111,12 +111,11 @@ func restoreTemplates(all []series) {
 // guessTemplate replaces each value in a command, the longest first, unless it is part of a longer number.
 func guessTemplate(s *series) string {
 	byLength := slices.SortedStableFunc(slices.Values(s.parameters), func(a, b parameter) int { return len(b.value) - len(a.value) })
-	digitAt := func(i int) bool { return i >= 0 && i < len(s.name) && s.name[i] >= '0' && s.name[i] <= '9' }
+	splitsNumber := func(i int) bool { return i > 0 && i < len(s.name) && strings.Trim(s.name[i-1:i+1], "0123456789") == "" }
 	var template strings.Builder
 	for at := 0; at < len(s.name); {
 		found := slices.IndexFunc(byLength, func(p parameter) bool {
-			return p.value != "" && strings.HasPrefix(s.name[at:], p.value) && !(digitAt(at) && digitAt(at-1)) &&
-				!(digitAt(at+len(p.value)-1) && digitAt(at+len(p.value)))
+			return p.value != "" && strings.HasPrefix(s.name[at:], p.value) && !splitsNumber(at) && !splitsNumber(at+len(p.value))
 		})
 		if found < 0 {
 			template.WriteByte(s.name[at])

@@ -143,6 +143,9 @@ func (l *layout) takeUsual(rest *unclaimed, opts *Options) error {
 	}
 	if l.size == nil {
 		l.size = rest.take(sizeNames...)
+		if other := table.Find(*rest, sizeNames...); other != nil && !strings.Contains(strings.ToLower(l.size.Title), "size") {
+			return fmt.Errorf("the size could be %q or %q: name it with --size-key", l.size.Title, other.Title)
+		}
 	}
 	if l.times == nil {
 		l.takeTimes(rest, opts)
@@ -173,7 +176,7 @@ func (l *layout) takeUsual(rest *unclaimed, opts *Options) error {
 // takeTimes finds the column of times, or else one for each repeat or for each target.
 func (l *layout) takeTimes(rest *unclaimed, opts *Options) {
 	// A bare "time" beside a column with a unit is more likely the time of day.
-	timed := unclaimed(slices.DeleteFunc(slices.Clone(*rest), func(c *table.Column) bool { return !statesTimeUnit(c) }))
+	timed := slices.DeleteFunc(slices.Clone(*rest), func(c *table.Column) bool { return !statesTimeUnit(c) })
 	if column := cmp.Or(table.Find(timed, timeNames...), table.Find(*rest, timeNames...)); column != nil {
 		l.times = []timeColumn{{Column: rest.takeColumn(column)}}
 		return

@@ -40,12 +40,13 @@ const (
 	setting                      // as key=value, and only if it varies; never taken for the size unasked
 )
 
-func (s *series) value(key string) (string, bool) {
-	at := slices.IndexFunc(s.parameters, func(p parameter) bool { return strings.EqualFold(p.key, key) })
-	if at < 0 {
-		return "", false
+func (s *series) value(key string) string {
+	for _, p := range s.parameters {
+		if p.key == key {
+			return p.value
+		}
 	}
-	return s.parameters[at].value, true
+	return ""
 }
 
 // addTime adds a run of the given time, whose unit is so many seconds.
@@ -143,7 +144,7 @@ type curveBuilder struct {
 }
 
 func (b *curveBuilder) add(f *family, m member) error {
-	text, _ := m.value(f.sizeKey)
+	text := m.value(f.sizeKey)
 	if f.sizeKey == "" || !isNumeric(text) || isZero(text) {
 		m.file.NoSize += len(m.samples)
 		if !isZero(text) {

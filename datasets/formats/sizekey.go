@@ -137,9 +137,5 @@ func (f *family) numbers(index int) int {
 }
 
 func (f *family) alwaysEqual(key, other string) bool {
-	return !slices.ContainsFunc(f.members, func(m member) bool {
-		a, _ := m.value(key)
-		b, _ := m.value(other)
-		return a != b
-	})
+	return !slices.ContainsFunc(f.members, func(m member) bool { return m.value(key) != m.value(other) })
 }

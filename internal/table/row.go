@@ -146,12 +146,14 @@ func (c *Column) SizePrefix() string {
 		return ""
 	}
 	prefix := strings.TrimSuffix(strings.ToUpper(c.Unit), "B")
-	if letter, binary := strings.CutSuffix(prefix, "I"); len(letter) != 1 || !strings.Contains("KMGT", letter) {
-		return ""
-	} else if binary {
-		return letter + "i"
+	switch letter, binary := strings.CutSuffix(prefix, "I"); letter {
+	case "K", "M", "G", "T":
+		if binary {
+			return letter + "i"
+		}
+		return letter
 	}
-	return prefix
+	return ""
 }
 
 func (r Row) number(c *Column, text string) (float64, error) {
