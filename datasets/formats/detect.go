@@ -80,6 +80,8 @@ func (r *reading) blameLateJSON(start []byte, err error) error {
 // textImporter returns the importer for text that starts so, or nil for a table.
 func (r *reading) textImporter(start []byte) func([]byte) error {
 	switch {
+	case bytes.HasPrefix(start, []byte("function,target,")): // its causes may quote any tool's output
+		return nil
 	case jsonSign.Match(start):
 		return r.readJSON
 	case isExtraPText(start):

@@ -85,6 +85,8 @@ func roundTrip(t fataler, dir string, curves []datasets.Curve) {
 func TestRoundTrip(t *testing.T) {
 	roundTrip(t, t.TempDir(), everything())
 	roundTrip(t, t.TempDir(), nil)
+	quoting := datasets.Sample{Size: 1, Status: datasets.Error, Detail: &datasets.Detail{Cause: "exit status 1\ngoos: linux\nFAIL"}}
+	roundTrip(t, t.TempDir(), []datasets.Curve{{Function: "f", Target: "0,1", Samples: []datasets.Sample{quoting, {Size: 1, Seconds: 1.375}}}})
 	roundTrip(t, t.TempDir(), manyCurves(7, 30_000))
 }
 

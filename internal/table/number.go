@@ -39,9 +39,14 @@ func readings(text string) (point, comma string) {
 	return point, comma
 }
 
+// cellReadings is readings of a cell that may carry a unit or a dollar sign.
+func cellReadings(cell string) (point, comma string) {
+	number, _ := cutUnit(strings.Trim(cell, " \t$"))
+	return readings(number)
+}
+
 func looksNumeric(cell string) bool {
-	number, _ := cutUnit(strings.TrimSpace(cell))
-	point, comma := readings(number)
+	point, comma := cellReadings(cell)
 	return point != "" || comma != ""
 }
 
@@ -53,8 +58,7 @@ func findNotation(rows []record, separator rune) notation {
 	for _, row := range rows {
 		for _, cell := range row.cells {
 			if !points && strings.Contains(cell, ".") || !commas && strings.Contains(cell, ",") {
-				number, _ := cutUnit(strings.Trim(cell, " $"))
-				point, comma := readings(number)
+				point, comma := cellReadings(cell)
 				points, commas = points || point != "" && comma == "", commas || comma != "" && point == ""
 			}
 		}

@@ -206,21 +206,21 @@ func TestCountsAndDollars(t *testing.T) {
 func TestFormulasStayText(t *testing.T) {
 	var out strings.Builder
 	w := table.NewWriter(&out)
-	w.Write("=1+1", "+cmd", "-2+3", "@A1", "\t=1", "-0.5", "'plain", "a=b")
-	if err := w.Flush(); err != nil || out.String() != "'=1+1,'+cmd,'-2+3,'@A1,'\t=1,-0.5,'plain,a=b\n" {
+	w.Write("=1+1", "+cmd", "-2+3", "@A1", "\t=1", "-0.5", "'plain", "a=b", "0,1")
+	if err := w.Flush(); err != nil || out.String() != "'=1+1,'+cmd,'-2+3,'@A1,'\t=1,-0.5,'plain,a=b,\"'0,1\"\n" {
 		t.Errorf("wrote %q, %v", out.String(), err)
 	}
 }
 
 func TestNamesComeBackUnchanged(t *testing.T) {
-	name := rapid.StringOfN(rapid.RuneFrom([]rune("a1.,;|\t\n \"'=+-@#é\u00a0")), 1, 6, -1)
+	name := rapid.StringOfN(rapid.RuneFrom([]rune("a10.,$−;|\t\n \"'=+-@#é\u00a0")), 1, 6, -1)
 	rapid.Check(t, func(t *rapid.T) {
 		names := rapid.SliceOfN(name, 1, 5).Draw(t, "names")
 		var out bytes.Buffer
 		w := table.NewWriter(&out)
 		w.Write("name", "value")
 		for _, name := range names {
-			w.Write(name, table.Float(0.5))
+			w.Write(name, table.Float(1.375))
 		}
 		if err := w.Flush(); err != nil {
 			t.Fatal(err)
@@ -232,7 +232,11 @@ func TestNamesComeBackUnchanged(t *testing.T) {
 		var got []string
 		err = read.Each(func(row table.Row) error {
 			got = append(got, row.Text(read.Columns[0]))
-			return nil
+			value, err := row.Number(read.Columns[1])
+			if value != 1.375 {
+				t.Errorf("1.375 read as %v", value)
+			}
+			return err
 		})
 		if err != nil || !slices.Equal(got, names) {
 			t.Fatalf("%q read as %q, %v", out.String(), got, err)

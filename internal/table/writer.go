@@ -8,7 +8,7 @@ import (
 )
 
 // Writer writes CSV in which names stay text. A cell that a spreadsheet would take for a formula,
-// or this package for a comment or padding, gets an apostrophe in front, which [Row.Text] takes off.
+// or this package for a comment, padding or a decimal comma, gets an apostrophe in front, which [Row.Text] takes off.
 type Writer struct {
 	csv *csv.Writer
 	row []string
@@ -47,7 +47,13 @@ func needsGuard(cell string) bool {
 	case '=', '@', '#':
 		return true
 	case '+', '-':
-		return strings.Trim(cell[1:], "0123456789.e+-") != "" || !looksNumeric(cell)
+		_, err := strconv.ParseFloat(cell, 64)
+		return err != nil || strings.Trim(cell, "0123456789.e+-") != ""
+	}
+	if strings.Contains(cell, ",") || strings.Count(cell, ".") > 1 {
+		if _, comma := cellReadings(cell); comma != "" {
+			return true // a name such as 0,1 would put the file's decimal mark in doubt
+		}
 	}
 	return len(strings.TrimSpace(cell)) != len(cell)
 }
