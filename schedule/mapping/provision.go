@@ -1,0 +1,78 @@
+package mapping
+
+import (
+	"cmp"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// Offer is one way to trade reserved machine time against makespan.
+type Offer struct {
+	Machines int     `json:"machines"` // that have a task
+	Makespan float64 `json:"makespan_seconds"`
+	Reserved float64 `json:"reserved_seconds"`
+	Chosen   bool    `json:"chosen"`
+}
+
+// provision schedules on ever larger subsets of the ranked machines. It chooses the offer with the least
+// weighted sum of makespan and reserved time, each as a multiple of the least on offer.
+func (s solver) provision(in *instance, ranked []int, budget phase) ([]Offer, Schedule) {
+	type candidate struct {
+		Offer
+		schedule Schedule
+	}
+	var all []candidate
+	sizes := subsetSizes(len(ranked))
+	for i, size := range sizes {
+		used, err := in.subset(ranked[:size])
+		if err != nil {
+			continue // too few to run every task type
+		}
+		schedule := used.toPool(used.startLate(s.runOn(used.instance, budget.part(1/float64(len(sizes)-i)))))
+		all = append(all, candidate{Offer{Machines: len(schedule.Usage()), Makespan: schedule.Makespan(), Reserved: schedule.Reserved()}, schedule})
+	}
+	slices.SortStableFunc(all, func(a, b candidate) int {
+		return cmp.Or(cmp.Compare(a.Makespan, b.Makespan), cmp.Compare(a.Reserved, b.Reserved))
+	})
+	front := all[:1]
+	for _, c := range all[1:] {
+		if before(c.Reserved, front[len(front)-1].Reserved) {
+			front = append(front, c)
+		}
+	}
+	shortest, leanest := front[0].Makespan, front[len(front)-1].Reserved
+	// Multiplied through by both, which keeps the order and spares dividing by 0.
+	chosen := floats.MinIdx(tabulate(len(front), func(i int) float64 {
+		return (1-s.Provision)*front[i].Makespan*leanest + s.Provision*front[i].Reserved*shortest
+	}))
+	front[chosen].Chosen = true
+	return tabulate(len(front), func(i int) Offer { return front[i].Offer }), front[chosen].schedule
+}
+
+// subsetSizes goes from 1 to most in steps of about a third.
+func subsetSizes(most int) []int {
+	var sizes []int
+	for size := 1; size < most; size += max(size/3, 1) {
+		sizes = append(sizes, size)
+	}
+	return append(sizes, most)
+}
+
+// startLate moves every task but each machine's last as late as it can go, which shortens the reservations.
+func (in *instance) startLate(s Schedule) Schedule {
+	late, nextStart := slices.Clone(s), slices.Repeat([]float64{never}, in.machines())
+	for _, t := range slices.Backward(in.planOf(s).order) {
+		a := &late[t]
+		if end := nextStart[a.Machine]; end != never {
+			for _, l := range in.children[t] {
+				end = min(end, late[l.task].Start-in.transfer(l, a.Machine, late[l.task].Machine))
+			}
+			if start := end - in.secondsOn(t, a.Machine); start > a.Start {
+				a.Start, a.End = start, end
+			}
+		}
+		nextStart[a.Machine] = a.Start
+	}
+	return late
+}

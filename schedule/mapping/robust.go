@@ -1,0 +1,140 @@
+package mapping
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"slices"
+)
+
+const (
+	population    = 24
+	crossoverRate = 0.3
+	mutateAgain   = 0.3
+	finalists     = 8
+)
+
+// breeder is a genetic search for the plan with the most weighted slack among those that end by a limit.
+type breeder struct {
+	sampler
+	random *rand.Rand
+	limit  float64
+	scale  float64 // slack well beyond this buys nothing more
+}
+
+type individual struct {
+	plan
+	fitness float64 // negative for a plan over the limit
+}
+
+// evolve returns a schedule whose makespan is at most 1+room times that of start.
+// The first herd is start and, if it is within that limit, rival.
+//
+// Slack only stands in for robustness, so the best plans at several stages of the
+// search are tried with sampled times, and the one with the least delay wins.
+func (b *breeder) evolve(start, rival Schedule, room float64, budget phase) Schedule {
+	first := b.planOf(start)
+	sampleEffort := drawEffort*len(b.Tasks) + b.passEffort()
+	samples := min(max(int(budget.effort/10/finalists)/sampleEffort, 20), 1000)
+	best, bestTrial := first, b.try("", first, samples)
+	if bestTrial.Delay == 0 {
+		return start
+	}
+	b.limit, b.scale = start.Makespan()*(1+room), bestTrial.Delay*bestTrial.Planned
+	herd := tabulate(population, func(int) individual { return b.rated(first.clone()) })
+	audition := func(p plan) {
+		if trial := b.try("", p, samples); trial.Delay < bestTrial.Delay {
+			best, bestTrial = p.clone(), trial
+		}
+	}
+	if rival.Makespan() <= b.limit {
+		herd[0] = b.rated(b.planOf(rival))
+		audition(herd[0].plan)
+	}
+	child := first.clone()
+	budget = b.needed(budget, 2e5)
+	for stage := 0; stage < finalists && !budget.over(); stage++ {
+		part := budget.part(1 / float64(finalists-stage))
+		part.spend(samples * sampleEffort)
+		for !part.over() {
+			for range 1 + 1000/len(b.Tasks) {
+				child = b.breed(herd, child)
+				part.spend(3*b.passEffort() + 12*len(b.Tasks) + 200)
+			}
+		}
+		audition(slices.MaxFunc(herd, byFitness).plan)
+	}
+	return b.schedule(best)
+}
+
+func byFitness(a, b individual) int { return cmp.Compare(a.fitness, b.fitness) }
+
+func (b *breeder) rated(p plan) individual {
+	makespan := b.measure(p)
+	if makespan > b.limit {
+		return individual{p, b.limit/makespan - 1 - math.SmallestNonzeroFloat64}
+	}
+	return individual{p, b.weightedSlack(p, makespan, func(slack float64) float64 { return slack / (slack + b.scale) })}
+}
+
+// breed writes a child of two tournament winners into spare. The child replaces the
+// loser of a third tournament unless it is less fit. breed returns the plan that is left over.
+func (b *breeder) breed(herd []individual, spare plan) plan {
+	tournament := func() (winner, loser *individual) {
+		winner, loser = &herd[b.random.IntN(len(herd))], &herd[b.random.IntN(len(herd))]
+		if winner.fitness < loser.fitness {
+			return loser, winner
+		}
+		return winner, loser
+	}
+	mother, _ := tournament()
+	father, _ := tournament()
+	cut := len(spare.order)
+	if b.random.Float64() < crossoverRate {
+		cut = b.random.IntN(cut)
+	}
+	position := cross(spare, mother.plan, father.plan, cut)
+	for b.mutate(spare, position); b.random.Float64() < mutateAgain; {
+		b.mutate(spare, position)
+	}
+	child := b.rated(spare)
+	if _, loser := tournament(); child.fitness >= loser.fitness {
+		spare, *loser = loser.plan, child
+	}
+	return spare
+}
+
+// cross gives child the mother's first tasks, and the rest in the father's order and on his machines.
+// Both orders put parents first, so the child's does too. It returns each task's place in it.
+func cross(child, mother, father plan, cut int) []int {
+	position := slices.Repeat([]int{-1}, len(child.order))
+	next := 0
+	inherit := func(tasks, machine []int) {
+		for _, t := range tasks {
+			if position[t] < 0 {
+				child.order[next], child.machine[t], position[t] = t, machine[t], next
+				next++
+			}
+		}
+	}
+	inherit(mother.order[:cut], mother.machine)
+	inherit(father.order, father.machine)
+	return position
+}
+
+// mutate moves a task in the order, or to a machine that can run it, or exchanges its machine with another task's.
+func (b *breeder) mutate(p plan, position []int) {
+	t, other := b.random.IntN(len(p.order)), b.random.IntN(len(p.order))
+	runs := func(t, m int) bool { return b.secondsOn(t, m) != never }
+	kind := b.random.IntN(4)
+	if kind < 2 {
+		first, last := b.window(t, position)
+		shift(p.order, position, position[t], first+b.random.IntN(last-first+1))
+	}
+	if m := b.random.IntN(b.machines()); (kind == 1 || kind == 2) && runs(t, m) {
+		p.machine[t] = m
+	}
+	if kind == 3 && runs(t, p.machine[other]) && runs(other, p.machine[t]) {
+		p.machine[t], p.machine[other] = p.machine[other], p.machine[t]
+	}
+}

@@ -1,0 +1,188 @@
+package mapping
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/perfkit/perfkit/internal/input"
+)
+
+// Algorithm names a way to schedule.
+type Algorithm string
+
+// The algorithms. All but Search ignore Options.Time and Options.Seed.
+const (
+	Search    Algorithm = "search"    // improves on the heuristics; on a workflow never worse than HEFT
+	OLB       Algorithm = "olb"       // in input order, to the machine that can start first
+	MET       Algorithm = "met"       // in input order, to the fastest cluster
+	MCT       Algorithm = "mct"       // in input order, to the machine that ends it first
+	MinMin    Algorithm = "min-min"   // next the task that can end first
+	MaxMin    Algorithm = "max-min"   // next the task whose earliest end is last
+	Sufferage Algorithm = "sufferage" // next the task that loses most on its second-best machine
+	TopDown   Algorithm = "top-down"  // the best of the three before
+	HEFT      Algorithm = "heft"      // by upward rank, to the earliest end, filling gaps
+	MCP       Algorithm = "mcp"       // by latest possible start, to the earliest start, filling gaps
+	Greedy    Algorithm = "greedy"    // as tasks become ready, to the earliest start
+	ByCluster Algorithm = "cluster"   // a level at a time, dealt to whole clusters
+)
+
+type heuristic struct {
+	name Algorithm
+	run  func(*instance) Schedule
+}
+
+var heuristics = []heuristic{
+	{OLB, (*instance).olb}, {MET, (*instance).met}, {MCT, (*instance).mct},
+	{MinMin, (*instance).minMin}, {MaxMin, (*instance).maxMin}, {Sufferage, (*instance).sufferage},
+	{TopDown, (*instance).topDown}, {HEFT, (*instance).heft}, {MCP, (*instance).mcp},
+	{Greedy, (*instance).greedy}, {ByCluster, (*instance).byCluster},
+}
+
+// Algorithms lists them all, Search last.
+func Algorithms() []Algorithm {
+	return append(tabulate(len(heuristics), func(i int) Algorithm { return heuristics[i].name }), Search)
+}
+
+// ParseAlgorithm checks an algorithm's name.
+func ParseAlgorithm(name string) (Algorithm, error) {
+	all := Algorithms()
+	if !slices.Contains(all, Algorithm(name)) {
+		return "", input.Unknown("algorithm", name, tabulate(len(all), func(i int) string { return string(all[i]) }))
+	}
+	return Algorithm(name), nil
+}
+
+// DefaultTime is how long a search may take unless Options say otherwise.
+const DefaultTime = time.Second
+
+// Options choose the method. The zero value searches for DefaultTime.
+type Options struct {
+	Algorithm Algorithm
+	// Time limits all searching together. It is turned into an amount of work, so
+	// the same Time and Seed give the same schedule unless Result.Hurried is set.
+	Time time.Duration
+	Seed uint64
+
+	// Select, if above 0, first chooses that many machines and maps onto those alone.
+	Select int
+	// Provision, if above 0, is the weight up to 1 of reserved machine time against makespan.
+	Provision float64
+	// Robust, if above 0, is the share by which the makespan may grow to make room for Noise.
+	Robust float64
+	// Noise, if set, has the schedule tried out with sampled times.
+	Noise *Noise
+}
+
+// Result is a schedule and what is known about it.
+type Result struct {
+	Schedule Schedule
+	// LowerBound is a makespan that no schedule on all the problem's machines can beat.
+	LowerBound float64
+	// Hurried says that the clock cut a search short, so another run may differ.
+	Hurried bool
+	// Offers holds, under Options.Provision, the trade-offs that no other beats on both counts.
+	Offers []Offer
+	// Trials holds, under Options.Noise, how Schedule fares, and then the schedules to compare it with.
+	Trials []Trial
+}
+
+// solver carries what the steps of one Solve share.
+type solver struct {
+	Options
+	random *rand.Rand
+}
+
+// Solve schedules a problem. Its errors are all bad input.
+func Solve(p *Problem, opts Options) (*Result, error) {
+	opts.Algorithm = cmp.Or(opts.Algorithm, Search)
+	budget := newBudget(cmp.Or(opts.Time, DefaultTime))
+	in, err := compile(p)
+	if err != nil {
+		return nil, err
+	}
+	if err := opts.check(in); err != nil {
+		return nil, err
+	}
+	s := solver{opts, rand.New(rand.NewPCG(opts.Seed, 0))}
+	mappingTime := budget.whole()
+	if opts.Robust > 0 {
+		mappingTime.to = 0.4
+	}
+	result, used, err := s.mapOntoPool(in, mappingTime)
+	if err != nil {
+		return nil, err
+	}
+	if opts.Noise != nil {
+		s.faceNoise(in, used, result, budget.whole())
+	}
+	if makespan := result.Schedule.Makespan(); !before(makespan, result.LowerBound) {
+		result.LowerBound = min(result.LowerBound, makespan) // it may be above by rounding
+	}
+	result.Hurried = budget.hurried
+	return result, nil
+}
+
+func (o Options) check(in *instance) error {
+	if _, err := ParseAlgorithm(string(o.Algorithm)); err != nil {
+		return err
+	}
+	switch {
+	case o.Time < 0 || o.Select < 0 || !isTime(o.Robust):
+		return input.Errorf("the time, the machines to select and the room for robustness cannot be negative")
+	case !(o.Provision >= 0 && o.Provision <= 1):
+		return input.Errorf("the weight of reserved time must be from 0 to 100%%")
+	case o.Robust > 0 && o.Noise == nil:
+		return input.Errorf("a robust schedule needs the noise that it should withstand")
+	case o.Robust > 0 && o.Provision > 0:
+		return input.Errorf("provisioning removes the slack that a robust schedule adds: choose one")
+	}
+	return cmp.Or(o.Noise.check(in.Problem), in.checkBatch(o.Algorithm))
+}
+
+// mapOntoPool returns the result so far and the part of the pool that it may use.
+func (s solver) mapOntoPool(in *instance, budget phase) (*Result, subset, error) {
+	m := in.newMarket(s.marketEffort(budget))
+	result := &Result{LowerBound: m.lowerBound()}
+	if s.Provision == 0 && (s.Select == 0 || s.Select >= in.machines()) {
+		result.Schedule, result.LowerBound = s.run(m, result.LowerBound, budget)
+		return result, in.everything(), nil
+	}
+	ranked := in.rankMachines(min(cmp.Or(s.Select, MaxMachines), in.machines(), len(in.Tasks)+in.clusters()), result.LowerBound)
+	used, err := in.subset(ranked)
+	if err != nil {
+		return nil, used, input.Errorf("the %d selected machines are too few: %w", len(ranked), err)
+	}
+	if s.Provision > 0 {
+		result.Offers, result.Schedule = s.provision(in, ranked, budget)
+	} else {
+		result.Schedule = used.toPool(s.runOn(used.instance, budget))
+	}
+	return result, used, nil
+}
+
+// run returns the algorithm's schedule and the lower bound, which a search may raise.
+func (s solver) run(m *market, floor float64, budget phase) (Schedule, float64) {
+	if s.Algorithm == Search {
+		return m.search(floor, s.random, budget)
+	}
+	return s.runOn(m.instance, budget), floor
+}
+
+// runOn returns the algorithm's schedule alone, which spares a heuristic the market.
+func (s solver) runOn(in *instance, budget phase) Schedule {
+	if at := slices.IndexFunc(heuristics, func(h heuristic) bool { return h.name == s.Algorithm }); at >= 0 {
+		return heuristics[at].run(in)
+	}
+	m := in.newMarket(s.marketEffort(budget))
+	schedule, _ := m.search(m.lowerBound(), s.random, budget)
+	return schedule
+}
+
+func (s solver) marketEffort(budget phase) float64 {
+	if s.Algorithm == Search {
+		return budget.left() / 2
+	}
+	return quickMarket
+}

@@ -1,0 +1,91 @@
+package mapping
+
+import (
+	"slices"
+	"sort"
+)
+
+// rankMachines chooses count machines one by one, and returns the cluster of each.
+//
+// It takes the machine that most shortens the time to run the rows one after
+// another, each spread over all chosen machines. A row that cannot run yet counts
+// as very slow, so those are covered first. A machine behind a queue counts for
+// less, by how its wait compares with horizon. Gains only shrink as machines are
+// added, so a gain is worked out again only when it comes to the top.
+func (in *instance) rankMachines(count int, horizon float64) []int {
+	const tiny = 1e-9
+	work, taken := in.rowWork(), make([]int, in.clusters())
+	longest := max(slices.Max(in.meanSeconds()), tiny)
+	rate := slices.Repeat([]float64{tiny / longest / float64(len(in.Tasks))}, len(in.rows))
+	adds := func(r, c int) float64 {
+		usable := 1 / (1 + in.release[in.first[c]+taken[c]]/max(horizon, tiny))
+		return usable / max(work[r]*in.rows[r][c], tiny*longest)
+	}
+	gain := func(c int) float64 {
+		total := 0.0
+		for r, old := range rate {
+			added := adds(r, c)
+			total += added / (old * (old + added))
+		}
+		return total
+	}
+	var best queue
+	for c := range in.clusters() {
+		best.push(-gain(c), c)
+	}
+	ranked := make([]int, 0, count)
+	for len(ranked) < count {
+		c := best.pop()
+		key := -gain(c)
+		if len(best) == 0 || key <= best[0].key {
+			for r := range rate {
+				rate[r] += adds(r, c)
+			}
+			ranked, taken[c] = append(ranked, c), taken[c]+1
+		}
+		if taken[c] < in.machinesIn(c) {
+			best.push(key, c)
+		}
+	}
+	return ranked
+}
+
+// subset is a problem cut down to the first few machines of some clusters.
+type subset struct {
+	*instance
+	inPool []int // each machine's number in the whole pool, rising
+}
+
+func (in *instance) everything() subset { return subset{in, indices(in.machines())} }
+
+// subset takes one machine for each mention of a cluster. It fails if some task can run on none of them.
+func (in *instance) subset(clusters []int) (subset, error) {
+	smaller := *in.Problem
+	smaller.Clusters = slices.Clone(in.Clusters)
+	for at := range smaller.Clusters {
+		smaller.Clusters[at].Machines = 0
+	}
+	for _, c := range clusters {
+		smaller.Clusters[in.source[c]].Machines++
+	}
+	s := subset{instance: &instance{Problem: &smaller, graph: in.graph}}
+	for c, at := range in.source {
+		for k := range smaller.Clusters[at].Machines {
+			s.inPool = append(s.inPool, in.first[c]+k)
+		}
+	}
+	s.addMachines()
+	return s, s.addTasks()
+}
+
+func (s subset) toPool(schedule Schedule) Schedule {
+	return renumbered(schedule, func(m int) int { return s.inPool[m] })
+}
+
+func (s subset) fromPool(schedule Schedule) Schedule {
+	return renumbered(schedule, func(m int) int { return sort.SearchInts(s.inPool, m) })
+}
+
+func renumbered(s Schedule, number func(int) int) Schedule {
+	return tabulate(len(s), func(t int) Assignment { return Assignment{number(s[t].Machine), s[t].Start, s[t].End} })
+}
