@@ -12,6 +12,7 @@ const (
 	softest, stiffest              = 0.06, 0.4
 	dearestOption                  = 2   // above the task's cheapest cluster
 	lateShare                      = 0.2 // of the gap: a machine that ends within it of the makespan is late
+	nearAim                        = 0.8 // of the way from the bound to the best makespan
 	blameGain, blameDecay          = 0.1, 0.003
 )
 
@@ -19,15 +20,26 @@ func (s *searcher) searchIndependent(budget phase) {
 	s.consider(s.rounded(budget))
 	s.tryHeuristics(budget)
 	budget = s.needed(budget, 2e4)
-	// Each round scales its temperature to the gap that the last one left.
-	for i, share := range []float64{0.02, 0.05, 0.2, 1} {
-		if i == 2 && !s.done() && len(s.Tasks) <= mostTasksToProve {
-			s.prove(budget.part(0.3))
+	// Each round scales its temperature to the gap that the last one left. Most aim at the
+	// bound. Where whole tasks keep it out of reach, aiming just below the best does better.
+	round := func(share, aim float64) (improved bool) {
+		was := s.makespan
+		if part := budget.part(share); !s.done() && !part.over() {
+			s.newBalancer(aim).anneal(part)
 		}
-		if round := budget.part(share); !s.done() && !round.over() {
-			s.newBalancer().anneal(round)
-		}
+		return s.makespan < was
 	}
+	round(0.02, 0)
+	round(0.05, 0)
+	if !s.done() {
+		s.prove(budget.part(0.2))
+	}
+	round(0.15, 0)
+	if round(0.1, nearAim) {
+		round(0.2, nearAim)
+	}
+	round(0.9, 0)
+	round(1, nearAim)
 }
 
 // rounded gives each task, dearest first, to the cluster that is furthest behind its shares in the relaxation.
@@ -50,8 +62,8 @@ func (s *searcher) rounded(budget phase) Schedule {
 }
 
 // balancer anneals which machine has which task. Its energy is the cost of all
-// tasks at the market's prices, plus the square of each machine's overrun past the
-// bound. The prices keep each task where it is good value, which comparing
+// tasks at the market's prices, plus the square of each machine's overrun past an
+// aim. The prices keep each task where it is good value, which comparing
 // finishing times alone would not, and they rule out most cells in advance.
 type balancer struct {
 	*searcher
@@ -63,7 +75,7 @@ type balancer struct {
 	movable []int      // the tasks that have more than one machine to try
 	late    []int      // the machines that ended last, when last looked at
 
-	gap, meanPrice float64
+	gap, aim, meanPrice float64
 }
 
 type option struct {
@@ -73,7 +85,7 @@ type option struct {
 
 type bin struct {
 	tasks                   []int
-	busy, room, energy      float64 // room is the time from its release to the bound
+	busy, room, energy      float64 // room is the time from its release to the aim
 	price, stiffness, blame float64
 }
 
@@ -82,11 +94,11 @@ func (b *bin) energyAt(busy float64) float64 {
 	return b.price*busy + b.stiffness*over*over
 }
 
-func (s *searcher) newBalancer() *balancer {
+func (s *searcher) newBalancer(aim float64) *balancer {
 	b := &balancer{searcher: s, bins: make([]bin, s.machines()), slot: make([]int, len(s.Tasks))}
-	b.gap = s.makespan - s.floor
+	b.gap, b.aim = s.makespan-s.floor, aim
 	for m := range b.bins {
-		b.bins[m] = bin{room: max(s.floor-s.release[m], 0), price: s.prices[s.clusterOf[m]], blame: 1}
+		b.bins[m] = bin{room: max(s.floor+aim*b.gap-s.release[m], 0), price: s.prices[s.clusterOf[m]], blame: 1}
 		b.meanPrice += b.bins[m].price / float64(s.machines())
 	}
 	b.machine, b.taken = make([]int, len(s.Tasks)), make([]float64, len(s.Tasks))
@@ -185,7 +197,7 @@ func (b *balancer) stiffen(strength float64) {
 		bin := &b.bins[m]
 		bin.blame = bin.blame/mean*(1-blameDecay) + blameDecay
 		// A machine that the relaxation has to spare has no price, and must still end in time.
-		bin.stiffness = strength * bin.blame * max(bin.price, b.meanPrice/10) / b.gap
+		bin.stiffness = strength * bin.blame * max(bin.price, b.meanPrice/10) / (b.gap * (1 - b.aim) * (1 - b.aim))
 		bin.energy = bin.energyAt(bin.busy)
 	}
 }

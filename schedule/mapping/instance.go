@@ -26,6 +26,7 @@ type instance struct {
 	clusterOf []int     // by machine
 	release   []float64 // by machine
 
+	handovers   []handover
 	longestWait float64 // until every cluster has a machine
 }
 
@@ -55,6 +56,7 @@ func (in *instance) addMachines() {
 		in.source, in.longestWait = append(in.source, at), max(in.longestWait, cluster.Wait)
 	}
 	in.first = append(in.first, len(in.release))
+	in.handovers = in.listHandovers()
 }
 
 func (in *instance) addTasks() error {
@@ -157,6 +159,7 @@ func (in *instance) reversed() *instance {
 	back.topological = slices.Clone(in.topological)
 	slices.Reverse(back.topological)
 	back.release, back.longestWait = make([]float64, in.machines()), 0
+	back.handovers = back.listHandovers()
 	return &back
 }
 

@@ -148,6 +148,7 @@ func (m *market) split(prices []float64, doublings int) (count int) {
 func (m *market) balance(prices []float64, doublings, lastEffort int) (unbalanced bool) {
 	size := m.split(prices, doublings) + 20*m.clusters()
 	supply := m.newSupply(prices)
+	m.effort += 10 * len(m.handovers)
 	appeal, scale := slices.Repeat([]float64{1}, m.clusters()), slices.Repeat([]float64{1}, m.clusters())
 	for step := 0; step < balancingSteps && (step < 3 || m.effort < lastEffort); step++ {
 		load, cost := m.rescale(scale), 0.0

@@ -138,3 +138,13 @@ func TestSearchIsNeverWorseThanHEFT(t *testing.T) {
 		}
 	}
 }
+
+// A plan this long is annealed a stretch at a time.
+func TestSearchOnLongWorkflows(t *testing.T) {
+	p := layered(t, 600, 20, 4)
+	p.Clusters[0].Machines, p.Clusters[0].Wait, p.Clusters[0].Grant = 3, 40, 1
+	search := unhurried(t, p, mapping.Options{Time: ample}).Schedule.Makespan()
+	if heft := makespan(t, p, mapping.HEFT); search > 0.98*heft {
+		t.Errorf("search %v, HEFT %v", search, heft)
+	}
+}

@@ -7,12 +7,20 @@ import "math"
 func (s *searcher) searchWorkflow(passEffort int, budget phase) {
 	s.tryHeuristics(budget)
 	budget = s.needed(budget, 2e5)
-	// Annealing needs many steps a task. Where the budget has too few, list scheduling gets more of it.
-	stepsPerTask := budget.left() / float64(s.passEffort()*len(s.Tasks))
-	s.reorder(passEffort, budget.part(min(max(0.25, 100/stepsPerTask), 0.9)))
-	for _, share := range []float64{0.3, 0.5, 1} {
+	share := 0.25
+	if s.stretch() > longestUsefulStretch {
+		share = 0.9
+	}
+	s.reorder(passEffort, budget.part(share))
+	heat := 1.0
+	for _, share := range []float64{0.15, 0.2, 0.4, 1} {
+		was := s.makespan
 		if round := budget.part(share); !s.done() && !round.over() {
-			s.newShifter().anneal(round)
+			s.newShifter().anneal(heat, round)
+		}
+		// A long plan that did not get back to where it started had too few steps for its temperature.
+		if s.makespan == was && s.stretch() < len(s.Tasks) {
+			heat /= 4
 		}
 	}
 }

@@ -25,15 +25,16 @@ func (in *instance) planOf(s Schedule) plan {
 // replay works out the times of plans. Its slices are by task and hold the last plan's.
 type replay struct {
 	*instance
-	taken      []float64 // how long each task runs
-	start, end []float64
-	tail       []float64 // the longest path from the task's end to the makespan
-	onMachine  []float64 // scratch space by machine
+	taken       []float64 // how long each task runs
+	start, end  []float64
+	tail        []float64 // the longest path from the task's end to the makespan
+	machineTail []float64 // the longest such path that starts with the next task of its machine
+	onMachine   []float64 // scratch space by machine
 }
 
 func (in *instance) newReplay() *replay {
 	byTask := func() []float64 { return make([]float64, len(in.Tasks)) }
-	return &replay{in, byTask(), byTask(), byTask(), byTask(), make([]float64, in.machines())}
+	return &replay{in, byTask(), byTask(), byTask(), byTask(), byTask(), make([]float64, in.machines())}
 }
 
 // expect sets every task to take its expected time.
@@ -80,7 +81,7 @@ func (r *replay) backward(p plan) {
 		for _, l := range r.children[t] {
 			tail = later(tail, r.transfer(l, m, p.machine[l.task])+r.taken[l.task]+r.tail[l.task])
 		}
-		r.tail[t], next[m] = tail, tail+r.taken[t]
+		r.tail[t], r.machineTail[t], next[m] = tail, next[m], tail+r.taken[t]
 	}
 }
 

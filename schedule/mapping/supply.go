@@ -23,21 +23,32 @@ type supply []bend
 
 type bend struct{ at, worth, rate float64 }
 
-func (in *instance) newSupply(prices []float64) supply {
-	var steps supply
-	for c, price := range prices {
-		for m, step := in.first[c], 0; m < in.first[c+1]; m += step {
-			step = sort.Search(in.first[c+1]-m, func(k int) bool { return in.release[m+k] > in.release[m] })
-			steps = append(steps, bend{at: in.release[m], rate: price * float64(step)})
+// handover is some machines of a cluster becoming available.
+type handover struct {
+	at                float64
+	cluster, machines int
+}
+
+// listHandovers puts them in order of time.
+func (in *instance) listHandovers() []handover {
+	var all []handover
+	for m, at := range in.release {
+		if c := in.clusterOf[m]; m == in.first[c] || at > in.release[m-1] {
+			all = append(all, handover{at: at, cluster: c})
 		}
+		all[len(all)-1].machines++
 	}
-	slices.SortStableFunc(steps, func(a, b bend) int { return cmp.Compare(a.at, b.at) })
-	s := steps[:1]
-	for _, step := range steps[1:] {
-		if last := s[len(s)-1]; step.at > last.at {
-			s = append(s, bend{step.at, last.worth + last.rate*(step.at-last.at), last.rate})
+	slices.SortFunc(all, func(a, b handover) int { return cmp.Or(cmp.Compare(a.at, b.at), a.cluster-b.cluster) })
+	return all
+}
+
+func (in *instance) newSupply(prices []float64) supply {
+	s := append(make(supply, 0, len(in.handovers)), bend{at: in.handovers[0].at})
+	for _, h := range in.handovers {
+		if last := s[len(s)-1]; h.at > last.at {
+			s = append(s, bend{h.at, last.worth + last.rate*(h.at-last.at), last.rate})
 		}
-		s[len(s)-1].rate += step.rate
+		s[len(s)-1].rate += prices[h.cluster] * float64(h.machines)
 	}
 	return s
 }
