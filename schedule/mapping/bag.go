@@ -1,7 +1,6 @@
 package mapping
 
 import (
-	"math"
 	"strconv"
 
 	"github.com/perfkit/perfkit/internal/input"
@@ -24,20 +23,6 @@ func Bag(types []string, counts []int) ([]Task, error) {
 		}
 	}
 	return tasks, nil
-}
-
-// Apportion splits a number of tasks by shares that add up to 1. The largest remainders get what rounding down leaves.
-func Apportion(total int, shares []float64) []int {
-	counts, remainders := make([]int, len(shares)), make([]float64, len(shares))
-	left := total
-	for i, share := range shares {
-		whole, rest := math.Modf(float64(total) * share)
-		counts[i], remainders[i], left = int(whole), rest, left-int(whole)
-	}
-	for _, i := range descending(remainders)[:min(max(left, 0), len(shares))] {
-		counts[i]++
-	}
-	return counts
 }
 
 // Fleet returns a cluster of counts[j] machines for each machine type j.

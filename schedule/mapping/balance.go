@@ -29,11 +29,10 @@ func (s *searcher) searchIndependent(budget phase) {
 		}
 		return s.makespan < was
 	}
+	s.prove(budget.part(0.01))
 	round(0.02, 0)
 	round(0.05, 0)
-	if !s.done() {
-		s.prove(budget.part(0.2))
-	}
+	s.prove(budget.part(0.2))
 	round(0.15, 0)
 	if round(0.1, nearAim) {
 		round(0.2, nearAim)

@@ -12,11 +12,12 @@ type budget struct {
 	effort, spent float64
 	start         time.Time
 	limit         time.Duration
+	clockless     bool
 	hurried       bool // set once the clock has had a say
 }
 
-func newBudget(limit time.Duration) *budget {
-	return &budget{effort: limit.Seconds() * effortPerSecond, start: time.Now(), limit: limit}
+func newBudget(limit time.Duration, clockless bool) *budget {
+	return &budget{effort: limit.Seconds() * effortPerSecond, start: time.Now(), limit: limit, clockless: clockless}
 }
 
 func (b *budget) spend(effort int) { b.spent += float64(effort) }
@@ -24,8 +25,8 @@ func (b *budget) spend(effort int) { b.spent += float64(effort) }
 // progress goes from 0 to 1. In the second half of the time limit the clock
 // pushes it on if the work is behind, so that a late search still cools down.
 func (b *budget) progress() float64 {
-	if b.spent >= b.effort {
-		return 1
+	if b.spent >= b.effort || b.clockless {
+		return min(b.spent/b.effort, 1)
 	}
 	byWork, byClock := b.spent/b.effort, 2*time.Since(b.start).Seconds()/b.limit.Seconds()-1
 	if byClock > byWork {

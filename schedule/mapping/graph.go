@@ -82,7 +82,7 @@ func (g *graph) describeCycle(tasks []Task) string {
 		stepOf[t] = len(path)
 		t = g.parents[t][slices.IndexFunc(g.parents[t], func(l link) bool { return !reached[l.task] })].task
 	}
-	cycle := append(path[stepOf[t]-1:], tasks[t].Name)
+	cycle := slices.Concat(path[stepOf[t]-1:], []string{tasks[t].Name})
 	slices.Reverse(cycle)
 	const mostNamed = 12
 	if len(cycle) > mostNamed {
@@ -91,8 +91,7 @@ func (g *graph) describeCycle(tasks []Task) string {
 	return strings.Join(cycle, " → ")
 }
 
-// Levels groups the tasks by the length of the longest chain of parents above them. The widest level
-// is about as many machines as the workflow can keep busy, and so a good value for Options.Select.
+// Levels groups the tasks by the length of the longest chain of parents above them.
 func (p *Problem) Levels() ([][]int, error) {
 	if err := p.check(); err != nil {
 		return nil, err

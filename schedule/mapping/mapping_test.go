@@ -14,9 +14,6 @@ import (
 	"github.com/perfkit/perfkit/schedule/mapping"
 )
 
-// ample is a time limit that only the work of a small problem can end, however busy the machine.
-const ample = time.Second
-
 func alike(t testing.TB, count int, seconds []float64, clusters ...mapping.Cluster) *mapping.Problem {
 	t.Helper()
 	tasks, err := mapping.Bag([]string{"t"}, []int{count})
@@ -141,27 +138,17 @@ func TestBoundCountsWholeRounds(t *testing.T) {
 }
 
 func TestSearchProvesSmallProblems(t *testing.T) {
-	result := solve(t, fromMatrix(gammaMatrix(t, 14, 4, false)), mapping.Options{Time: time.Hour})
+	result := solve(t, fromMatrix(gammaMatrix(t, 14, 4, false)), mapping.Options{})
 	if result.LowerBound != result.Schedule.Makespan() {
 		t.Errorf("bound %v, makespan %v", result.LowerBound, result.Schedule.Makespan())
 	}
 }
 
-// unhurried skips the test if the machine was too busy for the search to do all its work.
-func unhurried(t *testing.T, p *mapping.Problem, opts mapping.Options) *mapping.Result {
-	t.Helper()
-	result := solve(t, p, opts)
-	if result.Hurried {
-		t.Skip("the clock cut the search short")
-	}
-	return result
-}
-
 func TestSearchComesCloseAndRepeats(t *testing.T) {
 	bag, flow := fromMatrix(gammaMatrix(t, 80, 4, true)), layered(t, 20, 10, 3)
 	for _, p := range []*mapping.Problem{bag, flow} {
-		result := unhurried(t, p, mapping.Options{Time: ample})
-		if again := unhurried(t, p, mapping.Options{Time: ample}); !slices.Equal(result.Schedule, again.Schedule) {
+		result := solve(t, p, mapping.Options{Time: time.Second})
+		if again := solve(t, p, mapping.Options{Time: time.Second}); !slices.Equal(result.Schedule, again.Schedule) {
 			t.Error("the same seed gave another schedule")
 		}
 		if gap, heftGap := result.Schedule.Makespan()-result.LowerBound, makespan(t, p, mapping.HEFT)-result.LowerBound; gap > heftGap/2 {
@@ -221,8 +208,8 @@ func TestTrialMatchesTheNormalApproximation(t *testing.T) {
 }
 
 func TestRobustScheduleIsLessLateThanHEFTs(t *testing.T) {
-	opts := mapping.Options{Algorithm: mapping.HEFT, Time: ample, Robust: 0.05, Noise: &mapping.Noise{Spread: 0.2}}
-	trials := unhurried(t, layered(t, 24, 8, 4), opts).Trials
+	opts := mapping.Options{Algorithm: mapping.HEFT, Time: time.Second, Robust: 0.05, Noise: &mapping.Noise{Spread: 0.2}}
+	trials := solve(t, layered(t, 24, 8, 4), opts).Trials
 	if robust, heft := trials[0], trials[1]; robust.Delay > 0.8*heft.Delay || robust.Planned > 1.05*heft.Planned || robust.Slack <= heft.Slack {
 		t.Errorf("robust %+v, HEFT %+v", robust, heft)
 	}
@@ -240,8 +227,11 @@ func TestSortedMinMinTellsCloseTimesApart(t *testing.T) {
 	}
 }
 
-func TestApportion(t *testing.T) {
-	if got := mapping.Apportion(10, []float64{0.27, 0.38, 0.35, 0}); !slices.Equal(got, []int{3, 4, 3, 0}) {
-		t.Errorf("got %v", got)
+func TestSearchWithNoTimeStillAnswers(t *testing.T) {
+	// Setting up takes far longer than the limit, so the search has its first schedule and no more.
+	p := fromMatrix(gammaMatrix(t, 200, 8, false))
+	result, err := mapping.Solve(p, mapping.Options{Time: time.Nanosecond})
+	if err != nil || p.Validate(result.Schedule) != nil || result.Schedule.Makespan() > makespan(t, p, mapping.HEFT) {
+		t.Errorf("result %+v, error %v", result, err)
 	}
 }

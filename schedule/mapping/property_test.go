@@ -14,6 +14,7 @@ const brief = 2 * time.Millisecond
 // solve also checks what holds for every result: a schedule that can be carried out, above its bound.
 func solve(t testing.TB, p *mapping.Problem, opts mapping.Options) *mapping.Result {
 	t.Helper()
+	opts.Repeatable = true
 	result, err := mapping.Solve(p, opts)
 	if err == nil {
 		err = p.Validate(result.Schedule)
@@ -121,7 +122,7 @@ func TestLowerBoundIsNeverAboveTheOptimum(t *testing.T) {
 		if result.LowerBound > optimum*(1+1e-9) {
 			t.Fatalf("seed %d: the bound %v is above the optimum %v\n%+v", seed, result.LowerBound, optimum, *p)
 		}
-		if result.Hurried || math.Abs(found-optimum) <= 1e-4*optimum {
+		if math.Abs(found-optimum) <= 1e-4*optimum {
 			optimal++
 		}
 	}
@@ -143,8 +144,28 @@ func TestSearchIsNeverWorseThanHEFT(t *testing.T) {
 func TestSearchOnLongWorkflows(t *testing.T) {
 	p := layered(t, 600, 20, 4)
 	p.Clusters[0].Machines, p.Clusters[0].Wait, p.Clusters[0].Grant = 3, 40, 1
-	search := unhurried(t, p, mapping.Options{Time: ample}).Schedule.Makespan()
+	search := solve(t, p, mapping.Options{Time: time.Second}).Schedule.Makespan()
 	if heft := makespan(t, p, mapping.HEFT); search > 0.98*heft {
 		t.Errorf("search %v, HEFT %v", search, heft)
+	}
+}
+
+func TestTimesOfAnyMagnitude(t *testing.T) {
+	algorithms := mapping.Algorithms()
+	for seed := range 150 {
+		random := seeded(seed)
+		p := randomProblem(random, 6, 3, 2)
+		for _, row := range p.Seconds {
+			for c := range row {
+				row[c] *= math.Pow(10, float64(random.IntN(30)-13))
+			}
+		}
+		result := solve(t, p, mapping.Options{Time: brief})
+		if optimum := newTextbook(p).optimum(0, result.Schedule.Makespan()); result.LowerBound > optimum*(1+1e-9) {
+			t.Fatalf("seed %d: the bound %v is above the optimum %v\n%+v", seed, result.LowerBound, optimum, *p)
+		}
+		algorithm := algorithms[seed%len(algorithms)]
+		solve(t, p, mapping.Options{Algorithm: algorithm, Time: brief, Provision: 0.5})
+		solve(t, p, mapping.Options{Algorithm: algorithm, Time: brief, Robust: 0.1, Noise: &mapping.Noise{Spread: 0.2, Samples: 5}})
 	}
 }

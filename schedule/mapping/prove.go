@@ -24,7 +24,7 @@ type prover struct {
 
 // prove raises the bound to the best makespan, which it may improve, if it gets through in time.
 func (s *searcher) prove(budget phase) {
-	if len(s.Tasks) > mostTasksToProve || len(s.twins(s.topological)) > mostKindsToProve {
+	if s.done() || len(s.Tasks) > mostTasksToProve || len(s.twins(s.topological)) > mostKindsToProve {
 		return
 	}
 	p := prover{

@@ -93,7 +93,12 @@ func (r *replay) measure(p plan) float64 {
 }
 
 // slack is how much longer task t can take, alone, without delaying the plan last measured.
-func (r *replay) slack(t int, makespan float64) float64 { return later(makespan-r.end[t]-r.tail[t], 0) }
+func (r *replay) slack(t int, makespan float64) float64 {
+	if path := r.end[t] + r.tail[t]; before(path, makespan) {
+		return makespan - path
+	}
+	return 0
+}
 
 func (r *replay) schedule(p plan) Schedule {
 	r.expect(p)

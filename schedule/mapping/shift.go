@@ -113,7 +113,7 @@ func (s *shifter) advance(length int, makespan float64) {
 	s.from, s.to, s.critical = s.to, s.to+length, s.critical[:0]
 	for _, t := range s.order[s.from:s.to] {
 		s.load[s.machine[t]], s.exit[t] = times.machineTail[t], s.exitOf(t)
-		if times.slack(t, makespan) <= makespan*rounding {
+		if times.slack(t, makespan) == 0 {
 			s.critical = append(s.critical, t)
 		}
 	}

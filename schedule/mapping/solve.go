@@ -64,6 +64,8 @@ type Options struct {
 	// the same Time and Seed give the same schedule unless Result.Hurried is set.
 	Time time.Duration
 	Seed uint64
+	// Repeatable does all of that work, however long it takes.
+	Repeatable bool
 
 	// Select, if above 0, first chooses that many machines and maps onto those alone.
 	Select int
@@ -97,7 +99,7 @@ type solver struct {
 // Solve schedules a problem. Its errors are all bad input.
 func Solve(p *Problem, opts Options) (*Result, error) {
 	opts.Algorithm = cmp.Or(opts.Algorithm, Search)
-	budget := newBudget(cmp.Or(opts.Time, DefaultTime))
+	budget := newBudget(cmp.Or(opts.Time, DefaultTime), opts.Repeatable)
 	in, err := compile(p)
 	if err != nil {
 		return nil, err

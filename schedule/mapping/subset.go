@@ -5,6 +5,23 @@ import (
 	"sort"
 )
 
+// UsefulMachines is a good value for Options.Select. It gives each task type
+// machines of its own, as many as it has tasks side by side in one level.
+func (p *Problem) UsefulMachines() (int, error) {
+	levels, err := p.Levels()
+	total, widest := 0, map[int]int{}
+	for _, level := range levels {
+		width := map[int]int{}
+		for _, t := range level {
+			taskType := p.Tasks[t].Type
+			if width[taskType]++; width[taskType] > widest[taskType] {
+				total, widest[taskType] = total+1, width[taskType]
+			}
+		}
+	}
+	return total, err
+}
+
 // rankMachines chooses count machines one by one, and returns the cluster of each.
 //
 // It takes the machine that most shortens the time to run the rows one after

@@ -6,6 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
+
+	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/internal/input"
 	"github.com/perfkit/perfkit/internal/table"
 	"github.com/perfkit/perfkit/schedule/mapping"
@@ -35,39 +38,59 @@ type clusterColumns struct {
 }
 
 // ReadClusters reads a table with the columns cluster and machines, and if wanted speed, wait and grant.
-// Given a matrix's machine types, a cluster's type is its machine_type, or else its name.
-func ReadClusters(path string, machineTypes []string) ([]mapping.Cluster, error) {
+// With a matrix, a cluster's machine type is its machine_type, or else its name; m may be nil.
+// It also returns the titles of the columns that it has no use for.
+func ReadClusters(path string, m *eet.Matrix) (clusters []mapping.Cluster, unread []string, err error) {
 	t, err := table.ReadFile(path, "cluster", "machines")
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	name, nameErr := t.Require("cluster", "name")
 	machines, machinesErr := t.Require("machines", "nodes", "hosts", "count")
-	if err := cmp.Or(nameErr, machinesErr); err != nil {
-		return nil, err
+	columns := clusterColumns{name: name, machines: machines, speed: t.Find("speed"), wait: t.Find("wait", "queue_wait"), grant: t.Find("grant")}
+	var machineTypes []string
+	if m != nil {
+		columns.machineType, machineTypes = t.Find("machine_type", "type"), m.MachineTypes
 	}
-	columns := clusterColumns{name, machines, t.Find("machine_type", "type"), t.Find("speed"), t.Find("wait", "queue_wait"), t.Find("grant")}
-	// A misspelt column would silently leave every cluster at speed 1 or without its wait.
-	for _, column := range t.Columns {
-		known := []*table.Column{name, machines, columns.machineType, columns.speed, columns.wait, columns.grant}
-		if column.Title != "" && !slices.ContainsFunc(known, func(c *table.Column) bool { return c != nil && c.Index == column.Index }) {
-			return nil, t.Errorf("%w", input.Unknown("column", column.Title, []string{"cluster", "machines", "machine_type", "speed", "wait", "grant"}))
-		}
+	unread, err = columns.unread(t)
+	if err := cmp.Or(nameErr, machinesErr, err); err != nil {
+		return nil, nil, err
 	}
-	var clusters []mapping.Cluster
-	seen := map[string]bool{}
+	seen, total := map[string]bool{}, 0
 	err = t.Each(func(row table.Row) error {
 		cluster, err := columns.read(row, machineTypes)
-		if err == nil && seen[cluster.Name] {
+		switch {
+		case err != nil:
+		case seen[cluster.Name]:
 			err = row.Errorf("cluster %q is listed twice", cluster.Name)
+		case strings.EqualFold(cluster.Name, "total") && cluster.Machines == total:
+			err = row.Errorf("this row sums those above it: remove it")
 		}
-		clusters, seen[cluster.Name] = append(clusters, cluster), true
+		clusters, seen[cluster.Name], total = append(clusters, cluster), true, total+cluster.Machines
 		return err
 	})
 	if err == nil && len(clusters) == 0 {
 		err = t.Errorf("there are no clusters below the header")
 	}
-	return clusters, err
+	return clusters, unread, err
+}
+
+// unread lists the other columns. It refuses one that looks misspelt, which would leave every cluster at speed 1 or without its wait.
+func (c clusterColumns) unread(t *table.Table) ([]string, error) {
+	read := []*table.Column{c.name, c.machines, c.machineType, c.speed, c.wait, c.grant}
+	var titles []string
+	for _, column := range t.Columns {
+		if column.Title == "" || slices.ContainsFunc(read, func(r *table.Column) bool { return r != nil && r.Index == column.Index }) {
+			continue
+		}
+		for _, known := range []string{"speed", "wait", "grant"} {
+			if levenshtein.ComputeDistance(strings.ToLower(column.Name), known) <= 1 {
+				return nil, t.Errorf("unknown column %q: did you mean %q?", column.Title, known)
+			}
+		}
+		titles = append(titles, column.Title)
+	}
+	return titles, nil
 }
 
 func (c clusterColumns) read(row table.Row, machineTypes []string) (cluster mapping.Cluster, err error) {

@@ -100,16 +100,16 @@ func TestRowsByName(t *testing.T) {
 }
 
 func TestClusters(t *testing.T) {
-	load := func(text string) ([]mapping.Cluster, error) {
+	load := func(text string) ([]mapping.Cluster, []string, error) {
 		path := filepath.Join(t.TempDir(), "c.csv")
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		return ReadClusters(path, []string{"cpu", "gpu"})
+		return ReadClusters(path, &eet.Matrix{MachineTypes: []string{"cpu", "gpu"}})
 	}
-	got, err := load("cluster,machines,machine_type,speed,wait (min),grant\ngpu,4,,,10,2\nold,30,cpu,0.5,90 s,\n")
+	got, unread, err := load("cluster,machines,machine_type,speed,wait (min),grant,owner\ngpu,4,,,10,2\nold,30,cpu,0.5,90 s,\n")
 	want := []mapping.Cluster{{Name: "gpu", Type: 1, Machines: 4, Wait: 600, Grant: 2}, {Name: "old", Machines: 30, Speed: 0.5, Wait: 90}}
-	if diff := cmp.Diff(want, got); err != nil || diff != "" {
+	if diff := cmp.Diff(want, got) + cmp.Diff([]string{"owner"}, unread); err != nil || diff != "" {
 		t.Error(err, diff)
 	}
 	for text, want := range map[string]string{
@@ -119,7 +119,7 @@ func TestClusters(t *testing.T) {
 		"cluster,machines,wait\ncpu,1,5\n":  "unit",
 		"cluster,machines,speed\ncpu,1,0\n": "must be above 0",
 	} {
-		_, err := load(text)
+		_, _, err := load(text)
 		wantError(t, err, want)
 	}
 }
