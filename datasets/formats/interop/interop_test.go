@@ -1,5 +1,6 @@
 // Package interop checks perfkit's Parquet against Apache Arrow's, which shares no code with it.
-// It is a module of its own, so that perfkit does not depend on Arrow: run go test in this folder.
+// It is a module of its own, so that perfkit does not depend on Arrow: run go test -count=1 in this
+// folder, as the test cache does not see changes to perfkit.
 package interop
 
 import (
