@@ -10,9 +10,7 @@ import (
 func (r *Result) dropLoneSizes(sizes []runs) []runs {
 	const (
 		fewestSizes = 4
-		overLine    = 4  // times the line through the neighbours
-		overFirst   = 10 // the same for the smallest size, where that line is extended
-		overRipple  = 8  // times the curve's median distance from such lines
+		overRipple  = 8  // times the curve's median distance from the line through a size's neighbours
 		onePerSizes = 16 // more peaks than this are a sawtooth
 	)
 	if len(sizes) < fewestSizes {
@@ -20,11 +18,7 @@ func (r *Result) dropLoneSizes(sizes []runs) []runs {
 	}
 	var peaks []int
 	for i := range len(sizes) - 1 {
-		neighbour, over := sizes[i+1].base, math.Log(overFirst)
-		if i > 0 {
-			neighbour, over = max(neighbour, sizes[i-1].base), math.Log(overLine)
-		}
-		if sizes[i].count() == 1 && sizes[i].base > neighbour+math.Log(dropFactor) && sizes[i].base > fromNeighbours(sizes, i)+over {
+		if sizes[i].count() == 1 && isPeak(sizes, i) {
 			peaks = append(peaks, i)
 		}
 	}
@@ -44,6 +38,25 @@ func (r *Result) dropLoneSizes(sizes []runs) []runs {
 		sizes = slices.Delete(sizes, i, i+1)
 	}
 	return sizes
+}
+
+// isPeak reports whether sizes[i] is far above the next size, and above where the smaller
+// sizes were heading. The last size before a speed-up is only the first of these.
+func isPeak(sizes []runs, i int) bool {
+	const overLine, overLineAtEnd = 4, 10
+	over := sizes[i].base - fromNeighbours(sizes, i)
+	switch {
+	case sizes[i].base < sizes[i+1].base+math.Log(dropFactor):
+		return false
+	case i == 0:
+		return over > math.Log(overLineAtEnd)
+	}
+	from := i - 2
+	if from < 0 {
+		from = i + 1
+	}
+	heading := sizes[i-1].base + max(0, slope(sizes, from, from+1))*(sizes[i].logSize-sizes[i-1].logSize)
+	return min(over, sizes[i].base-heading) > math.Log(overLine)
 }
 
 // ripple returns the median distance of a size from the line through its neighbours.

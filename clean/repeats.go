@@ -49,13 +49,12 @@ func sortRuns(groups []group) []runs {
 		sample := sampleLogs(g.seconds)
 		sizes[i] = runs{size: g.size, logSize: math.Log(float64(g.size)), sample: sample, base: sample[len(sample)/10]}
 	}
-	overall := max(math.Log(apartFactor), apartDeviations*robustNoise(sizes))
+	noise := robustNoise(sizes)
+	overall := max(math.Log(apartFactor), apartDeviations*noise)
 	for i := range sizes {
 		r, margin := &sizes[i], overall
 		if r.sample[len(r.sample)-1]-r.sample[0] > margin {
-			const reach = 3 // a noisy stretch of sizes sets its own margin
-			margin = max(margin, apartDeviations*robustNoise(sizes[max(0, i-reach):min(len(sizes), i+reach+1)]),
-				apartDeviations*ownNoise(r))
+			margin = max(margin, apartDeviations*localNoise(sizes, i, noise))
 			rebase(sizes, i, margin)
 		}
 		r.split(groups[i].seconds, margin)
@@ -100,11 +99,14 @@ func fromNeighbours(sizes []runs, i int) float64 {
 	} else if b == len(sizes) {
 		b = i - 2
 	}
-	width := sizes[b].logSize - sizes[a].logSize
-	if width == 0 {
-		return sizes[a].base
+	return sizes[a].base + slope(sizes, a, b)*(sizes[i].logSize-sizes[a].logSize)
+}
+
+func slope(sizes []runs, a, b int) float64 {
+	if sizes[a].logSize == sizes[b].logSize { // neighbours near 2^53
+		return 0
 	}
-	return sizes[a].base + (sizes[i].logSize-sizes[a].logSize)/width*(sizes[b].base-sizes[a].base)
+	return (sizes[b].base - sizes[a].base) / (sizes[b].logSize - sizes[a].logSize)
 }
 
 // sampleLogs returns the sorted logs of the times, or of a sample of many. It steps by the
@@ -124,12 +126,14 @@ func sampleLogs(seconds []float64) []float64 {
 	return logs
 }
 
-// robustNoise estimates the standard deviation of the log of a usual run from the lowest third
-// of the differences between repeats, which neither spikes nor a second mode reach.
+// robustNoise estimates the standard deviation of the log of a usual run from the differences between
+// repeats: roughly from their lowest quarter, which neither spikes nor a second mode reach, and then from all that this makes plausible.
 func robustNoise(sizes []runs) float64 {
 	const (
-		mostRuns    = 12
-		normalThird = 0.609 // a third of the differences of two standard normals are smaller
+		mostRuns = 12
+		sameMode = 5 // deviations
+		// Quantiles of the distance between two standard normals.
+		normalQuartile, normalMedian = 0.451, 0.954
 	)
 	differences := make([]float64, 0, 64)
 	for i := range sizes {
@@ -145,15 +149,22 @@ func robustNoise(sizes []runs) float64 {
 		return 0
 	}
 	slices.Sort(differences)
-	return differences[(len(differences)-1)/3] / normalThird
+	rough := differences[(len(differences)-1)/4] / normalQuartile
+	within := sort.SearchFloat64s(differences, sameMode*rough)
+	return differences[max(0, within-1)/2] / normalMedian
 }
 
-func ownNoise(r *runs) float64 {
-	const enough = 8
-	if len(r.sample) < enough {
-		return 0
+// localNoise returns the noise around sizes[i] if that is plainly above the overall noise, and otherwise the overall.
+func localNoise(sizes []runs, i int, overall float64) float64 {
+	const reach, enoughAlone, plainly = 3, 8, 2
+	local := robustNoise(sizes[max(0, i-reach):min(len(sizes), i+reach+1)])
+	if len(sizes[i].sample) >= enoughAlone {
+		local = max(local, robustNoise(sizes[i:i+1]))
 	}
-	return robustNoise([]runs{*r})
+	if local > plainly*overall {
+		return local
+	}
+	return overall
 }
 
 // summarise makes the points, and lists the runs still set apart as dropped.

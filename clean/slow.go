@@ -11,7 +11,7 @@ import (
 // and not accidents. It takes fewer when they are alike.
 func recurs(count, total int, alike bool) bool {
 	share := float64(count) / float64(total)
-	return count >= 100 || count >= 8 && share >= 0.005 || count >= 3 && share >= 0.2 || 
+	return count >= 100 || count >= 8 && share >= 0.005 || count >= 3 && share >= 0.2 ||
 		alike && (count >= 5 && share >= 0.02 || count >= 3 && share >= 0.125)
 }
 

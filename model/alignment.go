@@ -1,16 +1,12 @@
 package model
 
-import (
-	"math"
-
-	"github.com/perfkit/perfkit/internal/units"
-)
+import "math"
 
 // Alignment is a way in which time depends on how a size divides by a power of two.
 // It multiplies the time in a model's table by e^(Strength × shape).
 type Alignment struct {
 	Kind     AlignmentKind `json:"kind"`
-	Unit     int64         `json:"unit"`
+	Unit     int64         `json:"unit"` // a power of two
 	Strength float64       `json:"strength"`
 
 	// With a Width, a remainder's shape is a bell curve in the log of the size, and not 1 throughout.
@@ -29,15 +25,15 @@ const (
 	Tile AlignmentKind = "tile"
 )
 
-func (a Alignment) shape(size int64) float64 {
-	if size%a.Unit == 0 {
-		return 0
+func (a *Alignment) shape(size int64) float64 {
+	if rest := size & (a.Unit - 1); rest > 0 {
+		return a.shapeWith(size, a.Unit-rest)
 	}
-	return a.shapeWith(size, a.Unit-size%a.Unit)
+	return 0
 }
 
 // shapeWith returns the shape at a size that is short of a multiple by the given amount.
-func (a Alignment) shapeWith(size, short int64) float64 {
+func (a *Alignment) shapeWith(size, short int64) float64 {
 	switch {
 	case a.Kind == Tile && size <= a.Unit: // within the first tile the table itself is flat
 		return 0
@@ -50,7 +46,7 @@ func (a Alignment) shapeWith(size, short int64) float64 {
 }
 
 // worst returns a smooth bound on Strength × shape for the multiples of step around a size.
-func (a Alignment) worst(size, step int64) float64 {
+func (a *Alignment) worst(size, step int64) float64 {
 	step = max(step, 1)
 	if step%a.Unit == 0 {
 		return 0
@@ -58,28 +54,20 @@ func (a Alignment) worst(size, step int64) float64 {
 	return max(0, a.Strength*a.shapeWith(size, a.Unit-step&-step))
 }
 
-func (a Alignment) isValid() bool {
+func (a *Alignment) isValid() bool {
 	const strongest = 100
-	return (a.Kind == Remainder || a.Kind == Tile) && a.Unit > 1 && a.Unit <= units.MaxSize && math.Abs(a.Strength) <= strongest
+	return (a.Kind == Remainder || a.Kind == Tile) && a.Unit > 1 && a.Unit&(a.Unit-1) == 0 && math.Abs(a.Strength) <= strongest
 }
 
-// effect is a pattern that times may follow beside their trend: an alignment, or the shape of a sibling.
+// effect is an alignment that a curve may have, with its strength still open.
 type effect struct {
 	Alignment
-	variant int     // tells apart the alignments of one kind and unit
-	sibling *detail // nil for an alignment
+	variant int // tells apart the alignments of one kind and unit
 	belief  belief
 }
 
-func (e effect) at(size int64) float64 {
-	if e.sibling != nil {
-		return e.sibling.at(size)
-	}
-	return e.shape(size)
-}
-
-// alignments returns those that the measured sizes can show.
-func (s *series) alignments() []effect {
+// possibleEffects returns the alignments that the measured sizes can show.
+func (s *series) possibleEffects() []effect {
 	const (
 		fewestSizes, leastPadding          = 6, 0.05
 		evenChance, bellChance, tileChance = 0.015, 0.03, 0.06 // against no effect at all

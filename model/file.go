@@ -1,8 +1,10 @@
 package model
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/perfkit/perfkit/clean"
@@ -15,7 +17,24 @@ import (
 const Version = 1
 
 // Save replaces the file at path. The same models give the same bytes.
-func (s *Set) Save(path string) error { return store.WriteJSON(path, s) }
+func (s *Set) Save(path string) error {
+	// Encoding thousands of models takes a fifth as long as fitting them, so it too uses every processor.
+	encoded, failures := make([][]byte, len(s.Models)), make([]error, len(s.Models))
+	inParallel(len(s.Models), func(i int) { encoded[i], failures[i] = json.MarshalIndent(s.Models[i], "    ", "  ") })
+	if err := errors.Join(failures...); err != nil {
+		return err
+	}
+	return store.Write(path, func(w io.Writer) error {
+		_, err := fmt.Fprintf(w, "{\n  \"version\": %d,\n  \"models\": [", s.Version)
+		for i, separator := 0, "\n    "; i < len(encoded) && err == nil; i, separator = i+1, ",\n    " {
+			_, err = fmt.Fprintf(w, "%s%s", separator, encoded[i])
+		}
+		if err == nil {
+			_, err = io.WriteString(w, "\n  ]\n}\n")
+		}
+		return err
+	})
+}
 
 // Load reads a file that [Set.Save] wrote.
 func Load(path string) (*Set, error) {
@@ -61,7 +80,7 @@ func (m *Model) Validate() error {
 	case !rising(m.Limits, func(l clean.Limit) (int64, int64) { return l.Min, l.Max }):
 		return errors.New("its limits are not separate, rising ranges of sizes")
 	case slices.ContainsFunc(m.Alignments, func(a Alignment) bool { return !a.isValid() }):
-		return errors.New("an alignment needs a known kind, a unit above 1 and a modest strength")
+		return errors.New("an alignment needs a known kind, a power of two as its unit and a modest strength")
 	}
 	return nil
 }

@@ -139,14 +139,14 @@ func cleaned(curve datasets.Curve, opts Options) *Model {
 func fitFunction(models []*Model, opts Options) {
 	if opts.Method == Slate {
 		inParallel(len(models), func(i int) {
-			models[i].fitSlate(newSeries(models[i].Points, models[i].Setup, nil), cmp.Or(opts.Saturation, SlateSaturation))
+			models[i].fitSlate(newSeries(models[i].Points, models[i].Setup, known{}), cmp.Or(opts.Saturation, SlateSaturation))
 		})
 		return
 	}
 	looks := make([]*flexible, len(models))
-	inParallel(len(models), func(i int) { looks[i] = firstLook(newSeries(models[i].Points, models[i].Setup, nil)) })
+	inParallel(len(models), func(i int) { looks[i] = firstLook(newSeries(models[i].Points, models[i].Setup, known{})) })
 	others := pool(looks)
-	inParallel(len(models), func(i int) { models[i].choose(looks[i].series, looks[i].refine(others)) })
+	inParallel(len(models), func(i int) { models[i].choose(looks[i].series, others.lend(looks[i]).refine(others.advise(looks[i]))) })
 }
 
 // choose completes a model with a short formula for s if one predicts as well as f, and with f otherwise.

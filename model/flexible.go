@@ -17,40 +17,45 @@ type flexible struct {
 // firstLook surveys a series by itself, under a few textures.
 func firstLook(s *series) *flexible {
 	last := s.sites[len(s.sites)-1]
-	h := hypotheses{hingesOver(s.axis(last.size, last.x)), s.exponents(), s.alignments()}
+	h := hypotheses{hingesOver(s.axis(last.size, last.x)), s.exponents(), s.possibleEffects()}
 	return &flexible{s, h, survey(s, h, s.coarseTextures())}
 }
 
-// refine surveys the series in full, with the siblings' advice and without what the first look
-// ruled out. An alignment that is beyond doubt is taken out of the series, to look for another beneath it.
-func (f *flexible) refine(with *siblings) *flexible {
+// resurvey weighs the same hypotheses for another series or other textures.
+func (f *flexible) resurvey(s *series, textures []texture) *flexible {
+	return &flexible{s, f.hypotheses, survey(s, f.hypotheses, textures)}
+}
+
+// refine surveys the series in full, under advised: the same hypotheses with other weights. An alignment
+// that is beyond doubt is taken out of the series, to look for another beneath it.
+func (f *flexible) refine(advised hypotheses) *flexible {
 	const mostAlignments, beyondDoubt = 4, 0.9
-	h := f.plausible(with.advise(f))
-	f = &flexible{f.series, h, survey(f.series, h, f.textures())}
+	f = &flexible{series: f.series, hypotheses: f.plausible(advised)}
+	f = f.resurvey(f.series, f.textures())
 	for len(f.settled) < mostAlignments {
 		at := slices.IndexFunc(f.found.chances[f.effectColumn(0):], func(chance float64) bool { return chance > beyondDoubt })
-		if at < 0 || f.effects[at].sibling != nil {
+		if at < 0 {
 			break
 		}
 		s := f.without(f.alignment(at))
-		h.effects = append(s.alignments(), slices.DeleteFunc(slices.Clone(h.effects), func(e effect) bool { return e.sibling == nil })...)
-		f = &flexible{s, h, survey(s, h, s.textures())}
+		f.effects = s.possibleEffects()
+		f = f.resurvey(s, s.textures())
 	}
 	f.dropUnlikelyEffects()
 	return f
 }
 
-// plausible removes from h, which extends the first look's hypotheses, those that it gave next to no chance.
-func (f *flexible) plausible(h hypotheses) hypotheses {
-	const hingeChance, effectChance = 1e-3, 0.03
-	kept := hypotheses{powers: h.powers}
-	for i, hinge := range h.hinges {
+// plausible returns advised without the hypotheses that the first look gave next to no chance.
+func (f *flexible) plausible(advised hypotheses) hypotheses {
+	const hingeChance, effectChance = 2e-3, 0.03
+	kept := hypotheses{powers: advised.powers}
+	for i, hinge := range advised.hinges {
 		if f.found.chances[1+i] > hingeChance {
 			kept.hinges = append(kept.hinges, hinge)
 		}
 	}
-	for i, e := range h.effects {
-		if i >= len(f.effects) || f.found.chances[f.effectColumn(i)]*e.belief.weight/f.effects[i].belief.weight > effectChance {
+	for i, e := range advised.effects {
+		if f.found.chances[f.effectColumn(i)]*e.belief.weight/f.effects[i].belief.weight > effectChance {
 			kept.effects = append(kept.effects, e)
 		}
 	}
@@ -76,8 +81,8 @@ func (f *flexible) alignment(effect int) Alignment {
 
 func (f *flexible) alignments() []Alignment {
 	all := slices.Clone(f.settled)
-	for i, e := range f.effects {
-		if a := f.alignment(i); e.sibling == nil && a.Strength != 0 {
+	for i := range f.effects {
+		if a := f.alignment(i); a.Strength != 0 {
 			all = append(all, a)
 		}
 	}
@@ -89,32 +94,38 @@ func (f *flexible) parameters() float64 {
 	return 1 + float64(len(f.settled)) + floats.Sum(f.found.chances[f.effectColumn(0):])/2
 }
 
-// trend returns the log time that the hinges and the siblings' details give, and what the alignments add to it.
-func (f *flexible) trend(at site) (smooth, aligned float64) {
+// trend returns the log time that the hinges give at a site.
+func (f *flexible) trend(at *site) (y float64) {
 	x := f.axis(at.size, at.x)
-	for i, h := range f.hinges {
-		smooth += f.found.coefficients[1+i] * h.at(x)
+	for i := range f.hinges {
+		y += f.found.coefficients[1+i] * f.hinges[i].at(x)
 	}
-	for i, e := range f.effects {
-		switch c := f.found.coefficients[f.effectColumn(i)]; {
-		case c == 0:
-		case e.sibling != nil:
-			smooth += c * e.at(at.size)
-		case at.measured:
-			aligned += c * e.at(at.size)
-		}
-	}
-	return smooth, aligned
+	return y
 }
 
-// trendVariance returns how much the trends disagree at x once each is pinned at a and at b, or at a alone if they are equal.
-func (f *flexible) trendVariance(at, a, b site) float64 {
+// aligned returns what the effects add to the log time at a size.
+func (f *flexible) aligned(size int64) (y float64) {
+	for i := range f.effects {
+		if strength := f.found.coefficients[f.effectColumn(i)]; strength != 0 {
+			y += strength * f.effects[i].shape(size)
+		}
+	}
+	return y
+}
+
+// trendVariance returns how much the trends disagree at a site once each is pinned at a and at b, or at a alone if they are equal.
+func (f *flexible) trendVariance(at, a, b *site) float64 {
+	const narrow = 1 // within this log width they cannot disagree by much
 	x, xa, xb := f.axis(at.size, at.x), f.axis(a.size, a.x), f.axis(b.size, b.x)
 	var t, mean, meanSquare float64
 	if xb > xa {
+		if xb-xa < narrow {
+			return 0
+		}
 		t = (x - xa) / (xb - xa)
 	}
-	for i, h := range f.hinges {
+	for i := range f.hinges {
+		h := &f.hinges[i]
 		off := h.at(x) - lerp(h.at(xa), h.at(xb), t)
 		mean, meanSquare = mean+f.found.coefficients[1+i]*off, meanSquare+f.found.squares[1+i]*off*off
 	}
@@ -127,10 +138,9 @@ func (f *flexible) departures(sites []site) (estimates []estimate, trend []float
 	const oddDeviations, oddShare = 1.1, 0.3
 	values, trend := make([]float64, len(sites)), make([]float64, len(sites))
 	next := 0
-	for i, at := range sites {
-		var aligned float64
-		if trend[i], aligned = f.trend(at); at.measured {
-			values[i], next = f.y[next]-trend[i]-aligned, next+1
+	for i := range sites {
+		if trend[i] = f.trend(&sites[i]); sites[i].measured {
+			values[i], next = f.y[next]-trend[i]-f.aligned(sites[i].size), next+1
 		}
 	}
 	filter := newFilter(sites)

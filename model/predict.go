@@ -29,6 +29,7 @@ type Knot struct {
 // The interval's share of runs on each side, and the range that predictions are held to.
 const (
 	tail            = 0.05
+	tailDeviations  = 1.6448536269514722
 	shortestSeconds = 1e-30
 	longestSeconds  = 1e30
 )
@@ -61,7 +62,7 @@ func (m *Model) predict(size int64, factor float64) Prediction {
 	p := Prediction{Extrapolated: size < m.MinSize || size > m.MaxSize, Reason: m.reason(size)}
 	if p.Reason == "" {
 		k := m.at(size, factor)
-		p.Seconds, p.Low, p.High = k.Seconds, min(k.quantile(tail), k.Seconds), max(k.quantile(1-tail), k.Seconds)
+		p.Seconds, p.Low, p.High = k.Seconds, min(k.quantile(tail, -tailDeviations), k.Seconds), max(k.quantile(1-tail, tailDeviations), k.Seconds)
 	}
 	return p
 }
@@ -73,7 +74,8 @@ func (m *Model) Quantile(size int64, q float64) float64 {
 		return math.Inf(1)
 	}
 	const rarest = 1e-9
-	return m.at(size, m.alignmentFactor(size)).quantile(min(max(q, rarest), 1-rarest))
+	q = min(max(q, rarest), 1-rarest)
+	return m.at(size, m.alignmentFactor(size)).quantile(q, math.Sqrt2*math.Erfinv(2*q-1))
 }
 
 // Doubt returns the model's own relative uncertainty about the expected time at a size,
@@ -136,6 +138,9 @@ func (m *Model) reason(size int64) string {
 }
 
 func (m *Model) alignmentFactor(size int64) float64 {
+	if len(m.Alignments) == 0 {
+		return 1
+	}
 	var sum float64
 	for _, a := range m.Alignments {
 		sum += a.Strength * a.shape(size)
@@ -178,8 +183,9 @@ func slowBetween(a, b clean.SlowMode, t float64) clean.SlowMode {
 }
 
 // quantile inverts the distribution of a run: log-normal, and a mixture of two where there is a slow mode.
-func (k Knot) quantile(q float64) float64 {
-	z, spread := deviations(q), max(math.Sqrt(square(k.Doubt)+square(k.Noise)), 1e-12)
+// z is the standard normal quantile of q.
+func (k Knot) quantile(q, z float64) float64 {
+	spread := max(math.Sqrt(square(k.Doubt)+square(k.Noise)), 1e-12)
 	log := z * spread
 	if slow := k.Slow; slow.Share > 0 {
 		shift, slowSpread := math.Log(slow.Factor)-square(slow.Spread)/2, max(spread, k.slowSpread())
@@ -193,9 +199,6 @@ func (k Knot) quantile(q float64) float64 {
 }
 
 func (k Knot) slowSpread() float64 { return math.Hypot(k.Doubt, max(k.Noise, k.Slow.Spread)) }
-
-// deviations returns a quantile of the standard normal distribution.
-func deviations(q float64) float64 { return math.Sqrt2 * math.Erfinv(2*q-1) }
 
 // bisect returns the point of [low, high] where before turns false.
 func bisect(low, high float64, before func(float64) bool) float64 {

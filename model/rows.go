@@ -64,11 +64,12 @@ func (k Knot) MarshalText() ([]byte, error) {
 
 // UnmarshalText reads what MarshalText wrote.
 func (k *Knot) UnmarshalText(text []byte) error {
+	const largest = 1e100 // its square is finite
 	var numbers [7]float64
 	count := 0
 	for word := range strings.FieldsSeq(string(text)) {
 		number, err := strconv.ParseFloat(word, 64)
-		if err != nil || count == len(numbers) || !(number >= 0 && number <= longestSeconds) {
+		if err != nil || count == len(numbers) || !(number >= 0 && number <= largest) {
 			count = 0
 			break
 		}

@@ -12,24 +12,30 @@ import (
 
 // series is a cleaned curve in log-log space.
 type series struct {
-	setup   datasets.Setup
-	points  []clean.Point
-	sites   []site      // one a point
-	settled []Alignment // known to hold, and taken out of y
-	y       []float64   // log seconds
-	freedom int         // runs beyond the first of each size: what the noise is known from
-	scale   float64     // how far a point typically lies from the line through its neighbours
+	setup  datasets.Setup
+	points []clean.Point
+	sites  []site // one a point
+	known
+	y       []float64 // log seconds
+	freedom int       // runs beyond the first of each size: what the noise is known from
+	scale   float64   // how far a point typically lies from the line through its neighbours
 	cliffs  []Cliff
+}
+
+// known is what is taken out of a series' log times, because it is taken to hold.
+type known struct {
+	settled  []Alignment
+	borrowed *detail // from another target; nil for none
 }
 
 // The least relative noise and roughness believed of any measurement, and the least step in log size.
 const leastNoise, leastScale, leastGap = 2e-4, 2e-3, 1e-9
 
-func newSeries(points []clean.Point, setup datasets.Setup, settled []Alignment) *series {
-	s := &series{setup: setup, points: points, settled: settled, sites: make([]site, len(points)), y: make([]float64, len(points))}
+func newSeries(points []clean.Point, setup datasets.Setup, k known) *series {
+	s := &series{setup: setup, points: points, known: k, sites: make([]site, len(points)), y: make([]float64, len(points))}
 	for i, p := range points {
-		s.y[i], s.freedom = math.Log(p.Seconds), s.freedom+p.Runs-1
-		for _, a := range settled {
+		s.y[i], s.freedom = math.Log(p.Seconds)-k.borrowed.at(p.Size), s.freedom+p.Runs-1
+		for _, a := range k.settled {
 			s.y[i] -= a.Strength * a.shape(p.Size)
 		}
 		s.sites[i] = site{size: p.Size, x: s.x(p.Size), measured: true, noise: square(p.Noise)/float64(p.Runs) + square(leastNoise)}
@@ -43,7 +49,7 @@ func newSeries(points []clean.Point, setup datasets.Setup, settled []Alignment) 
 }
 
 func (s *series) without(a Alignment) *series {
-	return newSeries(s.points, s.setup, append(slices.Clone(s.settled), a))
+	return newSeries(s.points, s.setup, known{append(slices.Clone(s.settled), a), s.borrowed})
 }
 
 // pointNoise returns the typical standard error of a point's log.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync"
 )
 
 // The targets of one function are siblings. They tend to share the exponent of their growth,
@@ -15,12 +16,30 @@ type detail struct {
 	values []float64
 }
 
+// at interpolates the detail, which stays level beyond its sizes. A nil detail is 0 everywhere.
 func (d *detail) at(size int64) float64 {
+	if d == nil {
+		return 0
+	}
 	i, _ := slices.BinarySearch(d.sizes, size)
 	if i == 0 || i == len(d.sizes) {
 		return d.values[max(0, i-1)]
 	}
 	return lerp(d.values[i-1], d.values[i], logRatio(size, d.sizes[i-1])/logRatio(d.sizes[i], d.sizes[i-1]))
+}
+
+// sizesBetween returns a bounded number of the detail's sizes that lie between two others.
+func (d *detail) sizesBetween(from, to int64) (sizes []float64) {
+	const most = 24
+	if d == nil {
+		return nil
+	}
+	first, _ := slices.BinarySearch(d.sizes, from+1)
+	end, _ := slices.BinarySearch(d.sizes, to)
+	for i := first; i < end; i += 1 + (end-first)/most {
+		sizes = append(sizes, float64(d.sizes[i]))
+	}
+	return sizes
 }
 
 type alignmentKey struct {
@@ -36,8 +55,12 @@ type siblings struct {
 	looks      []*flexible
 	powers     [commonPowers]float64    // sums of log votes
 	alignments map[alignmentKey]float64 // sums of chances
-	densest    []*flexible              // the few with the most sizes
-	details    []*detail                // theirs
+	lenders    []lender                 // the two with the most sizes
+}
+
+type lender struct {
+	*series
+	detail func() *detail
 }
 
 // vote is the log of a chance, softened so that no one target has a veto.
@@ -50,7 +73,7 @@ func support(look *flexible, effect int) float64 {
 }
 
 func pool(looks []*flexible) *siblings {
-	const lenders = 4
+	const lenders = 2
 	s := &siblings{looks: looks, alignments: map[alignmentKey]float64{}}
 	if len(looks) == 1 {
 		return s
@@ -63,22 +86,21 @@ func pool(looks []*flexible) *siblings {
 			s.alignments[e.key()] += support(look, i)
 		}
 	}
-	s.densest = slices.SortedStableFunc(slices.Values(looks), func(a, b *flexible) int { return cmp.Compare(len(b.sites), len(a.sites)) })
-	s.densest = s.densest[:min(len(looks), lenders)]
-	for _, look := range s.densest {
-		s.details = append(s.details, look.detail())
+	densest := slices.SortedStableFunc(slices.Values(looks), func(a, b *flexible) int { return cmp.Compare(len(b.sites), len(a.sites)) })
+	for _, look := range densest[:min(len(looks), lenders)] {
+		s.lenders = append(s.lenders, lender{look.series, sync.OnceValue(look.detail)})
 	}
 	return s
 }
 
-// advise returns the hypotheses of a first look, weighted by what the other targets found,
-// and with their details as further effects. However many they are, the others count as three.
+// advise returns the hypotheses of a first look, weighted by what the other targets found.
+// However many they are, the others count as three.
 func (s *siblings) advise(own *flexible) hypotheses {
 	const powerPull, alignmentPull = 1.4, 2
-	h := hypotheses{own.hinges, slices.Clone(own.powers), slices.Clone(own.effects)}
 	if len(s.looks) == 1 {
-		return h
+		return own.hypotheses
 	}
+	h := hypotheses{own.hinges, slices.Clone(own.powers), slices.Clone(own.effects)}
 	share := min(1, 3/float64(len(s.looks)-1))
 	for i, votes := range s.powers {
 		h.powers[i].weight *= math.Exp(powerPull * share * (votes - vote(own.found.powers[i])))
@@ -86,12 +108,22 @@ func (s *siblings) advise(own *flexible) hypotheses {
 	for i, e := range h.effects {
 		h.effects[i].belief.weight += alignmentPull * share * max(0, s.alignments[e.key()]-support(own, i))
 	}
-	for i, lender := range s.densest {
-		if lender != own && own.lacksSizesOf(lender.series) {
-			h.effects = append(h.effects, effect{sibling: s.details[i], belief: belief{0.8, 0.4, 0.3}})
-		}
-	}
 	return h
+}
+
+// lend returns a first look on top of the densest other target's detail, if that explains own's points
+// better, and otherwise own. A target that has fewer sizes, or the same ones, has little to add.
+func (s *siblings) lend(own *flexible) *flexible {
+	const margin, fewestSizes = 1, 4 // the margin is in log likelihood
+	at := slices.IndexFunc(s.lenders, func(l lender) bool { return l.series != own.series })
+	if at < 0 || len(own.sites) < fewestSizes || len(s.lenders[at].sites) < len(own.sites) || !own.lacksSizesOf(s.lenders[at].series) {
+		return own
+	}
+	borrowing := newSeries(own.points, own.setup, known{borrowed: s.lenders[at].detail()})
+	if look := own.resurvey(borrowing, borrowing.coarseTextures()); look.found.evidence > own.found.evidence+margin {
+		return look
+	}
+	return own
 }
 
 // lacksSizesOf reports whether another series was measured at a size that s was not.

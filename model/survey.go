@@ -3,6 +3,7 @@ package model
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 )
@@ -25,17 +26,20 @@ type surveyor struct {
 	states           []pair
 	bb, by           []float64 // products of each whitened column with itself and with column 0
 	options          []option
+	best             float64   // the highest gain among the options
+	each             []float64 // the findings under each texture
 	filter           *filter
 }
 
 // option is one hypothesis about one column's coefficient.
 type option struct {
-	column, belief            int
-	gain, weight, coefficient float64
+	column, belief                    int
+	gain, shrink, weight, coefficient float64
 }
 
 // findings are the averages that a survey arrives at.
 type findings struct {
+	evidence     float64 // log likelihood of the points, up to a constant
 	texture      texture
 	coefficients []float64 // of each column
 	squares      []float64 // their mean squares
@@ -43,27 +47,30 @@ type findings struct {
 	powers       []float64 // the probability of each belief about the exponent
 }
 
-func newSurveyor(s *series, h hypotheses) *surveyor {
-	v := &surveyor{hypotheses: h, columns: h.effectColumn(len(h.effects)), filter: newFilter(s.sites)}
-	v.values, v.whitened = make([]float64, 0, len(s.y)*v.columns), make([]float64, len(s.y)*v.columns)
-	v.states, v.bb, v.by = make([]pair, v.columns), make([]float64, v.columns), make([]float64, v.columns)
-	v.options = make([]option, 0, max(len(h.hinges)*len(h.powers), len(h.effects)+1))
+// surveyors keeps their arrays for reuse: clearing new ones would take a fifth of a fit's time.
+var surveyors = sync.Pool{New: func() any { return new(surveyor) }}
+
+func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+
+func (v *surveyor) load(s *series, h hypotheses) {
+	v.hypotheses, v.columns, v.filter = h, h.effectColumn(len(h.effects)), newFilter(s.sites)
+	v.values, v.whitened = v.values[:0], resized(v.whitened, len(s.y)*v.columns)
+	v.states, v.bb, v.by = resized(v.states, v.columns), resized(v.bb, v.columns), resized(v.by, v.columns)
 	for i, site := range s.sites {
 		v.values = append(v.values, s.y[i])
 		x := s.axis(site.size, site.x)
-		for _, hinge := range h.hinges {
-			v.values = append(v.values, hinge.at(x))
+		for k := range h.hinges {
+			v.values = append(v.values, h.hinges[k].at(x))
 		}
-		for i := range h.effects {
-			v.values = append(v.values, h.effects[i].at(site.size))
+		for k := range h.effects {
+			v.values = append(v.values, h.effects[k].shape(site.size))
 		}
 	}
-	return v
 }
 
 // The standard deviations that a survey tries for each part of a texture, relative to the series' scale.
 var (
-	jitters = []float64{0.1, 0.4, 0.7}
+	jitters = []float64{0.1, 0.42, 0.9}
 	walks   = []float64{0.2, 0.7, 1.2}
 	bends   = []float64{0.37, 1.25}
 )
@@ -93,54 +100,53 @@ func (s *series) textures() []texture {
 
 func square(x float64) float64 { return x * x }
 
-func (v *surveyor) blank() findings {
-	numbers := make([]float64, 3*v.columns+len(v.powers))
-	return findings{coefficients: numbers[:v.columns], squares: numbers[v.columns : 2*v.columns], chances: numbers[2*v.columns : 3*v.columns], powers: numbers[3*v.columns:]}
+// findingsIn lays findings out in numbers, which has three entries a column and one a power.
+func (v *surveyor) findingsIn(numbers []float64) findings {
+	c := v.columns
+	return findings{coefficients: numbers[:c], squares: numbers[c : 2*c], chances: numbers[2*c : 3*c], powers: numbers[3*c:]}
 }
 
 // survey weighs every combination of texture, trend and effect by how well it predicts each
 // point from those before it (its marginal likelihood), and averages them.
 func survey(s *series, h hypotheses, textures []texture) findings {
 	const temper = 0.7 // no texture is quite true, so none should win outright
-	v := newSurveyor(s, h)
-	each, evidence := make([]findings, len(textures)), make([]float64, len(textures))
+	v := surveyors.Get().(*surveyor)
+	defer surveyors.Put(v)
+	v.load(s, h)
+	width := 3*v.columns + len(v.powers)
+	v.each = resized(v.each, width*len(textures))
+	clear(v.each)
+	evidence := make([]float64, len(textures))
 	for i, t := range textures {
-		each[i] = v.blank()
-		evidence[i] = v.weigh(t, &each[i])
+		evidence[i] = temper * v.weigh(t, v.findingsIn(v.each[i*width:][:width]))
 	}
-	all, best, total := v.blank(), slices.Max(evidence), 0.0
-	for i := range evidence {
-		evidence[i] = math.Exp(temper * (evidence[i] - best))
-		total += evidence[i]
-	}
+	total, numbers := floats.LogSumExp(evidence), make([]float64, width)
 	var deviations texture
-	for i, f := range each {
-		w, t := evidence[i]/total, textures[i]
-		floats.AddScaled(all.coefficients, w, f.coefficients)
-		floats.AddScaled(all.squares, w, f.squares)
-		floats.AddScaled(all.chances, w, f.chances)
-		floats.AddScaled(all.powers, w, f.powers)
+	for i, t := range textures {
+		w := math.Exp(evidence[i] - total)
+		floats.AddScaled(numbers, w, v.each[i*width:][:width])
 		deviations = texture{deviations.jitter + w*math.Sqrt(t.jitter), deviations.walk + w*math.Sqrt(t.walk), deviations.bend + w*math.Sqrt(t.bend)}
 	}
-	all.texture = texture{square(deviations.jitter), square(deviations.walk), square(deviations.bend)}
+	all := v.findingsIn(numbers)
+	all.evidence, all.texture = total/temper, texture{square(deviations.jitter), square(deviations.walk), square(deviations.bend)}
 	return all
 }
 
 // weigh fills in the findings under one texture, and returns their log likelihood.
-func (v *surveyor) weigh(t texture, f *findings) float64 {
+func (v *surveyor) weigh(t texture, f findings) float64 {
 	evidence := v.filter.prepare(t)
 	v.filter.whiten(v.whitened, v.values, v.states)
 	trends := 1 + len(v.hinges)
 	v.multiply(0, trends)
-	v.options = v.options[:0]
+	v.options, v.best = v.options[:0], math.Inf(-1)
 	for c := 1; c < trends; c++ {
-		for b, power := range v.powers {
-			v.consider(c, b, power, v.hinges[c-1].prior)
+		for b := range v.powers {
+			v.consider(c, b, &v.powers[b], v.hinges[c-1].prior)
 		}
 	}
 	evidence += v.average(f) - v.bb[0]/2
-	for _, o := range v.options {
-		f.powers[o.belief] += o.weight
+	for i := range v.options {
+		f.powers[v.options[i].belief] += v.options[i].weight
 	}
 	if len(v.effects) == 0 {
 		return evidence
@@ -149,9 +155,9 @@ func (v *surveyor) weigh(t texture, f *findings) float64 {
 		row[0] -= floats.Dot(row[1:trends], f.coefficients[1:trends])
 	}
 	v.multiply(trends, v.columns)
-	v.options = append(v.options[:0], option{weight: 1}) // no effect at all
-	for i, e := range v.effects {
-		v.consider(trends+i, 0, e.belief, 1)
+	v.options, v.best = append(v.options[:0], option{shrink: 1, weight: 1}), 0 // no effect at all
+	for i := range v.effects {
+		v.consider(trends+i, 0, &v.effects[i].belief, 1)
 	}
 	return evidence + v.average(f)
 }
@@ -170,32 +176,34 @@ func (v *surveyor) multiply(from, to int) {
 	}
 }
 
-func (v *surveyor) consider(column, index int, b belief, prior float64) {
-	gain, factor, coefficient := b.regress(v.bb[column], v.by[column])
-	v.options = append(v.options, option{column, index, gain, factor * prior * b.weight, coefficient})
+// consider lists an option, unless one already listed is far more likely.
+func (v *surveyor) consider(column, index int, b *belief, prior float64) {
+	if gain, shrink, coefficient := b.regress(v.bb[column], v.by[column]); gain > v.best+negligible {
+		v.best = max(v.best, gain)
+		v.options = append(v.options, option{column, index, gain, shrink, prior * b.weight, coefficient})
+	}
 }
 
+// negligible is the log likelihood, against the best option's, of one that changes no average.
+const negligible = -10
+
 // average turns the options' weights into probabilities, adds them to f, and returns the log of their total.
-func (v *surveyor) average(f *findings) float64 {
-	const negligible = -12
-	best, total := math.Inf(-1), 0.0
+func (v *surveyor) average(f findings) float64 {
+	var total float64
 	for i := range v.options {
-		best = max(best, v.options[i].gain)
-	}
-	kept := v.options[:0]
-	for _, o := range v.options {
-		if o.gain-best > negligible {
-			o.weight *= math.Exp(o.gain - best)
-			kept, total = append(kept, o), total+o.weight
+		if o := &v.options[i]; o.gain > v.best+negligible {
+			o.weight *= math.Sqrt(o.shrink) * math.Exp(o.gain-v.best)
+			total += o.weight
+		} else {
+			o.weight = 0
 		}
 	}
-	v.options = kept
-	for i := range kept {
-		o := &kept[i]
+	for i := range v.options {
+		o := &v.options[i]
 		o.weight /= total
 		f.chances[o.column] += o.weight
 		f.coefficients[o.column] += o.weight * o.coefficient
 		f.squares[o.column] += o.weight * o.coefficient * o.coefficient
 	}
-	return best + math.Log(total)
+	return v.best + math.Log(total)
 }

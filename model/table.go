@@ -31,8 +31,13 @@ func (s *series) tableSites() []site {
 	for i, from := range s.sites[:len(s.sites)-1] {
 		to := s.sites[i+1]
 		sites = append(sites, from)
-		for _, share := range sharesOfGap(to.x - from.x) {
-			add(float64(from.size)*math.Exp(share*(to.x-from.x)), lerp(from.rough, to.rough, share), to.size)
+		shares := sharesOfGap(to.x - from.x)
+		for _, size := range s.borrowed.sizesBetween(from.size, to.size) {
+			shares = append(slices.Clip(shares), math.Log(size/float64(from.size))/(to.x-from.x))
+			slices.Sort(shares)
+		}
+		for _, share := range shares {
+			add(float64(from.size)*math.Exp(share*(to.x-from.x)), lerp(from.rough, to.rough, min(share, 1)), to.size)
 		}
 	}
 	sites = append(sites, last)
@@ -86,15 +91,18 @@ type curve struct {
 
 // tabulate returns the flexible model's curve.
 func (f *flexible) tabulate() curve {
-	const widen = 1.35 // real departures have heavier tails than normal ones
+	widen := 1.25 // real departures have heavier tails than normal ones
+	if f.freedom == 0 {
+		widen = 1.4 // and without repeats they stand for the noise too
+	}
 	sites := f.tableSites()
 	estimates, trend := f.departures(sites)
 	n := float64(len(f.sites))
 	c := curve{table: make([]Knot, len(sites))}
 	optimism := n / max(1, n-f.parameters()) // the trend has seen the point left out
 	f.forEach(sites, func(i, from, to int) {
-		at, e := sites[i], estimates[i]
-		y, jitter := trend[i]+e.mean, f.found.texture.jitter*at.rough
+		at, e := &sites[i], estimates[i]
+		y, jitter := trend[i]+f.borrowed.at(at.size)+e.mean, f.found.texture.jitter*at.rough
 		variance := e.variance + jitter
 		if at.measured {
 			c.smooth, c.misses = append(c.smooth, y), append(c.misses, optimism*e.missed())
@@ -105,7 +113,7 @@ func (f *flexible) tabulate() curve {
 				y += own / 2 // it may as well be noise
 			}
 		} else {
-			variance += f.trendVariance(at, f.sites[from], f.sites[to])
+			variance += f.trendVariance(at, &f.sites[from], &f.sites[to])
 		}
 		c.table[i] = f.knot(at.size, from, to)
 		c.table[i].Seconds, c.table[i].Doubt = math.Exp(y), math.Hypot(widen*math.Sqrt(variance), f.extrapolationDoubt(at.x))
@@ -140,7 +148,7 @@ func following(table []Knot, seconds func(size int64) float64) []Knot {
 	var out []Knot
 	var fill func(a, b Knot, depth int)
 	fill = func(a, b Knot, depth int) {
-		if size := int64(math.Sqrt(float64(a.Size)) * math.Sqrt(float64(b.Size))); size > a.Size && size < b.Size && depth < deepest {
+		if size := max(a.Size+1, int64(math.Sqrt(float64(a.Size))*math.Sqrt(float64(b.Size)))); size < b.Size && depth < deepest {
 			middle := between(a, b, size)
 			if exact := bounded(seconds(size)); math.Abs(middle.Seconds/exact-1) > tolerance {
 				middle.Seconds = exact
@@ -166,5 +174,5 @@ const timeDigits, spreadDigits = 6, 3
 
 func (k Knot) rounded() Knot {
 	slow := clean.SlowMode{Share: rounded(k.Slow.Share, spreadDigits), Factor: rounded(k.Slow.Factor, spreadDigits+1), Spread: rounded(k.Slow.Spread, spreadDigits)}
-	return Knot{k.Size, rounded(bounded(k.Seconds), timeDigits), rounded(k.Doubt, spreadDigits), rounded(k.Noise, spreadDigits), slow}
+	return Knot{k.Size, bounded(rounded(bounded(k.Seconds), timeDigits)), rounded(k.Doubt, spreadDigits), rounded(k.Noise, spreadDigits), slow}
 }

@@ -30,7 +30,7 @@ func hingesOver(span float64) []hinge {
 	return hinges
 }
 
-func (h hinge) at(x float64) float64 {
+func (h *hinge) at(x float64) float64 {
 	return lerp(softplus(h.sharpness*(x-h.knee))/h.sharpness, x, h.base)
 }
 
@@ -78,9 +78,9 @@ func (s *series) axis(size int64, x float64) float64 {
 }
 
 // regress weighs a belief about the coefficient of a whitened column b for whitened values y, given
-// their products. The likelihood, over that of a coefficient of 0, is factor × e^gain.
-func (b belief) regress(bb, by float64) (gain, factor, coefficient float64) {
+// their products. The likelihood, over that of a coefficient of 0, is √shrink × e^gain.
+func (b *belief) regress(bb, by float64) (gain, shrink, coefficient float64) {
 	rest, shrink := by-b.mean*bb, 1/(1+b.deviation*b.deviation*bb)
 	shift := b.deviation * b.deviation * shrink * rest
-	return (b.mean*(by+rest) + shift*rest) / 2, math.Sqrt(shrink), b.mean + shift
+	return (b.mean*(by+rest) + shift*rest) / 2, shrink, b.mean + shift
 }
