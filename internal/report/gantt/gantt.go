@@ -56,7 +56,7 @@ func (c Chart) Figure() *figure.Figure {
 	colourOf := c.colours(f)
 	for i, run := range c.runs(makespan) {
 		// Alternating strength shows where one task ends and the next begins.
-		box := bar(rowOf[run.Machine], run.Start/unit, run.End/unit, figure.Fade(colourOf(run.task), 0.75-0.25*float64(i%2)))
+		box := bar(rowOf[run.Machine], run.Start/unit, run.End/unit, figure.Fade(colourOf(run.task), 0.8-0.14*float64(i%2)))
 		if !run.merged && len(usage) <= mostNamedRows {
 			box.Label = figure.Shorten(c.Problem.Tasks[run.task].Name, longestName)
 		}
@@ -89,7 +89,7 @@ func (c Chart) colours(f *figure.Figure) func(task int) color.NRGBA {
 	var keys []figure.Key
 	for _, kind := range c.Kinds {
 		if _, seen := index[kind]; !seen {
-			mark := figure.Box{Color: figure.Fade(figure.NewSeries(len(index)).Color, 0.75)}
+			mark := figure.Box{Color: figure.Fade(figure.NewSeries(len(index)).Color, 0.8)}
 			index[kind], keys = len(keys), append(keys, figure.Key{Label: figure.Shorten(kind, longestName), Mark: mark})
 		}
 	}
