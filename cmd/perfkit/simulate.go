@@ -1,10 +1,8 @@
 package main
 
 import (
-	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -84,25 +82,8 @@ func arrivalsOf(c *cli.Context) (arrivals simulation.Arrivals, err error) {
 	if arrivals.Tasks, err = parsed(c, "tasks", units.ParseSize); err != nil {
 		return arrivals, err
 	}
-	arrivals.Rate, err = parsed(c, "rate", parseArrivalRate)
+	arrivals.Rate, err = parsed(c, "rate", units.ParseRate)
 	return arrivals, err
-}
-
-// parseArrivalRate reads 20, 20/s or 5/min as a number a second.
-func parseArrivalRate(text string) (float64, error) {
-	number, per, hasUnit := strings.Cut(text, "/")
-	if !hasUnit {
-		per = "s"
-	}
-	count, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-	if whole, wholeErr := units.ParseSize(number); wholeErr == nil {
-		count, err = float64(whole), nil
-	}
-	unit, unitErr := units.ParseTimeUnit(per)
-	if err != nil || unitErr != nil || !(count > 0) || math.IsInf(count, 0) {
-		return 0, input.Errorf("%q is not a rate above zero, such as 20/s or 5/min", text)
-	}
-	return count / unit, nil
 }
 
 // limitFlags are the scaling limits that simulate and serve share.

@@ -194,7 +194,7 @@ func (r *fleetRun) readTasks(c *cli.Context) error {
 		return err
 	}
 	if r.source = "all waiting from the start"; arrivals.Rate > 0 {
-		r.source = "arriving at random at " + units.Amount(arrivals.Rate) + "/s"
+		r.source = "arriving at random at " + units.Rate(arrivals.Rate)
 	}
 	r.tasks, err = simulation.Shuffled(arrivals, r.system.Mix, weights)
 	return err

@@ -73,7 +73,7 @@ func requestsOf(c *cli.Context, plan *segment.Plan) (simulation.Workload, string
 		return nil, "", err
 	}
 	requests, err := traffic.Requests(plan)
-	return requests, fmt.Sprintf("%s traffic at %s/s", traffic.Pattern, units.Amount(traffic.Rate)), err
+	return requests, fmt.Sprintf("%s traffic at %s", traffic.Pattern, units.Rate(traffic.Rate)), err
 }
 
 func printGroups(w io.Writer, groups []simulation.GroupResult) error {
