@@ -133,7 +133,7 @@ func (c *curve) replan() {
 	}
 	c.stage = exploring
 	for _, next := range []func() []int64{c.checkAlive, c.open, c.confirm, c.climb, c.narrow} {
-		if c.queue = slices.DeleteFunc(next(), c.overruns); len(c.queue) > 0 {
+		if c.queue = slices.DeleteFunc(slices.DeleteFunc(next(), c.excludes), c.overruns); len(c.queue) > 0 {
 			const usualBill = 4 // runs of the largest size
 			c.expectedSpent += usualBill * c.wallAt(c.Max)
 			return

@@ -23,7 +23,7 @@ func (c *curve) needed(links chain) []int64 {
 		sizes = slices.Concat(sizes, c.surprising(links), c.unexplored(links))
 	}
 	slices.Sort(sizes)
-	return slices.Compact(sizes)
+	return slices.DeleteFunc(slices.Compact(sizes), c.excludes)
 }
 
 // unfilled returns the sizes that lack their least runs: three where the size is cheap, listed or

@@ -138,7 +138,7 @@ func (c *curve) unitCost() float64 {
 func (c *curve) offers(links chain) []offer {
 	var offers []offer
 	add := func(size int64, gain float64) {
-		if value := gain / c.costAt(size); value*c.unitCost() >= leastPay*c.Accuracy {
+		if value := gain / c.costAt(size); value*c.unitCost() >= leastPay*c.Accuracy && !c.excludes(size) {
 			offers = append(offers, offer{size, value})
 		}
 	}

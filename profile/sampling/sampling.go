@@ -62,7 +62,7 @@ func (s *Sampler) Next(target int) (size int64, ok bool) {
 		size, ok = s.choose(c)
 	}
 	c.idle, c.ran = !ok, c.ran || ok
-	if ok && c.cold {
+	if ok && c.cold && c.affords(c.working[0].size) {
 		return c.working[0].size, true
 	}
 	return size, ok

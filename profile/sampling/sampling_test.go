@@ -71,7 +71,7 @@ func TestAlwaysEndsWithinTheDomain(t *testing.T) {
 		opts := Options{Min: rapid.Int64Range(1, 1<<40).Draw(r, "min"), Step: step, Seed: rapid.Uint64().Draw(r, "seed"),
 			Method: Method(rapid.IntRange(0, 1).Draw(r, "method")), ObjectiveSeconds: float64(rapid.IntRange(0, 1).Draw(r, "objective")),
 			BudgetSeconds: rapid.Float64Range(0.01, 30).Draw(r, "budget")}
-		opts.Max = opts.Min + step + rapid.Int64Range(0, 1<<52).Draw(r, "span")
+		opts.Max = opts.Min + step - 1 + rapid.Int64Range(0, 1<<52).Draw(r, "span")
 		power, hole := rapid.Float64Range(0, 2).Draw(r, "power"), rapid.Int64Range(2, 50).Draw(r, "hole")
 		failure := rapid.SampledFrom([]datasets.Status{datasets.OK, datasets.Error, datasets.Timeout, datasets.OutOfMemory}).Draw(r, "failure")
 		unit := rapid.SampledFrom([]float64{0, 0.01, 1}).Draw(r, "unit")
@@ -79,12 +79,18 @@ func TestAlwaysEndsWithinTheDomain(t *testing.T) {
 			time:  func(n float64) float64 { return unit * math.Pow(n/float64(opts.Min), power) },
 			fails: func(size int64) datasets.Status { return failsIf(size%hole == 0, failure) }}
 		b := a
-		s := finish(newSampler(t, opts, &a, &b), &a, &b)
+		s := newSampler(t, opts, &a, &b)
+		replayed := rapid.SliceOfN(rapid.Int64Range(1, 1<<53), 0, 3).Draw(r, "replayed")
+		for _, size := range replayed {
+			s.Observe(0, datasets.Sample{Size: size, Seconds: 0.01}, 0.01)
+			s.Observe(1, datasets.Sample{Size: size, Status: failure}, 0.01)
+		}
+		finish(s, &a, &b)
 		for target := range 2 {
 			if p := s.Progress(target); p.Stopped == "" || p.Runs > 5000 || !(p.Accuracy >= 0) {
 				r.Fatalf("ended with %+v", p)
 			}
-			for _, size := range sizesOf(s, target) {
+			for _, size := range sizesOf(s, target)[len(replayed):] {
 				if size < opts.Min || size > opts.Max || size%step != 0 {
 					r.Fatalf("asked for size %d", size)
 				}

@@ -15,6 +15,12 @@ func distance(from, to int64) float64 {
 	return math.Log1p(float64(to-from) / float64(from))
 }
 
+// excludes reports whether a size is outside the domain, as a replayed one may be.
+func (o *Options) excludes(size int64) bool {
+	_, listed := slices.BinarySearch(o.Sizes, size)
+	return size < o.Min || size > o.Max || size%o.Step != 0 || len(o.Sizes) > 0 && !listed
+}
+
 // scaled returns the multiple of the step nearest to factor × size, within the domain.
 func (o *Options) scaled(size int64, factor float64) int64 {
 	steps := math.Round(min(float64(size)*factor, float64(o.Max)) / float64(o.Step))

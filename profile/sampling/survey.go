@@ -136,7 +136,7 @@ func (c *curve) costAt(size int64) float64 {
 	return max(c.wallAt(size), c.predict(size, (*point).time, 0), cheapest)
 }
 
-func (c *curve) affords(size int64) bool { return !c.overruns(size) }
+func (c *curve) affords(size int64) bool { return !c.excludes(size) && !c.overruns(size) }
 
 func (c *curve) overruns(size int64) bool {
 	const margin = 1.1
