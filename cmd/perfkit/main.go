@@ -49,6 +49,7 @@ func commands() []*cli.Command {
 }
 
 func main() {
+	cli.HelpPrinter = printHelp
 	os.Exit(execute(context.Background(), os.Args, os.Stdout, os.Stderr))
 }
 
@@ -76,6 +77,7 @@ func newApp(stdout, stderr io.Writer) *cli.App {
 	app := &cli.App{
 		Name:                      "perfkit",
 		Usage:                     "measure a function, model it, and plan the cheapest hardware that meets a deadline",
+		Description:               "Start with \"perfkit init myfunction\" and \"perfkit run myfunction\".",
 		Version:                   buildVersion(),
 		Commands:                  commands(),
 		Writer:                    stdout,
