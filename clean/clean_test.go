@@ -71,6 +71,7 @@ func TestTrueShapesStay(t *testing.T) {
 		"cliff":      func(n float64) float64 { return n * (51 + 50*math.Copysign(1, n-500)) },
 		"last cliff": func(n float64) float64 { return n * (51 + 50*math.Copysign(1, n-30000)) },
 		"speed-up":   func(n float64) float64 { return n * (11 - 10*math.Copysign(1, n-500)) },
+		"teeth":      func(n float64) float64 { return n * (1 + 29*max(0, math.Mod(math.Log2(n), 4)-2)) },
 		"sawtooth":   func(n float64) float64 { return n * (1 + 9*math.Mod(math.Log2(n), 2)) },
 	}
 	for name, shape := range shapes {

@@ -9,35 +9,45 @@ import (
 // of the curve does nothing like it. The largest size always stays: a rise there may be a cliff.
 func (r *Result) dropLoneSizes(sizes []runs) []runs {
 	const (
-		fewestSizes = 4
-		overRipple  = 8  // times the curve's median distance from the line through a size's neighbours
-		onePerSizes = 16 // more peaks than this are a sawtooth
+		fewestSizes  = 4
+		overRipple   = 8  // times the curve's median distance from the line through a size's neighbours
+		sawtooth     = 3  // so many peaks are the curve's shape
+		overSawtooth = 10 // times their usual height
 	)
 	if len(sizes) < fewestSizes {
 		return sizes
 	}
+	height := func(i int) float64 { return sizes[i].base - fromNeighbours(sizes, i) }
 	var peaks []int
+	var heights []float64
 	for i := range len(sizes) - 1 {
 		if sizes[i].count() == 1 && isPeak(sizes, i) {
-			peaks = append(peaks, i)
+			peaks, heights = append(peaks, i), append(heights, height(i))
 		}
 	}
-	if len(peaks) == 0 || len(peaks) > 1+len(sizes)/onePerSizes {
+	if len(peaks) == 0 {
 		return sizes
 	}
-	var others []runs
+	least := overRipple * ripple(without(sizes, peaks))
+	if slices.Sort(heights); len(peaks) >= sawtooth {
+		least = max(least, heights[len(heights)/2]+math.Log(overSawtooth))
+	}
+	peaks = slices.DeleteFunc(peaks, func(i int) bool { return height(i) < least })
+	for _, i := range peaks {
+		r.drop(sizes[i].size, Spike, sizes[i].usual.sum)
+	}
+	return without(sizes, peaks)
+}
+
+// without returns a copy of sizes without those at the given rising indexes.
+func without(sizes []runs, indexes []int) []runs {
+	kept := make([]runs, 0, len(sizes))
 	for i := range sizes {
-		if !slices.Contains(peaks, i) {
-			others = append(others, sizes[i])
+		if _, found := slices.BinarySearch(indexes, i); !found {
+			kept = append(kept, sizes[i])
 		}
 	}
-	least := overRipple * ripple(others)
-	peaks = slices.DeleteFunc(peaks, func(i int) bool { return sizes[i].base-fromNeighbours(sizes, i) < least })
-	for _, i := range slices.Backward(peaks) {
-		r.drop(sizes[i].size, Spike, sizes[i].usual.sum)
-		sizes = slices.Delete(sizes, i, i+1)
-	}
-	return sizes
+	return kept
 }
 
 // isPeak reports whether sizes[i] is far above the next size, and above where the smaller
@@ -61,6 +71,9 @@ func isPeak(sizes []runs, i int) bool {
 
 // ripple returns the median distance of a size from the line through its neighbours.
 func ripple(sizes []runs) float64 {
+	if len(sizes) < 3 {
+		return math.Inf(1)
+	}
 	distances := make([]float64, len(sizes)-2)
 	for i := range distances {
 		distances[i] = math.Abs(sizes[i+1].base - fromNeighbours(sizes, i+1))

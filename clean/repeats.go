@@ -40,7 +40,9 @@ func (m moments) scatter() float64 { return max(0, m.squares-m.logs*m.logs/m.cou
 
 func (r *runs) keep(seconds float64) { r.usual.add(seconds, math.Log(seconds)-r.base) }
 
-func (r *runs) count() int { return int(r.usual.count) + len(r.slow) + len(r.fast) + r.inMode }
+func (r *runs) kept() float64 { return r.usual.count + float64(r.inMode) }
+
+func (r *runs) count() int { return int(r.kept()) + len(r.slow) + len(r.fast) }
 
 // sortRuns splits each size's runs into usual, slow and fast ones.
 func sortRuns(groups []group) []runs {
@@ -172,7 +174,7 @@ func (r *Result) summarise(sizes []runs) {
 	r.Points = make([]Point, len(sizes))
 	for i := range sizes {
 		s := &sizes[i]
-		point := Point{Size: s.size, Seconds: s.usual.mean() * s.mode.Lift(), Runs: int(s.usual.count) + s.inMode, Slow: s.mode}
+		point := Point{Size: s.size, Seconds: s.usual.mean() * s.mode.Lift(), Runs: int(s.kept()), Slow: s.mode}
 		if recurs(len(s.fast), s.count(), true) {
 			for _, seconds := range s.fast {
 				point.Runs++

@@ -114,16 +114,34 @@ func poolSlowMode(sizes []runs) bool {
 	if !recurs(len(delays), total, delays[len(delays)-1] < alike*delays[0]) {
 		return false
 	}
-	share, pooled := float64(len(delays))/float64(total), stat.Mean(delays, nil)
+	pooled := stat.Mean(delays, nil)
 	variation := stat.StdDev(delays, nil) / pooled
 	for i := range sizes {
-		sizes[i].adopt(measure, limit, share, pooled, variation)
+		sizes[i].adopt(measure, limit, pooled, variation)
 	}
+	shareOut(sizes, float64(len(delays))/float64(total))
 	return true
 }
 
-// adopt sets the size's slow mode from its own delays up to limit, steadied by the pooled mean delay.
-func (r *runs) adopt(measure delay, limit, share, pooled, variation float64) {
+// shareOut gives each size the pooled share of slow runs, moved towards its own as far as
+// the sizes differ by more than chance (a beta-binomial fitted by moments).
+func shareOut(sizes []runs, pooled float64) {
+	var chiSquare, pairs float64
+	for i := range sizes {
+		n := sizes[i].kept()
+		off := float64(sizes[i].inMode) - n*pooled
+		chiSquare, pairs = chiSquare+off*off/(n*pooled*(1-pooled)), pairs+n-1
+	}
+	freedom := float64(len(sizes) - 1)
+	correlation := min(1, max(0, chiSquare-freedom-math.Sqrt(2*freedom))/pairs)
+	for i := range sizes {
+		n := sizes[i].kept()
+		sizes[i].mode.Share = max(0, pooled+(float64(sizes[i].inMode)/n-pooled)*n*correlation/(1+(n-1)*correlation))
+	}
+}
+
+// adopt sets how slow the size's slow mode is, from its own delays up to limit, steadied by the pooled mean delay.
+func (r *runs) adopt(measure delay, limit, pooled, variation float64) {
 	const pooledWeight = 8 // in runs
 	sum := pooledWeight * pooled
 	r.slow = slices.DeleteFunc(r.slow, func(seconds float64) bool {
@@ -135,7 +153,7 @@ func (r *runs) adopt(measure delay, limit, share, pooled, variation float64) {
 	})
 	extra := sum / float64(pooledWeight+r.inMode) * measure.unit(r) / r.usual.mean()
 	variation *= extra / (1 + extra)
-	r.mode = SlowMode{Share: share, Factor: 1 + extra, Spread: math.Sqrt(math.Log1p(variation * variation))}
+	r.mode = SlowMode{Factor: 1 + extra, Spread: math.Sqrt(math.Log1p(variation * variation))}
 }
 
 // lowerSlowSizes finds sizes whose few runs were all slow ones, by their neighbours, and takes the mode out of their usual time.

@@ -2,11 +2,11 @@ package model
 
 import "math"
 
-// Alignment is a way in which time depends on how a size divides by a power of two.
+// Alignment is a way in which time depends on how a size divides by a unit.
 // It multiplies the time in a model's table by e^(Strength × shape).
 type Alignment struct {
 	Kind     AlignmentKind `json:"kind"`
-	Unit     int64         `json:"unit"` // a power of two
+	Unit     int64         `json:"unit"`
 	Strength float64       `json:"strength"`
 
 	// With a Width, a remainder's shape is a bell curve in the log of the size, and not 1 throughout.
@@ -26,7 +26,7 @@ const (
 )
 
 func (a *Alignment) shape(size int64) float64 {
-	if rest := size & (a.Unit - 1); rest > 0 {
+	if rest := size % a.Unit; rest > 0 {
 		return a.shapeWith(size, a.Unit-rest)
 	}
 	return 0
@@ -47,16 +47,19 @@ func (a *Alignment) shapeWith(size, short int64) float64 {
 
 // worst returns a smooth bound on Strength × shape for the multiples of step around a size.
 func (a *Alignment) worst(size, step int64) float64 {
-	step = max(step, 1)
-	if step%a.Unit == 0 {
+	common := a.Unit // the greatest common divisor: the least remainder that a multiple of step can have
+	for rest := max(step, 1); rest > 0; {
+		common, rest = rest, common%rest
+	}
+	if common == a.Unit {
 		return 0
 	}
-	return max(0, a.Strength*a.shapeWith(size, a.Unit-step&-step))
+	return max(0, a.Strength*a.shapeWith(size, a.Unit-common))
 }
 
 func (a *Alignment) isValid() bool {
 	const strongest = 100
-	return (a.Kind == Remainder || a.Kind == Tile) && a.Unit > 1 && a.Unit&(a.Unit-1) == 0 && math.Abs(a.Strength) <= strongest
+	return (a.Kind == Remainder || a.Kind == Tile) && a.Unit > 1 && isSize(a.Unit) && math.Abs(a.Strength) <= strongest
 }
 
 // effect is an alignment that a curve may have, with its strength still open.
@@ -66,23 +69,33 @@ type effect struct {
 	belief  belief
 }
 
-// possibleEffects returns the alignments that the measured sizes can show.
+// possibleEffects returns the alignments that the measured sizes can show: to powers of two,
+// and with many sizes also to three times those.
 func (s *series) possibleEffects() []effect {
+	const fewestSizes, manySizes = 6, 24
+	switch {
+	case len(s.sites) < fewestSizes:
+		return nil
+	case len(s.sites) < manySizes:
+		return s.effectsFrom(2)
+	}
+	return append(s.effectsFrom(2), s.effectsFrom(3)...)
+}
+
+// effectsFrom returns the possible effects of a unit and of its doublings.
+func (s *series) effectsFrom(unit int64) []effect {
 	const (
-		fewestSizes, leastPadding          = 6, 0.05
 		evenChance, bellChance, tileChance = 0.015, 0.03, 0.06 // against no effect at all
 		bellWidth                          = 0.22              // of the range of log sizes
+		leastPadding                       = 0.05
 	)
-	if len(s.sites) < fewestSizes {
-		return nil
-	}
 	var effects []effect
 	first, last := math.Log(float64(s.sites[0].size)), s.sites[len(s.sites)-1]
 	previous := len(s.sites)
-	for unit := int64(2); unit < last.size; unit *= 2 {
+	for ; unit < last.size; unit *= 2 {
 		multiples, others, padding := 0, 0, 0.0
 		for _, site := range s.sites {
-			if rest := site.size & (unit - 1); rest == 0 {
+			if rest := site.size % unit; rest == 0 {
 				multiples++
 			} else if site.size > unit {
 				others, padding = others+1, max(padding, float64(unit-rest)/float64(site.size))

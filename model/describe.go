@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -171,17 +170,23 @@ func (m *Model) AlignmentText() string {
 	return text
 }
 
-// SlowText describes the recurring slow runs where they weigh most, or is empty if there are none.
+// SlowText describes the recurring slow runs, or is empty if there are none.
 func (m *Model) SlowText() string {
 	slow := slices.DeleteFunc(slices.Clone(m.Points), func(p clean.Point) bool { return p.Slow.Share == 0 })
 	if len(slow) == 0 {
 		return ""
 	}
-	worst := slices.MaxFunc(slow, func(a, b clean.Point) int { return cmp.Compare(a.Slow.Lift(), b.Slow.Lift()) }).Slow
-	where := ""
+	var runs, slowRuns float64
+	var factors []float64
+	for _, p := range slow {
+		runs, slowRuns, factors = runs+float64(p.Runs), slowRuns+float64(p.Runs)*p.Slow.Share, append(factors, p.Slow.Factor)
+	}
+	where, factor := "", units.Amount(rounded(slices.Min(factors), 2))
 	if len(slow) < len(m.Points) {
 		where = fmt.Sprintf(" at sizes %s..%s", units.Size(slow[0].Size), units.Size(slow[len(slow)-1].Size))
 	}
-	return fmt.Sprintf("%s of runs%s take up to %s times as long; the expected time counts them",
-		units.Percent(worst.Share), where, units.Amount(rounded(worst.Factor, 2)))
+	if most := units.Amount(rounded(slices.Max(factors), 2)); most != factor {
+		factor += " to " + most
+	}
+	return fmt.Sprintf("%s of runs%s take %s times as long, and count in the expected time", units.Percent(slowRuns/runs), where, factor)
 }

@@ -80,7 +80,7 @@ func (m *Model) Validate() error {
 	case !rising(m.Limits, func(l clean.Limit) (int64, int64) { return l.Min, l.Max }):
 		return errors.New("its limits are not separate, rising ranges of sizes")
 	case slices.ContainsFunc(m.Alignments, func(a Alignment) bool { return !a.isValid() }):
-		return errors.New("an alignment needs a known kind, a power of two as its unit and a modest strength")
+		return errors.New("an alignment needs a known kind, a unit above 1 and a modest strength")
 	}
 	return nil
 }

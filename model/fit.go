@@ -155,10 +155,15 @@ func (m *Model) choose(s *series, f *flexible) {
 	if best, ok := s.shortFormula(c); ok {
 		m.Family, m.Formula, c = best.family, best.text(), best.apply(s, c)
 	} else {
-		m.Family, m.Cliffs, m.Alignments = LogLog, f.cliffs, f.alignments()
+		m.Family, m.Alignments = LogLog, f.alignments()
+		for _, cliff := range s.cliffs { // but not those that an alignment explains
+			if f.borrowed != nil || slices.ContainsFunc(f.cliffs, func(c Cliff) bool { return c.From < cliff.To && cliff.From < c.To }) {
+				m.Cliffs = append(m.Cliffs, cliff)
+			}
+		}
 	}
 	m.Saturation = s.saturation(c.smooth)
-	m.adopt(f.series, c)
+	m.adopt(s, c)
 }
 
 // adopt stores a fitted curve with its errors and description.

@@ -165,7 +165,7 @@ func TestASlowModeIsInTheMeanAndTheBound(t *testing.T) {
 	if p.High < 3*usual || p.High > 3.3*usual || p.Low > usual || math.Abs(m.Quantile(5000, 0.4)/usual-1) > 0.03 {
 		t.Errorf("the usual run takes %g, and the prediction is %+v", usual, p)
 	}
-	if !strings.HasPrefix(m.SlowText(), "25% of runs take up to 3 times") {
+	if !strings.HasPrefix(m.SlowText(), "25% of runs take 3 times") {
 		t.Error(m.SlowText())
 	}
 	random, sum := seeded(2), 0.0
@@ -239,6 +239,7 @@ func TestAlignmentIsLearned(t *testing.T) {
 	}
 	for text, shape := range map[string]truth{
 		"not multiples of 32": func(n float64) float64 { return line(n*n) * (1 + 0.8*min(1, math.Mod(n, 32))) },
+		"multiples of 96":     func(n float64) float64 { return 1e-6 * math.Ceil(n/96) },
 		"multiples of 256":    func(n float64) float64 { return 1e-6 * math.Ceil(n/256) },
 	} {
 		curve := synthetic.Measure(sizes, 3, synthetic.Noisy(random, 0.01, shape))
