@@ -17,8 +17,8 @@ var taskTypeTitles = []string{"task_type", "task", "task_types", "tasks"}
 // timeTitles are what the column of times is called in a table with a row for each cell.
 var timeTitles = []string{"seconds", "time", "eet"}
 
-// readCSV reads a table whose first column names the task types. A unit in that
-// column's title, as in "task_type (ms)", holds for the whole table.
+// readCSV reads a table with a row for each task type. A unit in the title of their
+// column, as in "task_type (ms)", holds for the whole table.
 func readCSV(path string, data []byte, unit float64) (*Matrix, error) {
 	t, err := table.Read(path, data, taskTypeTitles...)
 	if err != nil {
@@ -27,28 +27,20 @@ func readCSV(path string, data []byte, unit float64) (*Matrix, error) {
 	if machines := t.Find("machine_type", "machine", "target"); machines != nil && t.Find(timeTitles...) != nil {
 		return readLong(t, machines, unit)
 	}
-	names := t.Columns[0]
-	if titled := t.Find(taskTypeTitles...); titled != nil && names.Title == "" {
-		names = t.Columns[titled.Index] // after a data frame's index, or a spreadsheet's margin
+	m := &Matrix{}
+	names, columns, err := m.readHeader(t)
+	if err != nil {
+		return nil, err
 	}
-	if names.TimeUnit() != 0 {
-		unit = names.TimeUnit()
-	}
-	m, columns := &Matrix{}, t.Columns[names.Index+1:]
-	for _, column := range columns {
-		m.MachineTypes = append(m.MachineTypes, column.Name)
-	}
-	if len(columns) == 0 {
-		return nil, t.Errorf("the header names no machine types: write one such as task_type,cpu,gpu")
-	}
-	if err := checkNames("machine type", m.MachineTypes); err != nil {
-		return nil, t.Errorf("%w", err)
-	}
+	unit = cmp.Or(names.TimeUnit(), unit)
 	lines := map[string]int{}
 	err = t.Each(func(row table.Row) error {
 		name, err := row.Name(names)
 		if err != nil || name == "```" { // the end of a table pasted from a page
 			return err
+		}
+		if _, err := row.Number(names); err == nil && strings.ContainsAny(name, ".,") && table.Find([]*table.Column{names}, taskTypeTitles...) == nil {
+			return row.Errorf("%s looks like a time, but the first column names the task types: add a column task_type", name)
 		}
 		if line, seen := lines[name]; seen {
 			return row.Errorf("task type %q is already on line %d", name, line)
@@ -66,6 +58,38 @@ func readCSV(path string, data []byte, unit float64) (*Matrix, error) {
 		m.dropSummaries()
 	}
 	return m, err
+}
+
+// readHeader finds the column of task types, which is the first unless one is called so, and names the machine types.
+func (m *Matrix) readHeader(t *table.Table) (names *table.Column, columns []*table.Column, err error) {
+	names = t.Columns[0]
+	if titled := t.Find(taskTypeTitles...); titled != nil {
+		names = t.Columns[titled.Index]
+	}
+	for _, column := range t.Columns {
+		switch {
+		case column == names, column.Title == "" && column.Index < names.Index: // a data frame's index, or a margin
+		case isNotMachine(column.Title):
+			m.Caveats = append(m.Caveats, fmt.Sprintf("the column %q is left out: if it is a machine type, call it %q", column.Title, column.Title+" (s)"))
+		default:
+			columns, m.MachineTypes = append(columns, column), append(m.MachineTypes, column.Name)
+		}
+	}
+	if len(columns) == 0 {
+		return nil, nil, t.Errorf("the header names no machine types: write one such as task_type,cpu,gpu")
+	}
+	if err := checkNames("machine type", m.MachineTypes); err != nil {
+		return nil, nil, t.Errorf("%w", err)
+	}
+	return names, columns, nil
+}
+
+// isNotMachine knows the titles of the columns that people keep beside their times.
+func isNotMachine(title string) bool {
+	return slices.Contains([]string{
+		"task_type", "note", "notes", "remark", "remarks", "comment", "comments", "description",
+		"share", "mix", "weight", "count", "size", "deadline", "total", "mean", "average",
+	}, strings.ToLower(title))
 }
 
 // dropSummaries takes off the closing rows that a spreadsheet's user adds: totals and means.
@@ -170,55 +194,4 @@ func readLong(t *table.Table, machines *table.Column, unit float64) (*Matrix, er
 		}
 	}
 	return m, nil
-}
-
-// record is a row of the table that CSV and Parquet hold: names, then numbers, of which +Inf is left empty.
-type record struct {
-	names   []string
-	numbers []float64
-}
-
-// records lays the matrix out with a row for each task type or, with distributions, for each time.
-func (m *Matrix) records() (header []string, records []record) {
-	if m.Distributions == nil {
-		header = []string{"task_type"}
-		for _, name := range m.MachineTypes {
-			if table.NewColumn(0, name).TimeUnit() != 0 || name == header[0] {
-				name += " (s)" // or it would be read as stating a unit, or as the first column
-			}
-			header = append(header, name)
-		}
-		for i, row := range m.Seconds {
-			records = append(records, record{m.TaskTypes[i : i+1], row})
-		}
-		return header, records
-	}
-	for i, row := range m.Distributions {
-		for j, times := range row {
-			names := []string{m.TaskTypes[i], m.MachineTypes[j]}
-			if len(times) == 0 {
-				records = append(records, record{names, []float64{math.Inf(1), math.Inf(1)}})
-			}
-			for _, seconds := range times {
-				records = append(records, record{names, []float64{1 / float64(len(times)), seconds}})
-			}
-		}
-	}
-	return []string{"task_type", "machine_type", "probability", "seconds"}, records
-}
-
-func writeCSV(e *export) error {
-	w := table.NewWriter(e.file(e.path))
-	header, records := e.records()
-	w.Write(header...)
-	for _, r := range records {
-		cells := slices.Clone(r.names)
-		for _, number := range r.numbers {
-			if cells = append(cells, ""); CanRun(number) {
-				cells[len(cells)-1] = table.Float(number)
-			}
-		}
-		w.Write(cells...)
-	}
-	return cmp.Or(w.Flush(), e.writeMix(e.TaskTypes))
 }

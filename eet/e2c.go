@@ -41,7 +41,7 @@ func writeE2C(e *export) error {
 	if err := store.EncodeJSON(e.beside(".config.json"), e.e2cConfiguration(tasks, machines)); err != nil {
 		return err
 	}
-	e.remark("perfkit measures no power, so each machine draws 1 when busy and 0 when idle: energy reads as busy time")
+	e.remark("power is not measured, so a machine draws 1 when busy and 0 when idle: energy is busy time")
 	return e.writeE2CWorkload(tasks)
 }
 

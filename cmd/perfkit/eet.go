@@ -38,7 +38,7 @@ Given a matrix, it converts it to another format.
 			sizeFlag("a task type for each of these `SIZES`"),
 			&cli.StringFlag{Name: "plan", Usage: "a task type for each segment of the plan in `FILE`", TakesFile: true},
 			&cli.StringFlag{Name: "workload", Usage: "task types and mix from the function, size and count in `FILE`", TakesFile: true},
-			&cli.IntFlag{Name: "groups", Value: eet.DefaultGroups, Usage: "cut a function's workload into at most `N` task types"},
+			&cli.IntFlag{Name: "groups", Value: eet.DefaultGroups, Usage: "group a function's request sizes into `N` task types"},
 			&cli.StringSliceFlag{Name: "function", Usage: "only the function `NAME`; may be repeated"},
 			&cli.StringSliceFlag{Name: "target", Usage: "only the target `NAME`; may be repeated"},
 			&cli.StringFlag{Name: "quantile", Usage: "the time that this `SHARE` of runs stay below, not the mean"},

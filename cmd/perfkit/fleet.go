@@ -122,6 +122,9 @@ func runFleet(c *cli.Context) error {
 	if r.Reason != "" {
 		return errAnswerNo
 	}
+	if c.Bool("json") && !c.Bool("quiet") {
+		printCalibration(c.App.ErrWriter, r.Calibration)
+	}
 	if r.choice.Fleet != nil {
 		wrote(c, "", "perfkit heet "+sameMatrix(c, path)+" --fleet "+shellWord(m.FormatFleet(r.choice.Fleet)))
 	}

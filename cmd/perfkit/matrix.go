@@ -144,7 +144,7 @@ func printCalibration(w io.Writer, calibration *eet.Calibration) {
 // warnOfIdleTypes names the machine types of a fleet that must stay out of a shared queue.
 func warnOfIdleTypes(c *cli.Context, system eet.System) {
 	if idle := system.Unqueued(); idle != nil {
-		warn(c, "%s cannot run the whole mix, and so takes nothing from one shared queue; affinity routing can still use it", eet.Few(idle))
+		warn(c, "one shared queue makes no use of %s, which cannot run the whole mix; affinity routing does", eet.Few(idle))
 	}
 }
 

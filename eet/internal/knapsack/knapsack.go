@@ -90,15 +90,34 @@ type chunk struct {
 	gain, loss float64
 }
 
+// leeway returns how many of each item a better packing could put in, and take out. Each one forgoes
+// some profit against the marginal item, which itself only makes or fills the room of the others.
+func (s *search) leeway() (in, out []int) {
+	in, out = make([]int, len(s.items)), make([]int, len(s.items))
+	split := s.order[s.split]
+	marginal := s.items[split]
+	var weightIn, weightOut float64
+	for _, j := range s.order {
+		item, most := s.items[j], math.Inf(1)
+		if regret := math.Abs(item.Profit - marginal.efficiency()*item.Weight); regret > 0 {
+			most = (s.ceiling - s.profit - s.resolution) / regret
+		}
+		if j != split {
+			in[j], out[j] = int(min(float64(item.Count-s.greedy[j]), most)), int(min(float64(s.greedy[j]), most))
+			weightIn, weightOut = weightIn+float64(in[j])*item.Weight, weightOut+float64(out[j])*item.Weight
+		}
+	}
+	in[split] = int(min(float64(marginal.Count-s.greedy[split]), 1+weightOut/marginal.Weight))
+	out[split] = int(min(float64(s.greedy[split]), 1+weightIn/marginal.Weight))
+	return in, out
+}
+
 // chunks lists the changes of up to reach items of each kind, the most promising first.
 // whole reports that no greater change could pay.
 func (s *search) chunks(reach int) (chunks []chunk, whole bool) {
-	marginal := s.items[s.order[s.split]].efficiency()
+	in, out := s.leeway()
 	whole = true
 	add := func(j, available, sign int) {
-		if regret := math.Abs(s.items[j].Profit - marginal*s.items[j].Weight); regret > 0 {
-			available = int(min(float64(available), (s.ceiling-s.profit-s.resolution)/regret))
-		}
 		whole = whole && available <= reach
 		for size, left := 1, min(available, reach); left > 0; size, left = 2*size, left-size {
 			chunks = append(chunks, chunk{item: j, count: sign * min(size, left)})
@@ -106,12 +125,10 @@ func (s *search) chunks(reach int) (chunks []chunk, whole bool) {
 	}
 	for distance := range s.order {
 		if at := s.split + distance; at < len(s.order) {
-			j := s.order[at]
-			add(j, s.items[j].Count-s.greedy[j], 1)
+			add(s.order[at], in[s.order[at]], 1)
 		}
 		if at := s.split - distance; at >= 0 {
-			j := s.order[at]
-			add(j, s.greedy[j], -1)
+			add(s.order[at], out[s.order[at]], -1)
 		}
 	}
 	gain, loss := 0.0, math.Inf(1)

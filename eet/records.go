@@ -1,0 +1,60 @@
+package eet
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/perfkit/perfkit/internal/table"
+)
+
+// record is a row of the table that CSV and Parquet hold: names, then numbers, of which +Inf is left empty.
+type record struct {
+	names   []string
+	numbers []float64
+}
+
+// records lays the matrix out with a row for each task type or, with distributions, for each time.
+func (m *Matrix) records() (header []string, records []record) {
+	if m.Distributions == nil {
+		header = []string{"task_type"}
+		for _, name := range m.MachineTypes {
+			if table.NewColumn(0, name).TimeUnit() != 0 || isNotMachine(name) {
+				name += " (s)" // or it would be read as stating a unit, or as no machine type
+			}
+			header = append(header, name)
+		}
+		for i, row := range m.Seconds {
+			records = append(records, record{m.TaskTypes[i : i+1], row})
+		}
+		return header, records
+	}
+	for i, row := range m.Distributions {
+		for j, times := range row {
+			names := []string{m.TaskTypes[i], m.MachineTypes[j]}
+			if len(times) == 0 {
+				records = append(records, record{names, []float64{math.Inf(1), math.Inf(1)}})
+			}
+			for _, seconds := range times {
+				records = append(records, record{names, []float64{1 / float64(len(times)), seconds}})
+			}
+		}
+	}
+	return []string{"task_type", "machine_type", "probability", "seconds"}, records
+}
+
+func writeCSV(e *export) error {
+	w := table.NewWriter(e.file(e.path))
+	header, records := e.records()
+	w.Write(header...)
+	for _, r := range records {
+		cells := slices.Clone(r.names)
+		for _, number := range r.numbers {
+			if cells = append(cells, ""); CanRun(number) {
+				cells[len(cells)-1] = table.Float(number)
+			}
+		}
+		w.Write(cells...)
+	}
+	return cmp.Or(w.Flush(), e.writeMix(e.TaskTypes))
+}
