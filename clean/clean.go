@@ -69,6 +69,7 @@ type Result struct {
 func Curve(samples []datasets.Sample) Result {
 	groups, result := working(samples)
 	sizes := sortRuns(groups)
+	setStallsApart(sizes)
 	settleSlowRuns(sizes)
 	sizes = result.dropLoneSizes(sizes)
 	result.summarise(sizes)

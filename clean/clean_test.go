@@ -141,6 +141,23 @@ func TestChanceSpikesAreSeldomTakenForAMode(t *testing.T) {
 	}
 }
 
+func TestRareStallsDoNotSetTheMean(t *testing.T) {
+	for seed := range 20 {
+		random := seeded(seed)
+		r := Curve(synthetic.Measure(doublings, 60, synthetic.Noisy(random, 0.05, func(n float64) float64 {
+			if random.Float64() < 0.02 {
+				return 0.005 + 0.045*random.Float64()
+			}
+			return ramp(n) / 100
+		})).Samples)
+		for _, p := range r.Points {
+			if usual := ramp(float64(p.Size)) / 100; p.Seconds > 1.1*usual {
+				t.Fatalf("seed %d, size %d: the mean is %.1f times the usual run", seed, p.Size, p.Seconds/usual)
+			}
+		}
+	}
+}
+
 func TestLimits(t *testing.T) {
 	failed := func(size int64, status datasets.Status, times int) []datasets.Sample {
 		return slices.Repeat([]datasets.Sample{{Size: size, Status: status}}, times)
@@ -157,7 +174,7 @@ func TestLimits(t *testing.T) {
 		"mostly failing":   {failed(100, datasets.Error, 3), []Limit{{11, units.MaxSize, 100, 100, datasets.Error, ""}}, 0},
 		"once among runs":  {failed(100, datasets.Error, 1), nil, 1},
 		"once between":     {failed(50, datasets.Timeout, 1), nil, 1},
-		"one crash on top": {failed(200, datasets.Error, 1), nil, 1},
+		"one crash on top": {failed(200, datasets.Error, 1), []Limit{{101, units.MaxSize, 200, 200, datasets.Error, ""}}, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := Curve(slices.Concat(works, c.extra))

@@ -76,9 +76,8 @@ func (r *Result) addLimit(groups []group, from, to int) {
 	if from > 0 {
 		limit.Min, nearest = groups[from-1].largest+1, groups[from].failure
 	}
-	// One failure proves nothing, unless it is the kind that a larger size brings on and no larger size worked.
-	lone := to-from == 1 && groups[from].failed == 1 && len(groups) > 1
-	if lone && (to < len(groups) || nearest.Status == datasets.Error) {
+	// One failure between sizes that work proves nothing. Beyond them it is all there is to go on.
+	if from > 0 && to < len(groups) && to-from == 1 && groups[from].failed == 1 {
 		r.Flaky++
 		return
 	}

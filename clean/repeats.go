@@ -21,6 +21,7 @@ type runs struct {
 	base    float64   // log of a time near the bottom of the usual runs
 	usual   moments
 	slow    []float64 // set apart above; those left after settleSlowRuns are spikes
+	stalls  []float64 // spikes that were taken out of slow
 	fast    []float64 // set apart below
 	mode    SlowMode
 	inMode  int // slow runs that mode accounts for
@@ -42,7 +43,7 @@ func (r *runs) keep(seconds float64) { r.usual.add(seconds, math.Log(seconds)-r.
 
 func (r *runs) kept() float64 { return r.usual.count + float64(r.inMode) }
 
-func (r *runs) count() int { return int(r.kept()) + len(r.slow) + len(r.fast) }
+func (r *runs) count() int { return int(r.kept()) + len(r.slow) + len(r.stalls) + len(r.fast) }
 
 // sortRuns splits each size's runs into usual, slow and fast ones.
 func sortRuns(groups []group) []runs {
@@ -183,7 +184,7 @@ func (r *Result) summarise(sizes []runs) {
 		} else {
 			r.drop(s.size, Dip, s.fast...)
 		}
-		r.drop(s.size, Spike, s.slow...)
+		r.drop(s.size, Spike, slices.Concat(s.stalls, s.slow)...)
 		r.Points[i] = point
 	}
 	r.poolNoise(func(i int) moments { return sizes[i].usual })

@@ -7,12 +7,56 @@ import (
 	"gonum.org/v1/gonum/stat"
 )
 
+// habit is a number of odd runs that is no accident, however many others there are.
+const habit = 100
+
 // recurs reports whether count odd runs out of total are a habit of the function
 // and not accidents. It takes fewer when they are alike.
 func recurs(count, total int, alike bool) bool {
 	share := float64(count) / float64(total)
-	return count >= 100 || count >= 8 && share >= 0.005 || count >= 3 && share >= 0.2 ||
+	return count >= habit || count >= 8 && share >= 0.005 || count >= 3 && share >= 0.2 ||
 		alike && (count >= 5 && share >= 0.02 || count >= 3 && share >= 0.125)
+}
+
+// setStallsApart takes out runs that are many times too long but rare. A busy machine does that
+// to short calls, and a handful of them would set the mean.
+func setStallsApart(sizes []runs) {
+	const factor, common = 10, 0.06
+	var stalls []float64
+	isStall := func(r *runs, seconds float64) bool { return seconds > factor*r.usual.mean() }
+	for i := range sizes {
+		own := len(stalls)
+		for _, seconds := range sizes[i].slow {
+			if isStall(&sizes[i], seconds) {
+				stalls = append(stalls, seconds)
+			}
+		}
+		if count := len(stalls) - own; count >= 8 && float64(count) >= 2*common*float64(sizes[i].count()) {
+			return // common at this size, if at no other
+		}
+	}
+	if len(stalls) == 0 || len(stalls) >= habit {
+		return
+	}
+	slices.Sort(stalls)
+	exposed := 0 // runs short enough for a typical stall to stand out
+	for i := range sizes {
+		if isStall(&sizes[i], stalls[len(stalls)/2]) {
+			exposed += sizes[i].count()
+		}
+	}
+	if float64(len(stalls)) >= common*float64(exposed) {
+		return
+	}
+	for i := range sizes {
+		r := &sizes[i]
+		r.slow = slices.DeleteFunc(r.slow, func(seconds float64) bool {
+			if isStall(r, seconds) {
+				r.stalls = append(r.stalls, seconds)
+			}
+			return isStall(r, seconds)
+		})
+	}
 }
 
 // settleSlowRuns turns slow runs that recur into a slow mode, and keeps those that are

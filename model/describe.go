@@ -122,7 +122,7 @@ func growthAt(power float64, from, to int64, declared datasets.Work) string {
 
 // warnings says what about the measurements should make a user careful.
 func (m *Model) warnings() []string {
-	const noisy, suddenRise = 0.25, 10
+	const noisy, manySpikes, suddenRise = 0.25, 8, 10
 	var warnings []string
 	warn := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
 	n := len(m.Points)
@@ -135,6 +135,9 @@ func (m *Model) warnings() []string {
 	}
 	if m.Noise > noisy {
 		warn("runs of one size differ by %s, which a busy machine can cause: if the function is steady, measure again on a quiet one", units.Percent(m.Noise))
+	}
+	if m.DroppedRuns >= manySpikes && slices.ContainsFunc(m.Dropped, func(d clean.Drop) bool { return d.Reason == clean.Spike }) {
+		warn("%d runs were far from their repeats and were dropped, which a busy machine can cause: if the function itself stalls, its mean time is higher than the model's", m.DroppedRuns)
 	}
 	if n >= 3 && m.Points[n-1].Runs == 1 {
 		knot := func(i int) Knot { return Knot{Size: m.Points[i].Size, Seconds: m.Points[i].Seconds} }

@@ -17,7 +17,7 @@ type truth = func(n float64) float64
 func line(n float64) float64 { return 2e-3 + 1e-6*n }
 
 // humped is a line with a cache that runs out, which no formula here follows.
-func humped(n float64) float64 { return line(n) * (1 + 1.5/(1+math.Pow(5e4/n, 2))) }
+func humped(n float64) float64 { return line(n) * (1 + 1.5/(1+square(5e4/n))) }
 
 var grid = synthetic.Sizes(10, 1e7, 16)
 
@@ -217,7 +217,7 @@ func TestSaturationFollowsTheDeclaredWork(t *testing.T) {
 }
 
 func TestTheDeclaredWorkGuidesExtrapolation(t *testing.T) {
-	cubic := func(n float64) float64 { return 1e-3 * (1 + math.Pow(n/800, 3)) }
+	cubic := func(n float64) float64 { return 1e-3 * (1 + n*n*n/512e6) }
 	var plain, guided float64
 	for seed := range 20 {
 		curve := synthetic.Measure(synthetic.Sizes(8, 800, 8), 1, synthetic.Noisy(seeded(seed), 0.08, cubic))

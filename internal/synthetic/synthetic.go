@@ -43,7 +43,7 @@ var shapes = []struct {
 }{
 	{"plain", func(_, _ float64) float64 { return 1 }},
 	{"logarithm", func(n, _ float64) float64 { return math.Log2(n + 16) }},
-	{"cache", func(n, edge float64) float64 { return 1 + 1/(1+math.Pow(edge/n, 3)) }},
+	{"cache", func(n, edge float64) float64 { return 1 + 1/(1+edge*edge*edge/(n*n*n)) }},
 	{"cliff", func(n, edge float64) float64 { return 2 + math.Copysign(1, n-edge) }},
 	{"higher-power", func(n, edge float64) float64 { return 1 + n/edge/8 }},
 	{"threads", func(n, edge float64) float64 { return 1 + 3/(1+n*n/edge/edge) }},
