@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -62,8 +63,9 @@ func (s *series) saturation(smooth []float64) *Saturation {
 	return &Saturation{size, rounded(level, spreadDigits+1)}
 }
 
-// growth says in words how the fitted times grow: "flat up to about 4k, then grows like n^2".
-func (s *series) growth(smooth []float64) string {
+// growth says in words how the fitted times grow: "is flat up to about 4k, and at the largest sizes grows like n^2".
+// limit is what a formula says that they come to grow like, or empty.
+func (s *series) growth(smooth []float64, limit string) string {
 	const level, shortestFlat, topStretch, shortestRange = 0.15, 4, 8, 1.25
 	last := len(smooth) - 1
 	if last == 0 {
@@ -88,13 +90,17 @@ func (s *series) growth(smooth []float64) string {
 	}
 	power := s.slopeFrom(top, smooth)
 	words := growthAt(power, s.points[top].Size, s.points[last].Size, s.setup.Work)
+	tending := ""
+	if limit != "" && !strings.HasSuffix(words, " "+limit) {
+		tending = ", tending to " + limit
+	}
 	switch {
 	case flat < last && s.points[flat].Size >= shortestFlat*s.points[0].Size:
-		return fmt.Sprintf("is flat up to about %s, and at the largest sizes %s", units.Amount(float64(s.points[flat].Size)), words)
+		return fmt.Sprintf("is flat up to about %s, and at the largest sizes %s", units.Amount(float64(s.points[flat].Size)), words+tending)
 	case math.Abs(s.slopeFrom(0, smooth)-power) > 0.1:
-		return words + " at the largest sizes"
+		return words + " at the largest sizes" + tending
 	}
-	return words
+	return words + tending
 }
 
 // growthAt names a slope measured between two sizes, by the nearest usual complexity if one is near.

@@ -168,7 +168,7 @@ func (m *Model) choose(s *series, f *flexible) {
 
 // adopt stores a fitted curve with its errors and description.
 func (m *Model) adopt(s *series, c curve) {
-	m.Table, m.Growth = c.table, s.growth(c.smooth)
+	m.Table, m.Growth = c.table, s.growth(c.smooth, c.limit)
 	for i, k := range m.Table {
 		m.Table[i] = k.rounded()
 	}

@@ -15,6 +15,7 @@ type formula struct {
 	parameters int
 	seconds    func(size int64) float64
 	text       func() string
+	limit      string // what the time comes to grow like, if the family says
 }
 
 // family fits formulas to a series. It may skip costly work on any whose root mean
@@ -99,7 +100,7 @@ func (c contender) apply(s *series, flexible curve) curve {
 	trust := freedom * freedom * freedom / (freedom*freedom*freedom + 3)
 	shrink := lerp(1, min(1, square(c.rms*c.optimism()/flexible.spread)), trust)
 	misfit := max(0, square(c.rms*c.optimism())-square(s.pointNoise()))
-	out := curve{smooth: make([]float64, len(s.points)), misses: make([]float64, len(s.points))}
+	out := curve{limit: c.limit, smooth: make([]float64, len(s.points)), misses: make([]float64, len(s.points))}
 	for i, r := range c.residuals {
 		out.smooth[i], out.misses[i] = math.Log(s.points[i].Seconds)-r, r*c.optimism()
 	}

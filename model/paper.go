@@ -173,7 +173,7 @@ func (r *ramp) formula(f rampFit) (formula, float64) {
 	text := func() string {
 		return fmt.Sprintf("throughput = %s up to %s, then %s/s", r.text(f), units.Amount(saturation), units.Amount(r.level))
 	}
-	return formula{f.family, f.parameters() + 1, seconds, text}, saturation
+	return formula{family: f.family, parameters: f.parameters() + 1, seconds: seconds, text: text}, saturation
 }
 
 // text writes f in the function's own units.

@@ -107,7 +107,7 @@ func (s *series) freeLaw(bar float64) (law, bool) {
 }
 
 func (l law) formula(parameters int) formula {
-	f := formula{family: PowerLaw, parameters: parameters}
+	f := formula{family: PowerLaw, parameters: parameters, limit: l.work.String()}
 	if l.overhead > 0 {
 		f.family = OverheadPowerLaw
 	}

@@ -86,6 +86,7 @@ type curve struct {
 	table  []Knot
 	smooth []float64 // the log time at each point, without what is particular to its size
 	misses []float64 // by how much the log time of each point is missed when it is left out
+	limit  string    // as in a formula
 	spread float64   // the root mean square that the flexible model expects of the misses
 }
 

@@ -53,7 +53,7 @@ type predictor struct {
 	Predictions []prediction `json:"predictions"`
 
 	set         *model.Set
-	chosen      map[[2]string][]*model.Model
+	chosen      map[[2]string][]*model.Model // by function and target as asked
 	extrapolate bool
 }
 
@@ -74,6 +74,9 @@ func runPredict(c *cli.Context) error {
 		return err
 	}
 	p := &predictor{Predictions: []prediction{}, set: set, chosen: map[[2]string][]*model.Model{}, extrapolate: c.Bool("extrapolate")}
+	for _, m := range set.Models {
+		p.chosen[[2]string{m.Function, m.Target}] = []*model.Model{m}
+	}
 	if c.IsSet("input") {
 		err = p.askFile(c.String("input"), c.String("function"), c.String("target"))
 	}
