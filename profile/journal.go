@@ -16,7 +16,7 @@ import (
 	"github.com/perfkit/perfkit/internal/store"
 )
 
-// JournalSuffix, after the results file's name, names the file that holds a profile's runs while it lasts.
+// JournalSuffix follows the results file's name in that of the file which holds a profile's runs while it lasts.
 const JournalSuffix = ".journal"
 
 const journalVersion = 1

@@ -61,9 +61,10 @@ func memory(value string) (int64, error) {
 }
 
 func ulimit(value string) (int64, error) {
-	if value == "unlimited" || value == "-1" {
+	switch value {
+	case "unlimited", "-1":
 		return -1, nil
-	} else if value == "0" {
+	case "0":
 		return 0, nil
 	}
 	return units.ParseSize(value)

@@ -64,6 +64,11 @@ func flagNames(command *cli.Command) (names []string) {
 	return names
 }
 
+func isSize(word string) bool {
+	_, err := units.ParseSizeList(word)
+	return err == nil
+}
+
 func isFlag(word string) bool { return len(word) > 1 && word[0] == '-' }
 
 // takeFlag splits off the flag that starts words, with its values, under the flag's first name.
@@ -84,10 +89,7 @@ func takeFlag(command *cli.Command, words []string) (taken, rest []string, err e
 		value, rest = rest[0], rest[1:]
 	}
 	taken = []string{flag + "=" + value}
-	for name == sizeFlagName && len(rest) > 0 {
-		if _, notSize := units.ParseSize(rest[0]); notSize != nil {
-			break
-		}
+	for name == sizeFlagName && len(rest) > 0 && isSize(rest[0]) {
 		taken, rest = append(taken, flag+"="+rest[0]), rest[1:]
 	}
 	return taken, rest, nil
