@@ -66,6 +66,7 @@ func (p *profiler) drive(ctx context.Context, t *targetRun, ran *atomic.Bool) (e
 	for ctx.Err() == nil {
 		size, ok := p.next(t)
 		if !ok {
+			t.done = t.Slurm != nil // a few more runs at a boundary are not worth a second wait in the queue
 			return nil
 		}
 		if t.instance == nil && t.Slurm != nil {

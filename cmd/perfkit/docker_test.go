@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/perfkit/perfkit/datasets"
@@ -216,4 +218,26 @@ func TestNoEngine(t *testing.T) {
 	r.env = append(r.env, "DOCKER_HOST=unix://"+r.path("no.sock"))
 	r.expect(r.perfkit(1, "profile", "--sizes", "1", "--image", "any"), "target local: no Docker engine answers at .*start one")
 	r.expectFiles("tmp")
+}
+
+func TestServeFromContainers(t *testing.T) {
+	needsDocker(t)
+	r := newRig(t, inDocker)
+	dir := echoFunction(t, fmt.Sprintf("worker: true\ncpus: 1\nimage: %s\ncommand: /fn -worker -report 1 -crash-above 900", fnImage(t)))
+	g := startGateway(t, dir, "")
+	r.pids = append(r.pids, g.command.Process.Pid)
+	g.expect(5, "1", http.StatusOK, `"target":"small"`)
+	g.expect(950, "1", http.StatusBadGateway, "boom at 950")
+	g.expect(500, "1", http.StatusOK, `"target":"large"`)
+
+	killed := r.containers(false)
+	r.docker(append([]string{"kill"}, killed...)...)
+	r.eventually(func() string {
+		status, _, body := g.call("echo", 5, "1")
+		return complaint(status != http.StatusOK, "no container took over: "+body)
+	})
+	g.stop(syscall.SIGTERM)
+	if left := r.containers(true); len(killed) != 2 || len(left) > 0 {
+		t.Errorf("%d containers served, and %d are left", len(killed), len(left))
+	}
 }

@@ -64,6 +64,9 @@ func everywhere(t *testing.T, places []place, test func(r *rig, worker bool)) {
 	for _, at := range places {
 		for _, worker := range []bool{false, true} {
 			t.Run(fmt.Sprintf("%s/worker=%v", at.name, worker), func(t *testing.T) {
+				if at.name != underSlurm.name { // those tests watch the whole queue
+					t.Parallel()
+				}
 				r := newRig(t, at)
 				test(r, worker)
 				r.expectNothingLeft()
