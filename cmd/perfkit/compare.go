@@ -13,8 +13,6 @@ import (
 	"github.com/perfkit/perfkit/model/compare"
 )
 
-var _ = register(compareCommand)
-
 func compareCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "compare",

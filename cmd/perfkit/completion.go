@@ -10,8 +10,6 @@ import (
 	"github.com/perfkit/perfkit/internal/input"
 )
 
-var _ = register(completionCommand)
-
 func completionCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "completion",

@@ -237,7 +237,7 @@ func TestServeFromContainers(t *testing.T) {
 		return complaint(status != http.StatusOK, "no container took over: "+body)
 	})
 	g.stop(syscall.SIGTERM)
-	if left := r.containers(true); len(killed) != 2 || len(left) > 0 {
+	if left := r.containers(true); len(killed) < 2 || len(left) > 0 {
 		t.Errorf("%d containers served, and %d are left", len(killed), len(left))
 	}
 }

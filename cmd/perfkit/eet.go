@@ -19,8 +19,6 @@ import (
 	"github.com/perfkit/perfkit/segment"
 )
 
-var _ = register(eetCommand)
-
 func eetCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "eet",

@@ -14,8 +14,6 @@ import (
 	"github.com/perfkit/perfkit/model"
 )
 
-var _ = register(fitCommand)
-
 func fitCommand() *cli.Command {
 	threshold := func(name string, paper float64, usage string) cli.Flag {
 		return &cli.StringFlag{Name: name, Usage: usage, DefaultText: units.Percent(paper), Category: "With --method slate:"}

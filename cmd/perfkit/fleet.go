@@ -19,8 +19,6 @@ import (
 	"github.com/perfkit/perfkit/segment"
 )
 
-var _ = register(fleetCommand)
-
 func fleetCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "fleet",

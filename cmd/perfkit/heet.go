@@ -14,8 +14,6 @@ import (
 	"github.com/perfkit/perfkit/internal/units"
 )
 
-var _ = register(heetCommand)
-
 const defaultBag = 1000
 
 func heetCommand() *cli.Command {

@@ -19,8 +19,6 @@ import (
 	"github.com/perfkit/perfkit/internal/units"
 )
 
-var _ = register(importCommand)
-
 func importCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "import",

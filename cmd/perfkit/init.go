@@ -14,8 +14,6 @@ import (
 	"github.com/perfkit/perfkit/profile"
 )
 
-var _ = register(initCommand)
-
 //go:embed starter.yaml
 var starterSpec string
 

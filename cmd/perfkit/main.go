@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"runtime/debug"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -33,19 +34,21 @@ var errAnswerNo = errors.New("the answer is no")
 // version is set by the release build.
 var version string
 
-var registered []func() *cli.Command
-
-func register(command func() *cli.Command) bool {
-	registered = append(registered, command)
-	return true
-}
-
+// commands lists every command, in the order and the groups of the help.
 func commands() []*cli.Command {
-	var all []*cli.Command
-	for _, command := range registered {
-		all = append(all, command())
+	group := func(category string, commands ...*cli.Command) []*cli.Command {
+		for _, command := range commands {
+			command.Category = category
+		}
+		return commands
 	}
-	return all
+	return slices.Concat(
+		group("Measure", initCommand(), runCommand(), profileCommand(), importCommand()),
+		group("Model", fitCommand(), predictCommand(), compareCommand(), reportCommand()),
+		group("Plan", segmentCommand(), eetCommand(), heetCommand(), fleetCommand()),
+		group("Put to work", scheduleCommand(), simulateCommand(), serveCommand()),
+		group("Set up", completionCommand()),
+	)
 }
 
 func main() {

@@ -13,8 +13,6 @@ import (
 	"github.com/perfkit/perfkit/model"
 )
 
-var _ = register(predictCommand)
-
 func predictCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "predict",

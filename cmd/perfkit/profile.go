@@ -16,8 +16,6 @@ import (
 	"github.com/perfkit/perfkit/profile/sampling"
 )
 
-var _ = register(profileCommand)
-
 func profileCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "profile",

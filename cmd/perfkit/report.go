@@ -14,8 +14,6 @@ import (
 	"github.com/perfkit/perfkit/internal/report/figure"
 )
 
-var _ = register(reportCommand)
-
 func reportCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "report",

@@ -21,8 +21,6 @@ import (
 	"github.com/perfkit/perfkit/segment"
 )
 
-var _ = register(runCommand)
-
 func runCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "run",

@@ -19,8 +19,6 @@ import (
 	"github.com/perfkit/perfkit/schedule/mapping"
 )
 
-var _ = register(scheduleCommand)
-
 // allAlgorithms is the value of --algorithm that compares them.
 const allAlgorithms = "all"
 

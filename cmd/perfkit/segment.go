@@ -14,8 +14,6 @@ import (
 	"github.com/perfkit/perfkit/segment"
 )
 
-var _ = register(segmentCommand)
-
 func segmentCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "segment",

@@ -25,8 +25,6 @@ import (
 	"github.com/perfkit/perfkit/segment"
 )
 
-var _ = register(serveCommand)
-
 const tokenVariable = "PERFKIT_TOKEN"
 
 func serveCommand() *cli.Command {

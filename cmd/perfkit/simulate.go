@@ -13,8 +13,6 @@ import (
 	"github.com/perfkit/perfkit/segment"
 )
 
-var _ = register(simulateCommand)
-
 func simulateCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "simulate",

@@ -31,9 +31,9 @@ func Write(path string, fill func(io.Writer) error) error {
 }
 
 func replace(path string, fill func(io.Writer) error) error {
-	// Renaming over /dev/null or a pipe would destroy it.
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		device, err := os.OpenFile(path, os.O_WRONLY, 0)
+	// Renaming over /dev/null, a pipe or the file behind stdout would destroy it.
+	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || path == "/dev/stdout") {
+		device, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 		if err != nil {
 			return err
 		}
