@@ -38,6 +38,7 @@ func newAligner() *aligner {
 }
 
 func (a *aligner) align(call *worker.Call) error {
+	a.reads = slices.Grow(a.reads, max(0, int(call.Size)-len(a.reads)))
 	for len(a.reads) < int(call.Size) {
 		a.reads = append(a.reads, a.newRead())
 	}

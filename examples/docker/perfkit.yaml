@@ -1,7 +1,7 @@
 # The quick start's function in a container. Needs Go and a Docker engine, but no registry.
 # For an engine on another architecture, add its GOARCH to the build.
 name: mandelbrot
-sizes: 4..640
+sizes: 8..640
 step: 4
 work: n^2
 objective: 1s

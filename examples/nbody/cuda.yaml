@@ -1,10 +1,10 @@
 # N-body on CPUs and on this machine's first NVIDIA GPU. Needs nvcc.
 # The CUDA program has not been compiled by nvcc or run on real hardware.
 name: nbody
-sizes: 16..32Ki          # bodies
+sizes: 32..32Ki          # bodies
 step: 16
 work: n^2
-objective: 50ms
+objective: 75ms
 build: go build -buildvcs=false -o nbody .
 command: ./nbody
 worker: true

@@ -1,14 +1,15 @@
 # N-body on CPUs and through OpenCL. Needs a C compiler, OpenCL's headers and PoCL.
 # For a real GPU, name its platform in the command (NVIDIA, AMD, Intel) and delete `simulated`.
 name: nbody
-sizes: 16..4Ki           # bodies
+sizes: 32..4Ki           # bodies
 step: 16
 work: n^2
-objective: 50ms
+objective: 75ms
 build: go build -buildvcs=false -o nbody .
 command: ./nbody
 worker: true
-budget: 20s
+budget: 8s
+accuracy: 5%
 targets:
   cpu1: {cpus: 1, price: 0.00002/s}
   cpu2: {cpus: 2, price: 0.00004/s}

@@ -1,13 +1,14 @@
 # One time step of an N-body simulation on one core and on two. Needs only Go.
 name: nbody
-sizes: 16..4Ki           # bodies
+sizes: 32..4Ki           # bodies
 step: 16
 work: n^2
-objective: 50ms
+objective: 75ms
 build: go build -buildvcs=false -o nbody .
 command: ./nbody
 worker: true
-budget: 20s
+budget: 8s
+accuracy: 5%
 targets:
   cpu1: {cpus: 1, price: 0.00002/s}
   cpu2: {cpus: 2, price: 0.00004/s}

@@ -1,6 +1,6 @@
 # Draws the Mandelbrot set on one core and on two. Needs only Go.
 name: mandelbrot
-sizes: 4..640            # the picture's width in pixels
+sizes: 8..640            # the picture's width in pixels
 step: 4
 work: n^2
 objective: 1s

@@ -172,18 +172,19 @@ func (f *function) rule() string {
 }
 
 func (f *function) strip() []piece {
-	const roomForASize = 0.06
+	const roomForASize = 0.05
 	width := func(lowest, highest int64) float64 {
 		return math.Log1p(float64(highest-lowest+f.plan.Step) / float64(lowest))
 	}
 	pieces := make([]piece, len(f.plan.Segments))
 	for i, s := range f.plan.Segments {
 		p := piece{Target: f.targetOf(s), Share: width(s.Min, s.Max) / width(f.plan.Domain()), Label: f.labelOf(s.Target), Sizes: sizeRange(s.Min, s.Max)}
-		if p.Share >= roomForASize {
-			p.From = exactly(s.Min)
+		room := p.Share
+		if i == len(pieces)-1 && room >= roomForASize {
+			p.To, room = exactly(s.Max), room-roomForASize
 		}
-		if p.Share >= 2*roomForASize && i == len(pieces)-1 {
-			p.To = exactly(s.Max)
+		if room >= roomForASize {
+			p.From = exactly(s.Min)
 		}
 		pieces[i] = p
 	}
