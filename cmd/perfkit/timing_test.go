@@ -112,7 +112,7 @@ func TestEachRunHasItsOwnPeakMemoryAndCPUTime(t *testing.T) {
 		tinyAfterLarge, sawLarge := false, false
 		for _, s := range r.curves()[0].Samples {
 			mib := s.Detail.PeakBytes >> 20
-			if s.Size == 300 && (mib < 295 || mib > 350 || s.Detail.CPUSeconds == 0) || s.Size == 1 && (mib < 1 || mib > 30) {
+			if s.Size == 300 && (mib < 295 || mib > 350 || s.Detail.CPUSeconds == 0) || s.Size == 1 && (mib < 1 || mib > 50) {
 				r.Errorf("size %d: peak %d MiB, %v s of CPU", s.Size, mib, s.Detail.CPUSeconds)
 			}
 			sawLarge = sawLarge || s.Size == 300

@@ -44,6 +44,7 @@ func pinThread([]int) error                 { return errors.ErrUnsupported }
 func countGPUs() (count int, known bool)    { return 1, true }
 func oomKills() int64                       { return 0 }
 func residentBytes() int64                  { return 0 }
+func inheritedPeak() int64                  { return 0 }
 func adoptOrphans()                         {}
 func enlargePipe(*os.File)                  {}
 func killLeftovers()                        {}

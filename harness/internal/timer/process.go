@@ -55,7 +55,7 @@ func (t *timer) runProcess(ctx context.Context, run Run) (Reply, error) {
 		CPU:       time.Duration(c.usage.Utime.Nano() + c.usage.Stime.Nano()),
 		PeakBytes: int64(c.usage.Maxrss) * maxRSSUnit, //nolint:unconvert // int32 on 32-bit platforms
 	}
-	if failure == "" && !run.Untimed && t.exceedsMemory(reply.PeakBytes) {
+	if failure == "" && !run.Untimed && t.exceedsMemory(reply.PeakBytes) && reply.PeakBytes > inheritedPeak() {
 		failure = OutOfMemory
 	}
 	if failure != "" || c.status != 0 {

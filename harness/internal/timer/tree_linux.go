@@ -68,6 +68,9 @@ func killLeftovers() {
 	}
 }
 
+// inheritedPeak is the peak that the kernel gives a child of the timer before it has used any memory.
+func inheritedPeak() int64 { return number(readProc("/proc/self/status"), "VmHWM:") << 10 }
+
 // residentBytes is the memory that the function's processes hold. Pages they share count once.
 func residentBytes() (total int64) {
 	pids := descendants()
