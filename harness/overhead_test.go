@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/internal/needs"
 )
 
@@ -45,8 +46,6 @@ func startContainer(t testing.TB, target Target) *Instance {
 	return start(t, target)
 }
 
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
-
 // sleeps times the same sleep locally and in a container, turn about.
 func sleeps(t testing.TB, more func() bool) (local, contained []float64) {
 	process, container := tinyTargets(t, "sleep")
@@ -69,8 +68,8 @@ func TestAContainerAddsNothingToARun(t *testing.T) {
 
 func BenchmarkSleepInAContainer(b *testing.B) {
 	local, contained := sleeps(b, b.Loop)
-	b.ReportMetric(1e3*median(local), "ms/local")
-	b.ReportMetric(1e3*median(contained), "ms/container")
+	b.ReportMetric(1e3*clean.Median(local), "ms/local")
+	b.ReportMetric(1e3*clean.Median(contained), "ms/container")
 }
 
 // BenchmarkProcessAgainstHyperfine has both time a program that does nothing, in alternating batches.
@@ -92,8 +91,8 @@ func BenchmarkProcessAgainstHyperfine(b *testing.B) {
 		}
 		theirs = append(theirs, times.Results[0].Times...)
 	}
-	b.ReportMetric(1e6*median(ours), "µs/perfkit")
-	b.ReportMetric(1e6*median(theirs), "µs/hyperfine")
+	b.ReportMetric(1e6*clean.Median(ours), "µs/perfkit")
+	b.ReportMetric(1e6*clean.Median(theirs), "µs/hyperfine")
 }
 
 // BenchmarkWorkerRoundTrip gives the medians of a whole Call, and of the part that enters a figure.
@@ -106,8 +105,8 @@ func BenchmarkWorkerRoundTrip(b *testing.B) {
 			counted = append(counted, mustCall(b, instance, Call{Size: 1}).Sample.Seconds)
 			whole = append(whole, time.Since(began).Seconds())
 		}
-		b.ReportMetric(1e6*median(whole), "µs/call")
-		b.ReportMetric(1e6*median(counted), "µs/counted")
+		b.ReportMetric(1e6*clean.Median(whole), "µs/call")
+		b.ReportMetric(1e6*clean.Median(counted), "µs/counted")
 	}
 	b.Run("local", func(b *testing.B) { measure(b, start(b, local)) })
 	b.Run("docker", func(b *testing.B) { measure(b, startContainer(b, container)) })

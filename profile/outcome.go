@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/internal/units"
 )
@@ -109,6 +110,5 @@ func firstCallExcess(samples []datasets.Sample) float64 {
 	if len(warm) == 0 {
 		warm = []float64{first.Seconds}
 	}
-	slices.Sort(warm)
-	return max(0, first.Detail.WallSeconds-warm[len(warm)/2])
+	return max(0, first.Detail.WallSeconds-clean.Median(warm))
 }

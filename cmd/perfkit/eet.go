@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -68,7 +67,7 @@ func runEET(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if sameFile(source, path) || sameFile(c.String("workload"), path) {
+	if isSameFile(source, path) || isSameFile(c.String("workload"), path) {
 		return input.Errorf("%s is an input and would be overwritten: name another file with -o", path)
 	}
 	saved, err := m.Save(path, opts)
@@ -88,12 +87,6 @@ func runEET(c *cli.Context) error {
 	}
 	wrote(c, strings.Join(saved.Files, ", "), next)
 	return err
-}
-
-func sameFile(a, b string) bool {
-	first, firstErr := os.Stat(a)
-	second, secondErr := os.Stat(b)
-	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
 
 // matrixToWrite builds a matrix from models or a plan, or reads one to convert. It also returns the file it came from.

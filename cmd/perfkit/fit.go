@@ -2,7 +2,6 @@ package main
 
 import (
 	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -63,14 +62,8 @@ func runFit(c *cli.Context) error {
 	if err := printResult(c, set, func(w io.Writer) error { return printModels(w, set, c.Bool("details")) }); err != nil {
 		return err
 	}
-	wrote(c, output, afterFit(set, output))
+	wrote(c, output, afterFit(set, shellWord(output)))
 	return nil
-}
-
-func isSameFile(a, b string) bool {
-	first, firstErr := os.Stat(a)
-	second, secondErr := os.Stat(b)
-	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
 
 func fitOptions(c *cli.Context) (model.Options, error) {

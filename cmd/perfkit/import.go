@@ -136,7 +136,7 @@ func runImport(c *cli.Context) error {
 	if err := printResult(c, result, result.print); err != nil {
 		return err
 	}
-	wrote(c, output, "perfkit fit "+output)
+	wrote(c, output, "perfkit fit "+shellWord(output))
 	return nil
 }
 

@@ -3,12 +3,10 @@ package main
 import (
 	_ "embed"
 	"io"
-	"os"
 	"path/filepath"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/perfkit/perfkit/harness"
 	"github.com/perfkit/perfkit/internal/input"
 	"github.com/perfkit/perfkit/internal/store"
 	"github.com/perfkit/perfkit/profile"
@@ -46,13 +44,8 @@ func runInit(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	wrote(c, path, "perfkit run "+harness.JoinCommand([]string{dir}))
+	wrote(c, path, "perfkit run "+shellWord(dir))
 	return printResult(c, struct {
 		Spec string `json:"spec"`
 	}{path}, func(io.Writer) error { return nil })
-}
-
-func isFile(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/urfave/cli/v2"
 	"gonum.org/v1/gonum/floats"
@@ -165,17 +164,6 @@ func sameMatrix(c *cli.Context, path string) string {
 		}
 	}
 	return words
-}
-
-// shellWord quotes text if a shell would act on any of it.
-func shellWord(text string) string {
-	special := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./=,@%+:", r)
-	}
-	if text != "" && !strings.ContainsFunc(text, special) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
 // byName gives the values of a fleet or a mix their names, for JSON.

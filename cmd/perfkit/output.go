@@ -6,6 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/perfkit/perfkit/harness"
 	"github.com/perfkit/perfkit/internal/store"
 	"github.com/perfkit/perfkit/internal/terminal"
 )
@@ -52,3 +53,6 @@ func wrote(c *cli.Context, path, next string) {
 		fmt.Fprintln(c.App.ErrWriter, "Next:", terminal.Printable(next)) // unwrapped, to be pasted
 	}
 }
+
+// shellWord quotes text for a command that the user may paste.
+func shellWord(text string) string { return harness.JoinCommand([]string{text}) }

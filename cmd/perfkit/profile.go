@@ -52,7 +52,7 @@ func runProfile(c *cli.Context) error {
 		warn(c, "%s", lost)
 	}
 	summary := summarizeProfile(path, outcomes)
-	defer wrote(c, path, "perfkit fit "+path)
+	defer wrote(c, path, "perfkit fit "+shellWord(path))
 	return printResult(c, summary, func(w io.Writer) error { return printProfile(w, summary) })
 }
 

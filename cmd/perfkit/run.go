@@ -74,6 +74,7 @@ func runAll(c *cli.Context) error {
 		return err
 	}
 	warnOfModels(c, analysis.models)
+	warnOfCaveats(c, m)
 	if err := printResult(c, result, func(w io.Writer) error { return errors.Join(printProfile(w, summary), printAnswer(w, result)) }); err != nil {
 		return err
 	}
@@ -81,7 +82,7 @@ func runAll(c *cli.Context) error {
 	for i, path := range result.Files {
 		names[i] = filepath.Base(path)
 	}
-	wrote(c, strings.Join(names, ", ")+" in "+dir, "open "+filepath.Join(dir, reportFile))
+	wrote(c, strings.Join(names, ", ")+" in "+dir, "open "+filepath.Join(dir, reportFile)+" in a browser")
 	if analysis.plan != nil && !analysis.plan.Feasible() {
 		return errAnswerNo
 	}
@@ -137,7 +138,7 @@ func printAnswer(w io.Writer, result runResult) error {
 	fmt.Fprintln(w)
 	if result.Plan == nil {
 		say(w, "There is no objective, so there is no plan: add `objective` to the spec, or pass --objective.")
-	} else if err := printPlan(w, result.Plan); err != nil {
+	} else if err := printFunctions(w, result.Plan); err != nil {
 		return err
 	}
 	heet := result.HEET

@@ -15,6 +15,13 @@ import (
 func perMillion(usd float64) string { return units.Dollars(usd * 1e6) }
 
 func printPlan(w io.Writer, plan *segment.Plan) error {
+	err := printFunctions(w, plan)
+	printGroup(w, plan)
+	return err
+}
+
+// printFunctions says which target takes which sizes, and at what execution cost.
+func printFunctions(w io.Writer, plan *segment.Plan) error {
 	for i, f := range plan.Functions {
 		if i > 0 {
 			fmt.Fprintln(w)
@@ -30,7 +37,6 @@ func printPlan(w io.Writer, plan *segment.Plan) error {
 			}
 		}
 	}
-	printGroup(w, plan)
 	return nil
 }
 
@@ -77,9 +83,6 @@ func printSaving(w io.Writer, f *segment.Function) {
 	default:
 		say(w, "With sizes spread evenly on a log scale, execution costs %s than on %s alone, the best single target.",
 			lessOrMore(single.Saving), single.Target)
-		if single.NetSaving != single.Saving {
-			say(w, "With the request cost, which grows with the minimum group, the plan costs %s.", lessOrMore(single.NetSaving))
-		}
 	}
 }
 
@@ -118,6 +121,11 @@ func printGroup(w io.Writer, plan *segment.Plan) {
 	if plan.GroupUSDPerHour > 0 {
 		say(w, "Request cost: %s a million, each %s of a second of that group (%s/h).",
 			perMillion(plan.RequestUSD), units.Percent(plan.RequestShare), units.Dollars(plan.GroupUSDPerHour))
+	}
+	for _, f := range plan.Functions {
+		if single := f.Summary.BestSingle; len(candidateTypes(f)) > 1 && single != nil && single.MeanUSD > 0 && single.NetSaving != single.Saving {
+			say(w, "With that cost, the plan for %s costs %s than %s alone.", f.Name, lessOrMore(single.NetSaving), single.Target)
+		}
 	}
 }
 

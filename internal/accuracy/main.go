@@ -18,6 +18,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/datasets/formats"
 	"github.com/perfkit/perfkit/internal/synthetic"
@@ -51,7 +52,7 @@ func run(w io.Writer, paths []string, seed uint64) error {
 			if err != nil {
 				return err
 			}
-			cells := []string{trial.name, strconv.Itoa(len(tasks)), m.name, units.Percent(median(errors)), units.Percent(stat.Mean(errors, nil))}
+			cells := []string{trial.name, strconv.Itoa(len(tasks)), m.name, units.Percent(clean.Median(errors)), units.Percent(stat.Mean(errors, nil))}
 			if m.hasInterval {
 				cells = append(cells, units.Percent(stat.Mean(inside, nil)))
 			}
@@ -85,9 +86,4 @@ func read(paths []string, seed uint64) ([]datasets.Curve, error) {
 	}
 	curves, _, err := formats.Read(files, formats.Options{})
 	return curves, err
-}
-
-func median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
 }

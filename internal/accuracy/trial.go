@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/datasets"
 )
 
@@ -65,7 +66,7 @@ func (t trial) tasks(curves []datasets.Curve, seed uint64) []task {
 			}
 		}
 		for _, size := range asked {
-			k.truth = append(k.truth, median(runs[size]))
+			k.truth = append(k.truth, clean.Median(runs[size]))
 		}
 		tasks = append(tasks, k)
 	}
@@ -102,7 +103,7 @@ func (t trial) shown(runs []float64, random *rand.Rand) []float64 {
 	}
 	shown := make([]float64, 3)
 	for i := range shown {
-		if shown[i] = median(runs) * math.Exp(0.05*random.NormFloat64()); random.Float64() < 0.05 {
+		if shown[i] = clean.Median(runs) * math.Exp(0.05*random.NormFloat64()); random.Float64() < 0.05 {
 			shown[i] *= 2 + 8*random.Float64()
 		}
 	}

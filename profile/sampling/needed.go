@@ -64,7 +64,7 @@ func (c *curve) surprising(links chain) []int64 {
 	for i, l := range links {
 		offsets[i] = math.Abs(l.offset)
 	}
-	limit := max(math.Log(leastSlowdown), 4*median(offsets))
+	limit := max(math.Log(leastSlowdown), 4*lowMedian(offsets))
 	var sizes []int64
 	for i, p := range c.timed {
 		offset := links[i].offset

@@ -145,7 +145,7 @@ func (c *curve) overruns(size int64) bool {
 
 func square(x float64) float64 { return x * x }
 
-func median(values []float64) float64 {
+func lowMedian(values []float64) float64 {
 	slices.Sort(values)
 	return values[(len(values)-1)/2]
 }

@@ -115,12 +115,12 @@ func findAnchor(sessions [][]datasets.Sample) (a anchor, ok bool) {
 		return a, false
 	}
 	later := times[len(times)/2:]
-	a.seconds, a.runs = median(later), len(times)
+	a.seconds, a.runs = lowMedian(later), len(times)
 	for i, seconds := range later {
 		later[i] = math.Abs(math.Log(seconds / a.seconds))
 	}
 	const twoSigmas = 3 // median absolute deviations
-	a.tolerance = max(math.Log(leastSlowdown), twoSigmas*median(later))
+	a.tolerance = max(math.Log(leastSlowdown), twoSigmas*lowMedian(later))
 	return a, true
 }
 
