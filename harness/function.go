@@ -81,7 +81,7 @@ func (f *Function) Fingerprint() string {
 	settings, _ := json.Marshal(target) // it holds nothing that can fail
 	program := ""
 	if target.Slurm != nil { // nodes share this file system, and looking there would mean queueing
-		program = timer.Digest(target.Dir, f.command)
+		program = timer.Digest(target.Dir, slices.Concat(f.command, target.BeforeEach))
 	}
 	return digest(string(settings), program)
 }

@@ -97,11 +97,12 @@ func (t Target) Accelerated() bool {
 // Call is one request to a function.
 type Call struct {
 	Size int64
-	// Dir or File is an input on this machine. It is copied to the instance before its first use.
+	// Dir or File is an input on this machine. The function gets a copy, which is the same at every call.
 	Dir, File string
 	// Input goes into a worker's request, or to a process's stdin.
 	Input json.RawMessage
-	// KeepOutput asks for a worker's "output", or a process's stdout: as it is if it is JSON, else as a string.
+	// KeepOutput asks for a worker's "output", or a process's stdout: as it is if it is JSON, as a string
+	// if it is other text, and else as {"base64": "…"}.
 	KeepOutput bool
 }
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -87,6 +89,43 @@ func TestAProcessGetsItsInputAndGivesItsOutput(t *testing.T) {
 	instance := start(t, Target{Command: shell(`cat; echo; echo perfkit: seconds=1`)})
 	if got := mustCall(t, instance, Call{Size: 1, Input: []byte(`{"a":1}`), KeepOutput: true}).Output; string(got) != `{"a":1}` {
 		t.Errorf("output %s", got)
+	}
+}
+
+func TestBinaryOutputComesBackWhole(t *testing.T) {
+	instance := start(t, Target{Command: shell(`printf '\377\000a'`)})
+	if got := mustCall(t, instance, Call{Size: 1, KeepOutput: true}).Output; string(got) != `{"base64":"/wBh"}` {
+		t.Errorf("output %s", got)
+	}
+}
+
+func TestEveryRunFindsItsInputUntouched(t *testing.T) {
+	original := filepath.Join(t.TempDir(), "input")
+	if err := os.WriteFile(original, []byte("abc"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	for _, harm := range []string{"rm {input}", "printf cba > {input}", "mkdir {input}.out", "mv {input} {input}.gz"} {
+		instance := start(t, Target{Command: shell(`test "$(ls $(dirname {input}))" = input && test "$(cat {input})" = abc && ` + harm)})
+		for run := range 3 {
+			if got := mustCall(t, instance, Call{Size: 3, File: original}).Sample; got.Status != datasets.OK {
+				t.Errorf("%s, run %d: %s", harm, run, got.Detail.Cause)
+			}
+		}
+	}
+}
+
+func TestTheFingerprintSeesProgramsBehindWrappers(t *testing.T) {
+	for script, counts := range map[string]bool{"nice ./prog|cat": true, "PATH=. true --with=./prog": true, "true -o prog": false} {
+		dir := t.TempDir()
+		fingerprint := func(content string) string {
+			if err := os.WriteFile(filepath.Join(dir, "prog"), []byte(content), 0o755); err != nil {
+				t.Fatal(err)
+			}
+			return start(t, Target{Dir: dir, Command: shell(script)}).Fingerprint()
+		}
+		if changed := fingerprint("old") != fingerprint("new"); changed != counts {
+			t.Errorf("%s: changed is %v", script, changed)
+		}
 	}
 }
 

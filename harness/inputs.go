@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
+	"time"
 
 	"github.com/perfkit/perfkit/harness/internal/timer"
 )
@@ -33,7 +33,7 @@ func (i *Instance) copyOf(ctx context.Context, path string) (string, error) {
 	if copied, ok := i.copies[path]; ok || path == "" {
 		return copied, nil
 	}
-	name := filepath.Join(strconv.Itoa(len(i.copies)), filepath.Base(path))
+	name := filepath.Join(digest(path), filepath.Base(path)) // alone in a folder, which the timer tidies
 	copied, err := i.link.putTree(ctx, path, name)
 	if err != nil {
 		return "", fmt.Errorf("copying the input %s: %w", path, err)
@@ -80,5 +80,6 @@ func (l *link) put(ctx context.Context, path, name string, entry fs.DirEntry) (t
 	}
 	defer file.Close()
 	put.Mode, put.Bytes = info.Mode(), info.Size()
+	put.Modified = info.ModTime().Truncate(2 * time.Second) // which every file system can hold
 	return l.askWith(ctx, request, 0, file)
 }

@@ -59,7 +59,7 @@ func (i *Instance) setUp(ctx context.Context) error {
 		i.cores, i.releaseCores = target.Spread.take(i.Machine(), hello.Cores, target.CPUs)
 	}
 	setup := timer.Setup{
-		Command: i.function.command, Worker: target.Worker, Dir: target.Workdir,
+		Command: i.function.command, BeforeEach: target.BeforeEach, Worker: target.Worker, Dir: target.Workdir,
 		Env: target.environment(), GPUs: target.GPUs.atLeast(),
 	}
 	if err := i.function.place.confine(ctx, i.link.connection, i.cores, &setup); err != nil {
@@ -80,9 +80,10 @@ func (i *Instance) Call(ctx context.Context, call Call) (Result, error) {
 	return result, nil
 }
 
-func (i *Instance) call(ctx context.Context, call Call) (_ Result, err error) {
+func (i *Instance) call(ctx context.Context, original Call) (Result, error) {
 	target := &i.function.target
-	if call, err = i.withCopies(ctx, call); err != nil {
+	call, err := i.withCopies(ctx, original)
+	if err != nil {
 		return Result{}, err
 	}
 	if len(target.BeforeEach) > 0 {
@@ -102,6 +103,10 @@ func (i *Instance) call(ctx context.Context, call Call) (_ Result, err error) {
 	}
 	if err != nil {
 		return Result{}, err
+	}
+	if reply.Spoiled {
+		delete(i.copies, original.Dir)
+		delete(i.copies, original.File)
 	}
 	result := Result{Sample: i.sample(call.Size, start, reply), Cold: reply.Cold || !i.called, Output: reply.Output}
 	i.called = true

@@ -83,7 +83,7 @@ func startProcess(command *exec.Cmd, name string) (*connection, error) {
 	if err := command.Start(); err != nil {
 		return nil, err
 	}
-	c := &connection{stdin: stdin, stdout: bufio.NewReaderSize(stdout, 64<<10), notices: notices}
+	c := &connection{stdin: timer.Quick(stdin.(*os.File)), stdout: bufio.NewReaderSize(timer.Quick(stdout.(*os.File)), 64<<10), notices: notices}
 	c.stop = sync.OnceValue(func() ending {
 		_ = stdin.Close()
 		// Until a timer runs, nothing may be reading stdin: srun does not while its job is queued.

@@ -95,7 +95,7 @@ var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
 func drain(sink io.Writer, pipe *os.File) {
 	buffer := buffers.Get().(*[64 << 10]byte)
 	defer buffers.Put(buffer)
-	_, _ = io.CopyBuffer(sink, struct{ io.Reader }{pipe}, buffer[:]) // hides WriteTo, which would allocate
+	_, _ = io.CopyBuffer(sink, Quick(pipe), buffer[:])
 	_ = pipe.Close()
 }
 

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // ContainerDir is where the harness places the timer in a container. It is
@@ -37,11 +38,36 @@ func (t *timer) put(put Put, stdin io.Reader) (Reply, error) {
 	case put.Mode.IsDir():
 		err = os.MkdirAll(path, 0o755)
 	case put.Link != "":
+		_ = os.Remove(path) // of an input that is sent again
 		err = os.Symlink(put.Link, path)
 	default:
-		err = writeFile(path, put.Mode.Perm(), content)
+		// An old time makes any write show, however coarse the file system's clock.
+		err = errors.Join(writeFile(path, put.Mode.Perm(), content), os.Chtimes(path, put.Modified, put.Modified))
 	}
+	t.placed[path] = put
 	return Reply{Path: path}, err
+}
+
+// tidy removes what a run added to the folder that holds an input, so that the next run finds
+// it the same. If the run changed or deleted the input, it removes the folder and returns false.
+func (t *timer) tidy(folder string) (intact bool) {
+	_ = filepath.WalkDir(folder, func(path string, _ fs.DirEntry, _ error) error {
+		if _, placed := t.placed[path]; !placed && path != folder {
+			_ = os.RemoveAll(path)
+		}
+		return nil
+	})
+	for path, put := range t.placed {
+		if !strings.HasPrefix(path, folder+"/") {
+			continue
+		}
+		info, err := os.Lstat(path)
+		if err != nil || put.Mode.IsRegular() && (info.Size() != put.Bytes || !info.ModTime().Equal(put.Modified)) {
+			_ = os.RemoveAll(folder)
+			return false
+		}
+	}
+	return true
 }
 
 // writeFile waits for the disk, so that the write-back does not land in a timed run.

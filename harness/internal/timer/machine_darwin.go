@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"runtime"
 	"syscall"
@@ -48,6 +49,9 @@ func inheritedPeak() int64                  { return 0 }
 func adoptOrphans()                         {}
 func enlargePipe(*os.File)                  {}
 func killLeftovers()                        {}
+
+// Quick returns the pipe: system calls go through libc here.
+func Quick(pipe *os.File) io.ReadWriter { return struct{ io.ReadWriter }{pipe} }
 
 type meter struct{}
 

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 const sizeVariable = "PERFKIT_SIZE="
@@ -99,7 +100,7 @@ func (k *keptOutput) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// asJSON returns output that is JSON as it is, and other output as a string.
+// asJSON returns output that is JSON as it is, other text as a string, and binary output in base64.
 func (k *keptOutput) asJSON() (json.RawMessage, error) {
 	if len(k.data) > MaxOutputBytes {
 		return nil, fmt.Errorf("its output is over the limit of %d MiB", MaxOutputBytes>>20)
@@ -109,6 +110,9 @@ func (k *keptOutput) asJSON() (json.RawMessage, error) {
 		if !bytes.HasPrefix(line, []byte(reportPrefix)) {
 			text = append(text, line...)
 		}
+	}
+	if !utf8.Valid(text) {
+		return json.Marshal(map[string][]byte{"base64": text})
 	}
 	if json.Valid(text) {
 		return text, nil

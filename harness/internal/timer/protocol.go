@@ -35,6 +35,7 @@ type Request struct {
 // Setup comes first and holds for every run.
 type Setup struct {
 	Command     []string // checked and digested; started only when Worker is set
+	BeforeEach  []string // only digested
 	Worker      bool
 	Dir         string
 	Env         []string
@@ -46,10 +47,11 @@ type Setup struct {
 
 // Put makes a folder, link or file in the timer's scratch folder. A file's bytes follow the line.
 type Put struct {
-	Name  string
-	Mode  fs.FileMode
-	Link  string `json:",omitempty"`
-	Bytes int64
+	Name     string
+	Mode     fs.FileMode
+	Link     string `json:",omitempty"`
+	Bytes    int64
+	Modified time.Time
 }
 
 // Run is one call of the function, or one untimed step.
@@ -87,5 +89,6 @@ type Reply struct {
 	CPU       time.Duration   `json:",omitempty"`
 	Reported  float64         `json:",omitempty"` // seconds, by the function's own account
 	PeakBytes int64           `json:",omitempty"`
+	Spoiled   bool            `json:",omitempty"` // the function changed its input, so the copy is gone
 	Output    json.RawMessage `json:",omitempty"`
 }

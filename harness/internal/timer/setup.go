@@ -1,13 +1,10 @@
 package timer
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -35,7 +32,7 @@ func (t *timer) configure(setup Setup) (Reply, error) {
 			return Reply{}, err
 		}
 	}
-	return Reply{Digest: Digest("", setup.Command)}, nil
+	return Reply{Digest: Digest("", slices.Concat(setup.Command, setup.BeforeEach))}, nil
 }
 
 // checkDevices looks for the hardware itself, because some engines accept a
@@ -66,31 +63,4 @@ func findProgram(name string) (string, error) {
 		return "", fmt.Errorf("command %q is not executable: try chmod +x", name)
 	}
 	return "", fmt.Errorf("command %q is not on the PATH: write ./%s for the file in this folder", name, name)
-}
-
-var scriptExtensions = []string{".py", ".sh", ".bash", ".js", ".mjs", ".ts", ".rb", ".pl", ".php", ".lua", ".r", ".jl", ".jar", ".go", ".wasm"}
-
-// Digest identifies the program that a command runs in dir: its executable, and each
-// argument that names an executable or a script. Other arguments may be files that the
-// function writes, so they do not count.
-func Digest(dir string, command []string) string {
-	hash := sha256.New()
-	for i, word := range command {
-		path := word
-		if i == 0 && !strings.Contains(word, "/") {
-			path, _ = findProgram(word)
-		} else if !filepath.IsAbs(word) {
-			path = filepath.Join(dir, word)
-		}
-		info, err := os.Stat(path)
-		if err != nil || !info.Mode().IsRegular() ||
-			info.Mode()&0o111 == 0 && !slices.Contains(scriptExtensions, strings.ToLower(filepath.Ext(path))) {
-			continue
-		}
-		if file, err := os.Open(path); err == nil {
-			_, _ = io.Copy(hash, file)
-			_ = file.Close()
-		}
-	}
-	return fmt.Sprintf("%x", hash.Sum(nil))
 }

@@ -14,8 +14,10 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime"
 	"syscall"
 )
@@ -38,6 +40,7 @@ type timer struct {
 	scratch string  // made on first use
 	worker  *worker // nil until the first call, and after a crash
 	oom     oomWatch
+	placed  map[string]Put // by path
 }
 
 // Main serves requests until stdin ends or a signal asks it to stop, and exits.
@@ -53,7 +56,7 @@ func Main() {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		var t timer
+		t := timer{placed: map[string]Put{}}
 		defer t.cleanUp()
 		t.serve(ctx)
 	}()
@@ -65,8 +68,7 @@ func Main() {
 func (t *timer) serve(ctx context.Context) {
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
-	_ = syscall.SetNonblock(0, true) // so that the runtime polls it, and needs no thread to wait on it
-	stdin := bufio.NewReaderSize(os.NewFile(0, "stdin"), 64<<10)
+	stdin, stdout := bufio.NewReaderSize(inherited(0), 64<<10), inherited(1)
 	requests, resume := make(chan Request), make(chan struct{}, 1)
 	// Reading goes on during a run: that is how the end of the harness is noticed.
 	go func() {
@@ -83,7 +85,7 @@ func (t *timer) serve(ctx context.Context) {
 			}
 		}
 	}()
-	for err := send(describeMachine()); err == nil; {
+	for err := send(stdout, describeMachine()); err == nil; {
 		select {
 		case <-ctx.Done():
 			return
@@ -98,7 +100,7 @@ func (t *timer) serve(ctx context.Context) {
 			if request.Put != nil {
 				resume <- struct{}{}
 			}
-			err = send(reply)
+			err = send(stdout, reply)
 		}
 	}
 }
@@ -109,18 +111,32 @@ func (t *timer) handle(ctx context.Context, request Request, stdin *bufio.Reader
 		return t.configure(*request.Setup)
 	case request.Put != nil:
 		return t.put(*request.Put, stdin)
-	case request.Run.Command == nil:
-		return t.callWorker(ctx, *request.Run)
 	}
-	return t.runProcess(ctx, *request.Run)
+	run, call := *request.Run, t.runProcess
+	if run.Command == nil {
+		call = t.callWorker
+	}
+	reply, err := call(ctx, run)
+	for _, input := range []string{run.Dir, run.File} {
+		if input != "" && !t.tidy(filepath.Dir(input)) {
+			reply.Spoiled = true
+		}
+	}
+	return reply, err
 }
 
-func send(message any) error {
+// inherited has the runtime poll a descriptor, so that no thread needs to wait on it.
+func inherited(fd int) io.ReadWriter {
+	_ = syscall.SetNonblock(fd, true)
+	return Quick(os.NewFile(uintptr(fd), "pipe"))
+}
+
+func send(stdout io.Writer, message any) error {
 	line, err := json.Marshal(message)
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(os.Stdout, "%s%s\n", Marker, line)
+	_, err = fmt.Fprintf(stdout, "%s%s\n", Marker, line)
 	return err
 }
 

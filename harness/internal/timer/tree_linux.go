@@ -110,7 +110,7 @@ func (m *meter) read() (cpu time.Duration, peakBytes int64) {
 		if total := cpuTime(p.pid); total > p.cpu {
 			cpu, p.cpu = cpu+total-p.cpu, total
 		}
-		n, _ := p.status.ReadAt(m.buffer[:], 0)
+		n := m.readStatus(p.status)
 		peak, now := number(m.buffer[:n], "VmHWM:"), number(m.buffer[:n], "VmRSS:")
 		if peak > now {
 			if _, err := p.resetPeak.WriteString("5"); err != nil {
@@ -120,6 +120,15 @@ func (m *meter) read() (cpu time.Duration, peakBytes int64) {
 		peakBytes += peak << 10
 	}
 	return cpu, peakBytes
+}
+
+// readStatus fills the buffer, as [Quick] would, and returns how far.
+func (m *meter) readStatus(status *os.File) int {
+	n, _, errno := syscall.RawSyscall6(syscall.SYS_PREAD64, status.Fd(), uintptr(unsafe.Pointer(&m.buffer)), uintptr(len(m.buffer)), 0, 0, 0)
+	if errno != 0 {
+		return 0
+	}
+	return int(n)
 }
 
 func (m *meter) close() {

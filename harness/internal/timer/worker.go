@@ -58,7 +58,7 @@ func (t *timer) callWorker(ctx context.Context, run Run) (reply Reply, err error
 	w.replies.awaited.Store(w.calls)
 	start := time.Now()
 	// A worker that does not read would block a large write, and the time-out with it.
-	go func() { _, _ = w.stdin.Write(append(line, '\n')) }()
+	go func() { _, _ = Quick(w.stdin).Write(append(line, '\n')) }()
 	got, failure := t.await(ctx, w.child, w.replies.answers, run)
 	if got != nil {
 		reply.CPU, reply.PeakBytes = w.meter.read()
