@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/perfkit/perfkit/harness"
 	"github.com/perfkit/perfkit/internal/input"
 )
 
@@ -15,10 +16,13 @@ import (
 // Prices, objective, work and budget are in none: they do not change what is measured.
 const fingerprintSeparator = "."
 
-// fingerprint digests the domain and the inputs.
+// fingerprint digests the domain, and the inputs or the program that prepares them.
 func (s *Spec) fingerprint() (string, error) {
 	hash := sha256.New()
 	fmt.Fprintf(hash, "%d %d %d %d %q", s.Sizes, s.MinSize, s.MaxSize, max(s.Step, 1), s.Prepare)
+	if len(s.Prepare) > 0 {
+		fmt.Fprint(hash, harness.ProgramDigest(s.Dir, s.Prepare))
+	}
 	for _, size := range s.Sizes {
 		if path, ok := s.Inputs[size]; ok {
 			file, err := os.Open(path)
@@ -45,8 +49,8 @@ func checkUnchanged(path string, curve *history, parts ...string) error {
 		} else if stored[i] == part {
 			continue
 		}
-		return input.At(path, 0, "its runs of %s on %s cannot be continued, because %s: measure anew with --force, or choose another -o",
-			curve.Function, curve.Target, change)
+		return input.At(path, 0, "its runs of %s on %s cannot be continued, because %s: measure anew with --force "+
+			"(only that target: add --target %[2]s), or choose another -o", curve.Function, curve.Target, change)
 	}
 	return nil
 }

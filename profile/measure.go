@@ -95,11 +95,16 @@ func (p *profiler) call(ctx context.Context, t *targetRun, size int64) error {
 		return err
 	}
 	call, staging, err := p.stage(ctx, t, size)
-	if err != nil {
-		return err
-	}
 	began := time.Now()
-	result, err := t.instance.Call(ctx, call)
+	var result harness.Result
+	switch {
+	case err == nil:
+		result, err = t.instance.Call(ctx, call)
+	case errors.Is(err, errPreparing) && ctx.Err() == nil && t.workedOnlyBelow(size):
+		// That is where the inputs end. At any other size `prepare` is broken, and the error stands.
+		result.Sample = datasets.Sample{Size: size, Status: datasets.Error, Detail: &datasets.Detail{Start: began, Cause: err.Error()}}
+		err = nil
+	}
 	if err != nil {
 		return err
 	}
@@ -121,8 +126,16 @@ func (p *profiler) stage(ctx context.Context, t *targetRun, size int64) (harness
 	if err == nil {
 		err = t.instance.Stage(ctx, call)
 	}
-	t.staged[size] = call
+	if err == nil {
+		t.staged[size] = call
+	}
 	return call, time.Since(began), err
+}
+
+// workedOnlyBelow reports whether the target has finished a run, and none at this size or above.
+func (t *targetRun) workedOnlyBelow(size int64) bool {
+	return !t.void && worked(t.curve.Curve) &&
+		!slices.ContainsFunc(t.curve.Samples, func(s datasets.Sample) bool { return !s.Status.Failed() && s.Size >= size })
 }
 
 func (p *profiler) next(t *targetRun) (size int64, ok bool) {

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,6 +17,10 @@ func (p *profiler) outcomes() (outcomes []Outcome) {
 			continue
 		}
 		warnings := slices.Concat(t.warnings, describeFailures(t.curve.Samples))
+		if (p.spec.Prepare != nil || p.spec.Inputs != nil) && workedOnlyOnce(t.curve.Samples) {
+			warnings = append(warnings, "its first run worked and later ones at that size failed. It may delete its input, or refuse to "+
+				"overwrite its output: have it write to stdout, or clear up in `before_each`")
+		}
 		if t.Worker && t.Simulated == "" { // a simulator is slower than what it reports
 			warnings = append(warnings, describeHaste(t.curve.Samples)...)
 		}
@@ -68,18 +73,30 @@ func describeFailures(samples []datasets.Sample) (warnings []string) {
 	return warnings
 }
 
-func bySize(a, b datasets.Sample) int { return int(a.Size - b.Size) }
+// workedOnlyOnce reports whether the first run worked, and its size was tried again and failed every time.
+func workedOnlyOnce(samples []datasets.Sample) bool {
+	again := slices.DeleteFunc(slices.Clone(samples[1:]), func(s datasets.Sample) bool { return s.Size != samples[0].Size })
+	return !samples[0].Status.Failed() && len(again) > 0 && !worked(datasets.Curve{Samples: again})
+}
+
+func bySize(a, b datasets.Sample) int { return cmp.Compare(a.Size, b.Size) }
 
 // describeHaste points out a worker whose own times are far below its round trips. It
-// looks at the largest size, where the work should dwarf the protocol and any set-up.
+// looks at the largest size, where the work should dwarf the protocol, and leaves out
+// the first call at each size, which may have made its input.
 func describeHaste(samples []datasets.Sample) []string {
 	const (
 		farBelow      = 4
 		ordinaryDelay = 2e-3 // seconds that a busy machine adds to a round trip
 	)
-	timed := slices.DeleteFunc(slices.Clone(samples), func(s datasets.Sample) bool {
-		return s.Status != datasets.OK || s.Detail == nil || s.Detail.Timer != datasets.TimedByFunction
-	})
+	var timed []datasets.Sample
+	seen := map[int64]bool{}
+	for _, s := range samples {
+		if seen[s.Size] && s.Status == datasets.OK && s.Detail != nil && s.Detail.Timer == datasets.TimedByFunction {
+			timed = append(timed, s)
+		}
+		seen[s.Size] = seen[s.Size] || !s.Status.Failed()
+	}
 	if len(timed) == 0 {
 		return nil
 	}

@@ -2,13 +2,17 @@ package profile
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"sync"
 
 	"github.com/perfkit/perfkit/harness"
 )
+
+var errPreparing = errors.New("preparing")
 
 // Workspace does a function's untimed work on this machine: its build, and an
 // input for each size. It is safe for concurrent use.
@@ -72,7 +76,8 @@ func (w *Workspace) Call(ctx context.Context, size int64) (call harness.Call, er
 		err = w.host.Run(ctx, w.spec.Prepare, call)
 	}
 	if err != nil {
-		return call, fmt.Errorf("preparing %s at size %d: %w", w.spec.Name, size, err)
+		_ = os.RemoveAll(call.Dir) // half an input may be what filled the disk, and would mislead a second try
+		return call, fmt.Errorf("%w %s at size %d: %w", errPreparing, w.spec.Name, size, err)
 	}
 	w.dirs[size] = call.Dir
 	return call, nil

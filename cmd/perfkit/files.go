@@ -1,6 +1,17 @@
 package main
 
-import "os"
+import (
+	"os"
+	"path/filepath"
+)
+
+// inFolder lets the folder of a run stand for its file of the given name.
+func inFolder(path, name string) string {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return filepath.Join(path, name)
+	}
+	return path
+}
 
 func isFile(path string) bool {
 	_, err := os.Stat(path)

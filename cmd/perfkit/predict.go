@@ -84,6 +84,7 @@ func runPredict(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	defer wrote(c, "", afterFit(set, shellWord(path)))
 	return printResult(c, p, p.print)
 }
 

@@ -88,7 +88,7 @@ func measure(c *cli.Context, specs []*profile.Spec, opts profile.Options) (outco
 	}
 	for _, outcome := range outcomes {
 		if outcome.Reused > 0 {
-			note(c, "Reused %d runs of %s on %s, which has not changed (--force measures anew)", outcome.Reused, outcome.Function, outcome.Target)
+			note(c, "Reused %d runs of %s on %s, which has not changed (--force measures anew, --budget adds more)", outcome.Reused, outcome.Function, outcome.Target)
 		}
 		for _, warning := range outcome.Warnings {
 			warn(c, "%s on target %s: %s", outcome.Function, outcome.Target, warning)

@@ -82,7 +82,11 @@ func runAll(c *cli.Context) error {
 	for i, path := range result.Files {
 		names[i] = filepath.Base(path)
 	}
-	wrote(c, strings.Join(names, ", ")+" in "+dir, "open "+filepath.Join(dir, reportFile)+" in a browser")
+	next := "open " + filepath.Join(dir, reportFile) + " in a browser"
+	if analysis.plan != nil {
+		next += ", or try traffic on the plan: perfkit simulate " + shellWord(dir)
+	}
+	wrote(c, strings.Join(names, ", ")+" in "+dir, next)
 	if analysis.plan != nil && !analysis.plan.Feasible() {
 		return errAnswerNo
 	}

@@ -81,6 +81,9 @@ func runSchedule(c *cli.Context) error {
 	for _, flag := range []string{"save-eet", "output", "gantt"} {
 		wrote(c, c.String(flag), "")
 	}
+	if !c.IsSet("gantt") {
+		wrote(c, "", "add --gantt schedule.svg to draw it, or -o schedule.csv to keep it")
+	}
 	return err
 }
 

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"fmt"
 	"io"
 	"net"
+	"net/url"
 	"os"
 	"os/signal"
 	"slices"
@@ -94,7 +96,7 @@ func runServe(c *cli.Context) (err error) {
 	if left := len(plan.Functions) - len(served.Functions); left > 0 {
 		warn(c, "%d of the plan's functions have no spec among the arguments, and are not served", left)
 	}
-	if err := announce(c, served, "http://"+listener.Addr().String()); err != nil {
+	if err := announce(c, served, "http://"+listener.Addr().String(), opts.Token); err != nil {
 		return errors.Join(err, g.Close())
 	}
 	return g.Serve(stop, abort, listener)
@@ -133,7 +135,7 @@ func planAndSpecs(c *cli.Context) (*segment.Plan, []*profile.Spec, error) {
 	if len(args) == 0 || args[0] == "--" {
 		args = append([]string{planFile}, args...)
 	}
-	plan, err := segment.Load(args[0])
+	plan, err := segment.Load(inFolder(args[0], planFile))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -183,20 +185,37 @@ func shutdownSignals(parent context.Context, drain time.Duration) (stop, abort c
 	return stop, abort, func() { signal.Stop(signals); close(signals) }
 }
 
-func announce(c *cli.Context, plan *segment.Plan, url string) error {
+// firstCall is a command that makes a request which the plan can serve. It names the token without showing it.
+func firstCall(plan *segment.Plan, address, token string) string {
+	header := ""
+	if token != "" {
+		header = `-H "Authorization: Bearer $` + tokenVariable + `" `
+	}
+	for _, f := range plan.Functions {
+		for _, s := range f.Segments {
+			if s.Target != "" {
+				return fmt.Sprintf(`curl %s-d '{"size": %d}' %s`, header, s.Min, shellWord(address+"/functions/"+url.PathEscape(f.Name)))
+			}
+		}
+	}
+	return ""
+}
+
+func announce(c *cli.Context, plan *segment.Plan, address, token string) error {
 	document := struct {
 		URL       string   `json:"url"`
 		Functions []string `json:"functions"`
-	}{URL: url}
+	}{URL: address}
 	for _, f := range plan.Functions {
 		document.Functions = append(document.Functions, f.Name)
 	}
+	defer wrote(c, "", firstCall(plan, address, token))
 	return printResult(c, document, func(w io.Writer) error {
 		for _, f := range plan.Functions {
 			lowest, highest := f.Domain()
-			say(w, "POST %s/functions/%s for sizes %s..%s, on %s", url, f.Name, units.Size(lowest), units.Size(highest), strings.Join(candidateTypes(f), ", "))
+			say(w, "POST %s/functions/%s for sizes %s..%s, on %s", address, f.Name, units.Size(lowest), units.Size(highest), strings.Join(candidateTypes(f), ", "))
 		}
-		say(w, "Listening on %s, with /healthz and /metrics. Ctrl-C drains and stops.", url)
+		say(w, "Listening on %s, with /healthz and /metrics. Ctrl-C drains and stops.", address)
 		return nil
 	})
 }

@@ -44,6 +44,7 @@ func runSimulate(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	path = inFolder(path, fallback)
 	for _, name := range []string{"tasks", "rate", "traffic", sizeFlagName, "mix"} {
 		if c.IsSet("trace") && c.IsSet(name) {
 			return input.Errorf("--%s describes made-up tasks, and --trace reads real ones: drop one of them", name)
@@ -63,7 +64,7 @@ func runSimulate(c *cli.Context) error {
 	if name := firstSet(c, fleetSimulationFlags()); name != "" {
 		return input.Errorf("--%s is for an EET matrix, and %s is a plan: perfkit eet --plan makes a matrix from it", name, path)
 	}
-	return simulatePlan(c, plan)
+	return simulatePlan(c, path, plan)
 }
 
 func firstSet(c *cli.Context, flags []cli.Flag) string {

@@ -75,6 +75,7 @@ func simulateFleet(c *cli.Context, path string) (err error) {
 		Users    []string                  `json:"users"`
 		Policies []simulation.PolicyResult `json:"policies"`
 	}{run.userNames(), run.results}
+	defer wrote(c, "", "try another --fleet, or let perfkit fleet "+sameMatrix(c, path)+" choose one")
 	return printResult(c, document, run.print)
 }
 

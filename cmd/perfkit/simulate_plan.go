@@ -25,7 +25,7 @@ func planSimulationFlags() []cli.Flag {
 	}, limitFlags(category, segment.MaxInstances, scaling.MaxQueue)...)
 }
 
-func simulatePlan(c *cli.Context, plan *segment.Plan) error {
+func simulatePlan(c *cli.Context, path string, plan *segment.Plan) error {
 	opts := simulation.PlanOptions{Seed: c.Uint64("seed"), NoColdStarts: c.Bool("no-cold-starts")}
 	var err error
 	if opts.Limits, err = limitsOf(c); err != nil {
@@ -51,6 +51,7 @@ func simulatePlan(c *cli.Context, plan *segment.Plan) error {
 	document := struct {
 		Groups []simulation.GroupResult `json:"groups"`
 	}{groups}
+	defer wrote(c, "", "perfkit serve "+shellWord(path)+" FN, where FN is the folder of the function's spec")
 	return printResult(c, document, func(w io.Writer) error {
 		say(w, "%s, %s", counted(int(groups[0].Requests), "request"), source)
 		return printGroups(w, groups)

@@ -12,11 +12,13 @@ import (
 	"github.com/perfkit/perfkit/segment"
 )
 
-// target is a name that keeps one colour in the whole report.
+// target is a name that keeps one colour in the whole report. The roster's speaks for all functions, and a curve's for its own.
 type target struct {
 	figure.Series
 	Name      string
-	Simulated string // what stood in for it, under any function
+	Simulated string // what stood in for it
+
+	simulatedFor, realFor []string // functions
 }
 
 // Label is the name as a reader sees it.
@@ -26,10 +28,31 @@ func (t *target) Label() string { return t.Name + t.suffix() }
 func (t *target) short(width int) string { return figure.Shorten(t.Name, width) + t.suffix() }
 
 func (t *target) suffix() string {
-	if t.Simulated != "" {
-		return " (simulated)"
+	switch {
+	case t.Simulated == "":
+		return ""
+	case t.realFor != nil:
+		return " (partly simulated)"
 	}
-	return ""
+	return " (simulated)"
+}
+
+// OnlyFor lists the functions for which the target is simulated, unless that is all of them.
+func (t *target) OnlyFor() string {
+	if t.realFor == nil {
+		return ""
+	}
+	return list(t.simulatedFor)
+}
+
+// under returns the target as one function has it.
+func (t *target) under(function, simulated string) *target {
+	if simulated == "" {
+		t.realFor = append(t.realFor, function)
+	} else {
+		t.Simulated, t.simulatedFor = cmp.Or(t.Simulated, simulated), append(t.simulatedFor, function)
+	}
+	return &target{Series: t.Series, Name: t.Name, Simulated: simulated}
 }
 
 // roster holds the targets in order of first appearance.
@@ -133,13 +156,14 @@ func (r *Report) join(in Input) (err error) {
 	}
 	_ = inParallel(r.functions, func(f *function) error { f.ensurePlan(in.Prices); return nil })
 	for _, f := range r.functions {
-		var first []*curve
 		if len(f.curves) > crowd { // the few that stand out get colours of their own
-			first = f.chosen()
+			for _, c := range f.chosen() {
+				r.targets.named(c.measured.Target)
+			}
 		}
-		for _, c := range slices.Concat(first, f.curves) {
-			c.target = r.targets.named(c.measured.Target)
-			c.Simulated = cmp.Or(c.Simulated, c.model.Setup.Provenance.Simulated, c.measured.Setup.Provenance.Simulated)
+		for _, c := range f.curves {
+			simulated := cmp.Or(c.model.Setup.Provenance.Simulated, c.measured.Setup.Provenance.Simulated)
+			c.target = r.targets.named(c.measured.Target).under(f.Name, simulated)
 		}
 	}
 	return nil

@@ -109,6 +109,13 @@ func TestThePageTellsTheWholeStoryInOrder(t *testing.T) {
 	}
 }
 
+func TestATargetIsCalledSimulatedOnlyWhereItIs(t *testing.T) {
+	in := eventful()
+	in.Curves = append(in.Curves, made("sharpen", "card", 2e-3, 2e-8, 1, 9))
+	_, page := render(t, in)
+	wantInOrder(t, page, `card \(partly simulated\)</button>`, "card is simulated for blur:", `card \(simulated\) for sizes`, "Use card for sizes 64 to 1Mi")
+}
+
 func TestAnyOneInputIsEnough(t *testing.T) {
 	all := eventful()
 	all.Models, all.Plan = planned(t, all.Curves, 0.005)

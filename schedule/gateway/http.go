@@ -1,14 +1,17 @@
 package gateway
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
 	"time"
+
+	fastjson "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/schedule/scaling"
@@ -16,6 +19,13 @@ import (
 )
 
 const healthPath = "/healthz"
+
+// jsonRules are for bodies, which encoding/json would scan several times, a byte at a time. Inputs and outputs pass
+// as they are. Unknown keys are refused, since a misspelt "input" would otherwise be dropped unseen.
+var jsonRules = fastjson.JoinOptions(
+	fastjson.RejectUnknownMembers(true), fastjson.MatchCaseInsensitiveNames(true),
+	jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(true),
+)
 
 func (g *Gateway) newRoutes() http.Handler {
 	mux := http.NewServeMux()
@@ -72,10 +82,10 @@ func readCall(body io.Reader) (size int64, input json.RawMessage, refused *refus
 	}
 	var call struct{ Size, Input json.RawMessage }
 	if err == nil {
-		err = decodeStrictly(data, &call)
+		err = fastjson.Unmarshal(data, &call, jsonRules)
 	}
 	if err != nil {
-		return 0, nil, refuse(http.StatusBadRequest, "%.200v: %s", err, form)
+		return 0, nil, refuse(http.StatusBadRequest, "%.200s: %s", describeBody(err), form)
 	}
 	if call.Size == nil {
 		return 0, nil, refuse(http.StatusBadRequest, "there is no size: %s", form)
@@ -86,18 +96,18 @@ func readCall(body io.Reader) (size int64, input json.RawMessage, refused *refus
 	return size, call.Input, nil
 }
 
-// decodeStrictly refuses unknown keys, since a misspelt "input" would otherwise be dropped unseen.
-func decodeStrictly(data []byte, value any) error {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	err := decoder.Decode(value)
-	if _, wrongType := errors.AsType[*json.UnmarshalTypeError](err); wrongType || errors.Is(err, io.EOF) {
-		return errors.New("the body is not a JSON object")
+// describeBody says why a body could not be read, without the decoder's talk of Go types.
+func describeBody(err error) string {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Sprintf("the body is not JSON: %v after %d bytes", syntax.Err, syntax.ByteOffset)
 	}
-	if err == nil && len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0 {
-		return errors.New("more follows the JSON object")
+	switch meaning, ok := errors.AsType[*fastjson.SemanticError](err); {
+	case !ok:
+		return err.Error()
+	case errors.Is(err, fastjson.ErrUnknownName):
+		return fmt.Sprintf("unknown key %q", meaning.JSONPointer.LastToken())
 	}
-	return err
+	return "the body is not a JSON object"
 }
 
 // serveHealth says little, because it needs no token.
@@ -128,5 +138,5 @@ func respond(w http.ResponseWriter, status int, body any) {
 	// The server's own write limit would count the call's time too.
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(transferTime))
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // it fails only if the client has gone
+	_ = fastjson.MarshalEncode(jsontext.NewEncoder(w, jsonRules), body) // it fails only if the client has gone
 }

@@ -1,0 +1,20 @@
+package profile
+
+import (
+	"testing"
+
+	"github.com/perfkit/perfkit/datasets"
+)
+
+func TestACallThatMadeItsInputIsNotHaste(t *testing.T) {
+	call := func(size int64, reported, wall float64) datasets.Sample {
+		return datasets.Sample{Size: size, Seconds: reported, Detail: &datasets.Detail{WallSeconds: wall, Timer: datasets.TimedByFunction}}
+	}
+	samples := []datasets.Sample{call(10, 0.01, 0.1), call(10, 0.01, 0.011), call(100, 0.1, 1)}
+	if warnings := describeHaste(samples); warnings != nil {
+		t.Errorf("after one call at the largest size: %q", warnings)
+	}
+	if describeHaste(append(samples, call(100, 0.1, 1))) == nil {
+		t.Error("no warning after a second slow reply")
+	}
+}
