@@ -158,6 +158,21 @@ func TestRareStallsDoNotSetTheMean(t *testing.T) {
 	}
 }
 
+func TestRareSlowRunsInProportionToTheSizeStay(t *testing.T) {
+	for seed := range 20 {
+		random := seeded(seed)
+		r := Curve(synthetic.Measure(doublings, 60, synthetic.Noisy(random, 0.1, func(n float64) float64 {
+			if random.Float64() < 0.03 {
+				return 30e-6 * n
+			}
+			return 1e-6 * n
+		})).Samples)
+		if lift := r.Points[8].Seconds / 256e-6; len(r.Dropped) > 0 || math.Abs(lift/1.87-1) > 0.4 {
+			t.Errorf("seed %d: %d runs dropped, and the mean is %.2f times the usual run, want 1.87", seed, len(r.Dropped), lift)
+		}
+	}
+}
+
 func TestLimits(t *testing.T) {
 	failed := func(size int64, status datasets.Status, times int) []datasets.Sample {
 		return slices.Repeat([]datasets.Sample{{Size: size, Status: status}}, times)

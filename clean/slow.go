@@ -7,14 +7,17 @@ import (
 	"gonum.org/v1/gonum/stat"
 )
 
-// habit is a number of odd runs that is no accident, however many others there are.
-const habit = 100
+// Numbers of odd runs.
+const (
+	several = 8   // enough to show a pattern
+	habit   = 100 // no accident, however many others there are
+)
 
 // recurs reports whether count odd runs out of total are a habit of the function
 // and not accidents. It takes fewer when they are alike.
 func recurs(count, total int, alike bool) bool {
 	share := float64(count) / float64(total)
-	return count >= habit || count >= 8 && share >= 0.005 || count >= 3 && share >= 0.2 ||
+	return count >= habit || count >= several && share >= 0.005 || count >= 3 && share >= 0.2 ||
 		alike && (count >= 5 && share >= 0.02 || count >= 3 && share >= 0.125)
 }
 
@@ -22,20 +25,20 @@ func recurs(count, total int, alike bool) bool {
 // to short calls, and a handful of them would set the mean.
 func setStallsApart(sizes []runs) {
 	const factor, common = 10, 0.06
-	var stalls []float64
+	var stalls, factors []float64
 	isStall := func(r *runs, seconds float64) bool { return seconds > factor*r.usual.mean() }
 	for i := range sizes {
 		own := len(stalls)
 		for _, seconds := range sizes[i].slow {
 			if isStall(&sizes[i], seconds) {
-				stalls = append(stalls, seconds)
+				stalls, factors = append(stalls, seconds), append(factors, seconds/sizes[i].usual.mean())
 			}
 		}
-		if count := len(stalls) - own; count >= 8 && float64(count) >= 2*common*float64(sizes[i].count()) {
+		if count := len(stalls) - own; count >= several && float64(count) >= 2*common*float64(sizes[i].count()) {
 			return // common at this size, if at no other
 		}
 	}
-	if len(stalls) == 0 || len(stalls) >= habit {
+	if len(stalls) == 0 || len(stalls) >= habit || inProportion(stalls, factors) {
 		return
 	}
 	slices.Sort(stalls)
@@ -57,6 +60,21 @@ func setStallsApart(sizes []runs) {
 			return isStall(r, seconds)
 		})
 	}
+}
+
+// inProportion reports whether most slow runs, given in seconds and in usual runs, are about the same multiple
+// at sizes of very different times. Those are the function's own: a machine's pause knows nothing of sizes.
+func inProportion(seconds, factors []float64) bool {
+	const near, most, unlike = 1.6, 0.8, 8
+	typical := Median(factors)
+	var alike []float64
+	for i, factor := range factors {
+		if factor < near*typical && typical < near*factor {
+			alike = append(alike, seconds[i])
+		}
+	}
+	slices.Sort(alike)
+	return len(alike) >= several && float64(len(alike)) >= most*float64(len(factors)) && alike[len(alike)-2] > unlike*alike[1]
 }
 
 // settleSlowRuns turns slow runs that recur into a slow mode, and keeps those that are
