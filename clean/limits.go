@@ -43,8 +43,10 @@ func (l Limit) String() string {
 	return what + "; no size worked"
 }
 
-// works reports whether the size gave a time, and did not fail repeatedly in half its calls or more.
-func (g group) works() bool { return g.timed > 0 && (g.failed < 2 || g.failed < g.finished) }
+// Works reports whether a size can be relied on: a call finished, and it did not fail repeatedly in half its calls or more.
+func Works(finished, failed int) bool { return finished > 0 && (failed < 2 || failed < finished) }
+
+func (g group) works() bool { return g.timed > 0 && Works(g.finished, g.failed) }
 
 // working returns the sizes that work, and a result that accounts for the others.
 func working(samples []datasets.Sample) ([]group, Result) {

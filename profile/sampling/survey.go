@@ -38,9 +38,7 @@ func (c *curve) takeSurvey() survey {
 	points := make(map[int64]*point, len(c.calls))
 	for _, size := range slices.Sorted(maps.Keys(c.calls)) {
 		of := c.calls[size]
-		finished := of.tries - of.failures
-		p := &point{size: size, calls: *of, seconds: of.fastest, quickest: math.Inf(1),
-			works: finished > 0 && (of.failures < 2 || of.failures < finished)}
+		p := &point{size: size, calls: *of, seconds: of.fastest, quickest: math.Inf(1), works: clean.Works(of.tries-of.failures, of.failures)}
 		s.points, points[size] = append(s.points, p), p
 		if p.works {
 			s.working = append(s.working, p)
