@@ -14,6 +14,9 @@ const (
 	leastPay = 0.1
 	// roundRatio is how many times less than the best offer a run may pay and still join its round.
 	roundRatio = 3
+	// enoughRuns ends the repeats of a size in a range. Runs that cost microseconds would pay almost
+	// for ever, though past this the machine's drift outweighs the noise that they remove.
+	enoughRuns = 1000
 )
 
 // offer is a run that could be made, and the error that it would remove for each second of its cost.
@@ -107,7 +110,7 @@ func (c *curve) passes(round []int64) int {
 	for _, size := range round {
 		cost += c.costAt(size)
 	}
-	return max(1, int(min(c.bill/cost, float64(len(c.samples)/len(round)))/growth))
+	return max(1, int(min(c.bill/cost, float64(len(c.samples)/len(round)), enoughRuns)/growth))
 }
 
 // interleaved returns passes over the sizes, each in a new order, so that drift falls on all alike.
@@ -153,7 +156,9 @@ func (c *curve) offers(links chain) []offer {
 	now := links.meanError()
 	gain := func(after chain) float64 { return c.reached * (1 - after.meanError()/now) }
 	for i, p := range c.timed {
-		add(p.size, gain(links.repeated(i, p.variance)))
+		if p.kept < enoughRuns {
+			add(p.size, gain(links.repeated(i, p.variance)))
+		}
 		if size, ok := c.gapSize(i); ok && links.outgrowsNoise(i, c.Accuracy) {
 			add(size, gain(links.split(i, (p.variance+c.timed[i+1].variance)/2)))
 		}
