@@ -1,6 +1,9 @@
 package model
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Alignment is a way in which time depends on how a size divides by a unit.
 // It multiplies the time in a model's table by e^(Strength × shape).
@@ -93,12 +96,15 @@ func (s *series) effectsFrom(unit int64) []effect {
 	first, last := math.Log(float64(s.sites[0].size)), s.sites[len(s.sites)-1]
 	previous := len(s.sites)
 	for ; unit < last.size; unit *= 2 {
-		multiples, others, padding := 0, 0, 0.0
-		for _, site := range s.sites {
+		multiples, others, padding, mostPadded := 0, 0, 0.0, 0
+		for i, site := range s.sites {
 			if rest := site.size % unit; rest == 0 {
 				multiples++
 			} else if site.size > unit {
-				others, padding = others+1, max(padding, float64(unit-rest)/float64(site.size))
+				others++
+				if own := float64(unit-rest) / float64(site.size); own > padding {
+					padding, mostPadded = own, i
+				}
 			}
 		}
 		if multiples > 0 && others > 0 && multiples < previous {
@@ -109,10 +115,18 @@ func (s *series) effectsFrom(unit int64) []effect {
 				effects = append(effects, effect{Alignment: bell, variant: 1 + i, belief: penalty(bellChance)})
 			}
 		}
-		if padding > max(s.scale, leastPadding) {
+		if padding > max(s.scale, leastPadding) && !s.fallsAfter(mostPadded) {
 			effects = append(effects, effect{Alignment: Alignment{Kind: Tile, Unit: unit}, belief: belief{0.45, 0.3, tileChance}})
 		}
 		previous = multiples
 	}
 	return effects
+}
+
+// fallsAfter reports whether time is plainly lower at twice the size of point i. Tiles never do
+// that, but their padding shrinks as sizes grow, and so would pass for a curve that falls.
+func (s *series) fallsAfter(i int) bool {
+	const plainly = 0.05
+	twice := slices.IndexFunc(s.sites, func(at site) bool { return at.size >= 2*s.sites[i].size })
+	return twice >= 0 && s.y[i]-s.y[twice] > plainly+2*s.pointNoise()
 }

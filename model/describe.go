@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/perfkit/perfkit/clean"
@@ -66,7 +67,8 @@ func (s *series) saturation(smooth []float64) *Saturation {
 // growth says in words how the fitted times grow: "is flat up to about 4k, and at the largest sizes grows like n^2".
 // limit is what a formula says that they come to grow like, or empty.
 func (s *series) growth(smooth []float64, limit string) string {
-	const level, shortestFlat, topStretch, shortestRange = 0.15, 4, 8, 1.25
+	const level, turn = 0.15, 0.4 // in log time
+	const shortestFlat, topStretch, shortestRange = 4, 8, 1.25
 	last := len(smooth) - 1
 	if last == 0 {
 		return "is known at one size only"
@@ -94,9 +96,14 @@ func (s *series) growth(smooth []float64, limit string) string {
 	if limit != "" && !strings.HasSuffix(words, " "+limit) {
 		tending = ", tending to " + limit
 	}
-	switch {
+	near := func(i int) string { return units.Amount(float64(s.points[i].Size)) }
+	switch highest, lowest := floats.MaxIdx(smooth), floats.MinIdx(smooth); {
+	case smooth[highest]-max(smooth[0], smooth[last]) > turn:
+		return fmt.Sprintf("peaks near %s, and at the largest sizes %s", near(highest), words+tending)
+	case min(smooth[0], smooth[last])-smooth[lowest] > turn:
+		return fmt.Sprintf("falls until about %s, and at the largest sizes %s", near(lowest), words+tending)
 	case flat < last && s.points[flat].Size >= shortestFlat*s.points[0].Size:
-		return fmt.Sprintf("is flat up to about %s, and at the largest sizes %s", units.Amount(float64(s.points[flat].Size)), words+tending)
+		return fmt.Sprintf("is flat up to about %s, and at the largest sizes %s", near(flat), words+tending)
 	case math.Abs(s.slopeFrom(0, smooth)-power) > 0.1:
 		return words + " at the largest sizes" + tending
 	}

@@ -99,6 +99,17 @@ func TestSlowGrowthIsNotCalledFlat(t *testing.T) {
 	}
 }
 
+func TestACurveThatTurnsIsToldAsSuchAndShowsNoTiles(t *testing.T) {
+	for want, shape := range map[string]truth{
+		"falls until about 7.36k, and at the largest sizes grows like n": func(n float64) float64 { return 1/n + 2e-8*n },
+		"peaks near 7.36k, and at the largest sizes is flat":             func(n float64) float64 { return 1 + 3*math.Exp(-square(math.Log(n/7356))) },
+	} {
+		if m := fitOne(t, synthetic.Measure(synthetic.Sizes(100, 1e6, 16), 3, shape)); m.Growth != want || m.AlignmentText() != "" {
+			t.Errorf("time %s (%s), want %q", m.Growth, m.AlignmentText(), want)
+		}
+	}
+}
+
 func TestASpikeChangesNothing(t *testing.T) {
 	for _, shape := range []truth{line, humped} {
 		curve := synthetic.Measure(grid, 3, synthetic.Noisy(seeded(1), 0.03, shape))
