@@ -119,6 +119,15 @@ func TestANarrowSliverAnswersToTheWorstErrorNearIt(t *testing.T) {
 	wantSegments(t, mustMake(t, Options{ObjectiveSeconds: 5}, flat, dip), "1..1000:flat")
 }
 
+func TestAnIslandThatOnlyJustMeetsTheObjectiveGoes(t *testing.T) {
+	ragged, dear := exact("ragged", 1, 1, 0.5, 400, 0.9999, 401, 1.01, 404, 1.01, 405, 0.99, 408, 0.99, 409, 1.01, 1000, 2), exact("dear", 9, 1, 0.9, 1000, 0.9)
+	opts := Options{ObjectiveSeconds: 1}
+	wantSegments(t, mustMake(t, opts, ragged), "1..400:ragged 401..404: 405..408:ragged 409..1000:")
+	ragged.Error = 0.02
+	wantSegments(t, mustMake(t, opts, ragged), "1..400:ragged 401..1000:")
+	wantSegments(t, mustMake(t, opts, ragged, dear), "1..400:ragged 401..1000:dear")
+}
+
 func TestWithoutPricesTheFastestWins(t *testing.T) {
 	rising, flat := exact("rising", 0, 1, 0.01, 1000, 10), exact("flat", 0, 1, 1.005, 1000, 1.005)
 	rising.Setup, flat.Setup = datasets.Setup{ObjectiveSeconds: 20}, datasets.Setup{}

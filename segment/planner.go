@@ -115,7 +115,9 @@ func (p planner) duel(held choice, challenger *Target, size int64, rank ranking)
 	return choice{challenger, true}
 }
 
-func (p planner) pieces() []piece { return p.withoutSlivers(p.divide(p.domain, p.targets, byCost)) }
+func (p planner) pieces() []piece {
+	return p.withoutIslands(p.withoutSlivers(p.divide(p.domain, p.targets, byCost)))
+}
 
 func (p planner) segment(of piece) Segment {
 	s := Segment{Min: of.min, Max: of.max}

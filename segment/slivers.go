@@ -15,6 +15,30 @@ type merger struct {
 	loss   float64 // the largest relative extra cost times the octaves that pay it; infinite if it is not allowed
 }
 
+// withoutIslands gives up narrow pieces that only just meet the objective, between two that have the
+// same other outcome. A ragged upper bound that runs along the objective would make dozens of them.
+func (p planner) withoutIslands(all []piece) []piece {
+	pieces := slices.Clone(all)
+	for i := 1; i+1 < len(pieces); i++ {
+		island, around := &pieces[i], pieces[i-1].label
+		if around != pieces[i+1].label || !p.isMarginal(*island) {
+			continue
+		}
+		if around.target == nil && around.runs || around.target != nil && p.qualifies(around.target, island.span) {
+			island.label = around
+		}
+	}
+	return joined(pieces)
+}
+
+// isMarginal reports whether a piece is narrow, and nowhere meets the objective by more than its model's error.
+func (p planner) isMarginal(of piece) bool {
+	t := of.label.target
+	return t != nil && float64(of.max+p.step) < narrowRatio*float64(of.min) && !slices.ContainsFunc(p.probesOf(of.span, t), func(size int64) bool {
+		return p.bound(t, size).High*(1+t.modelError(size, true)) <= p.objective
+	})
+}
+
 // withoutSlivers hands pieces over to their neighbours, the least useful first, as long as no size
 // then misses the objective or costs more than the models' error above its cheapest target.
 func (p planner) withoutSlivers(cheapest []piece) []piece {
