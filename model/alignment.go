@@ -3,6 +3,8 @@ package model
 import (
 	"math"
 	"slices"
+
+	"github.com/perfkit/perfkit/internal/units"
 )
 
 // Alignment is a way in which time depends on how a size divides by a unit.
@@ -41,7 +43,7 @@ func (a *Alignment) shapeWith(size, short int64) float64 {
 	case a.Kind == Tile && size <= a.Unit: // within the first tile the table itself is flat
 		return 0
 	case a.Kind == Tile:
-		return logRatio(size+short, size)
+		return units.LogRatio(size+short, size)
 	case a.Width > 0:
 		return math.Exp(-square((math.Log(float64(size))-a.Centre)/a.Width) / 2)
 	}
@@ -50,10 +52,7 @@ func (a *Alignment) shapeWith(size, short int64) float64 {
 
 // worst returns a smooth bound on Strength × shape for the multiples of step around a size.
 func (a *Alignment) worst(size, step int64) float64 {
-	common := a.Unit // the greatest common divisor: the least remainder that a multiple of step can have
-	for rest := max(step, 1); rest > 0; {
-		common, rest = rest, common%rest
-	}
+	common := units.GCD(a.Unit, max(step, 1)) // the least remainder that a multiple of step can have
 	if common == a.Unit {
 		return 0
 	}

@@ -121,7 +121,7 @@ func growthAt(power float64, from, to int64, declared datasets.Work) string {
 	}
 	name, distance := datasets.Work{Power: rounded(power, 2)}, near*max(1, power)
 	for _, work := range append([]datasets.Work{declared}, commonWork...) {
-		slope := math.Log(work.At(float64(to))/work.At(float64(from))) / logRatio(to, from)
+		slope := math.Log(work.At(float64(to))/work.At(float64(from))) / units.LogRatio(to, from)
 		d := math.Abs(slope - power)
 		if work.Log && work != declared {
 			d *= 3 // a slope a little above 1 is more often a cache than a logarithm

@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"github.com/perfkit/perfkit/clean"
+	"github.com/perfkit/perfkit/internal/units"
 )
 
 // Prediction is the time of one run at one size.
@@ -95,7 +96,7 @@ func (m *Model) ExpectedError() float64 {
 	for i := 1; i < len(m.Table); i++ {
 		a, b := m.Table[i-1], m.Table[i]
 		if a.Size >= m.MinSize && b.Size <= m.MaxSize && m.reason(a.Size) == "" && m.reason(b.Size) == "" {
-			w := logRatio(b.Size, a.Size)
+			w := units.LogRatio(b.Size, a.Size)
 			sum, width = sum+w*(a.Doubt+b.Doubt)/2, width+w
 		}
 	}
@@ -162,7 +163,7 @@ func (m *Model) at(size int64, factor float64) Knot {
 }
 
 func between(a, b Knot, size int64) Knot {
-	t := logRatio(size, a.Size) / logRatio(b.Size, a.Size)
+	t := units.LogRatio(size, a.Size) / units.LogRatio(b.Size, a.Size)
 	inside := min(max(t, 0), 1)
 	k := Knot{
 		Size:    size,
@@ -215,11 +216,3 @@ func bisect(low, high float64, before func(float64) bool) float64 {
 func bounded(seconds float64) float64 { return min(max(seconds, shortestSeconds), longestSeconds) }
 
 func lerp(a, b, t float64) float64 { return a + t*(b-a) }
-
-// logRatio returns log(a/b), without losing the difference between neighbouring sizes near 2^53.
-func logRatio(a, b int64) float64 {
-	if a < b {
-		return -logRatio(b, a)
-	}
-	return math.Log1p(float64(a-b) / float64(b))
-}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/units"
 )
 
 // series is a cleaned curve in log-log space.
@@ -62,7 +63,7 @@ func (s *series) pointNoise() float64 {
 }
 
 // x returns the log of a size, counted from the first point's.
-func (s *series) x(size int64) float64 { return logRatio(size, s.points[0].Size) }
+func (s *series) x(size int64) float64 { return units.LogRatio(size, s.points[0].Size) }
 
 func (s *series) slope(a, b int) float64 { return (s.y[b] - s.y[a]) / (s.sites[b].x - s.sites[a].x) }
 

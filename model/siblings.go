@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"sync"
+
+	"github.com/perfkit/perfkit/internal/units"
 )
 
 // The targets of one function are siblings. They tend to share the exponent of their growth,
@@ -25,7 +27,7 @@ func (d *detail) at(size int64) float64 {
 	if i == 0 || i == len(d.sizes) {
 		return d.values[max(0, i-1)]
 	}
-	return lerp(d.values[i-1], d.values[i], logRatio(size, d.sizes[i-1])/logRatio(d.sizes[i], d.sizes[i-1]))
+	return lerp(d.values[i-1], d.values[i], units.LogRatio(size, d.sizes[i-1])/units.LogRatio(d.sizes[i], d.sizes[i-1]))
 }
 
 // sizesBetween returns a bounded number of the detail's sizes that lie between two others.

@@ -134,7 +134,7 @@ func (s *series) knot(size int64, from, to int) Knot {
 	a, b := s.points[from], s.points[to]
 	k := Knot{Size: size, Noise: a.Noise, Slow: a.Slow}
 	if from != to {
-		t := logRatio(size, a.Size) / logRatio(b.Size, a.Size)
+		t := units.LogRatio(size, a.Size) / units.LogRatio(b.Size, a.Size)
 		k.Noise, k.Slow = lerp(a.Noise, b.Noise, t), slowBetween(a.Slow, b.Slow, t)
 	}
 	// A noise estimated from few repeats calls for Student's wider quantiles.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"math/big"
 	"runtime"
 	"slices"
 
@@ -200,7 +199,7 @@ func (want Requirement) domain(models []*model.Model) (step int64, domain span, 
 	step, domain = 1, span{units.MaxSize, 1}
 	for _, m := range models {
 		own := max(1, m.Setup.Step)
-		factor := own / new(big.Int).GCD(nil, nil, big.NewInt(step), big.NewInt(own)).Int64()
+		factor := own / units.GCD(step, own)
 		if factor > units.MaxSize/step {
 			return 0, span{}, input.Errorf("the targets' steps have no common multiple below the largest size")
 		}

@@ -3,6 +3,8 @@ package segment
 import (
 	"math"
 	"slices"
+
+	"github.com/perfkit/perfkit/internal/units"
 )
 
 // How densely a domain is probed. Bisection makes boundaries exact, so these only have to be
@@ -26,7 +28,7 @@ func roundDown(size, step int64) int64 {
 
 // octaves is the span's share of sizes that are spread evenly on a log scale.
 func (s span) octaves(step int64) float64 {
-	return math.Log1p(float64(s.max-s.min+step)/float64(s.min)) / math.Ln2
+	return units.LogRatio(s.max+step, s.min) / math.Ln2
 }
 
 // around returns the span's ends and its sizes at and next to each knot, in order.

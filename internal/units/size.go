@@ -157,3 +157,19 @@ func ParseFraction(text string) (float64, error) {
 	}
 	return value, nil
 }
+
+// LogRatio returns log(a/b), without losing the difference between neighbouring sizes near [MaxSize].
+func LogRatio(a, b int64) float64 {
+	if a < b {
+		return -LogRatio(b, a)
+	}
+	return math.Log1p(float64(a-b) / float64(b))
+}
+
+// GCD returns the greatest common divisor of two sizes, steps or counts.
+func GCD(a, b int64) int64 {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return a
+}

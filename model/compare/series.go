@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/perfkit/perfkit/clean"
+	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
 )
 
@@ -86,7 +87,7 @@ func bend(m *model.Model, p clean.Point, from, to int64) float64 {
 	if low.Reason != "" || high.Reason != "" {
 		return 0
 	}
-	share := math.Log1p(float64(p.Size-from)/float64(from)) / math.Log1p(float64(to-from)/float64(from))
+	share := units.LogRatio(p.Size, from) / units.LogRatio(to, from)
 	return math.Log(p.Seconds/low.Seconds) - share*math.Log(high.Seconds/low.Seconds)
 }
 

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
 	"github.com/perfkit/perfkit/segment"
 )
@@ -52,7 +53,7 @@ func (s *Sampler) boundarySize(c *curve) (size int64, ok bool) {
 func (c *curve) nearest(boundary int64) (size int64, runs int) {
 	size = boundary
 	for _, p := range c.points {
-		if math.Abs(distance(p.size, boundary)) <= boundaryReach {
+		if math.Abs(units.LogRatio(boundary, p.size)) <= boundaryReach {
 			size, runs = p.size, runs+c.calls[p.size].tries
 		}
 	}

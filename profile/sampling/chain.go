@@ -3,6 +3,8 @@ package sampling
 import (
 	"math"
 	"slices"
+
+	"github.com/perfkit/perfkit/internal/units"
 )
 
 // meanAbsolute is the mean absolute value of a standard normal variable.
@@ -33,7 +35,7 @@ func newChain(points []*point, step int64) chain {
 	for i, p := range points {
 		links[i].variance = p.variance / float64(p.kept)
 		if i+1 < len(points) {
-			links[i].width = distance(p.size, points[i+1].size)
+			links[i].width = units.LogRatio(points[i+1].size, p.size)
 			links[i].unseen = max(0, 1-float64(step)/float64(points[i+1].size-p.size))
 		}
 	}
@@ -51,7 +53,7 @@ func newChain(points []*point, step int64) chain {
 	}
 	var usual float64 // weighted by width, so that a cliff does not make the whole curve rough
 	for i := range len(points) - 1 {
-		usual += (rates[i] + rates[i+1]) / 2 * links[i].width / distance(points[0].size, points[len(points)-1].size)
+		usual += (rates[i] + rates[i+1]) / 2 * links[i].width / units.LogRatio(points[len(points)-1].size, points[0].size)
 	}
 	for i := range len(points) - 1 {
 		links[i].roughness = square(leastRate) + localShare*square((rates[i]+rates[i+1])/2) + (1-localShare)*square(usual)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/units"
 )
 
 // climb returns the next sizes above all that were tried. Going up in steps lets each
@@ -118,7 +119,7 @@ func (c *curve) withinBudget(top *point, size int64) []int64 {
 		return []int64{size}
 	}
 	affordable := c.largestThat(func(size int64) bool { return c.wallAt(size) <= share*left }, top.size, size)
-	if affordable < size && distance(top.size, affordable) < math.Log(edgeRatio) {
+	if affordable < size && units.LogRatio(affordable, top.size) < math.Log(edgeRatio) {
 		return nil
 	}
 	return []int64{affordable}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/units"
 )
 
 const (
@@ -83,7 +84,7 @@ func (c *curve) probe(a, b *point) (size int64, ok bool) {
 	if c.spent+lost > c.BudgetSeconds {
 		return 0, false
 	}
-	size = c.scaled(a.size, math.Exp(distance(a.size, b.size)/2))
+	size = c.scaled(a.size, math.Exp(units.LogRatio(b.size, a.size)/2))
 	if a.works && lost > dearFailure*c.wallAt(size) {
 		size = min(size, c.edgeAbove(a.size))
 	}

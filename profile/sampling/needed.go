@@ -3,6 +3,8 @@ package sampling
 import (
 	"math"
 	"slices"
+
+	"github.com/perfkit/perfkit/internal/units"
 )
 
 const (
@@ -94,7 +96,7 @@ func (c *curve) gapSize(i int) (size int64, ok bool) {
 // one, unless it is costly and the curve is straight at both its ends, and one that holds a cliff.
 func (c *curve) unexplored(links chain) []int64 {
 	const wide, mostGaps = 0.9, 24 // a little over a doubling, unless the range is vast
-	widest := max(wide, distance(c.Min, c.Max)/mostGaps)
+	widest := max(wide, units.LogRatio(c.Max, c.Min)/mostGaps)
 	var sizes []int64
 	for i, l := range links {
 		size, ok := c.gapSize(i)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
 	"github.com/perfkit/perfkit/segment"
 )
@@ -170,7 +171,7 @@ func TestReportedAccuracyIsHonest(t *testing.T) {
 func TestCliffIsPinnedDown(t *testing.T) {
 	for seed := range seeds {
 		sizes := distinct(profile(t, wide(seed), &fake{time: cliff, noise: 0.02}))
-		if at, _ := slices.BinarySearch(sizes, 30_001); distance(sizes[at-1], sizes[at]) > 0.06 {
+		if at, _ := slices.BinarySearch(sizes, 30_001); units.LogRatio(sizes[at], sizes[at-1]) > 0.06 {
 			t.Errorf("seed %d: the cliff is only known to lie in %d..%d", seed, sizes[at-1], sizes[at])
 		}
 	}
@@ -317,7 +318,7 @@ func TestObjectiveRefinesTheBoundary(t *testing.T) {
 			t.Fatal(err)
 		}
 		boundary := plan.Functions[0].Segments[0].Max
-		if near := count(s, func(sample datasets.Sample) bool { return math.Abs(distance(sample.Size, boundary)) < 0.05 }); near < 3 {
+		if near := count(s, func(sample datasets.Sample) bool { return math.Abs(units.LogRatio(boundary, sample.Size)) < 0.05 }); near < 3 {
 			t.Errorf("seed %d: %d runs near the boundary at %d", seed, near, boundary)
 		}
 	}

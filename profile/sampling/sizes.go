@@ -5,15 +5,9 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"slices"
-)
 
-// distance is log(to/from), exact enough to tell neighbouring sizes apart up to 2^53.
-func distance(from, to int64) float64 {
-	if to < from {
-		return -distance(to, from)
-	}
-	return math.Log1p(float64(to-from) / float64(from))
-}
+	"github.com/perfkit/perfkit/internal/units"
+)
 
 // excludes reports whether a size is outside the domain, as a replayed one may be.
 func (o *Options) excludes(size int64) bool {
@@ -45,7 +39,7 @@ func (o *Options) near(centre int64, reach float64) int64 {
 
 // between picks a size near the geometric middle of two others, if there is any between them.
 func (o *Options) between(a, b int64) (size int64, ok bool) {
-	width := distance(a, b)
+	width := units.LogRatio(b, a)
 	size = o.near(o.scaled(a, math.Exp(width/2)), width/10)
 	return o.inside(size, a, b)
 }
@@ -62,7 +56,7 @@ func (o *Options) ladder() []int64 {
 		return o.Sizes
 	}
 	const fewestSteps, mostSteps = 4, 12
-	span := distance(o.Min, o.Max)
+	span := units.LogRatio(o.Max, o.Min)
 	steps := min(max(math.Ceil(span/math.Log(4)), fewestSteps), mostSteps)
 	rungs := []int64{o.Min}
 	for i := 1.0; i < steps; i++ {

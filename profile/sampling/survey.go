@@ -8,6 +8,7 @@ import (
 
 	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/units"
 )
 
 // survey is what a target's samples say, size by size. Every list ascends.
@@ -96,7 +97,7 @@ func (s *survey) predict(size int64, time func(*point) float64, leastSlope float
 		return time(s.working[0])
 	}
 	slope := func(a, b *point) float64 {
-		return math.Log(max(time(b), shortest)/max(time(a), shortest)) / distance(a.size, b.size)
+		return math.Log(max(time(b), shortest)/max(time(a), shortest)) / units.LogRatio(b.size, a.size)
 	}
 	from, power := s.working[at-1], leastSlope
 	if at < len(s.working) {
@@ -104,7 +105,7 @@ func (s *survey) predict(size int64, time func(*point) float64, leastSlope float
 	} else if earlier, _ := find(s.working, from.size*3/4+1); earlier > 0 { // over a shorter way, noise would pass for slope
 		power = max(power, min(slope(s.working[earlier-1], from), steepest))
 	}
-	return max(time(from), shortest) * math.Exp(power*distance(from.size, size))
+	return max(time(from), shortest) * math.Exp(power*units.LogRatio(size, from.size))
 }
 
 // wallAt is the wall time to expect of a run.
