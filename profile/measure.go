@@ -141,7 +141,7 @@ func (t *targetRun) workedOnlyBelow(size int64) bool {
 func (p *profiler) next(t *targetRun) (size int64, ok bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	status := Status{Function: p.spec.Name, Target: t.Name}
+	status := Status{Function: p.spec.Name, Target: t.Name, Index: t.index}
 	if size, ok = p.sampler.Next(t.index); ok {
 		status.Size = size
 	}

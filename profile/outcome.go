@@ -17,10 +17,6 @@ func (p *profiler) outcomes() (outcomes []Outcome) {
 			continue
 		}
 		warnings := slices.Concat(t.warnings, describeFailures(t.curve.Samples))
-		if (p.spec.Prepare != nil || p.spec.Inputs != nil) && workedOnlyOnce(t.curve.Samples) {
-			warnings = append(warnings, "its first run worked and later ones at that size failed. It may delete its input, or refuse to "+
-				"overwrite its output: have it write to stdout, or clear up in `before_each`")
-		}
 		if t.Worker && t.Simulated == "" { // a simulator is slower than what it reports
 			warnings = append(warnings, describeHaste(t.curve.Samples)...)
 		}
@@ -71,12 +67,6 @@ func describeFailures(samples []datasets.Sample) (warnings []string) {
 		}
 	}
 	return warnings
-}
-
-// workedOnlyOnce reports whether the first run worked, and its size was tried again and failed every time.
-func workedOnlyOnce(samples []datasets.Sample) bool {
-	again := slices.DeleteFunc(slices.Clone(samples[1:]), func(s datasets.Sample) bool { return s.Size != samples[0].Size })
-	return !samples[0].Status.Failed() && len(again) > 0 && !worked(datasets.Curve{Samples: again})
 }
 
 func bySize(a, b datasets.Sample) int { return cmp.Compare(a.Size, b.Size) }

@@ -68,6 +68,7 @@ type Watcher interface {
 // Status is how far one target has come.
 type Status struct {
 	Function, Target string
+	Index            int   // the target's place in the spec
 	Size             int64 // the one about to run; 0 once it has stopped
 	sampling.Progress
 }

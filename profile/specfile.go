@@ -57,10 +57,25 @@ func (s *Spec) decode(root *yaml.Node) error {
 	return yamlfile.EachEntry(targets, func(name, settings *yaml.Node) error {
 		draft := defaults
 		draft.Name, draft.line, draft.imageKey = name.Value, name.Line, ""
+		if err := s.refuseOwnKeys(settings); err != nil {
+			return err
+		}
 		if err := draft.keys().Decode(settings); err != nil {
 			return err
 		}
 		return s.add(draft)
+	})
+}
+
+// refuseOwnKeys says where a key belongs that is the function's and was given to a target.
+func (s *Spec) refuseOwnKeys(settings *yaml.Node) error {
+	own := s.keys()
+	delete(own, "build") // a target has one too
+	return yamlfile.EachEntry(settings, func(key, _ *yaml.Node) error {
+		if own[strings.ToLower(key.Value)] != nil {
+			return fmt.Errorf("`%s` is the same for all targets: move it to the top of the spec", key.Value)
+		}
+		return nil
 	})
 }
 
@@ -119,7 +134,10 @@ func (s *Spec) findInputs(patterns []string) error {
 			literal := strings.NewReplacer(`\`, `\\`, "[", `\[`, "*", `\*`, "?", `\?`)
 			pattern = filepath.Join(literal.Replace(s.Dir), pattern)
 		}
-		paths, err := filepath.Glob(pattern)
+		paths, err := filepath.Glob(filepath.Join(pattern, "*")) // a folder stands for its files
+		if paths == nil || strings.Contains(filepath.Base(pattern), "*") {
+			paths, err = filepath.Glob(pattern)
+		}
 		if err != nil {
 			return err
 		}

@@ -202,6 +202,12 @@ func command(into *[]string) yamlfile.Decoder {
 		if node.Kind == yaml.SequenceNode {
 			return yamlfile.List(into, func(word string) (string, error) { return word, nil })(node)
 		}
+		// Lines that are each complete would run as one command, with the later ones as its arguments.
+		if first, _, several := strings.Cut(strings.TrimSpace(node.Value), "\n"); several {
+			if _, err := harness.SplitCommand(first); err == nil {
+				return errors.New("this is one command, not a script: put several lines inside sh -ec '…', or in a file")
+			}
+		}
 		return yamlfile.Scalar(into, harness.SplitCommand)(node)
 	}
 }

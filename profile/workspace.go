@@ -18,15 +18,13 @@ var errPreparing = errors.New("preparing")
 // input for each size. It is safe for concurrent use.
 type Workspace struct {
 	spec *Spec
+	dirs sync.Map // size to folder; read without mu, so that a slow `prepare` holds up no size that is ready
 	mu   sync.Mutex
 	host *harness.Host // started on first use
-	dirs map[int64]string
 }
 
 // NewWorkspace returns a workspace for the spec. Closing it removes the prepared inputs.
-func NewWorkspace(spec *Spec) *Workspace {
-	return &Workspace{spec: spec, dirs: map[int64]string{}}
-}
+func NewWorkspace(spec *Spec) *Workspace { return &Workspace{spec: spec} }
 
 // builds lists the spec's build and its targets', each once.
 func (s *Spec) builds() (commands [][]string) {
@@ -59,14 +57,14 @@ func (w *Workspace) Build(ctx context.Context) error {
 func (w *Workspace) Call(ctx context.Context, size int64) (call harness.Call, err error) {
 	call = harness.Call{Size: size, File: w.spec.Inputs[size]}
 	if w.spec.Inputs != nil && call.File == "" {
-		return call, fmt.Errorf("%s has no input file of %d bytes", w.spec.Name, size)
+		return call, fmt.Errorf("%s has no input file of %d bytes: `inputs` gives only its files' sizes, such as %d", w.spec.Name, size, w.spec.Sizes[0])
 	}
-	if len(w.spec.Prepare) == 0 {
+	if call.Dir = w.dir(size); call.Dir != "" || len(w.spec.Prepare) == 0 {
 		return call, nil
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if call.Dir = w.dirs[size]; call.Dir != "" {
+	if call.Dir = w.dir(size); call.Dir != "" {
 		return call, nil
 	}
 	if err := w.startHost(ctx); err != nil {
@@ -79,8 +77,15 @@ func (w *Workspace) Call(ctx context.Context, size int64) (call harness.Call, er
 		_ = os.RemoveAll(call.Dir) // half an input may be what filled the disk, and would mislead a second try
 		return call, fmt.Errorf("%w %s at size %d: %w", errPreparing, w.spec.Name, size, err)
 	}
-	w.dirs[size] = call.Dir
+	w.dirs.Store(size, call.Dir)
 	return call, nil
+}
+
+// dir is empty until the size has been prepared.
+func (w *Workspace) dir(size int64) string {
+	value, _ := w.dirs.Load(size)
+	dir, _ := value.(string)
+	return dir
 }
 
 func (w *Workspace) startHost(ctx context.Context) (err error) {

@@ -46,9 +46,9 @@ func (p *progress) Status(status profile.Status) {
 		p.Step("Measuring " + status.Function)
 		p.targets, p.shown = nil, time.Now()
 	}
-	i := slices.IndexFunc(p.targets, func(s profile.Status) bool { return s.Target == status.Target })
-	if i < 0 {
-		i, p.targets = len(p.targets), append(p.targets, profile.Status{})
+	i, found := slices.BinarySearchFunc(p.targets, status, func(a, b profile.Status) int { return a.Index - b.Index })
+	if !found {
+		p.targets = slices.Insert(p.targets, i, profile.Status{})
 	}
 	// The call that follows a new size may be a long one, so that is always shown.
 	resized := p.targets[i].Size < status.Size

@@ -62,7 +62,7 @@ func runAll(c *cli.Context) error {
 	}
 	analysis, err := analyse(curvesOf(outcomes), model.Method(c.String("method")))
 	if err != nil {
-		return err
+		return fmt.Errorf("the runs are in %s, but cannot be analysed: %w", files[0], err)
 	}
 	if err := analysis.save(c, dir); err != nil {
 		return err

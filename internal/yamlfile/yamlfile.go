@@ -39,7 +39,7 @@ func Read(path string, decode Decoder) error {
 	var document yaml.Node
 	if err := yaml.Unmarshal(data, &document); err != nil {
 		if syntax, ok := errors.AsType[*yaml.LoadError](err); ok {
-			return input.At(path, cmp.Or(syntax.ContextMark.Line, syntax.Mark.Line), "not valid YAML: %s", syntax.Message)
+			return input.At(path, cmp.Or(syntax.ContextMark.Line, syntax.Mark.Line), "not valid YAML: %s%s", syntax.Message, advice(data, syntax.Mark.Line))
 		}
 		return input.At(path, 0, "%w", err)
 	}
@@ -52,6 +52,21 @@ func Read(path string, decode Decoder) error {
 		bad.File = path
 	}
 	return err
+}
+
+// advice names a likely cause of a syntax error that the parser met at a line, if that or the one before shows one.
+func advice(data []byte, line int) string {
+	lines := strings.Split(string(data), "\n")
+	end := min(line, len(lines))
+	switch near := strings.Join(lines[max(0, end-2):end], "\n"); {
+	case strings.Contains(near, "\t"):
+		return "; indent with spaces, not tabs"
+	case strings.Contains(near, "\u00a0"):
+		return "; there is a no-break space here or just above: type a plain one"
+	case strings.Count(near, "{") > 1 || strings.Count(near, ": ") > 2:
+		return `; put "quotes" around a value that holds braces, or a colon and a space`
+	}
+	return ""
 }
 
 // Decoder stores a node's value.

@@ -148,6 +148,7 @@ func TestAnswers(t *testing.T) {
 		for _, body := range []string{"", "size=1", "[1]", "null", "{}", `{"size": 1, "inptu": 1}`, `{"size": 1} {"size": 2}`} {
 			expect(t, 400, "send JSON")(post(g, body))
 		}
+		expect(t, 400, `unknown key \"inptu\"`)(post(g, `{"size": 1, "inptu": 1}`))
 		expect(t, 404, "unknown function")(send(g, request(t.Context(), http.MethodPost, "/functions/g", "{}")))
 		expect(t, 405, "")(get(g, "/functions/f"))
 		expect(t, 200, "ok")(get(g, "/healthz"))

@@ -130,7 +130,13 @@ func (o *opened) call(ctx context.Context, size int64) (harness.Call, error) {
 			return harness.Call{}, fmt.Errorf("inputs are already prepared for %d other sizes, which is the limit", MaxPreparedSizes)
 		}
 	}
-	return o.workspace.Call(ctx, size)
+	call, err := o.workspace.Call(ctx, size)
+	if err != nil { // nothing is kept for it, so it must not use up the limit
+		o.mu.Lock()
+		delete(o.prepared, size)
+		o.mu.Unlock()
+	}
+	return call, err
 }
 
 type started struct {
