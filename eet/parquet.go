@@ -14,26 +14,27 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/parquetfile"
 	"github.com/perfkit/perfkit/internal/table"
 )
 
-const parquetSignature = "PAR1"
-
 // readParquet reads the tables that CSV holds, by way of CSV, so a line in a message is a row counted from 2.
 func readParquet(path string, data []byte, unit float64) (m *Matrix, err error) {
-	const damaged = "the Parquet file is damaged or cut short (%v)"
-	defer func() {
-		if fault := recover(); fault != nil { // the library indexes by what the file says
-			err = input.Errorf(damaged, fault)
-		}
-	}()
-	file, err := parquet.OpenFile(bytes.NewReader(data), int64(len(data)))
+	defer parquetfile.Recover(path, &err)
+	file, err := parquetfile.Open(path, bytes.NewReader(data), int64(len(data)))
 	if err != nil {
-		return nil, input.Errorf(damaged, err)
+		return nil, err
 	}
 	columns, err := parquetColumns(file)
 	if err != nil {
 		return nil, err
+	}
+	for group := range file.RowGroups() {
+		for _, column := range file.Root().Columns() {
+			if err := parquetfile.CheckChunk(file, group, column); err != nil {
+				return nil, parquetfile.Damaged(path, err)
+			}
+		}
 	}
 	var text bytes.Buffer
 	w, cells := table.NewWriter(&text), make([]string, len(columns))
@@ -54,7 +55,7 @@ func readParquet(path string, data []byte, unit float64) (m *Matrix, err error) 
 		}
 	}
 	if !errors.Is(err, io.EOF) {
-		return nil, input.Errorf(damaged, err)
+		return nil, parquetfile.Damaged(path, err)
 	}
 	if err := w.Flush(); err != nil {
 		return nil, err

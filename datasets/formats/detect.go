@@ -8,6 +8,7 @@ import (
 	"regexp"
 
 	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/parquetfile"
 	"github.com/perfkit/perfkit/internal/table"
 )
 
@@ -28,7 +29,7 @@ func (r *reading) readStream(in io.Reader) error {
 		return input.Unreadable(r.Path, err)
 	}
 	switch {
-	case bytes.HasPrefix(start, []byte(parquetSignature)):
+	case bytes.HasPrefix(start, []byte(parquetfile.Signature)):
 		r.Format = "Parquet"
 		if file, ok := in.(sizedReader); ok {
 			return r.readParquet(file, file.Size())

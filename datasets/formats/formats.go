@@ -24,7 +24,6 @@ const (
 	MaxSamples       = 50_000_000 // in one file
 	MaxCurves        = 1_000_000  // in one file
 	MaxParameters    = 64         // of one benchmark
-	MaxPageBytes     = 256 << 20  // one page of a Parquet column, unpacked
 	MaxDocumentBytes = 1 << 30    // a file that is read whole: JSON, benchmark text, or Parquet from a pipe
 )
 

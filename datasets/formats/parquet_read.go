@@ -14,42 +14,34 @@ import (
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/parquetfile"
 	"github.com/perfkit/perfkit/internal/store"
 	"github.com/perfkit/perfkit/internal/table"
 	"github.com/perfkit/perfkit/internal/units"
 )
 
-const parquetSignature = "PAR1"
-
 func (r *reading) readParquet(in io.ReaderAt, size int64) (err error) {
-	damaged := func(cause any) error {
-		return input.At(r.Path, 0, "the Parquet file is damaged or cut short (%v)", cause)
-	}
-	defer func() {
-		if fault := recover(); fault != nil { // the library, and cursor, index by what the file says
-			err = damaged(fault)
-		}
-	}()
-	if err := checkFooter(in, size); err != nil {
-		return damaged(err)
-	}
-	file, err := parquet.OpenFile(in, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	defer parquetfile.Recover(r.Path, &err)
+	file, err := parquetfile.Open(r.Path, in, size)
 	if err != nil {
-		return damaged(err)
+		return err
 	}
 	if file.NumRows() > MaxSamples {
 		return input.At(r.Path, 0, "%w", errTooManySamples)
-	}
-	if err := checkCounts(file); err != nil {
-		return damaged(err)
 	}
 	l, err := r.parquetLayout(file)
 	if err != nil {
 		return err
 	}
 	rows := parquetRows{collector: newCollector(r, l), words: newWords(), known: map[[2]int32]int{}}
-	for _, group := range file.RowGroups() {
-		if err := rows.addGroup(group); err != nil {
+	for i, group := range file.RowGroups() {
+		rows.open(group)
+		for _, title := range rows.titles {
+			if err := parquetfile.CheckChunk(file, i, file.Root().Column(title)); err != nil {
+				return parquetfile.Damaged(r.Path, err)
+			}
+		}
+		if err := rows.addGroup(group.NumRows()); err != nil {
 			return input.At(r.Path, 0, "%w", err)
 		}
 	}
@@ -128,6 +120,7 @@ type parquetRows struct {
 	known map[[2]int32]int // the group of a function and a target, when there are no other keys
 	read  int64
 
+	titles  []string // of the columns that are read
 	cursors []interface {
 		advance(n int) error
 		close()
@@ -145,21 +138,18 @@ func openCursor[T any](p *parquetRows, group parquet.RowGroup, column *table.Col
 	if column != nil {
 		chunk := group.ColumnChunks()[column.Index]
 		c.pages, c.title, c.decode = chunk.Pages(), column.Title, decoderFor(chunk.Type())
+		p.titles = append(p.titles, column.Title)
 	}
 	p.cursors = append(p.cursors, c)
 	return c
 }
 
-func (p *parquetRows) addGroup(group parquet.RowGroup) error {
+// open points the cursors at a row group, and reads nothing yet.
+func (p *parquetRows) open(group parquet.RowGroup) {
 	l := p.layout
 	text := func(column *table.Column) *cursor[int32] { return openCursor(p, group, column, p.words.decoder) }
 	number := func(column *table.Column) *cursor[float64] { return openCursor(p, group, column, numberDecoder) }
-	p.cursors, p.keys, p.times = nil, nil, nil
-	defer func() {
-		for _, c := range p.cursors {
-			c.close()
-		}
-	}()
+	p.titles, p.cursors, p.keys, p.times = nil, nil, nil, nil
 	for _, column := range l.keys() {
 		p.keys = append(p.keys, text(column))
 	}
@@ -169,7 +159,15 @@ func (p *parquetRows) addGroup(group parquet.RowGroup) error {
 	p.status, p.timer, p.cause = text(l.status), text(l.timer), text(l.cause)
 	p.size, p.wall, p.cpu, p.peak = number(l.size), number(l.wall), number(l.cpu), number(l.peak)
 	p.start = openCursor(p, group, l.start, nanosecondDecoder)
-	for left := group.NumRows(); left > 0; left -= chunkRows {
+}
+
+func (p *parquetRows) addGroup(rows int64) error {
+	defer func() {
+		for _, c := range p.cursors {
+			c.close()
+		}
+	}()
+	for left := rows; left > 0; left -= chunkRows {
 		n := int(min(left, chunkRows))
 		for _, c := range p.cursors {
 			if err := c.advance(n); err != nil {
@@ -191,23 +189,29 @@ func (p *parquetRows) addBatch(n int) (err error) {
 		}
 	}
 	prefix := p.layout.size.SizePrefix()
+	hasDetails := holdsAny(p.start) || holdsAny(p.timer) || holdsAny(p.cause) || holdsAny(p.wall) || holdsAny(p.cpu) || holdsAny(p.peak)
 	var group int
 	var run waitingRow
-	for i := range n {
+	var detail *datasets.Detail
+	for i, size := range p.size.batch[:n] {
 		if i == 0 || slices.ContainsFunc(p.keys, func(c *cursor[int32]) bool { return c.batch[i] != c.batch[i-1] }) {
 			if group, err = p.groupAt(i); err != nil {
 				return err
 			}
 		}
-		if statuses := p.status.batch; i == 0 || statuses[i] != statuses[i-1] {
-			if run.status, err = p.layout.parseStatus(p.words.texts[statuses[i]]); err != nil {
+		if i == 0 || p.status.batch[i] != p.status.batch[i-1] {
+			if run.status, err = p.layout.parseStatus(p.words.texts[p.status.batch[i]]); err != nil {
 				return err
 			}
 		}
-		if run.size, err = wholeSize(p.size.batch[i], prefix, p.opts.SizeBase); err != nil {
-			return err
+		if i == 0 || size != p.size.batch[i-1] {
+			if run.size, err = wholeSize(size, prefix, p.opts.SizeBase); err != nil {
+				return err
+			}
 		}
-		detail := p.detailAt(i)
+		if hasDetails {
+			detail = p.detailAt(i)
+		}
 		for t, times := range p.times {
 			run.group, run.seconds = int32(group+t), table.InSeconds(times.batch[i], unit[t])
 			if err := p.add(run, detail); err != nil {
@@ -217,6 +221,11 @@ func (p *parquetRows) addBatch(n int) (err error) {
 		p.read++
 	}
 	return nil
+}
+
+func holdsAny[T comparable](c *cursor[T]) bool {
+	var zero T
+	return c.pages != nil && slices.ContainsFunc(c.batch, func(value T) bool { return value != zero })
 }
 
 func (p *parquetRows) groupAt(i int) (int, error) {

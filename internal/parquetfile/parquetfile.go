@@ -1,0 +1,186 @@
+// Package parquetfile opens Parquet files that may be damaged.
+//
+// The Parquet library allocates whatever a file's lengths and counts say, so a few wrong
+// bytes could cost gigabytes. [Open] checks those of the footer before the library sees
+// them, and [CheckChunk] those of one column's pages. The library also indexes by what a
+// file says, so a reader defers [Recover].
+package parquetfile
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/perfkit/perfkit/internal/input"
+)
+
+// Signature starts and ends a Parquet file.
+const Signature = "PAR1"
+
+// Limits, all far above real use.
+const (
+	MaxPageBytes  = 256 << 20 // once unpacked
+	MaxPageValues = 50_000_000
+	MaxNesting    = 100 // of the footer's records, and of columns
+)
+
+// Open checks the footer and opens the file. The name is for messages.
+func Open(name string, in io.ReaderAt, size int64) (*parquet.File, error) {
+	if err := checkFooter(in, size); err != nil {
+		return nil, Damaged(name, err)
+	}
+	file, err := parquet.OpenFile(in, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	if err == nil {
+		err = checkCounts(file)
+	}
+	if err != nil {
+		return nil, Damaged(name, err)
+	}
+	return file, nil
+}
+
+// Damaged is the error for a file that cannot be read.
+func Damaged(name string, cause any) error {
+	return input.At(name, 0, "the Parquet file is damaged or cut short (%v)", cause)
+}
+
+// Recover, when deferred, turns a panic into a [Damaged] error.
+func Recover(name string, err *error) {
+	if fault := recover(); fault != nil {
+		*err = Damaged(name, fault)
+	}
+}
+
+// checkFooter walks the footer without keeping anything, which finds a list that is shorter than it says.
+func checkFooter(file io.ReaderAt, size int64) error {
+	var end [8]byte // the footer's length, then the signature
+	_, err := file.ReadAt(end[:], size-8)
+	length := int64(binary.LittleEndian.Uint32(end[:]))
+	if err != nil || string(end[4:]) != Signature || length > size-8 {
+		return errors.New("it has no footer")
+	}
+	footer := make([]byte, length)
+	if _, err := file.ReadAt(footer, size-8-length); err != nil {
+		return err
+	}
+	var head struct {
+		Schema []format.SchemaElement `thrift:"2,optional"`
+	}
+	if _, err := decode(footer, &struct{}{}); errors.Is(err, errTooDeep) {
+		return errTooDeep
+	} else if err != nil {
+		return errors.New("its footer cannot be read")
+	}
+	if _, err := decode(footer, &head); err != nil {
+		return errors.New("its schema cannot be read")
+	}
+	var groups nesting
+	for _, column := range head.Schema {
+		if children := int(column.NumChildren.V); children <= 0 {
+			for groups.leave() {
+			}
+		} else if err := groups.enter(children); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var errTooDeep = fmt.Errorf("it nests deeper than the limit of %d", MaxNesting)
+
+// nesting counts the members that are still to come at each open level.
+type nesting []int
+
+func (n *nesting) enter(members int) error {
+	if *n = append(*n, members); len(*n) > MaxNesting {
+		return errTooDeep
+	}
+	return nil
+}
+
+// leave ends a member, and reports whether that closed its level.
+func (n *nesting) leave() bool {
+	last := len(*n) - 1
+	if last < 0 {
+		return false
+	}
+	if (*n)[last]--; (*n)[last] > 0 {
+		return false
+	}
+	*n = (*n)[:last]
+	return true
+}
+
+// decode reads a record from a buffer, in which no field can claim more than there is, and returns its length.
+func decode(data []byte, record any) (int, error) {
+	reader := &shallowReader{thriftReader: new(thrift.CompactProtocol).NewReaderFromBytes(data)}
+	err := thrift.NewDecoder(reader).Decode(record)
+	return reader.BytesRead(), err
+}
+
+// shallowReader stops the decoder, which recurses, at MaxNesting. Parquet has no sets, maps or lists of lists.
+type shallowReader struct {
+	thriftReader
+	records nesting
+}
+
+type thriftReader = thrift.Reader
+
+func (r *shallowReader) ReadField() (thrift.Field, error) {
+	field, err := r.thriftReader.ReadField()
+	if err == nil && field.Type == thrift.STOP {
+		r.records.leave()
+	} else if err == nil && field.Type != thrift.LIST {
+		err = r.meet(field.Type, 1)
+	}
+	return field, err
+}
+
+func (r *shallowReader) ReadList() (thrift.List, error) {
+	list, err := r.thriftReader.ReadList()
+	if err == nil && list.Size > 0 {
+		err = r.meet(list.Type, int(list.Size))
+	}
+	return list, err
+}
+
+func (r *shallowReader) meet(kind thrift.Type, count int) error {
+	switch kind {
+	case thrift.STRUCT:
+		return r.records.enter(count)
+	case thrift.LIST, thrift.SET, thrift.MAP:
+		return errors.New("an unknown kind of field")
+	}
+	return nil
+}
+
+func (r *shallowReader) Discard(n int) (int, error) {
+	return r.thriftReader.(interface{ Discard(int) (int, error) }).Discard(n)
+}
+
+// checkCounts compares the sizes and counts that a file states with each other and with its length.
+func checkCounts(file *parquet.File) error {
+	rowsLeft, bytesLeft := file.NumRows(), file.Size()
+	for _, group := range file.Metadata().RowGroups {
+		if rowsLeft -= group.NumRows; group.NumRows < 0 || rowsLeft < 0 {
+			return errCountsDisagree
+		}
+		for i := range group.Columns {
+			chunk := &group.Columns[i].MetaData
+			if bytesLeft -= chunk.TotalCompressedSize; chunk.TotalCompressedSize < 0 || bytesLeft < 0 {
+				return errCountsDisagree
+			}
+		}
+	}
+	if rowsLeft != 0 {
+		return errCountsDisagree
+	}
+	return nil
+}
+
+var errCountsDisagree = errors.New("its sizes and counts disagree")
