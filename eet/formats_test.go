@@ -10,8 +10,10 @@ import (
 	"testing"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/xuri/excelize/v2"
 
 	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/segment"
 )
 
 func refused(t *testing.T, err error, cause string) {
@@ -75,6 +77,10 @@ func TestVersion1StillReads(t *testing.T) {
 func TestReadsWhatOthersWrite(t *testing.T) {
 	for name, text := range map[string]string{
 		"spreadsheet": "\ufeffTimes of May;;\r\n\r\ntask;cpu (ms);gpu (ms)\r\nblur;500;50,0\r\nfft;200;n/a\r\nTotal;700;50\r\n",
+		"summaries":   "Times in ms\n\nJob,cpu,gpu\nblur,500,50\nfft,200,\nTotal,700,50\nAverage,350,50\n",
+		"row units":   ",Job,cpu,gpu\n,blur (ms),500,50\n,fft (s),0.2,\n",
+		"price row":   "Machine,cpu,gpu\nblur,0.5,0.05\nfft,0.2,\n\nPrice ($/h),0.1,0.9\nMax count,4,\nvCPUs,2,8\n",
+		"sideways":    "Instance;Disk;$/hour;Max;blur (ms);fft (ms)\ncpu;80;0,1;4;500;200\ngpu;80;0,9;;50;\n",
 		"units":       "task_type (ms),cpu,gpu\nblur,0.5 s,50\nfft,200,inf\n",
 		"data frame":  ",task_type,cpu,gpu\n0,blur,0.5,0.05\n1,fft,0.2,\n",
 		"reordered":   "cpu,gpu,task_type,Notes\n0.5,0.05,blur,checked\n0.2,,fft,\n",
@@ -84,12 +90,39 @@ func TestReadsWhatOthersWrite(t *testing.T) {
 			"gpu": {"('blur', 1)": {"null": 20}, "('fft', 1)": {"null": 0.0}}, "gpu_unconsolidated": {"('blur', 1)": {"null": 7}}}`,
 	} {
 		m := must(readText(t, text))
-		m.Caveats = nil
+		m.Caveats, m.BesidePrices = nil, false
 		same(t, name, m, sample(), 1e-15)
 	}
 	same(t, "braun", must(readText(t, "2 3 2\r\n1\r\n2\r\n3\r\n4\r\n5\r\n6\r\n")), matrixOf([]float64{1, 2, 3}, []float64{4, 5, 6}), 0)
 	same(t, "classic braun", len(must(readText(t, strings.Repeat("1.5\r\n", 8192))).TaskTypes), 512, 0)
+	same(t, "shares", must(readText(t, "task,a,Share\nx,1,75%\ny,1,0.25\nSum,2,100%\n")).Mix, Mix{0.75, 0.25}, 0)
 	same(t, "a task called sum", must(readText(t, "task_type,a\nfft,1\nsum,3\n")).TaskTypes, []string{"fft", "sum"}, 0)
+}
+
+func TestNamesThatLookLikeAsidesComeBack(t *testing.T) {
+	m := sample()
+	m.TaskTypes, m.MachineTypes = []string{"total", "sleep (ms)"}, []string{"cost", "share"}
+	path := filepath.Join(t.TempDir(), "eet.csv")
+	must(m.Save(path, SaveOptions{}))
+	same(t, "matrix", must(Read(path, ReadOptions{})), m, 0)
+}
+
+func TestTimesAndPricesOnTwoSheets(t *testing.T) {
+	book, path := excelize.NewFile(), filepath.Join(t.TempDir(), "fleet.xlsx")
+	must(book.NewSheet("Times"))
+	for sheet, rows := range map[string][][]any{
+		"Sheet1": {{"Instance", "$/h"}, {"cpu", 0.1}, {"gpu", 0.9}},
+		"Times":  {{"Job", "cpu", "gpu"}, {"blur", 0.5, 0.05}, {"fft", 0.2}},
+	} {
+		for i, row := range rows {
+			must(0, book.SetSheetRow(sheet, must(excelize.CoordinatesToCellName(2, i+2)), &row))
+		}
+	}
+	must(0, book.SaveAs(path))
+	want := sample()
+	want.BesidePrices = true
+	same(t, "matrix", must(Read(path, ReadOptions{})), want, 0)
+	same(t, "price", must(must(segment.ReadPrices(path)).Of("gpu")).USDPerHour, 0.9, 0)
 }
 
 func TestReadsADataFrameFromParquet(t *testing.T) {

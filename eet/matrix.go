@@ -42,6 +42,7 @@ type Matrix struct {
 	Extrapolated     [][]bool      // cells that reach outside the measured sizes
 	ObjectiveSeconds []float64     // by task type; 0 where there is none
 	Caveats          []string      // what a user of the numbers should know
+	BesidePrices     bool          // its file also holds prices, for [segment.ReadPrices]
 }
 
 // CanRun reports whether a cell holds a time.

@@ -64,7 +64,7 @@ func (m *Matrix) readWeights(path string, absent float64) ([]float64, error) {
 			return row.Errorf("task type %q is already on line %d", m.TaskTypes[i], lines[i])
 		}
 		lines[i] = row.Line
-		weights[i], err = readWeight(row, shares)
+		weights[i], err = row.Share(shares)
 		return err
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/parquetfile"
 	"github.com/perfkit/perfkit/internal/table"
 )
 
@@ -31,7 +32,7 @@ func Read(path string, opts ReadOptions) (*Matrix, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, err := decode(path, data, cmp.Or(opts.Unit, 1))
+	m, err := decode(path, data, opts.Unit)
 	if err == nil {
 		err = m.Check()
 	}
@@ -46,7 +47,7 @@ func Read(path string, opts ReadOptions) (*Matrix, error) {
 
 func decode(path string, data []byte, unit float64) (*Matrix, error) {
 	switch {
-	case bytes.HasPrefix(data, []byte(parquetSignature)):
+	case bytes.HasPrefix(data, []byte(parquetfile.Signature)):
 		return readParquet(path, data, unit)
 	case table.IsWorkbook(data):
 		return readCSV(path, data, unit)
@@ -55,12 +56,12 @@ func decode(path string, data []byte, unit float64) (*Matrix, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) && unit != 1:
+	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) && cmp.Or(unit, 1) != 1:
 		return nil, input.Errorf("a JSON matrix has its own unit, so leave out --unit")
 	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")):
 		return readJSON(path, text)
 	case isBraun(text):
-		return readBraun(path, string(text), unit)
+		return readBraun(path, string(text), cmp.Or(unit, 1))
 	}
 	return readCSV(path, data, unit)
 }

@@ -19,13 +19,10 @@ func (m *Matrix) records() (header []string, records []record) {
 	if m.Distributions == nil {
 		header = []string{"task_type"}
 		for _, name := range m.MachineTypes {
-			if table.NewColumn(0, name).TimeUnit() != 0 || isNotMachine(name) {
-				name += " (s)" // or it would be read as stating a unit, or as no machine type
-			}
-			header = append(header, name)
+			header = append(header, markedAsTime(name, isNotMachine))
 		}
 		for i, row := range m.Seconds {
-			records = append(records, record{m.TaskTypes[i : i+1], row})
+			records = append(records, record{[]string{markedAsTime(m.TaskTypes[i], isNotTask)}, row})
 		}
 		return header, records
 	}
@@ -41,6 +38,14 @@ func (m *Matrix) records() (header []string, records []record) {
 		}
 	}
 	return []string{"task_type", "machine_type", "probability", "seconds"}, records
+}
+
+// markedAsTime adds a unit to a name that would otherwise be read as stating one, or be left out.
+func markedAsTime(name string, isAside func(*table.Column) bool) string {
+	if title := table.NewColumn(0, name); title.TimeUnit() != 0 || isAside(title) {
+		return name + " (s)"
+	}
+	return name
 }
 
 func writeCSV(e *export) error {

@@ -65,7 +65,7 @@ func ReadWorkload(path string) (*Workload, error) {
 			return err
 		}
 		if counts != nil {
-			if request.Count, err = readWeight(row, counts); err != nil {
+			if request.Count, err = row.Share(counts); err != nil {
 				return err
 			}
 		}
@@ -77,14 +77,6 @@ func ReadWorkload(path string) (*Workload, error) {
 		w.Functions[at].Sizes = append(w.Functions[at].Sizes, request)
 		return nil
 	})
-}
-
-func readWeight(row table.Row, column *table.Column) (float64, error) {
-	weight, err := row.Number(column)
-	if err == nil && weight < 0 {
-		err = row.Errorf("%s in column %q is negative", row.Text(column), column.Title)
-	}
-	return weight, err
 }
 
 // merged returns each size that is asked for once, in rising order.

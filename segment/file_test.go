@@ -106,6 +106,9 @@ func TestReadPrices(t *testing.T) {
 	for _, text := range []string{
 		"machine,usd_per_hour,max_count,billing_step\ncpu,0.072,4,\ngpu,$1.80,,100ms\n",
 		"\ufeffTarget;Max count;USD per second;Billing step (ms)\r\ncpu;4;0,00002;\r\ngpu;unlimited;0,0005;100\r\n",
+		"Instance,vCPUs,Cost ($/month),Max,billing step\ncpu,2,52.56,4,\ngpu,8,$1.80/h,,0.1 s\n",
+		"Task;cpu (ms);gpu (ms);Notes\nblur;5;1;\n\nPrice per hour;0,072;1,8;on demand\nMax count;4;;\nBilling step;;100 ms;\n",
+		"task,machine,time,$/h,quota,billing_step\na,cpu,1,0.072,4,\nb,cpu,2,0.072,4,\na,gpu,1,1.8,,100ms\n",
 	} {
 		got, err := ReadPrices(fileWith(t, "prices.csv", text))
 		if err != nil {
@@ -117,7 +120,11 @@ func TestReadPrices(t *testing.T) {
 	}
 	const header = "machine,usd_per_hour\n"
 	for want, text := range map[string]string{
-		`:1: no column is called "usd_per_hour"`:   "machine,price\ncpu,1",
+		`no column is called "usd_per_hour"`:       "machine,cores\ncpu,1",
+		"does not say for how long":                "machine,price\ncpu,1",
+		"is not in dollars":                        "machine,€/h\ncpu,1",
+		"are all prices":                           "machine,spot $/h,on-demand $/h\ncpu,1,2",
+		`:3: "1x" in column "gpu"`:                 "task,cpu,gpu\nblur,1,2\n$/h,1,1x",
 		":1: there are no prices":                  header,
 		":2: the price of":                         header + "cpu,-1",
 		":2: the cell":                             header + "cpu,",

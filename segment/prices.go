@@ -1,11 +1,15 @@
 package segment
 
 import (
+	"cmp"
+	"errors"
+	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/perfkit/perfkit/internal/input"
 	"github.com/perfkit/perfkit/internal/table"
-	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/model"
 )
 
 // Price is the terms on which one target, or machine type, is rented.
@@ -31,21 +35,96 @@ func (p *Prices) Of(name string) (Price, error) {
 	return price, nil
 }
 
-// ReadPrices reads a table with the columns machine (or target) and usd_per_hour (or
-// usd_per_second), and optionally max_count and billing_step.
+// PricesOf returns the prices that models were profiled with. File is for messages.
+func PricesOf(file string, models []*model.Model) (*Prices, error) {
+	prices := &Prices{File: file}
+	for _, m := range models {
+		if m.Setup.USDPerHour != nil {
+			prices.List = append(prices.List, Price{Name: m.Target, USDPerHour: *m.Setup.USDPerHour})
+		}
+	}
+	return prices.oneEach()
+}
+
+// Prices returns the prices that the plan was made with. File is for messages.
+func (p *Plan) Prices(file string) (*Prices, error) {
+	prices := &Prices{File: file}
+	for _, f := range p.Functions {
+		for _, t := range f.Targets {
+			if f.Priced {
+				prices.List = append(prices.List, Price{Name: t.Name, USDPerHour: t.USDPerHour})
+			}
+		}
+	}
+	return prices.oneEach()
+}
+
+// oneEach keeps one price of a target that several functions share.
+func (p *Prices) oneEach() (*Prices, error) {
+	slices.SortStableFunc(p.List, func(a, b Price) int { return cmp.Compare(a.Name, b.Name) })
+	if p.List = slices.Compact(p.List); len(p.List) == 0 {
+		return nil, input.At(p.File, 0, "%w", ErrNoPrices)
+	}
+	for i, price := range p.List[1:] {
+		if price.Name == p.List[i].Name {
+			return nil, input.At(p.File, 0, "its functions give %q different prices: pass --prices with a table", price.Name)
+		}
+	}
+	return p, nil
+}
+
+// Titles that people give the columns of a price list, perfkit's own first.
+var (
+	MachineTitles  = []string{"machine", "target", "machine_type", "instance", "instance_type", "vm", "server", "hardware"}
+	MaxCountTitles = []string{"max_count", "max_instances", "max_machines", "quota", "available"}
+)
+
+// ErrNoPrices says that a table has no column or row of prices.
+var ErrNoPrices = errors.New("there are no prices")
+
+// ReadPrices reads a table with the columns machine and usd_per_hour, and optionally max_count and
+// billing_step. It may run sideways, be a part of a larger table, or be any sheet of a workbook.
 func ReadPrices(path string) (*Prices, error) {
-	t, err := table.ReadFile(path, "machine", "target", "usd_per_hour")
+	data, err := input.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	columns, err := findPriceColumns(t)
+	sheets, err := table.ReadAll(path, data, append([]string{"usd_per_hour", "task_type", "task"}, MachineTitles...)...)
 	if err != nil {
 		return nil, err
 	}
-	prices, lines := &Prices{File: path}, map[string]int{}
+	for _, t := range sheets {
+		if slices.ContainsFunc(t.Columns, (*table.Column).IsPrice) {
+			return readPrices(t, false)
+		}
+		if first, titles := t.RowTitles(); slices.ContainsFunc(titles, (*table.Column).IsPrice) {
+			if t, err = t.Transpose(first); err != nil {
+				return nil, err
+			}
+			return readPrices(t, true)
+		}
+	}
+	return nil, sheets[0].Errorf(`%w: no column is called "usd_per_hour"; the header has %s`, ErrNoPrices, table.Titles(sheets[0].Columns))
+}
+
+func readPrices(t *table.Table, sideways bool) (*Prices, error) {
+	columns, err := findPriceColumns(t, sideways)
+	if err != nil {
+		return nil, err
+	}
+	prices, lines := &Prices{File: t.Name}, map[string]int{}
 	err = t.Each(func(row table.Row) error {
+		if sideways && !strings.ContainsAny(row.Text(columns.price), "0123456789") {
+			return nil // a column of notes or shares beside the machines
+		}
 		price, err := columns.read(row)
+		if sideways {
+			price.Name = table.NewColumn(0, price.Name).Name // without the unit of the times below it
+		}
 		if first := lines[price.Name]; err == nil && first != 0 {
+			if listed, _ := prices.Of(price.Name); reflect.DeepEqual(listed, price) {
+				return nil // a table of times may repeat it for each task type
+			}
 			return row.Errorf("%q already has a price, on line %d", price.Name, first)
 		}
 		prices.List, lines[price.Name] = append(prices.List, price), row.Line
@@ -60,32 +139,37 @@ func ReadPrices(path string) (*Prices, error) {
 	return prices, nil
 }
 
-type priceColumns struct {
-	name, price, maxCount, billingStep *table.Column
-	toHourly                           float64
-}
+type priceColumns struct{ name, price, maxCount, billingStep *table.Column }
 
-func findPriceColumns(t *table.Table) (c priceColumns, err error) {
-	c = priceColumns{maxCount: t.Find("max_count"), billingStep: t.Find("billing_step"), toHourly: 1}
-	if c.name, err = t.Require("machine", "target", "machine_type", "name"); err != nil {
-		return c, err
+func findPriceColumns(t *table.Table, sideways bool) (c priceColumns, err error) {
+	c = priceColumns{name: t.Columns[0], maxCount: t.Find(MaxCountTitles...), billingStep: t.Find("billing_step")}
+	if !sideways {
+		if short := t.Find("max", "limit"); short != nil && short.Unit == "" { // as a row, it would be a summary
+			c.maxCount = cmp.Or(c.maxCount, short)
+		}
+		if c.name, err = t.Require(append(slices.Clone(MachineTitles), "name", "type")...); err != nil {
+			return c, err
+		}
 	}
-	c.price, err = t.Require("usd_per_hour", "usd/h", "usd/hour", "price_per_hour", "hourly_price")
-	if perSecond := t.Find("usd_per_second", "usd/s"); err != nil && perSecond != nil {
-		c.price, c.toHourly, err = perSecond, units.SecondsPerHour, nil
+	if c.price = t.Find("usd_per_hour"); c.price != nil {
+		return c, nil
 	}
-	return c, err
+	prices := slices.DeleteFunc(slices.Clone(t.Columns), func(column *table.Column) bool { return !column.IsPrice() })
+	if len(prices) > 1 {
+		return c, t.Errorf(`%s are all prices: call the one to use "usd_per_hour"`, table.Titles(prices))
+	}
+	c.price = prices[0]
+	return c, nil
 }
 
 func (c priceColumns) read(row table.Row) (price Price, err error) {
 	if price.Name, err = row.Name(c.name); err != nil {
 		return price, err
 	}
-	dollars, err := row.Dollars(c.price)
-	if err != nil {
+	if price.USDPerHour, err = row.USDPerHour(c.price); err != nil {
 		return price, err
 	}
-	if price.USDPerHour = dollars * c.toHourly; dollars < 0 || price.USDPerHour > MaxUSDPerHour {
+	if price.USDPerHour < 0 || price.USDPerHour > MaxUSDPerHour {
 		return price, row.Errorf("the price of %q must be from 0 to %g dollars an hour", price.Name, MaxUSDPerHour)
 	}
 	if text := strings.ToLower(row.Text(c.maxCount)); !row.Blank(c.maxCount) && text != "inf" && text != "unlimited" {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"slices"
 	"strings"
 
@@ -16,7 +15,6 @@ import (
 	"github.com/perfkit/perfkit/eet/sizing"
 	"github.com/perfkit/perfkit/internal/input"
 	"github.com/perfkit/perfkit/internal/units"
-	"github.com/perfkit/perfkit/segment"
 )
 
 func fleetCommand() *cli.Command {
@@ -25,13 +23,15 @@ func fleetCommand() *cli.Command {
 		Usage:     "find the cheapest fleet for a throughput or a makespan, or the fastest for a budget",
 		ArgsUsage: "[EET]",
 		Description: `The answer is exact, or comes with a proven gap if the search runs out of time.
+Without --prices it takes those in the matrix's own file, or else prices.csv, or else
+those in the plan.json or models.json beside the matrix.
 Exits 3 if no fleet meets the target.
 
     perfkit fleet eet.csv --prices prices.csv --throughput 125 --calibrate runs.csv
     perfkit fleet --makespan 10min --tasks 100k --routing affinity
     perfkit fleet --budget 5/h --frontier`,
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "prices", Value: "prices.csv", Usage: "read machine, usd_per_hour and max_count from `FILE`", TakesFile: true},
+			&cli.StringFlag{Name: "prices", Usage: "read machine, usd_per_hour and max_count from `FILE`, or a plan's or models' prices", TakesFile: true},
 			&cli.StringFlag{Name: "throughput", Usage: "deliver `RATE` tasks, as in 125 (a second) or 2M/h"},
 			&cli.StringFlag{Name: "makespan", Usage: "finish a bag of --tasks in `TIME`"},
 			&cli.StringFlag{Name: "tasks", Usage: "the bag holds `N` tasks"},
@@ -178,10 +178,7 @@ func fleetProblemOf(c *cli.Context, path string) (p sizing.Problem, calibration 
 	if p.Mix, err = mixOf(c, p.Matrix); err != nil {
 		return p, nil, err
 	}
-	prices, err := segment.ReadPrices(c.String("prices"))
-	if err != nil && !c.IsSet("prices") && errors.Is(err, fs.ErrNotExist) {
-		err = input.Errorf("a fleet needs prices: pass --prices with a table of machine and usd_per_hour")
-	}
+	prices, err := fleetPrices(c, path, p.Matrix)
 	if err != nil {
 		return p, nil, err
 	}

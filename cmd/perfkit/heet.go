@@ -23,7 +23,7 @@ func heetCommand() *cli.Command {
 		ArgsUsage: "[EET]",
 		Description: `HEET is the time a task would take if all the fleet's machines were alike and
 delivered as much from one shared queue. The mix defaults to that of the workload
-which the matrix was made for, and otherwise is even.
+which the matrix was made for, or its column of shares, and otherwise is even.
 Exits 3 if one shared queue cannot serve the mix.
 
     perfkit heet eet.csv --fleet cpu=9,gpu=4 --mix blur=0.7,fft=0.3 --tasks 10k
@@ -98,7 +98,7 @@ func runHEET(c *cli.Context) error {
 	if err == nil && result.Throughput == 0 {
 		return errAnswerNo
 	}
-	wrote(c, "", "perfkit fleet "+sameMatrix(c, path)+" --prices prices.csv --throughput "+units.Amount(result.Throughput))
+	wrote(c, "", "perfkit fleet "+sameMatrix(c, path)+" --throughput "+units.Amount(result.Throughput))
 	return err
 }
 

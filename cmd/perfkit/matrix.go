@@ -67,7 +67,7 @@ func mixFlag() cli.Flag {
 func mixOf(c *cli.Context, m *eet.Matrix) (eet.Mix, error) {
 	switch text := c.String("mix"); {
 	case text == "" && m.Mix != nil:
-		note(c, "Using the mix of the workload that the matrix was made for; --mix sets another.")
+		note(c, "Using the mix that came with the matrix; --mix sets another.")
 		return m.Mix, nil
 	case text == "" || text == "even":
 		return m.EvenMix(), nil

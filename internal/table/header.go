@@ -30,6 +30,9 @@ var (
 // NewColumn describes the column with the given title.
 func NewColumn(index int, title string) *Column {
 	column := &Column{Index: index, Title: title, Name: title}
+	if !strings.ContainsAny(title, ")]") {
+		return column
+	}
 	if match := bracketedUnit.FindStringSubmatch(title); match != nil && !capitalLetter.MatchString(match[2]) {
 		column.Unit = match[2]
 		if column.TimeUnit() != 0 {
@@ -46,6 +49,16 @@ func (c *Column) TimeUnit() float64 {
 	}
 	seconds, _ := units.ParseTimeUnit(c.Unit)
 	return seconds
+}
+
+var unitInCaption = regexp.MustCompile(`(?i)(?:\bin |[(\[]|\bunits?\W+)([nuµμm]?s|(?:nano|micro|milli)?seconds|minutes|hours)(?:[)\]\s.,;]|$)`)
+
+// CaptionUnit returns the unit of time in a caption such as "Times in ms", or "" unless it names just one.
+func (t *Table) CaptionUnit() string {
+	if matches := unitInCaption.FindAllStringSubmatch(t.Caption, 2); len(matches) == 1 && matches[0][1] != "US" {
+		return strings.ToLower(matches[0][1])
+	}
+	return ""
 }
 
 // Split separates "time (ms)", "time_ms" or "time in ms" into a name and a unit.

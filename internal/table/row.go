@@ -23,10 +23,17 @@ func (r Row) Errorf(format string, args ...any) error {
 
 // Text returns a cell without surrounding space, or exactly as it was given to a [Writer].
 func (r Row) Text(c *Column) string {
-	if c == nil || c.Index >= len(r.cells) || r.cells[c.Index] == "" {
+	if cell := r.cell(c); cell != "" {
+		return cellText(cell)
+	}
+	return ""
+}
+
+func (r Row) cell(c *Column) string {
+	if c == nil || !r.Reaches(c) {
 		return ""
 	}
-	return cellText(r.cells[c.Index])
+	return r.cells[c.Index]
 }
 
 // Name returns the text of a cell that must not be empty.
@@ -63,10 +70,17 @@ func (r Row) Count(c *Column) (int, error) {
 	return int(value), err
 }
 
-// Dollars reads a number that may carry a dollar sign.
-func (r Row) Dollars(c *Column) (float64, error) {
-	text := strings.TrimSuffix(strings.TrimPrefix(r.Text(c), "USD"), "USD")
-	return r.number(c, strings.TrimSpace(strings.Trim(text, "$")))
+// Share reads a number that is not negative, and may be a percentage.
+func (r Row) Share(c *Column) (float64, error) {
+	text, percent := strings.CutSuffix(r.Text(c), "%")
+	value, err := r.number(c, strings.TrimSpace(text))
+	if percent {
+		value /= 100
+	}
+	if err == nil && value < 0 {
+		err = r.fault(c, "is negative")
+	}
+	return value, err
 }
 
 // Seconds reads a time. Its unit is the cell's own, as in "12 ms", or else the title's, or else
@@ -171,6 +185,9 @@ func (r Row) fault(c *Column, cause string) error {
 		if c.Title != "" {
 			where = "column " + strconv.Quote(c.Title)
 		}
+	}
+	if c != nil && r.table.lines != nil {
+		r.Line, where = r.table.lines[c.Index], "column "+strconv.Quote(r.Text(r.table.Columns[0]))
 	}
 	if r.Text(c) == "" {
 		return r.Errorf("the cell in %s is empty", where)

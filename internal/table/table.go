@@ -35,6 +35,8 @@ type Table struct {
 	Name    string    // the file, for messages
 	Line    int       // the header's line
 	Columns []*Column // up to the last that has a title
+	Caption string    // the text above the header
+	Sheet   string    // in a workbook
 	// UnreadSheets names a workbook's other sheets that hold something.
 	UnreadSheets []string
 
@@ -42,6 +44,7 @@ type Table struct {
 	head    []record // read ahead, and not yet handed out
 	next    source
 	numbers notation
+	lines   []int // of each column, in a transposed table
 }
 
 // record is one row as stored. Its cells are valid until the source is called again.
@@ -65,6 +68,15 @@ func ReadFile(path string, hints ...string) (*Table, error) {
 // Read opens a table held in memory. See [Open] for hints.
 func Read(name string, data []byte, hints ...string) (*Table, error) {
 	return Open(name, bytes.NewReader(data), hints...)
+}
+
+// ReadAll is [Read] for every sheet of a workbook that holds a table. Text has one table.
+func ReadAll(name string, data []byte, hints ...string) ([]*Table, error) {
+	if IsWorkbook(data) {
+		return openSheets(name, bytes.NewReader(data), hints)
+	}
+	t, err := Read(name, data, hints...)
+	return []*Table{t}, err
 }
 
 // Open reads the header of delimited text or an xlsx workbook. Hints are optional
@@ -98,6 +110,9 @@ func start(name string, next source, separator rune, hints []string) (*Table, er
 	}
 	at := findHeader(t.head, hints)
 	header := t.head[at]
+	for _, above := range t.head[:at] {
+		t.Caption += strings.Join(above.cells, " ") + "\n"
+	}
 	if separator == ' ' && header.cells[0] == "#" {
 		header.cells = header.cells[1:]
 	}

@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -27,6 +28,15 @@ func IsWorkbook(data []byte) bool { return bytes.HasPrefix(data, []byte(zipSigna
 
 // openWorkbook reads the first visible sheet that has a hinted column, or else the first that holds anything.
 func openWorkbook(name string, r io.Reader, hints []string) (*Table, error) {
+	tables, err := openSheets(name, r, hints)
+	if err != nil {
+		return nil, err
+	}
+	return tables[max(0, slices.IndexFunc(tables, func(t *Table) bool { return t.Find(hints...) != nil }))], nil
+}
+
+// openSheets passes over a sheet whose header is at fault, unless that leaves none with a hinted column.
+func openSheets(name string, r io.Reader, hints []string) (tables []*Table, err error) {
 	sheets, err := readSheets(r)
 	if err != nil {
 		return nil, input.At(name, 0, "cannot read it as an xlsx workbook: %w", err)
@@ -34,18 +44,24 @@ func openWorkbook(name string, r io.Reader, hints []string) (*Table, error) {
 	if len(sheets) == 0 {
 		return nil, input.At(name, 0, "the workbook is empty")
 	}
-	chosen := max(0, slices.IndexFunc(sheets, func(s sheet) bool {
+	var fault error
+	for _, s := range sheets {
 		t, err := start(name, s.source(), inWorkbook, hints)
-		return err == nil && t.Find(hints...) != nil
-	}))
-	t, err := start(name, sheets[chosen].source(), inWorkbook, hints)
-	if err != nil {
-		return nil, err
+		if err != nil {
+			fault = cmp.Or(fault, err)
+			continue
+		}
+		t.Sheet, tables = s.name, append(tables, t)
+		for _, other := range sheets {
+			if other.name != s.name {
+				t.UnreadSheets = append(t.UnreadSheets, other.name)
+			}
+		}
 	}
-	for _, other := range slices.Delete(sheets, chosen, chosen+1) {
-		t.UnreadSheets = append(t.UnreadSheets, other.name)
+	if fault != nil && !slices.ContainsFunc(tables, func(t *Table) bool { return t.Find(hints...) != nil }) {
+		return nil, fault
 	}
-	return t, nil
+	return tables, nil
 }
 
 type sheet struct {

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/perfkit/perfkit/eet"
+	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/model"
+	"github.com/perfkit/perfkit/segment"
+)
+
+// fleetPrices reads --prices, or else the first prices that it finds with the matrix.
+func fleetPrices(c *cli.Context, matrixPath string, m *eet.Matrix) (*segment.Prices, error) {
+	if c.IsSet("prices") {
+		return pricesIn(c.String("prices"))
+	}
+	dir := filepath.Dir(matrixPath)
+	paths := []string{"prices.csv", filepath.Join(dir, planFile), filepath.Join(dir, modelsFile)}
+	if m.BesidePrices {
+		paths = []string{matrixPath}
+	}
+	for _, path := range paths {
+		if _, err := os.Stat(path); err != nil {
+			continue
+		}
+		prices, err := pricesIn(path)
+		if err == nil {
+			note(c, "Using the prices in %s; --prices names others.", path)
+		}
+		if !errors.Is(err, segment.ErrNoPrices) || filepath.Ext(path) != ".json" {
+			return prices, err
+		}
+	}
+	return nil, input.Errorf("a fleet needs prices: pass --prices with a table of machine and usd_per_hour")
+}
+
+// pricesIn reads the prices of a table, a plan or models.
+func pricesIn(path string) (*segment.Prices, error) {
+	switch kindOf(path) {
+	case kindPlan:
+		plan, err := segment.Load(path)
+		if err != nil {
+			return nil, err
+		}
+		return plan.Prices(path)
+	case kindModels:
+		set, err := model.Load(path)
+		if err != nil {
+			return nil, err
+		}
+		return segment.PricesOf(path, set.Models)
+	}
+	return segment.ReadPrices(path)
+}
