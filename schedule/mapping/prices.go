@@ -32,8 +32,10 @@ type share struct {
 	seconds  float64 // of the whole row on that cluster
 }
 
+// A heuristic's bound gets effort in proportion to the matrix, within limits, so that it does not dwarf the heuristic.
+const quickMarketPerCell, leastMarket, quickMarket = 30, 2e5, 60e6
+
 const (
-	quickMarket    = 60e6  // the effort that a heuristic's bound gets
 	leastPrice     = 1e-30 // as a share of the highest
 	negligibleLog  = 8     // a share below e^-8 of the row's largest is dropped
 	balancingSteps = 40    // between two splits

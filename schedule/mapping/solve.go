@@ -145,7 +145,7 @@ func (o Options) check(in *instance) error {
 
 // mapOntoPool returns the result so far and the part of the pool that it may use.
 func (s solver) mapOntoPool(in *instance, budget phase) (*Result, subset, error) {
-	m := in.newMarket(s.marketEffort(budget))
+	m := in.newMarket(s.marketEffort(in, budget))
 	result := &Result{LowerBound: m.lowerBound()}
 	if s.Provision == 0 && (s.Select == 0 || s.Select >= in.machines()) {
 		result.Schedule, result.LowerBound = s.run(m, result.LowerBound, budget)
@@ -177,14 +177,14 @@ func (s solver) runOn(in *instance, budget phase) Schedule {
 	if at := slices.IndexFunc(heuristics, func(h heuristic) bool { return h.name == s.Algorithm }); at >= 0 {
 		return heuristics[at].run(in)
 	}
-	m := in.newMarket(s.marketEffort(budget))
+	m := in.newMarket(s.marketEffort(in, budget))
 	schedule, _ := m.search(m.lowerBound(), s.random, budget)
 	return schedule
 }
 
-func (s solver) marketEffort(budget phase) float64 {
+func (s solver) marketEffort(in *instance, budget phase) float64 {
 	if s.Algorithm == Search {
 		return budget.left() / 2
 	}
-	return quickMarket
+	return max(leastMarket, min(quickMarketPerCell*float64(len(in.rows)*in.clusters()), quickMarket))
 }
