@@ -2,6 +2,7 @@ package eet
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -18,6 +19,9 @@ var taskTypeTitles = []string{"task_type", "task", "task_types", "tasks"}
 
 // timeTitles are what the column of times is called in a table with a row for each cell.
 var timeTitles = []string{"seconds", "time", "eet"}
+
+// ErrMeasurements is for a file of runs that was given in place of a matrix.
+var ErrMeasurements = errors.New("these are measurements, not a matrix: run perfkit fit on them, then perfkit eet")
 
 // readCSV reads a matrix from delimited text or a workbook. A unit of 0 is one that the user did not give.
 func readCSV(path string, data []byte, unit float64) (*Matrix, error) {
@@ -43,7 +47,7 @@ func readCSV(path string, data []byte, unit float64) (*Matrix, error) {
 	}
 	read := readWide
 	if t.Find(timeTitles...) != nil && t.Find("size") != nil && t.Find(taskTypeTitles...) == nil {
-		return nil, input.At(t.Name, 0, "these are measurements, not a matrix: run perfkit fit on them, then perfkit eet")
+		return nil, ErrMeasurements
 	} else if t.Find(timeTitles...) != nil && t.Find(segment.MachineTitles...) != nil {
 		read = readLong
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 )
@@ -22,4 +23,18 @@ func isSameFile(a, b string) bool {
 	first, firstErr := os.Stat(a)
 	second, secondErr := os.Stat(b)
 	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}
+
+// startOf returns the first bytes of a regular file, and nothing of a pipe, which a look would consume.
+func startOf(path string) []byte {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, 64<<10))
+	return start
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/perfkit/perfkit/datasets/formats"
 	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/internal/input"
 	"github.com/perfkit/perfkit/internal/terminal"
@@ -31,6 +32,9 @@ func readMatrix(c *cli.Context, path string) (*eet.Matrix, error) {
 	}
 	m, err := eet.Read(path, eet.ReadOptions{Unit: unit})
 	if err != nil {
+		if formats.IsBenchmarkOutput(startOf(path)) {
+			err = input.At(path, 0, "%w", eet.ErrMeasurements)
+		}
 		return nil, err
 	}
 	warnOfCaveats(c, m)

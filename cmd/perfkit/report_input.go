@@ -1,7 +1,6 @@
 package main
 
 import (
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -40,15 +39,7 @@ func runFiles(dir string) (paths []string) {
 
 // kindOf judges a file by its start. Whatever is not perfkit's own is left to the importers, errors included.
 func kindOf(path string) fileKind {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return kindResults // a look would consume a pipe
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return kindResults
-	}
-	defer file.Close()
-	start, _ := io.ReadAll(io.LimitReader(file, 64<<10))
+	start := startOf(path)
 	if key := regexp.MustCompile(`^\W*(?:version"\s*:\s*\d+\W*)?(models|functions)"\s*:`).FindSubmatch(start); key != nil {
 		if string(key[1]) == "models" {
 			return kindModels

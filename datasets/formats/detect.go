@@ -61,10 +61,16 @@ func (r *reading) readStream(in io.Reader) error {
 	return read(data)
 }
 
+// IsBenchmarkOutput reports whether a file starts like a benchmarking tool's text or JSON.
+func IsBenchmarkOutput(start []byte) bool {
+	return isGoBenchmark(start) || isExtraPText(start) || isStarPU(start) || jsonSign.Match(start) && toolKey.Match(start)
+}
+
 const jsonOpening = `(\{\s*["}]|\[\s*[\[{\]])`
 
 var (
 	jsonSign = regexp.MustCompile(`\A\s*` + jsonOpening)
+	toolKey  = regexp.MustCompile(`"(results|benchmarks?|measurements|Action)"\s*:`)
 	lateJSON = regexp.MustCompile(`\n` + jsonOpening)
 )
 

@@ -11,6 +11,9 @@ import (
 	"github.com/perfkit/perfkit/internal/input"
 )
 
+// goProcs is the parameter that a name's final -8 gives.
+const goProcs = "gomaxprocs"
+
 var goResultSign = regexp.MustCompile(`(?m)^(Benchmark\S*\s+\d+\s+[\d.e+-]+ \S+/op|goos: \w+\r?$)`)
 
 func isGoBenchmark(start []byte) bool {
@@ -77,6 +80,6 @@ func goSeries(result *benchfmt.Result) series {
 	return series{
 		name: cmp.Or(string(base), "Benchmark"), machine: strings.TrimSpace(result.GetConfig("cpu")), sizeBase: 1000, line: line,
 		parameters: append(pathParameters(parts, "="),
-			parameter{"gomaxprocs", procs, setting}, parameter{"pkg", strings.TrimSpace(result.GetConfig("pkg")), setting}),
+			parameter{goProcs, procs, setting}, parameter{"pkg", strings.TrimSpace(result.GetConfig("pkg")), setting}),
 	}
 }

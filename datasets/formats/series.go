@@ -100,8 +100,11 @@ func resolveSeries(readings []*reading, opts *Options) error {
 		}
 	}
 	b := curveBuilder{opts: opts, at: map[placedCurve]int{}, nameMachines: len(machines) > 1 && opts.Target == ""}
-	b.settings = varyingSettings(families)
+	b.settings = varyingSettings(families, b.nameMachines)
 	for _, f := range families {
+		if m := f.members[0]; opts.TargetKey == "" && b.settings[[2]string{m.name, goProcs}] {
+			m.file.warn("each GOMAXPROCS is a function of its own: to compare them as targets, pass --target-key %s", goProcs)
+		}
 		for _, m := range f.members {
 			if err := b.add(f, m); err != nil {
 				return err
@@ -113,16 +116,20 @@ func resolveSeries(readings []*reading, opts *Options) error {
 }
 
 // varyingSettings finds the settings that have several values among benchmarks of one name.
-func varyingSettings(families []*family) map[[2]string]bool {
-	first, varies := map[[2]string]string{}, map[[2]string]bool{}
+// Where machines are the targets, each one's number of processors is a part of it, and no setting.
+func varyingSettings(families []*family, byMachine bool) map[[2]string]bool {
+	first, varies := map[[3]string]string{}, map[[2]string]bool{}
 	for _, f := range families {
 		for _, m := range f.members {
 			for _, p := range m.parameters {
-				which := [2]string{m.name, p.key}
+				which := [3]string{m.name, p.key}
+				if byMachine && p.key == goProcs {
+					which[2] = m.machine
+				}
 				if value, seen := first[which]; !seen {
 					first[which] = p.value
 				} else if value != p.value {
-					varies[which] = true
+					varies[[2]string{m.name, p.key}] = true
 				}
 			}
 		}
