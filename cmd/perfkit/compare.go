@@ -125,6 +125,13 @@ func warnOfWeakComparison(c *cli.Context, before, after []*model.Model, result *
 			break
 		}
 	}
+	for _, curve := range result.Curves {
+		if curve.HardToCompare && !curve.Regressed() {
+			warn(c, "%s on %s is ragged and the two sides share few sizes, so a change can hide: give profile the same list of --sizes for both",
+				curve.Function, curve.Target)
+			break
+		}
+	}
 	machines := map[[2]string]string{}
 	for _, m := range before {
 		machines[[2]string{m.Function, m.Target}] = m.Setup.Provenance.Machine

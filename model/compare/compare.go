@@ -19,6 +19,9 @@ import (
 // DefaultThreshold is the smallest change worth reporting, unless a user says otherwise.
 const DefaultThreshold = 0.05
 
+// raggedError is the cross-validated error past which a model is a poor stand-in for a run.
+const raggedError = 0.03
+
 // Result is a comparison of two sets of models.
 type Result struct {
 	Threshold  float64 `json:"threshold"`
@@ -36,6 +39,8 @@ type Curve struct {
 	Changes []Change `json:"changes"` // ascending
 	// NoiseAssumed is set when there were too few runs to learn the noise from.
 	NoiseAssumed bool `json:"noise_assumed,omitempty"`
+	// HardToCompare is set when the curve is ragged and the sides share few sizes, so that a change can hide.
+	HardToCompare bool `json:"hard_to_compare,omitempty"`
 }
 
 // Regressed reports whether some change is for the worse.
@@ -145,6 +150,7 @@ func (p pair) compare(threshold float64, curves int) Curve {
 		curve.Skipped = "no sizes with times in common"
 	} else {
 		curve.Overall, curve.NoiseAssumed = new(s.describe(0, len(s.ratios))), s.noiseAssumed
+		curve.HardToCompare = s.fewShared && max(p.before.Error, p.after.Error) > raggedError
 		curve.Changes = append(curve.Changes, s.changes(threshold, curves)...)
 	}
 	curve.Changes = append(curve.Changes, failures(NowFails, p.after, p.before)...)

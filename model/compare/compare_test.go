@@ -134,6 +134,15 @@ func TestFalseAlarmsAndDetection(t *testing.T) {
 	}
 }
 
+func TestOnlyARaggedCurveAtOtherSizesIsHardToCompare(t *testing.T) {
+	offGrid := func(e *experiment) { e.sizes, e.jitter = 19, true }
+	rough := usual.with(func(e *experiment) { e.time = ragged })
+	hard := func(before, after experiment) bool { return run(t, before, after, 1).Curves[0].HardToCompare }
+	if a, b, c := hard(rough, rough.with(offGrid)), hard(rough, rough), hard(usual, usual.with(offGrid)); !a || b || c {
+		t.Errorf("ragged at other sizes %v, ragged at the same %v, smooth at others %v", a, b, c)
+	}
+}
+
 func TestManyCurvesRaiseNoMoreFalseAlarms(t *testing.T) {
 	var alarms int
 	for seed := range 20 {

@@ -28,18 +28,23 @@ type series struct {
 	ratios       []ratio
 	freedom      float64 // degrees of freedom behind their variances
 	noiseAssumed bool
+	fewShared    bool // under half of either side's sizes were measured on the other
 }
 
 func (p pair) series() series {
 	var s series
 	noise := max(p.before.Noise, p.after.Noise) // stands in for a side that has no repeats
 	s.ratios = oneSided(p.after, p.before, noise)
+	shared := 0
 	for _, r := range oneSided(p.before, p.after, noise) {
-		if r.oldRuns == 0 { // sizes on both sides are already there
+		if r.oldRuns > 0 { // sizes on both sides are already there
+			shared++
+		} else {
 			r.log, r.oldRuns, r.newRuns = -r.log, r.newRuns, 0
 			s.ratios = append(s.ratios, r)
 		}
 	}
+	s.fewShared = 2*shared < min(len(p.before.Points), len(p.after.Points))
 	slices.SortFunc(s.ratios, func(a, b ratio) int { return cmp.Compare(a.min, b.min) })
 	for _, point := range slices.Concat(p.before.Points, p.after.Points) {
 		s.freedom += float64(point.Runs - 1)
