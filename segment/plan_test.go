@@ -125,7 +125,7 @@ func TestAnIslandThatOnlyJustMeetsTheObjectiveGoes(t *testing.T) {
 	wantSegments(t, mustMake(t, opts, ragged), "1..400:ragged 401..404: 405..408:ragged 409..1000:")
 	ragged.Error = 0.02
 	wantSegments(t, mustMake(t, opts, ragged), "1..400:ragged 401..1000:")
-	wantSegments(t, mustMake(t, opts, ragged, dear), "1..400:ragged 401..1000:dear")
+	wantSegments(t, mustMake(t, opts, ragged, dear), "1..400:ragged 401..404:dear 405..408:ragged 409..1000:dear") // it saves far more than the error
 }
 
 func TestWithoutPricesTheFastestWins(t *testing.T) {

@@ -15,17 +15,13 @@ type merger struct {
 	loss   float64 // the largest relative extra cost times the octaves that pay it; infinite if it is not allowed
 }
 
-// withoutIslands gives up narrow pieces that only just meet the objective, between two that have the
-// same other outcome. A ragged upper bound that runs along the objective would make dozens of them.
+// withoutIslands gives up narrow pieces that only just meet the objective between two that miss it.
+// A ragged upper bound that runs along the objective would make dozens of them.
 func (p planner) withoutIslands(all []piece) []piece {
-	pieces := slices.Clone(all)
+	late, pieces := choice{runs: true}, slices.Clone(all)
 	for i := 1; i+1 < len(pieces); i++ {
-		island, around := &pieces[i], pieces[i-1].label
-		if around != pieces[i+1].label || !p.isMarginal(*island) {
-			continue
-		}
-		if around.target == nil && around.runs || around.target != nil && p.qualifies(around.target, island.span) {
-			island.label = around
+		if pieces[i-1].label == late && pieces[i+1].label == late && p.isMarginal(pieces[i]) {
+			pieces[i].label = late
 		}
 	}
 	return joined(pieces)
