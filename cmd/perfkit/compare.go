@@ -25,7 +25,7 @@ threshold, or now fail.
     perfkit compare main.parquet branch.parquet
     perfkit compare old.txt new.txt --threshold 10% --markdown > comment.md`,
 		Flags: append([]cli.Flag{
-			&cli.StringFlag{Name: "threshold", Value: "5%", Usage: "report changes of more than `SHARE`"},
+			&cli.StringFlag{Name: "threshold", Value: units.Percent(compare.DefaultThreshold), Usage: "report changes of more than `SHARE`"},
 			&cli.BoolFlag{Name: "markdown", Usage: "print Markdown, as for a pull request", DisableDefaultText: true},
 			&cli.StringFlag{Name: "objective", Usage: "compare the plans for the objective `TIME` (default: the spec's)"},
 			&cli.StringFlag{Name: "prices", Usage: "make both plans with the prices in `FILE`", TakesFile: true},

@@ -33,7 +33,7 @@ Exits 3 if some sizes are infeasible; the plan is still written.
 			&cli.StringFlag{Name: "sizes", Usage: "plan the sizes `MIN..MAX` (default: all that were measured)"},
 			&cli.StringFlag{Name: "manifest", Usage: "read sizes, objectives and minimum instances from `FILE`", TakesFile: true},
 			&cli.StringFlag{Name: "billing-step", Usage: "bill each call in whole steps of `TIME`"},
-			&cli.StringFlag{Name: "request-share", Value: "1%", Usage: "request cost as `SHARE` of 1 s of minimum group"},
+			&cli.StringFlag{Name: "request-share", Value: units.Percent(segment.DefaultRequestShare), Usage: "request cost as `SHARE` of 1 s of minimum group"},
 			&cli.BoolFlag{Name: "sweep", Usage: "show cost against objective", DisableDefaultText: true},
 			outputFileFlag(planFile),
 		},
