@@ -332,3 +332,29 @@ func TestServeDrains(t *testing.T) {
 		running.Wait()
 	}
 }
+
+// echo answers at once, which leaves the gateway's own work.
+type echo struct{}
+
+func (echo) Start(context.Context, string, string) (Instance, error) { return echo{}, nil }
+func (echo) WarmUp(context.Context, int64) error                     { return nil }
+func (echo) Close() error                                            { return nil }
+
+func (echo) Call(_ context.Context, _ int64, input json.RawMessage) (Reply, error) {
+	return Reply{Output: input}, nil
+}
+
+func BenchmarkHandler(b *testing.B) {
+	g := must(New(b.Context(), testPlan(), echo{}, Options{Limits: usual}))
+	defer g.Close()
+	for _, bytes := range []int{16, 10_000, 100_000} {
+		body := `{"size": 1, "input": "` + strings.Repeat("x", bytes) + `"}`
+		b.Run(fmt.Sprint("bytes=", bytes), func(b *testing.B) {
+			for b.Loop() {
+				if status, answer := post(g, body); status != http.StatusOK {
+					b.Fatal(status, answer)
+				}
+			}
+		})
+	}
+}
