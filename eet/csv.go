@@ -15,7 +15,7 @@ import (
 )
 
 // taskTypeTitles are what the first column is called, perfkit's own word first.
-var taskTypeTitles = []string{"task_type", "task", "task_types", "tasks"}
+var taskTypeTitles = []string{"task_type", "task", "task_types", "tasks", "job", "job_type"}
 
 // timeTitles are what the column of times is called in a table with a row for each cell.
 var timeTitles = []string{"seconds", "time", "eet"}
@@ -33,7 +33,8 @@ func readCSV(path string, data []byte, unit float64) (*Matrix, error) {
 		_, titles := t.RowTitles()
 		return slices.ContainsFunc(append(titles, t.Columns...), (*table.Column).IsPrice)
 	})
-	if others := slices.DeleteFunc(slices.Clone(sheets), isPriceList); len(others) > 0 {
+	holdsNoTimes := func(t *table.Table) bool { return len(t.Columns) < 2 || isPriceList(t) }
+	if others := slices.DeleteFunc(slices.Clone(sheets), holdsNoTimes); len(others) > 0 {
 		sheets = others
 	}
 	t := sheets[max(0, slices.IndexFunc(sheets, func(t *table.Table) bool { return t.Find(taskTypeTitles...) != nil }))]
@@ -79,7 +80,7 @@ func readCell(row table.Row, column *table.Column, unit float64) (float64, error
 
 // readLong reads a row for each cell, or for each time of its distribution. A cell with no row cannot run.
 func readLong(t *table.Table, unit float64) (*Matrix, error) {
-	tasks, err := t.Require(append(slices.Clone(taskTypeTitles), "job", "function")...)
+	tasks, err := t.Require(append(slices.Clone(taskTypeTitles), "function")...)
 	if err != nil {
 		return nil, err
 	}

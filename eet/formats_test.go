@@ -81,6 +81,7 @@ func TestReadsWhatOthersWrite(t *testing.T) {
 		"row units":   ",Job,cpu,gpu\n,blur (ms),500,50\n,fft (s),0.2,\n",
 		"price row":   "Machine,cpu,gpu\nblur,0.5,0.05\nfft,0.2,\n\nPrice ($/h),0.1,0.9\nMax count,4,\nvCPUs,2,8\n",
 		"sideways":    "Instance;Disk;$/hour;Max;blur (ms);fft (ms)\ncpu;80;0,1;4;500;200\ngpu;80;0,9;;50;\n",
+		"last words":  "task,cpu_ms,gpu （ms）\nblur,500,50\nfft,200,\n",
 		"units":       "task_type (ms),cpu,gpu\nblur,0.5 s,50\nfft,200,inf\n",
 		"data frame":  ",task_type,cpu,gpu\n0,blur,0.5,0.05\n1,fft,0.2,\n",
 		"reordered":   "cpu,gpu,task_type,Notes\n0.5,0.05,blur,checked\n0.2,,fft,\n",
@@ -95,13 +96,14 @@ func TestReadsWhatOthersWrite(t *testing.T) {
 	}
 	same(t, "braun", must(readText(t, "2 3 2\r\n1\r\n2\r\n3\r\n4\r\n5\r\n6\r\n")), matrixOf([]float64{1, 2, 3}, []float64{4, 5, 6}), 0)
 	same(t, "classic braun", len(must(readText(t, strings.Repeat("1.5\r\n", 8192))).TaskTypes), 512, 0)
+	same(t, "a region", must(readText(t, "task,east_us\nx,1\n")).Seconds, [][]float64{{1}}, 0)
 	same(t, "shares", must(readText(t, "task,a,Share\nx,1,75%\ny,1,0.25\nSum,2,100%\n")).Mix, Mix{0.75, 0.25}, 0)
 	same(t, "a task called sum", must(readText(t, "task_type,a\nfft,1\nsum,3\n")).TaskTypes, []string{"fft", "sum"}, 0)
 }
 
 func TestNamesThatLookLikeAsidesComeBack(t *testing.T) {
 	m := sample()
-	m.TaskTypes, m.MachineTypes = []string{"total", "sleep (ms)"}, []string{"cost", "share"}
+	m.TaskTypes, m.MachineTypes = []string{"total", "sleep (ms)"}, []string{"cost", "gpu_ms"}
 	path := filepath.Join(t.TempDir(), "eet.csv")
 	must(m.Save(path, SaveOptions{}))
 	same(t, "matrix", must(Read(path, ReadOptions{})), m, 0)

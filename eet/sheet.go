@@ -90,7 +90,9 @@ func readWide(t *table.Table, unit float64) (_ *Matrix, err error) {
 	s := &sheet{lines: map[string]int{}}
 	if machines := machineColumn(t); machines != nil {
 		s.sideways = true
-		s.unitsOnly = slices.ContainsFunc(t.Columns, func(c *table.Column) bool { return c.Index != machines.Index && c.TimeUnit() != 0 })
+		s.unitsOnly = slices.ContainsFunc(t.Columns, func(c *table.Column) bool {
+			return c.Index != machines.Index && table.NewLabel(0, c.Title).TimeUnit() != 0
+		})
 		if !slices.ContainsFunc(t.Columns, (*table.Column).IsPrice) {
 			s.caveat("each row is read as a machine type: if they are task types, call the column %q task_type", machines.Title)
 		}
@@ -105,7 +107,7 @@ func readWide(t *table.Table, unit float64) (_ *Matrix, err error) {
 	if err := t.Each(s.readRow); err != nil {
 		return nil, err
 	}
-	if s.dropSummaries(); s.shares != nil {
+	if s.dropSummaries(); s.shares != nil && s.TaskTypes != nil {
 		s.Mix, err = NewMix(s.weights[:len(s.TaskTypes)])
 	}
 	return &s.Matrix, err
@@ -129,6 +131,7 @@ func (s *sheet) readHeader(t *table.Table) error {
 		case isNotMachine(column):
 			s.caveat("%q is left out: if it is a machine type, call it %q", column.Title, column.Title+" (s)")
 		default:
+			column = table.NewLabel(column.Index, column.Title)
 			s.columns, s.MachineTypes = append(s.columns, column), append(s.MachineTypes, column.Name)
 		}
 	}
@@ -143,13 +146,13 @@ func (s *sheet) readHeader(t *table.Table) error {
 
 func (s *sheet) readRow(row table.Row) error {
 	text, err := row.Name(s.names)
-	if err != nil || text == "```" { // the end of a table pasted from a page
+	if err != nil {
 		return err
 	}
 	if _, err := row.Number(s.names); err == nil && strings.ContainsAny(text, ".,") && table.Find([]*table.Column{s.names}, taskTypeTitles...) == nil {
 		return row.Errorf("%s looks like a time, but the first column names the task types: add a column task_type", text)
 	}
-	title := table.NewColumn(0, text)
+	title := table.NewLabel(0, text)
 	switch {
 	case isOffer(title), s.sideways && isCalled(title, maxTitles):
 		return nil

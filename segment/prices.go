@@ -117,9 +117,12 @@ func readPrices(t *table.Table, sideways bool) (*Prices, error) {
 		if sideways && !strings.ContainsAny(row.Text(columns.price), "0123456789") {
 			return nil // a column of notes or shares beside the machines
 		}
+		if strings.EqualFold(row.Text(columns.name), "total") {
+			return nil
+		}
 		price, err := columns.read(row)
 		if sideways {
-			price.Name = table.NewColumn(0, price.Name).Name // without the unit of the times below it
+			price.Name = table.NewLabel(0, price.Name).Name // without the unit of the times below it
 		}
 		if first := lines[price.Name]; err == nil && first != 0 {
 			if listed, _ := prices.Of(price.Name); reflect.DeepEqual(listed, price) {

@@ -91,6 +91,7 @@ func runFleet(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	path = inFolder(path, eetFile)
 	var r fleetResult
 	if r.goal, err = fleetGoalOf(c); err != nil {
 		return err

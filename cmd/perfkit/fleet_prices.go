@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"os"
 	"path/filepath"
 
 	"github.com/urfave/cli/v2"
@@ -24,7 +23,7 @@ func fleetPrices(c *cli.Context, matrixPath string, m *eet.Matrix) (*segment.Pri
 		paths = []string{matrixPath}
 	}
 	for _, path := range paths {
-		if _, err := os.Stat(path); err != nil {
+		if !isFile(path) {
 			continue
 		}
 		prices, err := pricesIn(path)

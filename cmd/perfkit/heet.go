@@ -64,6 +64,7 @@ func runHEET(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	path = inFolder(path, eetFile)
 	tasks, err := parsed(c, "tasks", units.ParseSize)
 	if err != nil {
 		return err

@@ -20,7 +20,7 @@ type Column struct {
 }
 
 var (
-	bracketedUnit = regexp.MustCompile(`^(.*?)\s*[(\[]\s*(?:in )?([^()\[\]]*?)\s*[)\]]$`)
+	bracketedUnit = regexp.MustCompile(`^(.*?)\s*[(\[（]\s*(?:in )?([^()\[\]（）]*?)\s*[)\]）]$`)
 	capitalLetter = regexp.MustCompile(`^[SMH]$`) // "db (S)" and "db (M)" are machines, not seconds and minutes
 	// "min" is left out because time_min is as likely a minimum.
 	trailingUnit = regexp.MustCompile(`^(?:(.*?)(?:[ _]in)?[ _,/.-]+)??` +
@@ -30,13 +30,25 @@ var (
 // NewColumn describes the column with the given title.
 func NewColumn(index int, title string) *Column {
 	column := &Column{Index: index, Title: title, Name: title}
-	if !strings.ContainsAny(title, ")]") {
+	if !strings.ContainsAny(title, ")]）") {
 		return column
 	}
 	if match := bracketedUnit.FindStringSubmatch(title); match != nil && !capitalLetter.MatchString(match[2]) {
 		column.Unit = match[2]
 		if column.TimeUnit() != 0 {
 			column.Name = match[1]
+		}
+	}
+	return column
+}
+
+// NewLabel is [NewColumn] for a title that is a name of the user's own, above or beside times. It also
+// takes a last word such as that of "gpu_ms" for the unit, but not "s" or "us", which may belong to the name.
+func NewLabel(index int, title string) *Column {
+	column := NewColumn(index, title)
+	if column.Unit == "" && strings.HasSuffix(title, "s") {
+		if name, unit := column.Split(); name != "" && slices.Contains([]string{"ms", "µs", "μs", "ns", "milliseconds", "microseconds"}, unit) {
+			column.Name, column.Unit = name, unit
 		}
 	}
 	return column

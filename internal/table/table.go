@@ -195,8 +195,8 @@ func extent(cells []string) int {
 	return n
 }
 
-// isComment accepts "# text" and a lone "#text", but not a row named "#1".
+// isComment accepts "# text" and a lone "#text", but not a row named "#1". The fence of a table pasted from a page is one too.
 func isComment(cells []string) bool {
 	first := cells[0]
-	return strings.HasPrefix(first, "#") && (first == "#" || first[1] == ' ' || extent(cells) == 1)
+	return strings.HasPrefix(first, "```") && extent(cells) == 1 || strings.HasPrefix(first, "#") && (first == "#" || first[1] == ' ' || extent(cells) == 1)
 }
