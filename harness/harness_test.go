@@ -114,6 +114,25 @@ func TestEveryRunFindsItsInputUntouched(t *testing.T) {
 	}
 }
 
+func TestAnInputsNameStaysOneWordAndTheOriginalSurvives(t *testing.T) {
+	call := Call{Size: 1, File: filepath.Join(t.TempDir(), "a b;exit 1.txt")}
+	if err := os.WriteFile(call.File, []byte("a"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	host, err := StartHost(t.Context(), "", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer host.Close()
+	remove := shell("rm {input}")
+	if err := host.Run(t.Context(), remove, call); err != nil {
+		t.Error(err)
+	}
+	if got := mustCall(t, start(t, Target{Command: remove}), call).Sample; got.Status != datasets.OK {
+		t.Error(got.Detail.Cause)
+	}
+}
+
 func TestTheFingerprintSeesProgramsBehindWrappers(t *testing.T) {
 	for script, counts := range map[string]bool{"nice ./prog|cat": true, "PATH=. true --with=./prog": true, "true -o prog": false} {
 		dir := t.TempDir()

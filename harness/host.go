@@ -29,7 +29,12 @@ func StartHost(ctx context.Context, dir string, env map[string]string) (*Host, e
 }
 
 // Run runs a command to its end, with its placeholders filled from call. The error holds the end of its stderr.
-func (h *Host) Run(ctx context.Context, command []string, call Call) error {
+func (h *Host) Run(ctx context.Context, command []string, call Call) (err error) {
+	if Mentions(command, InputPlaceholder) { // a step such as gzip would delete the original
+		if call.File, err = h.link.putInput(ctx, call.File); err != nil {
+			return err
+		}
+	}
 	return h.link.runUntimed(ctx, command, call, 0, h.settings)
 }
 
@@ -41,3 +46,6 @@ func (h *Host) MakeDir(ctx context.Context, name string) (string, error) {
 
 // Close ends whatever the steps left running and removes the folders.
 func (h *Host) Close() error { return h.link.stop().cleanUp }
+
+// ProgramDigest changes when an executable or script does that a command names, if it runs in dir on this machine.
+func ProgramDigest(dir string, command []string) string { return timer.Digest(dir, command) }

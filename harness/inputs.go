@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"time"
 
 	"github.com/perfkit/perfkit/harness/internal/timer"
@@ -33,12 +34,22 @@ func (i *Instance) copyOf(ctx context.Context, path string) (string, error) {
 	if copied, ok := i.copies[path]; ok || path == "" {
 		return copied, nil
 	}
-	name := filepath.Join(digest(path), filepath.Base(path)) // alone in a folder, which the timer tidies
-	copied, err := i.link.putTree(ctx, path, name)
+	copied, err := i.link.putInput(ctx, path)
+	if err == nil {
+		i.copies[path] = copied
+	}
+	return copied, err
+}
+
+// unsafeInShell matches what would make a file's name more than a word inside sh -c.
+var unsafeInShell = regexp.MustCompile(`[^\w.-]`)
+
+// putInput copies an input alone into a folder, which the timer tidies, and returns its new path.
+func (l *link) putInput(ctx context.Context, path string) (string, error) {
+	copied, err := l.putTree(ctx, path, filepath.Join(digest(path), unsafeInShell.ReplaceAllString(filepath.Base(path), "_")))
 	if err != nil {
 		return "", fmt.Errorf("copying the input %s: %w", path, err)
 	}
-	i.copies[path] = copied
 	return copied, nil
 }
 

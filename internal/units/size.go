@@ -121,7 +121,8 @@ func digits(value float64) string {
 	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }
 
-var groupedThousands = regexp.MustCompile(`\d,0\d\d\b`)
+// groupedThousands matches 1,024, and 1,500 in a list whose other commas are followed by a space.
+var groupedThousands = regexp.MustCompile(`\d,0\d\d\b|\d,\d{3}\b.*, |, .*\d,\d{3}\b`)
 
 // ParseSizeList reads sizes separated by commas or spaces.
 func ParseSizeList(text string) ([]int64, error) {

@@ -22,8 +22,10 @@ func TestParseSize(t *testing.T) {
 	if _, err := ParseSizeBase("64K", 0); err == nil {
 		t.Error("64K has no base")
 	}
-	if _, err := ParseSizeList("1,024"); err == nil {
-		t.Error("1,024 was read as two sizes")
+	for _, text := range []string{"1,024", "1,500, 2,500"} {
+		if sizes, err := ParseSizeList(text); err == nil {
+			t.Errorf("%s was read as %v", text, sizes)
+		}
 	}
 }
 
