@@ -52,7 +52,7 @@ func readCSV(path string, data []byte, unit float64) (*Matrix, error) {
 	} else if t.Find(timeTitles...) != nil && t.Find(segment.MachineTitles...) != nil {
 		read = readLong
 	}
-	m, err := read(t, cmp.Or(unit, 1))
+	m, err := read(t, unit)
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +94,7 @@ func readLong(t *table.Table, unit float64) (*Matrix, error) {
 	err = t.Each(func(row table.Row) error {
 		task, taskErr := row.Name(tasks)
 		machine, machineErr := row.Name(machines)
-		seconds, err := readCell(row, times, unit)
+		seconds, err := readCell(row, times, cmp.Or(unit, 1))
 		if err := cmp.Or(taskErr, machineErr, err); err != nil {
 			return err
 		}

@@ -8,9 +8,9 @@ import (
 	"github.com/perfkit/perfkit/internal/table"
 )
 
-// MixPath is where a matrix's mix is kept when its format has no place for one.
+// mixPath is where a matrix's mix is kept when its format has no place for one.
 // A column of shares would be taken for a machine type by every other tool.
-func MixPath(matrixPath string) string { return matrixPath + ".mix" }
+func mixPath(matrixPath string) string { return matrixPath + ".mix" }
 
 // ReadMix reads a table with the columns task_type and share, or count. A type that is left out has no share.
 func (m *Matrix) ReadMix(path string) (Mix, error) {
@@ -74,7 +74,7 @@ func (e *export) writeMix(names []string) error {
 	if e.Mix == nil {
 		return nil
 	}
-	w := table.NewWriter(e.file(MixPath(e.path)))
+	w := table.NewWriter(e.file(mixPath(e.path)))
 	w.Write("task_type", "share")
 	for i, name := range names {
 		w.Write(name, table.Float(e.Mix[i]))

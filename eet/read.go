@@ -39,8 +39,8 @@ func Read(path string, opts ReadOptions) (*Matrix, error) {
 	if err != nil {
 		return nil, inFile(path, err)
 	}
-	if _, err := os.Stat(MixPath(path)); err == nil && m.Mix == nil {
-		return m, m.readOwnMix(MixPath(path))
+	if _, err := os.Stat(mixPath(path)); err == nil && m.Mix == nil {
+		return m, m.readOwnMix(mixPath(path))
 	}
 	return m, nil
 }

@@ -42,7 +42,7 @@ func (m *Matrix) records() (header []string, records []record) {
 
 // markedAsTime adds a unit to a name that would otherwise be read as stating one, or be left out.
 func markedAsTime(name string, isAside func(*table.Column) bool) string {
-	if title := table.NewLabel(0, name); title.TimeUnit() != 0 || isAside(title) {
+	if title := table.NewLabel(0, name); title.TimeUnit() != 0 || title.IsRate() || isAside(title) {
 		return name + " (s)"
 	}
 	return name

@@ -116,7 +116,7 @@ func (m *Matrix) Save(path string, opts SaveOptions) (Saved, error) {
 		return Saved{}, input.At(path, 0, "this takes %d files, side by side: name a plain file", len(e.Files))
 	}
 	// An earlier matrix's mix must never be read with this one.
-	if err := os.Remove(MixPath(path)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := os.Remove(mixPath(path)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Saved{}, err
 	}
 	for at, name := range e.Files {

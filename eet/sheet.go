@@ -103,7 +103,11 @@ func readWide(t *table.Table, unit float64) (_ *Matrix, err error) {
 	if err := s.readHeader(t); err != nil {
 		return nil, err
 	}
-	s.unit = cmp.Or(s.names.TimeUnit(), unit)
+	// Beside times in ms, a bare number is more likely something else than seconds.
+	_, rowTitles := t.RowTitles()
+	if s.unit = cmp.Or(s.names.TimeUnit(), unit); s.unit == 0 && !slices.ContainsFunc(append(rowTitles, s.columns...), statesOtherUnit) {
+		s.unit = 1
+	}
 	if err := t.Each(s.readRow); err != nil {
 		return nil, err
 	}
@@ -112,6 +116,10 @@ func readWide(t *table.Table, unit float64) (_ *Matrix, err error) {
 	}
 	return &s.Matrix, err
 }
+
+func statesOtherUnit(title *table.Column) bool { return title.TimeUnit() != 0 && title.TimeUnit() != 1 }
+
+const notTimes = "%q holds rates, and a matrix holds times: give 1 / rate, in seconds"
 
 func (s *sheet) caveat(format string, args ...any) {
 	s.Caveats = append(s.Caveats, fmt.Sprintf(format, args...))
@@ -130,6 +138,10 @@ func (s *sheet) readHeader(t *table.Table) error {
 			s.shares = column
 		case isNotMachine(column):
 			s.caveat("%q is left out: if it is a machine type, call it %q", column.Title, column.Title+" (s)")
+		case column.Title == "":
+			return t.Errorf("column %d has no title: name its machine type, or move a second table to a sheet of its own", column.Index+1)
+		case column.IsRate():
+			return t.Errorf(notTimes, column.Title)
 		default:
 			column = table.NewLabel(column.Index, column.Title)
 			s.columns, s.MachineTypes = append(s.columns, column), append(s.MachineTypes, column.Name)
@@ -154,13 +166,18 @@ func (s *sheet) readRow(row table.Row) error {
 	}
 	title := table.NewLabel(0, text)
 	switch {
-	case isOffer(title), s.sideways && isCalled(title, maxTitles):
+	case isOffer(title) && strings.ContainsAny(text, " _/$"), s.sideways && isCalled(title, maxTitles): // one word may be a name
 		return nil
+	case title.IsRate():
+		return row.Errorf(notTimes, text)
 	case isNotTask(title), s.unitsOnly && title.TimeUnit() == 0:
 		s.caveat("%q is left out: if it is a task type, give it a unit, as in %q", text, text+" (s)")
 		return nil
 	case s.lines[title.Name] != 0:
 		return row.Errorf("task type %q is already on line %d", title.Name, s.lines[title.Name])
+	}
+	if title.TimeUnit() == 0 && slices.Contains(strings.Fields(strings.ToLower(text)), "price") {
+		s.caveat(`the row %q is read as a task type: if it holds prices, call it "$/h"`, text)
 	}
 	times, weight := make([]float64, len(s.columns)), 0.0
 	for j, column := range s.columns {

@@ -117,8 +117,8 @@ func readPrices(t *table.Table, sideways bool) (*Prices, error) {
 		if sideways && !strings.ContainsAny(row.Text(columns.price), "0123456789") {
 			return nil // a column of notes or shares beside the machines
 		}
-		if strings.EqualFold(row.Text(columns.name), "total") {
-			return nil
+		if slices.Contains([]string{"total", "average", "mean", "share", "mix"}, strings.ToLower(row.Text(columns.name))) && row.Blank(columns.price) {
+			return nil // a row about the times beside the prices
 		}
 		price, err := columns.read(row)
 		if sideways {

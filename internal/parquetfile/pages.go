@@ -115,7 +115,7 @@ func cutPrefixed(data []byte) (part, rest []byte) {
 
 func valuesFit(data []byte, encoding format.Encoding, values int) bool {
 	switch encoding {
-	case format.RLEDictionary, format.PlainDictionary:
+	case format.RLEDictionary, format.PlainDictionary: //nolint:staticcheck // older writers use it
 		return runsFit(data[1:], int(data[0]), values)
 	case format.RLE:
 		runs, _ := cutPrefixed(data)

@@ -49,7 +49,7 @@ func Damaged(name string, cause any) error {
 	return input.At(name, 0, "the Parquet file is damaged or cut short (%v)", cause)
 }
 
-// Recover, when deferred, turns a panic into a [Damaged] error.
+// Recover turns a panic into a [Damaged] error. It must be deferred.
 func Recover(name string, err *error) {
 	if fault := recover(); fault != nil {
 		*err = Damaged(name, fault)

@@ -21,6 +21,8 @@ type Column struct {
 
 var (
 	bracketedUnit = regexp.MustCompile(`^(.*?)\s*[(\[（]\s*(?:in )?([^()\[\]（）]*?)\s*[)\]）]$`)
+	perRun        = regexp.MustCompile(`\s*(/|per )\s*(op|task|job|call|run|req|request|item|iter)$`) // as in "ms/op"
+	rateUnit      = regexp.MustCompile(`(?i)^(\pL*\s*(/|per )(s|sec|second|min|h|hour)|[fqrt]ps)$`)
 	capitalLetter = regexp.MustCompile(`^[SMH]$`) // "db (S)" and "db (M)" are machines, not seconds and minutes
 	// "min" is left out because time_min is as likely a minimum.
 	trailingUnit = regexp.MustCompile(`^(?:(.*?)(?:[ _]in)?[ _,/.-]+)??` +
@@ -34,7 +36,7 @@ func NewColumn(index int, title string) *Column {
 		return column
 	}
 	if match := bracketedUnit.FindStringSubmatch(title); match != nil && !capitalLetter.MatchString(match[2]) {
-		column.Unit = match[2]
+		column.Unit = perRun.ReplaceAllString(match[2], "")
 		if column.TimeUnit() != 0 {
 			column.Name = match[1]
 		}
@@ -53,6 +55,9 @@ func NewLabel(index int, title string) *Column {
 	}
 	return column
 }
+
+// IsRate reports whether the title's unit is one such as "req/s", whose numbers are not times.
+func (c *Column) IsRate() bool { return c.Unit != "" && rateUnit.MatchString(c.Unit) }
 
 // TimeUnit returns the seconds in the column's unit, or 0 when its title states no unit of time.
 func (c *Column) TimeUnit() float64 {
@@ -77,7 +82,7 @@ func (t *Table) CaptionUnit() string {
 func (c *Column) Split() (name, unit string) {
 	for _, pattern := range []*regexp.Regexp{bracketedUnit, trailingUnit} {
 		if match := pattern.FindStringSubmatch(c.Title); match != nil {
-			return match[1], match[2]
+			return match[1], perRun.ReplaceAllString(match[2], "")
 		}
 	}
 	return c.Title, ""

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 )
@@ -25,18 +26,23 @@ func (c *Column) priceTitle() (p priceTitle) {
 	if c.Unit == "s" { // how a name that looks like a price is marked as a time
 		return p
 	}
+	var currency, otherWords bool
 	for _, word := range titleWord.FindAllString(strings.ToLower(c.Title), -1) {
 		switch word {
-		case "price", "prices", "cost", "costs", "usd", "$", "dollars":
+		case "price", "prices", "cost", "costs":
 			p.isPrice = true
+		case "usd", "$", "dollars":
+			p.isPrice, currency = true, true
 		case "€", "eur", "£", "gbp", "¥", "chf":
-			p.isPrice, p.foreign = true, true
+			p.isPrice, p.foreign, currency = true, true, true
 		case "per", "a", "an", "in", "us", "rate", "on", "demand", "ondemand", "spot", "reserved", "list", "machine", "instance":
 		default:
-			if p.perHour = periods[word]; p.perHour == 0 {
-				return priceTitle{}
-			}
+			p.perHour, otherWords = cmp.Or(periods[word], p.perHour), otherWords || periods[word] == 0
 		}
+	}
+	// "EC2 ($/h)" is a price, but "monthly cost report" and "Outer$Inner.min@64" are names.
+	if otherWords && (!currency || p.perHour == 0 || strings.Contains(c.Title, "@")) {
+		return priceTitle{}
 	}
 	return p
 }
@@ -52,8 +58,8 @@ func (r Row) USDPerHour(c *Column) (float64, error) {
 		title.perHour = periods[strings.ToLower(strings.TrimSpace(period))]
 	}
 	switch {
-	case title.foreign:
-		return 0, r.fault(c, "is not in dollars: convert the prices, or title them usd_per_hour and read every $ as your currency")
+	case title.foreign || strings.ContainsAny(amount, "€£¥"):
+		return 0, r.fault(c, "is not in dollars: convert the prices, or give bare numbers as usd_per_hour and read every $ as your currency")
 	case title.perHour == 0:
 		return 0, r.fault(c, `does not say for how long: title the prices "usd_per_hour" or "$/month"`)
 	}

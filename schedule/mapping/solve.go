@@ -45,13 +45,11 @@ func Algorithms() []Algorithm {
 	return append(tabulate(len(heuristics), func(i int) Algorithm { return heuristics[i].name }), Search)
 }
 
-// ParseAlgorithm checks an algorithm's name.
-func ParseAlgorithm(name string) (Algorithm, error) {
-	all := Algorithms()
-	if !slices.Contains(all, Algorithm(name)) {
-		return "", input.Unknown("algorithm", name, tabulate(len(all), func(i int) string { return string(all[i]) }))
+func (a Algorithm) check() error {
+	if all := Algorithms(); !slices.Contains(all, a) {
+		return input.Unknown("algorithm", string(a), tabulate(len(all), func(i int) string { return string(all[i]) }))
 	}
-	return Algorithm(name), nil
+	return nil
 }
 
 // DefaultTime is how long a search may take unless Options say otherwise.
@@ -127,7 +125,7 @@ func Solve(p *Problem, opts Options) (*Result, error) {
 }
 
 func (o Options) check(in *instance) error {
-	if _, err := ParseAlgorithm(string(o.Algorithm)); err != nil {
+	if err := o.Algorithm.check(); err != nil {
 		return err
 	}
 	switch {
