@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"path"
 	"slices"
 	"strings"
@@ -17,7 +16,6 @@ import (
 	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/image"
-	"github.com/docker/docker/pkg/stdcopy"
 
 	"github.com/perfkit/perfkit/harness/internal/timer"
 	"github.com/perfkit/perfkit/internal/input"
@@ -134,14 +132,9 @@ func (p *dockerPlace) attachAndStart(ctx context.Context, created container.Crea
 		stream.Close()
 		return nil, err
 	}
-	stdout, demultiplexed := io.Pipe()
-	c := &connection{stdin: stream.Conn, stdout: bufio.NewReaderSize(stdout, 64<<10), notices: &timer.Tail{}, containerID: created.ID}
-	go func() {
-		_, err := stdcopy.StdCopy(demultiplexed, c.notices, stream.Reader)
-		_ = demultiplexed.CloseWithError(err)
-	}()
+	c := &connection{stdin: stream.Conn, notices: &timer.Tail{}, containerID: created.ID}
+	c.stdout = bufio.NewReaderSize(&stdoutFrames{stream: stream.Reader, stderr: c.notices}, 64<<10)
 	c.stop = sync.OnceValue(func() ending {
-		defer stdout.Close()
 		defer stream.Close()
 		_ = stream.CloseWrite()
 		return ending{cause: p.awaitExit(created.ID), cleanUp: p.remove(created.ID)}

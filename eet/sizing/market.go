@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"github.com/perfkit/perfkit/eet"
+	"github.com/perfkit/perfkit/internal/units"
 )
 
 // market is a problem with its prices counted in ticks: the largest amount of which all
@@ -33,7 +34,7 @@ func newMarket(p Problem) *market {
 				common = 0
 				break
 			}
-			common = gcd(common, int64(whole))
+			common = units.GCD(common, int64(whole))
 		}
 		if common > 0 {
 			m.tick, m.integer = float64(common)/scale, true
@@ -43,13 +44,6 @@ func newMarket(p Problem) *market {
 		}
 	}
 	return m
-}
-
-func gcd(a, b int64) int64 {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return a
 }
 
 func (m *market) cost(fleet eet.Fleet) float64 {
