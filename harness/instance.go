@@ -189,7 +189,7 @@ func (i *Instance) Provenance() datasets.Provenance {
 	add(target.MemoryBytes > 0, "%d MiB of memory", target.MemoryBytes>>20)
 	add(target.GPUs.atLeast() > 0, "GPUs %s", cmp.Or(strings.Join(target.GPUs.visible(), ","), "all"))
 	add(len(target.Devices) > 0, "devices %s", strings.Join(target.Devices, ","))
-	add(target.Slurm != nil, "%s", "under Slurm")
+	add(target.Slurm != nil, "a Slurm job on %d cores", len(hello.Cores))
 	return datasets.Provenance{
 		Machine:          fmt.Sprintf("%s, %.1f GiB", hello.Processor, float64(hello.MemoryBytes)/(1<<30)),
 		Command:          target.redact(JoinCommand(i.function.command)),

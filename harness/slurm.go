@@ -86,9 +86,6 @@ func srunCommand(target Target) []string {
 	}
 	if slurm.Exclusive {
 		words = append(words, "--exclusive")
-		if target.CPUs == 0 { // srun would bind the task to one core of the node it holds
-			words = append(words, "--whole", "--cpu-bind=none")
-		}
 	}
 	return slices.Concat(words, slurm.Args)
 }

@@ -89,6 +89,8 @@ func checkPlace(t Target) error {
 		return errors.New("`launcher` does not combine with `slurm` or an image; for a remote Docker engine use `host`")
 	case t.Slurm != nil && t.Dockerfile != "":
 		return errors.New("Slurm cannot build a `dockerfile`: push or convert the image, and name it with `image`") //nolint:staticcheck // a name
+	case t.Slurm != nil && t.Slurm.Exclusive && t.CPUs == 0:
+		return errors.New("`exclusive` needs `cpus`: srun would hold the whole node and give the function one core of it")
 	case t.Slurm != nil && (t.GPUs.IDs != nil || t.GPUs.Count == harness.AllGPUs):
 		return errors.New("under Slurm `gpus` is a count: choose a type with `gres`")
 	}

@@ -71,6 +71,9 @@ func (r *results) load(records []record) error {
 		if err != nil {
 			return input.Errorf("%w\nchoose another file with -o, or replace this one with --force", err)
 		}
+		if !slices.ContainsFunc(curves, worked) {
+			curves = nil // a failed attempt, perhaps at another function
+		}
 		for _, curve := range curves {
 			h := r.curve(curve.Function, curve.Target)
 			h.Curve, inFile[h] = curve, map[int64]bool{}

@@ -159,6 +159,16 @@ func TestResumeRefusesOnlyAChangedFunction(t *testing.T) {
 	}
 }
 
+func TestAFileOfFailuresAloneIsReplaced(t *testing.T) {
+	r := newRig(t, asProcess)
+	r.perfkit(1, "profile", "--sizes", "600", "--timeout", "10ms", "--", "sleep")
+	r.expect(r.curves()[0].Samples[0].Status.String(), "timeout")
+	r.perfkit(0, "profile", "--sizes", "1", "--", "echo", "perfkit: seconds={size}")
+	if curves := r.curves(); len(curves) != 1 || curves[0].Function != "echo" {
+		r.Errorf("%+v", curves)
+	}
+}
+
 func TestForceWithATargetKeepsTheOtherTargets(t *testing.T) {
 	r := newRig(t, asProcess)
 	r.spec(true, "-report 0.01", "sizes: [1]\ntargets: {a: {}, b: {}}")

@@ -186,3 +186,14 @@ func TestSlurmRunsTheTimerThroughApptainer(t *testing.T) {
 	r.expect(string(arguments), `^exec --bind /data:/in:ro --bind \S+ my image.sif \S+\n$`)
 	r.expectNothingLeft()
 }
+
+func TestAnExclusiveJobGetsEveryCore(t *testing.T) {
+	r := newRig(t, underSlurm)
+	r.spec(true, "-report 1", "sizes: [1]\ntargets:\n  node: {slurm: {exclusive: true}}")
+	r.expect(r.perfkit(2, "profile"), "`exclusive` needs `cpus`")
+	r.spec(true, "-report 1", fmt.Sprintf("sizes: [1]\ntargets:\n  node: {slurm: {exclusive: true}, cpus: %d}", runtime.NumCPU()))
+	r.perfkit(0, "profile")
+	if cores := r.calls()[0].Cores; cores != runtime.NumCPU() {
+		r.Errorf("the function sees %d of %d cores", cores, runtime.NumCPU())
+	}
+}
