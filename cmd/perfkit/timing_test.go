@@ -107,19 +107,17 @@ func TestTwinTargetsTakeTurnsAndAgreeUnderDrift(t *testing.T) {
 func TestEachRunHasItsOwnPeakMemoryAndCPUTime(t *testing.T) {
 	needsLinux(t)
 	everywhere(t, processAndDocker, func(r *rig, worker bool) {
-		r.spec(worker, "-allocate -report 0.01", "sizes: [1, 300]")
+		r.spec(worker, "-allocate -report 0.01", "sizes: [300, 1001]") // 300 MiB, and then 1
 		r.perfkit(0, "profile")
-		tinyAfterLarge, sawLarge := false, false
-		for _, s := range r.curves()[0].Samples {
+		samples := r.curves()[0].Samples
+		for _, s := range samples {
 			mib := s.Detail.PeakBytes >> 20
-			if s.Size == 300 && (mib < 295 || mib > 350 || s.Detail.CPUSeconds == 0) || s.Size == 1 && (mib < 1 || mib > 50) {
+			if s.Size == 300 && (mib < 295 || mib > 350 || s.Detail.CPUSeconds == 0) || s.Size == 1001 && (mib < 1 || mib > 50) {
 				r.Errorf("size %d: peak %d MiB, %v s of CPU", s.Size, mib, s.Detail.CPUSeconds)
 			}
-			sawLarge = sawLarge || s.Size == 300
-			tinyAfterLarge = tinyAfterLarge || sawLarge && s.Size == 1
 		}
-		if !tinyAfterLarge {
-			r.Error("sizes are not interleaved")
+		if slices.IndexFunc(samples, func(s datasets.Sample) bool { return s.Size == 1001 }) < 1 {
+			r.Error("no tiny run follows a large one")
 		}
 	})
 }

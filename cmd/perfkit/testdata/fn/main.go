@@ -30,7 +30,7 @@ var (
 	hangAbove  = flag.Int("hang-above", 1<<30, "never finish above this size")
 	crashAbove = flag.Int("crash-above", 1<<30, "exit with 7 above this size")
 	crashCall  = flag.Int("crash-call", -1, "exit with 7 in this call")
-	allocate   = flag.Bool("allocate", false, "touch a MiB for each unit of size")
+	allocate   = flag.Bool("allocate", false, "touch a MiB for each unit of size, modulo 1000")
 	flood      = flag.Int("flood", 0, "print this many MiB to each output")
 	say        = flag.String("say", "", "print this line")
 	daemon     = flag.Bool("daemon", false, "leave a daemon behind")
@@ -119,7 +119,7 @@ func misbehave(size int) {
 		check(child.Start())
 	}
 	if *allocate {
-		runtime.KeepAlive(bytes.Repeat([]byte{1}, size<<20))
+		runtime.KeepAlive(bytes.Repeat([]byte{1}, size%1000<<20))
 		debug.FreeOSMemory()
 	}
 	if *flood > 0 {
