@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"io"
-	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -117,17 +116,9 @@ func requirements(c *cli.Context, set *model.Set) (wanted []segment.Requirement,
 			return nil, err
 		}
 	}
-	if chosen := c.StringSlice("function"); len(chosen) > 0 {
-		var names []string
-		for _, want := range wanted {
-			names = append(names, want.Function)
-		}
-		for _, name := range chosen {
-			if !slices.Contains(names, name) {
-				return nil, input.Unknown("function", name, names)
-			}
-		}
-		wanted = slices.DeleteFunc(wanted, func(want segment.Requirement) bool { return !slices.Contains(chosen, want.Function) })
+	wanted, err = input.Choose("function", wanted, c.StringSlice("function"), func(want segment.Requirement) string { return want.Function })
+	if err != nil {
+		return nil, err
 	}
 	if c.IsSet("sizes") {
 		lowest, highest, err := units.ParseSizeRange(c.String("sizes"))

@@ -84,6 +84,20 @@ func TestColdStartIsMeasuredApart(t *testing.T) {
 	}
 }
 
+func TestSizesAreInterleaved(t *testing.T) {
+	everywhere(t, processAndDocker, func(r *rig, worker bool) {
+		r.spec(worker, "-report 0.01", "sizes: [4, 5, 6, 7, 8]")
+		r.perfkit(0, "profile")
+		var stretches []int64 // the size of each unbroken stretch of runs
+		for _, s := range r.curves()[0].Samples {
+			stretches = append(stretches, s.Size)
+		}
+		if stretches = slices.Compact(stretches); len(stretches) < 10 {
+			r.Errorf("five sizes ran in the order %v", stretches)
+		}
+	})
+}
+
 func TestTwinTargetsTakeTurnsAndAgreeUnderDrift(t *testing.T) {
 	everywhere(t, processAndDocker, func(r *rig, worker bool) {
 		r.spec(worker, "-sleep 1ms -report 0.01 -drift 0.002", "sizes: 1..1000\nbudget: 5s\ntargets: {a: {}, b: {}}")

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -79,6 +80,21 @@ func Unknown(kind, name string, known []string) error {
 		list += fmt.Sprintf(" and %d more", len(known)-mostListed)
 	}
 	return Errorf("unknown %s %q: choose from %s", kind, name, list)
+}
+
+// Choose keeps the items that have one of the wanted names, or all if none is wanted.
+// A wanted name that no item has is [Unknown].
+func Choose[T any](kind string, items []T, wanted []string, nameOf func(T) string) ([]T, error) {
+	var names []string
+	for _, item := range items {
+		names = append(names, nameOf(item))
+	}
+	for _, name := range wanted {
+		if !slices.Contains(names, name) {
+			return nil, Unknown(kind, name, names)
+		}
+	}
+	return slices.DeleteFunc(items, func(item T) bool { return len(wanted) > 0 && !slices.Contains(wanted, nameOf(item)) }), nil
 }
 
 func nearest(name string, known []string) (string, bool) {

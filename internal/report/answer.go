@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/perfkit/perfkit/internal/units"
@@ -174,7 +173,7 @@ func (f *function) rule() string {
 func (f *function) strip() []piece {
 	const roomForASize = 0.05
 	width := func(lowest, highest int64) float64 {
-		return math.Log1p(float64(highest-lowest+f.plan.Step) / float64(lowest))
+		return units.LogRatio(highest+f.plan.Step, lowest)
 	}
 	pieces := make([]piece, len(f.plan.Segments))
 	for i, s := range f.plan.Segments {

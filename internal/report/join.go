@@ -127,23 +127,9 @@ func gather(in Input) (functions []*function) {
 	return functions
 }
 
-// choose keeps the functions with the given names, or all if there are none.
-func choose(functions []*function, wanted []string) ([]*function, error) {
-	var names []string
-	for _, f := range functions {
-		names = append(names, f.Name)
-	}
-	for _, name := range wanted {
-		if !slices.Contains(names, name) {
-			return nil, input.Unknown("function", name, names)
-		}
-	}
-	return slices.DeleteFunc(functions, func(f *function) bool { return len(wanted) > 0 && !slices.Contains(wanted, f.Name) }), nil
-}
-
 // join gives the report its functions, each with a plan, and each of their curves a target and a model.
 func (r *Report) join(in Input) (err error) {
-	if r.functions, err = choose(gather(in), in.Only); err != nil {
+	if r.functions, err = input.Choose("function", gather(in), in.Only, func(f *function) string { return f.Name }); err != nil {
 		return err
 	}
 	curves := r.curves()

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/schedule/scaling"
 	"github.com/perfkit/perfkit/segment"
 )
@@ -104,7 +105,7 @@ func newDemand(index int32, f *segment.Function) demand {
 	for _, s := range f.Segments {
 		if s.Target != "" {
 			d.feasible = append(d.feasible, s)
-			d.widths = append(d.widths, math.Log1p(float64(s.Max-s.Min+f.Step)/float64(s.Min)))
+			d.widths = append(d.widths, units.LogRatio(s.Max+f.Step, s.Min))
 		}
 	}
 	d.odds = newOdds(d.widths)
