@@ -39,6 +39,8 @@ type Options struct {
 	Metric    string   // the column, or Extra-P metric, that holds the time
 	Unit      float64  // the seconds in one unit of times that state no unit
 
+	SuccessCodes []int // exit statuses that count as success in a tool's results; nil for 0 alone
+
 	Function string // renames the function; each file must hold only one
 	Target   string // renames the target; each function must have only one in a file
 	Unnamed  string // the function of a table that names none; by default the file's name
