@@ -52,6 +52,7 @@ func importFlags() []cli.Flag {
 		flag("by", "keep a table's curves apart by these `COLUMNS` too"),
 		flag("metric", "the column or Extra-P metric `NAME` holds the time"),
 		flag("unit", "the `UNIT` of times that state none: ns, us, ms or s"),
+		flag("success-codes", "the exit statuses `CODES` count as success, as in 0,1 (default: 0)"),
 	}
 }
 
@@ -95,6 +96,9 @@ func importOptions(c *cli.Context) (opts formats.Options, err error) {
 	if opts.Unit, err = parsed(c, "unit", units.ParseTimeUnit); err != nil {
 		return opts, err
 	}
+	if opts.SuccessCodes, err = parsed(c, "success-codes", parseExitStatuses); err != nil {
+		return opts, err
+	}
 	opts.SizeBase, err = parsed(c, "size-base", func(text string) (int64, error) {
 		if text != "1000" && text != "1024" {
 			return 0, fmt.Errorf("%q is neither 1000 nor 1024", text)
@@ -102,6 +106,18 @@ func importOptions(c *cli.Context) (opts formats.Options, err error) {
 		return strconv.ParseInt(text, 10, 64)
 	})
 	return opts, err
+}
+
+func parseExitStatuses(text string) ([]int, error) {
+	var codes []int
+	for word := range strings.SplitSeq(text, ",") {
+		code, err := strconv.ParseUint(strings.TrimSpace(word), 10, 8)
+		if err != nil {
+			return nil, fmt.Errorf("%q is not an exit status from 0 to 255", word)
+		}
+		codes = append(codes, int(code))
+	}
+	return codes, nil
 }
 
 func runImport(c *cli.Context) error {
