@@ -19,45 +19,113 @@ const MaxSize = 1 << 53
 
 const sizePrefixes = "KMGTP"
 
-var sizePattern = regexp.MustCompile(`^([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,2})?) ?(?:([kKMGTP])(i?))?B?$`)
+const (
+	decimalForm = `([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,2})?) ?(?:([kKMGTP])(i?))?(?:B|[Bb]ytes?)?`
+	powerForm   = `(\d+) ?(\^|\*\*|<<) ?(\d{1,2})`
+	sideForm    = `[1-9]\d*(?:[kKMGTP]i?)?`
+	longestSize = 64 // characters
+)
 
-// ParseSize reads a positive whole number such as 4096, 1e6, 1.5k or 64Ki.
+var (
+	decimalSize = regexp.MustCompile(`^` + decimalForm + `$`)
+	powerSize   = regexp.MustCompile(`^` + powerForm + `$`)
+	shapeSize   = regexp.MustCompile(`^` + sideForm + `(?: ?[xX×] ?` + sideForm + `)+$`)
+	shapeSide   = regexp.MustCompile(sideForm)
+)
+
+// ParseSize reads a positive whole number such as 4096, 1e6, 1.5k, 64Ki or 2^16.
 // k, M, G, T and P are powers of 1000; Ki, Mi, Gi, Ti and Pi are powers of 1024.
-func ParseSize(text string) (int64, error) { return ParseSizeBase(text, 1000) }
+// It refuses a shape such as 128x128, because a function that is given a size would get 16384 for it.
+func ParseSize(text string) (int64, error) {
+	if IsShape(text) {
+		return 0, notASize(text)
+	}
+	return ParseSizeBase(text, 1000)
+}
 
-// ParseSizeBase is [ParseSize] with a bare k, M or G standing for powers of base.
-// With a base of 0 such a size is refused as ambiguous.
+// ParseSizeBase reads a size as a file of measurements writes it. That is what [ParseSize] reads, or a
+// shape such as 128x128, which stands for its number of elements. A bare k, M or G stands for a
+// power of base; with a base of 0 such a size is refused as ambiguous.
 func ParseSizeBase(text string, base int64) (int64, error) {
 	if n, err := strconv.ParseInt(text, 10, 64); err == nil && n > 0 && n <= MaxSize {
 		return n, nil
 	}
-	const longest = 64
-	match := sizePattern.FindStringSubmatch(strings.ReplaceAll(strings.TrimSpace(text), "_", ""))
-	if match == nil || len(text) > longest {
-		return 0, input.Errorf("%q is not a size: write a whole number such as 4096, 1e6, 10k or 64Ki", text)
+	if !IsSizeLike(text) {
+		return 0, notASize(text)
 	}
-	// Exact arithmetic: 1.1k is whole although 1.1 × 1000 is not in floating point.
-	value, _ := new(big.Rat).SetString(match[1])
-	if prefix := strings.ToUpper(match[2]); prefix != "" {
-		if match[3] == "i" {
-			base = 1024
-		}
-		if base == 0 {
-			return 0, input.Errorf("size %q could count in thousands or in 1024s: pass --size-base 1000 or --size-base 1024", text)
-		}
-		for range strings.Index(sizePrefixes, prefix) + 1 {
-			value.Mul(value, big.NewRat(base, 1))
-		}
-	}
-	switch {
+	switch value := exactSize(bareSize(text), base); {
+	case value == nil:
+		return 0, input.Errorf("size %q could count in thousands or in 1024s: "+
+			"pass --size-base 1000 or --size-base 1024", text)
 	case value.Sign() <= 0:
 		return 0, input.Errorf("size %s is not positive", text)
 	case !value.IsInt():
 		return 0, input.Errorf("size %s is not a whole number", text)
 	case value.Cmp(big.NewRat(MaxSize, 1)) > 0:
 		return 0, input.Errorf("size %s is above the limit of 2^53", text)
+	default:
+		return value.Num().Int64(), nil
 	}
-	return value.Num().Int64(), nil
+}
+
+// IsSizeLike reports whether text is spelled as [ParseSizeBase] expects, even if its value, such as 0.5, is no size.
+func IsSizeLike(text string) bool {
+	text = bareSize(text)
+	return len(text) <= longestSize && (decimalSize.MatchString(text) || powerSize.MatchString(text) || IsShape(text))
+}
+
+// IsShape reports whether text is a shape such as 128x128 or 3 × 224 × 224.
+func IsShape(text string) bool {
+	return strings.ContainsAny(text, "xX×") && shapeSize.MatchString(bareSize(text))
+}
+
+// bareSize drops padding, and the underscores of 1_000.
+func bareSize(text string) string {
+	text = strings.TrimSpace(text)
+	if strings.HasPrefix(text, "_") {
+		return text
+	}
+	return strings.ReplaceAll(text, "_", "")
+}
+
+// exactSize returns the value of text that [IsSizeLike], or nil if that takes a base and there is none.
+// The arithmetic is exact: 1.1k is whole although 1.1 × 1000 is not in floating point.
+func exactSize(text string, base int64) *big.Rat {
+	if match := powerSize.FindStringSubmatch(text); match != nil {
+		number, _ := new(big.Int).SetString(match[1], 10)
+		exponent, _ := strconv.Atoi(match[3])
+		if match[2] == "<<" {
+			return new(big.Rat).SetInt(number.Lsh(number, uint(exponent)))
+		}
+		return new(big.Rat).SetInt(number.Exp(number, big.NewInt(int64(exponent)), nil))
+	}
+	sides := []string{text}
+	if IsShape(text) {
+		sides = shapeSide.FindAllString(text, -1)
+	}
+	value := big.NewRat(1, 1)
+	for _, side := range sides {
+		match, step := decimalSize.FindStringSubmatch(side), base
+		number, _ := new(big.Rat).SetString(match[1])
+		value.Mul(value, number)
+		if match[2] == "" {
+			continue
+		}
+		if match[3] == "i" {
+			step = 1024
+		}
+		if step == 0 {
+			return nil
+		}
+		for range strings.Index(sizePrefixes, strings.ToUpper(match[2])) + 1 {
+			value.Mul(value, big.NewRat(step, 1))
+		}
+	}
+	return value
+}
+
+func notASize(text string) error {
+	return input.Errorf("%q is not a size: write a whole number such as 4096, 1e6, 10k or 64Ki", text)
 }
 
 // ParseSizeRange reads "MIN..MAX", both included.

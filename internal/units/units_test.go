@@ -29,6 +29,32 @@ func TestParseSize(t *testing.T) {
 	}
 }
 
+func TestSizesAsFilesWriteThem(t *testing.T) {
+	t.Parallel()
+	for text, want := range map[string]int64{
+		"2^16": 65536, "2**10": 1024, "10 ^ 6": 1e6, "3<<10": 3072, "    100": 100, "0100": 100, "010^2": 100,
+		"128x128": 16384, "3 × 224 × 224": 150528, "1920X1080": 2073600, "1Kx2K": 2 << 20, "64 bytes": 64,
+	} {
+		if got, err := ParseSizeBase(text, 1024); got != want || err != nil || !IsSizeLike(text) {
+			t.Errorf("%s: got %d, %v", text, got, err)
+		}
+	}
+	for text, want := range map[string]string{
+		"2^54": "limit", "99^99": "limit", "0^3": "not positive", "1Kx1K": "--size-base",
+		"0x10": "not a size", "2x": "not a size", "2^-1": "not a size", "1.5x2": "not a size", "_8": "not a size",
+	} {
+		if _, err := ParseSizeBase(text, 0); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v", text, err)
+		}
+	}
+	if lowest, highest, err := ParseSizeRange("2^4..2^20"); lowest != 16 || highest != 1<<20 || err != nil {
+		t.Errorf("got %d..%d, %v", lowest, highest, err)
+	}
+	if size, err := ParseSize("640x480"); err == nil {
+		t.Errorf("a function would be given %d for a shape", size)
+	}
+}
+
 func TestASizePrintsExactly(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		size := rapid.Int64Range(1, 1<<22).Draw(t, "count") * rapid.SampledFrom([]int64{1, 1000, 1 << 10, 1e6, 1 << 30}).Draw(t, "unit")
