@@ -64,4 +64,9 @@ type Provenance struct {
 	QueueWaitSeconds float64 `json:"queue_wait_seconds,omitempty"`
 	Stopped          string  `json:"stopped,omitempty"`     // why sampling ended; empty if it was cut short
 	Fingerprint      string  `json:"fingerprint,omitempty"` // changes when the function does
+	Files            string  `json:"files,omitempty"`       // changes when a file that the function may read does
+
+	// What sampling was asked for when it stopped.
+	BudgetSeconds float64 `json:"budget_seconds,omitempty"`
+	Accuracy      float64 `json:"accuracy,omitempty"`
 }

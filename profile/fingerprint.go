@@ -38,19 +38,20 @@ func (s *Spec) fingerprint() (string, error) {
 	return fmt.Sprintf("%x", hash.Sum(nil)[:12]), nil
 }
 
-// checkUnchanged refuses to add runs to a curve whose stored fingerprint does not start with the given parts.
-func checkUnchanged(path string, curve *history, parts ...string) error {
-	stored := strings.Split(curve.Setup.Provenance.Fingerprint, fingerprintSeparator)
-	changes := []string{"its sizes or inputs have changed", "its settings or image have changed", "its program or machine has changed"}
-	for i, part := range parts {
-		change := changes[i]
-		if len(stored) != len(changes) {
-			change = "nothing records what was run"
-		} else if stored[i] == part {
-			continue
-		}
-		return input.At(path, 0, "its runs of %s on %s cannot be continued, because %s: measure anew with --force "+
-			"(only that target: add --target %[2]s), or choose another -o", curve.Function, curve.Target, change)
+// changeOf says how a function differs from its stored fingerprint, of which parts may be the start. It is
+// empty if nothing does.
+func changeOf(stored string, parts []string) string {
+	changes := []string{
+		"its sizes or inputs have changed", "its settings or image have changed", "its program or machine has changed",
 	}
-	return nil
+	storedParts := strings.Split(stored, fingerprintSeparator)
+	if len(storedParts) != len(changes) {
+		return "nothing records what was run"
+	}
+	for i, part := range parts {
+		if storedParts[i] != part {
+			return changes[i]
+		}
+	}
+	return ""
 }

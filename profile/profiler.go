@@ -12,6 +12,7 @@ import (
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/harness"
+	"github.com/perfkit/perfkit/profile/internal/watch"
 	"github.com/perfkit/perfkit/profile/sampling"
 )
 
@@ -21,11 +22,16 @@ type profiler struct {
 	opts      Options
 	results   *results
 	workspace *Workspace
+	files     *watch.Watch
+	views     []watch.View // of the files of each of the spec's targets
 	targets   []*targetRun
 	turns     turns
 
 	mu      sync.Mutex // guards the sampler and the watcher
 	sampler *sampling.Sampler
+
+	clearing sync.Mutex // held while earlier runs make way for new ones
+	cleared  bool
 }
 
 // targetRun is the state of one target.
@@ -39,23 +45,30 @@ type targetRun struct {
 	machine     string                 // empty until an instance has said
 	startup     float64                // seconds that the first instance took to start
 	curve       *history
-	void        bool // the curve's earlier samples go when its first new one comes
+	void        bool   // the curve's earlier samples go when its first new one comes
+	stale       bool   // they go because the function has changed, so a copy is kept
+	unchecked   string // why they are continued with no check of the files
+	called      bool   // a call has worked in this profile
 	reused      int
 	done        bool
 	warnings    []string
 }
 
-func newProfiler(spec *Spec, opts Options, results *results) *profiler {
+func newProfiler(spec *Spec, opts Options, results *results, files *watch.Watch) *profiler {
 	if opts.Open == nil {
 		opts.Open = openHarness
 	}
 	if opts.Watcher == nil {
 		opts.Watcher = nobody{}
 	}
-	return &profiler{spec: spec, opts: opts, results: results, workspace: NewWorkspace(spec)}
+	p := &profiler{spec: spec, opts: opts, results: results, workspace: NewWorkspace(spec), files: files}
+	for _, target := range spec.Targets {
+		p.views = append(p.views, files.Look(spec.sources(target)))
+	}
+	return p
 }
 
-// open builds the function and its images, and takes up its earlier runs.
+// open builds the function and its images, and judges its earlier runs.
 func (p *profiler) open(ctx context.Context) error {
 	spec := p.spec
 	if err := p.newSampler(); err != nil {
@@ -72,7 +85,7 @@ func (p *profiler) open(ctx context.Context) error {
 		return err
 	}
 	for index, target := range spec.Targets {
-		target.Unrelated = slices.Concat(target.Unrelated, p.opts.Unrelated, []string{p.opts.Output, p.opts.Output + JournalSuffix})
+		target.Unrelated = slices.Concat(target.Unrelated, p.opts.Unrelated)
 		if target.InDocker() {
 			p.opts.Watcher.Step(fmt.Sprintf("Getting the image of %s on %s", spec.Name, target.Name))
 		}
@@ -83,7 +96,7 @@ func (p *profiler) open(ctx context.Context) error {
 		t := &targetRun{Target: target, index: index, function: function, curve: p.results.curve(spec.Name, target.Name)}
 		t.fingerprint = []string{fingerprint, function.Fingerprint()}
 		p.targets = append(p.targets, t)
-		if err := p.takeUp(t); err != nil {
+		if err := p.judge(t); err != nil {
 			return err
 		}
 	}
@@ -107,30 +120,6 @@ func (p *profiler) newSampler() (err error) {
 	return nil
 }
 
-// takeUp tells the sampler of a target's earlier runs, if they are still valid.
-func (p *profiler) takeUp(t *targetRun) error {
-	if t.void = p.opts.Existing == ReplaceCurves || !worked(t.curve.Curve); t.void {
-		return nil
-	}
-	if err := checkUnchanged(p.results.path, t.curve, t.fingerprint...); err != nil {
-		return err
-	}
-	for i, sample := range t.curve.Samples {
-		// The file has lost which calls were cold, but a stretch of warm-up starts with one.
-		cold := i == 0 || sample.Status == datasets.Warmup && t.curve.Samples[i-1].Status != datasets.Warmup
-		spent := 0.0
-		if run := t.curve.journaled[startOf(sample)]; run != nil {
-			cold, spent = run.Cold, run.SpentSeconds
-		} else if sample.Detail != nil {
-			spent = sample.Detail.WallSeconds
-		}
-		p.observe(t, sample, cold, spent)
-	}
-	t.reused = len(t.curve.Samples)
-	t.done = t.curve.Setup.Provenance.Stopped != "" && p.opts.Existing != Refine
-	return nil
-}
-
 // checkTargets starts every target that needs no queue, so that a missing command
 // or device stops the profile before it has cost anything.
 func (p *profiler) checkTargets(ctx context.Context) error {
@@ -144,11 +133,14 @@ func (p *profiler) checkTargets(ctx context.Context) error {
 			}
 			return err
 		}
-		if t.done || p.sharesDevices(t) {
+		if p.isFinished(t) || p.sharesDevices(t) {
 			if err := t.stop(); err != nil {
 				return err
 			}
 		}
+	}
+	for _, t := range p.targets {
+		p.takeUp(t)
 	}
 	return nil
 }
@@ -172,21 +164,31 @@ func (p *profiler) start(ctx context.Context, t *targetRun) error {
 	}
 	t.staged = map[int64]harness.Call{}
 	t.startup = cmp.Or(t.startup, instance.Startup().Seconds())
-	fingerprint := append(slices.Clone(t.fingerprint), instance.Fingerprint())
-	if !t.void {
-		return checkUnchanged(p.results.path, t.curve, fingerprint...)
+	if t.void {
+		return nil
 	}
-	return nil
+	fingerprint := append(slices.Clone(t.fingerprint), instance.Fingerprint())
+	return p.outdate(t, changeOf(t.curve.Setup.Provenance.Fingerprint, fingerprint))
 }
 
 // record stores a finished run. The first of a profile also says what is being measured.
 func (p *profiler) record(t *targetRun, finished *run) error {
+	if t.void {
+		if err := p.makeWay(t); err != nil {
+			return err
+		}
+	}
+	if !t.called && !finished.Status.Failed() {
+		t.called = true
+		p.files.Called(p.views[t.index])
+	}
 	if t.void || t.curve.Setup.Provenance.Stopped != "" {
 		provenance := t.instance.Provenance()
 		provenance.Fingerprint = strings.Join(append(slices.Clone(t.fingerprint), t.instance.Fingerprint()), fingerprintSeparator)
 		setup := p.setup(t, provenance)
+		setup.Provenance.Files = t.curve.Setup.Provenance.Files
 		if t.void {
-			setup.ColdStartSeconds = 0
+			setup.ColdStartSeconds, setup.Provenance.Files = 0, p.filesDigest(t)
 		}
 		replace := t.void
 		t.void = false
@@ -214,6 +216,9 @@ func (p *profiler) settle(t *targetRun) error {
 		t.curve.Samples = p.sampler.Samples(t.index)
 		setup.Provenance.Stopped = p.sampler.Progress(t.index).Stopped
 		setup.ColdStartSeconds = cmp.Or(setup.ColdStartSeconds, t.startup+firstCallExcess(t.curve.Samples))
+	}
+	if !p.isFinished(t) || len(t.curve.Samples) > t.reused {
+		setup.Provenance.BudgetSeconds, setup.Provenance.Accuracy = p.spec.effort()
 	}
 	if reflect.DeepEqual(setup, t.curve.Setup) {
 		return nil

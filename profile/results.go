@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -22,12 +23,14 @@ type results struct {
 	changed bool // the file is behind
 	unsaved bool // the journal has runs that the file lacks
 	adopted bool // some of them are an earlier profile's
+	added   bool // this profile has made a run
 }
 
 // history is a curve, with the journal's record of those samples that are in it.
 type history struct {
 	datasets.Curve
 	journaled map[int64]*run // by start in microseconds, which no two runs of a curve share
+	replaced  datasets.Curve // what it held before it was measured anew, if a call of that worked
 }
 
 // worked reports whether any call finished. A curve of failures alone is not worth protecting from a second try.
@@ -35,8 +38,8 @@ func worked(curve datasets.Curve) bool {
 	return slices.ContainsFunc(curve.Samples, func(s datasets.Sample) bool { return !s.Status.Failed() })
 }
 
-// openResults locks path. With replace, what it held is void once there is something new to write.
-func openResults(path string, replace bool) (*results, error) {
+// openResults locks path. With force, a file that cannot be read is void once there is something new to write.
+func openResults(path string, force bool) (*results, error) {
 	if err := formats.CheckExtension(path); err != nil {
 		return nil, err
 	}
@@ -48,41 +51,64 @@ func openResults(path string, replace bool) (*results, error) {
 	}
 	r := &results{path: path, journal: journal}
 	r.adopted = slices.ContainsFunc(records, func(r record) bool { return r.Run != nil })
-	header := record{Version: journalVersion, Replace: replace}
-	if !r.adopted || replace { // a journal with no runs must not void the file
-		records, r.adopted, journal.end, journal.length = []record{header}, false, 0, 0
+	header := record{Version: journalVersion}
+	var stored []datasets.Curve
+	if !r.adopted || !records[0].Replace { // a journal with no runs must not void the file
+		stored, err = readStored(path)
+	}
+	if err != nil && force {
+		header.Replace, err = true, nil
+	}
+	if err == nil && !r.adopted {
+		records, journal.end, journal.length = []record{header}, 0, 0
 		if err = journal.file.Truncate(0); err == nil {
 			err = journal.append(header)
 		}
 	}
-	if err == nil {
-		err = r.load(records)
-	}
 	if err != nil {
 		return nil, errors.Join(err, journal.close(r.adopted))
 	}
+	r.load(stored, records[1:])
 	return r, nil
 }
 
-func (r *results) load(records []record) error {
+// readStored returns the curves of a results file, if there is one.
+func readStored(path string) ([]datasets.Curve, error) {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	curves, _, err := formats.Read([]string{path}, formats.Options{})
+	if err != nil {
+		return nil, input.Errorf("%w\nchoose another file with -o, or replace this one with --force", err)
+	}
+	if !slices.ContainsFunc(curves, worked) {
+		return nil, nil // a failed attempt, perhaps at another function
+	}
+	return curves, nil
+}
+
+// watchPath is where the state of the functions' files is kept.
+func (r *results) watchPath() string {
+	return filepath.Join(filepath.Dir(r.path), "."+filepath.Base(r.path)+".files")
+}
+
+func (r *results) earlierFolder() string { return filepath.Join(filepath.Dir(r.path), EarlierFolder) }
+
+// ownPaths lists all that a profile writes.
+func (r *results) ownPaths() []string {
+	return []string{r.path, r.path + JournalSuffix, r.watchPath(), r.earlierFolder()}
+}
+
+func (r *results) load(stored []datasets.Curve, records []record) {
 	inFile := map[*history]map[int64]bool{}
-	if _, err := os.Stat(r.path); !records[0].Replace && !errors.Is(err, fs.ErrNotExist) {
-		curves, _, err := formats.Read([]string{r.path}, formats.Options{})
-		if err != nil {
-			return input.Errorf("%w\nchoose another file with -o, or replace this one with --force", err)
-		}
-		if !slices.ContainsFunc(curves, worked) {
-			curves = nil // a failed attempt, perhaps at another function
-		}
-		for _, curve := range curves {
-			h := r.curve(curve.Function, curve.Target)
-			h.Curve, inFile[h] = curve, map[int64]bool{}
-			for _, sample := range curve.Samples {
-				inFile[h][startOf(sample)] = true
-			}
+	for _, curve := range stored {
+		h := r.curve(curve.Function, curve.Target)
+		h.Curve, inFile[h] = curve, map[int64]bool{}
+		for _, sample := range curve.Samples {
+			inFile[h][startOf(sample)] = true
 		}
 	}
-	for _, entry := range records[1:] {
+	for _, entry := range records {
 		h := r.curve(entry.Function, entry.Target)
 		if entry.Replace {
 			delete(inFile, h)
@@ -92,7 +118,6 @@ func (r *results) load(records []record) error {
 			r.apply(h, entry)
 		}
 	}
-	return nil
 }
 
 func startOf(sample datasets.Sample) int64 {
@@ -117,6 +142,9 @@ func (r *results) curve(function, target string) *history {
 func (r *results) apply(h *history, entry record) {
 	r.changed = true
 	if entry.Replace {
+		if worked(h.Curve) {
+			h.replaced = h.Curve
+		}
 		h.Samples = nil
 	}
 	if entry.Setup != nil {
@@ -134,7 +162,20 @@ func (r *results) add(h *history, entry record) error {
 	defer r.mu.Unlock()
 	entry.Function, entry.Target = h.Function, h.Target
 	r.apply(h, entry)
+	r.added = r.added || entry.Run != nil
 	return r.journal.append(entry)
+}
+
+// drop voids every curve of a function.
+func (r *results) drop(function string) error {
+	for _, h := range r.curves {
+		if h.Function == function && len(h.Samples) > 0 {
+			if err := r.add(h, record{Replace: true}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // reserve fails if the next run could not be kept.
@@ -166,8 +207,23 @@ func (r *results) worthWriting(complete bool) bool {
 	return err != nil && slices.ContainsFunc(r.curves, func(h *history) bool { return slices.ContainsFunc(h.Samples, hitLimit) })
 }
 
+// restoreUnreplaced brings back the earlier runs of each function for which no new call has worked.
+func (r *results) restoreUnreplaced() {
+	works, worksBefore := map[string]bool{}, map[string]bool{}
+	for _, h := range r.curves {
+		works[h.Function] = works[h.Function] || worked(h.Curve)
+		worksBefore[h.Function] = worksBefore[h.Function] || worked(h.replaced)
+	}
+	for _, h := range r.curves {
+		if worksBefore[h.Function] && !works[h.Function] {
+			h.Setup, h.Samples, r.added = h.replaced.Setup, h.replaced.Samples, false
+		}
+	}
+}
+
 // close writes the file and removes the journal. If writing fails, the journal stays.
 func (r *results) close(complete bool) error {
+	r.restoreUnreplaced()
 	if !r.worthWriting(complete) {
 		return r.journal.close(false)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/harness"
 	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/profile/internal/watch"
 	"github.com/perfkit/perfkit/profile/sampling"
 )
 
@@ -18,11 +19,15 @@ type Existing uint8
 
 // The choices for runs that already exist.
 const (
-	Refuse        Existing = iota // fail, and leave them alone
-	Resume                        // keep them, and measure the curves that are not finished
-	Refine                        // as Resume, but finished curves go on too if the budget or accuracy now asks for it
-	ReplaceCurves                 // measure the specs' curves anew, and keep other curves
-	ReplaceFile                   // measure anew, and keep nothing
+	Refuse Existing = iota // fail, and leave them alone
+	// Resume keeps them and measures the curves that are not finished, or that now have a larger budget or a
+	// tighter accuracy. It fails if the function has changed.
+	Resume
+	// Reuse is Resume for curves whose function is known to be unchanged. Other curves are measured anew, and
+	// their runs move to a file in [EarlierFolder].
+	Reuse
+	ReplaceCurves    // measure the specs' curves anew, and keep other curves
+	ReplaceFunctions // as ReplaceCurves, but drop the functions' curves on other targets too
 )
 
 // Options says where the runs go and how they are chosen. Only Output is required.
@@ -31,7 +36,7 @@ type Options struct {
 	Existing  Existing
 	Method    sampling.Method
 	Seed      uint64
-	Unrelated []string // more files to keep out of images' build contexts, beside Output
+	Unrelated []string // more outputs: like Output, they are no part of a function or of its image
 	Watcher   Watcher
 
 	// Open stands in for [harness.Open] when it is set.
@@ -78,6 +83,7 @@ type Outcome struct {
 	datasets.Curve
 	Accuracy float64 // the estimated mean relative error; 0 when not known
 	Reused   int     // how many of the samples were there before
+	Checked  string  // what was found unchanged since those, in words
 	Warnings []string
 }
 
@@ -92,24 +98,30 @@ func Run(ctx context.Context, specs []*Spec, opts Options) ([]Outcome, error) {
 			return nil, spec.origin.at("name", "two functions are named %s: give one another `name`", spec.Name)
 		}
 	}
-	results, err := openResults(opts.Output, opts.Existing == ReplaceFile)
+	results, err := openResults(opts.Output, opts.Existing == ReplaceFunctions)
 	if err != nil {
 		return nil, err
 	}
 	if opts.Existing == Refuse && results.anyWorked() {
 		return nil, errors.Join(alreadyMeasured(results), results.journal.close(results.adopted))
 	}
-	before := results.runs()
 	outcomes, err := profileAll(ctx, specs, opts, results)
 	if ctx.Err() != nil {
-		err = errors.New("interrupted")
+		err = interruption{ctx.Err()}
 	}
 	err = errors.Join(err, results.close(err == nil))
-	if err != nil && results.anyWorked() && results.runs() > before {
-		err = fmt.Errorf("%w\nthe %d finished runs are kept: the same command with --resume goes on from them", err, results.runs())
+	if err != nil && results.anyWorked() && results.added {
+		err = fmt.Errorf("%w\nthe %d finished runs are kept: the same command with --resume goes on from them",
+			err, results.runs())
 	}
 	return outcomes, err
 }
+
+// interruption wraps the error of a context that has ended.
+type interruption struct{ cause error }
+
+func (interruption) Error() string   { return "interrupted" }
+func (i interruption) Unwrap() error { return i.cause }
 
 func alreadyMeasured(r *results) error {
 	path := r.path
@@ -120,15 +132,26 @@ func alreadyMeasured(r *results) error {
 }
 
 func profileAll(ctx context.Context, specs []*Spec, opts Options, results *results) (outcomes []Outcome, err error) {
-	// All are built before any is measured, so that a mistake in the last shows at once.
+	opts.Unrelated = slices.Concat(opts.Unrelated, results.ownPaths())
+	for _, spec := range specs {
+		if spec.origin.file != "" { // what matters of it is in the fingerprint
+			opts.Unrelated = append(opts.Unrelated, spec.origin.file)
+		}
+	}
+	files := watch.Open(results.watchPath(), opts.Unrelated)
+	defer files.Close()
+	// The files of all are looked at before any build writes among them.
 	var profilers []*profiler
 	for _, spec := range specs {
-		p := newProfiler(spec, opts, results)
+		profilers = append(profilers, newProfiler(spec, opts, results, files))
+	}
+	files.Begin()
+	// All are built before any is measured, so that a mistake in the last shows at once.
+	for _, p := range profilers {
 		defer func() { err = errors.Join(err, p.close()) }()
 		if err := p.open(ctx); err != nil {
 			return nil, err
 		}
-		profilers = append(profilers, p)
 	}
 	var failures []error
 	for _, p := range profilers {
@@ -136,7 +159,7 @@ func profileAll(ctx context.Context, specs []*Spec, opts Options, results *resul
 			return outcomes, errors.Join(append(failures, err)...)
 		}
 		failures = append(failures, p.measure(ctx), p.close())
-		outcomes = append(outcomes, p.outcomes()...)
+		outcomes = append(outcomes, p.withChecks(p.outcomes())...)
 		if ctx.Err() != nil {
 			break
 		}

@@ -150,3 +150,18 @@ func ExampleRun() {
 	fmt.Println(outcomes[0].Target, outcomes[0].Samples[0].Seconds)
 	// Output: local 0.25
 }
+
+func TestAnInterruptedProfileSaysThatItWasCancelled(t *testing.T) {
+	t.Parallel()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	spec := profile.ForTarget("f", harness.Target{Command: []string{"f"}})
+	spec.Sizes = []int64{1}
+	open := func(_ context.Context, target harness.Target) (profile.Function, error) {
+		return fake{target, func(string) error { cancel(); return nil }}, nil
+	}
+	opts := profile.Options{Output: filepath.Join(t.TempDir(), "r.parquet"), Open: open}
+	if _, err := profile.Run(ctx, []*profile.Spec{spec}, opts); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}

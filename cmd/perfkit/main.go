@@ -91,6 +91,7 @@ func newApp(stdout, stderr io.Writer) *cli.App {
 	}
 	for _, command := range app.Commands {
 		command.Flags = append(command.Flags, outputFlags()...)
+		command.Action = guarded(command.Action)
 		command.OnUsageError = usageError
 		command.HideHelpCommand = true
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/datasets/formats"
 	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/store"
 	"github.com/perfkit/perfkit/profile"
 	"github.com/perfkit/perfkit/profile/sampling"
 )
@@ -44,7 +45,7 @@ func runProfile(c *cli.Context) error {
 		return err
 	}
 	path := c.String("output")
-	outcomes, err := measure(c, specs, profile.Options{Output: path, Existing: existingRuns(c, c.Bool("resume"))})
+	outcomes, err := measure(c, specs, profile.Options{Output: path, Existing: existingRuns(c, profile.Refuse)})
 	if err != nil {
 		return err
 	}
@@ -56,24 +57,27 @@ func runProfile(c *cli.Context) error {
 	return printResult(c, summary, func(w io.Writer) error { return printProfile(w, summary) })
 }
 
-func existingRuns(c *cli.Context, resume bool) profile.Existing {
+func existingRuns(c *cli.Context, byDefault profile.Existing) profile.Existing {
 	switch {
 	case c.Bool("force") && c.IsSet("target"):
 		return profile.ReplaceCurves
 	case c.Bool("force"):
-		return profile.ReplaceFile
-	case resume && (c.IsSet("budget") || c.IsSet("accuracy")):
-		return profile.Refine
-	case resume:
+		return profile.ReplaceFunctions
+	case c.Bool("resume"):
 		return profile.Resume
 	}
-	return profile.Refuse
+	return byDefault
 }
 
 // measure runs a profile with progress on stderr, and reports its warnings and what it reused.
 func measure(c *cli.Context, specs []*profile.Spec, opts profile.Options) (outcomes []profile.Outcome, err error) {
 	if opts.Method, err = parsed(c, "method", sampling.ParseMethod); err != nil {
 		return nil, err
+	}
+	for _, path := range append([]string{opts.Output}, opts.Unrelated...) { // now, and not after an hour of measuring
+		if err := store.Guard(path); err != nil {
+			return nil, err
+		}
 	}
 	// The first signal stops the profile in good order. A second ends perfkit at once, which loses nothing either.
 	ctx, stop := signal.NotifyContext(c.Context, os.Interrupt, syscall.SIGTERM)
@@ -88,7 +92,8 @@ func measure(c *cli.Context, specs []*profile.Spec, opts profile.Options) (outco
 	}
 	for _, outcome := range outcomes {
 		if outcome.Reused > 0 {
-			note(c, "Reused %d runs of %s on %s, which has not changed (--force measures anew, --budget adds more)", outcome.Reused, outcome.Function, outcome.Target)
+			note(c, "Reused %d runs of %s on %s: no change in %s (--force measures anew, --budget adds more)",
+				outcome.Reused, outcome.Function, outcome.Target, outcome.Checked)
 		}
 		for _, warning := range outcome.Warnings {
 			warn(c, "%s on target %s: %s", outcome.Function, outcome.Target, warning)

@@ -31,7 +31,8 @@ func measuringFlags() []cli.Flag {
 		&cli.StringFlag{Name: "budget", Usage: "spend at most `TIME` on a target (default: 10min)"},
 		&cli.StringFlag{Name: "accuracy", Usage: "stop at this mean relative `ERROR` (default: 3%)"},
 		&cli.StringFlag{Name: "method", Value: "auto", Usage: "`METHOD` auto, or slate for the paper's"},
-		&cli.BoolFlag{Name: "force", Usage: "replace earlier measurements (with --target, only that target's)", DisableDefaultText: true},
+		&cli.BoolFlag{Name: "force", Usage: "replace these functions' earlier runs (with --target, only that target's)",
+			DisableDefaultText: true},
 		seedFlag(),
 	}
 }

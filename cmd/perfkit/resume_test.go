@@ -140,7 +140,6 @@ func TestResumeRefusesOnlyAChangedFunction(t *testing.T) {
 	r.perfkit(0, "profile")
 	runs := len(r.curves()[0].Samples)
 
-	r.write("notes.txt", "another file")
 	r.write("perfkit.yaml", "# a comment\nprice: 3/h\n"+spec)
 	r.expect(r.perfkit(0, "profile", "--resume"), "Reused")
 	if curve := r.curves()[0]; len(curve.Samples) != runs || *curve.Setup.USDPerHour != 3 {
@@ -151,8 +150,12 @@ func TestResumeRefusesOnlyAChangedFunction(t *testing.T) {
 	r.write("perfkit.yaml", spec+"env: {LEVEL: 9}")
 	r.expect(r.perfkit(2, "profile", "--resume"), "settings or image have changed")
 	r.write("perfkit.yaml", spec)
+	r.write("notes.txt", "another file")
+	r.expect(r.perfkit(2, "profile", "--resume"), "notes.txt is new")
+	r.write(".perfkitignore", "*.txt")
+	r.expect(r.perfkit(0, "profile", "--resume"), "Reused")
 	r.write("f.sh", "exit 1")
-	r.expect(r.perfkit(2, "profile", "--resume"), "program or machine has changed")
+	r.expect(r.perfkit(2, "profile", "--resume"), "f.sh has changed")
 	r.perfkit(1, "profile", "--force")
 	if len(r.curves()[0].Samples) != runs {
 		r.Error("a forced profile that measured nothing replaced the results")

@@ -27,13 +27,15 @@ func runCommand() *cli.Command {
 		Usage:     "profile, fit, plan, and write the matrix and the report, in one go",
 		ArgsUsage: "[FN...] [-- COMMAND]",
 		Description: `Takes what profile takes, and leaves results.parquet, models.json, plan.json (given an
-objective), eet.csv and report.html in a folder. Runs of an unchanged function are reused.
+objective), eet.csv and report.html in a folder. Earlier runs are reused if no file of the
+function has changed; otherwise it is measured anew, and they move to earlier-runs in that folder.
 Exits 3 if some sizes are infeasible; all is still written.
 
     perfkit run examples/quickstart
     perfkit run examples/nbody examples/align -o studies --objective 100ms`,
 		Flags: append(measuringFlags(),
-			&cli.BoolFlag{Name: "resume", Hidden: true}, // run always does, but a message may have advised it
+			&cli.BoolFlag{Name: "resume", Usage: "go on from the earlier runs or fail, and never measure anew",
+				DisableDefaultText: true},
 			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Value: "out", Usage: "write into the folder `DIR`", TakesFile: true}),
 		Action: runAll,
 	}
@@ -56,7 +58,8 @@ func runAll(c *cli.Context) error {
 	for _, name := range []string{resultsFile, modelsFile, planFile, eetFile, reportFile} {
 		files = append(files, filepath.Join(dir, name))
 	}
-	outcomes, err := measure(c, specs, profile.Options{Output: files[0], Existing: existingRuns(c, true), Unrelated: files})
+	opts := profile.Options{Output: files[0], Existing: existingRuns(c, profile.Reuse), Unrelated: files}
+	outcomes, err := measure(c, specs, opts)
 	if err != nil {
 		return err
 	}

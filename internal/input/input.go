@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
@@ -54,15 +53,6 @@ func Unreadable(path string, err error) error {
 		err = pathErr.Err
 	}
 	return &Error{File: path, Err: err}
-}
-
-// ReadFile is [os.ReadFile] for a file that the user named.
-func ReadFile(path string) ([]byte, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, Unreadable(path, err)
-	}
-	return data, nil
 }
 
 // Unknown reports a name that is not among the known ones. It suggests the

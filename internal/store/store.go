@@ -18,8 +18,14 @@ import (
 	"github.com/perfkit/perfkit/internal/input"
 )
 
+// Guard is asked before any file is replaced, and its error stops that. A program sets it once, before it writes.
+var Guard = func(string) error { return nil }
+
 // Write replaces path with what fill writes. If fill fails, path is untouched.
 func Write(path string, fill func(io.Writer) error) error {
+	if err := Guard(path); err != nil {
+		return err
+	}
 	err := replace(path, fill)
 	if err == nil || input.Is(err) {
 		return err
@@ -54,6 +60,7 @@ func replace(path string, fill func(io.Writer) error) error {
 	if err := buffered(file, fill); err != nil {
 		return err
 	}
+	mark(file.File)
 	return file.CloseAtomicallyReplace()
 }
 

@@ -1,0 +1,177 @@
+package profile
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/datasets/formats"
+	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/profile/internal/watch"
+	"github.com/perfkit/perfkit/profile/sampling"
+)
+
+// This file decides what becomes of a target's earlier runs.
+
+// EarlierFolder is the folder, beside the results file, for runs of functions that have changed since.
+const EarlierFolder = "earlier-runs"
+
+// judge decides whether a target's earlier runs are valid, as far as that shows before it starts.
+func (p *profiler) judge(t *targetRun) error {
+	t.void = p.opts.Existing == ReplaceCurves || p.opts.Existing == ReplaceFunctions || !worked(t.curve.Curve)
+	if t.void {
+		return nil
+	}
+	setup, view := t.curve.Setup, p.views[t.index]
+	change := cmp.Or(changeOf(setup.Provenance.Fingerprint, t.fingerprint), view.Change)
+	switch {
+	case change != "":
+	case view.Unchecked != nil:
+		t.unchecked = fmt.Sprintf("its files cannot be checked: %v (use a folder of its own, or a %s)",
+			view.Unchecked, watch.IgnoreFile)
+	case setup.Provenance.Files == p.filesDigest(t):
+	case setup.Provenance.Files == "" || view.Unknown:
+		t.unchecked = "nothing records what its files were"
+	default:
+		change = "its files or its build have changed"
+	}
+	if t.unchecked == "" || p.opts.Existing == Reuse {
+		return p.outdate(t, cmp.Or(change, t.unchecked))
+	}
+	setup.Provenance.Files = "" // today's files say nothing about the earlier runs
+	return p.results.add(t.curve, record{Setup: &setup})
+}
+
+// filesDigest is empty if the files could not be checked.
+func (p *profiler) filesDigest(t *targetRun) string {
+	if p.views[t.index].Unchecked != nil {
+		return ""
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s %q %q", p.views[t.index].ID, p.spec.Build, t.Build))
+	return fmt.Sprintf("%x", sum[:12])
+}
+
+// outdate acts on the reason, if there is one, not to continue a target's earlier runs.
+func (p *profiler) outdate(t *targetRun, reason string) error {
+	if reason == "" {
+		return nil
+	}
+	if p.opts.Existing != Reuse || t.reused > 0 { // the sampler cannot forget runs
+		return input.At(p.results.path, 0, "its runs of %s on %s cannot be continued, because %s: "+
+			"measure anew with --force (only that target: add --target %[2]s), or choose another -o",
+			p.spec.Name, t.Name, reason)
+	}
+	t.void, t.stale = true, true
+	p.step(fmt.Sprintf("Measuring %s on %s anew, because %s", p.spec.Name, t.Name, reason))
+	return nil
+}
+
+// takeUp tells the sampler of a target's earlier runs, if they are valid.
+func (p *profiler) takeUp(t *targetRun) {
+	if t.void {
+		return
+	}
+	for i, sample := range t.curve.Samples {
+		// The file has lost which calls were cold, but a stretch of warm-up starts with one.
+		cold := i == 0 || sample.Status == datasets.Warmup && t.curve.Samples[i-1].Status != datasets.Warmup
+		spent := 0.0
+		if run := t.curve.journaled[startOf(sample)]; run != nil {
+			cold, spent = run.Cold, run.SpentSeconds
+		} else if sample.Detail != nil {
+			spent = sample.Detail.WallSeconds
+		}
+		p.observe(t, sample, cold, spent)
+	}
+	t.reused, t.done = len(t.curve.Samples), p.isFinished(t)
+}
+
+// effort returns the budget and the accuracy that sampling is asked for.
+func (s *Spec) effort() (budgetSeconds, accuracy float64) {
+	return cmp.Or(s.BudgetSeconds, sampling.DefaultBudgetSeconds), cmp.Or(s.Accuracy, sampling.DefaultAccuracy)
+}
+
+// isFinished reports whether sampling has stopped, and was asked for no less than it is now.
+func (p *profiler) isFinished(t *targetRun) bool {
+	was := t.curve.Setup.Provenance
+	switch budget, accuracy := p.spec.effort(); {
+	case t.void || was.Stopped == "":
+		return false
+	case was.BudgetSeconds == 0: // the file does not say
+		return p.spec.BudgetSeconds == 0 && p.spec.Accuracy == 0
+	default:
+		return budget <= was.BudgetSeconds && accuracy >= was.Accuracy
+	}
+}
+
+// makeWay comes before the first new run of a target replaces its earlier ones.
+func (p *profiler) makeWay(t *targetRun) error {
+	p.clearing.Lock()
+	defer p.clearing.Unlock()
+	if p.opts.Existing == ReplaceFunctions && !p.cleared {
+		p.cleared = true
+		return p.results.drop(p.spec.Name)
+	}
+	if !t.stale {
+		return nil
+	}
+	var curves []datasets.Curve
+	for _, other := range p.targets {
+		if other.stale {
+			curves = append(curves, other.curve.Curve)
+		}
+	}
+	path := filepath.Join(p.results.earlierFolder(), earlierName(curves))
+	if err := formats.Write(path, curves); err != nil {
+		return err
+	}
+	for _, other := range p.targets {
+		other.stale = false
+	}
+	p.step(fmt.Sprintf("The earlier runs of %s are kept in %s", p.spec.Name, path))
+	return nil
+}
+
+// earlierName says when the curves were measured. It is the same only for the same runs.
+func earlierName(curves []datasets.Curve) string {
+	hash, first := sha256.New(), startOf(curves[0].Samples[0])
+	for _, curve := range curves {
+		fmt.Fprintf(hash, "%q %q", curve.Function, curve.Target)
+		for _, sample := range curve.Samples {
+			fmt.Fprintln(hash, sample.Size, sample.Seconds, startOf(sample))
+		}
+	}
+	return fmt.Sprintf("%s-%x.parquet", time.UnixMicro(first).UTC().Format("2006-01-02-150405"), hash.Sum(nil)[:4])
+}
+
+// withChecks adds to each outcome what is known about its function's files.
+func (p *profiler) withChecks(outcomes []Outcome) []Outcome {
+	for i := range outcomes {
+		o := &outcomes[i]
+		t := p.targets[slices.Index(p.spec.TargetNames(), o.Target)]
+		view := p.views[t.index]
+		switch {
+		case o.Reused == 0:
+		case t.unchecked != "":
+			o.Checked = "its settings, programs or machine"
+			o.Warnings = append(o.Warnings, "earlier runs were continued, although "+t.unchecked)
+		case view.Files == 0:
+			o.Checked = "its settings, programs, machine or folder"
+		default:
+			o.Checked = fmt.Sprintf("its settings, programs, machine or files (%d checked, in %s)",
+				view.Files, strings.Join(view.Roots, ", "))
+		}
+		if len(o.Samples) == o.Reused {
+			continue
+		}
+		if path := p.files.EditedMidway(view); path != "" {
+			o.Warnings = append(o.Warnings, path+" changed while it was measured, so the runs may be of two versions "+
+				"and will not be reused")
+		}
+	}
+	return outcomes
+}

@@ -1,0 +1,69 @@
+package profile
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/perfkit/perfkit/harness"
+	"github.com/perfkit/perfkit/profile/internal/watch"
+)
+
+// sources lists where a target may read on this machine: the function's folder, and whatever its commands,
+// environment and mounts name. Each is an absolute path or pattern, which need not exist.
+func (s *Spec) sources(t Target) (paths []string) {
+	dir, _ := filepath.Abs(s.Dir)
+	onHost := slices.Concat(s.Build, t.Build, s.Prepare)
+	if s.Dir != "" || t.Image == "" || len(onHost) > 0 { // a bare image has no folder
+		paths = append(paths, dir)
+	}
+	paths = append(paths, pathsIn(dir, onHost)...)
+	if t.Container.Host == "" {
+		for _, mount := range t.Container.Mounts {
+			paths = append(paths, pathsIn(dir, []string{mount.Source})...)
+		}
+	}
+	if t.Image != "" || t.Dockerfile != "" { // its words name paths in the image
+		return paths
+	}
+	words := slices.Concat(t.Command, t.DefaultCommand, t.BeforeEach, []string{os.Getenv("PYTHONPATH")})
+	for _, name := range slices.Sorted(maps.Keys(t.Env)) {
+		if !slices.Contains([]string{"PATH", "HOME", "TMPDIR"}, name) {
+			words = append(words, t.Env[name])
+		}
+	}
+	workdir := resolve(dir, t.Workdir)
+	return slices.Concat(paths, []string{workdir}, pathsIn(workdir, words))
+}
+
+func resolve(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
+// pathsIn reads every word as a path from dir, and so every part of one, as in sh -c or --data=FILE.
+func pathsIn(dir string, words []string) (paths []string) {
+	home, _ := os.UserHomeDir()
+	expand := strings.NewReplacer(harness.SizePlaceholder, "*", "~/", home+"/", "$HOME/", home+"/", "${HOME}/", home+"/")
+	separates := func(r rune) bool { return strings.ContainsRune(" \t\n|&;<>()`'\"=:,", r) }
+	for _, word := range words {
+		for _, name := range append(strings.FieldsFunc(word, separates), word) {
+			if at := strings.IndexAny(name, "./"); at > 0 && name[0] == '-' { // as in -I../include
+				name = name[at:]
+			}
+			path := resolve(dir, expand.Replace(name))
+			if strings.Trim(path, "/*") == "" { // it divides, or starts a comment
+				continue
+			}
+			paths = append(paths, path)
+			if _, err := os.Stat(path); err == nil && watch.IsScript(path) {
+				paths = append(paths, filepath.Dir(path))
+			}
+		}
+	}
+	return paths
+}
