@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/perfkit/perfkit/internal/input"
 	"github.com/perfkit/perfkit/internal/store"
@@ -65,11 +67,44 @@ func (e *export) e2cNever() (float64, error) {
 	if e.inUnit(shortest) < e2cRoundsBadly {
 		e.remark("e2c rounds times to three decimals, which is coarse for %s: --output-unit %s avoids that", units.Seconds(shortest), unit)
 	}
-	never := math.Pow10(max(9, 6+int(math.Ceil(math.Log10(max(e.inUnit(longest), 1))))))
+	never := e2cMark(e.inUnit(longest))
 	if holes {
 		e.remark("e2c has no mark for a cell that cannot run, so those take %g; a policy that ignores times may still choose them", never)
 	}
 	return never, nil
+}
+
+// e2cMark is the time that stands for "cannot run" in a table whose longest real time is given.
+// It has to be finite: the desktop program draws a time around each cell, and fails on infinity.
+func e2cMark(longest float64) float64 {
+	return math.Pow10(max(9, 6+int(math.Ceil(math.Log10(max(longest, 1))))))
+}
+
+// readE2CMarks turns the marks in a .eet file back into cells that cannot run. The unit is that of the file's numbers.
+func (m *Matrix) readE2CMarks(path string, unit float64) {
+	if !strings.EqualFold(filepath.Ext(path), ".eet") {
+		return
+	}
+	times := slices.DeleteFunc(slices.Concat(m.Seconds...), func(seconds float64) bool { return !CanRun(seconds) })
+	slices.Sort(times)
+	if times = slices.Compact(times); len(times) < 2 {
+		return
+	}
+	// The conversion to seconds and back may move a time across a power of ten, so both sides of it count.
+	const rounding = 1e-9
+	unit = cmp.Or(unit, 1)
+	mark, longest := times[len(times)-1], times[len(times)-2]/unit
+	isMarkFor := func(longest float64) bool { return math.Abs(mark/unit/e2cMark(longest)-1) < rounding }
+	if !isMarkFor(longest*(1-rounding)) && !isMarkFor(longest*(1+rounding)) {
+		return
+	}
+	for _, row := range m.Seconds {
+		for j := range row {
+			if row[j] == mark {
+				row[j] = math.Inf(1)
+			}
+		}
+	}
 }
 
 // e2cDeadline is a task type's deadline after its arrival, in the output's unit.
@@ -149,7 +184,7 @@ func (e *export) writeE2CWorkload(names []string) error {
 	w, now := e.beside(".wkl"), 0.0
 	fmt.Fprintln(w, "task_type,data_size,arrival_time,deadline")
 	for _, i := range tasks {
-		deadline := "inf"
+		deadline := "Infinity" // the one spelling that both Python and JavaScript read
 		if due := now + e.e2cDeadline(i); CanRun(due) {
 			deadline = fmt.Sprintf("%.6f", due)
 		}
