@@ -46,8 +46,8 @@ func (r *reading) readStream(in io.Reader) error {
 		return input.At(r.Path, 0, "the file is compressed: unpack it, or pipe it in with gzip -dc and name the file -")
 	}
 	text, _ := io.ReadAll(table.Decode(bytes.NewReader(start)))
-	read := r.textImporter(text)
-	if read == nil {
+	tool, ok := textImporter(text)
+	if !ok {
 		r.Format = "CSV"
 		return r.blameLateJSON(text, r.readTable(buffered))
 	}
@@ -58,19 +58,27 @@ func (r *reading) readStream(in io.Reader) error {
 	if err != nil {
 		return err
 	}
-	return read(data)
+	if err := r.checkUTF8(data); err != nil {
+		return err
+	}
+	r.Format = tool.name
+	return tool.read(r, data)
 }
 
 // IsBenchmarkOutput reports whether a file starts like a benchmarking tool's text or JSON.
 func IsBenchmarkOutput(start []byte) bool {
-	return isGoBenchmark(start) || isExtraPText(start) || isStarPU(start) || jsonSign.Match(start) && toolKey.Match(start)
+	if jsonSign.Match(start) {
+		return toolKey.Match(start)
+	}
+	_, found := textImporter(start)
+	return found
 }
 
 const jsonOpening = `(\{\s*["}]|\[\s*[\[{\]])`
 
 var (
 	jsonSign = regexp.MustCompile(`\A\s*` + jsonOpening)
-	toolKey  = regexp.MustCompile(`"(results|benchmarks?|measurements|Action)"\s*:`)
+	toolKey  = regexp.MustCompile(`"(results|[Bb]enchmarks?|measurements|Action|nvbench)"\s*:`)
 	lateJSON = regexp.MustCompile(`\n` + jsonOpening)
 )
 
@@ -78,27 +86,22 @@ var (
 func (r *reading) blameLateJSON(start []byte, err error) error {
 	if err != nil {
 		if at := lateJSON.FindIndex(start); at != nil {
-			return input.At(r.Path, 2+bytes.Count(start[:at[0]], []byte("\n")), "JSON begins here, after other text: keep only the JSON")
+			line := 2 + bytes.Count(start[:at[0]], []byte("\n"))
+			return input.At(r.Path, line, "JSON begins here, after other text: keep only the JSON")
 		}
 	}
 	return err
 }
 
-// textImporter returns the importer for text that starts so, or nil for a table.
-func (r *reading) textImporter(start []byte) func([]byte) error {
+// textImporter returns the importer for text that starts so, if it is not a plain table.
+func textImporter(start []byte) (importer, bool) {
 	switch {
 	case bytes.HasPrefix(start, []byte("function,target,")): // its causes may quote any tool's output
-		return nil
-	case jsonSign.Match(start):
-		return r.readJSON
-	case isExtraPText(start):
-		return r.readExtraPText
-	case isStarPU(start):
-		return r.readStarPU
-	case isGoBenchmark(start):
-		return r.readGoBenchmarks
+		return importer{}, false
+	case jsonSign.Match(start): // the keys that tell the tool may come after the start
+		return importer{name: "JSON", read: (*reading).readJSON}, true
 	}
-	return nil
+	return findImporter(opening{text: start})
 }
 
 func (r *reading) readAll(in io.Reader) ([]byte, error) {

@@ -20,9 +20,9 @@ type extrapPoint struct {
 	line             int
 }
 
-// addExtraP keeps the metric that is time. No form states a unit, so it is seconds unless the user or the metric's name says otherwise.
+// addExtraP keeps the metric that is time. No form states a unit, so it is seconds
+// unless the user or the metric's name says otherwise.
 func (r *reading) addExtraP(points []extrapPoint) error {
-	r.Format = "Extra-P"
 	var metrics []*table.Column
 	seen := map[string]bool{}
 	for _, point := range points {

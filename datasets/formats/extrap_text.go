@@ -7,8 +7,8 @@ import (
 	"github.com/perfkit/perfkit/internal/input"
 )
 
-func isExtraPText(start []byte) bool {
-	for _, line := range contentLines(start) {
+func isExtraPText(o opening) bool {
+	for _, line := range contentLines(o.text) {
 		return string(bytes.Fields(line)[0]) == "PARAMETER"
 	}
 	return false
@@ -25,9 +25,6 @@ type extrapText struct {
 }
 
 func (r *reading) readExtraPText(data []byte) error {
-	if err := r.checkUTF8(data); err != nil {
-		return err
-	}
 	text, last := extrapText{reading: r}, 0
 	for number, line := range contentLines(data) {
 		if err := text.readLine(number, string(line)); err != nil {

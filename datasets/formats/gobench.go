@@ -1,85 +1,156 @@
 package formats
 
 import (
-	"bytes"
 	"cmp"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
-
-	"golang.org/x/perf/benchfmt"
-
-	"github.com/perfkit/perfkit/internal/input"
 )
 
 // goProcs is the parameter that a name's final -8 gives.
 const goProcs = "gomaxprocs"
 
-var goResultSign = regexp.MustCompile(`(?m)^(Benchmark\S*\s+\d+\s+[\d.e+-]+ \S+/op|goos: \w+\r?$)`)
-
-func isGoBenchmark(start []byte) bool {
-	return (bytes.Contains(start, []byte("/op")) || bytes.Contains(start, []byte("goos: "))) && goResultSign.Match(start)
+var goSigns = []lineSign{
+	sign("/op", `^Benchmark\S*\s+\d+\s+[\d.e+-]+ \S+/op`), sign("goos: ", `^goos: \w+$`),
+	sign(goFail, `--- FAIL: Benchmark`), sign("testing.(*B).", `^testing\.\(\*B\)\.runN\(`),
 }
 
-// readGoBenchmarks reads the output of go test -bench. Sizes follow benchstat: 1k is 1000 and 1Ki is 1024.
-func (r *reading) readGoBenchmarks(data []byte) error {
-	r.Format = "Go benchmark"
-	if err := r.checkUTF8(data); err != nil {
-		return err
-	}
-	r.warnOfBatches()
-	reader := benchfmt.NewReader(bytes.NewReader(data), r.Path)
-	at := map[[3]string]int{}
-	for reader.Scan() {
-		switch record := reader.Result().(type) {
-		case *benchfmt.SyntaxError:
-			r.warn("%s:%d: a line was left out: %s", r.Path, record.Line, record.Msg)
-		case *benchfmt.Result:
-			which := [3]string{record.Name.String(), record.GetConfig("pkg"), record.GetConfig("cpu")}
-			if _, ok := at[which]; !ok {
-				at[which] = len(r.series)
-				r.series = append(r.series, goSeries(record))
-			}
-			seconds, _ := record.Value("sec/op")
-			r.series[at[which]].addTime(seconds, 1)
-		}
-	}
-	if err := reader.Err(); err != nil {
-		return input.Unreadable(r.Path, err)
-	}
-	if bytes.Contains(data, []byte("--- FAIL: Benchmark")) {
-		r.warn(`%s: some benchmarks failed and have no time: see its "--- FAIL" lines`, r.Path)
-	}
-	return nil
+func isGoBenchmark(o opening) bool {
+	return slices.ContainsFunc(goSigns, func(s lineSign) bool { return s.opens(o) })
 }
 
-// readGoTestEvents reads go test -json, which holds the usual text in pieces.
+// readGoTestEvents reads go test -json, which holds the usual text of each package in pieces.
 func (r *reading) readGoTestEvents(data []byte) error {
-	var text []byte
-	err := eachJSONLine(r, data, func(_ int, event struct{ Output string }) error {
-		text = append(text, event.Output...)
+	var packages []string
+	texts := map[string][]byte{}
+	err := eachJSONLine(r, data, func(_ int, event struct{ Package, Output string }) error {
+		if _, seen := texts[event.Package]; !seen {
+			packages = append(packages, event.Package)
+		}
+		texts[event.Package] = append(texts[event.Package], event.Output...)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	return r.readGoBenchmarks(text)
+	log := goLog{reading: r}
+	for _, name := range packages {
+		log.read(texts[name])
+	}
+	r.addGoRuns(log.runs)
+	return nil
 }
 
-func goSeries(result *benchfmt.Result) series {
-	base, rest := result.Name.Parts()
-	var parts []string
-	procs := "1" // go test prints no suffix for 1
-	for _, part := range rest {
-		if part[0] == '-' {
-			procs = string(part[1:])
-		} else {
-			parts = append(parts, string(part[1:]))
+// readGoBenchmarks reads the output of go test -bench. As in benchstat 1k is 1000, unless a line's MB/s says otherwise.
+func (r *reading) readGoBenchmarks(data []byte) error {
+	log := goLog{reading: r}
+	log.read(data)
+	r.addGoRuns(log.runs)
+	return nil
+}
+
+func (r *reading) addGoRuns(runs []goRun) {
+	r.warnOfBatches()
+	names := newGoNames(runs)
+	at := map[[4]string]int{}
+	for _, run := range runs {
+		for _, name := range names.split(run) {
+			which := [4]string{name.path, name.procs, run.pkg, run.cpu}
+			if _, ok := at[which]; !ok {
+				at[which] = len(r.series)
+				r.series = append(r.series, goSeries(name, run))
+			}
+			s := &r.series[at[which]]
+			s.samples = append(s.samples, run.sample)
+			if run.megabytes > 0 {
+				s.work = run.megabytes * 1e6 * run.sample.Seconds
+				s.workError = 0.005/run.megabytes + 0.005 // MB/s has two decimals, and ns/op three digits or more
+			}
 		}
 	}
-	_, line := result.Pos()
+}
+
+func goSeries(name goName, run goRun) series {
+	parts := strings.Split(strings.TrimPrefix(name.path, "Benchmark"), "/")
 	return series{
-		name: cmp.Or(string(base), "Benchmark"), machine: strings.TrimSpace(result.GetConfig("cpu")), sizeBase: 1000, line: line,
-		parameters: append(pathParameters(parts, "="),
-			parameter{goProcs, procs, setting}, parameter{"pkg", strings.TrimSpace(result.GetConfig("pkg")), setting}),
+		name: cmp.Or(parts[0], "Benchmark"), machine: run.cpu, sizeBase: 1000, line: run.line,
+		parameters: append(pathParameters(parts[1:], "="),
+			parameter{goProcs, name.procs, setting}, parameter{"pkg", run.pkg, setting}),
 	}
+}
+
+// goName is a benchmark's name, and the GOMAXPROCS that it ran with.
+type goName struct{ path, procs string }
+
+var goSuffix = regexp.MustCompile(`^(.*)-(\d+)$`)
+
+// cutProcs splits a name as benchstat does. go test prints no suffix for 1.
+func cutProcs(name string) goName {
+	if match := goSuffix.FindStringSubmatch(name); match != nil {
+		return goName{match[1], match[2]}
+	}
+	return goName{name, "1"}
+}
+
+// goNames tells from all the results whether the end of one name is GOMAXPROCS.
+type goNames struct {
+	suffixes map[string]map[string]bool // of each path
+	procs    map[string]map[string]bool // of each top-level benchmark, and under "" of all
+}
+
+func newGoNames(runs []goRun) goNames {
+	n := goNames{map[string]map[string]bool{}, map[string]map[string]bool{}}
+	note := func(sets map[string]map[string]bool, key, value string) {
+		if sets[key] == nil {
+			sets[key] = map[string]bool{}
+		}
+		sets[key][value] = true
+	}
+	for _, run := range runs {
+		name := cutProcs(run.name)
+		note(n.suffixes, name.path, name.procs)
+		if !run.sample.Status.Failed() && !endsInSizeWord(name.path) {
+			note(n.procs, "", name.procs)
+		}
+	}
+	for _, run := range runs {
+		if !run.sample.Status.Failed() {
+			name := n.split(run)[0]
+			top, _, _ := strings.Cut(name.path, "/")
+			note(n.procs, top, name.procs)
+		}
+	}
+	return n
+}
+
+func endsInSizeWord(path string) bool {
+	at := strings.LastIndexByte(path, '/')
+	return at >= 0 && isSizeWord(path[at+1:])
+}
+
+// split returns a run's name. A benchmark that fails in its first call is printed
+// without GOMAXPROCS, and is then not run at all, so that is a failure at each.
+func (n goNames) split(run goRun) []goName {
+	name := cutProcs(run.name)
+	suffixes := n.suffixes[name.path]
+	if endsInSizeWord(name.path) && len(suffixes) > 1 && !suffixes["1"] && !maps.Equal(suffixes, n.procs[""]) {
+		name = goName{run.name, "1"} // Put/size-100 and Put/size-200
+	}
+	if !run.sample.Status.Failed() {
+		return []goName{name}
+	}
+	top, _, _ := strings.Cut(name.path, "/")
+	used := n.procs[top]
+	if used == nil {
+		used = n.procs[""]
+	}
+	if used == nil || name.path != run.name && used[name.procs] {
+		return []goName{name}
+	}
+	var names []goName
+	for _, procs := range slices.Sorted(maps.Keys(used)) {
+		names = append(names, goName{run.name, procs})
+	}
+	return names
 }

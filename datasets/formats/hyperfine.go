@@ -41,11 +41,11 @@ func (v *hyperfineValue) UnmarshalJSON(data []byte) error {
 
 // readHyperfine reads --export-json. Its memory figures are left out: on Linux each is the highest of all runs so far.
 func (r *reading) readHyperfine(data []byte) error {
-	r.Format = "hyperfine"
 	var file struct{ Results []hyperfineResult }
 	if err := store.DecodeJSON(r.Path, data, &file); err != nil {
 		return err
 	}
+	first, codes := len(r.series), map[int]bool{}
 	for _, result := range file.Results {
 		for _, m := range result.Measurements {
 			result.Times, result.ExitCodes = append(result.Times, m.Wall.Value), append(result.ExitCodes, m.ExitCode)
@@ -65,11 +65,12 @@ func (r *reading) readHyperfine(data []byte) error {
 		}
 		for i, seconds := range result.Times {
 			switch {
-			case result.ExitCodes == nil || result.ExitCodes[i] != nil && *result.ExitCodes[i] == 0:
+			case result.ExitCodes == nil || result.ExitCodes[i] != nil && r.succeeded(*result.ExitCodes[i]):
 				s.addTime(float64(seconds), 1)
 			case result.ExitCodes[i] == nil:
 				s.addFailure("ended by a signal")
 			default:
+				codes[*result.ExitCodes[i]] = true
 				s.addFailure(fmt.Sprint("exit status ", *result.ExitCodes[i]))
 			}
 			if seconds == 0 {
@@ -78,9 +79,17 @@ func (r *reading) readHyperfine(data []byte) error {
 		}
 		r.series = append(r.series, s)
 	}
-	restoreTemplates(r.series)
-	r.warnOfExponents()
+	if len(codes) == 1 && codes[1] {
+		r.warn("%s: runs with exit status 1 count as failed: if it is an answer, as it is from grep or diff, "+
+			"pass --success-codes 0,1", r.Path)
+	}
+	restoreTemplates(r.series[first:])
+	r.warnOfExponents(r.series[first:])
 	return nil
+}
+
+func (r *reading) succeeded(exitCode int) bool {
+	return slices.Contains(r.opts.SuccessCodes, exitCode) || len(r.opts.SuccessCodes) == 0 && exitCode == 0
 }
 
 // restoreTemplates names each series by the command as it was typed, "gzip -1 {n}.txt", which the file
@@ -89,8 +98,11 @@ func restoreTemplates(all []series) {
 	const mostTried = 64
 	guesses, votes := make([]string, len(all)), map[string]int{}
 	for i := range all {
-		guesses[i] = guessTemplate(&all[i])
+		guesses[i] = guessTemplate(&all[i], false)
 		votes[guesses[i]]++
+		if other := guessTemplate(&all[i], true); other != guesses[i] {
+			votes[other]++
+		}
 	}
 	likely := slices.SortedFunc(maps.Keys(votes), func(a, b string) int { return cmp.Or(votes[b]-votes[a], strings.Compare(a, b)) })
 	likely = likely[:min(len(likely), mostTried)]
@@ -104,18 +116,27 @@ func restoreTemplates(all []series) {
 		}
 	}
 	for i := range all {
-		all[i].name = slices.MaxFunc(append(fits[i], guesses[i]), func(a, b string) int { return explained[a] - explained[b] })
+		templates := append([]string{guesses[i]}, fits[i]...) // the first of equals wins
+		all[i].name = slices.MaxFunc(templates, func(a, b string) int { return explained[a] - explained[b] })
 	}
 }
 
 // guessTemplate replaces each value in a command, the longest first, unless it is part of a longer number.
-func guessTemplate(s *series) string {
-	byLength := slices.SortedStableFunc(slices.Values(s.parameters), func(a, b parameter) int { return len(b.value) - len(a.value) })
-	splitsNumber := func(i int) bool { return i > 0 && i < len(s.name) && strings.Trim(s.name[i-1:i+1], "0123456789") == "" }
+// With scaled, zeros may follow it, as they do in "head -c {n}000".
+func guessTemplate(s *series, scaled bool) string {
+	byLength := slices.Clone(s.parameters)
+	slices.SortStableFunc(byLength, func(a, b parameter) int { return len(b.value) - len(a.value) })
+	splitsNumber := func(i int) bool { return i > 0 && i < len(s.name) && isDigit(s.name[i-1]) && isDigit(s.name[i]) }
+	endsNumber := func(i int) bool {
+		for scaled && splitsNumber(i) && s.name[i] == '0' {
+			i++
+		}
+		return !splitsNumber(i)
+	}
 	var template strings.Builder
 	for at := 0; at < len(s.name); {
 		found := slices.IndexFunc(byLength, func(p parameter) bool {
-			return p.value != "" && strings.HasPrefix(s.name[at:], p.value) && !splitsNumber(at) && !splitsNumber(at+len(p.value))
+			return p.value != "" && strings.HasPrefix(s.name[at:], p.value) && !splitsNumber(at) && endsNumber(at+len(p.value))
 		})
 		if found < 0 {
 			template.WriteByte(s.name[at])
@@ -128,6 +149,8 @@ func guessTemplate(s *series) string {
 	return template.String()
 }
 
+func isDigit(c byte) bool { return c >= '0' && c <= '9' }
+
 func fill(template string, parameters []parameter) string {
 	for _, p := range parameters {
 		template = strings.ReplaceAll(template, "{"+p.key+"}", p.value)
@@ -136,8 +159,8 @@ func fill(template string, parameters []parameter) string {
 }
 
 // warnOfExponents notices the usual way to scan geometrically, in which the stored parameter is not the size.
-func (r *reading) warnOfExponents() {
-	for _, s := range r.series {
+func (r *reading) warnOfExponents(all []series) {
+	for _, s := range all {
 		compact := strings.ReplaceAll(s.name, " ", "")
 		if strings.Contains(compact, "**{") || strings.Contains(compact, "<<{") || strings.Contains(compact, "^{") {
 			r.warn("%q uses its parameter as an exponent, so the sizes here are exponents: list the real sizes with -L", s.name)

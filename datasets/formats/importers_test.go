@@ -122,7 +122,7 @@ func TestOptionsSettleWhatAFileLeavesOpen(t *testing.T) {
 		{hyperfine("f 5|n=5"), "name one of n with --size-key", options{SizeKeys: []string{"N"}}, "f {n} on local: 5=1\n"},
 		{hyperfine("f 1|threads=1", "f 2|threads=2"), "no benchmark has a number", options{SizeKeys: []string{"threads"}}, "f {threads} on local: 1=1 2=1\n"},
 		{
-			hyperfine("f 1 7|n=1|k=7", "f 2 8|n=2|k=8"), "could be k or n: name it with --size-key",
+			hyperfine("f 1 7|n=1|k=7", "f 2 8|n=2|k=8"), "pass --size-key k or --size-key n",
 			options{SizeKeys: []string{"n"}}, "f {n} 7 on local: 1=1\nf {n} 8 on local: 2=1\n",
 		},
 		{

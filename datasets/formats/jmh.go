@@ -27,7 +27,6 @@ type jmhMetric struct {
 
 // readJMH reads -rf json.
 func (r *reading) readJMH(data []byte) error {
-	r.Format = "JMH"
 	var results []jmhResult
 	if err := store.DecodeJSON(r.Path, data, &results); err != nil {
 		return err
@@ -37,29 +36,73 @@ func (r *reading) readJMH(data []byte) error {
 		if result.PrimaryMetric == nil {
 			return r.unknownJSON()
 		}
-		threads := max(result.Threads, 1)
-		s := series{name: result.Benchmark, parameters: append(namedParameters(result.Params),
-			parameter{"threads", strconv.Itoa(threads), setting}, parameter{"mode", result.Mode, setting})}
-		per, isRate := strings.CutPrefix(result.PrimaryMetric.ScoreUnit, "ops/")
-		unit, err := units.ParseTimeUnit(strings.TrimSuffix(per, "/op"))
-		if err != nil {
-			return input.At(r.Path, 0, "scoreUnit of %q: %w", result.Benchmark, err)
-		}
 		values := result.PrimaryMetric.values()
-		for _, value := range values {
-			if isRate && value != 0 {
-				value = float64(threads) / value // a rate is the sum over the threads
-			}
-			s.addTime(value, unit)
-		}
 		if total += len(values); total > MaxSamples {
 			return input.At(r.Path, 0, "%w", errTooManySamples)
 		}
-		if result.Mode != "sample" && result.Mode != "ss" {
-			r.warnOfBatches()
+		if err := r.addJMH(result, values, 0); err != nil {
+			return err
 		}
-		r.series = append(r.series, s)
 	}
+	return nil
+}
+
+var jmhCSVHeader = sign("Threads", `^"?Benchmark"?[,;\t]"?Mode"?[,;\t]"?Threads"?[,;\t]"?Samples"?[,;\t]`)
+
+// jmhParam starts the title of a parameter's column.
+const jmhParam = "Param: "
+
+// readJMHCSV reads -rf csv and -rf scsv, which have each benchmark's score and not its iterations.
+func (r *reading) readJMHCSV(data []byte) error {
+	if _, err := r.chooseMetric("Score", "Mean"); err != nil {
+		return err
+	}
+	r.warnOfSummaries("score", "-rf json")
+	return r.eachToolRow(data, jmhCSVHeader, func(row toolRow) error {
+		if strings.Contains(row.text("Benchmark"), ":") { // a profiler's figure, a percentile or a part of a group
+			return nil
+		}
+		result := jmhResult{Benchmark: row.text("Benchmark"), Mode: row.text("Mode"), Params: map[string]looseText{}}
+		result.PrimaryMetric = &jmhMetric{ScoreUnit: row.text("Unit")}
+		for _, column := range row.columns {
+			if key, ok := strings.CutPrefix(column.Title, jmhParam); ok && row.Text(column) != "" {
+				result.Params[key] = looseText(row.Text(column))
+			}
+		}
+		// JMH prints no thousands separator, so a comma is the decimal mark of its locale.
+		text := strings.Replace(cmp.Or(row.text("Score"), row.text("Mean")), ",", ".", 1)
+		score, scoreErr := strconv.ParseFloat(text, 64)
+		threads, threadsErr := strconv.Atoi(row.text("Threads"))
+		if scoreErr != nil || threadsErr != nil {
+			return row.Errorf("%.40q and %.40q are not a score and a number of threads", text, row.text("Threads"))
+		}
+		if score < 1e-4 {
+			r.warn("%s: JMH's CSV keeps six decimals, which is coarse for some of these scores: use -rf json", r.Path)
+		}
+		result.Threads = threads
+		return r.addJMH(result, []float64{finiteOrZero(score)}, row.Line)
+	})
+}
+
+func (r *reading) addJMH(result jmhResult, scores []float64, line int) error {
+	threads := max(result.Threads, 1)
+	s := series{name: result.Benchmark, line: line, parameters: append(namedParameters(result.Params),
+		parameter{"threads", strconv.Itoa(threads), setting}, parameter{"mode", result.Mode, setting})}
+	per, isRate := strings.CutPrefix(result.PrimaryMetric.ScoreUnit, "ops/")
+	unit, err := units.ParseTimeUnit(strings.TrimSuffix(per, "/op"))
+	if err != nil {
+		return input.At(r.Path, line, "the unit of %q: %w", result.Benchmark, err)
+	}
+	for _, score := range scores {
+		if isRate && score != 0 {
+			score = float64(threads) / score // a rate is the sum over the threads
+		}
+		s.addTime(score, unit)
+	}
+	if result.Mode != "sample" && result.Mode != "ss" {
+		r.warnOfBatches()
+	}
+	r.series = append(r.series, s)
 	return nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,65 +16,62 @@ import (
 	"github.com/perfkit/perfkit/internal/store"
 )
 
-// readJSON tells the JSON formats apart by the keys of the first value, reading no more of it than that takes.
+// readJSON reads one document, or several that were appended to one file.
 func (r *reading) readJSON(data []byte) error {
-	if err := r.checkUTF8(data); err != nil {
+	data = quoteBareWords(data)
+	err := r.readDocument(data)
+	if _, broken := errors.AsType[*json.SyntaxError](err); !broken || len(r.series) > 0 {
 		return err
 	}
-	data = withoutBareWords(data)
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	if open, _ := decoder.Token(); open == json.Delim('[') {
-		return r.readJMH(data)
+	decoder, lines := json.NewDecoder(bytes.NewReader(data)), 0
+	for from := int64(0); len(bytes.TrimSpace(data[from:])) > 0; {
+		var skipped json.RawMessage
+		to := int64(len(data)) // what is broken runs to the end, and its reader says where
+		if decoder.Decode(&skipped) == nil {
+			to = decoder.InputOffset()
+		}
+		if err := r.readDocument(data[from:to]); err != nil {
+			return linesDown(err, lines)
+		}
+		lines, from = lines+bytes.Count(data[from:to], []byte("\n")), to
 	}
-	opens := map[string]byte{} // the first character of each key's value
+	return nil
+}
+
+// readDocument tells the tools apart by the keys of the first value, reading no more of it than that takes.
+func (r *reading) readDocument(data []byte) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	open, _ := decoder.Token()
+	o := opening{keys: map[string]bool{topLevelArray: open == json.Delim('[')}}
+	tool, found := findImporter(o)
 	var skipped json.RawMessage
-	for decoder.More() {
+	for !found && decoder.More() && len(o.keys) < mostKeys {
 		token, _ := decoder.Token()
 		key, ok := token.(string)
 		value := bytes.TrimLeft(data[decoder.InputOffset():], ": \t\r\n")
 		if !ok || len(value) == 0 {
 			break
 		}
-		opens[strings.ToLower(key)] = value[0]
-		if read := r.jsonImporter(opens); read != nil {
-			return read(data)
-		}
-		if decoder.Decode(&skipped) != nil {
+		key = strings.ToLower(key)
+		o.keys[key], o.keys[key+string(value[:1])] = true, true
+		tool, found = findImporter(o)
+		if !found && decoder.Decode(&skipped) != nil {
 			break
 		}
 	}
-	if end, _ := decoder.Token(); end != json.Delim('}') {
-		return cmp.Or(store.DecodeJSON(r.Path, data, &skipped), r.unknownJSON()) // the same fault, with its line
+	if !found {
+		return cmp.Or(store.DecodeJSON(r.Path, data, &skipped), r.unknownJSON())
 	}
-	return r.unknownJSON()
+	r.Format = tool.name
+	return tool.read(r, data)
 }
 
-func (r *reading) jsonImporter(opens map[string]byte) func([]byte) error {
-	has := func(a, b string) bool { return opens[a] != 0 && opens[b] != 0 }
-	switch {
-	case opens["results"] == '[':
-		return r.readHyperfine
-	case has("benchmarks", "machine_info"):
-		return r.readPytest
-	case has("benchmarks", "context"):
-		return r.readGoogleBenchmark
-	case has("parameters", "measurements") && opens["measurements"] == '[':
-		return r.readExtraPWithIDs
-	case has("parameters", "measurements"):
-		return r.readExtraPJSON
-	case has("params", "value"):
-		return r.readExtraPLines
-	case opens["reason"] != 0:
-		return r.readCargoCriterion
-	case opens["action"] != 0:
-		return r.readGoTestEvents
-	}
-	return nil
-}
+// mostKeys ends the search in an object that is plainly no tool's.
+const mostKeys = 200
 
 func (r *reading) unknownJSON() error {
-	return input.At(r.Path, 0, "this JSON is not the results of hyperfine, Google Benchmark, go test, JMH, pytest-benchmark,"+
-		" cargo criterion or Extra-P (for Criterion's own files, name their folder)")
+	return input.At(r.Path, 0, "this JSON is not the results of a tool that perfkit reads: %s "+
+		"(for Criterion's own files, name their folder)", toolNames())
 }
 
 // eachJSONLine decodes every line as a T.
@@ -90,28 +88,31 @@ func eachJSONLine[T any](r *reading, data []byte, visit func(line int, value T) 
 	return nil
 }
 
-// withoutBareWords turns NaN and Infinity, which C++ and Python print but JSON lacks, into null.
-func withoutBareWords(data []byte) []byte {
-	if !bytes.Contains(data, []byte("NaN")) && !bytes.Contains(data, []byte("Infinity")) {
-		return data
-	}
-	words := [][]byte{[]byte("NaN"), []byte("-NaN"), []byte("Infinity"), []byte("-Infinity")}
-	out, quoted := make([]byte, 0, len(data)), false
+// bareWord matches what C, C++ and Python print for a number that JSON lacks.
+var bareWord = regexp.MustCompile(`^(?i:nan(\(\w*\))?|inf(inity)?)`)
+
+// quoteBareWords turns each such word into the string "NaN".
+func quoteBareWords(data []byte) []byte {
+	var out []byte
+	copied, quoted := 0, false
 	for i := 0; i < len(data); i++ {
 		switch c := data[i]; {
-		case quoted && c == '\\' && i+1 < len(data):
-			out, i = append(out, c), i+1
+		case c == '\\':
+			i++
 		case c == '"':
 			quoted = !quoted
-		case !quoted && (c == 'N' || c == 'I' || c == '-'):
-			if at := slices.IndexFunc(words, func(word []byte) bool { return bytes.HasPrefix(data[i:], word) }); at >= 0 {
-				out, i = append(out, "null"...), i+len(words[at])-1
-				continue
+		case !quoted && (c|' ' == 'n' || c|' ' == 'i'):
+			if word := bareWord.Find(data[i:min(len(data), i+len("infinity(snan)"))]); word != nil {
+				out = append(append(out, bytes.TrimRight(data[copied:i], "+-")...), `"NaN"`...)
+				copied = i + len(word)
+				i = copied - 1
 			}
 		}
-		out = append(out, data[i])
 	}
-	return out
+	if out == nil {
+		return data
+	}
+	return append(out, data[copied:]...)
 }
 
 // looseNumber is a number that may be quoted. A null, or a word such as "NaN" or "+INF", is 0: no time.
@@ -125,10 +126,15 @@ func (n *looseNumber) UnmarshalJSON(value []byte) error {
 	if err != nil {
 		return input.Errorf("%.40s is not a number", value)
 	}
-	if !math.IsNaN(number) && !math.IsInf(number, 0) {
-		*n = looseNumber(number)
-	}
+	*n = looseNumber(finiteOrZero(number))
 	return nil
+}
+
+func finiteOrZero(number float64) float64 {
+	if math.IsNaN(number) || math.IsInf(number, 0) {
+		return 0
+	}
+	return number
 }
 
 // looseText is a parameter's value: a string's content, or else the JSON as written.

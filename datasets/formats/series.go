@@ -18,6 +18,9 @@ import (
 type series struct {
 	name       string // may hold "{key}" where a parameter's value belongs
 	parameters []parameter
+	counters   []parameter       // figures that the benchmark reported; one may be the size, and none is in a name
+	work       float64           // the bytes or elements of one call, where the file tells; 0 otherwise
+	workError  float64           // how far rounding may have moved work, as a share of it
 	target     string            // only if the format names one
 	machine    string            // only if the file describes one
 	sizeBase   int64             // what the tool means by a bare k; 0 when that is up to the user
@@ -40,10 +43,13 @@ const (
 	setting                      // as key=value, and only if it varies; never taken for the size unasked
 )
 
+// value returns that of a parameter or a counter.
 func (s *series) value(key string) string {
-	for _, p := range s.parameters {
-		if p.key == key {
-			return p.value
+	for _, list := range [][]parameter{s.parameters, s.counters} {
+		for _, p := range list {
+			if p.key == key {
+				return p.value
+			}
 		}
 	}
 	return ""
@@ -64,6 +70,11 @@ func (r *reading) warnOfBatches() {
 		"expected times hold, but predicted ranges will be too narrow for a deadline on one call", r.Format)
 }
 
+// warnOfSummaries says that a file has one statistic for all the runs of a size, and which flag of the tool keeps them.
+func (r *reading) warnOfSummaries(statistic, flag string) {
+	r.warn("%s has only statistics, so each size counts as one run at the %s: %s keeps every run", r.Path, statistic, flag)
+}
+
 var sizeInPart = regexp.MustCompile(`^(?i)(size|n|len|length|bytes)[-_ ]?(\d.*)$`)
 
 // pathParameters reads the parts after the first in a name such as Sort/quick/size=64 or BM_copy/64/batch:8.
@@ -76,9 +87,21 @@ func pathParameters(parts []string, separator string) []parameter {
 		} else if match := sizeInPart.FindStringSubmatch(part); match != nil {
 			p = parameter{key: match[1], value: match[2]}
 		}
+		if padless := strings.Trim(p.value, "_ "); isNumeric(padless) { // go test prints a space as _
+			p.key, p.value = strings.TrimRight(p.key, "_ "), padless
+		}
 		parameters = append(parameters, p)
 	}
 	return parameters
+}
+
+// member is a series on its way into a curve.
+type member struct {
+	*series
+	file    *reading
+	size    string // as written; "" until it is found
+	sizeKey string
+	advice  string // the flags that would give it a size
 }
 
 // resolveSeries turns the series of all files into curves. The files are taken together
@@ -88,53 +111,31 @@ func resolveSeries(readings []*reading, opts *Options) error {
 	if len(families) == 0 {
 		return nil
 	}
-	if err := chooseKeys(families, opts); err != nil {
+	if err := findSizes(families, opts); err != nil {
 		return err
 	}
+	var members []*member
 	machines := map[string]bool{}
 	for _, f := range families {
-		for _, m := range f.members {
-			if m.machine != "" {
-				machines[m.machine] = true
-			}
+		for _, m := range f {
+			members, machines[m.machine] = append(members, m), true
 		}
 	}
+	delete(machines, "")
+	settleBases(members)
+	keepShapesApart(members)
 	b := curveBuilder{opts: opts, at: map[placedCurve]int{}, nameMachines: len(machines) > 1 && opts.Target == ""}
-	b.settings = varyingSettings(families, b.nameMachines)
-	for _, f := range families {
-		if m := f.members[0]; opts.TargetKey == "" && b.settings[[2]string{m.name, goProcs}] {
+	b.findVaryingSettings(members)
+	for _, m := range members {
+		if opts.TargetKey == "" && b.settings[[2]string{m.name, goProcs}] {
 			m.file.warn("each GOMAXPROCS is a function of its own: to compare them as targets, pass --target-key %s", goProcs)
 		}
-		for _, m := range f.members {
-			if err := b.add(f, m); err != nil {
-				return err
-			}
+		if err := b.add(m); err != nil {
+			return err
 		}
 	}
 	b.warnOfLeftOut()
 	return nil
-}
-
-// varyingSettings finds the settings that have several values among benchmarks of one name.
-// Where machines are the targets, each one's number of processors is a part of it, and no setting.
-func varyingSettings(families []*family, byMachine bool) map[[2]string]bool {
-	first, varies := map[[3]string]string{}, map[[2]string]bool{}
-	for _, f := range families {
-		for _, m := range f.members {
-			for _, p := range m.parameters {
-				which := [3]string{m.name, p.key}
-				if byMachine && p.key == goProcs {
-					which[2] = m.machine
-				}
-				if value, seen := first[which]; !seen {
-					first[which] = p.value
-				} else if value != p.value {
-					varies[[2]string{m.name, p.key}] = true
-				}
-			}
-		}
-	}
-	return varies
 }
 
 type placedCurve struct {
@@ -144,29 +145,56 @@ type placedCurve struct {
 
 type curveBuilder struct {
 	opts         *Options
-	settings     map[[2]string]bool
+	settings     map[[2]string]bool // by benchmark and key: whether it varies
 	nameMachines bool
 	at           map[placedCurve]int
-	leftOut      []member
+	leftOut      []*member
 }
 
-func (b *curveBuilder) add(f *family, m member) error {
-	text := m.value(f.sizeKey)
-	if f.sizeKey == "" || !isNumeric(text) || isZero(text) {
-		m.file.NoSize += len(m.samples)
-		if !isZero(text) {
+// findVaryingSettings finds the settings that have several values among the sized benchmarks of one name.
+// Where machines are the targets, each one's number of processors is a part of it, and no setting.
+func (b *curveBuilder) findVaryingSettings(members []*member) {
+	b.settings = map[[2]string]bool{}
+	first := map[[4]string]string{}
+	for _, m := range members {
+		var target string
+		if at := slices.IndexFunc(m.parameters, b.isTarget); at >= 0 {
+			target = m.parameters[at].value
+		}
+		for _, p := range m.parameters {
+			which := [4]string{m.name, p.key, target}
+			if b.nameMachines && p.key == goProcs {
+				which[3] = m.machine
+			}
+			if value, seen := first[which]; m.size != "" && !seen {
+				first[which] = p.value
+			} else if m.size != "" && value != p.value {
+				b.settings[[2]string{m.name, p.key}] = true
+			}
+		}
+	}
+}
+
+func (b *curveBuilder) isTarget(p parameter) bool { return strings.EqualFold(p.key, b.opts.TargetKey) }
+
+func (b *curveBuilder) add(m *member) error {
+	if m.size == "" || isZero(m.size) {
+		failed := len(m.failures())
+		m.file.Failed += failed
+		m.file.NoSize += len(m.samples) - failed
+		if m.size == "" {
 			b.leftOut = append(b.leftOut, m)
 		}
 		return nil
 	}
-	size, err := parseSize(text, cmp.Or(b.opts.SizeBase, m.sizeBase))
+	size, err := units.ParseSizeBase(m.size, cmp.Or(b.opts.SizeBase, m.sizeBase))
 	if err != nil {
-		return input.At(m.file.Path, m.line, "%s of %q: %w", f.sizeKey, m.name, err)
+		return input.At(m.file.Path, m.line, "%s of %q: %w", m.sizeKey, m.name, err)
 	}
-	place := placedCurve{m.file, b.name(f, m)}
+	place := placedCurve{m.file, b.name(m)}
 	for _, sample := range m.samples {
 		if !(sample.Seconds >= 0) || math.IsInf(sample.Seconds, 0) {
-			return input.At(m.file.Path, m.line, "%q at size %s: a time of %g s is not possible", m.name, text, sample.Seconds)
+			return input.At(m.file.Path, m.line, "%q at size %s: a time of %g s is not possible", m.name, m.size, sample.Seconds)
 		}
 		if sample.Seconds == 0 && sample.Status == datasets.OK {
 			m.file.NoTime++
@@ -175,8 +203,9 @@ func (b *curveBuilder) add(f *family, m member) error {
 		at, ok := b.at[place]
 		if !ok {
 			at, b.at[place] = len(m.file.curves), len(m.file.curves)
-			setup := datasets.Setup{Provenance: datasets.Provenance{Machine: m.machine}}
-			m.file.curves = append(m.file.curves, datasets.Curve{Function: place.name.function, Target: place.name.target, Setup: setup})
+			curve := datasets.Curve{Function: place.name.function, Target: place.name.target}
+			curve.Setup.Provenance.Machine = m.machine
+			m.file.curves = append(m.file.curves, curve)
 		}
 		sample.Size = size
 		m.file.curves[at].Samples = append(m.file.curves[at].Samples, sample)
@@ -184,14 +213,17 @@ func (b *curveBuilder) add(f *family, m member) error {
 	return nil
 }
 
-// name puts every parameter but the size into the function's or the target's name.
-func (b *curveBuilder) name(f *family, m member) curveName {
+func (s *series) failures() []datasets.Sample {
+	return slices.DeleteFunc(slices.Clone(s.samples), func(sample datasets.Sample) bool { return !sample.Status.Failed() })
+}
+
+// name puts the parameters that are left beside the size into the function's or the target's name.
+func (b *curveBuilder) name(m *member) curveName {
 	function, target := m.name, m.target
 	for _, p := range m.parameters {
 		placeholder := "{" + p.key + "}"
 		switch {
-		case slices.Contains(f.sizeKeys, p.key):
-		case strings.EqualFold(p.key, b.opts.TargetKey):
+		case b.isTarget(p):
 			target = targetName(p.key, p.value)
 		case strings.Contains(m.name, placeholder):
 			function = strings.ReplaceAll(function, placeholder, p.value)
@@ -217,28 +249,23 @@ func targetName(key, value string) string {
 
 func (b *curveBuilder) warnOfLeftOut() {
 	const mostNamed = 5
-	names := map[*reading][]string{}
+	names, advice := map[*reading][]string{}, map[*reading]string{}
 	for _, m := range b.leftOut {
-		if name := strconv.Quote(m.name); len(names[m.file]) == mostNamed {
-			names[m.file] = append(names[m.file], "more")
-		} else if len(names[m.file]) < mostNamed && !slices.Contains(names[m.file], name) {
-			names[m.file] = append(names[m.file], name)
+		name := strconv.Quote(m.name)
+		if failures := m.failures(); len(failures) > 0 {
+			m.file.warn("%s: %s failed, at no size that the file tells: %s", m.file.Path, name, failures[0].Detail.Cause)
+			continue
+		}
+		advice[m.file] = cmp.Or(advice[m.file], m.advice)
+		if list := names[m.file]; len(list) <= mostNamed && !slices.Contains(list, name) {
+			names[m.file] = append(list, name)
 		}
 	}
 	for file, list := range names {
-		file.warn("%s: no size was found for %s: a size is a number that varies, or the parameter that --size-key names",
-			file.Path, strings.Join(list, ", "))
+		if len(list) > mostNamed {
+			list[mostNamed] = "more"
+		}
+		file.warn("%s: no size was found for %s: %s", file.Path, strings.Join(list, ", "),
+			cmp.Or(advice[file], "a size is a number that varies, or the parameter that --size-key names"))
 	}
-}
-
-var numericPattern = regexp.MustCompile(`^[+-]?(\d[\d_]*\.?\d*|\.\d+)([eE][+-]?\d+)? ?([kKMGTP]i?)?(B|[Bb]ytes?)?$`)
-
-// isNumeric accepts all that is meant as a quantity, including what is no valid size, such as 0.5.
-func isNumeric(text string) bool { return numericPattern.MatchString(text) }
-
-func parseSize(text string, base int64) (int64, error) {
-	for _, word := range []string{"Bytes", "bytes", "Byte", "byte"} {
-		text = strings.TrimSuffix(text, word)
-	}
-	return units.ParseSizeBase(text, base)
 }

@@ -19,7 +19,8 @@ const (
 var starpuDevices = map[int]string{0: "cpu", 1: "cuda", 2: "opencl", 4: "fpga", 7: "hip"}
 
 // isStarPU looks for the comment that StarPU writes, or else for the version and the count that follows it.
-func isStarPU(start []byte) bool {
+func isStarPU(o opening) bool {
+	start := o.text
 	if bytes.Contains(start[:min(len(start), 200)], []byte("# Performance Model Version")) {
 		return true
 	}
@@ -50,10 +51,6 @@ type starpuLine struct {
 
 // readStarPU reads the history of a file named SYMBOL.HOST: a mean time for each size in bytes and each device.
 func (r *reading) readStarPU(data []byte) error {
-	r.Format = "StarPU"
-	if err := r.checkUTF8(data); err != nil {
-		return err
-	}
 	r.warnOfBatches()
 	s := starpuReader{reading: r}
 	for number, line := range contentLines(data) {

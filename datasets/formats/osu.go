@@ -1,0 +1,136 @@
+package formats
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/perfkit/perfkit/internal/input"
+)
+
+var (
+	osuTitle = sign("# OSU ", `^# OSU (.+?)(?: Test)?(?: v[\d.]+\S*)?$`)
+	// osuGap parts the titles of columns, which hold single spaces.
+	osuGap  = regexp.MustCompile(`\s{2,}|\t`)
+	osuTime = regexp.MustCompile(`^(.*?) ?\((us|MB/s)\)$|^(MB/s)$`)
+	// osuSettings match the comments that tell one run of a test from another.
+	osuSettings = []struct {
+		key     string
+		pattern *regexp.Regexp
+	}{
+		{"datatype", regexp.MustCompile(`^# Datatype: (\w+)`)},
+		{"buffers", regexp.MustCompile(`^# .* on \w+ \((\w+)\) and .* on \w+ \((\w+)\)`)},
+		{"pairs", regexp.MustCompile(`^# \[ pairs: (\d+) \]`)},
+		{"window", regexp.MustCompile(`^# Window creation: (\w+)`)},
+		{"synchronization", regexp.MustCompile(`^# Synchronization: (\S+)`)},
+	}
+)
+
+// osuTest is the output of one of the OSU Micro-Benchmarks, as far as it has been read.
+type osuTest struct {
+	name     string
+	settings []parameter
+	columns  []string
+	time     int // the column
+}
+
+// readOSU reads the output of one or more of the OSU Micro-Benchmarks.
+func (r *reading) readOSU(data []byte) error {
+	r.warnOfBatches()
+	var test osuTest
+	for number, raw := range numberedLines(data) {
+		line := strings.TrimSpace(string(raw))
+		switch {
+		case osuTitle.matches(raw):
+			test = osuTest{name: osuTitle.pattern().FindStringSubmatch(line)[1]}
+			for _, s := range osuSettings {
+				test.settings = append(test.settings, parameter{s.key, "", setting})
+			}
+		case test.name == "":
+		case strings.HasPrefix(line, "# Size"):
+			test.columns = osuGap.Split(strings.Replace(line, "# Size ", "Size  ", 1), -1)
+			if err := r.findOSUTime(&test, number); err != nil {
+				return err
+			}
+		case strings.HasPrefix(line, "#"):
+			for i, s := range osuSettings {
+				if match := s.pattern.FindStringSubmatch(line); match != nil {
+					test.settings[i].value = strings.Join(match[1:], "-")
+				}
+			}
+		case test.columns != nil && line != "" && isDigit(line[0]):
+			r.addOSURow(test, strings.Fields(line), number)
+		}
+	}
+	if len(r.series) == 0 {
+		return input.At(r.Path, 0, `no OSU test here has a "# Size" column with results under it`)
+	}
+	r.warnOfRepeatedTables()
+	return nil
+}
+
+// findOSUTime chooses among the columns that are times. That of a non-blocking
+// collective is "Pure Comm.", because "Overall" includes a made-up computation.
+func (r *reading) findOSUTime(test *osuTest, line int) error {
+	var names []string
+	at := map[string]int{}
+	for i, title := range test.columns {
+		if match := osuTime.FindStringSubmatch(title); match != nil {
+			name := cmp.Or(match[1], match[3])
+			names, at[name] = append(names, name), i
+		}
+	}
+	if len(names) == 0 {
+		return input.At(r.Path, line, "no column is a latency in us or a bandwidth in MB/s")
+	}
+	if i := slices.Index(names, "Pure Comm."); i > 0 {
+		names[0], names[i] = names[i], names[0]
+	}
+	name, err := r.chooseMetric(names...)
+	test.time = at[name]
+	return err
+}
+
+func (r *reading) addOSURow(test osuTest, cells []string, line int) {
+	if len(cells) < len(test.columns) {
+		r.warnOfLine(line)
+		return
+	}
+	size, sizeErr := strconv.ParseUint(cells[0], 10, 64)
+	value, valueErr := strconv.ParseFloat(cells[test.time], 64)
+	if sizeErr != nil || valueErr != nil {
+		r.warnOfLine(line)
+		return
+	}
+	s := series{name: test.name, line: line, sized: true}
+	s.parameters = append([]parameter{{key: "size", value: cells[0]}}, test.settings...)
+	switch {
+	case slices.Contains(cells, "Fail"): // in the column Validation
+		s.addFailure("validation failed")
+	case strings.Contains(test.columns[test.time], "MB/s") && value != 0:
+		s.addTime(float64(size)/value, 1e-6)
+		r.warn("%s: a bandwidth is read as size / bandwidth: the time for each of many messages in flight, "+
+			"which is less than the latency of one", r.Path)
+	default:
+		s.addTime(finiteOrZero(value), 1e-6)
+	}
+	r.series = append(r.series, s)
+}
+
+// warnOfRepeatedTables notices a test that is in a log twice. Its output does not say all that it ran on.
+func (r *reading) warnOfRepeatedTables() {
+	seen := map[string]bool{}
+	for _, s := range r.series {
+		row := s.name + s.machine
+		for _, p := range s.parameters {
+			row += "\xff" + p.value
+		}
+		if seen[row] && s.parameters[0].value != "0" {
+			r.warn("%s: %q is here more than once, and all count as repeats: if they ran on different processes or "+
+				"machines, save each in a file of its own and import it with --target", r.Path, s.name)
+		}
+		seen[row] = true
+	}
+}

@@ -1,0 +1,273 @@
+package formats
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/perfkit/perfkit/internal/units"
+)
+
+const (
+	nameKey         = "name"   // what --size-key calls a number in a benchmark's name
+	sizePlaceholder = "{size}" // stands where that number was
+	inName          = -1       // in place of a parameter's index
+)
+
+var (
+	numberInText = regexp.MustCompile(`\{[^{}]*\}|` + // a placeholder, whose digits do not count
+		`[1-9]\d*(?:[xX×][1-9]\d*)+|\d+(?:\^|\*\*|<<)\d+|\d{1,3}(?:[_,]\d{3})*[_,]0\d\d\d*|\d+e\d\d?|\d+(?:\.\d+)*`)
+	prefixAfter = regexp.MustCompile(`^(?:[ _]?[kKMG]i?B|[ _]?[kmg]i?b|[kKMGmg]i?|B)`)
+	wordBefore  = regexp.MustCompile(`([A-Z]?[a-z]+|[A-Z]+)[ _=:(-]*$`)
+	wordAfter   = regexp.MustCompile(`^[ _-]?([A-Z]?[a-z]+|[A-Z]+)([ _=:-]*\d)?`)
+	// widthWords make the number after them part of a name, as in Uint32 or sha256.
+	widthWords = strings.Fields(`int uint float complex fp bf u i f utf sha md crc base aes avx sse v ipv python`)
+	slotNumber = regexp.MustCompile(`\.\d+$`) // as in name.2
+)
+
+// spot is a number inside a name or a parameter's value.
+type spot struct {
+	parameter int // its index, or inName
+	from, to  int
+	value     string // as sizeText gives it
+	labelled  bool   // a word, a unit or its form says that it is a size: N = 100, 4KB, 64x64
+	alone     bool   // it is a word of its own, as a command's argument is
+	other     bool   // a word says that it counts something else: 4 threads
+}
+
+// findSpots lists the numbers in a text.
+func findSpots(text string, parameter int) []spot {
+	const mostSpots, context = 32, 24
+	var spots []spot
+	for _, at := range numberInText.FindAllStringIndex(text, mostSpots) {
+		s := spot{parameter: parameter, from: at[0], to: at[1]}
+		before := text[max(0, s.from-context):s.from]
+		prefix := prefixAfter.FindString(text[s.to:])
+		if rest := text[s.to+len(prefix):]; rest == "" || rest[0] < 'a' || rest[0] > 'z' {
+			s.to += len(prefix)
+		} else {
+			prefix = ""
+		}
+		number := strings.ReplaceAll(text[at[0]:at[1]], ",", "")
+		unit := strings.NewReplacer("m", "M", "g", "G", "b", "B").Replace(strings.TrimLeft(prefix, " _"))
+		if s.value = sizeText(number+unit, false); s.value == "" || prefix == "" && strings.Contains(number, ".") {
+			continue
+		}
+		var words []string
+		if match := wordBefore.FindStringSubmatch(before); match != nil {
+			if isOneOf(widthWords, match[1]) && (match[0] == match[1] || len(match[1]) > 1) && !units.IsShape(number) {
+				continue
+			}
+			words = append(words, match[1])
+		}
+		if match := wordAfter.FindStringSubmatch(text[s.to:]); match != nil && match[2] == "" {
+			words = append(words, match[1])
+		}
+		s.labelled = slices.ContainsFunc(words, isSizeWord) || strings.ContainsAny(s.value, "xX×^*<kKMGB") && prefix != "m"
+		s.other = !s.labelled && slices.ContainsFunc(words, countsOtherThings)
+		s.alone = (before == "" || strings.ContainsAny(before[len(before)-1:], " /=(")) &&
+			(s.to == len(text) || strings.ContainsAny(text[s.to:s.to+1], " /),"))
+		spots = append(spots, s)
+	}
+	return spots
+}
+
+func (m *member) text(parameter int) *string {
+	if parameter == inName {
+		return &m.name
+	}
+	return &m.parameters[parameter].value
+}
+
+// slot is the same spot in each member of a family.
+type slot struct {
+	key    string // for --size-key: name, a parameter's key, or name.2 for the second of several
+	spots  []spot
+	values []string
+}
+
+// template is members whose names and values differ only in their numbers.
+type template struct {
+	family
+	slots []slot
+}
+
+func findTemplates(members []*member, opts *Options) []template {
+	spots := map[*member][]spot{}
+	groups := groupBy(members, func(m *member) string {
+		var skeleton strings.Builder
+		for at := inName; at < len(m.parameters); at++ {
+			if at != inName {
+				p := m.parameters[at]
+				skeleton.WriteString("\xff" + p.key + "\xff")
+				if p.kind == setting || strings.EqualFold(p.key, opts.TargetKey) {
+					continue
+				}
+			}
+			text, from := *m.text(at), 0
+			for _, s := range findSpots(text, at) {
+				if s.from >= from {
+					skeleton.WriteString(text[from:s.from] + "\xfe")
+					spots[m], from = append(spots[m], s), s.to
+				}
+			}
+			skeleton.WriteString(text[from:])
+		}
+		return skeleton.String()
+	})
+	templates := make([]template, len(groups))
+	for i, f := range groups {
+		templates[i] = template{family: f, slots: f.slots(spots)}
+	}
+	return templates
+}
+
+func (f family) slots(spots map[*member][]spot) []slot {
+	slots, count := make([]slot, len(spots[f[0]])), map[string]int{}
+	for i, first := range spots[f[0]] {
+		s := &slots[i]
+		if s.key = nameKey; first.parameter != inName {
+			s.key = f[0].parameters[first.parameter].key
+		}
+		count[s.key]++
+		for _, m := range f {
+			own := spots[m][i]
+			own.other = own.other || first.parameter != inName && countsOtherThings(s.key)
+			s.spots, s.values = append(s.spots, own), append(s.values, own.value)
+		}
+	}
+	seen := map[string]int{}
+	for i, s := range slots {
+		if seen[s.key]++; count[s.key] > 1 {
+			slots[i].key += "." + strconv.Itoa(seen[s.key])
+		}
+	}
+	return slots
+}
+
+// varying lists the slots that take several values, and of those that are always equal the first.
+func (t template) varying() []slot {
+	var found []slot
+	for _, s := range t.slots {
+		if distinct(s.values) > 1 && !slices.ContainsFunc(found, func(o slot) bool { return slices.Equal(o.values, s.values) }) {
+			found = append(found, s)
+		}
+	}
+	return found
+}
+
+func (s slot) labelled() bool {
+	return slices.ContainsFunc(s.spots, func(s spot) bool { return s.labelled })
+}
+
+// statesSize reports whether the file itself says that a slot is the size. It does not for Merge100 and Merge200,
+// which read just like Level1 and Level9, unless the bytes that they report grow with the number.
+func (t template) statesSize(s slot) bool {
+	const eitherBase = 0.08
+	work := make([]float64, len(t.family))
+	for i, m := range t.family {
+		work[i] = m.work
+	}
+	return s.labelled() || s.spots[0].alone && !consecutive(s.values) || proportional(magnitudes(s.values), work, eitherBase)
+}
+
+// sizeByName finds sizes inside the names and values of the open members, which have no parameter that gives several.
+func sizeByName(open, all []*member, opts *Options) {
+	taken := map[string]bool{}
+	for _, m := range all {
+		taken[m.name] = true
+	}
+	for _, t := range findTemplates(open, opts) {
+		if sizes := t.sizes(); distinct(sizes) > 0 { // the user's key has the size, which the name may repeat
+			t.blank(func(s slot) bool { return proportional(magnitudes(s.values), magnitudes(sizes), 0) }, taken)
+			continue
+		}
+		first := t.family[0]
+		switch found, certain := t.choose(opts); {
+		case certain:
+			size := found[0]
+			if len(opts.SizeKeys) == 0 {
+				first.file.warn("%s: sizes are read from inside names, such as %s from %q",
+					first.file.Path, size.values[0], *first.text(size.spots[0].parameter))
+			}
+			for i, m := range t.family {
+				m.size, m.sizeKey = size.values[i], size.key
+			}
+			t.blank(func(s slot) bool { return slices.Equal(s.values, size.values) }, taken)
+		case len(found) > 0:
+			advice := t.askAbout(found)
+			for _, m := range t.family {
+				m.advice = advice
+			}
+		}
+	}
+}
+
+// choose returns the slots that could be the size, and whether that is settled.
+func (t template) choose(opts *Options) (found []slot, certain bool) {
+	varying := t.varying()
+	for _, asked := range opts.SizeKeys {
+		isMeant := func(s slot) bool { return isKey(asked, s.key) || isKey(asked, slotNumber.ReplaceAllString(s.key, "")) }
+		found = slices.DeleteFunc(slices.Clone(varying), func(s slot) bool { return !isMeant(s) })
+		if len(found) == 0 { // a parameter's only number is the size even if it has one value
+			found = slices.DeleteFunc(slices.Clone(t.slots), func(s slot) bool {
+				return !isKey(asked, s.key) || s.spots[0].parameter == inName
+			})
+		}
+		if len(found) > 0 {
+			return found, len(found) == 1
+		}
+	}
+	found = slices.DeleteFunc(varying, func(s slot) bool { return s.spots[0].other })
+	// A number that goes with a counter of runs, as in part3.bin with index=3, is that counter.
+	for _, s := range t.slots {
+		if s.spots[0].other {
+			found = slices.DeleteFunc(found, func(o slot) bool { return slices.Equal(o.values, s.values) })
+		}
+	}
+	stated := slices.DeleteFunc(slices.Clone(found), func(s slot) bool { return !t.statesSize(s) })
+	if len(stated) == 1 {
+		return stated, true
+	}
+	return found, false
+}
+
+func (t template) askAbout(slots []slot) string {
+	var choices []string
+	for _, s := range slots {
+		choices = append(choices, sizeKeyFlag(s.key)+" for "+s.values[0]+" in "+strconv.Quote(*t.family[0].text(s.spots[0].parameter)))
+	}
+	return "the size may be part of a name; if it is, pass " + strings.Join(choices, ", or ")
+}
+
+// blank puts the placeholder in the chosen slots. A name such as Merge100 just loses its number, unless Merge is taken.
+func (t template) blank(chosen func(slot) bool, taken map[string]bool) {
+	slots := slices.DeleteFunc(slices.Clone(t.slots), func(s slot) bool { return !chosen(s) })
+	for i, m := range t.family {
+		m.parameters = slices.Clone(m.parameters)
+		for _, s := range slices.Backward(slots) {
+			text := m.text(s.spots[i].parameter)
+			*text = (*text)[:s.spots[i].from] + sizePlaceholder + (*text)[s.spots[i].to:]
+		}
+		m.parameters = slices.DeleteFunc(m.parameters, func(p parameter) bool { return p.value == sizePlaceholder })
+		short := strings.TrimRight(strings.TrimSuffix(m.name, sizePlaceholder), "_-/")
+		if len(slots) > 0 && short != "" && !strings.ContainsAny(short, " ={") && !taken[short] {
+			m.name = short
+		}
+	}
+}
+
+// slotKeys lists the keys of the numbers that vary inside a family's values.
+func (f family) slotKeys(opts *Options, wanted func(slot) bool) []string {
+	var keys []string
+	for _, t := range findTemplates(f, opts) {
+		for _, s := range t.varying() {
+			isWhole := sizeText(*t.family[0].text(s.spots[0].parameter), true) != ""
+			if !isWhole && wanted(s) && !slices.Contains(keys, s.key) {
+				keys = append(keys, s.key)
+			}
+		}
+	}
+	return keys
+}

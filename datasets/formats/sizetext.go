@@ -1,0 +1,140 @@
+package formats
+
+import (
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/perfkit/perfkit/internal/units"
+)
+
+// What people call the numbers of a benchmark, in lower case.
+var (
+	sizeWords = strings.Fields(`size n len length bytes byte elements elems items rows records entries keys nodes lines`)
+	// shapeWords name a parameter whose list, such as [128, 128], is a shape.
+	shapeWords = strings.Fields(`shape size dims dim dimensions resolution`)
+	// repeatWords number the repeats of one measurement.
+	repeatWords = strings.Fields(`index idx run runid rep repeat repetition replicate trial attempt round seed`)
+	// effortWords count how often it was measured.
+	effortWords = strings.Fields(`runs reps repeats repetitions trials rounds samples nsamples numsamples samplecount
+		iterations iters warmup`)
+)
+
+var withoutSeparators = strings.NewReplacer("_", "", "-", "", " ", "")
+
+func isOneOf(words []string, key string) bool {
+	return slices.Contains(words, withoutSeparators.Replace(strings.ToLower(key)))
+}
+
+func isSizeWord(key string) bool { return isOneOf(sizeWords, key) }
+
+// countsOtherThings reports whether a number so called is no size unless the user says that it is.
+func countsOtherThings(key string) bool {
+	return isThreadCount(key) || isOneOf(repeatWords, key) || isOneOf(effortWords, key)
+}
+
+// isNumeric accepts all that is meant as a number, including what is no valid size, such as 0.5.
+func isNumeric(text string) bool { return units.IsSizeLike(text) && !units.IsShape(text) }
+
+var (
+	lowerCaseBytes = regexp.MustCompile(`^([\d.]+ ?)([kmgKMG])(i?)[bB]$`)
+	listOfSides    = regexp.MustCompile(`^[(\[]([1-9]\d*(?:, ?[1-9]\d*)*),?[)\]]$`)
+	sidesAsShape   = strings.NewReplacer(",", "x", " ", "")
+)
+
+// sizeText returns a value in the form that [units.ParseSizeBase] reads, or "" if it is not meant as a quantity.
+// A list counts only where lists says that it is a shape.
+func sizeText(value string, lists bool) string {
+	value = strings.TrimSpace(value)
+	switch {
+	case value == "" || value[0] > '9' && value[0] != '[':
+		return ""
+	case units.IsSizeLike(value):
+		return value
+	case lowerCaseBytes.MatchString(value):
+		match := lowerCaseBytes.FindStringSubmatch(value)
+		return sizeText(match[1]+strings.ToUpper(match[2])+match[3]+"B", false)
+	case lists && listOfSides.MatchString(value):
+		return sizeText(sidesAsShape.Replace(listOfSides.FindStringSubmatch(value)[1]), false)
+	}
+	return ""
+}
+
+// magnitude is a size for comparing with others, or 0 if the text is none.
+func magnitude(text string, base int64) float64 {
+	size, _ := units.ParseSizeBase(text, base)
+	return float64(size)
+}
+
+// settleBases decides what 4kB means from the work of a call, where the file tells that: 4096
+// bytes, or a small multiple of it. A benchmark's sizes are settled together, as a failure tells no work.
+func settleBases(members []*member) {
+	const mostBytesAnElement = 16
+	type benchmark struct {
+		file *reading
+		name string
+	}
+	bases := map[benchmark][]int64{}
+	for _, m := range members {
+		if m.work == 0 {
+			continue
+		}
+		fitting := slices.DeleteFunc([]int64{1000, 1024}, func(base int64) bool {
+			ratio := m.work / magnitude(m.size, base)
+			whole := math.Round(ratio)
+			return !(whole <= mostBytesAnElement && math.Abs(ratio-whole) <= whole*m.workError)
+		})
+		if len(fitting) == 1 {
+			m.sizeBase = fitting[0]
+			if which := (benchmark{m.file, m.name}); !slices.Contains(bases[which], m.sizeBase) {
+				bases[which] = append(bases[which], m.sizeBase)
+			}
+		}
+	}
+	for _, m := range members {
+		if found := bases[benchmark{m.file, m.name}]; len(found) == 1 {
+			m.sizeBase = found[0]
+		}
+	}
+}
+
+// keepShapesApart says how shapes are read. Where two of a benchmark's have as many elements,
+// as 64x256 and 128x128 do, they are not repeats, so it gets a curve for each set of proportions.
+func keepShapesApart(members []*member) {
+	type sizeOf struct {
+		name     string
+		elements float64
+	}
+	first, alike := map[sizeOf]string{}, map[string]bool{}
+	shapes := slices.DeleteFunc(slices.Clone(members), func(m *member) bool { return !units.IsShape(m.size) })
+	for _, m := range shapes {
+		m.file.warn("%s: a shape is read as its number of elements, so 128x128 is the size 16384", m.file.Path)
+		which := sizeOf{m.name, magnitude(m.size, 1024)}
+		if other, seen := first[which]; seen && other != proportions(m.size) {
+			alike[m.name] = true
+		}
+		first[which] = proportions(m.size)
+	}
+	for _, m := range shapes {
+		if alike[m.name] {
+			m.parameters = append(slices.Clip(m.parameters), parameter{key: "shape", value: proportions(m.size)})
+		}
+	}
+}
+
+// proportions returns 1:4 for 64x256.
+func proportions(shape string) string {
+	var sides []int64
+	var common int64
+	for side := range strings.FieldsFuncSeq(shape, func(r rune) bool { return strings.ContainsRune("xX×", r) }) {
+		size := max(1, int64(magnitude(strings.Trim(side, "_ "), 1024)))
+		sides, common = append(sides, size), units.GCD(common, size)
+	}
+	parts := make([]string, len(sides))
+	for i, side := range sides {
+		parts[i] = strconv.FormatInt(side/common, 10)
+	}
+	return strings.Join(parts, ":")
+}
