@@ -53,7 +53,7 @@ func holdsMeasurements(path string) bool {
 	switch kind := kindOf(path); {
 	case kind == kindModels || kind == kindPlan:
 		return false
-	case bytes.HasPrefix(start, []byte(parquetfile.Signature)):
+	case parquetfile.Is(start):
 		return !isParquetMatrix(path)
 	case strings.HasSuffix(path, profile.JournalSuffix), table.IsWorkbook(start), formats.IsBenchmarkOutput(start):
 		return true

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 
 	"github.com/parquet-go/parquet-go"
@@ -15,26 +16,28 @@ import (
 // CheckChunk checks the pages of a column in a row group, before they are read.
 // The column is a child of the root, and is not repeated.
 func CheckChunk(file *parquet.File, group int, column *parquet.Column) error {
-	chunk := &file.Metadata().RowGroups[group].Columns[column.Index()].MetaData
-	pages := io.NewSectionReader(file, cmp.Or(chunk.DictionaryPageOffset, chunk.DataPageOffset), chunk.TotalCompressedSize)
-	p := page{column: column}
-	for at := int64(0); at < pages.Size() && chunk.NumValues > 0; {
+	rows := &file.Metadata().RowGroups[group]
+	if rows.Columns[column.Index()].CryptoMetadata.Value != nil {
+		return errEncrypted
+	}
+	chunk := &rows.Columns[column.Index()].MetaData
+	start := cmp.Or(chunk.DictionaryPageOffset, chunk.DataPageOffset)
+	pages, p := io.NewSectionReader(file, start, chunk.TotalCompressedSize), page{column: column}
+	for at := int64(0); at < pages.Size(); {
 		header, length, err := readPageHeader(pages, at)
 		if err != nil {
 			return err
 		}
 		p.PageHeader, p.body = header, io.NewSectionReader(pages, at+length, int64(header.CompressedPageSize))
 		at += length + int64(header.CompressedPageSize)
-		switch unpacked := int64(header.UncompressedPageSize); {
-		case header.CompressedPageSize < 0 || at > pages.Size() || unpacked < 0 || header.DataPageHeaderV2.V.NumNulls < 0,
-			int64(p.values()) > min(chunk.NumValues, MaxPageValues),
-			int64(header.DictionaryPageHeader.V.NumValues) > 8*unpacked:
-			return errCountsDisagree
-		case unpacked > MaxPageBytes:
+		if header.UncompressedPageSize > MaxPageBytes {
 			return fmt.Errorf("a page is larger than the limit of %d MiB", MaxPageBytes>>20)
 		}
-		if !p.fitsHeader() {
+		if at > pages.Size() || !p.headerFits(min(rows.NumRows, MaxPageValues)) {
 			return errCountsDisagree
+		}
+		if err := p.checkContent(); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -69,39 +72,68 @@ func (p *page) read(from, length int64) []byte {
 	return p.packed[:n]
 }
 
-// fitsHeader reports whether the lengths inside a page stay within those of its header.
-func (p *page) fitsHeader() bool {
-	v1, v2, codec := p.DataPageHeader.V, p.DataPageHeaderV2.V, p.column.Compression()
-	encoding, levelsFirst, start := v1.Encoding, p.Type == format.DataPage && p.column.Optional(), int64(0)
-	if p.Type == format.DataPageV2 { // its levels are never compressed
-		encoding, start = v2.Encoding, int64(v2.RepetitionLevelsByteLength)+int64(v2.DefinitionLevelsByteLength)
-		if !runsFit(p.read(int64(v2.RepetitionLevelsByteLength), int64(v2.DefinitionLevelsByteLength)), 1, p.values()) {
-			return false
+// room is the most bytes that the page's values may take once they are decoded.
+func (p *page) room() int64 {
+	return int64(p.UncompressedPageSize) + 16*int64(p.values()) + MaxPageGrowth
+}
+
+// headerFits reports whether the numbers of a page's header agree with each other.
+func (p *page) headerFits(mostValues int64) bool {
+	v2, dictionary := p.DataPageHeaderV2.V, p.DictionaryPageHeader
+	if min(p.CompressedPageSize, p.UncompressedPageSize, v2.NumNulls, dictionary.V.NumValues,
+		v2.RepetitionLevelsByteLength, v2.DefinitionLevelsByteLength) < 0 {
+		return false
+	}
+	if kind := p.column.Type(); kind.Kind() == parquet.FixedLenByteArray &&
+		int64(kind.Length())*int64(max(p.values(), int(dictionary.V.NumValues))) > p.room() {
+		return false
+	}
+	if dictionary.Valid {
+		plain := dictionary.V.Encoding == format.Plain ||
+			dictionary.V.Encoding == format.PlainDictionary //nolint:staticcheck // older writers use it
+		entries := int64(p.UncompressedPageSize) // each takes a byte at least, but for the two truth values
+		return plain && p.Type == format.DictionaryPage && int64(dictionary.V.NumValues) <= entries+1
+	}
+	return int64(p.values()) <= mostValues
+}
+
+// checkContent makes sure that the lengths inside a page stay within those of its header.
+func (p *page) checkContent() (err error) {
+	v1, v2, codec := p.DataPageHeader.V, p.DataPageHeaderV2.V, p.column.Compression().CompressionCodec()
+	encoding, levelsFirst, start := format.Plain, false, int64(0)
+	switch p.Type {
+	case format.DataPage:
+		encoding, levelsFirst = v1.Encoding, p.column.Optional()
+	case format.DataPageV2: // its levels are never compressed
+		levelsAt, levelBytes := int64(v2.RepetitionLevelsByteLength), int64(v2.DefinitionLevelsByteLength)
+		encoding, start = v2.Encoding, levelsAt+levelBytes
+		if !runsFit(p.read(levelsAt, levelBytes), 1, p.values()) {
+			return errCountsDisagree
 		}
 		if v2.IsCompressed.Valid && !v2.IsCompressed.V {
-			codec = &parquet.Uncompressed
+			codec = format.Uncompressed
 		}
 	}
-	if codec.CompressionCodec() == format.Snappy { // it states the size again
-		if stated, _ := binary.Uvarint(p.read(start, binary.MaxVarintLen32)); stated > uint64(p.UncompressedPageSize) {
-			return false
-		}
+	limit, hasLengths := int(p.UncompressedPageSize), encoding != format.Plain || levelsFirst
+	if start == p.body.Size() || !hasLengths && (codec == format.Uncompressed ||
+		codec == format.Snappy && snappyFits(p.read(start, binary.MaxVarintLen32), limit)) {
+		return nil
 	}
-	if encoding == format.Plain && !levelsFirst || start == p.body.Size() {
-		return true
-	}
-	var err error
-	if p.unpacked, err = codec.Decode(slices.Grow(p.unpacked[:0], int(p.UncompressedPageSize)), p.read(start, p.body.Size())); err != nil {
-		return false
+	if p.unpacked, err = unpack(codec, p.unpacked, p.read(start, p.body.Size()), limit); err != nil {
+		return err
 	}
 	data := p.unpacked
 	if levelsFirst {
 		var levels []byte
-		if levels, data = cutPrefixed(data); v1.DefinitionLevelEncoding == format.RLE && !runsFit(levels, 1, p.values()) {
-			return false
+		levels, data = cutPrefixed(data)
+		if v1.DefinitionLevelEncoding == format.RLE && !runsFit(levels, 1, p.values()) {
+			return errCountsDisagree
 		}
 	}
-	return len(data) == 0 || valuesFit(data, encoding, p.values())
+	if len(data) > 0 && !p.valuesFit(data, encoding) {
+		return errCountsDisagree
+	}
+	return nil
 }
 
 // cutPrefixed splits off a part that starts with its length.
@@ -113,25 +145,53 @@ func cutPrefixed(data []byte) (part, rest []byte) {
 	return data[4:end], data[end:]
 }
 
-func valuesFit(data []byte, encoding format.Encoding, values int) bool {
+func (p *page) valuesFit(data []byte, encoding format.Encoding) bool {
 	switch encoding {
 	case format.RLEDictionary, format.PlainDictionary: //nolint:staticcheck // older writers use it
-		return runsFit(data[1:], int(data[0]), values)
+		return runsFit(data[1:], int(data[0]), p.values())
 	case format.RLE:
 		runs, _ := cutPrefixed(data)
-		return runsFit(runs, 1, values)
-	case format.DeltaBinaryPacked, format.DeltaLengthByteArray, format.DeltaByteArray:
-		var number uint64
-		for range 3 { // a block's size, its parts, and the count of values
-			var n int
-			if number, n = binary.Uvarint(data); n <= 0 {
-				return false
-			}
-			data = data[n:]
+		return runsFit(runs, 1, p.values()) && p.column.Type().Kind() == parquet.Boolean
+	case format.DeltaBinaryPacked, format.DeltaLengthByteArray:
+		_, ok := skipDeltas(data, p.values())
+		return ok
+	case format.DeltaByteArray: // how much each text shares with the one before, then the lengths of the rest
+		rest, ok := skipDeltas(data, p.values())
+		if _, restOK := skipDeltas(rest, p.values()); !ok || !restOK {
+			return false
 		}
-		return number <= uint64(values)
+		shared, err := parquet.DeltaBinaryPacked.DecodeInt32(nil, data)
+		total := int64(len(data))
+		for _, length := range shared {
+			total += int64(max(length, 0))
+		}
+		return err == nil && total <= p.room()
 	}
 	return true
+}
+
+// skipDeltas returns what follows a list of numbers stored as blocks of differences, if it has no more than values.
+func skipDeltas(data []byte, values int) (rest []byte, ok bool) {
+	ok = true
+	next := func() uint64 {
+		number, n := binary.Uvarint(data)
+		ok, data = ok && n > 0, data[max(n, 0):]
+		return number
+	}
+	blockSize, parts, count, _ := next(), next(), next(), next() // the last is the first value
+	if !ok || count > uint64(values) || parts == 0 || parts > blockSize || blockSize > math.MaxInt32 {
+		return nil, false
+	}
+	for done := uint64(1); done < count && ok; {
+		next() // the block's least difference
+		widths := data[:min(parts, uint64(len(data)))]
+		data = data[len(widths):]
+		for i := 0; i < len(widths) && done < count; i++ {
+			data = data[min(blockSize/parts*uint64(widths[i])/8, uint64(len(data))):]
+			done += blockSize / parts
+		}
+	}
+	return data, ok
 }
 
 // runsFit adds up the lengths in Parquet's mixture of repeats and bit-packed runs, whose values have so many bits.

@@ -7,6 +7,7 @@
 package parquetfile
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -22,10 +23,30 @@ import (
 // Signature starts and ends a Parquet file.
 const Signature = "PAR1"
 
+// encrypted stands in the signature's place when the footer is encrypted.
+const encrypted = "PARE"
+
+// Is reports whether a file that starts so is Parquet, encrypted or not. Text may start with PARE too.
+func Is(start []byte) bool {
+	isControl := func(r rune) bool { return r < '\t' || r > '\r' && r < ' ' }
+	return bytes.HasPrefix(start, []byte(Signature)) ||
+		bytes.HasPrefix(start, []byte(encrypted)) && bytes.ContainsFunc(start[:min(len(start), 8)], isControl)
+}
+
+// unreadable is the cause for a valid file that uses what this package cannot read.
+type unreadable string
+
+func (u unreadable) Error() string { return string(u) }
+
+const errEncrypted = unreadable("the Parquet file is encrypted: write it again without encryption")
+
 // Limits, all far above real use.
 const (
 	MaxPageBytes  = 256 << 20 // once unpacked
 	MaxPageValues = 50_000_000
+	// MaxPageGrowth is what a page's values may take beyond its stated size and 16 bytes each. They take more
+	// than is stated when texts share their starts.
+	MaxPageGrowth = 32 << 20
 	MaxNesting    = 100 // of the footer's records, and of columns
 )
 
@@ -46,6 +67,9 @@ func Open(name string, in io.ReaderAt, size int64) (*parquet.File, error) {
 
 // Damaged is the error for a file that cannot be read.
 func Damaged(name string, cause any) error {
+	if valid, ok := cause.(unreadable); ok {
+		return input.At(name, 0, "%w", valid)
+	}
 	return input.At(name, 0, "the Parquet file is damaged or cut short (%v)", cause)
 }
 
@@ -61,6 +85,9 @@ func checkFooter(file io.ReaderAt, size int64) error {
 	var end [8]byte // the footer's length, then the signature
 	_, err := file.ReadAt(end[:], size-8)
 	length := int64(binary.LittleEndian.Uint32(end[:]))
+	if string(end[4:]) == encrypted {
+		return errEncrypted
+	}
 	if err != nil || string(end[4:]) != Signature || length > size-8 {
 		return errors.New("it has no footer")
 	}
@@ -165,19 +192,25 @@ func (r *shallowReader) Discard(n int) (int, error) {
 
 // checkCounts compares the sizes and counts that a file states with each other and with its length.
 func checkCounts(file *parquet.File) error {
-	rowsLeft, bytesLeft := file.NumRows(), file.Size()
-	for _, group := range file.Metadata().RowGroups {
-		if rowsLeft -= group.NumRows; group.NumRows < 0 || rowsLeft < 0 {
+	meta, rows, bytesLeft := file.Metadata(), int64(0), file.Size()
+	for _, group := range meta.RowGroups {
+		if rows += group.NumRows; group.NumRows < 0 || rows < 0 {
 			return errCountsDisagree
 		}
 		for i := range group.Columns {
 			chunk := &group.Columns[i].MetaData
+			if group.NumRows == 0 { // writers leave odd offsets here, so no page of it is checked or read
+				chunk.TotalCompressedSize = 0
+			}
 			if bytesLeft -= chunk.TotalCompressedSize; chunk.TotalCompressedSize < 0 || bytesLeft < 0 {
 				return errCountsDisagree
 			}
 		}
 	}
-	if rowsLeft != 0 {
+	if meta.NumRows == 0 { // some writers leave the total out
+		meta.NumRows = rows
+	}
+	if meta.NumRows != rows {
 		return errCountsDisagree
 	}
 	return nil

@@ -85,9 +85,9 @@ func WriteJSON(path string, value any) error {
 	return Write(path, func(w io.Writer) error { return EncodeJSON(w, value) })
 }
 
-// ReadJSON decodes the file at path into value.
+// ReadJSON decodes the file at path into value. A large file must be one that [ReadDocument] takes.
 func ReadJSON(path string, value any) error {
-	data, err := input.ReadFile(path)
+	data, err := ReadDocument(path, keysOf(value)...)
 	if err != nil {
 		return err
 	}
@@ -96,7 +96,7 @@ func ReadJSON(path string, value any) error {
 
 // DecodeJSON decodes data into value. Its errors name the file and the line.
 func DecodeJSON(name string, data []byte, value any) error {
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	data = withoutBOM(data)
 	err := json.Unmarshal(data, value)
 	line := func(offset int64) int { return 1 + bytes.Count(data[:min(int(offset), len(data))], []byte("\n")) }
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
