@@ -21,13 +21,24 @@ type launcherPlace struct {
 	target   Target
 	prefix   []string
 	patience time.Duration // for the shell's first answer
+	env      []string      // the launcher's; nil for perfkit's own
+	fault    error         // why it cannot start
+	// prelude is shell text that runs first, and counts as waiting.
+	prelude string
 	// wrapper is shell text put before the timer, whose path is in $timer.
 	wrapper string
 }
 
 func (p *launcherPlace) start(ctx context.Context) (*connection, error) {
-	command := exec.Command(p.prefix[0], append(slices.Clone(p.prefix[1:]), "sh")...)
-	command.Dir, command.SysProcAttr = p.target.Dir, launcherAttributes()
+	if p.fault != nil {
+		return nil, p.fault
+	}
+	shell := "sh"
+	if p.target.Slurm != nil { // with --export=NONE there is no PATH to find it on
+		shell = "/bin/sh"
+	}
+	command := exec.Command(p.prefix[0], append(slices.Clone(p.prefix[1:]), shell)...)
+	command.Dir, command.Env, command.SysProcAttr = p.target.Dir, p.env, launcherAttributes()
 	began := time.Now()
 	c, err := startProcess(command, p.prefix[0])
 	if errors.Is(err, exec.ErrNotFound) {
@@ -35,8 +46,11 @@ func (p *launcherPlace) start(ctx context.Context) (*connection, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	if p.target.Slurm == nil {
+		c.stop = explainingKill(command, c.stop)
+	}
 	c.launching.Store(true)
-	uname, err := askShell(ctx, c, p.patience, `echo "`+timer.Marker+`$(uname -sm)"`)
+	uname, err := askShell(ctx, c, p.patience, p.prelude+`echo "`+timer.Marker+`$(uname -sm)"`)
 	if p.target.Slurm != nil {
 		c.queued = time.Since(began)
 		if errors.Is(err, errSilent) {
@@ -53,6 +67,20 @@ func (p *launcherPlace) start(ctx context.Context) (*connection, error) {
 	return c, nil
 }
 
+// explainingKill adds the usual cause when the far end was killed. It is not recorded as a run that ran out of
+// memory, because an eviction or a failed probe looks the same from here.
+func explainingKill(command *exec.Cmd, stop func() ending) func() ending {
+	const killed = 128 + 9
+	return func() ending {
+		end := stop()
+		if command.ProcessState.ExitCode() == killed {
+			end.cause = fmt.Errorf("%w: it was killed, as Kubernetes kills a whole container that runs out of memory; "+
+				"set `memory` below the container's limit, so that perfkit stops such a run first", end.cause)
+		}
+		return end
+	}
+}
+
 func (p *launcherPlace) sendTimer(ctx context.Context, c *connection, on platform) error {
 	program, err := timerProgram(ctx, on)
 	if err != nil {
@@ -63,7 +91,10 @@ func (p *launcherPlace) sendTimer(ctx context.Context, c *connection, on platfor
 	if p.wrapper != "" {
 		launch = p.wrapper + ` "$timer"`
 	}
-	script := fmt.Sprintf(`timer=$(mktemp) && echo %s && head -c %d >"$timer" && chmod +x "$timer" && %s; status=$?; rm -f "$timer"; exit $status`,
+	// A TMPDIR that came along from another machine, or from outside a container, may not exist here.
+	script := fmt.Sprintf(`test -d "$TMPDIR" && test -w "$TMPDIR" || unset TMPDIR; `+
+		`timer=$(mktemp) && echo %s && head -c %d >"$timer" && chmod +x "$timer" && %s; `+
+		`status=$?; rm -f "$timer"; exit $status`,
 		timer.Marker, len(program), launch)
 	if _, err := askShell(ctx, c, startPatience, script); err != nil {
 		return err

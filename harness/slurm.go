@@ -2,10 +2,16 @@ package harness
 
 import (
 	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/perfkit/perfkit/internal/input"
 )
 
 // Slurm is the allocation that a target holds for as long as its instance lives.
@@ -33,7 +39,8 @@ const (
 
 func slurmPlace(target Target) *launcherPlace {
 	p := &launcherPlace{target: target, patience: cmp.Or(target.Slurm.QueueTimeout, DefaultQueueTimeout)}
-	p.prefix = srunCommand(target)
+	p.prefix, p.fault = srunCommand(target)
+	p.env = srunEnvironment(os.Environ())
 	if target.Image == "" {
 		return p
 	}
@@ -51,16 +58,20 @@ func slurmPlace(target Target) *launcherPlace {
 	}
 	if runtime == Apptainer {
 		p.wrapper = apptainerCommand(target, mounts)
+		if strings.Contains(target.Image, "://") { // converting it may take longer than a start is allowed
+			p.prelude = JoinCommand([]string{"apptainer", "exec", target.Image, "true"}) + " </dev/null >/dev/null 2>&1; "
+		}
 		return p
 	}
-	p.prefix = append(p.prefix, "--container-image="+target.Image)
+	p.prefix = append(p.prefix, "--container-image="+enrootName(target.Image))
+	p.env = withNVIDIAHook(p.env, target)
 	if len(mounts) > 0 {
 		p.prefix = append(p.prefix, "--container-mounts="+strings.Join(mounts, ","))
 	}
 	return p
 }
 
-func srunCommand(target Target) []string {
+func srunCommand(target Target) ([]string, error) {
 	slurm := target.Slurm
 	words := []string{"srun", "--ntasks=1", "--nodes=1", "--job-name=perfkit-" + target.Name}
 	option := func(name, value string) {
@@ -68,10 +79,7 @@ func srunCommand(target Target) []string {
 			words = append(words, "--"+name+"="+value)
 		}
 	}
-	gres := slurm.Gres
-	if gres == "" && target.GPUs.atLeast() > 0 {
-		gres = "gpu:" + strconv.Itoa(target.GPUs.atLeast())
-	}
+	gres, err := withGPUCount(slurm.Gres, target.GPUs.atLeast())
 	option("partition", slurm.Partition)
 	option("gres", gres)
 	option("constraint", slurm.Constraint)
@@ -79,6 +87,13 @@ func srunCommand(target Target) []string {
 	option("qos", slurm.QOS)
 	option("nodelist", slurm.NodeList)
 	option("cpus-per-task", strconv.Itoa(target.CPUs))
+	// Slurm counts each hardware thread as a CPU. It refuses this option beside a hint.
+	choosesThreads := func(arg string) bool {
+		return strings.HasPrefix(arg, "--hint") || strings.HasPrefix(arg, "--threads-per-core")
+	}
+	if target.CPUs > 0 && !slices.ContainsFunc(slurm.Args, choosesThreads) {
+		option("threads-per-core", "1")
+	}
 	option("time", strconv.Itoa(int((slurm.TimeLimit+time.Minute-1)/time.Minute)))
 	if target.MemoryBytes > 0 {
 		const timerMiB = 32
@@ -87,16 +102,106 @@ func srunCommand(target Target) []string {
 	if slurm.Exclusive {
 		words = append(words, "--exclusive")
 	}
-	return slices.Concat(words, slurm.Args)
+	return slices.Concat(words, slurm.Args), err
 }
 
+// gpuGres matches gpu[:TYPE][:COUNT] in a list of resources, and captures what comes before the count.
+var gpuGres = regexp.MustCompile(`^((?:gres[:/])?gpu(?::[^:]*[^:\d][^:]*|:\d{4,})?)(?::\d+)?$`)
+
+// withGPUCount makes gres ask for so many GPUs, of the type that it names. A count of 0 leaves it as it is.
+func withGPUCount(gres string, count int) (string, error) {
+	if count == 0 {
+		return gres, nil
+	}
+	entries := strings.FieldsFunc(gres, func(r rune) bool { return r == ',' })
+	at := slices.IndexFunc(entries, gpuGres.MatchString)
+	if at < 0 {
+		at, entries = len(entries), append(entries, "gpu")
+	}
+	if slices.ContainsFunc(entries[at+1:], gpuGres.MatchString) {
+		return "", input.Errorf("`gres` names several types of GPU, so `gpus` cannot count them: leave `gpus` out")
+	}
+	entries[at] = gpuGres.FindStringSubmatch(entries[at])[1] + ":" + strconv.Itoa(count)
+	return strings.Join(entries, ","), nil
+}
+
+func (t Target) asksForGPUs() bool {
+	return t.GPUs.atLeast() > 0 || strings.Contains(t.Slurm.Gres, "gpu")
+}
+
+// jobDeviceVariables are how Slurm tells a job which GPUs it has.
+var jobDeviceVariables = []string{
+	"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK",
+}
+
+// userVariables are those of Slurm's that a user or a site sets, and a job does not.
+var userVariables = []string{
+	"SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_JWT", "SLURM_SACK_SOCKET", "SLURM_CLUSTERS",
+	"SLURM_ACCOUNT", "SLURM_PARTITION", "SLURM_QOS", "SLURM_RESERVATION", "SLURM_TIMELIMIT", "SLURM_WCKEY",
+}
+
+// srunEnvironment hides the job that perfkit itself may be in. srun would otherwise make a step of that
+// job, on its nodes whatever partition is asked for, and take its sizes as defaults.
+func srunEnvironment(inherited []string) (env []string) {
+	inJob := slices.ContainsFunc(inherited, func(entry string) bool {
+		return strings.HasPrefix(entry, "SLURM_JOB_ID=") || strings.HasPrefix(entry, "SLURM_JOBID=")
+	})
+	for _, entry := range inherited {
+		name, value, _ := strings.Cut(entry, "=")
+		ofJob := strings.HasPrefix(name, "SLURM_") || strings.HasPrefix(name, "SRUN_") ||
+			slices.Contains(jobDeviceVariables, name)
+		switch {
+		case name == "SLURM_EXPORT_ENV" || name == "SRUN_EXPORT_ENV": // the function gets the environment, as it does locally
+		case name == "SLURM_JOB_ACCOUNT": // the one to charge unless another is named: later entries win
+			env = slices.Insert(env, 0, "SLURM_ACCOUNT="+value)
+		case !inJob || !ofJob || slices.Contains(userVariables, name):
+			env = append(env, entry)
+		}
+	}
+	return env
+}
+
+// enrootName writes an image's registry as REGISTRY#NAME, which every version of enroot reads.
+func enrootName(image string) string {
+	registry, name, ok := strings.Cut(image, "/")
+	isFile := strings.Trim(registry, ".") == "" || strings.HasSuffix(image, ".sqsh") || strings.HasSuffix(image, ".squashfs")
+	switch {
+	case !ok || isFile || strings.Contains(image, "#") || strings.Contains(image, "://"):
+		return image
+	case registry == "docker.io": // the default, whose server has another name
+		return name
+	case strings.ContainsAny(registry, ".:") || registry == "localhost":
+		return registry + "#" + name
+	}
+	return image
+}
+
+// withNVIDIAHook adds what enroot reads before it starts a container. Without it there is no CUDA driver
+// inside, though the devices are there.
+func withNVIDIAHook(env []string, target Target) []string {
+	if target.asksForGPUs() { // Slurm narrows "all" to the job's
+		env = slices.Insert(env, 0, "NVIDIA_VISIBLE_DEVICES=all", "NVIDIA_DRIVER_CAPABILITIES=all")
+	}
+	for _, name := range slices.Sorted(maps.Keys(target.Env)) {
+		if strings.HasPrefix(name, "NVIDIA_") {
+			env = append(env, name+"="+target.Env[name])
+		}
+	}
+	return env
+}
+
+// apptainerCommand is shell text for the node. As under Docker, the host's environment stays outside.
 func apptainerCommand(target Target, mounts []string) string {
-	words := []string{"apptainer", "exec"}
-	if target.GPUs.atLeast() > 0 || strings.Contains(target.Slurm.Gres, "gpu") {
-		words = append(words, "--nv")
+	var words []string
+	for _, name := range append([]string{"TMPDIR", "SLURM_JOB_ID"}, jobDeviceVariables...) {
+		words = append(words, fmt.Sprintf(`${%s+"APPTAINERENV_%[1]s=$%[1]s"}`, name))
+	}
+	words = slices.Concat([]string{"env"}, words, []string{"apptainer exec --cleanenv"})
+	if target.asksForGPUs() {
+		words = append(words, "$(test -e /dev/kfd && ! test -e /proc/driver/nvidia && echo --rocm || echo --nv)")
 	}
 	for _, mount := range mounts {
-		words = append(words, "--bind", mount)
+		words = append(words, JoinCommand([]string{"--bind", mount}))
 	}
-	return JoinCommand(words) + ` --bind "${timer%/*}" ` + JoinCommand([]string{target.Image})
+	return strings.Join(append(words, `--bind "${timer%/*}"`, JoinCommand([]string{target.Image})), " ")
 }

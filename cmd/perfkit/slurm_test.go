@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -32,41 +33,52 @@ SlurmdPidFile={dir}/node.pid
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/affinity
 SelectType=select/cons_tres
-SelectTypeParameters=CR_CPU
+SelectTypeParameters={counted}
 SchedulerParameters=sched_min_interval=0
 SlurmdParameters=config_overrides
 MpiDefault=none
 GresTypes=fpga
-NodeName={host} NodeAddr=127.0.0.1 CPUs={cpus} RealMemory=2000 Gres=fpga:1
+NodeName={host} NodeAddr=127.0.0.1 {cpus} RealMemory=2000 Gres=fpga:1
 PartitionName=main Nodes={host} Default=YES
+PartitionName=other Nodes={host}
 `
 
 // slurmCluster returns the setting that leads Slurm's commands to a one-node cluster on loopback.
-func slurmCluster(t *testing.T) string {
+func slurmCluster(t *testing.T) string { return slurmClusterOf(t, sharedSlurm) }
+
+func slurmClusterOf(t *testing.T, start func() (string, error)) string {
 	needs.Program(t, "slurmctld", "slurm-wlm")
 	needs.Program(t, "munged", "munge")
 	if os.Geteuid() != 0 {
 		needs.Missing(t, "starting a Slurm cluster needs root")
 	}
-	setting, err := startSlurm()
+	setting, err := start()
 	if err != nil {
 		needs.Missing(t, "Slurm did not start: "+err.Error())
 	}
 	return setting
 }
 
-var startSlurm = sync.OnceValues(func() (string, error) {
+var sharedSlurm = sync.OnceValues(func() (string, error) {
+	return startSlurm("CR_CPU", fmt.Sprint("CPUs=", runtime.NumCPU()))
+})
+
+// startSlurm takes what the cluster hands out, and the processors that its node claims to have.
+func startSlurm(counted, cpus string) (string, error) {
 	host, _ := os.Hostname()
 	if addresses, _ := net.LookupIP(host); len(addresses) == 0 || !addresses[0].IsLoopback() {
 		return "", fmt.Errorf("the host name %s must resolve to loopback, where its daemons listen", host)
 	}
 	host, _, _ = strings.Cut(host, ".")
-	dir := filepath.Join(binDir, "slurm")
+	dir, err := os.MkdirTemp(binDir, "slurm")
+	if err != nil {
+		return "", err
+	}
 	in := func(name string) string { return filepath.Join(dir, name) }
-	conf := strings.NewReplacer("{host}", host, "{dir}", dir, "{cpus}", fmt.Sprint(runtime.NumCPU()),
+	conf := strings.NewReplacer("{host}", host, "{dir}", dir, "{cpus}", cpus, "{counted}", counted,
 		"{controller}", unusedPort(), "{node}", unusedPort()).Replace(slurmConf)
 	setting := "SLURM_CONF=" + in("slurm.conf")
-	err := errors.Join(os.Mkdir(dir, 0o755), os.WriteFile(in("slurm.conf"), []byte(conf), 0o644),
+	err = errors.Join(os.Chmod(dir, 0o755), os.WriteFile(in("slurm.conf"), []byte(conf), 0o644),
 		os.WriteFile(in("gres.conf"), []byte("Name=fpga Count=1 Flags=CountOnly\n"), 0o644),
 		exec.Command("mungekey", "--create", "--keyfile", in("munge.key")).Run())
 	for _, words := range [][]string{
@@ -89,7 +101,7 @@ var startSlurm = sync.OnceValues(func() (string, error) {
 		}
 	}
 	return "", errors.New("its node never became idle")
-})
+}
 
 func unusedPort() string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -177,13 +189,18 @@ func TestSlurmsRefusalIsPassedOn(t *testing.T) {
 // Apptainer is not in Debian, so a script that logs its arguments stands in for it. Slurm is real.
 func TestSlurmRunsTheTimerThroughApptainer(t *testing.T) {
 	r := newRig(t, underSlurm)
-	r.write("bin/apptainer", "#!/bin/sh\necho \"$@\" > arguments\nfor last; do :; done\nexec \"$last\"\n")
+	r.write("bin/apptainer", "#!/bin/sh\necho \"$APPTAINERENV_SLURM_JOB_ID $*\" >> arguments\n"+
+		"for last; do :; done\nexec \"$last\"\n")
 	r.must(os.Chmod(r.path("bin/apptainer"), 0o755))
 	r.env = append(r.env, "PATH="+r.path("bin")+":"+os.Getenv("PATH"))
 	r.spec(true, "-report 1", "sizes: [1]\nimage: my image.sif\nmounts: [/data:/in:ro]")
 	r.perfkit(0, "profile")
 	arguments, _ := os.ReadFile(r.path("arguments"))
-	r.expect(string(arguments), `^exec --bind /data:/in:ro --bind \S+ my image.sif \S+\n$`)
+	r.expect(string(arguments), `^\d+ exec --cleanenv --bind /data:/in:ro --bind \S+ my image.sif \S+\n$`)
+	r.spec(true, "-report 1", "sizes: [1]\nimage: docker://fn")
+	r.perfkit(0, "profile", "--force")
+	arguments, _ = os.ReadFile(r.path("arguments"))
+	r.expect(string(arguments), `\n exec docker://fn true\n\d+ exec --cleanenv `)
 	r.expectNothingLeft()
 }
 
@@ -196,4 +213,106 @@ func TestAnExclusiveJobGetsEveryCore(t *testing.T) {
 	if cores := r.calls()[0].Cores; cores != runtime.NumCPU() {
 		r.Errorf("the function sees %d of %d cores", cores, runtime.NumCPU())
 	}
+}
+
+// logged returns the distinct lines of a file in order, with spaces between them.
+func (r *rig) logged(name string) string {
+	log, _ := os.ReadFile(r.path(name))
+	return strings.Join(slices.Compact(slices.Sorted(strings.FieldsSeq(string(log)))), " ")
+}
+
+func TestInsideAnAllocationEachTargetGetsItsOwnPartition(t *testing.T) {
+	if runtime.NumCPU() < 2 {
+		t.Skip("the allocation and a target each need a core")
+	}
+	const spec = `sizes: [1]
+command: [sh, -c, 'echo $NAME,$SLURM_JOB_PARTITION,$SLURM_JOB_NAME,$KEPT >> jobs; echo perfkit: seconds=1']
+targets:
+  a: {slurm: {partition: main}, env: {NAME: a}, cpus: 1}
+  b: {slurm: {partition: other}, env: {NAME: b}}
+`
+	for name, outer := range map[string][]string{
+		"salloc": {"salloc", "--partition=main", "--ntasks=1", "env", "KEPT=yes", binary(), "profile"},
+		"sbatch": {"sbatch", "--partition=other", "--export=NONE", "--wait", "--wrap"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, underSlurm)
+			r.env = append(r.env, slurmCluster(t))
+			r.write("perfkit.yaml", spec)
+			if name == "sbatch" {
+				outer = append(outer, fmt.Sprintf("KEPT=yes %s %s profile", slurmCluster(t), binary()))
+			}
+			r.slurm(outer[0], outer[1:]...)
+			r.expect(r.logged("jobs"), "^a,main,perfkit-a,yes b,other,perfkit-b,yes$")
+			r.expectSeconds(resultsFile, 1, 1)
+			r.expectNothingLeft()
+		})
+	}
+}
+
+func TestCPUsMeansCoresOnANodeWithHardwareThreads(t *testing.T) {
+	r := newRig(t, asProcess)
+	r.env = append(r.env, slurmClusterOf(t, func() (string, error) {
+		return startSlurm("CR_Core", "Sockets=1 CoresPerSocket=1 ThreadsPerCore=2")
+	}))
+	r.spec(true, "-report 1", "sizes: [1]\nslurm: {}\ncpus: 2")
+	r.expect(r.perfkit(1, "profile"), "node configuration is not available|CPU count per node can not be satisfied")
+	r.spec(true, "-report 1", "sizes: [1]\nslurm: {}\ncpus: 1")
+	r.perfkit(0, "profile")
+}
+
+// stubSrun stands in for a cluster with GPUs and Pyxis. It logs some of what it is asked, and runs the shell here.
+func (r *rig) stubSrun() {
+	r.write("bin/srun", `#!/bin/sh
+for last; do case $last in --gres=* | --container-image=*) echo "$last" >> asked; esac; done
+env | grep ^NVIDIA_ >> asked
+TMPDIR=/no/such/folder exec "$last"
+`)
+	r.must(os.Chmod(r.path("bin/srun"), 0o755))
+	r.env = append(r.env, "PATH="+r.path("bin")+":"+os.Getenv("PATH"))
+}
+
+func TestWhatSrunIsAskedForGPUsAndImages(t *testing.T) {
+	for keys, want := range map[string]string{
+		"slurm: {gres: 'gpu:a100:4'}\ngpus: 4\ndevice_counts: [1, 2]": "--gres=gpu:a100:1 --gres=gpu:a100:2",
+		"slurm: {gres: 'fpga:1,gpu:4'}\ngpus: 2":                      "--gres=fpga:1,gpu:2",
+		"slurm: {gres: 'gpu:1g.5gb'}\ngpus: 2":                        "--gres=gpu:1g.5gb:2",
+		"slurm: {gres: 'gpu:3090:4'}\ngpus: 2":                        "--gres=gpu:3090:2",
+		"slurm: {gres: 'fpga:1'}\ngpus: 2":                            "--gres=fpga:1,gpu:2",
+		"slurm: {gres: 'gpu:a:1,gpu:b:1'}\ngpus: 2":                   "",
+		"slurm: {}\nimage: registry.example:5000/team/fn:1":           "--container-image=registry.example:5000#team/fn:1",
+		"slurm: {}\nimage: team/fn":                                   "--container-image=team/fn",
+		"slurm: {}\nimage: ./v1.2/fn.sqsh":                            "--container-image=./v1.2/fn.sqsh",
+		"slurm: {gres: 'gpu:1'}\nimage: fn\nenv: {NVIDIA_DRIVER_CAPABILITIES: compute}": "--container-image=fn " +
+			"--gres=gpu:1 NVIDIA_DRIVER_CAPABILITIES=compute NVIDIA_VISIBLE_DEVICES=all",
+	} {
+		t.Run(keys, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, asProcess)
+			r.env = slices.DeleteFunc(r.env, func(entry string) bool { return strings.HasPrefix(entry, "NVIDIA_") })
+			r.stubSrun()
+			r.spec(true, "-report 1", "sizes: [1]\n"+keys)
+			s := r.start("profile")
+			_ = s.Wait() // it fails where there is no GPU
+			if got := r.logged("asked"); got != want {
+				t.Errorf("srun was asked for %q, want %q\n%s", got, want, s.output)
+			}
+		})
+	}
+}
+
+func TestAJobNeedsNotHaveTheHostsTemporaryFolder(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, asProcess)
+	r.stubSrun()
+	r.spec(true, "-report 1", "sizes: [1]\nslurm: {}\nimage: fn\nprepare: touch {dir}/input")
+	r.perfkit(0, "profile")
+	r.expectSeconds(resultsFile, r.calls()[0].Seconds)
+}
+
+func TestAKilledContainerBehindALauncherIsExplained(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, asProcess)
+	r.write("perfkit.yaml", "sizes: [1]\nlauncher: [sh, -c, '$0; exit $?']\ncommand: [sh, -c, 'kill -9 $PPID # {size}']")
+	r.expect(r.perfkit(1, "profile"), "exit status 137.*set `memory` below")
 }
