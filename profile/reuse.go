@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -126,8 +127,10 @@ func (p *profiler) makeWay(t *targetRun) error {
 		}
 	}
 	path := filepath.Join(p.results.earlierFolder(), earlierName(curves))
-	if err := formats.Write(path, curves); err != nil {
-		return err
+	if _, err := os.Stat(path); err != nil { // an attempt that failed may have written it
+		if err := formats.Write(path, curves); err != nil {
+			return err
+		}
 	}
 	for _, other := range p.targets {
 		other.stale = false

@@ -10,6 +10,7 @@ import (
 
 	"github.com/perfkit/perfkit/datasets/formats"
 	"github.com/perfkit/perfkit/internal/parquetfile"
+	"github.com/perfkit/perfkit/internal/store"
 	"github.com/perfkit/perfkit/internal/table"
 	"github.com/perfkit/perfkit/profile"
 )
@@ -55,6 +56,8 @@ func holdsMeasurements(path string) bool {
 		return false
 	case parquetfile.Is(start):
 		return !isParquetMatrix(path)
+	case store.Wrote(path): // whatever names of functions or machines it holds
+		return bytes.HasPrefix(start, []byte("function,target,"))
 	case strings.HasSuffix(path, profile.JournalSuffix), table.IsWorkbook(start), formats.IsBenchmarkOutput(start):
 		return true
 	}

@@ -92,7 +92,7 @@ func measure(c *cli.Context, specs []*profile.Spec, opts profile.Options) (outco
 	}
 	for _, outcome := range outcomes {
 		if outcome.Reused > 0 {
-			note(c, "Reused %d runs of %s on %s: no change in %s (--force measures anew, --budget adds more)",
+			note(c, "Reused %d runs of %s on %s: no change in %s. --force measures anew, and --budget adds more",
 				outcome.Reused, outcome.Function, outcome.Target, outcome.Checked)
 		}
 		for _, warning := range outcome.Warnings {

@@ -131,6 +131,23 @@ func TestEachTargetIsHeldToTheFilesThatItRanWith(t *testing.T) {
 	r.expectSeconds("out/earlier-runs/*", 1, 1)
 }
 
+func TestAnEditThatBreaksTheFunctionLosesNothing(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, asProcess)
+	r.write("perfkit.yaml", "sizes: [1]\ncommand: sh benchmark")
+	r.write("benchmark", "echo perfkit: seconds=1")
+	r.perfkit(0, "run")
+	r.write("benchmark", "exit 1")
+	r.perfkit(1, "run")
+	r.expectSeconds("out/results.parquet", 1)
+	r.write("benchmark", "echo perfkit: seconds=1")
+	r.expect(r.perfkit(0, "run"), "Reused")
+	r.write("benchmark", "echo perfkit: seconds=2")
+	r.perfkit(0, "run")
+	r.expectSeconds("out/earlier-runs/*", 1)
+	r.expect(r.perfkit(0, "run"), "Reused")
+}
+
 func TestForceReplacesOnlyTheFunctionsGiven(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, asProcess)

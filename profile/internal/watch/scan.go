@@ -28,7 +28,8 @@ const (
 // neverRead are the names of what tools keep about files, and no function reads.
 var neverRead = []string{
 	".git", ".hg", ".svn", ".jj", ".idea", ".vscode", ".DS_Store", "__pycache__", ".ipynb_checkpoints",
-	".*.sw?", "*~", ".#*", ".nfs*", IgnoreFile, "perfkit.yaml", "perfkit.yml", "*.parquet.journal", "*.csv.journal",
+	".*.sw?", "*~", ".#*", ".nfs*", IgnoreFile, "perfkit.yaml", "perfkit.yml",
+	"*.parquet.journal", "*.csv.journal", ".*.parquet.files", ".*.csv.files",
 	".*.*" + strings.Repeat("[0-9]", 10), // what is left of an atomic write that was killed
 }
 

@@ -8,12 +8,13 @@ package watch
 import (
 	"cmp"
 	"encoding/json"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/google/renameio/v2"
 
 	"github.com/perfkit/perfkit/internal/store"
 )
@@ -193,6 +194,7 @@ func (w *Watch) save(busy bool) {
 		}
 	}
 	if changed {
-		_ = store.Write(w.path, func(out io.Writer) error { return json.NewEncoder(out).Encode(w.stored) })
+		data, _ := json.Marshal(w.stored)
+		_ = renameio.WriteFile(w.path, data, 0o666, renameio.WithTempDir(filepath.Dir(w.path)))
 	}
 }
