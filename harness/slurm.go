@@ -59,7 +59,7 @@ func slurmPlace(target Target) *launcherPlace {
 	if runtime == Apptainer {
 		p.wrapper = apptainerCommand(target, mounts)
 		if strings.Contains(target.Image, "://") { // converting it may take longer than a start is allowed
-			p.prelude = JoinCommand([]string{"apptainer", "exec", target.Image, "true"}) + " </dev/null >/dev/null 2>&1; "
+			p.prelude = "apptainer exec " + JoinCommand([]string{target.Image}) + " true </dev/null >/dev/null 2>&1; "
 		}
 		return p
 	}
@@ -151,7 +151,7 @@ func srunEnvironment(inherited []string) (env []string) {
 		ofJob := strings.HasPrefix(name, "SLURM_") || strings.HasPrefix(name, "SRUN_") ||
 			slices.Contains(jobDeviceVariables, name)
 		switch {
-		case name == "SLURM_EXPORT_ENV" || name == "SRUN_EXPORT_ENV": // the function gets the environment, as it does locally
+		case name == "SLURM_EXPORT_ENV" || name == "SRUN_EXPORT_ENV": // a job gets the environment, as a process does
 		case name == "SLURM_JOB_ACCOUNT": // the one to charge unless another is named: later entries win
 			env = slices.Insert(env, 0, "SLURM_ACCOUNT="+value)
 		case !inJob || !ofJob || slices.Contains(userVariables, name):
@@ -164,7 +164,8 @@ func srunEnvironment(inherited []string) (env []string) {
 // enrootName writes an image's registry as REGISTRY#NAME, which every version of enroot reads.
 func enrootName(image string) string {
 	registry, name, ok := strings.Cut(image, "/")
-	isFile := strings.Trim(registry, ".") == "" || strings.HasSuffix(image, ".sqsh") || strings.HasSuffix(image, ".squashfs")
+	isFile := strings.Trim(registry, ".") == "" ||
+		strings.HasSuffix(image, ".sqsh") || strings.HasSuffix(image, ".squashfs")
 	switch {
 	case !ok || isFile || strings.Contains(image, "#") || strings.Contains(image, "://"):
 		return image

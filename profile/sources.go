@@ -48,7 +48,8 @@ func resolve(dir, path string) string {
 // pathsIn reads every word as a path from dir, and so every part of one, as in sh -c or --data=FILE.
 func pathsIn(dir string, words []string) (paths []string) {
 	home, _ := os.UserHomeDir()
-	expand := strings.NewReplacer(harness.SizePlaceholder, "*", "~/", home+"/", "$HOME/", home+"/", "${HOME}/", home+"/")
+	expand := strings.NewReplacer(harness.SizePlaceholder, "*",
+		"~/", home+"/", "$HOME/", home+"/", "${HOME}/", home+"/")
 	separates := func(r rune) bool { return strings.ContainsRune(" \t\n|&;<>()`'\"=:,", r) }
 	for _, word := range words {
 		for _, name := range append(strings.FieldsFunc(word, separates), word) {

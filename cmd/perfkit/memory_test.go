@@ -55,11 +55,13 @@ func TestAWrongLargeFileIsRefusedBeforeItIsLoaded(t *testing.T) {
 	r.perfkit(0, "fit", "runs.csv")
 	models, err := os.ReadFile(r.path(modelsFile))
 	r.must(err)
-	for _, start := range []string{"", "size,seconds\n", `{"results": [{"times": [`, string(models), string(models[:200])} {
+	starts := []string{"", "size,seconds\n", `{"results": [{"times": [`, string(models), string(models[:200])}
+	for _, start := range starts {
 		r.write("wrong", start)
 		r.must(os.Truncate(r.path("wrong"), 2<<30))
 		for _, line := range []string{
-			"perfkit predict wrong --size 1", "perfkit segment wrong", "perfkit simulate wrong", "perfkit eet --plan wrong",
+			"perfkit predict wrong --size 1", "perfkit segment wrong",
+			"perfkit simulate wrong", "perfkit eet --plan wrong",
 			"cat wrong | perfkit predict /dev/stdin --size 1", "cat wrong | perfkit simulate /dev/stdin",
 		} {
 			r.expect(r.capped(2, line), "^perfkit: (wrong|/dev/stdin): .*large")

@@ -65,7 +65,8 @@ func TestRunMeasuresAnewAfterAnyEditAndKeepsTheOldRuns(t *testing.T) {
 			r.must(err)
 			r.write(test.edited, two)
 			r.must(os.Chtimes(r.path(test.edited), before.ModTime(), before.ModTime()))
-			r.expect(r.perfkit(3, "run", "fn"), "anew, because .*"+filepath.Base(test.edited)+" has changed.*kept in out/earlier-runs/")
+			r.expect(r.perfkit(3, "run", "fn"),
+				"anew, because .*"+filepath.Base(test.edited)+" has changed.*kept in out/earlier-runs/")
 			r.expectSeconds("out/results.parquet", 2)
 			r.expectSeconds("out/earlier-runs/*", 1)
 			r.expect(r.perfkit(3, "run", "fn"), "Reused")

@@ -280,7 +280,7 @@ func TestWhatSrunIsAskedForGPUsAndImages(t *testing.T) {
 		"slurm: {gres: 'gpu:3090:4'}\ngpus: 2":                        "--gres=gpu:3090:2",
 		"slurm: {gres: 'fpga:1'}\ngpus: 2":                            "--gres=fpga:1,gpu:2",
 		"slurm: {gres: 'gpu:a:1,gpu:b:1'}\ngpus: 2":                   "",
-		"slurm: {}\nimage: registry.example:5000/team/fn:1":           "--container-image=registry.example:5000#team/fn:1",
+		"slurm: {}\nimage: r.example:50/team/fn:1":                    "--container-image=r.example:50#team/fn:1",
 		"slurm: {}\nimage: team/fn":                                   "--container-image=team/fn",
 		"slurm: {}\nimage: ./v1.2/fn.sqsh":                            "--container-image=./v1.2/fn.sqsh",
 		"slurm: {gres: 'gpu:1'}\nimage: fn\nenv: {NVIDIA_DRIVER_CAPABILITIES: compute}": "--container-image=fn " +
@@ -313,6 +313,7 @@ func TestAJobNeedsNotHaveTheHostsTemporaryFolder(t *testing.T) {
 func TestAKilledContainerBehindALauncherIsExplained(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, asProcess)
-	r.write("perfkit.yaml", "sizes: [1]\nlauncher: [sh, -c, '$0; exit $?']\ncommand: [sh, -c, 'kill -9 $PPID # {size}']")
+	r.write("perfkit.yaml", "sizes: [1]\nlauncher: [sh, -c, '$0; exit $?']\n"+
+		"command: [sh, -c, 'kill -9 $PPID # {size}']")
 	r.expect(r.perfkit(1, "profile"), "exit status 137.*set `memory` below")
 }
