@@ -110,7 +110,8 @@ func TestNoPageUnpacksPastWhatItStates(t *testing.T) {
 				h.Type = format.DictionaryPage
 				h.DictionaryPageHeader = thrift.New(format.DictionaryPageHeader{Encoding: format.DeltaBinaryPacked})
 			}},
-		"wide values": {kind: format.FixedLenByteArray, encoding: format.ByteStreamSplit, rows: 1 << 14, body: zeros[:8],
+		"wide values": {kind: format.FixedLenByteArray, encoding: format.ByteStreamSplit, rows: 1 << 14,
+			body: zeros[:8],
 			edit: func(_ *format.PageHeader, m *format.FileMetaData) {
 				m.Schema[1].TypeLength = thrift.New[int32](1 << 14)
 			}},
@@ -123,7 +124,9 @@ func TestNoPageUnpacksPastWhatItStates(t *testing.T) {
 		}
 		page.body = must(codec.Encode(nil, zeros))
 		tests[codec.String()] = page
-		page.edit = func(_ *format.PageHeader, m *format.FileMetaData) { m.RowGroups[0].Columns[0].MetaData.NumValues = 0 }
+		page.edit = func(_ *format.PageHeader, m *format.FileMetaData) {
+			m.RowGroups[0].Columns[0].MetaData.NumValues = 0
+		}
 		tests[codec.String()+" in a chunk that claims no values"] = page
 	}
 	for name, page := range tests {
@@ -139,6 +142,7 @@ func TestNoPageUnpacksPastWhatItStates(t *testing.T) {
 func TestEveryEncodingIsReadAndSurvivesDamage(t *testing.T) {
 	text := func(i int) parquet.Value { return parquet.ValueOf(fmt.Sprint("kernel-", i*i%97)) }
 	number := func(i int) parquet.Value { return parquet.ValueOf(int64(i * i % 97)) }
+	truth := func(i int) parquet.Value { return parquet.ValueOf(i%40 > 9) }
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, test := range []struct {
 		node     parquet.Node
@@ -150,11 +154,12 @@ func TestEveryEncodingIsReadAndSurvivesDamage(t *testing.T) {
 		{parquet.String(), &parquet.RLEDictionary, text},
 		{parquet.Int(64), &parquet.DeltaBinaryPacked, number},
 		{parquet.Int(64), &parquet.Plain, number},
-		{parquet.Leaf(parquet.BooleanType), &parquet.RLE, func(i int) parquet.Value { return parquet.ValueOf(i%40 > 9) }},
+		{parquet.Leaf(parquet.BooleanType), &parquet.RLE, truth},
 	} {
 		for i, codec := range append([]compress.Codec{&parquet.Uncompressed, &parquet.Uncompressed}, codecs...) {
 			const rows = 300
-			schema := parquet.NewSchema("root", parquet.Group{"a": parquet.Optional(parquet.Encoded(test.node, test.encoding))})
+			column := parquet.Optional(parquet.Encoded(test.node, test.encoding))
+			schema := parquet.NewSchema("root", parquet.Group{"a": column})
 			var out bytes.Buffer
 			writer := parquet.NewWriter(&out, schema, parquet.Compression(codec), parquet.DataPageVersion(1+i%2))
 			for row := range rows {
@@ -184,8 +189,9 @@ func TestValidFilesAreNotCalledDamaged(t *testing.T) {
 	}
 	oldLZ4.codec = format.Lz4
 	hidden := bytes.ReplaceAll(plain.bytes(), []byte(Signature), []byte(encrypted))
-	for want, data := range map[string][]byte{"write the file again with Snappy": oldLZ4.bytes(), "is encrypted": hidden} {
-		if err := fmt.Sprint(readAll(data)); !Is(data) || !strings.Contains(err, want) || strings.Contains(err, "damaged") {
+	for want, data := range map[string][]byte{"again with Snappy": oldLZ4.bytes(), "is encrypted": hidden} {
+		err := fmt.Sprint(readAll(data))
+		if !Is(data) || !strings.Contains(err, want) || strings.Contains(err, "damaged") {
 			t.Errorf("got %s, want %q", err, want)
 		}
 	}
