@@ -93,23 +93,25 @@ func (r Run) check(m *Matrix, means []float64) error {
 
 // ReadRuns reads a table with a column of counts for each machine type that was used,
 // and the columns tasks and makespan_seconds. It checks the runs against the mix.
-func ReadRuns(path string, m *Matrix, mix Mix) ([]Run, error) {
-	t, err := table.ReadFile(path, "makespan_seconds", "tasks")
+// The guide may be nil.
+func ReadRuns(path string, guide *table.Guide, m *Matrix, mix Mix) ([]Run, error) {
+	t, err := guide.ReadFile(path, "makespan_seconds", "tasks")
 	if err != nil {
 		return nil, err
 	}
-	tasks, err := t.Require("tasks")
+	roles := []table.Role{table.Tasks.Required(), table.Makespan.Required()}
+	for _, name := range m.MachineTypes {
+		roles = append(roles, table.Role{Name: name})
+	}
+	if err := t.Assign(roles...); err != nil {
+		return nil, err
+	}
+	counts, err := countColumns(t, m, roles[2:])
 	if err != nil {
 		return nil, err
 	}
-	makespan, err := t.Require("makespan_seconds", "makespan")
-	if err != nil {
-		return nil, err
-	}
-	counts, err := countColumns(t, m, tasks, makespan)
-	if err != nil {
-		return nil, err
-	}
+	t.Tell()
+	tasks, makespan := t.Column(table.Tasks), t.Column(table.Makespan)
 	var runs []Run
 	means := m.MeanSeconds(mix)
 	err = t.Each(func(row table.Row) (err error) {
@@ -139,26 +141,32 @@ func ReadRuns(path string, m *Matrix, mix Mix) ([]Run, error) {
 	return runs, err
 }
 
-// countColumns finds each machine type's column. Other columns are refused while some
-// type has none, because a misspelt type would silently count as no machines.
-func countColumns(t *table.Table, m *Matrix, taken ...*table.Column) ([]*table.Column, error) {
+// countColumns gives each machine type's role to its column. Other columns of whole numbers are refused
+// while some type has none, because a misspelt type would silently count as no machines.
+func countColumns(t *table.Table, m *Matrix, roles []table.Role) ([]*table.Column, error) {
 	counts := make([]*table.Column, len(m.MachineTypes))
-	var unknown []string
-	for _, column := range t.Columns {
-		j := slices.Index(m.MachineTypes, column.Title)
-		if j < 0 {
-			j = slices.IndexFunc(m.MachineTypes, func(name string) bool { return strings.EqualFold(name, column.Title) })
-		}
-		switch {
-		case column.Title == "" || slices.ContainsFunc(taken, func(c *table.Column) bool { return c.Index == column.Index }):
-		case j < 0 || counts[j] != nil:
-			unknown = append(unknown, column.Title)
-		default:
-			counts[j] = column
+	for _, matches := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
+		for j, name := range m.MachineTypes {
+			for _, c := range t.Columns {
+				if counts[j] == nil && (c.Role == roles[j].Name && c.Chosen || c.Role == "" && matches(c.Title, name)) {
+					counts[j] = c
+					t.Give(roles[j], c)
+				}
+			}
 		}
 	}
-	if len(unknown) > 0 && slices.Contains(counts, nil) {
-		return nil, t.Errorf("%w", input.Unknown("machine type", unknown[0], m.MachineTypes))
+	unknown := table.Where(t.Free(table.Numbers|table.Counts), func(c *table.Column) bool {
+		return c.Title != "" && !c.HasFractions()
+	})
+	if len(unknown) == 0 || !slices.Contains(counts, nil) {
+		return counts, nil
 	}
-	return counts, nil
+	doubt := table.Doubtf("%v", input.Unknown("machine type", unknown[0].Title, m.MachineTypes))
+	doubt.Offer("if it counts no machines", table.Ignore.Of(unknown[0])...)
+	for j, role := range roles {
+		if counts[j] == nil {
+			doubt.Offer("if it counts the machines of the type "+m.MachineTypes[j], role.Of(unknown[0])...)
+		}
+	}
+	return nil, t.Errorf("%w", doubt)
 }

@@ -11,45 +11,47 @@ import (
 	"github.com/perfkit/perfkit/internal/input"
 	"github.com/perfkit/perfkit/internal/table"
 	"github.com/perfkit/perfkit/internal/units"
-	"github.com/perfkit/perfkit/segment"
 )
-
-// taskTypeTitles are what the first column is called, perfkit's own word first.
-var taskTypeTitles = []string{"task_type", "task", "task_types", "tasks", "job", "job_type"}
-
-// timeTitles are what the column of times is called in a table with a row for each cell.
-var timeTitles = []string{"seconds", "time", "eet"}
 
 // ErrMeasurements is for a file of runs that was given in place of a matrix.
 var ErrMeasurements = errors.New("these are measurements, not a matrix: run perfkit fit on them, then perfkit eet")
 
-// readCSV reads a matrix from delimited text or a workbook. A unit of 0 is one that the user did not give.
-func readCSV(path string, data []byte, unit float64) (*Matrix, error) {
-	sheets, err := table.ReadAll(path, data, slices.Concat(taskTypeTitles, segment.MachineTitles)...)
+// readCSV reads a matrix from delimited text, Markdown or a workbook.
+func readCSV(path string, data []byte, opts ReadOptions) (*Matrix, error) {
+	sheets, err := opts.Guide.ReadAll(path, data, slices.Concat(table.Task.Titles(), table.Machine.Titles())...)
 	if err != nil {
 		return nil, err
 	}
+	return readSheets(sheets, opts.Unit)
+}
+
+// readSheets reads the table that holds times. A unit of 0 is one that the user did not give.
+func readSheets(sheets []*table.Table, unit float64) (*Matrix, error) {
 	priced := slices.ContainsFunc(sheets, func(t *table.Table) bool {
-		_, titles := t.RowTitles()
-		return slices.ContainsFunc(append(titles, t.Columns...), (*table.Column).IsPrice)
+		return len(t.PriceColumns())+len(t.PriceRows()) > 0
 	})
 	holdsNoTimes := func(t *table.Table) bool { return len(t.Columns) < 2 || isPriceList(t) }
 	if others := slices.DeleteFunc(slices.Clone(sheets), holdsNoTimes); len(others) > 0 {
 		sheets = others
 	}
-	t := sheets[max(0, slices.IndexFunc(sheets, func(t *table.Table) bool { return t.Find(taskTypeTitles...) != nil }))]
+	t := sheets[max(0, slices.IndexFunc(sheets, func(t *table.Table) bool { return t.Lookup(table.Task) != nil }))]
 	var caveats []string
 	if len(sheets) > 1 {
 		caveats = append(caveats, fmt.Sprintf("the times are read from the sheet %q alone", t.Sheet))
 	}
 	if stated := t.CaptionUnit(); unit == 0 && stated != "" {
 		unit, _ = units.ParseTimeUnit(stated)
-		caveats = append(caveats, fmt.Sprintf("bare numbers are read as %s, as the text above the table says; --unit sets another", stated))
+		caveats = append(caveats, fmt.Sprintf("bare numbers are read as %s, as the text above the table says", stated))
+	}
+	t.Labelled = true
+	if err := t.Choose(matrixRoles...); err != nil {
+		return nil, err
 	}
 	read := readWide
-	if t.Find(timeTitles...) != nil && t.Find("size") != nil && t.Find(taskTypeTitles...) == nil {
+	switch times := t.Lookup(table.Time); {
+	case times != nil && t.Find("size") != nil && t.Lookup(table.Task) == nil:
 		return nil, ErrMeasurements
-	} else if t.Find(timeTitles...) != nil && t.Find(segment.MachineTitles...) != nil {
+	case times != nil && t.Lookup(table.Machine) != nil && (!times.Chosen || t.Lookup(table.Task.Loosely()) != nil):
 		read = readLong
 	}
 	m, err := read(t, unit)
@@ -63,6 +65,10 @@ func readCSV(path string, data []byte, unit float64) (*Matrix, error) {
 func readCell(row table.Row, column *table.Column, unit float64) (float64, error) {
 	if row.Blank(column) {
 		return math.Inf(1), nil
+	}
+	if column.Role == table.Rate.Name {
+		rate, err := row.PerSecond(column)
+		return 1 / rate, err // a rate of 0 cannot run
 	}
 	seconds, err := row.Seconds(column, unit)
 	if err != nil {
@@ -80,18 +86,22 @@ func readCell(row table.Row, column *table.Column, unit float64) (float64, error
 
 // readLong reads a row for each cell, or for each time of its distribution. A cell with no row cannot run.
 func readLong(t *table.Table, unit float64) (*Matrix, error) {
-	tasks, err := t.Require(append(slices.Clone(taskTypeTitles), "function")...)
-	if err != nil {
+	t.Labelled = false
+	if err := t.TakeAll(table.Machine, table.Task.Required(), table.Time, table.Probability); err != nil {
 		return nil, err
 	}
-	machines := t.Find(segment.MachineTitles...)
+	if all := t.With(table.Time); len(all) > 1 || all[0].Holds(table.Rates) {
+		return nil, t.Errorf("a table with a row for each cell takes one column of times, and not %s", table.Titles(all))
+	}
+	t.Tell()
+	tasks, machines := t.Column(table.Task), t.Column(table.Machine)
 	type sum struct {
 		line            int
 		seconds, chance float64
 	}
-	times, chances := t.Find(timeTitles...), t.Find("probability")
+	times, chances := t.Column(table.Time), t.Column(table.Probability)
 	m, sums := &Matrix{}, map[[2]string]sum{}
-	err = t.Each(func(row table.Row) error {
+	err := t.Each(func(row table.Row) error {
 		task, taskErr := row.Name(tasks)
 		machine, machineErr := row.Name(machines)
 		seconds, err := readCell(row, times, cmp.Or(unit, 1))

@@ -148,7 +148,7 @@ var badFiles = map[string]string{
 	"task_type,a\nx,1\nx,2\n":                                 "already on line 2",
 	"cpu,gpu\n0.5,0.05\n":                                     "looks like a time",
 	"task,a (req/s)\nx,5\n":                                   "holds rates",
-	"task,a (ms),Speedup\nx,5,2\n":                            `"Speedup" states no unit`,
+	"task,a (ms),Disk\nx,5,2\n":                               `"Disk" states no unit`,
 	"task,a,,machine,$/h\nx,1,,a,2\n":                         "column 3 has no title",
 	"task_type,a\n":                                           "no task types",
 	"task_type,a\nx,1e300\n":                                  "outside the limits",
@@ -180,7 +180,7 @@ func FuzzDecode(f *testing.F) {
 		f.Add(must(os.ReadFile(saved.Files[0])))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		m, err := decode("fuzz", data, 1)
+		m, err := decode("fuzz", data, ReadOptions{Unit: 1})
 		if err != nil || m.Check() != nil {
 			return
 		}

@@ -13,8 +13,9 @@ import (
 func mixPath(matrixPath string) string { return matrixPath + ".mix" }
 
 // ReadMix reads a table with the columns task_type and share, or count. A type that is left out has no share.
-func (m *Matrix) ReadMix(path string) (Mix, error) {
-	weights, err := m.readWeights(path, 0)
+// The guide may be nil.
+func (m *Matrix) ReadMix(path string, guide *table.Guide) (Mix, error) {
+	weights, err := m.readWeights(path, guide, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -27,7 +28,7 @@ func (m *Matrix) ReadMix(path string) (Mix, error) {
 
 // readOwnMix is stricter than ReadMix: nobody asked for this file, so it must fit the matrix exactly.
 func (m *Matrix) readOwnMix(path string) error {
-	weights, err := m.readWeights(path, math.NaN())
+	weights, err := m.readWeights(path, nil, math.NaN())
 	if missing := slices.IndexFunc(weights, math.IsNaN); err == nil && missing >= 0 {
 		err = input.Errorf("task type %q has no share", m.TaskTypes[missing])
 	}
@@ -40,19 +41,16 @@ func (m *Matrix) readOwnMix(path string) error {
 	return nil
 }
 
-func (m *Matrix) readWeights(path string, absent float64) ([]float64, error) {
-	t, err := table.ReadFile(path, taskTypeTitles...)
+func (m *Matrix) readWeights(path string, guide *table.Guide, absent float64) ([]float64, error) {
+	t, err := guide.ReadFile(path, table.Task.Titles()...)
 	if err != nil {
 		return nil, err
 	}
-	names, err := t.Require(taskTypeTitles...)
-	if err != nil {
+	if err := t.Assign(table.Task.Required(), table.Share.Required()); err != nil {
 		return nil, err
 	}
-	shares, err := t.Require("share", "count", "weight")
-	if err != nil {
-		return nil, err
-	}
+	t.Tell()
+	names, shares := t.Column(table.Task), t.Column(table.Share)
 	_, index := distinct(m.TaskTypes)
 	weights, lines := slices.Repeat([]float64{absent}, len(index)), map[int]int{}
 	return weights, t.Each(func(row table.Row) (err error) {

@@ -18,8 +18,8 @@ import (
 	"github.com/perfkit/perfkit/internal/table"
 )
 
-// readParquet reads the tables that CSV holds, by way of CSV, so a line in a message is a row counted from 2.
-func readParquet(path string, data []byte, unit float64) (m *Matrix, err error) {
+// readParquet reads the tables that CSV holds. A line in a message is a row counted from 2.
+func readParquet(path string, data []byte, opts ReadOptions) (m *Matrix, err error) {
 	defer parquetfile.Recover(path, &err)
 	file, err := parquetfile.Open(path, bytes.NewReader(data), int64(len(data)))
 	if err != nil {
@@ -36,31 +36,35 @@ func readParquet(path string, data []byte, unit float64) (m *Matrix, err error) 
 			}
 		}
 	}
-	var text bytes.Buffer
-	w, cells := table.NewWriter(&text), make([]string, len(columns))
+	header, durations := make([]string, len(columns)), parquetfile.Durations(file)
 	for at, column := range columns {
-		cells[at] = column.Name()
+		header[at] = table.Exact(column.Name())
 	}
-	w.Write(cells...)
+	var cells [][]string
 	reader := parquet.NewReader(file)
 	defer reader.Close()
 	for rows := make([]parquet.Row, 256); err == nil; {
 		var n int
 		n, err = reader.ReadRows(rows)
 		for _, row := range rows[:n] {
+			texts := make([]string, len(columns))
 			for at, column := range columns {
-				cells[at] = parquetText(row[column.Index()], column.Type())
+				texts[at] = table.Exact(parquetText(row[column.Index()], column.Type()))
+				if unit := durations[column.Name()]; unit != "" && texts[at] != "" {
+					texts[at] += " " + unit
+				}
 			}
-			w.Write(cells...)
+			cells = append(cells, texts)
 		}
 	}
 	if !errors.Is(err, io.EOF) {
 		return nil, parquetfile.Damaged(path, err)
 	}
-	if err := w.Flush(); err != nil {
+	t, err := opts.Guide.FromCells(path, header, cells)
+	if err != nil {
 		return nil, err
 	}
-	return readCSV(path, text.Bytes(), unit)
+	return readSheets([]*table.Table{t}, opts.Unit)
 }
 
 // parquetColumns puts the columns of text first, because pandas stores a frame's index last.

@@ -20,6 +20,8 @@ type ReadOptions struct {
 	// Unit is the seconds in one unit of the file's bare numbers, such as 0.001; 0 means seconds.
 	// A unit stated in the file goes first.
 	Unit float64
+	// Guide gives the columns of a table their roles, and hears how it was read. It may be nil.
+	Guide *table.Guide
 }
 
 // Read loads a matrix from CSV, a workbook, JSON, Parquet, Gavel or Braun, which it tells
@@ -32,7 +34,7 @@ func Read(path string, opts ReadOptions) (*Matrix, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, err := decode(path, data, opts.Unit)
+	m, err := decode(path, data, opts)
 	if err == nil {
 		err = m.Check()
 	}
@@ -45,25 +47,25 @@ func Read(path string, opts ReadOptions) (*Matrix, error) {
 	return m, nil
 }
 
-func decode(path string, data []byte, unit float64) (*Matrix, error) {
+func decode(path string, data []byte, opts ReadOptions) (*Matrix, error) {
 	switch {
 	case bytes.HasPrefix(data, []byte(parquetfile.Signature)):
-		return readParquet(path, data, unit)
+		return readParquet(path, data, opts)
 	case table.IsWorkbook(data):
-		return readCSV(path, data, unit)
+		return readCSV(path, data, opts)
 	}
 	text, err := io.ReadAll(table.Decode(bytes.NewReader(data)))
 	switch {
 	case err != nil:
 		return nil, err
-	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) && cmp.Or(unit, 1) != 1:
+	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) && cmp.Or(opts.Unit, 1) != 1:
 		return nil, input.Errorf("a JSON matrix has its own unit, so leave out --unit")
 	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")):
 		return readJSON(path, text)
 	case isBraun(text):
-		return readBraun(path, string(text), cmp.Or(unit, 1))
+		return readBraun(path, string(text), cmp.Or(opts.Unit, 1))
 	}
-	return readCSV(path, data, unit)
+	return readCSV(path, data, opts)
 }
 
 // inFile names the file in an error that names none.

@@ -18,11 +18,12 @@ type record struct {
 func (m *Matrix) records() (header []string, records []record) {
 	if m.Distributions == nil {
 		header = []string{"task_type"}
-		for _, name := range m.MachineTypes {
-			header = append(header, markedAsTime(name, isNotMachine))
+		for j, aside := range wouldBeLeftOut(m.MachineTypes) {
+			header = append(header, markedAsTime(m.MachineTypes[j], aside))
 		}
 		for i, row := range m.Seconds {
-			records = append(records, record{[]string{markedAsTime(m.TaskTypes[i], isNotTask)}, row})
+			name := markedAsTime(m.TaskTypes[i], isNotTask(table.NewLabel(0, m.TaskTypes[i])))
+			records = append(records, record{[]string{name}, row})
 		}
 		return header, records
 	}
@@ -41,8 +42,8 @@ func (m *Matrix) records() (header []string, records []record) {
 }
 
 // markedAsTime adds a unit to a name that would otherwise be read as stating one, or be left out.
-func markedAsTime(name string, isAside func(*table.Column) bool) string {
-	if title := table.NewLabel(0, name); title.TimeUnit() != 0 || title.IsRate() || isAside(title) {
+func markedAsTime(name string, aside bool) string {
+	if title := table.NewLabel(0, name); title.TimeUnit() != 0 || title.IsRate() || aside {
 		return name + " (s)"
 	}
 	return name

@@ -2,6 +2,7 @@ package eet
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
@@ -42,17 +43,22 @@ func totalCount(requests []Request) float64 {
 }
 
 // ReadWorkload reads a table with the columns function, size and, optionally, count.
-// Without a count each row is one request.
-func ReadWorkload(path string) (*Workload, error) {
-	t, err := table.ReadFile(path, "size", "function")
+// Without a count each row is one request. The guide may be nil.
+func ReadWorkload(path string, guide *table.Guide) (*Workload, error) {
+	t, err := guide.ReadFile(path, "size", "function")
 	if err != nil {
 		return nil, err
 	}
-	sizes, err := t.Require("size", "input_size", "request_size", "n")
-	if err != nil {
+	if err := t.Assign(table.Size.Required(), table.Function.Loosely(), table.Count); err != nil {
 		return nil, err
 	}
-	functions, counts := t.Find("function", "name"), t.Find("count", "counts", "requests", "calls", "weight", "share")
+	sizes, functions, counts := t.Column(table.Size), t.Column(table.Function), t.Column(table.Count)
+	if counts == nil {
+		if err := checkIsLog(t, functions, sizes); err != nil {
+			return nil, err
+		}
+	}
+	t.Tell()
 	w, index := &Workload{File: path}, map[string]int{}
 	return w, t.Each(func(row table.Row) (err error) {
 		request, name := Request{Count: 1}, ""
@@ -77,6 +83,26 @@ func ReadWorkload(path string) (*Workload, error) {
 		w.Functions[at].Sizes = append(w.Functions[at].Sizes, request)
 		return nil
 	})
+}
+
+// checkIsLog asks about numbers that may be counts under another title. A log asks for some size twice, or is long.
+func checkIsLog(t *table.Table, functions, sizes *table.Column) error {
+	rows, asked := t.Head(), map[[2]string]bool{}
+	for _, row := range rows {
+		asked[[2]string{row.Text(functions), row.Text(sizes)}] = true
+	}
+	varying := table.Where(t.Free(table.Numbers|table.Counts|table.Ratios|table.Rates), func(c *table.Column) bool {
+		return slices.ContainsFunc(rows, func(row table.Row) bool { return row.Text(c) != rows[0].Text(c) })
+	})
+	if !t.IsSmall() || len(asked) < len(rows) || len(varying) == 0 {
+		return nil
+	}
+	doubt := table.Doubtf("no column is called \"count\", but %s may say how often each size is asked for",
+		table.Titles(varying))
+	for _, c := range varying {
+		doubt.Offer(fmt.Sprintf("if %q does", c.Title), table.Count.Of(c)...)
+	}
+	return t.Errorf("%w", doubt.Offer("if each row is one request", table.Ignore.Of(varying...)...))
 }
 
 // merged returns each size that is asked for once, in rising order.

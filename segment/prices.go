@@ -3,6 +3,7 @@ package segment
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -73,38 +74,43 @@ func (p *Prices) oneEach() (*Prices, error) {
 	return p, nil
 }
 
-// Titles that people give the columns of a price list, perfkit's own first.
-var (
-	MachineTitles  = []string{"machine", "target", "machine_type", "instance", "instance_type", "vm", "server", "hardware"}
-	MaxCountTitles = []string{"max_count", "max_instances", "max_machines", "quota", "available"}
-)
-
 // ErrNoPrices says that a table has no column or row of prices.
 var ErrNoPrices = errors.New("there are no prices")
 
 // ReadPrices reads a table with the columns machine and usd_per_hour, and optionally max_count and
 // billing_step. It may run sideways, be a part of a larger table, or be any sheet of a workbook.
-func ReadPrices(path string) (*Prices, error) {
+func ReadPrices(path string) (*Prices, error) { return ReadPricesWith(path, nil) }
+
+// ReadPricesWith is [ReadPrices] with a guide to the table's columns.
+func ReadPricesWith(path string, guide *table.Guide) (*Prices, error) {
 	data, err := input.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	sheets, err := table.ReadAll(path, data, append([]string{"usd_per_hour", "task_type", "task"}, MachineTitles...)...)
+	hints := append(table.Machine.Titles(), "usd_per_hour", "task_type", "task")
+	sheets, err := guide.ReadAll(path, data, hints...)
 	if err != nil {
 		return nil, err
 	}
 	for _, t := range sheets {
-		if slices.ContainsFunc(t.Columns, (*table.Column).IsPrice) {
+		if len(t.PriceColumns()) > 0 {
 			return readPrices(t, false)
 		}
-		if first, titles := t.RowTitles(); slices.ContainsFunc(titles, (*table.Column).IsPrice) {
-			if t, err = t.Transpose(first); err != nil {
+		if len(t.PriceRows()) > 0 {
+			first, _ := t.RowTitles()
+			kept := table.Where(t.Columns, func(c *table.Column) bool { return c != first && c.Title != "" })
+			if t, err = t.Transpose(first, kept); err != nil {
 				return nil, err
 			}
 			return readPrices(t, true)
 		}
 	}
-	return nil, sheets[0].Errorf(`%w: no column is called "usd_per_hour"; the header has %s`, ErrNoPrices, table.Titles(sheets[0].Columns))
+	t := sheets[0]
+	doubt := table.Doubtf(`no column is called "usd_per_hour"; the header has %s`, table.Titles(t.Columns))
+	for _, c := range t.Free(table.Numbers | table.Rates) {
+		doubt.Offer(fmt.Sprintf("if %q holds dollars an hour", c.Title), table.Price.In("$/h", c)...)
+	}
+	return nil, t.Errorf("%w: %w", ErrNoPrices, doubt)
 }
 
 func readPrices(t *table.Table, sideways bool) (*Prices, error) {
@@ -117,7 +123,8 @@ func readPrices(t *table.Table, sideways bool) (*Prices, error) {
 		if sideways && !strings.ContainsAny(row.Text(columns.price), "0123456789") {
 			return nil // a column of notes or shares beside the machines
 		}
-		if slices.Contains([]string{"total", "average", "mean", "share", "mix"}, strings.ToLower(row.Text(columns.name))) && row.Blank(columns.price) {
+		summaries := []string{"total", "average", "mean", "share", "mix"}
+		if slices.Contains(summaries, strings.ToLower(row.Text(columns.name))) && row.Blank(columns.price) {
 			return nil // a row about the times beside the prices
 		}
 		price, err := columns.read(row)
@@ -142,34 +149,39 @@ func readPrices(t *table.Table, sideways bool) (*Prices, error) {
 	return prices, nil
 }
 
-type priceColumns struct{ name, price, maxCount, billingStep *table.Column }
+type priceColumns struct{ name, price, currency, maxCount, billingStep *table.Column }
 
 func findPriceColumns(t *table.Table, sideways bool) (c priceColumns, err error) {
-	c = priceColumns{name: t.Columns[0], maxCount: t.Find(MaxCountTitles...), billingStep: t.Find("billing_step")}
-	if !sideways {
-		if short := t.Find("max", "limit"); short != nil && short.Unit == "" { // as a row, it would be a summary
-			c.maxCount = cmp.Or(c.maxCount, short)
+	maxCount := table.MaxCount.Loosely()
+	if sideways {
+		maxCount = table.MaxCount // a row called "max" would be a summary
+		t.Give(table.Machine, t.Columns[0])
+	}
+	if err := t.Assign(table.Machine.Required(), table.Price, table.Currency, maxCount, table.BillingStep); err != nil {
+		return c, err
+	}
+	if prices := t.Free(table.Money); t.Column(table.Price) == nil {
+		if len(prices) != 1 {
+			doubt := table.Doubtf("%s are all prices", table.Titles(prices))
+			for _, price := range prices {
+				doubt.Offer(fmt.Sprintf("to use %q", price.Title), table.Price.Of(price)...)
+			}
+			return c, t.Errorf("%w", doubt)
 		}
-		if c.name, err = t.Require(append(slices.Clone(MachineTitles), "name", "type")...); err != nil {
-			return c, err
-		}
+		t.Give(table.Price, prices...)
 	}
-	if c.price = t.Find("usd_per_hour"); c.price != nil {
-		return c, nil
-	}
-	prices := slices.DeleteFunc(slices.Clone(t.Columns), func(column *table.Column) bool { return !column.IsPrice() })
-	if len(prices) > 1 {
-		return c, t.Errorf(`%s are all prices: call the one to use "usd_per_hour"`, table.Titles(prices))
-	}
-	c.price = prices[0]
-	return c, nil
+	t.Tell()
+	return priceColumns{
+		name: t.Column(table.Machine), price: t.Column(table.Price), currency: t.Column(table.Currency),
+		maxCount: t.Column(table.MaxCount), billingStep: t.Column(table.BillingStep),
+	}, nil
 }
 
 func (c priceColumns) read(row table.Row) (price Price, err error) {
 	if price.Name, err = row.Name(c.name); err != nil {
 		return price, err
 	}
-	if price.USDPerHour, err = row.USDPerHour(c.price); err != nil {
+	if price.USDPerHour, err = row.USDPerHour(c.price, c.currency); err != nil {
 		return price, err
 	}
 	if price.USDPerHour < 0 || price.USDPerHour > MaxUSDPerHour {

@@ -14,7 +14,7 @@ import (
 )
 
 func compareCommand() *cli.Command {
-	return &cli.Command{
+	return readsTables("size=Tokens", &cli.Command{
 		Name:      "compare",
 		Usage:     "find where time changed between two measurements, and whether the plan changes",
 		ArgsUsage: "OLD NEW",
@@ -31,7 +31,7 @@ threshold, or now fail.
 			&cli.StringFlag{Name: "prices", Usage: "make both plans with the prices in `FILE`", TakesFile: true},
 		}, importFlags()...),
 		Action: runCompare,
-	}
+	})
 }
 
 // comparison is what compare prints.
@@ -63,6 +63,9 @@ func runCompare(c *cli.Context) error {
 		return err
 	}
 	if result.Plans, err = comparePlans(c, before, after, result.Result); err != nil {
+		return err
+	}
+	if err := checkColumns(c); err != nil {
 		return err
 	}
 	warnOfWeakComparison(c, before, after, result.Result)

@@ -19,7 +19,7 @@ import (
 )
 
 func eetCommand() *cli.Command {
-	return &cli.Command{
+	return readsTables("count=Hits", &cli.Command{
 		Name:      "eet",
 		Usage:     "write the expected time of each task type on each machine type, for schedulers",
 		ArgsUsage: "[MODELS | PLAN | EET]",
@@ -50,7 +50,7 @@ Given a matrix, it converts it to another format.
 			seedFlag(),
 		},
 		Action: runEET,
-	}
+	})
 }
 
 func runEET(c *cli.Context) error {
@@ -64,7 +64,7 @@ func runEET(c *cli.Context) error {
 		}
 	}
 	path, opts, err := saveOptions(c, m)
-	if err != nil {
+	if err := cmp.Or(err, checkColumns(c)); err != nil {
 		return err
 	}
 	if isSameFile(source, path) || isSameFile(c.String("workload"), path) {
@@ -167,7 +167,7 @@ func buildOptions(c *cli.Context) (opts eet.BuildOptions, err error) {
 	case opts.Groups < 1:
 		return opts, input.Errorf("--groups must be at least 1")
 	case c.IsSet("workload"):
-		opts.Workload, err = eet.ReadWorkload(c.String("workload"))
+		opts.Workload, err = eet.ReadWorkload(c.String("workload"), guideOf(c))
 	}
 	return opts, err
 }

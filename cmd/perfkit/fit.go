@@ -17,7 +17,7 @@ func fitCommand() *cli.Command {
 	threshold := func(name string, paper float64, usage string) cli.Flag {
 		return &cli.StringFlag{Name: name, Usage: usage, DefaultText: units.Percent(paper), Category: "With --method slate:"}
 	}
-	return &cli.Command{
+	return readsTables("size=Tokens", &cli.Command{
 		Name:      "fit",
 		Usage:     "make a model of time against size for each function and target",
 		ArgsUsage: "[FILE...]",
@@ -35,7 +35,7 @@ that import reads, and ` + resultsFile + ` if none is named.
 			threshold("trend", clean.SlateTrend, "drop a size whose throughput differs from the last by more than `SHARE`"),
 			threshold("saturation", model.SlateSaturation, "throughput is saturated while it stays within `SHARE`")),
 		Action: runFit,
-	}
+	})
 }
 
 func runFit(c *cli.Context) error {

@@ -18,7 +18,7 @@ import (
 )
 
 func fleetCommand() *cli.Command {
-	return &cli.Command{
+	return readsTables("price=Spot", &cli.Command{
 		Name:      "fleet",
 		Usage:     "find the cheapest fleet for a throughput or a makespan, or the fastest for a budget",
 		ArgsUsage: "[EET]",
@@ -44,7 +44,7 @@ Exits 3 if no fleet meets the target.
 			mixFlag(), unitFlag(), calibrateFlag(),
 		},
 		Action: runFleet,
-	}
+	})
 }
 
 // fleetGoal is what the user asked for. At most one of its first three is set.
@@ -189,7 +189,7 @@ func fleetProblemOf(c *cli.Context, path string) (p sizing.Problem, calibration 
 	if calibration, err = calibrationOf(c, p.Matrix, p.Mix); calibration != nil {
 		p.Matrix = p.Matrix.WithOverhead(calibration.OverheadSeconds)
 	}
-	return p, calibration, err
+	return p, calibration, cmp.Or(err, checkColumns(c))
 }
 
 func (r *fleetResult) search(ctx context.Context) (err error) {

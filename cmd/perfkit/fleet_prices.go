@@ -15,7 +15,7 @@ import (
 // fleetPrices reads --prices, or else the first prices that it finds with the matrix.
 func fleetPrices(c *cli.Context, matrixPath string, m *eet.Matrix) (*segment.Prices, error) {
 	if c.IsSet("prices") {
-		return pricesIn(c.String("prices"))
+		return pricesIn(c, c.String("prices"))
 	}
 	dir := filepath.Dir(matrixPath)
 	paths := []string{"prices.csv", filepath.Join(dir, planFile), filepath.Join(dir, modelsFile)}
@@ -26,7 +26,7 @@ func fleetPrices(c *cli.Context, matrixPath string, m *eet.Matrix) (*segment.Pri
 		if !isFile(path) {
 			continue
 		}
-		prices, err := pricesIn(path)
+		prices, err := pricesIn(c, path)
 		if err == nil {
 			note(c, "Using the prices in %s; --prices names others.", path)
 		}
@@ -38,7 +38,7 @@ func fleetPrices(c *cli.Context, matrixPath string, m *eet.Matrix) (*segment.Pri
 }
 
 // pricesIn reads the prices of a table, a plan or models.
-func pricesIn(path string) (*segment.Prices, error) {
+func pricesIn(c *cli.Context, path string) (*segment.Prices, error) {
 	switch kindOf(path) {
 	case kindPlan:
 		plan, err := segment.Load(path)
@@ -53,5 +53,5 @@ func pricesIn(path string) (*segment.Prices, error) {
 		}
 		return segment.PricesOf(path, set.Models)
 	}
-	return segment.ReadPrices(path)
+	return segment.ReadPricesWith(path, guideOf(c))
 }

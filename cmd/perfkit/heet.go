@@ -17,7 +17,7 @@ import (
 const defaultBag = 1000
 
 func heetCommand() *cli.Command {
-	return &cli.Command{
+	return readsTables("task=Job", &cli.Command{
 		Name:      "heet",
 		Usage:     "say what a fleet delivers: its HEET score, throughput and makespan",
 		ArgsUsage: "[EET]",
@@ -34,7 +34,7 @@ Exits 3 if one shared queue cannot serve the mix.
 			&cli.BoolFlag{Name: "explain", Usage: "show the paper's stages, plain means and the best routing", DisableDefaultText: true},
 		},
 		Action: runHEET,
-	}
+	})
 }
 
 // heetResult has null for a time that never ends.
@@ -74,7 +74,7 @@ func runHEET(c *cli.Context) error {
 		return err
 	}
 	calibration, err := calibrationOf(c, system.Matrix, system.Mix)
-	if err != nil {
+	if err := cmp.Or(err, checkColumns(c)); err != nil {
 		return err
 	}
 	result, err := scoreSystem(system, int(cmp.Or(tasks, defaultBag)), calibration)

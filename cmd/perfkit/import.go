@@ -20,7 +20,7 @@ import (
 )
 
 func importCommand() *cli.Command {
-	return &cli.Command{
+	return readsTables("size=Tokens", &cli.Command{
 		Name:      "import",
 		Usage:     "turn other tools' results and spreadsheets into one file of measurements",
 		ArgsUsage: "FILE...",
@@ -35,7 +35,7 @@ fit, compare and report read the same files directly.
 				Usage: "write to `FILE`, .parquet or .csv; - prints CSV"},
 			&cli.BoolFlag{Name: "force", Usage: "replace the output if it exists", DisableDefaultText: true}),
 		Action: runImport,
-	}
+	})
 }
 
 // importFlags are the flags that readCurves reads.
@@ -48,6 +48,7 @@ func importFlags() []cli.Flag {
 		flag("size-base", "a size such as 64K counts in `BASE` 1000 or 1024"),
 		flag("target-key", "the parameter or column `NAME` names the target"),
 		flag("target", "call the target `NAME`"),
+		flag("targets", "call the targets of the files `NAMES`, in their order"),
 		flag("name", "call the function `NAME`"),
 		flag("by", "keep a table's curves apart by these `COLUMNS` too"),
 		flag("metric", "the column or Extra-P metric `NAME` holds the time"),
@@ -76,6 +77,11 @@ func readAndWarn(c *cli.Context, paths []string, opts formats.Options) ([]datase
 	if err != nil {
 		return nil, summary, err
 	}
+	if c.Command.Name == "import" || c.Command.Name == "fit" { // the others have more to read
+		if err := checkColumns(c); err != nil {
+			return nil, summary, err
+		}
+	}
 	for _, warning := range summary.Warnings {
 		warn(c, "%s", warning)
 	}
@@ -92,6 +98,13 @@ func importOptions(c *cli.Context) (opts formats.Options, err error) {
 	opts = formats.Options{
 		SizeKeys: list("size-key"), TargetKey: c.String("target-key"), By: list("by"), Metric: c.String("metric"),
 		Function: c.String("name"), Target: c.String("target"), Stdin: c.App.Reader, Recorded: recorded.Curves,
+		Guide: guideOf(c),
+	}
+	if c.IsSet("targets") {
+		if c.IsSet("target") || c.Command.Name == "compare" {
+			return opts, input.Errorf("--targets is for files that are merged: it goes with neither --target nor compare")
+		}
+		opts.Targets = strings.Split(c.String("targets"), ",")
 	}
 	if opts.Unit, err = parsed(c, "unit", units.ParseTimeUnit); err != nil {
 		return opts, err

@@ -30,7 +30,7 @@ func readMatrix(c *cli.Context, path string) (*eet.Matrix, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, err := eet.Read(path, eet.ReadOptions{Unit: unit})
+	m, err := eet.Read(path, eet.ReadOptions{Unit: unit, Guide: guideOf(c)})
 	if err != nil {
 		if formats.IsBenchmarkOutput(startOf(path)) {
 			err = input.At(path, 0, "%w", eet.ErrMeasurements)
@@ -76,7 +76,7 @@ func mixOf(c *cli.Context, m *eet.Matrix) (eet.Mix, error) {
 	case text == "" || text == "even":
 		return m.EvenMix(), nil
 	case !strings.Contains(text, "=") && !slices.Contains(m.TaskTypes, text):
-		return m.ReadMix(text)
+		return m.ReadMix(text, guideOf(c))
 	}
 	return parsed(c, "mix", func(text string) (eet.Mix, error) {
 		weights, err := m.ParseWeights(text)
@@ -112,7 +112,7 @@ func calibrationOf(c *cli.Context, m *eet.Matrix, mix eet.Mix) (*eet.Calibration
 	if !c.IsSet("calibrate") {
 		return nil, nil
 	}
-	runs, err := eet.ReadRuns(c.String("calibrate"), m, mix)
+	runs, err := eet.ReadRuns(c.String("calibrate"), guideOf(c), m, mix)
 	if err != nil {
 		return nil, err
 	}
@@ -166,6 +166,9 @@ func sameMatrix(c *cli.Context, path string) string {
 		if c.IsSet(name) {
 			words += " --" + name + " " + shellWord(c.String(name))
 		}
+	}
+	for _, choice := range guideOf(c).UsedBy(path, c.String("mix"), c.String("calibrate")) {
+		words += " --" + columnFlagName + " " + shellWord(choice.String())
 	}
 	return words
 }

@@ -14,7 +14,7 @@ import (
 )
 
 func predictCommand() *cli.Command {
-	return &cli.Command{
+	return readsTables("size=Tokens", &cli.Command{
 		Name:      "predict",
 		Usage:     "give the expected time of a run at any size, and the range of 90% of runs",
 		ArgsUsage: "[MODELS]",
@@ -31,7 +31,7 @@ function, target and size. A row without a function or target asks for all of th
 			&cli.BoolFlag{Name: "extrapolate", Usage: "also answer outside the measured sizes", DisableDefaultText: true},
 		},
 		Action: runPredict,
-	}
+	})
 }
 
 // prediction is a row of the result. Its times are nil where the function cannot run.
@@ -76,7 +76,7 @@ func runPredict(c *cli.Context) error {
 		p.chosen[[2]string{m.Function, m.Target}] = []*model.Model{m}
 	}
 	if c.IsSet("input") {
-		err = p.askFile(c.String("input"), c.String("function"), c.String("target"))
+		err = p.askFile(guideOf(c), c.String("input"), c.String("function"), c.String("target"))
 	}
 	for i := 0; i < len(sizes) && err == nil; i++ {
 		err = p.ask(c.String("function"), c.String("target"), sizes[i])
@@ -89,16 +89,16 @@ func runPredict(c *cli.Context) error {
 }
 
 // askFile answers each row of a table. function and target stand in for its empty cells.
-func (p *predictor) askFile(path, function, target string) error {
-	t, err := table.ReadFile(path, "function", "target", "size")
+func (p *predictor) askFile(guide *table.Guide, path, function, target string) error {
+	t, err := guide.ReadFile(path, "function", "target", "size")
 	if err != nil {
 		return err
 	}
-	sizes, err := t.Require("size", "n")
-	if err != nil {
+	if err := t.Assign(table.Size.Required(), table.Function, table.Target); err != nil {
 		return err
 	}
-	functions, targets := t.Find("function"), t.Find("target", "machine")
+	t.Tell()
+	sizes, functions, targets := t.Column(table.Size), t.Column(table.Function), t.Column(table.Target)
 	return t.Each(func(row table.Row) error {
 		size, err := row.Size(sizes)
 		if err != nil {

@@ -15,7 +15,7 @@ import (
 )
 
 func reportCommand() *cli.Command {
-	return &cli.Command{
+	return readsTables("size=Tokens", &cli.Command{
 		Name:      "report",
 		Usage:     "write one HTML page that shows results, models, plan and matrix",
 		ArgsUsage: "[DIR | FILE...]",
@@ -38,7 +38,7 @@ The page is one file and works offline.
 			fleetFlag(), mixFlag(),
 		}, importFlags()...),
 		Action: runReport,
-	}
+	})
 }
 
 type reportResult struct {

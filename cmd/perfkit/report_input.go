@@ -106,7 +106,7 @@ func readReportInput(c *cli.Context) (in report.Input, read []string, err error)
 			read = slices.Concat(read, paths)
 		}
 	}
-	return in, read, nil
+	return in, read, checkColumns(c)
 }
 
 func readInto(in *report.Input, c *cli.Context, kind fileKind, paths []string) (err error) {
@@ -126,7 +126,7 @@ func readInto(in *report.Input, c *cli.Context, kind fileKind, paths []string) (
 		in.Matrix, in.Fleet, in.Mix = system.Matrix, system.Fleet, system.Mix
 		return err
 	case kindPrices:
-		in.Prices, err = segment.ReadPrices(paths[0])
+		in.Prices, err = segment.ReadPricesWith(paths[0], guideOf(c))
 	}
 	return err
 }

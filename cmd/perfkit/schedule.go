@@ -23,7 +23,7 @@ import (
 const allAlgorithms = "all"
 
 func scheduleCommand() *cli.Command {
-	return &cli.Command{
+	return readsTables("task=Job", &cli.Command{
 		Name:      "schedule",
 		Usage:     "map independent tasks or a workflow onto machines, with a lower bound",
 		ArgsUsage: "[EET]",
@@ -51,7 +51,7 @@ min-min, max-min, sufferage, top-down, heft, mcp, greedy and cluster; all compar
 			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write the schedule to `FILE` (.csv or .json)", TakesFile: true},
 		),
 		Action: runSchedule,
-	}
+	})
 }
 
 func runSchedule(c *cli.Context) error {
@@ -63,7 +63,7 @@ func runSchedule(c *cli.Context) error {
 		return err
 	}
 	opts, err := scheduleOptions(c, job)
-	if err != nil {
+	if err := cmp.Or(err, checkColumns(c)); err != nil {
 		return err
 	}
 	report, err := solveSchedule(c, job, opts)

@@ -116,7 +116,7 @@ func (j *scheduleJob) readClusters(c *cli.Context) ([]mapping.Cluster, error) {
 	case c.IsSet("speeds"):
 		return parsed(c, "speeds", workflow.ParseSpeeds)
 	case c.IsSet("clusters"):
-		clusters, unread, err := workflow.ReadClusters(c.String("clusters"), j.matrix)
+		clusters, unread, err := workflow.ReadClustersWith(c.String("clusters"), guideOf(c), j.matrix)
 		for _, title := range unread {
 			warn(c, "%s: the column %q is not used; those that count are cluster, machines, machine_type, speed, wait and grant", c.String("clusters"), title)
 		}

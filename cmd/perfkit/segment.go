@@ -14,7 +14,7 @@ import (
 )
 
 func segmentCommand() *cli.Command {
-	return &cli.Command{
+	return readsTables("price=Spot", &cli.Command{
 		Name:      "segment",
 		Usage:     "plan the cheapest target that meets an objective at every size",
 		ArgsUsage: "[MODELS]",
@@ -37,7 +37,7 @@ Exits 3 if some sizes are infeasible; the plan is still written.
 			outputFileFlag(planFile),
 		},
 		Action: runSegment,
-	}
+	})
 }
 
 func runSegment(c *cli.Context) error {
@@ -98,7 +98,7 @@ func segmentOptions(c *cli.Context, set *model.Set) (opts segment.Options, err e
 		return opts, err
 	}
 	if path := c.String("prices"); path != "" {
-		if opts.Prices, err = segment.ReadPrices(path); err != nil {
+		if opts.Prices, err = segment.ReadPricesWith(path, guideOf(c)); err != nil {
 			return opts, err
 		}
 	}

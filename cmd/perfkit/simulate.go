@@ -14,7 +14,7 @@ import (
 )
 
 func simulateCommand() *cli.Command {
-	return &cli.Command{
+	return readsTables("arrival=2", &cli.Command{
 		Name:      "simulate",
 		Usage:     "run traffic through a plan, or tasks through a fleet under several policies",
 		ArgsUsage: "[PLAN | EET]",
@@ -32,7 +32,7 @@ missed objectives. Given an EET matrix, it compares scheduling policies on a fle
 			seedFlag(),
 		}, planSimulationFlags(), fleetSimulationFlags()),
 		Action: runSimulate,
-	}
+	})
 }
 
 func runSimulate(c *cli.Context) error {

@@ -70,6 +70,9 @@ func simulateFleet(c *cli.Context, path string) (err error) {
 	if run.results, err = simulation.ComparePolicies(c.Context, run.system, run.tasks, policies, run.opts); err != nil {
 		return err
 	}
+	if err := checkColumns(c); err != nil {
+		return err
+	}
 	run.warn(c)
 	document := struct {
 		Users    []string                  `json:"users"`
@@ -143,7 +146,7 @@ func (r *fleetRun) readMachines(c *cli.Context) (err error) {
 	if !c.IsSet("prices") {
 		return nil
 	}
-	prices, err := segment.ReadPrices(c.String("prices"))
+	prices, err := segment.ReadPricesWith(c.String("prices"), guideOf(c))
 	if err != nil {
 		return err
 	}
@@ -174,7 +177,8 @@ func (r *fleetRun) readTasks(c *cli.Context) error {
 		}
 		unit, _ := parsed(c, "unit", units.ParseTimeUnit) // the matrix was read with it
 		r.users, r.system.Mix = namesIn(c.String("capacity")), nil
-		r.tasks, r.source = simulation.Trace{Path: path, Unit: unit}.Tasks(r.system.Matrix, &r.users), "from "+path
+		trace := simulation.Trace{Path: path, Unit: unit, Guide: guideOf(c)}
+		r.tasks, r.source = trace.Tasks(r.system.Matrix, &r.users), "from "+path
 		return nil
 	}
 	if stranded := r.system.Stranded(); len(stranded) > 0 {

@@ -6,9 +6,12 @@ import (
 	"math"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/input"
 	"github.com/perfkit/perfkit/internal/table"
 )
 
@@ -17,22 +20,54 @@ import (
 type collector struct {
 	*reading
 	layout *layout
-	ids    map[string]int
+	known  keySet
 	groups []group
-	chunks []chunk
+	chunks []*chunk
 	total  int
-	buffer []byte
+
+	watches      []watch // parallel to layout.watched
+	groupsAtDrop int     // when one of them was last dropped
 }
 
-// group is the rows that agree in every key.
+// group is the rows that agree in every key, in one column of times.
 type group struct {
 	keys  []string // as layout.keys
 	count int
 }
 
+// keySet numbers the distinct lists of keys.
+type keySet struct {
+	ids    map[string]int
+	buffer []byte
+}
+
+func (s *keySet) id(keys []string) (id int, isNew bool) {
+	s.buffer = s.buffer[:0]
+	for _, key := range keys {
+		s.buffer = append(append(s.buffer, key...), 0xff) // never part of UTF-8
+	}
+	if id, ok := s.ids[string(s.buffer)]; ok {
+		return id, false
+	}
+	if s.ids == nil {
+		s.ids = map[string]int{}
+	}
+	id = len(s.ids)
+	s.ids[string(s.buffer)] = id
+	return id, true
+}
+
+// chunk is some consecutive rows. It numbers its groups by itself, so that chunks can be filled side by side.
 type chunk struct {
-	rows    []waitingRow
-	details []*datasets.Detail // parallel to rows, as far as the last that has one
+	layout         *layout
+	rows           []waitingRow
+	details        []*datasets.Detail // parallel to rows, as far as the last that has one
+	noSize, noTime int
+
+	known  keySet
+	keys   [][]string // of each of its groups in the first column of times
+	counts []int      // of each of its groups
+	groups []int      // the collector's number for each
 }
 
 type waitingRow struct {
@@ -42,85 +77,115 @@ type waitingRow struct {
 	status  datasets.Status
 }
 
-const (
-	chunkRows  = 8192
-	largeTable = 1 << 20 // rows
-)
+const largeTable = 1 << 20 // rows
 
 func newCollector(r *reading, l *layout) *collector {
-	return &collector{reading: r, layout: l, ids: map[string]int{}}
+	return &collector{reading: r, layout: l, watches: make([]watch, len(l.watched))}
+}
+
+// newChunk expects a chunk about as long as the last.
+func (c *collector) newChunk() *chunk {
+	rows := 0
+	if len(c.chunks) > 0 {
+		rows = len(c.chunks[len(c.chunks)-1].rows)
+	}
+	return &chunk{layout: c.layout, rows: make([]waitingRow, 0, rows+rows/32)}
 }
 
 // groupOf returns the first group of the rows with these keys. The table's nth column of times has the nth from it.
-func (c *collector) groupOf(keys []string) (int, error) {
-	c.buffer = c.buffer[:0]
-	for _, key := range keys {
-		c.buffer = append(append(c.buffer, key...), 0xff) // never part of UTF-8
-	}
-	if id, ok := c.ids[string(c.buffer)]; ok {
-		return id, nil
-	}
-	for i, column := range []*table.Column{c.layout.function, c.layout.target} {
-		if column != nil && keys[i] == "" {
-			return 0, fmt.Errorf("the cell in column %q is empty: every row needs its name", column.Title)
+func (c *chunk) groupOf(keys []string) (int, error) {
+	id, isNew := c.known.id(keys)
+	if isNew {
+		for i, column := range []*table.Column{c.layout.function, c.layout.target} {
+			if column != nil && keys[i] == "" {
+				return 0, fmt.Errorf("the cell in column %q is empty: every row needs its name", column.Title)
+			}
 		}
+		c.keys, c.counts = append(c.keys, slices.Clone(keys)), append(c.counts, make([]int, len(c.layout.times))...)
 	}
-	if len(c.groups) >= MaxCurves {
-		return 0, fmt.Errorf("more curves than the limit of %d", MaxCurves)
-	}
-	id := len(c.groups)
-	c.ids[string(c.buffer)] = id
-	for _, column := range c.layout.times {
-		own := slices.Clone(keys)
-		own[0], own[1] = cmp.Or(own[0], c.unnamed), cmp.Or(own[1], column.target, DefaultTarget)
-		if c.opts.TargetKey != "" && c.layout.target != nil && c.layout.target.Title != "target" {
-			own[1] = targetName(c.layout.target.Title, own[1])
-		}
-		c.groups = append(c.groups, group{keys: own})
-	}
-	return id, nil
+	return id * len(c.layout.times), nil
 }
 
 // add takes a run. A size or time of 0 stands for none.
-func (c *collector) add(row waitingRow, detail *datasets.Detail) error {
+func (c *chunk) add(row waitingRow, detail *datasets.Detail) error {
 	switch {
 	case !(row.seconds >= 0) || row.seconds > math.MaxFloat64:
 		return fmt.Errorf("a time of %g s is not possible", row.seconds)
 	case row.size == 0:
-		c.NoSize++
+		c.noSize++
 		return nil
 	case row.seconds == 0 && row.status == datasets.OK:
-		c.NoTime++
+		c.noTime++
 		return nil
-	case c.total == MaxSamples:
-		return errTooManySamples
 	}
-	if c.total%chunkRows == 0 {
-		c.chunks = append(c.chunks, chunk{rows: make([]waitingRow, 0, min(c.total, chunkRows))})
-	}
-	last := &c.chunks[len(c.chunks)-1]
 	if detail != nil {
-		last.details = append(last.details, make([]*datasets.Detail, len(last.rows)-len(last.details))...)
-		last.details = append(last.details, detail)
+		c.details = append(c.details, make([]*datasets.Detail, len(c.rows)-len(c.details))...)
+		c.details = append(c.details, detail)
 	}
-	last.rows = append(last.rows, row)
-	c.groups[row.group].count++
-	c.total++
+	c.rows = append(c.rows, row)
+	c.counts[row.group]++
 	return nil
 }
 
 var errTooManySamples = fmt.Errorf("more runs than the limit of %d in one file", MaxSamples)
 
-// finish hands the curves to the reading.
-func (c *collector) finish() {
+// merge takes the next chunk of the file.
+func (c *collector) merge(next *chunk) error {
+	c.NoSize, c.NoTime, c.total = c.NoSize+next.noSize, c.NoTime+next.noTime, c.total+len(next.rows)
+	for _, keys := range next.keys {
+		c.watch(keys[len(keys)-len(c.watches):])
+		id, isNew := c.known.id(keys)
+		if isNew {
+			c.addGroups(keys)
+		}
+		for i := range c.layout.times {
+			at := id*len(c.layout.times) + i
+			c.groups[at].count += next.counts[len(next.groups)]
+			next.groups = append(next.groups, at)
+		}
+	}
+	next.known, next.keys = keySet{}, nil
+	c.chunks = append(c.chunks, next)
+	switch {
+	case c.total > MaxSamples:
+		return input.At(c.Path, 0, "%w", errTooManySamples)
+	case len(c.groups) > MaxCurves:
+		return input.At(c.Path, 0, "more curves than the limit of %d", MaxCurves)
+	}
+	return nil
+}
+
+func (c *collector) addGroups(keys []string) {
+	for i, key := range keys {
+		keys[i] = strings.Clone(key)
+	}
+	if target := c.layout.target; target != nil && target.Chosen && target.Title != "target" {
+		keys[1] = targetName(target.Title, keys[1])
+	}
+	for _, column := range c.layout.times {
+		own := slices.Clone(keys)
+		if own[1] != "" && column.target != "" {
+			own[1] += "/" + column.target
+		}
+		own[0], own[1] = cmp.Or(own[0], c.unnamed), cmp.Or(own[1], column.target, DefaultTarget)
+		c.groups = append(c.groups, group{keys: own})
+	}
+}
+
+// finish hands the curves to the reading, and says how the table was read.
+func (c *collector) finish() error {
+	if err := c.settleWatched(); err != nil {
+		return err
+	}
+	c.Columns = new(c.layout.table.Tell())
 	curveOf, counts, at := make([]int, len(c.groups)), []int{}, map[curveName]int{}
 	for i, name := range c.curveNames() {
 		if c.groups[i].count == 0 {
 			continue
 		}
 		if _, ok := at[name]; !ok {
-			at[name] = len(c.curves)
-			c.curves, counts = append(c.curves, datasets.Curve{Function: name.function, Target: name.target}), append(counts, 0)
+			at[name], counts = len(c.curves), append(counts, 0)
+			c.curves = append(c.curves, datasets.Curve{Function: name.function, Target: name.target})
 		}
 		curveOf[i] = at[name]
 		counts[at[name]] += c.groups[i].count
@@ -130,9 +195,32 @@ func (c *collector) finish() {
 		to := from + counts[i]
 		c.curves[i].Samples, next[i], from = samples[from:to:to], from, to
 	}
-	for _, chunk := range c.chunks {
+	var running sync.WaitGroup
+	for chunks := range slices.Chunk(c.chunks, 1+len(c.chunks)/runtime.GOMAXPROCS(0)) {
+		places := slices.Clone(next)
+		for _, chunk := range chunks {
+			for i, group := range chunk.groups {
+				chunk.groups[i] = curveOf[group]
+				if chunk.counts[i] > 0 {
+					next[curveOf[group]] += chunk.counts[i]
+				}
+			}
+		}
+		running.Go(func() { scatter(chunks, samples, places) })
+	}
+	running.Wait()
+	c.chunks = nil
+	if c.total > largeTable {
+		runtime.GC() // or the next stage's heap is paced from one that still holds the chunks
+	}
+	return nil
+}
+
+// scatter copies rows to the next places of their curves, which the chunks' groups now number.
+func scatter(chunks []*chunk, samples []datasets.Sample, next []int) {
+	for _, chunk := range chunks {
 		for i, row := range chunk.rows {
-			place := &next[curveOf[row.group]]
+			place := &next[chunk.groups[row.group]]
 			sample := &samples[*place]
 			*place++
 			sample.Size, sample.Seconds, sample.Status = row.size, row.seconds, row.status
@@ -140,10 +228,6 @@ func (c *collector) finish() {
 				sample.Detail = chunk.details[i]
 			}
 		}
-	}
-	c.chunks = nil
-	if c.total > largeTable {
-		runtime.GC() // or the next stage's heap is paced from one that still holds the chunks
 	}
 }
 
@@ -153,14 +237,15 @@ func (c *collector) curveNames() []curveName {
 		function string
 		index    int
 	}
+	columns := c.layout.keys()
 	first, varies := map[curveName][]string{}, map[parameterOf]bool{}
 	for _, g := range c.groups {
 		name := curveName{g.keys[0], g.keys[1]}
 		if first[name] == nil {
 			first[name] = g.keys
 		}
-		for i := range c.layout.by {
-			if g.keys[2+i] != first[name][2+i] {
+		for i := 2; i < len(columns); i++ {
+			if columns[i].Role == table.By.Name && g.keys[i] != first[name][i] {
 				varies[parameterOf{name.function, i}] = true
 			}
 		}
@@ -168,9 +253,9 @@ func (c *collector) curveNames() []curveName {
 	names := make([]curveName, len(c.groups))
 	for at, g := range c.groups {
 		parts := []string{g.keys[0]}
-		for i, column := range c.layout.by {
+		for i, column := range columns {
 			if varies[parameterOf{g.keys[0], i}] {
-				parts = append(parts, column.Title+"="+g.keys[2+i])
+				parts = append(parts, column.Title+"="+g.keys[i])
 			}
 		}
 		names[at] = curveName{strings.Join(parts, "/"), g.keys[1]}
@@ -186,11 +271,13 @@ func (l *layout) parseStatus(text string) (status datasets.Status, err error) {
 	case "fail", "failed", "failure":
 		return datasets.Error, nil
 	}
-	if l.exitCodes && isZero(text) {
-		return datasets.OK, nil
-	} else if l.exitCodes {
-		return datasets.Error, nil
+	if !l.exitCodes {
+		err = status.UnmarshalText([]byte(text))
+		return status, err
 	}
-	err = status.UnmarshalText([]byte(text))
-	return status, err
+	code, err := strconv.ParseFloat(text, 64) // a data frame writes 0.0
+	if err == nil && (slices.Contains(l.opts.SuccessCodes, int(code)) || code == 0 && l.opts.SuccessCodes == nil) {
+		return datasets.OK, nil
+	}
+	return datasets.Error, nil
 }

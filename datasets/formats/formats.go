@@ -17,6 +17,7 @@ import (
 	"slices"
 
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/table"
 )
 
 // Limits, all far above real use.
@@ -39,11 +40,15 @@ type Options struct {
 	Metric    string   // the column, or Extra-P metric, that holds the time
 	Unit      float64  // the seconds in one unit of times that state no unit
 
+	// Guide gives any column of a table its role, and hears how each table was read. It may be nil.
+	Guide *Guide
+
 	SuccessCodes []int // exit statuses that count as success in a tool's results; nil for 0 alone
 
-	Function string // renames the function; each file must hold only one
-	Target   string // renames the target; each function must have only one in a file
-	Unnamed  string // the function of a table that names none; by default the file's name
+	Function string   // renames the function; each file must hold only one
+	Target   string   // renames the target; each function must have only one in a file
+	Targets  []string // is Target for each path in turn
+	Unnamed  string   // the function of a table that names none; by default the file's name
 
 	// MaxDetails, if not 0, saves memory: a table of more rows may lose all of each Detail but its Cause.
 	MaxDetails int
@@ -51,6 +56,15 @@ type Options struct {
 	Stdin    io.Reader                                   // read for the path "-"
 	Recorded func(name string) ([]datasets.Curve, error) // called for a path "recorded:NAME"
 }
+
+// The types with which a caller says what a table's columns hold, here and in the other packages that read tables.
+// An error that wraps a *Doubt lists the ways in which a table could be read.
+type (
+	Guide   = table.Guide
+	Choice  = table.Choice
+	Doubt   = table.Doubt
+	Reading = table.Reading
+)
 
 // Summary says what was read and what was left out.
 type Summary struct {
@@ -66,6 +80,8 @@ type File struct {
 	Failed int    `json:"failed"`  // kept as failures, and never fitted
 	NoTime int    `json:"no_time"` // left out: skipped, or the time is null or zero
 	NoSize int    `json:"no_size"` // left out: the size is null or zero, or the benchmark has none
+
+	Columns *Reading `json:"table,omitempty"` // nil unless the file is a table
 }
 
 // reading is the work on one file.
@@ -73,6 +89,7 @@ type reading struct {
 	File
 	opts     *Options
 	unnamed  string // the function of a table that names none
+	target   string // the user's name for its target
 	merging  bool   // other files are read with it, so an option may be meant for them
 	curves   []datasets.Curve
 	series   []series // until their sizes are known

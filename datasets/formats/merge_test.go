@@ -36,7 +36,7 @@ func TestMerging(t *testing.T) {
 		},
 		"a key for one file": {
 			a: header + "f,1,1\n", b: "function,rows,cols,seconds\nf,2,7,2\n", opts: formats.Options{SizeKeys: []string{"rows"}},
-			want: "f on local: 1=1 2=2\n", warnings: []string{`differ only in "cols"`},
+			want: "f on local: 1=1 2=2\n",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

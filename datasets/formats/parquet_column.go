@@ -243,7 +243,11 @@ func (w *words) decoder(column parquet.Type) decoder[int32] {
 			var numbers []float64
 			numbers, err = numberDecoder(column)(nil, values)
 			for _, number := range numbers {
-				add([]byte(table.Float(number)))
+				if number == math.Trunc(number) && math.Abs(number) <= units.MaxSize {
+					add(strconv.AppendInt(nil, int64(number), 10)) // a key is 1090695, never 1.090695e+06
+				} else {
+					add([]byte(table.Float(number)))
+				}
 			}
 		}
 		return out, err

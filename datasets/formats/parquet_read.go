@@ -2,12 +2,8 @@ package formats
 
 import (
 	"encoding/json"
-	"fmt"
 	"io"
-	"math"
 	"slices"
-	"strconv"
-	"time"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
@@ -17,7 +13,6 @@ import (
 	"github.com/perfkit/perfkit/internal/parquetfile"
 	"github.com/perfkit/perfkit/internal/store"
 	"github.com/perfkit/perfkit/internal/table"
-	"github.com/perfkit/perfkit/internal/units"
 )
 
 func (r *reading) readParquet(in io.ReaderAt, size int64) (err error) {
@@ -33,7 +28,7 @@ func (r *reading) readParquet(in io.ReaderAt, size int64) (err error) {
 	if err != nil {
 		return err
 	}
-	rows := parquetRows{collector: newCollector(r, l), words: newWords(), known: map[[2]int32]int{}}
+	rows := parquetRows{collector: newCollector(r, l), words: newWords()}
 	for i, group := range file.RowGroups() {
 		rows.open(group)
 		for _, title := range rows.titles {
@@ -42,10 +37,12 @@ func (r *reading) readParquet(in io.ReaderAt, size int64) (err error) {
 			}
 		}
 		if err := rows.addGroup(group.NumRows()); err != nil {
-			return input.At(r.Path, 0, "%w", err)
+			return err
 		}
 	}
-	rows.finish()
+	if err := rows.finish(); err != nil {
+		return err
+	}
 	if document, ok := file.Lookup(metadataKey); ok {
 		return r.restoreSetups(document)
 	}
@@ -53,21 +50,31 @@ func (r *reading) readParquet(in io.ReaderAt, size int64) (err error) {
 }
 
 func (r *reading) parquetLayout(file *parquet.File) (*layout, error) {
-	var columns []*table.Column
+	var fields []table.Field
+	durations := parquetfile.Durations(file)
 	for _, column := range file.Root().Columns() {
 		// pandas gives a column of None the type Null.
-		if column.Leaf() && !column.Repeated() && !hasLogicalType[*format.NullType](column.Type()) {
-			columns = append(columns, table.NewColumn(column.Index(), column.Name()))
+		if !column.Leaf() || column.Repeated() || hasLogicalType[*format.NullType](column.Type()) {
+			continue
 		}
+		field := table.Field{Index: column.Index(), Title: column.Name(), Holds: table.Numbers}
+		switch kind := column.Type().Kind(); {
+		case kind == parquet.ByteArray || kind == parquet.Boolean:
+			field.Holds = table.Names
+		case kind == parquet.Int96 || hasLogicalType[*format.TimestampType](column.Type()):
+			field.Holds = table.Dates
+		case durations[field.Title] != "":
+			field.Holds, field.Unit = table.Times, durations[field.Title]
+		case kind == parquet.FixedLenByteArray && !hasLogicalType[*format.DecimalType](column.Type()):
+			field.Holds = table.Others
+		default:
+			field.Fractions = kind == parquet.Float || kind == parquet.Double
+		}
+		fields = append(fields, field)
 	}
-	l, err := r.findLayout(columns, 0)
+	l, err := r.findLayout(r.opts.Guide.Describe(r.Path, fields))
 	if err != nil {
 		return nil, err
-	}
-	for _, column := range l.times {
-		if column.TimeUnit() == 0 && r.opts.Unit == 0 {
-			return nil, input.At(r.Path, 0, "%w, or pass --unit", column.NoTimeUnit())
-		}
 	}
 	if l.start != nil && !hasLogicalType[*format.TimestampType](file.Root().Column(l.start.Title).Type()) {
 		l.start = nil
@@ -111,159 +118,4 @@ func (r *reading) restoreSetups(document string) error {
 		}
 	}
 	return nil
-}
-
-// parquetRows feeds a collector from row groups.
-type parquetRows struct {
-	*collector
-	words *words
-	known map[[2]int32]int // the group of a function and a target, when there are no other keys
-	read  int64
-
-	titles  []string // of the columns that are read
-	cursors []interface {
-		advance(n int) error
-		close()
-	}
-	keys                 []*cursor[int32]
-	times                []*cursor[float64]
-	status, timer, cause *cursor[int32]
-	size                 *cursor[float64]
-	wall, cpu, peak      *cursor[float64]
-	start                *cursor[int64]
-}
-
-func openCursor[T any](p *parquetRows, group parquet.RowGroup, column *table.Column, decoderFor func(parquet.Type) decoder[T]) *cursor[T] {
-	c := &cursor[T]{}
-	if column != nil {
-		chunk := group.ColumnChunks()[column.Index]
-		c.pages, c.title, c.decode = chunk.Pages(), column.Title, decoderFor(chunk.Type())
-		p.titles = append(p.titles, column.Title)
-	}
-	p.cursors = append(p.cursors, c)
-	return c
-}
-
-// open points the cursors at a row group, and reads nothing yet.
-func (p *parquetRows) open(group parquet.RowGroup) {
-	l := p.layout
-	text := func(column *table.Column) *cursor[int32] { return openCursor(p, group, column, p.words.decoder) }
-	number := func(column *table.Column) *cursor[float64] { return openCursor(p, group, column, numberDecoder) }
-	p.titles, p.cursors, p.keys, p.times = nil, nil, nil, nil
-	for _, column := range l.keys() {
-		p.keys = append(p.keys, text(column))
-	}
-	for _, column := range l.times {
-		p.times = append(p.times, number(column.Column))
-	}
-	p.status, p.timer, p.cause = text(l.status), text(l.timer), text(l.cause)
-	p.size, p.wall, p.cpu, p.peak = number(l.size), number(l.wall), number(l.cpu), number(l.peak)
-	p.start = openCursor(p, group, l.start, nanosecondDecoder)
-}
-
-func (p *parquetRows) addGroup(rows int64) error {
-	defer func() {
-		for _, c := range p.cursors {
-			c.close()
-		}
-	}()
-	for left := rows; left > 0; left -= chunkRows {
-		n := int(min(left, chunkRows))
-		for _, c := range p.cursors {
-			if err := c.advance(n); err != nil {
-				return err
-			}
-		}
-		if err := p.addBatch(n); err != nil {
-			return fmt.Errorf("row %d: %w", p.read+1, err)
-		}
-	}
-	return nil
-}
-
-func (p *parquetRows) addBatch(n int) (err error) {
-	unit := make([]float64, len(p.times))
-	for t, column := range p.layout.times {
-		if unit[t] = column.TimeUnit(); unit[t] == 0 {
-			unit[t] = p.opts.Unit
-		}
-	}
-	prefix := p.layout.size.SizePrefix()
-	hasDetails := holdsAny(p.start) || holdsAny(p.timer) || holdsAny(p.cause) || holdsAny(p.wall) || holdsAny(p.cpu) || holdsAny(p.peak)
-	var group int
-	var run waitingRow
-	var detail *datasets.Detail
-	for i, size := range p.size.batch[:n] {
-		if i == 0 || slices.ContainsFunc(p.keys, func(c *cursor[int32]) bool { return c.batch[i] != c.batch[i-1] }) {
-			if group, err = p.groupAt(i); err != nil {
-				return err
-			}
-		}
-		if i == 0 || p.status.batch[i] != p.status.batch[i-1] {
-			if run.status, err = p.layout.parseStatus(p.words.texts[p.status.batch[i]]); err != nil {
-				return err
-			}
-		}
-		if i == 0 || size != p.size.batch[i-1] {
-			if run.size, err = wholeSize(size, prefix, p.opts.SizeBase); err != nil {
-				return err
-			}
-		}
-		if hasDetails {
-			detail = p.detailAt(i)
-		}
-		for t, times := range p.times {
-			run.group, run.seconds = int32(group+t), table.InSeconds(times.batch[i], unit[t])
-			if err := p.add(run, detail); err != nil {
-				return err
-			}
-		}
-		p.read++
-	}
-	return nil
-}
-
-func holdsAny[T comparable](c *cursor[T]) bool {
-	var zero T
-	return c.pages != nil && slices.ContainsFunc(c.batch, func(value T) bool { return value != zero })
-}
-
-func (p *parquetRows) groupAt(i int) (int, error) {
-	pair := [2]int32{p.keys[0].batch[i], p.keys[1].batch[i]}
-	if group, ok := p.known[pair]; ok {
-		return group, nil
-	}
-	keys := make([]string, len(p.keys))
-	for k, c := range p.keys {
-		keys[k] = p.words.texts[c.batch[i]]
-	}
-	group, err := p.groupOf(keys)
-	if len(keys) == len(pair) {
-		p.known[pair] = group
-	}
-	return group, err
-}
-
-func (p *parquetRows) detailAt(i int) *datasets.Detail {
-	start, timer, cause := p.start.batch[i], p.timer.batch[i], p.cause.batch[i]
-	wall, cpu, peak := p.wall.batch[i], p.cpu.batch[i], p.peak.batch[i]
-	if start == 0 && timer == 0 && cause == 0 && wall == 0 && cpu == 0 && peak == 0 {
-		return nil
-	}
-	detail := &datasets.Detail{
-		WallSeconds: wall, CPUSeconds: cpu, PeakBytes: int64(peak),
-		Timer: datasets.Timer(p.words.texts[timer]), Cause: p.words.texts[cause],
-	}
-	if start != 0 {
-		detail.Start = time.Unix(0, start).UTC()
-	}
-	return detail
-}
-
-// wholeSize turns a number in the given unit, such as "Ki", into a size. It passes 0 through.
-func wholeSize(value float64, prefix string, base int64) (int64, error) {
-	if value == 0 || prefix == "" && value > 0 && value <= units.MaxSize && value == math.Trunc(value) {
-		return int64(value), nil
-	}
-	return units.ParseSizeBase(strconv.FormatFloat(value, 'f', -1, 64)+prefix, base)
 }

@@ -23,10 +23,24 @@ const (
 // A file with no samples is no error. Errors in the files satisfy [input.Is].
 func Read(paths []string, opts Options) ([]datasets.Curve, Summary, error) {
 	var summary Summary
+	targets := map[string]string{}
+	if opts.Targets != nil {
+		if len(opts.Targets) != len(paths) || slices.Contains(opts.Targets, "") {
+			return nil, summary, input.Errorf("the targets %q are not one for each of the files %q", opts.Targets, paths)
+		}
+		for i, path := range paths {
+			targets[path] = cmp.Or(targets[path], opts.Targets[i])
+		}
+		// The files' names tell the targets apart, and not the functions.
+		opts.Target, opts.Unnamed = opts.Targets[0], cmp.Or(opts.Unnamed, "function")
+	}
 	paths = distinctFiles(paths, &summary)
 	var readings []*reading
 	for i, unnamed := range stems(paths) {
-		r := &reading{File: File{Path: paths[i]}, opts: &opts, unnamed: cmp.Or(opts.Unnamed, unnamed), merging: len(paths) > 1}
+		r := &reading{
+			File: File{Path: paths[i]}, opts: &opts, merging: len(paths) > 1,
+			unnamed: cmp.Or(opts.Unnamed, unnamed), target: cmp.Or(targets[paths[i]], opts.Target),
+		}
 		if err := r.readPath(); err != nil {
 			return nil, summary, err
 		}
@@ -37,7 +51,7 @@ func Read(paths []string, opts Options) ([]datasets.Curve, Summary, error) {
 
 // Decode is [Read] for one file held in memory.
 func Decode(name string, data []byte, opts Options) ([]datasets.Curve, Summary, error) {
-	r := &reading{File: File{Path: name}, opts: &opts, unnamed: cmp.Or(opts.Unnamed, stem(name))}
+	r := &reading{File: File{Path: name}, opts: &opts, unnamed: cmp.Or(opts.Unnamed, stem(name)), target: opts.Target}
 	if err := r.readStream(bytes.NewReader(data)); err != nil {
 		return nil, Summary{}, err
 	}
@@ -153,7 +167,7 @@ func stem(path string) string {
 
 // rename applies Options.Function and Options.Target, unless that would pool curves that the file keeps apart.
 func (r *reading) rename() error {
-	if r.opts.Function == "" && r.opts.Target == "" {
+	if r.opts.Function == "" && r.target == "" {
 		return nil
 	}
 	var first string
@@ -164,7 +178,7 @@ func (r *reading) rename() error {
 		if first = cmp.Or(first, old.function); r.opts.Function != "" && old.function != first {
 			return input.At(r.Path, 0, "--name %s would join the functions %q and %q: leave it out", r.opts.Function, first, old.function)
 		}
-		curve.Function, curve.Target = cmp.Or(r.opts.Function, old.function), cmp.Or(r.opts.Target, old.target)
+		curve.Function, curve.Target = cmp.Or(r.opts.Function, old.function), cmp.Or(r.target, old.target)
 		if other, taken := was[nameOf(*curve)]; taken {
 			return input.At(r.Path, 0, "--target %s would join the targets %q and %q of %q: leave it out",
 				curve.Target, other, old.target, old.function)

@@ -3,6 +3,7 @@ package table
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -17,12 +18,25 @@ type Column struct {
 	// Unit is the unit that the title states, such as "ms" or "KiB". It is what the title has in
 	// brackets; in a column from [Table.Find] it may also be the title's last word or the whole of it.
 	Unit string
+
+	Quantity Quantity
+	Guessed  bool // its quantity rests on a word that may as well be a name
+	Unsure   bool // beside other times, only the user can say whether it holds times too
+
+	Role    string  // empty until it is given one
+	Chosen  bool    // the user gave it its role
+	AddedTo *Column // the first column of the sum that it is a later part of
+
+	cells  cellFacts
+	rate   rateUnit
+	stated string // the unit that the user gave it
+	usual  bool   // it has perfkit's own title for its role
 }
 
 var (
 	bracketedUnit = regexp.MustCompile(`^(.*?)\s*[(\[（]\s*(?:in )?([^()\[\]（）]*?)\s*[)\]）]$`)
-	perRun        = regexp.MustCompile(`\s*(/|per )\s*(op|task|job|call|run|req|request|item|iter)$`) // as in "ms/op"
-	rateUnit      = regexp.MustCompile(`(?i)^(\pL*\s*(/|per )(s|sec|second|min|h|hour)|[fqrt]ps)$`)
+	// perRun is the end of "ms/op".
+	perRun        = regexp.MustCompile(`[\s_]*(/|per[ _])\s*(op|task|job|call|run|req|request|item|iter|iteration|it)$`)
 	capitalLetter = regexp.MustCompile(`^[SMH]$`) // "db (S)" and "db (M)" are machines, not seconds and minutes
 	// "min" is left out because time_min is as likely a minimum.
 	trailingUnit = regexp.MustCompile(`^(?:(.*?)(?:[ _]in)?[ _,/.-]+)??` +
@@ -56,19 +70,33 @@ func NewLabel(index int, title string) *Column {
 	return column
 }
 
-// IsRate reports whether the title's unit is one such as "req/s", whose numbers are not times.
-func (c *Column) IsRate() bool { return c.Unit != "" && rateUnit.MatchString(c.Unit) }
-
 // TimeUnit returns the seconds in the column's unit, or 0 when its title states no unit of time.
-func (c *Column) TimeUnit() float64 {
-	if c.Unit == "" {
+func (c *Column) TimeUnit() float64 { return timeUnit(c.Unit) }
+
+// titleTimeUnit is [Column.TimeUnit] of a unit that the title states in any way.
+func (c *Column) titleTimeUnit() float64 {
+	_, unit := c.Split()
+	return timeUnit(unit)
+}
+
+func timeUnit(name string) float64 {
+	if name == "" {
 		return 0
 	}
-	seconds, _ := units.ParseTimeUnit(c.Unit)
+	seconds, _ := units.ParseTimeUnit(name)
 	return seconds
 }
 
 var unitInCaption = regexp.MustCompile(`(?i)(?:\bin |[(\[]|\bunits?\W+)([nuµμm]?s|(?:nano|micro|milli)?seconds|minutes|hours)(?:[)\]\s.,;]|$)`)
+
+// CaptionSaysRates reports whether the text above the table says that it holds rates, and nothing of times.
+// A mere word such as "bandwidth" counts only if the user has given no unit of time.
+func (t *Table) CaptionSaysRates(unitGiven bool) bool {
+	rate, isRate := parseRate(t.Caption)
+	isTime := func(word string) bool { return timeWords[word] && word != "total" }
+	return isRate && (rate.work != "" || !unitGiven) && t.CaptionUnit() == "" &&
+		!slices.ContainsFunc(words(t.Caption), isTime)
+}
 
 // CaptionUnit returns the unit of time in a caption such as "Times in ms", or "" unless it names just one.
 func (t *Table) CaptionUnit() string {
@@ -81,7 +109,7 @@ func (t *Table) CaptionUnit() string {
 // Split separates "time (ms)", "time_ms" or "time in ms" into a name and a unit.
 func (c *Column) Split() (name, unit string) {
 	for _, pattern := range []*regexp.Regexp{bracketedUnit, trailingUnit} {
-		if match := pattern.FindStringSubmatch(c.Title); match != nil {
+		if match := pattern.FindStringSubmatch(perRun.ReplaceAllString(c.Title, "")); match != nil {
 			return match[1], perRun.ReplaceAllString(match[2], "")
 		}
 	}
@@ -105,7 +133,8 @@ func Find(columns []*Column, names ...string) *Column {
 				rank++
 			}
 			if rank < best && (name == whole || name == short && short != "") {
-				best, found = rank, &Column{column.Index, column.Title, column.Name, unit}
+				best, found = rank, new(*column)
+				found.Unit = unit
 			}
 		}
 	}
@@ -123,20 +152,6 @@ func (t *Table) Require(names ...string) (*Column, error) {
 	return nil, t.Errorf("no column is called %q: the header has %s", names[0], Titles(t.Columns))
 }
 
-// Titles lists columns for a message.
-func Titles(columns []*Column) string {
-	const most, longest = 12, 40
-	var titles []string
-	for _, column := range columns[:min(len(columns), most)] {
-		title := []rune(column.Title)
-		titles = append(titles, `"`+string(title[:min(len(title), longest)])+`"`)
-	}
-	if len(columns) > most {
-		titles = append(titles, "more")
-	}
-	return strings.Join(titles, ", ")
-}
-
 func key(name string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
@@ -147,9 +162,6 @@ func key(name string) string {
 }
 
 func (t *Table) nameColumns() error {
-	if len(t.header) > MaxColumns {
-		return t.Errorf("%d columns are above the limit of %d", len(t.header), MaxColumns)
-	}
 	seen := map[string]bool{}
 	for i, cell := range t.header {
 		title := cellText(cell)
@@ -159,8 +171,45 @@ func (t *Table) nameColumns() error {
 		seen[title] = true
 		t.Columns = append(t.Columns, NewColumn(i, title))
 	}
+	t.describe()
 	return nil
 }
+
+// MayLackHeader reports whether the header looks like a row of data: it has a number or a date above each
+// column of them. So does that of a matrix whose machine types are called 3090 and 4090.
+func (t *Table) MayLackHeader() bool {
+	if t.headerless {
+		return false
+	}
+	below := slices.IndexFunc(t.head, func(rec record) bool { return !t.holdsNoData(rec.cells) })
+	numbers := 0
+	for i, cell := range t.header {
+		title := cellText(cell)
+		if title != "" && cellQuantity(title) != Names {
+			numbers++
+		} else if below >= 0 && i < len(t.head[below].cells) {
+			if under := cellText(t.head[below].cells[i]); under != "" && (title == "" || cellQuantity(under) != Names) {
+				return false
+			}
+		}
+	}
+	return numbers > 0
+}
+
+func repeatsACell(cells []string) bool {
+	return len(slices.Compact(slices.Sorted(slices.Values(cells)))) < len(cells)
+}
+
+// numberColumns makes the header the first row of data, and each column's number its title.
+func (t *Table) numberColumns(first record) {
+	t.head, t.header, t.headerless = slices.Insert(t.head, 0, first), nil, true
+	for i := range min(len(first.cells), MaxColumns) {
+		t.header = append(t.header, strconv.Itoa(i+1))
+	}
+}
+
+// IsNumbered reports whether the file has no header, so that each column's title is its number.
+func (t *Table) IsNumbered() bool { return t.headerless && len(t.header) > 0 && t.header[0] == "1" }
 
 // findHeader returns the index of the header among rows that are not empty. Titles and notes
 // above it are narrower than the data, or else lack the hinted names.

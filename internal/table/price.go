@@ -3,10 +3,14 @@ package table
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
+	"unicode"
 )
 
 var (
+	currencyCodes = wordSet("usd eur gbp chf jpy cny rmb inr krw cad aud nzd sgd hkd sek nok dkk pln czk brl rub mxn")
+
 	titleWord = regexp.MustCompile(`[\pL\pN]+|\p{Sc}`)
 
 	// periods gives how many of each there are in an hour. Clouds bill a month as 730 hours.
@@ -27,21 +31,23 @@ func (c *Column) priceTitle() (p priceTitle) {
 		return p
 	}
 	var currency, otherWords bool
-	for _, word := range titleWord.FindAllString(strings.ToLower(c.Title), -1) {
+	for _, word := range titleWord.FindAllString(strings.ToLower(c.Title+" "+c.stated), -1) {
+		if currencyCodes[word] && word != "usd" || word != "$" && strings.Contains(currencySigns, word) {
+			p.isPrice, p.foreign, currency = true, true, true
+			continue
+		}
 		switch word {
 		case "price", "prices", "cost", "costs":
 			p.isPrice = true
 		case "usd", "$", "dollars":
 			p.isPrice, currency = true, true
-		case "€", "eur", "£", "gbp", "¥", "chf":
-			p.isPrice, p.foreign, currency = true, true, true
 		case "per", "a", "an", "in", "us", "rate", "on", "demand", "ondemand", "spot", "reserved", "list", "machine", "instance":
 		default:
 			p.perHour, otherWords = cmp.Or(periods[word], p.perHour), otherWords || periods[word] == 0
 		}
 	}
 	// "EC2 ($/h)" is a price, but "monthly cost report" and "Outer$Inner.min@64" are names.
-	if otherWords && (!currency || p.perHour == 0 || strings.Contains(c.Title, "@")) {
+	if otherWords && c.Role != Price.Name && (!currency || p.perHour == 0 || strings.Contains(c.Title, "@")) {
 		return priceTitle{}
 	}
 	return p
@@ -50,19 +56,67 @@ func (c *Column) priceTitle() (p priceTitle) {
 // IsPrice reports whether the title is that of a price, as "Price ($/h)" or "hourly cost" is.
 func (c *Column) IsPrice() bool { return c.priceTitle().isPrice }
 
+// PriceColumns returns the columns that the user gave as prices, or else those that hold some and have no role.
+func (t *Table) PriceColumns() []*Column {
+	if chosen := t.chosenPrices(t.Columns); chosen != nil {
+		return chosen
+	}
+	return t.Free(Money)
+}
+
+// PriceRows is [Table.PriceColumns] among [Table.RowTitles].
+func (t *Table) PriceRows() []*Column {
+	_, titles := t.RowTitles()
+	if chosen := t.chosenPrices(titles); chosen != nil && !t.IsNumbered() {
+		return chosen
+	}
+	return Where(titles, (*Column).IsPrice)
+}
+
+func (t *Table) chosenPrices(among []*Column) (columns []*Column) {
+	for _, choice := range t.guide.choices() {
+		if choice.Role == Price.Name {
+			for _, found := range t.chosen(choice.Role, choice.Title, among) {
+				columns = append(columns, found.Column)
+			}
+		}
+	}
+	return columns
+}
+
 // USDPerHour reads a price. Its period is the cell's own, as in "$0.53/h", or else the title's.
-func (r Row) USDPerHour(c *Column) (float64, error) {
+// The row may name its currency in a column of its own.
+func (r Row) USDPerHour(c, currency *Column) (float64, error) {
 	amount, period, _ := strings.Cut(r.Text(c), "/")
 	title := c.priceTitle()
 	if period != "" {
 		title.perHour = periods[strings.ToLower(strings.TrimSpace(period))]
 	}
-	switch {
-	case title.foreign || strings.ContainsAny(amount, "€£¥"):
-		return 0, r.fault(c, "is not in dollars: convert the prices, or give bare numbers as usd_per_hour and read every $ as your currency")
-	case title.perHour == 0:
-		return 0, r.fault(c, `does not say for how long: title the prices "usd_per_hour" or "$/month"`)
+	number := strings.TrimFunc(amount, func(r rune) bool {
+		return unicode.IsLetter(r) || unicode.IsSpace(r) || unicode.Is(unicode.Sc, r)
+	})
+	dollars, err := r.number(c, number)
+	if err != nil {
+		return 0, err
 	}
-	dollars, err := r.number(c, strings.Trim(strings.ReplaceAll(amount, "USD", ""), "$ \u00a0"))
-	return dollars * title.perHour, err
+	const advice = ": convert the prices, or give bare numbers as usd_per_hour and read every $ as your currency"
+	sign := strings.TrimSpace(strings.Replace(amount, number, "", 1))
+	switch {
+	case !isDollars(r.Text(currency)):
+		return 0, r.fault(c, "is not in dollars but in "+r.Text(currency)+advice)
+	case !isDollars(sign):
+		return 0, r.fault(c, "is not in dollars but in "+sign+advice)
+	case title.foreign:
+		return 0, r.fault(c, "is not in dollars"+advice)
+	case title.perHour == 0:
+		doubt := Doubtf("the price %.60q in %q does not say for how long", r.Text(c), c.Title)
+		doubt.Offer("if it is dollars an hour", Price.In("$/h", c)...)
+		return 0, r.Errorf("%w", doubt.Offer("if it is dollars a month", Price.In("$/month", c)...))
+	}
+	return dollars * title.perHour, nil
+}
+
+func isDollars(sign string) bool {
+	return slices.Contains([]string{"", "us", "usd", "dollar", "dollars", "usdollar", "usdollars"}, key(sign)) &&
+		!strings.ContainsAny(sign, strings.TrimPrefix(currencySigns, "$"))
 }

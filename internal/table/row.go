@@ -1,6 +1,7 @@
 package table
 
 import (
+	"errors"
 	"math"
 	"strconv"
 	"strings"
@@ -83,12 +84,25 @@ func (r Row) Share(c *Column) (float64, error) {
 	return value, err
 }
 
-// Seconds reads a time. Its unit is the cell's own, as in "12 ms", or else the title's, or else
-// fallback, which is the seconds in one unit. With a fallback of 0 a time without a unit is refused.
+// Bare is a quick way to read a cell that is just a number. It reports false for most other cells.
+func (r Row) Bare(c *Column) (float64, bool) {
+	cell := r.cell(c)
+	if cell == "" || cell[len(cell)-1] < '0' || cell[len(cell)-1] > '9' {
+		return 0, false
+	}
+	value, err := r.table.numbers.number(cell)
+	return value, err == nil
+}
+
+// Seconds reads a time. Its unit is the cell's own, as in "12 ms" or "0:05:00", or else the title's,
+// or else fallback, which is the seconds in one unit. With a fallback of 0 a time without a unit is refused.
 func (r Row) Seconds(c *Column, fallback float64) (float64, error) {
 	number, suffix := cutUnit(r.Text(c))
 	value, err := r.number(c, number)
 	if err != nil {
+		if seconds, ok := clockSeconds(r.Text(c)); ok {
+			return seconds, nil
+		}
 		return 0, err
 	}
 	unit := c.TimeUnit()
@@ -101,18 +115,12 @@ func (r Row) Seconds(c *Column, fallback float64) (float64, error) {
 		unit = fallback
 	}
 	if unit == 0 {
-		return 0, r.table.Errorf("%w", c.NoTimeUnit())
+		return 0, r.table.Errorf("%w", c.noTimeUnit())
 	}
 	if value = InSeconds(value, unit); math.IsInf(value, 0) {
 		return 0, r.fault(c, "is too large")
 	}
 	return value, nil
-}
-
-// NoTimeUnit explains that the column's times cannot be read without a unit.
-func (c *Column) NoTimeUnit() error {
-	name, _ := c.Split()
-	return input.Errorf("the column %q states no unit of time: call it %q or %q", c.Title, name+" (s)", name+" (ms)")
 }
 
 // InSeconds converts a time whose unit is the given seconds, rounding once.
@@ -133,13 +141,16 @@ func (r Row) SizeBase(c *Column, base int64) (int64, error) {
 	if size, err := strconv.ParseInt(text, 10, 64); err == nil && prefix == "" && size > 0 && size <= units.MaxSize {
 		return size, nil
 	}
+	text = sizeLabel.ReplaceAllString(text, "")
 	number, suffix := cutUnit(text)
 	numbers := r.table.numbers
 	if !numbers.shown && suffix == "" && prefix == "" {
 		numbers = notation{} // as a size, 10.000 is more likely ten thousand than ten
 	}
 	plain, err := numbers.plain(number)
-	if err != nil {
+	if errors.Is(err, errNotNumber) && units.IsSizeLike(text) { // such as 2^16 or 128x128
+		plain = number
+	} else if err != nil {
 		return 0, r.fault(c, err.Error())
 	}
 	if suffix == "" {
@@ -152,6 +163,14 @@ func (r Row) SizeBase(c *Column, base int64) (int64, error) {
 		return 0, r.Errorf("%w", err)
 	}
 	return size, nil
+}
+
+// TitleAsSize returns the size that a title such as "1000", "n=64Ki" or "1e6 (ms)" is, or 0. See [Row.SizeBase].
+func (t *Table) TitleAsSize(c *Column, base int64) (int64, error) {
+	if cellQuantity(c.Name)&(Numbers|Bytes) == 0 {
+		return 0, nil
+	}
+	return Row{Line: t.Line, cells: []string{c.Name}, table: t}.SizeBase(&Column{Title: c.Title}, base)
 }
 
 // SizePrefix returns the title's unit if it multiplies sizes, as KiB or M does, and otherwise "".
@@ -197,3 +216,13 @@ func (r Row) fault(c *Column, cause string) error {
 
 // Reaches reports whether the row is long enough to have a cell, even an empty one, in the column.
 func (r Row) Reaches(c *Column) bool { return c.Index < len(r.cells) }
+
+// HasAny reports whether any of the columns has a cell that is not empty.
+func (r Row) HasAny(columns ...*Column) bool {
+	for _, c := range columns {
+		if r.cell(c) != "" {
+			return true
+		}
+	}
+	return false
+}

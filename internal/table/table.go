@@ -1,13 +1,15 @@
-// Package table reads a table as people save it, and writes CSV that is safe to
-// open in a spreadsheet.
+// Package table reads a table as people save it, and writes CSV that is safe to open in a spreadsheet.
 //
-// The start of a file settles its layout: the separator, the decimal mark and
-// which row is the header. The rest is streamed. Callers find columns by name and
-// ask each [Row] for text, numbers, sizes or times; every error is bad input that
-// names the file, the line and the column. What could be read two ways is refused.
+// The start of a file settles its layout: the separator, the decimal mark and which row is the header. It also
+// settles each column's [Quantity], from its title and its cells. The rest is streamed. A reader then gives the
+// columns the [Role]s that it has a use for, led by the user's [Guide], and asks each [Row] for text, numbers,
+// sizes or times. Every error is bad input that names the file, the line and the column. What could be read two
+// ways is refused with a [Doubt] that lists them.
 //
-//	t, err := table.ReadFile("prices.csv", "machine", "target")
-//	machine, err := t.Require("machine", "target")
+//	t, err := guide.ReadFile("prices.csv", "machine")
+//	err = t.Assign(table.Machine.Required(), table.MaxCount)
+//	t.Tell()
+//	machine := t.Column(table.Machine)
 //	err = t.Each(func(row table.Row) error { fmt.Println(row.Text(machine)); return nil })
 package table
 
@@ -27,7 +29,7 @@ import (
 const (
 	MaxColumns   = 16384 // a spreadsheet's own limit
 	MaxLineBytes = 4 << 20
-	headRows     = 1000 // rows that settle the header and the decimal mark
+	headRows     = 1000 // rows that settle the header, the decimal mark and the quantities
 )
 
 // Table is a header and a stream of rows, which can be read once.
@@ -40,116 +42,208 @@ type Table struct {
 	// UnreadSheets names a workbook's other sheets that hold something.
 	UnreadSheets []string
 
-	header  []string
-	head    []record // read ahead, and not yet handed out
-	next    source
-	numbers notation
-	lines   []int // of each column, in a transposed table
+	// A reader sets these. Labelled says that the titles of times are the user's own names, as in a matrix,
+	// so that "east_us" states no unit. Remarks go into its [Reading].
+	Labelled bool
+	Remarks  []string
+
+	guide      *Guide
+	work       *Column // which may have another role too
+	header     []string
+	headerless bool
+	heading    string                 // the line above the header
+	head       []record               // read ahead, and not yet handed out
+	whole      bool                   // head reaches the end of the file
+	next       source                 // the rest of the block that head ends in
+	blocks     func() (source, error) // the later blocks; nil if there is only one
+	numbers    notation
+	lines      []int // of each column, in a transposed table
 }
 
 // record is one row as stored. Its cells are valid until the source is called again.
 type record struct {
 	line  int
 	cells []string
+	valid bool // known to be UTF-8
 }
 
 // source returns the next record, or io.EOF.
 type source func() (record, error)
 
-// ReadFile opens the table at path. See [Open] for hints.
-func ReadFile(path string, hints ...string) (*Table, error) {
-	data, err := input.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	return Read(path, data, hints...)
-}
+func noRecords() (record, error) { return record{}, io.EOF }
 
 // Read opens a table held in memory. See [Open] for hints.
 func Read(name string, data []byte, hints ...string) (*Table, error) {
 	return Open(name, bytes.NewReader(data), hints...)
 }
 
-// ReadAll is [Read] for every sheet of a workbook that holds a table. Text has one table.
-func ReadAll(name string, data []byte, hints ...string) ([]*Table, error) {
-	if IsWorkbook(data) {
-		return openSheets(name, bytes.NewReader(data), hints)
-	}
-	t, err := Read(name, data, hints...)
-	return []*Table{t}, err
+// Open reads the header of delimited text, Markdown or an xlsx workbook. Hints are optional names of expected
+// columns; they tell the header from a title that is as wide, and choose among a workbook's sheets.
+func Open(name string, r io.Reader, hints ...string) (*Table, error) {
+	return open(name, r, opening{hints: hints})
 }
 
-// Open reads the header of delimited text or an xlsx workbook. Hints are optional
-// names of expected columns; they tell the header from a title that is as wide,
-// and choose among a workbook's sheets.
-func Open(name string, r io.Reader, hints ...string) (*Table, error) {
+func open(name string, r io.Reader, o opening) (*Table, error) {
 	buffered := bufio.NewReader(r)
 	if start, _ := buffered.Peek(len(zipSignature)); IsWorkbook(start) {
-		return openWorkbook(name, buffered, hints)
+		return openWorkbook(name, buffered, o)
 	}
-	return openText(name, buffered, hints)
+	return openText(name, buffered, o)
 }
 
-// start reads ahead to find the header and the notation of numbers.
-func start(name string, next source, separator rune, hints []string) (*Table, error) {
-	t := &Table{Name: name, next: next}
-	for len(t.head) < headRows {
-		rec, err := next()
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			return nil, err
-		}
-		if extent(rec.cells) > 0 {
-			t.head = append(t.head, record{rec.line, slices.Clone(rec.cells)})
-		}
+// start reads ahead to find the header, the notation of numbers and the quantities.
+func (t *Table) start(separator rune, o opening) error {
+	t.guide = o.guide
+	if err := t.readAhead(headRows); err != nil {
+		return err
 	}
 	if len(t.head) == 0 {
-		return nil, input.At(name, 0, "the file is empty")
+		return input.At(t.Name, 0, "the file is empty")
 	}
-	at := findHeader(t.head, hints)
+	at := findHeader(t.head, o.hints)
 	header := t.head[at]
 	for _, above := range t.head[:at] {
 		t.Caption += strings.Join(above.cells, " ") + "\n"
+		t.heading = headingOf(above.cells)
 	}
 	if separator == ' ' && header.cells[0] == "#" {
 		header.cells = header.cells[1:]
 	}
-	t.Line, t.header, t.head = header.line, header.cells[:extent(header.cells)], t.head[at+1:]
-	t.numbers = findNotation(t.head, separator)
 	if err := t.checkText(header); err != nil {
-		return nil, err
+		return err
 	}
-	return t, t.nameColumns()
+	if extent(header.cells) > MaxColumns {
+		return input.At(t.Name, header.line, "%d columns are above the limit of %d", extent(header.cells), MaxColumns)
+	}
+	t.Line, t.header, t.head = header.line, header.cells[:extent(header.cells)], t.head[at+1:]
+	if !hasHint(t.header, o.hints) && t.MayLackHeader() && (o.numbered || repeatsACell(t.header)) {
+		t.numberColumns(header)
+	} else if err := t.joinHeaded(); err != nil {
+		return err
+	}
+	t.numbers = findNotation(t.head, separator)
+	return t.nameColumns()
 }
 
-// Each calls visit for every row that holds data, and stops at the first error.
-// A Row is valid only during the call; the strings it returns may be kept.
-func (t *Table) Each(visit func(Row) error) error {
-	for {
-		rec, err := t.read()
+// readAhead fills head up to a number of rows that are not empty.
+func (t *Table) readAhead(rows int) error {
+	for len(t.head) < rows && !t.whole {
+		rec, err := t.next()
 		if errors.Is(err, io.EOF) {
+			t.next, err = t.nextBlock()
+			t.whole = errors.Is(err, io.EOF)
+		}
+		if t.whole {
+			t.next = noRecords
+		} else if err != nil {
+			return err
+		} else if extent(rec.cells) > 0 {
+			rec.cells = slices.Clone(rec.cells)
+			t.head = append(t.head, rec)
+		}
+	}
+	return nil
+}
+
+func (t *Table) nextBlock() (source, error) {
+	if t.blocks == nil {
+		return nil, io.EOF
+	}
+	return t.blocks()
+}
+
+// ahead returns the rows that were read ahead, and the rest of their block.
+func (t *Table) ahead() source {
+	head := t.head
+	t.head = nil
+	return func() (record, error) {
+		if len(head) == 0 {
+			return t.next()
+		}
+		rec := head[0]
+		head = head[1:]
+		return rec, nil
+	}
+}
+
+// Head returns the first rows of data, about a thousand at most, without using them up.
+func (t *Table) Head() []Row {
+	var rows []Row
+	for _, rec := range t.head {
+		if !t.holdsNoData(rec.cells) {
+			rows = append(rows, Row{Line: rec.line, cells: rec.cells, table: t})
+		}
+	}
+	return rows
+}
+
+// IsSmall reports whether [Table.Head] is all the rows.
+func (t *Table) IsSmall() bool { return t.whole }
+
+// Each calls visit for every row that holds data, and stops at the first error. A Row is valid only during the
+// call. The strings it returns may be kept, but each holds on to its part of the file unless it is cloned.
+func (t *Table) Each(visit func(Row) error) error {
+	for rows := t.ahead(); ; {
+		err := t.visit(rows, visit)
+		if err != nil {
+			return err
+		}
+		if rows, err = t.nextBlock(); errors.Is(err, io.EOF) {
 			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+func (t *Table) visit(rows source, visit func(Row) error) error {
+	heading := ""
+	for {
+		rec, err := rows()
+		if err != nil {
+			if errors.Is(err, io.EOF) {
+				return nil
+			}
+			return err
+		}
+		if t.holdsNoData(rec.cells) {
+			if t.isHeader(rec.cells) && heading != "" && heading != t.heading {
+				return input.At(t.Name, rec.line, "another table starts here, under the heading %.60q: "+
+					"save it as a file of its own, or delete the heading if its rows belong with those above", heading)
+			}
+			if extent(rec.cells) > 0 {
+				heading = headingOf(rec.cells)
+			}
+			continue
+		}
+		heading = ""
+		if len(rec.cells) > len(t.Columns) {
+			err = t.checkWidth(rec, len(t.Columns))
+		}
+		if err == nil && !rec.valid {
+			err = t.checkText(rec)
+		}
+		if err == nil {
+			err = visit(Row{Line: rec.line, cells: rec.cells, table: t})
 		}
 		if err != nil {
 			return err
 		}
-		filled := extent(rec.cells)
-		if filled == 0 || isComment(rec.cells) || slices.Equal(rec.cells[:filled], t.header) {
-			continue
-		}
-		if filled > len(t.Columns) {
-			return input.At(t.Name, rec.line, "%d cells, but the header on line %d has %d: "+
-				"give every column a title, and quote a cell that holds the separator", filled, t.Line, len(t.Columns))
-		}
-		if err := t.checkText(rec); err != nil {
-			return err
-		}
-		if err := visit(Row{Line: rec.line, cells: rec.cells, table: t}); err != nil {
-			return err
-		}
 	}
+}
+
+// holdsNoData reports whether a row is empty, a comment, or the header again.
+func (t *Table) holdsNoData(cells []string) bool {
+	if len(cells) > 0 && cells[0] != "" && isWordByte(cells[0][0]) { // as nearly all rows start
+		return len(t.header) > 0 && cells[0] == t.header[0] && t.isHeader(cells)
+	}
+	return extent(cells) == 0 || isComment(cells) || t.isHeader(cells)
+}
+
+func isWordByte(b byte) bool { return b >= '0' && b <= 'z' && b != '`' }
+
+func (t *Table) isHeader(cells []string) bool {
+	return !t.headerless && slices.Equal(cells[:extent(cells)], t.header)
 }
 
 // Rows returns all the rows, for a table that is small or must be read twice.
@@ -168,13 +262,12 @@ func (t *Table) Errorf(format string, args ...any) error {
 	return input.At(t.Name, t.Line, format, args...)
 }
 
-func (t *Table) read() (record, error) {
-	if len(t.head) == 0 {
-		return t.next()
+func (t *Table) checkWidth(rec record, width int) error {
+	if filled := extent(rec.cells); filled > width {
+		return input.At(t.Name, rec.line, "%d cells, but the header on line %d has %d: "+
+			"give every column a title, and quote a cell that holds the separator", filled, t.Line, width)
 	}
-	rec := t.head[0]
-	t.head = t.head[1:]
-	return rec, nil
+	return nil
 }
 
 func (t *Table) checkText(rec record) error {
@@ -195,8 +288,10 @@ func extent(cells []string) int {
 	return n
 }
 
-// isComment accepts "# text" and a lone "#text", but not a row named "#1". The fence of a table pasted from a page is one too.
+// isComment accepts "# text" and a lone "#text", but not a row named "#1".
+// The fence of a table pasted from a page is one too.
 func isComment(cells []string) bool {
-	first := cells[0]
-	return strings.HasPrefix(first, "```") && extent(cells) == 1 || strings.HasPrefix(first, "#") && (first == "#" || first[1] == ' ' || extent(cells) == 1)
+	first := strings.TrimLeft(cells[0], " ")
+	return strings.HasPrefix(first, "```") && extent(cells) == 1 ||
+		strings.HasPrefix(first, "#") && (first == "#" || first[1] == ' ' || extent(cells) == 1)
 }

@@ -189,7 +189,7 @@ func TestCountsAndDollars(t *testing.T) {
 	prices, _ := table.Read("prices.csv", []byte("price per hour;count\n$1.200,50;3\nN/A;2,5\n"))
 	price, count := prices.Find("price per hour"), prices.Find("count")
 	rows, _ := prices.Rows()
-	if got, err := rows[0].USDPerHour(price); got != 1200.5 || err != nil {
+	if got, err := rows[0].USDPerHour(price, nil); got != 1200.5 || err != nil {
 		t.Errorf("price %v, %v", got, err)
 	}
 	if got, err := rows[0].Count(count); got != 3 || err != nil {

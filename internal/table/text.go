@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"encoding/csv"
 	"errors"
-	"fmt"
 	"io"
 
 	"golang.org/x/text/encoding/unicode"
@@ -19,7 +18,7 @@ func Decode(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
-func openText(name string, r io.Reader, hints []string) (*Table, error) {
+func openText(name string, r io.Reader, o opening) (*Table, error) {
 	const sampleBytes = 256 << 10
 	text := bufio.NewReaderSize(Decode(r), sampleBytes)
 	sample, err := text.Peek(sampleBytes)
@@ -34,8 +33,14 @@ func openText(name string, r io.Reader, hints []string) (*Table, error) {
 		sample = bytes.ReplaceAll(sample, []byte{'\r'}, []byte{'\n'})
 		lines = returnsAsNewlines{text}
 	}
-	separator := findSeparator(sample)
-	return start(name, textSource(name, newCSVReader(&lineLimit{r: lines}, separator)), separator, hints)
+	t, separator := &Table{Name: name, next: noRecords}, '|'
+	if isMarkdown(sample) {
+		t.next = markdownSource(name, lines)
+	} else {
+		separator = findSeparator(sample)
+		t.blocks = (&blockReader{name: name, in: lines, separator: byte(separator)}).next
+	}
+	return t, t.start(separator, o)
 }
 
 type returnsAsNewlines struct{ io.Reader }
@@ -51,25 +56,6 @@ func newCSVReader(r io.Reader, separator rune) *csv.Reader {
 	reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = separator, -1, true
 	reader.TrimLeadingSpace = separator != '\t' // a quote may follow a space
 	return reader
-}
-
-func textSource(name string, reader *csv.Reader) source {
-	line := 0
-	return func() (record, error) {
-		cells, err := reader.Read()
-		if err == nil {
-			line, _ = reader.FieldPos(0)
-			return record{line, cells}, nil
-		}
-		if errors.Is(err, io.EOF) {
-			return record{}, err
-		}
-		if syntax, ok := errors.AsType[*csv.ParseError](err); ok {
-			return record{}, input.At(name, syntax.StartLine,
-				"a quote is not closed or is out of place: put the whole cell in quotes, and double each quote inside it")
-		}
-		return record{}, input.At(name, line+1, "%w", err)
-	}
 }
 
 // findSeparator picks the separator under which the most rows have one width. A comma comes
@@ -111,20 +97,4 @@ func evenRows(sample []byte, separator rune) (even, all int) {
 		}
 	}
 	return even, all
-}
-
-// lineLimit fails on a line longer than MaxLineBytes, which the CSV reader would buffer whole.
-type lineLimit struct {
-	r      io.Reader
-	length int
-}
-
-func (l *lineLimit) Read(p []byte) (int, error) {
-	n, err := l.r.Read(p)
-	if at := bytes.LastIndexByte(p[:n], '\n'); at >= 0 {
-		l.length = n - at
-	} else if l.length += n; l.length > MaxLineBytes {
-		return 0, fmt.Errorf("a line is longer than the limit of %d MiB", MaxLineBytes>>20)
-	}
-	return n, err
 }

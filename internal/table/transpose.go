@@ -1,15 +1,12 @@
 package table
 
-import (
-	"io"
-	"slices"
-)
+import "slices"
 
 // RowTitles reads the first column that holds anything as titles, for a table that may run sideways.
 // It sees only the first thousand rows, and must be called before they are read.
 func (t *Table) RowTitles() (first *Column, titles []*Column) {
 	for _, first = range t.Columns {
-		for i, rec := range t.head {
+		for i, rec := range t.head[:min(len(t.head), headRows)] {
 			if title := (Row{cells: rec.cells}).Text(first); title != "" {
 				titles = append(titles, NewColumn(i+1, title))
 			}
@@ -21,16 +18,20 @@ func (t *Table) RowTitles() (first *Column, titles []*Column) {
 	return first, titles
 }
 
-// Transpose reads the whole table and returns it with rows for columns. Its header is the given column,
-// and columns with no title are left out. A fault in a cell still names the cell's own line.
-func (t *Table) Transpose(header *Column) (*Table, error) {
-	kept := slices.DeleteFunc(slices.Clone(t.Columns), func(c *Column) bool { return c.Index == header.Index || c.Title == "" })
+// Transpose reads the whole table and returns it with rows for columns. Its header is the given column, and its
+// rows are the kept ones. A fault in a cell still names the cell's own line.
+func (t *Table) Transpose(header *Column, kept []*Column) (*Table, error) {
 	turned := &Table{
-		Name: t.Name, Line: t.Line, Caption: t.Caption, numbers: t.numbers, header: []string{t.header[header.Index]}, lines: []int{t.Line},
-		next: func() (record, error) { return record{}, io.EOF },
+		Name: t.Name, Line: t.Line, Caption: t.Caption, guide: t.guide, numbers: t.numbers, whole: true,
+		header: []string{t.header[header.Index]}, lines: []int{t.Line}, Labelled: t.Labelled,
+		next: noRecords,
 	}
 	for _, c := range kept {
-		turned.head = append(turned.head, record{t.Line, []string{t.header[c.Index]}})
+		title := t.header[c.Index]
+		if c.stated != "" {
+			title += " (" + c.stated + ")"
+		}
+		turned.head = append(turned.head, record{line: t.Line, cells: []string{title}})
 	}
 	err := t.Each(func(row Row) error {
 		if len(turned.header) == MaxColumns {

@@ -27,16 +27,16 @@ const (
 func IsWorkbook(data []byte) bool { return bytes.HasPrefix(data, []byte(zipSignature)) }
 
 // openWorkbook reads the first visible sheet that has a hinted column, or else the first that holds anything.
-func openWorkbook(name string, r io.Reader, hints []string) (*Table, error) {
-	tables, err := openSheets(name, r, hints)
+func openWorkbook(name string, r io.Reader, o opening) (*Table, error) {
+	tables, err := openSheets(name, r, o)
 	if err != nil {
 		return nil, err
 	}
-	return tables[max(0, slices.IndexFunc(tables, func(t *Table) bool { return t.Find(hints...) != nil }))], nil
+	return tables[max(0, slices.IndexFunc(tables, func(t *Table) bool { return t.Find(o.hints...) != nil }))], nil
 }
 
 // openSheets passes over a sheet whose header is at fault, unless that leaves none with a hinted column.
-func openSheets(name string, r io.Reader, hints []string) (tables []*Table, err error) {
+func openSheets(name string, r io.Reader, o opening) (tables []*Table, err error) {
 	sheets, err := readSheets(r)
 	if err != nil {
 		return nil, input.At(name, 0, "cannot read it as an xlsx workbook: %w", err)
@@ -46,8 +46,8 @@ func openSheets(name string, r io.Reader, hints []string) (tables []*Table, err 
 	}
 	var fault error
 	for _, s := range sheets {
-		t, err := start(name, s.source(), inWorkbook, hints)
-		if err != nil {
+		t := &Table{Name: name, next: s.source()}
+		if err := t.start(inWorkbook, o); err != nil {
 			fault = cmp.Or(fault, err)
 			continue
 		}
@@ -58,7 +58,7 @@ func openSheets(name string, r io.Reader, hints []string) (tables []*Table, err 
 			}
 		}
 	}
-	if fault != nil && !slices.ContainsFunc(tables, func(t *Table) bool { return t.Find(hints...) != nil }) {
+	if fault != nil && !slices.ContainsFunc(tables, func(t *Table) bool { return t.Find(o.hints...) != nil }) {
 		return nil, fault
 	}
 	return tables, nil
@@ -76,7 +76,7 @@ func (s sheet) source() source {
 			return record{}, io.EOF
 		}
 		line++
-		return record{line, s.rows[line-1]}, nil
+		return record{line: line, cells: s.rows[line-1]}, nil
 	}
 }
 
@@ -107,6 +107,7 @@ func readSheets(r io.Reader) (sheets []sheet, err error) {
 		if err != nil {
 			return nil, err
 		}
+		showUnits(book, name, rows)
 		fillMerged(rows, merged)
 		showUncalculated(book, name, rows)
 		sheets = append(sheets, sheet{name, rows})

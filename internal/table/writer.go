@@ -21,10 +21,7 @@ func NewWriter(w io.Writer) *Writer { return &Writer{csv: csv.NewWriter(w)} }
 func (w *Writer) Write(cells ...string) {
 	w.row = w.row[:0]
 	for _, cell := range cells {
-		if needsGuard(cell) {
-			cell = "'" + cell
-		}
-		w.row = append(w.row, cell)
+		w.row = append(w.row, Exact(cell))
 	}
 	_ = w.csv.Write(w.row)
 }
@@ -59,8 +56,11 @@ func needsGuard(cell string) bool {
 }
 
 func cellText(cell string) string {
-	if strings.HasPrefix(cell, "'") && needsGuard(cell) {
-		return cell[1:]
+	if cell == "" || isWordByte(cell[0]) && isWordByte(cell[len(cell)-1]) {
+		return cell
+	}
+	if guarded := strings.TrimLeft(cell, " "); strings.HasPrefix(guarded, "'") && needsGuard(guarded) {
+		return guarded[1:]
 	}
 	return strings.TrimSpace(cell)
 }

@@ -3,6 +3,7 @@ package simulation
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"slices"
@@ -23,6 +24,8 @@ const MaxDisorder = 1 << 16
 type Trace struct {
 	Path string
 	Unit float64 // the seconds in one unit of bare times; 0 means seconds
+	// Guide gives the columns their roles, and hears how they were read, on each pass. It may be nil.
+	Guide *table.Guide
 }
 
 // rowReader fills in all of a task but its arrival. Times in it count from the clock's origin.
@@ -43,15 +46,15 @@ func (t Trace) Requests(plan *segment.Plan, only string) Workload {
 		function = cmp.Or(function, names[0])
 	}
 	functions := indexer("function", names)
-	return t.workload(func(file *table.Table) (rowReader, error) {
+	roles := []table.Role{table.Size.Required(), table.Function}
+	if function == "" {
+		roles[1] = table.Function.Required()
+	}
+	return t.workload(roles, func(file *table.Table) (rowReader, error) {
 		if _, err := plan.Function(only); only != "" && err != nil {
 			return nil, err
 		}
-		sizes, err := file.Require("size", "data_size")
-		named := file.Find("function", "task_type")
-		if err == nil && function == "" {
-			named, err = file.Require("function", "task_type")
-		}
+		sizes, named := file.Column(table.Size), file.Column(table.Function)
 		return func(row table.Row, _ *clock, task *Task) (err error) {
 			if only != "" && cmp.Or(row.Text(named), only) != only {
 				return errSkip
@@ -60,7 +63,7 @@ func (t Trace) Requests(plan *segment.Plan, only string) Workload {
 				task.Size, err = row.Size(sizes)
 			}
 			return err
-		}, err
+		}, nil
 	})
 }
 
@@ -68,12 +71,12 @@ func (t Trace) Requests(plan *segment.Plan, only string) Workload {
 // A deadline is on the arrivals' clock. With a user column, names not yet in users are added to it.
 func (t Trace) Tasks(matrix *eet.Matrix, users *[]string) Workload {
 	types := indexer("task type", matrix.TaskTypes)
-	return t.workload(func(file *table.Table) (rowReader, error) {
-		named, err := file.Require("task_type", "type", "task")
-		owner, deadline := file.Find("user"), file.Find("deadline")
-		if err == nil && owner == nil && len(*users) > 0 {
-			_, err = file.Require("user")
-		}
+	roles := []table.Role{table.Task.Preferring("type").Required(), table.User, table.Deadline}
+	if len(*users) > 0 {
+		roles[1] = table.User.Required()
+	}
+	return t.workload(roles, func(file *table.Table) (rowReader, error) {
+		named, owner, deadline := file.Column(table.Task), file.Column(table.User), file.Column(table.Deadline)
 		userOf := enrolling(users)
 		return func(row table.Row, clock *clock, task *Task) (err error) {
 			if task.Type, err = types(row, row.Text(named)); err != nil {
@@ -89,7 +92,7 @@ func (t Trace) Tasks(matrix *eet.Matrix, users *[]string) Workload {
 				return row.Errorf("the deadline is before the arrival: it is a time on the same clock, not a duration")
 			}
 			return err
-		}, err
+		}, nil
 	})
 }
 
@@ -127,25 +130,26 @@ func enrolling(users *[]string) func(table.Row, *table.Column) (int32, error) {
 	}
 }
 
-func (t Trace) workload(prepare func(*table.Table) (rowReader, error)) Workload {
+func (t Trace) workload(roles []table.Role, prepare func(*table.Table) (rowReader, error)) Workload {
 	return func(visit func(Task) error) error {
 		stream, err := os.Open(t.Path)
 		if err != nil {
 			return input.Unreadable(t.Path, err)
 		}
 		defer stream.Close()
-		file, err := table.Open(t.Path, stream, "arrival_time", "task_type", "size")
+		file, err := t.Guide.Open(t.Path, stream, "arrival_time", "task_type", "size")
 		if err != nil {
 			return err
 		}
-		arrivals, err := file.Require("arrival_time", "arrival", "timestamp", "start", "time")
-		if err != nil {
+		if err := file.Assign(append([]table.Role{table.Arrival.Required()}, roles...)...); err != nil {
 			return err
 		}
+		arrivals := file.Column(table.Arrival)
 		fill, err := prepare(file)
 		if err != nil {
 			return err
 		}
+		file.Tell(unusedDurations(file)...)
 		times, sorter := clock{unit: cmp.Or(t.Unit, 1)}, sorter{visit: visit}
 		var task Task
 		err = file.Each(func(row table.Row) (err error) {
@@ -170,6 +174,16 @@ func (t Trace) workload(prepare func(*table.Table) (rowReader, error)) Workload 
 	}
 }
 
+// unusedDurations warns of a column that says how long each task took, which the simulation will not follow.
+// A log of perfkit's own has one by design.
+func unusedDurations(file *table.Table) (warnings []string) {
+	if c := file.Lookup(table.Time.Loosely()); c != nil && file.Find("wall_seconds") == nil {
+		warnings = append(warnings, fmt.Sprintf(
+			"the column %q is not used: each task takes the time that the matrix or the plan gives it", c.Title))
+	}
+	return warnings
+}
+
 // clock reads times as seconds since the first one, so that dates and Unix times keep their precision.
 type clock struct {
 	unit       float64
@@ -180,7 +194,7 @@ type clock struct {
 
 func (c *clock) read(row table.Row, column *table.Column) (seconds float64, err error) {
 	text := row.Text(column)
-	if !c.originDate.IsZero() || !c.started && strings.Contains(text, ":") {
+	if !c.originDate.IsZero() || !c.started && strings.Contains(text, ":") && strings.ContainsAny(text, "-/") {
 		date, err := parseDate(text)
 		if err != nil {
 			return 0, row.Errorf("%.60q is not a time such as 12.5 or 2024-05-03T14:00:00.25Z, written as in the rows before", text)
@@ -189,6 +203,10 @@ func (c *clock) read(row table.Row, column *table.Column) (seconds float64, err 
 		seconds = date.Sub(c.originDate).Seconds()
 	} else if seconds, err = row.Seconds(column, c.unit); err != nil {
 		return 0, err
+	}
+	const halfADay = 12 * 60 * 60
+	if c.started && seconds < c.origin-halfADay && c.originDate.IsZero() && strings.Contains(text, ":") {
+		return 0, row.Errorf("%.60q may be after midnight: write the date with each time", text)
 	}
 	if !c.started {
 		c.started, c.origin = true, seconds

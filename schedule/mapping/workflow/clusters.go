@@ -41,20 +41,37 @@ type clusterColumns struct {
 // With a matrix, a cluster's machine type is its machine_type, or else its name; m may be nil.
 // It also returns the titles of the columns that it has no use for.
 func ReadClusters(path string, m *eet.Matrix) (clusters []mapping.Cluster, unread []string, err error) {
-	t, err := table.ReadFile(path, "cluster", "machines")
+	return ReadClustersWith(path, nil, m)
+}
+
+// ReadClustersWith is [ReadClusters] with a guide to the table's columns.
+func ReadClustersWith(
+	path string, guide *table.Guide, m *eet.Matrix,
+) (clusters []mapping.Cluster, unread []string, err error) {
+	t, err := guide.ReadFile(path, "cluster", "machines")
 	if err != nil {
 		return nil, nil, err
 	}
-	name, nameErr := t.Require("cluster", "name")
-	machines, machinesErr := t.Require("machines", "nodes", "hosts", "count")
-	columns := clusterColumns{name: name, machines: machines, speed: t.Find("speed"), wait: t.Find("wait", "queue_wait"), grant: t.Find("grant")}
+	roles := []table.Role{table.Cluster.Required(), table.Machines.Required(), table.Speed, table.Wait, table.Grant}
 	var machineTypes []string
 	if m != nil {
-		columns.machineType, machineTypes = t.Find("machine_type", "type"), m.MachineTypes
+		roles, machineTypes = append(roles, table.MachineType), m.MachineTypes
 	}
-	unread, err = columns.unread(t)
-	if err := cmp.Or(nameErr, machinesErr, err); err != nil {
+	if err := t.Assign(roles...); err != nil {
 		return nil, nil, err
+	}
+	if err := checkSpelling(t, table.Speed, table.Wait, table.Grant); err != nil {
+		return nil, nil, err
+	}
+	t.Tell()
+	for _, c := range t.Columns {
+		if c.Role == "" && c.Title != "" {
+			unread = append(unread, c.Title)
+		}
+	}
+	columns := clusterColumns{
+		name: t.Column(table.Cluster), machines: t.Column(table.Machines), machineType: t.Column(table.MachineType),
+		speed: t.Column(table.Speed), wait: t.Column(table.Wait), grant: t.Column(table.Grant),
 	}
 	seen, total := map[string]bool{}, 0
 	err = t.Each(func(row table.Row) error {
@@ -75,22 +92,17 @@ func ReadClusters(path string, m *eet.Matrix) (clusters []mapping.Cluster, unrea
 	return clusters, unread, err
 }
 
-// unread lists the other columns. It refuses one that looks misspelt, which would leave every cluster at speed 1 or without its wait.
-func (c clusterColumns) unread(t *table.Table) ([]string, error) {
-	read := []*table.Column{c.name, c.machines, c.machineType, c.speed, c.wait, c.grant}
-	var titles []string
-	for _, column := range t.Columns {
-		if column.Title == "" || slices.ContainsFunc(read, func(r *table.Column) bool { return r != nil && r.Index == column.Index }) {
-			continue
-		}
-		for _, known := range []string{"speed", "wait", "grant"} {
-			if levenshtein.ComputeDistance(strings.ToLower(column.Name), known) <= 1 {
-				return nil, t.Errorf("unknown column %q: did you mean %q?", column.Title, known)
+// checkSpelling asks about a title that looks misspelt, which would leave every cluster at speed 1 or with no wait.
+func checkSpelling(t *table.Table, roles ...table.Role) error {
+	for _, role := range roles {
+		for _, c := range t.Columns {
+			if c.Role == "" && t.Column(role) == nil && levenshtein.ComputeDistance(strings.ToLower(c.Name), role.Name) <= 1 {
+				doubt := table.Doubtf("unknown column %q: did you mean %q?", c.Title, role.Name)
+				return t.Errorf("%w", doubt.Offer("if so", role.Of(c)...).Offer("if not", table.Ignore.Of(c)...))
 			}
 		}
-		titles = append(titles, column.Title)
 	}
-	return titles, nil
+	return nil
 }
 
 func (c clusterColumns) read(row table.Row, machineTypes []string) (cluster mapping.Cluster, err error) {

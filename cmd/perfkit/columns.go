@@ -1,0 +1,122 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/table"
+)
+
+// This file holds --column, says how each table was read, and turns a doubt about one into flags.
+
+const columnFlagName = "column"
+
+type guideKey struct{}
+
+// readsTables gives a command --column, with an example for its help.
+func readsTables(example string, command *cli.Command) *cli.Command {
+	command.Flags = append(command.Flags, &cli.StringSliceFlag{
+		Name: columnFlagName, Usage: "give a table's column its role: `ROLE=TITLE`, as in " + example,
+	})
+	action := command.Action
+	command.Action = func(c *cli.Context) error {
+		guide, err := newGuide(c)
+		if err != nil {
+			return err
+		}
+		c.Context = context.WithValue(c.Context, guideKey{}, guide)
+		if err := action(c); err != nil {
+			return withAdvice(err)
+		}
+		return checkColumns(c)
+	}
+	return command
+}
+
+// guideOf returns nil in a command that does not take --column.
+func guideOf(c *cli.Context) *table.Guide {
+	guide, _ := c.Context.Value(guideKey{}).(*table.Guide)
+	return guide
+}
+
+// checkColumns refuses a --column that fitted no table. A command calls it once it has read them all.
+func checkColumns(c *cli.Context) error {
+	if err := guideOf(c).Unmet(); err != nil {
+		return input.Errorf("--column %w", err)
+	}
+	return nil
+}
+
+func newGuide(c *cli.Context) (*table.Guide, error) {
+	guide, told := &table.Guide{Several: tablesToRead(c) > 1}, map[string]bool{}
+	for _, text := range c.StringSlice(columnFlagName) {
+		role, title, _ := strings.Cut(text, "=")
+		if strings.TrimSpace(role) == "" || strings.TrimSpace(title) == "" {
+			return nil, input.Errorf("--column: %q is not ROLE=TITLE, as in size=Tokens, or size=2 for the second column", text)
+		}
+		guide.Choices = append(guide.Choices, table.Choice{Role: strings.TrimSpace(role), Title: strings.TrimSpace(title)})
+	}
+	guide.Tell = func(reading table.Reading) {
+		line := fmt.Sprintf("Read %s with %s.", reading.File, reading)
+		if told[line] { // a trace is read once for each policy
+			return
+		}
+		told[line] = true
+		if !reading.Plain {
+			note(c, "%s", line)
+		}
+		for _, warning := range reading.Warnings {
+			warn(c, "%s: %s", reading.File, warning)
+		}
+	}
+	return guide, nil
+}
+
+// tablesToRead counts the tables that the command line may lead to.
+func tablesToRead(c *cli.Context) int {
+	paths := arguments(c)
+	count := len(slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		return kindOf(path) == kindModels || kindOf(path) == kindPlan
+	}))
+	switch name := c.Command.Name; {
+	case name == "fleet" || name == "report": // they find further files by themselves
+		return count + 2
+	case len(paths) == 0 && slices.Contains([]string{"heet", "schedule", "simulate"}, name):
+		count++
+	}
+	for _, name := range []string{"trace", "prices", "calibrate", "clusters", "stddev", "workload", "input", "mix"} {
+		if c.String(name) != "" && isFile(c.String(name)) {
+			count++
+		}
+	}
+	return count
+}
+
+// withAdvice adds to a doubt about a table the flags for each way to read it.
+func withAdvice(err error) error {
+	doubt, ok := errors.AsType[*table.Doubt](err)
+	if !ok || len(doubt.Alternatives) == 0 {
+		return err
+	}
+	advice := "\nAdd one of these:"
+	if len(doubt.Alternatives) == 1 {
+		advice = "\nAdd:"
+	}
+	for _, alternative := range doubt.Alternatives {
+		var words []string
+		for _, choice := range alternative.Choices {
+			words = append(words, "--"+columnFlagName, shellWord(choice.String()))
+		}
+		if alternative.Unit != "" {
+			words = append(words, "--unit", alternative.Unit)
+		}
+		advice += "\n  " + strings.Join(words, " ") + "   # " + alternative.Meaning
+	}
+	return fmt.Errorf("%w%s", err, advice)
+}

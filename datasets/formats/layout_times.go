@@ -1,0 +1,350 @@
+package formats
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/perfkit/perfkit/internal/table"
+	"github.com/perfkit/perfkit/internal/units"
+)
+
+// timeColumn gives a time for each row. A table may have one for each target, repeat or size.
+type timeColumn struct {
+	parts  []*table.Column // whose sum it is; or one column of rates
+	rate   bool
+	target string
+	size   int64
+}
+
+var (
+	// repeatSuffix ends the title of one repeat. In capitals, T4 is a GPU.
+	repeatSuffix = regexp.MustCompile(`(?:^|[ _.-]+)(?:(?i:run|rep|repeat|repetition|trial|sample|iteration|time)|t)` +
+		`[ _#-]*\d+$`)
+	averageWord = regexp.MustCompile(`(?i)^(?:mean|avg|average|median)[ _.-]+|[ _.-]+(?:mean|avg|average|median)$`)
+
+	phaseWords = strings.Fields("h2d d2h htod dtoh transfer setup init teardown alloc compile upload download " +
+		"overhead warmup queue wait user sys system preprocess postprocess")
+	hardwareWords = strings.Fields("cpu gpu fpga tpu npu")
+)
+
+func hasWord(c *table.Column, list ...string) bool {
+	return slices.ContainsFunc(c.Words(), func(word string) bool { return slices.Contains(list, word) })
+}
+
+// setTimes makes the columns the times. If they are several, each names a target, or is a repeat.
+func (l *layout) setTimes(role table.Role, columns []*table.Column) {
+	l.table.Give(role, columns...)
+	for _, c := range columns {
+		if c.AddedTo != nil {
+			continue
+		}
+		added := table.Where(columns, func(part *table.Column) bool { return part.AddedTo == c })
+		column := timeColumn{parts: append([]*table.Column{c}, added...), rate: c.Role == table.Rate.Name}
+		var names []string
+		for _, part := range column.parts {
+			names = append(names, targetOf(part))
+		}
+		column.target = strings.Join(names, "+")
+		l.times = append(l.times, column)
+	}
+	if len(l.times) == 1 {
+		l.times[0].target = ""
+	}
+}
+
+// targetOf names the target of a column of times: cpu for "cpu_mean_ms" and "cpu run 2".
+func targetOf(c *table.Column) string {
+	name, _ := c.Split()
+	if c.TimeUnit() == 0 && !c.Holds(table.Times) && !c.IsRate() {
+		name = c.Title
+	}
+	return strings.TrimSuffix(averageWord.ReplaceAllString(repeatSuffix.ReplaceAllString(name, ""), ""), "_total")
+}
+
+// takeStatedTimes finds the times by the user's word, by a title such as "elapsed", or by their units.
+func (l *layout) takeStatedTimes() error {
+	t := l.table
+	if l.times != nil {
+		return nil
+	}
+	if chosen := append(t.With(timeRole), t.With(table.Rate)...); len(chosen) > 0 {
+		t.RatesByCaption(t.With(table.Rate), false)
+		for _, c := range t.With(timeRole) {
+			if c.Holds(table.Rates) { // a rate is never a time, and nobody has said that it counts calls
+				c.Role, c.Chosen = table.Rate.Name, false
+			}
+		}
+		l.setTimes(timeRole, chosen)
+		return nil
+	}
+	stated := table.Where(t.Free(table.Times), func(c *table.Column) bool { return !c.Unsure })
+	titled := t.Candidates(timeRole)
+	if at := slices.IndexFunc(titled, func(c *table.Column) bool { return slices.Contains(stated, c) }); at >= 0 {
+		l.setTimes(timeRole, titled[at:at+1])
+		return nil
+	}
+	if len(titled) > 0 && !(titled[0].IsAverage() && t.CaptionSaysRates(l.opts.Unit != 0)) {
+		return l.takeBareTime(titled[0], stated)
+	}
+	columns, err := t.SideBySide(table.Times)
+	if err != nil || len(columns) == 0 {
+		return err
+	}
+	return l.takeSideBySide(columns)
+}
+
+// takeBareTime takes a column such as "time" whose title states no unit. It may as well be the time of day.
+func (l *layout) takeBareTime(c *table.Column, stated []*table.Column) error {
+	ofDay := c.Unsure && isCalled(c.Title, []string{"time", "t"})
+	if !ofDay && (len(stated) == 0 || l.opts.Unit != 0 || c.Unsure) {
+		l.setTimes(timeRole, []*table.Column{c})
+		return nil
+	}
+	doubt := table.Doubtf("%q may say how long a run took, or when it was made", c.Title)
+	doubt.Offer("if it says how long", timeRole.Of(c)...)
+	if len(stated) > 0 {
+		doubt.Offer("if the times are in "+table.Titles(stated), table.Ignore.Of(c)...)
+	}
+	return l.table.Errorf("%w", doubt)
+}
+
+// takeSideBySide takes columns of times that are targets or repeats, and tells them from the phases of a total.
+func (l *layout) takeSideBySide(all []*table.Column) error {
+	columns := table.Where(all, func(c *table.Column) bool {
+		return !slices.ContainsFunc(all, func(other *table.Column) bool { return other != c && standsFor(other, c) })
+	})
+	repeats := !slices.ContainsFunc(columns, func(c *table.Column) bool { return targetOf(c) != "" })
+	phases := table.Where(columns, func(c *table.Column) bool { return hasWord(c, phaseWords...) })
+	machines := table.Where(all, func(c *table.Column) bool { return hasWord(c, hardwareWords...) })
+	switch {
+	case len(columns) == 1 && columns[0].Subject() == "" && len(all) > 2 && len(machines) == len(all)-1:
+		doubt := table.Doubtf("%s may be machines, or the parts of %q", table.Titles(machines), columns[0].Title)
+		doubt.Offer("if they are machines", timeRole.Of(machines...)...)
+		return l.table.Errorf("%w", doubt.Offer("if they are its parts", timeRole.Of(columns[0])...))
+	case len(columns) == 1 || repeats || l.target == nil && len(phases) == 0:
+		l.setTimes(timeRole, columns)
+		return nil
+	}
+	doubt, sum := table.Doubtf("%s all hold times, and may be the phases of one run", table.Titles(columns)), ""
+	for _, choice := range timeRole.Of(columns...) {
+		sum += "+" + choice.Title
+	}
+	doubt.Offer("if a run takes their sum", table.Choice{Role: timeRole.Name, Title: sum[1:]})
+	doubt.Offer("if each is a target", timeRole.Of(columns...)...)
+	for _, c := range columns {
+		doubt.Offer(fmt.Sprintf("if only %q counts", c.Title), timeRole.Of(c)...)
+	}
+	return l.table.Errorf("%w", doubt)
+}
+
+// standsFor reports whether a leaves nothing for b to say: a total does for its phases, and a mean for a median.
+func standsFor(a, b *table.Column) bool {
+	if hasWord(a, "total") && !hasWord(b, "total") {
+		return strings.HasPrefix(b.Subject()+" ", a.Subject()+" ") || a.Subject() == ""
+	}
+	return a.Subject() == b.Subject() && hasWord(b, "median", "p50") && !hasWord(a, "median", "p50")
+}
+
+// takeOtherTimes falls back on bare numbers in the user's unit, then a minimum or a percentile, then rates.
+func (l *layout) takeOtherTimes() error {
+	t := l.table
+	if l.times != nil {
+		return nil
+	}
+	extremes := table.Where(t.Free(table.Quantiles), func(c *table.Column) bool {
+		_, unit := c.Split()
+		_, err := units.ParseTimeUnit(unit)
+		return err == nil
+	})
+	t.Give(table.By, l.parameters()...)
+	if len(t.Free(table.Rates)) == 0 {
+		t.RatesByCaption(t.Free(table.Numbers), l.opts.Unit != 0)
+	}
+	rates := t.Free(table.Rates)
+	bare, err := t.SideBySide(table.Numbers)
+	bare = table.Where(bare, func(c *table.Column) bool { return !c.IsEmpty() })
+	switch {
+	case l.opts.Unit != 0 && err != nil:
+		return err
+	case l.opts.Unit != 0 && len(bare) > 0 && !t.IsNumbered():
+		return l.takeSideBySide(bare)
+	case len(extremes) == 1 && !slices.ContainsFunc(rates, func(c *table.Column) bool { return isWorkOf(l.size, c) }):
+		l.setTimes(timeRole, extremes)
+	case len(extremes) > 0:
+		return l.whichTime(append(extremes, rates...))
+	case len(rates) > 0:
+		return l.takeRates(rates)
+	case err != nil:
+		return err
+	case len(bare) == 0 || len(bare) > 1 && t.IsNumbered():
+		return l.whichTime(t.Free(table.Numbers | table.Quantiles))
+	default:
+		return l.takeSideBySide(bare)
+	}
+	return nil
+}
+
+func (l *layout) whichTime(columns []*table.Column) error {
+	doubt := table.Doubtf(`no column is called "seconds" or "time (ms)": the header has %s`,
+		table.Titles(l.table.Columns))
+	if others := l.table.Free(table.Others); len(others) > 0 {
+		doubt.Cause += fmt.Sprintf(", and %q is not in the unit of one call's time", others[0].Title)
+	}
+	for _, c := range columns {
+		doubt.Offer(fmt.Sprintf("if %q holds the time", c.Title), timeRole.Of(c)...)
+	}
+	return l.table.Errorf("%w", doubt)
+}
+
+// takeRates takes rates in one unit as those of several targets. Rates in several units measure the same runs.
+func (l *layout) takeRates(rates []*table.Column) error {
+	work, scale := rates[0].RateUnit()
+	if !slices.ContainsFunc(rates, func(c *table.Column) bool { w, s := c.RateUnit(); return w != work || s != scale }) {
+		l.setTimes(table.Rate, rates)
+		return nil
+	}
+	doubt := table.Doubtf("%s hold rates, and no column holds times", table.Titles(rates))
+	for _, c := range rates {
+		doubt.Offer(fmt.Sprintf("to work out the times from %q", c.Title), table.Rate.Of(c)...)
+	}
+	return l.table.Errorf("%w", doubt)
+}
+
+// checkTimes finds all else that it takes to turn the columns' numbers into the seconds of one call.
+func (l *layout) checkTimes() error {
+	t := l.table
+	var bare, rates []*table.Column
+	for _, column := range l.times {
+		for _, c := range column.parts {
+			switch {
+			case column.rate && len(column.parts) > 1:
+				return t.Errorf("%q holds rates, which do not add up to a time", c.Title)
+			case column.rate:
+				rates = append(rates, c)
+			case c.TimeUnit() == 0 && !c.HasUnits() && !c.IsEmpty():
+				bare = append(bare, c)
+			}
+		}
+	}
+	if len(rates) > 0 {
+		if len(bare) == 0 && l.opts.Unit != 0 {
+			return t.Errorf("%q holds rates, so a unit of time does not apply to it", rates[0].Title)
+		}
+		if err := l.takeWork(rates); err != nil {
+			return err
+		}
+	}
+	if len(bare) > 0 {
+		if err := l.takeUnit(bare); err != nil {
+			return err
+		}
+	}
+	return l.takeIterations()
+}
+
+// takeUnit finds the unit of bare times: in a column, the options or the caption.
+func (l *layout) takeUnit(bare []*table.Column) error {
+	t := l.table
+	if c := t.Lookup(table.Unit); c != nil && (c.Chosen || l.opts.Unit == 0 || holdsUnits(t, c)) {
+		l.unit = t.Take(table.Unit)
+		return nil
+	}
+	switch caption := t.CaptionUnit(); {
+	case l.times[0].size > 0 && t.CaptionSaysRates(l.opts.Unit != 0):
+		return t.Errorf("the text above the table says that it holds rates, not times: " +
+			"give it a row for each size, or convert them to times")
+	case l.opts.Unit != 0:
+	case caption != "":
+		for _, c := range bare {
+			c.Unit = caption
+		}
+		t.Remarks = append(t.Remarks, fmt.Sprintf("times in %s, as the text above the table says", caption))
+	default:
+		doubt := table.Doubtf("the column %q states no unit of time", bare[0].Title).OfferUnits(bare)
+		for _, c := range bare {
+			if len(bare) > 1 && !c.Chosen && l.times[0].size == 0 {
+				doubt.Offer(fmt.Sprintf("if only %q holds times", c.Title), timeRole.Of(c)...)
+			}
+		}
+		return t.Errorf("%w", doubt)
+	}
+	return nil
+}
+
+func holdsUnits(t *table.Table, c *table.Column) bool {
+	return slices.ContainsFunc(t.Head(), func(row table.Row) bool {
+		_, err := units.ParseTimeUnit(row.Text(c))
+		return err == nil || strings.Contains(row.Text(c), "/")
+	})
+}
+
+// isWorkOf reports whether c counts what the rates do, as "bytes" does for MB/s.
+func isWorkOf(c, rates *table.Column) bool {
+	work, _ := rates.RateUnit()
+	return hasWord(c, work, work+"s") || work == table.ByteWork && c.Holds(table.Bytes) && !c.Guessed
+}
+
+// takeWork finds what the rates are rates of: a time is the work of one call over the rate.
+func (l *layout) takeWork(rates []*table.Column) error {
+	t := l.table
+	for _, c := range rates {
+		if _, scale := c.RateUnit(); scale == 0 {
+			return t.Errorf("%w", table.RateDoubt(rates...))
+		}
+	}
+	work, _ := rates[0].RateUnit()
+	ofCalls := work != table.ByteWork && work != table.FlopWork
+	if l.work = t.Column(table.Work); l.work != nil || ofCalls && rates[0].Chosen {
+		return nil
+	}
+	names := func(c *table.Column) bool { return isWorkOf(c, rates[0]) }
+	if names(l.size) {
+		l.work = l.size
+		t.Give(table.Work, l.work)
+		return nil
+	}
+	doubt := table.Doubtf("%q holds rates, not times, and no column is known to hold the work of one call",
+		rates[0].Title)
+	if ofCalls {
+		doubt.Offer("if it counts calls, made one after another: a call takes 1 / rate", table.Rate.Of(rates...)...)
+	}
+	counted := map[bool]string{false: work + "s", true: "work"}[work == "1"]
+	for _, c := range append(table.Where(t.Free(amounts), names), l.size) {
+		if c != l.size || work != table.FlopWork {
+			meaning := fmt.Sprintf("if %q is the %s of one call, which then takes that / rate", c.Title, counted)
+			doubt.Offer(meaning, table.Work.Of(c)...)
+		}
+	}
+	if doubt.Alternatives == nil {
+		doubt.Cause += `: add one called "flop"`
+	}
+	return t.Errorf("%w", doubt)
+}
+
+// takeIterations asks whether a total is that of several calls.
+func (l *layout) takeIterations() error {
+	t := l.table
+	if l.iterations = t.Column(table.Iterations); l.iterations != nil && l.times[0].rate {
+		return t.Errorf("a rate is not divided by %q: leave out its role", l.iterations.Title)
+	}
+	total, counts := l.times[0].parts[0], t.Candidates(table.Iterations)
+	if l.iterations != nil || l.times[0].rate || !hasWord(total, "total") || len(counts) == 0 {
+		return nil
+	}
+	doubt := table.Doubtf("%q may be the time of one call, or of as many as %q counts", total.Title, counts[0].Title)
+	doubt.Offer("if it is the time of that many calls", table.Iterations.Of(counts[0])...)
+	return t.Errorf("%w", doubt.Offer("if it is the time of one call", table.Ignore.Of(counts...)...))
+}
+
+// perCall turns a column's seconds, or its work a second, into the seconds of one call. 0 stands for no time.
+func (c *timeColumn) perCall(value, work, iterations float64) float64 {
+	switch {
+	case value == 0 || iterations == 0:
+		return 0
+	case c.rate:
+		return work / value
+	}
+	return value / iterations
+}

@@ -1,0 +1,215 @@
+package formats
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/table"
+	"github.com/perfkit/perfkit/internal/units"
+)
+
+const batchRows = 8192
+
+// parquetRows feeds a collector from row groups.
+type parquetRows struct {
+	*collector
+	words *words
+	read  int64
+
+	titles  []string // of the columns that are read
+	cursors []interface {
+		advance(n int) error
+		close()
+	}
+	keys                 []*cursor[int32]
+	times                [][]*cursor[float64] // the parts of each
+	unit                 *cursor[int32]
+	work, iterations     *cursor[float64]
+	status, timer, cause *cursor[int32]
+	size                 *cursor[float64]
+	wall, cpu, peak      *cursor[float64]
+	start                *cursor[int64]
+}
+
+func openCursor[T any](
+	p *parquetRows, group parquet.RowGroup, column *table.Column, decoderFor func(parquet.Type) decoder[T],
+) *cursor[T] {
+	c := &cursor[T]{}
+	if column != nil {
+		chunk := group.ColumnChunks()[column.Index]
+		c.pages, c.title, c.decode = chunk.Pages(), column.Title, decoderFor(chunk.Type())
+		p.titles = append(p.titles, column.Title)
+	}
+	p.cursors = append(p.cursors, c)
+	return c
+}
+
+// open points the cursors at a row group, and reads nothing yet.
+func (p *parquetRows) open(group parquet.RowGroup) {
+	l := p.layout
+	text := func(column *table.Column) *cursor[int32] { return openCursor(p, group, column, p.words.decoder) }
+	number := func(column *table.Column) *cursor[float64] { return openCursor(p, group, column, numberDecoder) }
+	p.titles, p.cursors, p.keys, p.times = nil, nil, nil, nil
+	for _, column := range p.keyColumns() {
+		p.keys = append(p.keys, text(column))
+	}
+	for _, column := range l.times {
+		var parts []*cursor[float64]
+		for _, part := range column.parts {
+			parts = append(parts, number(part))
+		}
+		p.times = append(p.times, parts)
+	}
+	p.unit, p.work, p.iterations = text(l.unit), number(l.work), number(l.iterations)
+	p.status, p.timer, p.cause = text(l.status), text(l.timer), text(l.cause)
+	p.size, p.wall, p.cpu, p.peak = number(l.size), number(l.wall), number(l.cpu), number(l.peak)
+	p.start = openCursor(p, group, l.start, nanosecondDecoder)
+}
+
+func (p *parquetRows) addGroup(rows int64) error {
+	defer func() {
+		for _, c := range p.cursors {
+			c.close()
+		}
+	}()
+	for left := rows; left > 0; left -= batchRows {
+		n := int(min(left, batchRows))
+		for _, c := range p.cursors {
+			if err := c.advance(n); err != nil {
+				return input.At(p.Path, 0, "%w", err)
+			}
+		}
+		batch := p.newChunk()
+		if err := p.fill(batch, n); err != nil {
+			return input.At(p.Path, 0, "row %d: %w", p.read+1, err)
+		}
+		if err := p.merge(batch); err != nil {
+			return err
+		}
+		for k, column := range p.keyColumns() {
+			if column == nil && p.keys[k].pages != nil { // or each of its ids would stay in p.words
+				p.keys[k].close()
+				*p.keys[k] = cursor[int32]{}
+			}
+		}
+	}
+	return nil
+}
+
+// fill puts the cursors' n rows in a chunk.
+func (p *parquetRows) fill(batch *chunk, n int) (err error) {
+	l, keys := p.layout, make([]string, len(p.keys))
+	factors := make([][]float64, len(l.times)) // the unit of each part, if its title states one
+	for t, column := range l.times {
+		for _, part := range column.parts {
+			_, scale := part.RateUnit()
+			factors[t] = append(factors[t], cmp.Or(part.TimeUnit(), scale))
+		}
+	}
+	prefix, s := l.size.SizePrefix(), scales{unit: l.opts.Unit, work: 1, iterations: 1}
+	hasDetails := holdsAny(p.start) || holdsAny(p.timer) || holdsAny(p.cause) ||
+		holdsAny(p.wall) || holdsAny(p.cpu) || holdsAny(p.peak)
+	var group int
+	var run waitingRow
+	var detail *datasets.Detail
+	for i, size := range p.size.batch[:n] {
+		if i == 0 || slices.ContainsFunc(p.keys, func(c *cursor[int32]) bool { return c.batch[i] != c.batch[i-1] }) {
+			for k, c := range p.keys {
+				keys[k] = p.words.texts[c.batch[i]]
+			}
+			if group, err = batch.groupOf(keys); err != nil {
+				return err
+			}
+		}
+		if i == 0 || p.status.batch[i] != p.status.batch[i-1] {
+			if run.status, err = p.layout.parseStatus(p.words.texts[p.status.batch[i]]); err != nil {
+				return err
+			}
+		}
+		if i == 0 || size != p.size.batch[i-1] {
+			if run.size, err = wholeSize(size, prefix, p.opts.SizeBase); err != nil {
+				return err
+			}
+		}
+		if hasDetails {
+			detail = p.detailAt(i)
+		}
+		if l.unit != nil || l.work != nil || l.iterations != nil {
+			if s, err = p.scalesAt(i); err != nil {
+				return err
+			}
+		}
+		for t, parts := range p.times {
+			column, sum, own := &l.times[t], 0.0, run
+			for k, part := range parts {
+				if column.rate {
+					sum = part.batch[i] * factors[t][k]
+				} else {
+					sum += table.InSeconds(part.batch[i], cmp.Or(factors[t][k], s.unit))
+				}
+			}
+			own.group, own.size = int32(group+t), cmp.Or(column.size, run.size)
+			own.seconds = column.perCall(sum, s.work, s.iterations)
+			if err := batch.add(own, detail); err != nil {
+				return err
+			}
+		}
+		p.read++
+	}
+	return nil
+}
+
+func holdsAny[T comparable](c *cursor[T]) bool {
+	var zero T
+	return c.pages != nil && slices.ContainsFunc(c.batch, func(value T) bool { return value != zero })
+}
+
+func (p *parquetRows) scalesAt(i int) (s scales, err error) {
+	l := p.layout
+	s = scales{unit: l.opts.Unit, work: 1, iterations: 1}
+	if l.iterations != nil {
+		s.iterations = p.iterations.batch[i]
+	}
+	if l.unit != nil {
+		if s.unit, err = units.ParseTimeUnit(p.words.texts[p.unit.batch[i]]); err != nil {
+			return s, err
+		}
+	}
+	if l.work != nil {
+		var work int64
+		work, err = wholeSize(p.work.batch[i], l.work.SizePrefix(), l.opts.SizeBase)
+		s.work = float64(work)
+	}
+	return s, err
+}
+
+func (p *parquetRows) detailAt(i int) *datasets.Detail {
+	start, timer, cause := p.start.batch[i], p.timer.batch[i], p.cause.batch[i]
+	wall, cpu, peak := p.wall.batch[i], p.cpu.batch[i], p.peak.batch[i]
+	if start == 0 && timer == 0 && cause == 0 && wall == 0 && cpu == 0 && peak == 0 {
+		return nil
+	}
+	detail := &datasets.Detail{
+		WallSeconds: wall, CPUSeconds: cpu, PeakBytes: int64(peak),
+		Timer: datasets.Timer(p.words.texts[timer]), Cause: p.words.texts[cause],
+	}
+	if start != 0 {
+		detail.Start = time.Unix(0, start).UTC()
+	}
+	return detail
+}
+
+// wholeSize turns a number in the given unit, such as "Ki", into a size. It passes 0 through.
+func wholeSize(value float64, prefix string, base int64) (int64, error) {
+	if value == 0 || prefix == "" && value > 0 && value <= units.MaxSize && value == math.Trunc(value) {
+		return int64(value), nil
+	}
+	return units.ParseSizeBase(strconv.FormatFloat(value, 'f', -1, 64)+prefix, base)
+}

@@ -1,0 +1,140 @@
+package table
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+)
+
+// Assign is [Table.Choose] and then [Table.TakeAll].
+func (t *Table) Assign(roles ...Role) error {
+	if err := t.Choose(roles...); err != nil {
+		return err
+	}
+	return t.TakeAll(roles...)
+}
+
+// TakeAll is [Table.Take] for each role. It fails if a required role finds no column.
+func (t *Table) TakeAll(roles ...Role) error {
+	for _, role := range roles {
+		t.Take(role)
+	}
+	for _, role := range roles {
+		if role.required && t.Column(role) == nil {
+			return t.missing(role, roles)
+		}
+	}
+	return nil
+}
+
+// Column returns the first column that has the role, or nil.
+func (t *Table) Column(role Role) *Column {
+	if role.Name == Work.Name {
+		return t.work
+	}
+	if all := t.With(role); len(all) > 0 {
+		return all[0]
+	}
+	return nil
+}
+
+// With returns the columns that have the role.
+func (t *Table) With(role Role) []*Column {
+	return Where(t.Columns, func(c *Column) bool { return c.Role == role.Name })
+}
+
+// Free returns the columns that have no role and hold one of the quantities.
+func (t *Table) Free(set Quantity) []*Column {
+	return Where(t.Columns, func(c *Column) bool { return c.Role == "" && c.Holds(set) })
+}
+
+// Where returns the columns that pass the test, in a slice of their own.
+func Where(columns []*Column, test func(*Column) bool) []*Column {
+	return slices.DeleteFunc(slices.Clone(columns), func(c *Column) bool { return !test(c) })
+}
+
+// Candidates returns the free columns that could take the role by their titles, best first.
+func (t *Table) Candidates(role Role) []*Column {
+	found := Where(t.Columns, func(c *Column) bool { return c.Role == "" && role.IsTitle(c) && role.suits(c) })
+	slices.SortStableFunc(found, func(a, b *Column) int { return cmp.Compare(role.rank(a), role.rank(b)) })
+	return found
+}
+
+// Lookup returns the column that has the role or that [Table.Take] would give it, or nil.
+func (t *Table) Lookup(role Role) *Column {
+	if all := append(t.With(role), t.Candidates(role)...); len(all) > 0 {
+		return all[0]
+	}
+	return nil
+}
+
+// Take gives the role to its best candidate, unless a column has it already. It returns that column, or nil.
+func (t *Table) Take(role Role) *Column {
+	c := t.Lookup(role)
+	if c != nil {
+		t.Give(role, c)
+	}
+	return c
+}
+
+// Give gives the role to the columns. Each then has the unit that its title states in any way, as "time_ms" does.
+func (t *Table) Give(role Role, columns ...*Column) {
+	for _, c := range columns {
+		if role.Name == Work.Name {
+			t.work = c
+		} else if c.Role == "" {
+			c.Role, c.usual = role.Name, len(role.titles) > 0 && c.Title == role.titles[0]
+		}
+		if _, unit := c.Split(); c.Unit == "" && !c.Holds(Rates) && role.holds != labels && !t.Labelled {
+			c.Unit = unit
+		}
+	}
+}
+
+// missing asks which column has a role that no title gives. If the first row may be data, it asks for the
+// numbers of all the required roles among others.
+func (t *Table) missing(role Role, others []Role) error {
+	if t.IsNumbered() || t.MayLackHeader() {
+		return t.Errorf("%w", t.NoHeader(others...))
+	}
+	doubt := Doubtf("no column is called %q: the header has %s", role.titles[0], Titles(t.Columns))
+	for _, c := range t.Free(role.holds &^ IDs) {
+		if role.suits(c) && !c.IsEmpty() {
+			doubt.Offer(fmt.Sprintf("if %q holds the %s", c.Title, role.Name), role.Of(c)...)
+		}
+	}
+	return t.Errorf("%w", doubt)
+}
+
+// NoHeader asks for the numbers of the columns of those roles that are required, and not yet given.
+func (t *Table) NoHeader(roles ...Role) *Doubt {
+	var choices []Choice
+	for _, role := range roles {
+		if c := t.Column(role); role.required && (c == nil || !c.Chosen) {
+			choices = append(choices, Choice{role.Name, "NUMBER"})
+		}
+	}
+	return Doubtf("the table seems to have no header").Offer("the first column is number 1", choices...)
+}
+
+// Of returns the choices that give the role to the columns.
+func (r Role) Of(columns ...*Column) []Choice {
+	choices := make([]Choice, len(columns))
+	for i, c := range columns {
+		choices[i] = Choice{r.Name, c.label()}
+	}
+	return choices
+}
+
+// In returns the choices that give the role, and a unit, to the columns.
+func (r Role) In(unit string, columns ...*Column) []Choice {
+	choices := r.Of(columns...)
+	for i := range choices {
+		choices[i].Title += " (" + unit + ")"
+	}
+	return choices
+}
+
+// label is the column's title, or else its number.
+func (c *Column) label() string { return cmp.Or(c.Title, strconv.Itoa(c.Index+1)) }

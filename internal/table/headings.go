@@ -1,0 +1,65 @@
+package table
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// HeadingTitle is the title of the column that a table gets when it is several, each under its own heading.
+const HeadingTitle = "heading"
+
+// repeatHeading matches what stands above the same table of another run.
+var repeatHeading = regexp.MustCompile(
+	`(?i)^(run|rep|repeat|repetition|trial|round|attempt)\W*\d|\d{4}-\d\d-\d\d|\d:\d\d`)
+
+// headingOf returns the text of a comment or a lone cell, if it may name the table below it.
+func headingOf(cells []string) string {
+	if extent(cells) != 1 && !isComment(cells) {
+		return ""
+	}
+	text := strings.Trim(strings.Join(cells, " "), "#`: \t")
+	if repeatHeading.MatchString(text) {
+		return ""
+	}
+	return text
+}
+
+// joinHeaded looks for the header again under another heading. If it is there, it reads the whole
+// table and adds a column that holds each row's heading.
+func (t *Table) joinHeaded() error {
+	headingAt := func(i int) string {
+		if i+1 < len(t.head) && len(t.header) > 1 && t.isHeader(t.head[i+1].cells) {
+			return headingOf(t.head[i].cells)
+		}
+		return ""
+	}
+	differ := false
+	for i := range t.head {
+		differ = differ || headingAt(i) != "" && headingAt(i) != t.heading
+	}
+	if !differ || t.heading == "" {
+		return nil
+	}
+	if err := t.readAhead(MaxWorkbookCells / len(t.header)); err != nil {
+		return err
+	}
+	if !t.whole {
+		return t.Errorf("too many rows for a file of several tables: save each table as a file of its own")
+	}
+	heading, width := t.heading, len(t.header)
+	var rows []record
+	for i, rec := range t.head {
+		if next := headingAt(i); next != "" {
+			heading = next
+		} else if !t.holdsNoData(rec.cells) {
+			if err := t.checkWidth(rec, width); err != nil {
+				return err
+			}
+			rec.cells = append(append(rec.cells, make([]string, width)...)[:width], heading)
+			rows = append(rows, rec)
+		}
+	}
+	t.head, t.header = rows, append(slices.Clone(t.header), HeadingTitle)
+	return nil
+}
