@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"github.com/perfkit/perfkit/internal/input"
@@ -55,15 +54,8 @@ func (id criterionID) series() series {
 			s.parameters = append(s.parameters, p)
 		}
 	}
-	s.count(id.Throughput)
+	s.setCounters(id.Throughput)
 	return s
-}
-
-// count takes what the benchmark says that a call works on.
-func (s *series) count(throughput criterionThroughput) {
-	if s.counters = throughput; len(throughput) > 0 {
-		s.work, _ = strconv.ParseFloat(throughput[0].value, 64)
-	}
 }
 
 // criterionThroughput is {"Bytes": 8}, or {"ElementsAndBytes": {"elements": 1, "bytes": 8}} with the elements first.
@@ -183,7 +175,7 @@ func (r *reading) readCargoCriterion(data []byte) error {
 		parts := strings.Split(m.ID, "/")
 		s := series{name: parts[0], parameters: pathParameters(parts[1:], "="), line: line}
 		if len(m.Throughput) > 0 {
-			s.count(criterionThroughput{{key: m.Throughput[0].Unit, value: string(m.Throughput[0].Count)}})
+			s.setCounters(criterionThroughput{{key: m.Throughput[0].Unit, value: string(m.Throughput[0].Count)}})
 		}
 		if !s.addBatches(m.Totals, m.Counts, unit) {
 			return input.At(r.Path, line, "measured_values and iteration_count are missing or differ in length")

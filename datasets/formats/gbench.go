@@ -116,9 +116,13 @@ func (r *reading) addGoogleRows(rows []googleRow, context googleContext) error {
 }
 
 func (row googleRow) addTo(s *series, metric string) error {
-	s.counters = slices.DeleteFunc(namedParameters(row.fields), func(p parameter) bool {
-		return p.value == "" || slices.Contains(googleFields, p.key)
-	})
+	counters := map[string]looseText{}
+	for name, value := range row.fields {
+		if value != "" && !slices.Contains(googleFields, name) {
+			counters[name] = value
+		}
+	}
+	s.setCounters(namedParameters(counters))
 	switch {
 	case strings.EqualFold(row.get("error_occurred"), "true"):
 		s.addFailure(row.get("error_message"))

@@ -3,7 +3,6 @@ package formats
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -83,12 +82,11 @@ func goSeries(name goName, run goRun) series {
 // goName is a benchmark's name, and the GOMAXPROCS that it ran with.
 type goName struct{ path, procs string }
 
-var goSuffix = regexp.MustCompile(`^(.*)-(\d+)$`)
-
 // cutProcs splits a name as benchstat does. go test prints no suffix for 1.
 func cutProcs(name string) goName {
-	if match := goSuffix.FindStringSubmatch(name); match != nil {
-		return goName{match[1], match[2]}
+	rest := strings.TrimRight(name, "0123456789")
+	if path, ok := strings.CutSuffix(rest, "-"); ok && rest != name {
+		return goName{path, name[len(rest):]}
 	}
 	return goName{name, "1"}
 }

@@ -3,6 +3,7 @@ package formats
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -20,10 +21,8 @@ type goRun struct {
 const goFail = "--- FAIL: "
 
 var (
-	// goValues is what follows a name: the iterations, then values with their units. Log output may come before it.
-	goValues = regexp.MustCompile(`\d\s+(?:[\d.e+-]+|NaN) \S+/op\b.*`)
-	goCrash  = regexp.MustCompile(`^(panic: |fatal error: |signal: |exit status \d|\*\*\* Test killed|SIG[A-Z]+: )`)
-	goFrame  = regexp.MustCompile(`^\S*?\.(Benchmark\w*)[.(]`)
+	goCrash = regexp.MustCompile(`^(panic: |fatal error: |signal: |exit status \d|\*\*\* Test killed|SIG[A-Z]+: )`)
+	goFrame = regexp.MustCompile(`^\S*?\.(Benchmark\w*)[.(]`)
 )
 
 // goLog follows go test's output. That prints a name, runs the benchmark and then prints
@@ -108,7 +107,7 @@ func (g *goLog) cutName(line string) string {
 	}
 	name := strings.Fields(line[at:])[0]
 	rest := strings.TrimLeft(line[at+len(name):], " ")
-	isResult := len(rest) > 0 && isDigit(rest[0]) && goValues.MatchString(rest) // the tabs have become spaces
+	isResult := len(rest) > 0 && isDigit(rest[0]) && goValues(rest) != nil // the tabs have become spaces
 	isWord := len(name) > len("Benchmark") && name[len("Benchmark")] >= 'a' && name[len("Benchmark")] <= 'z'
 	if isWord || !strings.HasPrefix(rest, "\t") && (at > 0 || rest != "" && !isResult) {
 		return line
@@ -120,9 +119,24 @@ func (g *goLog) cutName(line string) string {
 	return strings.TrimSpace(rest)
 }
 
+// goValues returns the iterations and then values with their units, or nil. Log output may come before them.
+func goValues(text string) []string {
+	words := strings.Fields(text)
+	if !slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(word, "/op") }) {
+		return nil
+	}
+	for i := 0; i+2 < len(words); i++ {
+		if _, err := strconv.ParseFloat(words[i+1], 64); err == nil && isDigit(words[i][len(words[i])-1]) &&
+			!isDigit(words[i+2][0]) && strings.Contains(words[i+2], "/") {
+			return words[i:]
+		}
+	}
+	return nil
+}
+
 // readValues takes the results of the running benchmark, if the text holds them.
 func (g *goLog) readValues(text string) bool {
-	words := strings.Fields(goValues.FindString(text))
+	words := goValues(text)
 	if len(words) == 0 {
 		return false
 	}
@@ -149,7 +163,7 @@ func (g *goLog) readValues(text string) bool {
 
 // readUnnamedValues warns of results that no name came before.
 func (g *goLog) readUnnamedValues(text string) bool {
-	found := strings.Contains(text, " ns/op") && goValues.MatchString(text)
+	found := strings.Contains(text, " ns/op") && goValues(text) != nil
 	if found {
 		g.warnOfLine(g.line)
 	}

@@ -141,7 +141,11 @@ func finiteOrZero(number float64) float64 {
 type looseText string
 
 func (t *looseText) UnmarshalJSON(value []byte) error {
-	if value[0] == '"' {
+	switch {
+	case !bytes.ContainsAny(value, `\[{`):
+		*t = looseText(bytes.Trim(value, `"`))
+		return nil
+	case value[0] == '"':
 		return json.Unmarshal(value, (*string)(t))
 	}
 	var compact bytes.Buffer

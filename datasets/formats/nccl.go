@@ -12,12 +12,12 @@ import (
 )
 
 var (
-	ncclHeader = sign("busbw", `#\s+size\s+count\s+type\s.*time\s+algbw\s+busbw`)
+	ncclHeader = sign("busbw", `\bsize\s+count\s+type\s.*time\s+algbw\s+busbw`)
 	// ncclRank is what mpirun --tag-output and srun --label put before each line.
 	ncclRank   = regexp.MustCompile(`^\s*(\[[\d,]+\]<stdout>:|\d+: )`)
 	ncclName   = regexp.MustCompile(`^# Collective test starting: (\S+)`)
 	ncclDevice = regexp.MustCompile(`^#\s+Rank\s+(\d+) .*\[\S+\] (.+)$`)
-	ncclUnit   = regexp.MustCompile(`^#\s+\(B\)\s+\(elements\)\s+\((\S+)\)`)
+	ncclUnit   = regexp.MustCompile(`^#?\s*\(B\)\s+\(elements\)\s+\((\S+)\)`)
 )
 
 // ncclTest is the output of one of the nccl-tests, as far as it has been read.
@@ -51,7 +51,7 @@ func (r *reading) readNCCL(data []byte) error {
 				return input.At(r.Path, number, "%w", err)
 			}
 		} else if ncclHeader.matches(raw) {
-			test.setColumns(strings.Fields(line[strings.IndexByte(line, '#')+1:]), metric == "in-place")
+			test.setColumns(strings.Fields(line[max(0, strings.Index(line, "size")):]), metric == "in-place")
 		} else if test.columns != nil && len(cells) > 2 && isNumeric(cells[0]) && isNumeric(cells[1]) {
 			r.addNCCLRow(test, cells, number)
 		}

@@ -2,6 +2,7 @@ package formats
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -32,6 +33,8 @@ var nvbenchTags = map[string][]string{
 	"batch": {"nv/batch/time/gpu/mean"},
 }
 
+var nvbenchFirstLayout = regexp.MustCompile(`"states":\s*\{`)
+
 // readNVBench reads --json. Its times are means, in seconds.
 func (r *reading) readNVBench(data []byte) error {
 	var file struct {
@@ -45,6 +48,9 @@ func (r *reading) readNVBench(data []byte) error {
 		}
 	}
 	metric, err := r.chooseMetric("gpu", "cpu", "batch")
+	if nvbenchFirstLayout.Match(data[:min(len(data), signBytes)]) {
+		return input.At(r.Path, 0, "this is nvbench's first layout, whose summaries have no tags: measure with a newer nvbench")
+	}
 	if err := cmp.Or(err, store.DecodeJSON(r.Path, data, &file)); err != nil {
 		return err
 	}

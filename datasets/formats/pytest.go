@@ -31,8 +31,9 @@ func (r *reading) readPytest(data []byte) error {
 		name, id, _ := strings.Cut(benchmark.Name, "[")
 		module := strings.TrimSuffix(benchmark.Fullname, "::"+benchmark.Name)
 		parameters := pytestParameters(namedParameters(benchmark.Params), strings.TrimSuffix(id, "]"))
-		s := series{name: name, machine: file.Machine.Node, counters: namedParameters(benchmark.Extra),
+		s := series{name: name, machine: file.Machine.Node,
 			parameters: append(parameters, parameter{"module", module, setting})}
+		s.setCounters(namedParameters(benchmark.Extra))
 		for _, seconds := range benchmark.Stats.Data {
 			s.addTime(float64(seconds), 1)
 		}

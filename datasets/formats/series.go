@@ -55,6 +55,14 @@ func (s *series) value(key string) string {
 	return ""
 }
 
+// setCounters takes the figures that a benchmark reported. The first that is called a size is also its work.
+func (s *series) setCounters(counters []parameter) {
+	s.counters = counters
+	if at := slices.IndexFunc(counters, func(p parameter) bool { return isSizeWord(p.key) }); at >= 0 {
+		s.work = magnitude(counters[at].value, 0)
+	}
+}
+
 // addTime adds a run of the given time, whose unit is so many seconds.
 func (s *series) addTime(value, unit float64) {
 	s.samples = append(s.samples, datasets.Sample{Seconds: table.InSeconds(value, unit)})

@@ -21,8 +21,8 @@ var (
 	prefixAfter = regexp.MustCompile(`^(?:[ _]?[kKMG]i?B|[ _]?[kmg]i?b|[kKMGmg]i?|B)`)
 	wordBefore  = regexp.MustCompile(`([A-Z]?[a-z]+|[A-Z]+)[ _=:(-]*$`)
 	wordAfter   = regexp.MustCompile(`^[ _-]?([A-Z]?[a-z]+|[A-Z]+)([ _=:-]*\d)?`)
-	// widthWords make the number after them part of a name, as in Uint32 or sha256.
-	widthWords = strings.Fields(`int uint float complex fp bf u i f utf sha md crc base aes avx sse v ipv python`)
+	// widthWord makes the number after it part of a name, as in Uint32 or sha256.
+	widthWord  = regexp.MustCompile(`^(?i:u?int|float|complex|fp|bf|[uifv]|md|avx|sse|ipv|python|(utf|sha|crc|base|aes)[-_]?)$`)
 	slotNumber = regexp.MustCompile(`\.\d+$`) // as in name.2
 )
 
@@ -56,7 +56,7 @@ func findSpots(text string, parameter int) []spot {
 		}
 		var words []string
 		if match := wordBefore.FindStringSubmatch(before); match != nil {
-			if isOneOf(widthWords, match[1]) && (match[0] == match[1] || len(match[1]) > 1) && !units.IsShape(number) {
+			if widthWord.MatchString(match[0]) && !units.IsShape(number) {
 				continue
 			}
 			words = append(words, match[1])
@@ -172,9 +172,26 @@ func (t template) statesSize(s slot) bool {
 	return s.labelled() || s.spots[0].alone && !consecutive(s.values) || proportional(magnitudes(s.values), work, eitherBase)
 }
 
+// makesCurve reports whether a slot takes several sizes while the other numbers stay the same.
+func (t template) makesCurve(s slot) bool {
+	others := slices.DeleteFunc(t.varying(), func(o slot) bool { return slices.Equal(o.values, s.values) })
+	first := map[string]float64{}
+	for i, size := range magnitudes(s.values) {
+		rest := ""
+		for _, other := range others {
+			rest += other.values[i] + " "
+		}
+		if earlier, seen := first[rest]; seen && earlier != size {
+			return true
+		}
+		first[rest] = size
+	}
+	return false
+}
+
 // sizeByName finds sizes inside the names and values of the open members, which have no parameter that gives several.
 func sizeByName(open, all []*member, opts *Options) {
-	taken := map[string]bool{}
+	taken, told := map[string]bool{}, map[*reading]bool{}
 	for _, m := range all {
 		taken[m.name] = true
 	}
@@ -187,7 +204,8 @@ func sizeByName(open, all []*member, opts *Options) {
 		switch found, certain := t.choose(opts); {
 		case certain:
 			size := found[0]
-			if len(opts.SizeKeys) == 0 {
+			if len(opts.SizeKeys) == 0 && !told[first.file] {
+				told[first.file] = true
 				first.file.warn("%s: sizes are read from inside names, such as %s from %q",
 					first.file.Path, size.values[0], *first.text(size.spots[0].parameter))
 			}
@@ -226,7 +244,7 @@ func (t template) choose(opts *Options) (found []slot, certain bool) {
 			found = slices.DeleteFunc(found, func(o slot) bool { return slices.Equal(o.values, s.values) })
 		}
 	}
-	stated := slices.DeleteFunc(slices.Clone(found), func(s slot) bool { return !t.statesSize(s) })
+	stated := slices.DeleteFunc(slices.Clone(found), func(s slot) bool { return !t.statesSize(s) || !t.makesCurve(s) })
 	if len(stated) == 1 {
 		return stated, true
 	}

@@ -81,10 +81,10 @@ func (r *reading) eachToolRow(data []byte, header lineSign, visit func(toolRow) 
 	return flush()
 }
 
-// plainRow drops the borders and the emphasis of a row of Markdown.
+// plainRow drops the borders and the emphasis of a row of Markdown, which may be quoted or in a comment.
 func plainRow(line []byte) []byte {
 	if row := bytes.TrimSpace(line); bytes.HasSuffix(row, []byte("|")) {
-		row = bytes.TrimPrefix(row[:len(row)-1], []byte("|"))
+		row = bytes.TrimPrefix(bytes.TrimLeft(row[:len(row)-1], "/> "), []byte("|"))
 		return bytes.ReplaceAll(bytes.ReplaceAll(row, []byte("**"), nil), []byte(`"`), []byte("'"))
 	}
 	return line
