@@ -27,7 +27,8 @@ func TestCannotRunSurvivesE2C(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "gaps.eet")
 	rapid.Check(t, func(t *rapid.T) {
 		unit := rapid.SampledFrom([]float64{0, 1e-3, 1e-6, 1e-9}).Draw(t, "unit")
-		longest := rapid.SampledFrom([]float64{1, 2.5}).Draw(t, "digits") * math.Pow10(rapid.IntRange(0, 7).Draw(t, "power"))
+		longest := rapid.SampledFrom([]float64{1, 2.5}).Draw(t, "digits") *
+			math.Pow10(rapid.IntRange(0, 7).Draw(t, "power"))
 		want := matrixOf([]float64{0.5, never}, []float64{never, longest})
 		must(want.Save(path, SaveOptions{Unit: unit, Tasks: 2}))
 		got := readE2C(path, unit).Seconds

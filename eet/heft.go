@@ -22,7 +22,8 @@ func writeHEFT(e *export) error {
 		return err
 	}
 	if len(m.MachineTypes) == 1 {
-		return input.Errorf("heft fails on a single machine: give it two or more, as with --fleet %s=2", m.MachineTypes[0])
+		return input.Errorf("heft fails on a single machine: give it two or more, as with --fleet %s=2",
+			m.MachineTypes[0])
 	}
 	if len(m.TaskTypes) > MaxHEFTTasks {
 		return input.Errorf("heft lists every pair of tasks, and %d tasks are above the limit of %d", len(m.TaskTypes), MaxHEFTTasks)

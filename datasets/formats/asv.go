@@ -37,6 +37,7 @@ func (r *reading) readASV(data []byte) error {
 		return err
 	}
 	r.warnOfBatches()
+	settings := []parameter{{"commit", file.Commit[:min(len(file.Commit), 8)], setting}, {"env", file.Env, setting}}
 	keys := asvParameterNames(r.Path)
 	for _, name := range slices.Sorted(maps.Keys(file.Results)) {
 		if !asvTimed.MatchString(name) {
@@ -48,8 +49,8 @@ func (r *reading) readASV(data []byte) error {
 			return input.At(r.Path, 0, "the results of %q: %w", name, err)
 		}
 		for i, seconds := range result.Result {
-			s := series{name: name, machine: file.Params.Machine, parameters: append(result.combination(i, keys[name]),
-				parameter{"commit", file.Commit[:min(len(file.Commit), 8)], setting}, parameter{"env", file.Env, setting})}
+			s := series{name: name, machine: file.Params.Machine}
+			s.parameters = append(result.combination(i, keys[name]), settings...)
 			switch {
 			case seconds == nil:
 				s.addFailure("asv has no result")
@@ -92,7 +93,8 @@ func decodeASV(data []byte, columns []string) (result asvResult, err error) {
 	case err != nil:
 		return result, err
 	case count > mostCombinations || len(result.Params) > MaxParameters:
-		return result, input.Errorf("there are more than %d parameters or %d combinations", MaxParameters, mostCombinations)
+		return result, input.Errorf("there are more than %d parameters or %d combinations",
+			MaxParameters, mostCombinations)
 	case result.Result == nil: // every combination failed
 		result.Result = make([]*looseNumber, count)
 	case len(result.Result) != count:

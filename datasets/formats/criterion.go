@@ -35,7 +35,8 @@ func (r *reading) readCriterionTree() error {
 	case err != nil:
 		return input.Unreadable(r.Path, err)
 	case len(r.series) == 0:
-		return input.At(r.Path, 0, "it is a folder, and holds no Criterion results (new/sample.json): name the files in it")
+		return input.At(r.Path, 0,
+			"it is a folder, and holds no Criterion results (new/sample.json): name the files in it")
 	}
 	return nil
 }
@@ -69,7 +70,7 @@ func (t *criterionThroughput) UnmarshalJSON(data []byte) error {
 	*t = namedParameters(kinds)
 	var both struct{ Elements, Bytes looseText }
 	if json.Unmarshal([]byte(kinds["ElementsAndBytes"]), &both) == nil {
-		*t = criterionThroughput{{key: "Elements", value: string(both.Elements)}, {key: "Bytes", value: string(both.Bytes)}}
+		*t = criterionThroughput{{"Elements", string(both.Elements), named}, {"Bytes", string(both.Bytes), named}}
 	} else if bytes, ok := kinds["BytesDecimal"]; ok {
 		*t = criterionThroughput{{key: "Bytes", value: string(bytes)}}
 	}

@@ -50,7 +50,8 @@ func (r *reading) readDotNetJSON(data []byte) error {
 		if match := dotNetJob.FindStringSubmatch(b.DisplayInfo); match != nil {
 			job = dotNetJobID.ReplaceAllString(match[1], "")
 		}
-		s.parameters = append(s.parameters, parameter{"Job", job, setting}, parameter{"Namespace", b.Namespace, setting})
+		s.parameters = append(s.parameters,
+			parameter{"Job", job, setting}, parameter{"Namespace", b.Namespace, setting})
 		r.addDotNetRuns(&s, b)
 		r.series = append(r.series, s)
 	}
@@ -80,9 +81,11 @@ func (r *reading) addDotNetRuns(s *series, b dotNetBenchmark) {
 }
 
 var (
-	dotNetHeader = sign("Method", `(^|[,;\t|] *)Method *[,;\t|](.*[,;\t|])? *Mean( \[\S+\])? *[,;\t|] *(Error|StdErr|StdDev)\b`)
+	dotNetHeader = sign("Method", `(^|[,;\t|] *)Method *[,;\t|]`+
+		`(Job[,;\t].*\bMean\b|(.*[,;\t|])? *Mean( \[\S+\])? *[,;\t|] *(Error|StdErr)\b)`)
 	// dotNetTime tells BenchmarkDotNet's table from a sheet with the same titles, whose numbers are bare.
-	dotNetTime = regexp.MustCompile(`\d[ \x{a0}][nuµμm]?s\b[^\n]*\d[ \x{a0}][nuµμm]?s\b|Mean \[|AnalyzeLaunchVariance|\bNA *[,;|] *NA\b`)
+	dotNetTime = regexp.MustCompile(`\d[ \x{a0}][nuµμm]?s\b[^\n]*\d[ \x{a0}][nuµμm]?s\b|` +
+		`Mean \[|AnalyzeLaunchVariance|\bNA *[,;|] *NA\b`)
 )
 
 func isDotNetTable(o opening) bool { return dotNetHeader.opens(o) && dotNetTime.Match(o.text) }
@@ -115,7 +118,8 @@ func (r *reading) readDotNetTable(data []byte) error {
 			tables, last = tables+1, row.columns[0]
 		}
 		s := r.dotNetSeries(row)
-		s.parameters = append(s.parameters, parameter{"class", class, setting}, parameter{"table", strconv.Itoa(tables), setting})
+		s.parameters = append(s.parameters,
+			parameter{"class", class, setting}, parameter{"table", strconv.Itoa(tables), setting})
 		at := slices.IndexFunc(row.columns, func(c *table.Column) bool { return c.Name == metric })
 		if at < 0 {
 			return row.Errorf("--metric %s: the table has no such column", metric)

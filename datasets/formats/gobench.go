@@ -15,9 +15,7 @@ var goSigns = []lineSign{
 	sign(goFail, `--- FAIL: Benchmark`), sign("testing.(*B).", `^testing\.\(\*B\)\.runN\(`),
 }
 
-func isGoBenchmark(o opening) bool {
-	return slices.ContainsFunc(goSigns, func(s lineSign) bool { return s.opens(o) })
-}
+func isGoBenchmark(o opening) bool { return o.hasAny(goSigns) }
 
 // readGoTestEvents reads go test -json, which holds the usual text of each package in pieces.
 func (r *reading) readGoTestEvents(data []byte) error {

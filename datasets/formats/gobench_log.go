@@ -34,6 +34,7 @@ type goLog struct {
 	pkg, cpu string
 	line     int
 	running  string // named, and without a result yet
+	awaited  bool   // its line was begun, so results are next; -v also prints a name on a line of its own
 	unwound  string // ended after no iterations: it skipped, or its panic is about to be printed
 	crash    string // why the program ended, unless more results follow
 	inStack  string // the benchmark in the crash's stack trace
@@ -64,7 +65,9 @@ func (g *goLog) readLine(line string) {
 		name, _, _ := strings.Cut("Benchmark"+failure, " ")
 		g.fail(name, "the benchmark failed")
 		g.running, g.unwound = "", ""
-	case g.running != "" && g.readValues(rest), g.readUnnamedValues(rest):
+	case g.running != "" && g.awaited && g.readValues(rest):
+	case g.running == "" && strings.Contains(rest, "\t") && goValues(rest) != nil: // results that no name came before
+		g.warnOfLine(g.line)
 	case strings.HasPrefix(rest, "--- SKIP: "), strings.HasPrefix(rest, "--- BENCH: "):
 		g.running, g.unwound = "", ""
 	case len(words) > 2 && (words[0] == "ok" || words[0] == "FAIL") && strings.Contains(rest, "\t"):
@@ -112,10 +115,10 @@ func (g *goLog) cutName(line string) string {
 	if isWord || !strings.HasPrefix(rest, "\t") && (at > 0 || rest != "" && !isResult) {
 		return line
 	}
-	if g.running != "" && !strings.HasPrefix(name, g.running) && strings.HasPrefix(rest, "\t") {
+	if g.running != "" && g.awaited {
 		g.warnOfLine(g.line - 1)
 	}
-	g.running = name
+	g.running, g.awaited = name, rest != ""
 	return strings.TrimSpace(rest)
 }
 
@@ -159,15 +162,6 @@ func (g *goLog) readValues(text string) bool {
 	}
 	g.runs, g.running = append(g.runs, run), ""
 	return true
-}
-
-// readUnnamedValues warns of results that no name came before.
-func (g *goLog) readUnnamedValues(text string) bool {
-	found := strings.Contains(text, " ns/op") && goValues(text) != nil
-	if found {
-		g.warnOfLine(g.line)
-	}
-	return found
 }
 
 // fail records a failure, unless it is that of a benchmark whose sub-benchmark has failed.

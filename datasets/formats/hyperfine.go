@@ -136,7 +136,8 @@ func guessTemplate(s *series, scaled bool) string {
 	var template strings.Builder
 	for at := 0; at < len(s.name); {
 		found := slices.IndexFunc(byLength, func(p parameter) bool {
-			return p.value != "" && strings.HasPrefix(s.name[at:], p.value) && !splitsNumber(at) && endsNumber(at+len(p.value))
+			return p.value != "" && strings.HasPrefix(s.name[at:], p.value) &&
+				!splitsNumber(at) && endsNumber(at+len(p.value))
 		})
 		if found < 0 {
 			template.WriteByte(s.name[at])

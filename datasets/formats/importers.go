@@ -18,7 +18,8 @@ type importer struct {
 	read      func(*reading, []byte) error
 }
 
-// importers lists the layouts in the order in which they are tried. Criterion's folder is not among them, as it is no file.
+// importers lists the layouts in the order in which they are tried.
+// Criterion's folder is not among them, as it is no file.
 func importers() []importer {
 	return []importer{
 		{"hyperfine", hasKeys("results["), (*reading).readHyperfine},
@@ -53,7 +54,8 @@ func importers() []importer {
 			sign("/op", `^(name\s+(old )?time/op|│\s+sec/op\s+│)`)),
 		advise("JMH", "run it with -rf json",
 			sign("Mode", `^Benchmark\s.*\bMode\s+(Thr\s+)?(Cnt|Samples)?\s+(Score|Mean)\s`), sign("# JMH", `^# JMH `)),
-		advise("pytest-benchmark", "run it with --benchmark-json FILE", sign("Name (time in", `^Name \(time in \S+\)\s`)),
+		advise("pytest-benchmark", "run it with --benchmark-json FILE",
+			sign("Name (time in", `^Name \(time in \S+\)\s`)),
 		advise("asv", "name the JSON file that asv run left in results/MACHINE",
 			sign("·", `^(\[ *[\d.]+%\] ··|· Running \d+ total benchmarks)`)),
 		advise(criterion, "name the folder target/criterion, or run cargo criterion --message-format=json",
@@ -61,7 +63,8 @@ func importers() []importer {
 		advise("BenchmarkDotNet", "run it with --exporters json, or name its -report.csv",
 			sign("Measurement_Value", `^Target.Target_Namespace`), sign("BenchmarkRunner", `^// \*+ BenchmarkRunner`)),
 		advise("nvbench", "run it with --json FILE",
-			sign("GPU Time", `\|\s+Samples\s+\|\s+CPU Time\s+\|`), sign("Device Name", `^Benchmark,Device,Device Name,`)),
+			sign("GPU Time", `\|\s+Samples\s+\|\s+CPU Time\s+\|`),
+			sign("Device Name", `^Benchmark,Device,Device Name,`)),
 	}
 }
 
@@ -69,7 +72,7 @@ func importers() []importer {
 func advise(name, advice string, signs ...lineSign) importer {
 	return importer{
 		name:      name,
-		recognise: func(o opening) bool { return slices.ContainsFunc(signs, func(s lineSign) bool { return s.opens(o) }) },
+		recognise: func(o opening) bool { return o.hasAny(signs) },
 		read: func(r *reading, _ []byte) error {
 			return input.At(r.Path, 0, "perfkit does not read this kind of %s output: %s", name, advice)
 		},
@@ -103,6 +106,10 @@ type opening struct {
 
 // topLevelArray stands among the keys for JSON that is an array.
 const topLevelArray = "["
+
+func (o opening) hasAny(signs []lineSign) bool {
+	return slices.ContainsFunc(signs, func(s lineSign) bool { return s.opens(o) })
+}
 
 func hasKeys(keys ...string) func(opening) bool {
 	return func(o opening) bool {

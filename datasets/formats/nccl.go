@@ -90,8 +90,8 @@ func (r *reading) addNCCLRow(test ncclTest, cells []string, line int) {
 			s.parameters = append(s.parameters, parameter{key, cells[at], setting})
 		}
 	}
-	const toWrong = 3 // columns from the time
-	if at := test.time + toWrong; at < len(cells) && test.columns[at] == "#wrong" && cells[at] != "0" && cells[at] != "N/A" {
+	at := test.time + 3 // past the two bandwidths
+	if at < len(cells) && test.columns[at] == "#wrong" && cells[at] != "0" && cells[at] != "N/A" {
 		s.addFailure(cells[at] + " elements of the result were wrong")
 	} else {
 		s.addTime(finiteOrZero(value), test.unit)

@@ -49,7 +49,8 @@ func (r *reading) readNVBench(data []byte) error {
 	}
 	metric, err := r.chooseMetric("gpu", "cpu", "batch")
 	if nvbenchFirstLayout.Match(data[:min(len(data), signBytes)]) {
-		return input.At(r.Path, 0, "this is nvbench's first layout, whose summaries have no tags: measure with a newer nvbench")
+		return input.At(r.Path, 0,
+			"this is nvbench's first layout, whose summaries have no tags: measure with a newer nvbench")
 	}
 	if err := cmp.Or(err, store.DecodeJSON(r.Path, data, &file)); err != nil {
 		return err

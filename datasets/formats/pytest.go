@@ -78,7 +78,8 @@ func withoutWord(id, word string) string {
 	for at := 0; word != "" && at+len(word) <= len(id); at++ {
 		before, after := id[:at], id[at+len(word):]
 		left, right := strings.TrimRight(before, separators), strings.TrimLeft(after, separators)
-		if strings.EqualFold(id[at:at+len(word)], word) && (before == "" || left != before) && (after == "" || right != after) {
+		isWhole := (before == "" || left != before) && (after == "" || right != after)
+		if isWhole && strings.EqualFold(id[at:at+len(word)], word) {
 			return strings.Trim(left+"-"+right, "-")
 		}
 	}

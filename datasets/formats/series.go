@@ -80,7 +80,8 @@ func (r *reading) warnOfBatches() {
 
 // warnOfSummaries says that a file has one statistic for all the runs of a size, and which flag of the tool keeps them.
 func (r *reading) warnOfSummaries(statistic, flag string) {
-	r.warn("%s has only statistics, so each size counts as one run at the %s: %s keeps every run", r.Path, statistic, flag)
+	r.warn("%s has only statistics, so each size counts as one run at the %s: %s keeps every run",
+		r.Path, statistic, flag)
 }
 
 var sizeInPart = regexp.MustCompile(`^(?i)(size|n|len|length|bytes)[-_ ]?(\d.*)$`)
@@ -202,7 +203,8 @@ func (b *curveBuilder) add(m *member) error {
 	place := placedCurve{m.file, b.name(m)}
 	for _, sample := range m.samples {
 		if !(sample.Seconds >= 0) || math.IsInf(sample.Seconds, 0) {
-			return input.At(m.file.Path, m.line, "%q at size %s: a time of %g s is not possible", m.name, m.size, sample.Seconds)
+			return input.At(m.file.Path, m.line, "%q at size %s: a time of %g s is not possible",
+				m.name, m.size, sample.Seconds)
 		}
 		if sample.Seconds == 0 && sample.Status == datasets.OK {
 			m.file.NoTime++
@@ -222,7 +224,7 @@ func (b *curveBuilder) add(m *member) error {
 }
 
 func (s *series) failures() []datasets.Sample {
-	return slices.DeleteFunc(slices.Clone(s.samples), func(sample datasets.Sample) bool { return !sample.Status.Failed() })
+	return slices.DeleteFunc(slices.Clone(s.samples), func(run datasets.Sample) bool { return !run.Status.Failed() })
 }
 
 // name puts the parameters that are left beside the size into the function's or the target's name.
@@ -261,7 +263,8 @@ func (b *curveBuilder) warnOfLeftOut() {
 	for _, m := range b.leftOut {
 		name := strconv.Quote(m.name)
 		if failures := m.failures(); len(failures) > 0 {
-			m.file.warn("%s: %s failed, at no size that the file tells: %s", m.file.Path, name, failures[0].Detail.Cause)
+			m.file.warn("%s: %s failed, at no size that the file tells: %s",
+				m.file.Path, name, failures[0].Detail.Cause)
 			continue
 		}
 		advice[m.file] = cmp.Or(advice[m.file], m.advice)

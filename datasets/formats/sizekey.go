@@ -1,7 +1,6 @@
 package formats
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -119,7 +118,7 @@ func checkKeys(families []family, opts *Options) ([]string, error) {
 		}
 	}
 	for _, asked := range append(slices.Clone(opts.SizeKeys), opts.TargetKey) {
-		isKnown := func(key string) bool { return isKey(asked, key) || isKey(slotNumber.ReplaceAllString(asked, ""), key) }
+		isKnown := func(key string) bool { return isKey(asked, key) || isKey(slotText(asked), key) }
 		if asked != "" && !slices.ContainsFunc(keys, isKnown) && (asked == opts.TargetKey || !isKnown(nameKey)) {
 			return nil, input.At(families[0][0].file.Path, 0, "%w", input.Unknown("parameter", asked, keys))
 		}
@@ -195,7 +194,8 @@ func askForSize(name string, keys []string) string {
 	for i, key := range keys {
 		flags[i] = sizeKeyFlag(key)
 	}
-	return fmt.Sprintf("the size of %q could be %s: pass %s", name, strings.Join(keys, " or "), strings.Join(flags, " or "))
+	return fmt.Sprintf("the size of %q could be %s: pass %s",
+		name, strings.Join(keys, " or "), strings.Join(flags, " or "))
 }
 
 var plainKey = regexp.MustCompile(`^[\w.-]+$`)
@@ -253,7 +253,7 @@ func (f family) sizeByCounter(opts *Options) error {
 		return input.At(f[0].file.Path, f[0].line, "--size-key %s: %q is not a number", key, f[0].value(key))
 	}
 	for _, counter := range f[0].counters {
-		if isSizeWord(counter.key) && distinct(f.quantities(counter.key, false)) > 1 && f[0].advice == "" {
+		if isSizeWord(counter.key) && distinct(f.quantities(counter.key, false)) > 1 {
 			f.takeSize(counter.key)
 			break
 		}
@@ -282,7 +282,9 @@ func (f family) takeSize(key string) {
 }
 
 func (s *series) drop(keys ...string) {
-	s.parameters = slices.DeleteFunc(slices.Clone(s.parameters), func(p parameter) bool { return slices.Contains(keys, p.key) })
+	s.parameters = slices.DeleteFunc(slices.Clone(s.parameters), func(p parameter) bool {
+		return slices.Contains(keys, p.key)
+	})
 }
 
 // poolRepeats drops a parameter that only numbers the repeats: a seed, or a counter such as run that goes up by one.
@@ -292,8 +294,10 @@ func (f family) poolRepeats(opts *Options) {
 			continue
 		}
 		values := f.quantities(p.key, false)
-		if distinct(values) > 1 && !slices.Contains(values, "") && (strings.EqualFold(p.key, "seed") || consecutive(values)) {
-			f[0].file.warn("%s: runs that differ only in %s count as repeats: --by %[2]s keeps them apart", f[0].file.Path, p.key)
+		numbersRuns := strings.EqualFold(p.key, "seed") || consecutive(values)
+		if numbersRuns && distinct(values) > 1 && !slices.Contains(values, "") {
+			f[0].file.warn("%s: runs that differ only in %s count as repeats: --by %[2]s keeps them apart",
+				f[0].file.Path, p.key)
 			for _, m := range f {
 				m.drop(p.key)
 			}
@@ -321,61 +325,4 @@ func (f family) quantities(key string, isSize bool) []string {
 
 func (f family) alwaysEqual(key, other string) bool {
 	return !slices.ContainsFunc(f, func(m *member) bool { return m.value(key) != m.value(other) })
-}
-
-// distinct counts the different values that are not empty, up to 3.
-func distinct(values []string) int {
-	seen := make([]string, 0, 3)
-	for _, value := range values {
-		if value != "" && len(seen) < cap(seen) && !slices.Contains(seen, value) {
-			seen = append(seen, value)
-		}
-	}
-	return len(seen)
-}
-
-// oneToOne reports whether each of a goes with only one of b, and the reverse. Empty values do not count.
-func oneToOne(a, b []string) bool {
-	to, from := map[string]string{}, map[string]string{}
-	for i := range a {
-		if a[i] == "" || b[i] == "" {
-			continue
-		}
-		if cmp.Or(to[a[i]], b[i]) != b[i] || cmp.Or(from[b[i]], a[i]) != a[i] {
-			return false
-		}
-		to[a[i]], from[b[i]] = b[i], a[i]
-	}
-	return true
-}
-
-func magnitudes(values []string) []float64 {
-	numbers := make([]float64, len(values))
-	for i, value := range values {
-		numbers[i] = magnitude(value, 1024)
-	}
-	return numbers
-}
-
-// proportional reports whether a varies and b is one multiple of it, within a share. Zeros do not count.
-func proportional(a, b []float64, within float64) bool {
-	var first, factor float64
-	varies := false
-	for i := range a {
-		if a[i] == 0 || b[i] == 0 {
-			continue
-		}
-		first, factor = cmp.Or(first, a[i]), cmp.Or(factor, b[i]/a[i])
-		if !(math.Abs(b[i]/a[i]/factor-1) <= within) {
-			return false
-		}
-		varies = varies || a[i] != first
-	}
-	return varies
-}
-
-// consecutive reports whether the values leave no gap, as those that number things do.
-func consecutive(values []string) bool {
-	numbers := slices.Compact(slices.Sorted(slices.Values(magnitudes(values))))
-	return numbers[len(numbers)-1]-numbers[0] == float64(len(numbers)-1)
 }

@@ -22,7 +22,8 @@ var (
 	wordBefore  = regexp.MustCompile(`([A-Z]?[a-z]+|[A-Z]+)[ _=:(-]*$`)
 	wordAfter   = regexp.MustCompile(`^[ _-]?([A-Z]?[a-z]+|[A-Z]+)([ _=:-]*\d)?`)
 	// widthWord makes the number after it part of a name, as in Uint32 or sha256.
-	widthWord  = regexp.MustCompile(`^(?i:u?int|float|complex|fp|bf|[uifv]|md|avx|sse|ipv|python|(utf|sha|crc|base|aes)[-_]?)$`)
+	widthWord = regexp.MustCompile(`^(?i:u?int|float|complex|fp|bf|[uifv]|md|avx|sse|ipv|python|` +
+		`(utf|sha|crc|base|aes)[-_]?)$`)
 	slotNumber = regexp.MustCompile(`\.\d+$`) // as in name.2
 )
 
@@ -64,7 +65,8 @@ func findSpots(text string, parameter int) []spot {
 		if match := wordAfter.FindStringSubmatch(text[s.to:]); match != nil && match[2] == "" {
 			words = append(words, match[1])
 		}
-		s.labelled = slices.ContainsFunc(words, isSizeWord) || strings.ContainsAny(s.value, "xX×^*<kKMGB") && prefix != "m"
+		spelledAsSize := strings.ContainsAny(s.value, "xX×^*<kKMGB") && prefix != "m" // 5m may be minutes
+		s.labelled = spelledAsSize || slices.ContainsFunc(words, isSizeWord)
 		s.other = !s.labelled && slices.ContainsFunc(words, countsOtherThings)
 		s.alone = (before == "" || strings.ContainsAny(before[len(before)-1:], " /=(")) &&
 			(s.to == len(text) || strings.ContainsAny(text[s.to:s.to+1], " /),"))
@@ -150,12 +152,17 @@ func (f family) slots(spots map[*member][]spot) []slot {
 func (t template) varying() []slot {
 	var found []slot
 	for _, s := range t.slots {
-		if distinct(s.values) > 1 && !slices.ContainsFunc(found, func(o slot) bool { return slices.Equal(o.values, s.values) }) {
+		if distinct(s.values) > 1 && !slices.ContainsFunc(found, s.equals) {
 			found = append(found, s)
 		}
 	}
 	return found
 }
+
+func (s slot) equals(other slot) bool { return slices.Equal(s.values, other.values) }
+
+// slotText returns the key of the text that holds a slot: name for name.2.
+func slotText(key string) string { return slotNumber.ReplaceAllString(key, "") }
 
 func (s slot) labelled() bool {
 	return slices.ContainsFunc(s.spots, func(s spot) bool { return s.labelled })
@@ -169,12 +176,13 @@ func (t template) statesSize(s slot) bool {
 	for i, m := range t.family {
 		work[i] = m.work
 	}
-	return s.labelled() || s.spots[0].alone && !consecutive(s.values) || proportional(magnitudes(s.values), work, eitherBase)
+	return s.labelled() || s.spots[0].alone && !consecutive(s.values) ||
+		proportional(magnitudes(s.values), work, eitherBase)
 }
 
 // makesCurve reports whether a slot takes several sizes while the other numbers stay the same.
 func (t template) makesCurve(s slot) bool {
-	others := slices.DeleteFunc(t.varying(), func(o slot) bool { return slices.Equal(o.values, s.values) })
+	others := slices.DeleteFunc(t.varying(), s.equals)
 	first := map[string]float64{}
 	for i, size := range magnitudes(s.values) {
 		rest := ""
@@ -212,7 +220,7 @@ func sizeByName(open, all []*member, opts *Options) {
 			for i, m := range t.family {
 				m.size, m.sizeKey = size.values[i], size.key
 			}
-			t.blank(func(s slot) bool { return slices.Equal(s.values, size.values) }, taken)
+			t.blank(size.equals, taken)
 		case len(found) > 0:
 			advice := t.askAbout(found)
 			for _, m := range t.family {
@@ -226,7 +234,7 @@ func sizeByName(open, all []*member, opts *Options) {
 func (t template) choose(opts *Options) (found []slot, certain bool) {
 	varying := t.varying()
 	for _, asked := range opts.SizeKeys {
-		isMeant := func(s slot) bool { return isKey(asked, s.key) || isKey(asked, slotNumber.ReplaceAllString(s.key, "")) }
+		isMeant := func(s slot) bool { return isKey(asked, s.key) || isKey(asked, slotText(s.key)) }
 		found = slices.DeleteFunc(slices.Clone(varying), func(s slot) bool { return !isMeant(s) })
 		if len(found) == 0 { // a parameter's only number is the size even if it has one value
 			found = slices.DeleteFunc(slices.Clone(t.slots), func(s slot) bool {
@@ -241,7 +249,7 @@ func (t template) choose(opts *Options) (found []slot, certain bool) {
 	// A number that goes with a counter of runs, as in part3.bin with index=3, is that counter.
 	for _, s := range t.slots {
 		if s.spots[0].other {
-			found = slices.DeleteFunc(found, func(o slot) bool { return slices.Equal(o.values, s.values) })
+			found = slices.DeleteFunc(found, s.equals)
 		}
 	}
 	stated := slices.DeleteFunc(slices.Clone(found), func(s slot) bool { return !t.statesSize(s) || !t.makesCurve(s) })
@@ -254,7 +262,11 @@ func (t template) choose(opts *Options) (found []slot, certain bool) {
 func (t template) askAbout(slots []slot) string {
 	var choices []string
 	for _, s := range slots {
-		choices = append(choices, sizeKeyFlag(s.key)+" for "+s.values[0]+" in "+strconv.Quote(*t.family[0].text(s.spots[0].parameter)))
+		choice := sizeKeyFlag(s.key) + " for " + s.values[0]
+		if text := *t.family[0].text(s.spots[0].parameter); text != s.values[0] {
+			choice += " in " + strconv.Quote(text)
+		}
+		choices = append(choices, choice)
 	}
 	return "the size may be part of a name; if it is, pass " + strings.Join(choices, ", or ")
 }

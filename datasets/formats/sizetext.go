@@ -12,7 +12,8 @@ import (
 
 // What people call the numbers of a benchmark, in lower case.
 var (
-	sizeWords = strings.Fields(`size n len length bytes byte elements elems items rows records entries keys nodes lines`)
+	sizeWords = strings.Fields(`size n len length bytes byte elements elems items
+		rows records entries keys nodes lines`)
 	// shapeWords name a parameter whose list, such as [128, 128], is a shape.
 	shapeWords = strings.Fields(`shape size dims dim dimensions resolution`)
 	// repeatWords number the repeats of one measurement.

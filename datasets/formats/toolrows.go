@@ -108,6 +108,7 @@ func (r *reading) chooseMetric(times ...string) (string, error) {
 	if r.merging { // it may be meant for another file
 		return times[0], nil
 	}
-	return "", input.At(r.Path, 0, "--metric %s is not a time that %s reports here: leave it out, or name one of \"%s\"",
+	return "", input.At(r.Path, 0,
+		"--metric %s is not a time that %s reports here: leave it out, or name one of \"%s\"",
 		asked, r.Format, strings.Join(times, `", "`))
 }
