@@ -133,7 +133,7 @@ func criterionUnit(path string) (float64, error) {
 	return unit, err
 }
 
-var criterionCSVHeader = sign("iteration_count", `^"?group"?[,;\t]"?function"?[,;\t]"?value"?[,;\t]`)
+var criterionCSVHeader = header("iteration_count", "group", "function", "value")
 
 // readCriterionCSV reads raw.csv, or several of them joined.
 func (r *reading) readCriterionCSV(data []byte) error {

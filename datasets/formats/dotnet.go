@@ -81,8 +81,8 @@ func (r *reading) addDotNetRuns(s *series, b dotNetBenchmark) {
 }
 
 var (
-	dotNetHeader = sign("Method", `(^|[,;\t|] *)Method *[,;\t|]`+
-		`(Job[,;\t].*\bMean\b|(.*[,;\t|])? *Mean( \[\S+\])? *[,;\t|] *(Error|StdErr)\b)`)
+	dotNetHeader = sign("Method", `(^|[,;\t|])[" ]*Method[" ]*[,;\t|]`+
+		`([" ]*Job[" ]*[,;\t].*\bMean\b|(.*[,;\t|])?[" ]*Mean( \[\S+\])?[" ]*[,;\t|][" ]*(Error|StdErr)\b)`)
 	// dotNetTime tells BenchmarkDotNet's table from a sheet with the same titles, whose numbers are bare.
 	dotNetTime = regexp.MustCompile(`\d[ \x{a0}][nuµμm]?s\b[^\n]*\d[ \x{a0}][nuµμm]?s\b|` +
 		`Mean \[|AnalyzeLaunchVariance|\bNA *[,;|] *NA\b`)

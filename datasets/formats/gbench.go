@@ -48,7 +48,7 @@ func (r *reading) readGoogleJSON(data []byte) error {
 	return r.addGoogleRows(rows, file.Context)
 }
 
-var googleCSVHeader = sign("real_time", `^"?name"?[,;\t]"?iterations"?[,;\t]"?real_time"?[,;\t]"?cpu_time`)
+var googleCSVHeader = header("real_time", "cpu_time", "name", "iterations")
 
 // readGoogleCSV reads --benchmark_format=csv.
 func (r *reading) readGoogleCSV(data []byte) error {
@@ -56,16 +56,18 @@ func (r *reading) readGoogleCSV(data []byte) error {
 	err := r.eachToolRow(data, googleCSVHeader, func(row toolRow) error {
 		fields := map[string]looseText{}
 		for _, column := range row.columns {
-			fields[column.Title] = looseText(row.Text(column))
+			name := column.Title
+			if lower := strings.ToLower(name); slices.Contains(googleFields, lower) {
+				name = lower
+			}
+			fields[name] = looseText(row.Text(column))
 		}
 		for _, title := range []string{"real_time", "cpu_time"} {
-			if column := row.column(title); !row.Blank(column) && strings.Contains(row.Text(column), ",") {
-				value, err := row.Number(column) // a spreadsheet has saved it
-				if err != nil {
-					return err
-				}
-				fields[title] = looseText(strconv.FormatFloat(value, 'g', -1, 64))
+			value, err := row.figure(row.column(title))
+			if err != nil {
+				return err
 			}
+			fields[title] = looseText(strconv.FormatFloat(value, 'g', -1, 64))
 		}
 		rows = append(rows, googleRow{fields, row.Line})
 		return nil

@@ -117,22 +117,38 @@ func hasKeys(keys ...string) func(opening) bool {
 	}
 }
 
-// lineSign is a line that only one tool prints. Looking for its literal first keeps large tables quick.
+// lineSign is a line that only one tool prints. Looking for a literal first keeps large tables quick.
 type lineSign struct {
-	literal []byte
-	pattern func() *regexp.Regexp
+	literals []string
+	test     func(line []byte) bool
 }
 
 func sign(literal, pattern string) lineSign {
-	return lineSign{[]byte(literal), sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })}
+	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+	return lineSign{[]string{literal}, func(line []byte) bool { return compiled().Match(line) }}
 }
 
-func (s lineSign) matches(line []byte) bool {
-	return bytes.Contains(line, s.literal) && s.pattern().Match(bytes.TrimSpace(line))
+// header is the sign of a table that has these titles, in any order and letter case. The first is the rarest.
+func header(titles ...string) lineSign {
+	literals := []string{titles[0], strings.ToLower(titles[0]), strings.ToUpper(titles[0])}
+	return lineSign{literals, func(line []byte) bool {
+		cells := strings.FieldsFunc(string(line), func(r rune) bool { return strings.ContainsRune(toolSeparators, r) })
+		return !slices.ContainsFunc(titles, func(title string) bool {
+			return !slices.ContainsFunc(cells, func(cell string) bool {
+				return strings.EqualFold(strings.Trim(cell, `" `), title)
+			})
+		})
+	}}
 }
+
+func (s lineSign) mayBeIn(text []byte) bool {
+	return slices.ContainsFunc(s.literals, func(literal string) bool { return bytes.Contains(text, []byte(literal)) })
+}
+
+func (s lineSign) matches(line []byte) bool { return s.mayBeIn(line) && s.test(bytes.TrimSpace(line)) }
 
 func (s lineSign) opens(o opening) bool {
-	if bytes.Contains(o.text, s.literal) {
+	if s.mayBeIn(o.text) {
 		for line := range bytes.Lines(o.text) {
 			if s.matches(line) {
 				return true

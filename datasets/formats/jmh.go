@@ -47,7 +47,7 @@ func (r *reading) readJMH(data []byte) error {
 	return nil
 }
 
-var jmhCSVHeader = sign("Threads", `^"?Benchmark"?[,;\t]"?Mode"?[,;\t]"?Threads"?[,;\t]"?Samples"?[,;\t]`)
+var jmhCSVHeader = header("Threads", "Benchmark", "Mode", "Samples", "Unit")
 
 // jmhParam starts the title of a parameter's column.
 const jmhParam = "Param: "
@@ -65,22 +65,21 @@ func (r *reading) readJMHCSV(data []byte) error {
 		result := jmhResult{Benchmark: row.text("Benchmark"), Mode: row.text("Mode"), Params: map[string]looseText{}}
 		result.PrimaryMetric = &jmhMetric{ScoreUnit: row.text("Unit")}
 		for _, column := range row.columns {
-			if key, ok := strings.CutPrefix(column.Title, jmhParam); ok && row.Text(column) != "" {
+			label, key, _ := strings.Cut(column.Title, " ")
+			if strings.EqualFold(label+" ", jmhParam) && row.Text(column) != "" {
 				result.Params[key] = looseText(row.Text(column))
 			}
 		}
-		// JMH prints no thousands separator, so a comma is the decimal mark of its locale.
-		text := strings.Replace(cmp.Or(row.text("Score"), row.text("Mean")), ",", ".", 1)
-		score, scoreErr := strconv.ParseFloat(text, 64)
-		threads, threadsErr := strconv.Atoi(row.text("Threads"))
-		if scoreErr != nil || threadsErr != nil {
-			return row.Errorf("%.40q and %.40q are not a score and a number of threads", text, row.text("Threads"))
+		score, scoreErr := row.figure(cmp.Or(row.column("Score"), row.column("Mean")))
+		threads, threadsErr := row.Count(row.column("Threads"))
+		if err := cmp.Or(scoreErr, threadsErr); err != nil {
+			return err
 		}
 		if score < 1e-4 {
 			r.warn("%s: JMH's CSV keeps six decimals, which is coarse for some of these scores: use -rf json", r.Path)
 		}
 		result.Threads = threads
-		return r.addJMH(result, []float64{finiteOrZero(score)}, row.Line)
+		return r.addJMH(result, []float64{score}, row.Line)
 	})
 }
 

@@ -11,7 +11,8 @@ import (
 )
 
 var (
-	osuTitle = sign("# OSU ", `^# OSU (.+?)(?: Test)?(?: v[\d.]+\S*)?$`)
+	osuTitle = sign("# OSU ", `^# OSU \S`)
+	osuName  = regexp.MustCompile(`^# OSU (.+?)(?: Test)?(?: v[\d.]+\S*)?$`)
 	// osuGap parts the titles of columns, which hold single spaces.
 	osuGap  = regexp.MustCompile(`\s{2,}|\t`)
 	osuTime = regexp.MustCompile(`^(.*?) ?\((us|MB/s)\)$|^(MB/s)$`)
@@ -44,7 +45,7 @@ func (r *reading) readOSU(data []byte) error {
 		line := strings.TrimSpace(string(raw))
 		switch {
 		case osuTitle.matches(raw):
-			test = osuTest{name: osuTitle.pattern().FindStringSubmatch(line)[1]}
+			test = osuTest{name: osuName.FindStringSubmatch(line)[1]}
 			for _, s := range osuSettings {
 				test.settings = append(test.settings, parameter{s.key, "", setting})
 			}

@@ -11,21 +11,33 @@ import (
 	"github.com/perfkit/perfkit/internal/units"
 )
 
+const toolSeparators = ",;\t|"
+
 // toolRow is a row of a table whose titles a tool has fixed.
 type toolRow struct {
 	table.Row
 	columns []*table.Column
 }
 
-// column returns the column with exactly this title, or nil.
+// column returns the column with this whole title, or nil.
 func (r toolRow) column(title string) *table.Column {
-	if at := slices.IndexFunc(r.columns, func(c *table.Column) bool { return c.Title == title }); at >= 0 {
-		return r.columns[at]
+	for _, column := range r.columns {
+		if strings.EqualFold(column.Title, title) {
+			return column
+		}
 	}
 	return nil
 }
 
 func (r toolRow) text(title string) string { return r.Text(r.column(title)) }
+
+// figure reads a number, or 0 from a cell that holds none.
+func (r toolRow) figure(column *table.Column) (float64, error) {
+	if column != nil && r.Blank(column) {
+		return 0, nil
+	}
+	return r.Number(column)
+}
 
 // timeUnit reads a column of units. The tools that have one wrote nanoseconds before they had it.
 func (r toolRow) timeUnit(title string) (float64, error) {
@@ -39,9 +51,12 @@ func (r toolRow) timeUnit(title string) (float64, error) {
 	return unit, nil
 }
 
-// eachToolRow visits the rows under every line that is the given header, as CSV or Markdown.
+// eachToolRow visits the rows under every line that is a header with these titles, as CSV or Markdown.
 // Tools print other things around their tables, and people append one run to another.
-func (r *reading) eachToolRow(data []byte, header lineSign, visit func(toolRow) error) error {
+func (r *reading) eachToolRow(data []byte, titles lineSign, visit func(toolRow) error) error {
+	if !bytes.Contains(data, []byte("\n")) { // Excel's "CSV (Macintosh)"
+		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
+	}
 	var section, separator []byte
 	var start, width int
 	flush := func() error {
@@ -60,11 +75,11 @@ func (r *reading) eachToolRow(data []byte, header lineSign, visit func(toolRow) 
 	}
 	for number, line := range numberedLines(data) {
 		switch cells := plainRow(line); {
-		case header.matches(line):
+		case titles.matches(line):
 			if err := flush(); err != nil {
 				return err
 			}
-			at := max(0, bytes.IndexAny(cells, ",;\t|"))
+			at := max(0, bytes.IndexAny(cells, toolSeparators))
 			section, start, separator = slices.Clone(cells), number, cells[at:at+1]
 			width = bytes.Count(cells, separator)
 		case section == nil:
