@@ -15,4 +15,5 @@ targets:
   gpu:
     build: nvcc -O2 -arch=native -o nbody-cuda device/cuda.cu
     command: ./nbody-cuda
+    gpus: 1
     price: 0.526/h

@@ -27,20 +27,33 @@ __global__ void advance(int n, const float4 *position, float4 *velocity, float4 
     moved[i] = make_float4(self.x + v.x * TIME_STEP, self.y + v.y * TIME_STEP, self.z + v.z * TIME_STEP, self.w);
 }
 
+static float4 *device; // positions, then velocities, then new positions
+static int room;       // the bodies that it can hold
+
+static const char *failure(cudaError_t status) {
+    if (!status) return NULL;
+    cudaGetLastError(); // clears the error, which would otherwise fail the next call too
+    return cudaGetErrorName(status);
+}
+
+static const char *reserve(int n) {
+    if (n <= room) return NULL;
+    cudaFree(device);
+    cudaError_t status = cudaMalloc(&device, 3 * (n * sizeof(vec4)));
+    if (status) device = NULL;
+    room = status ? 0 : n;
+    return failure(status);
+}
+
 static const char *step(int n, const vec4 *position, vec4 *velocity, vec4 *moved) {
     size_t bytes = n * sizeof(vec4);
-    float4 *device = NULL; // positions, then velocities, then new positions
-    cudaError_t status = cudaMalloc(&device, 3 * bytes);
-    if (!status) status = cudaMemcpy(device, position, bytes, cudaMemcpyHostToDevice);
+    cudaError_t status = cudaMemcpy(device, position, bytes, cudaMemcpyHostToDevice);
     if (!status) status = cudaMemcpy(device + n, velocity, bytes, cudaMemcpyHostToDevice);
     if (!status) advance<<<(n + TILE - 1) / TILE, TILE>>>(n, device, device + n, device + 2 * n);
     if (!status) status = cudaGetLastError();
     if (!status) status = cudaMemcpy(velocity, device + n, bytes, cudaMemcpyDeviceToHost); // waits for the kernel
     if (!status) status = cudaMemcpy(moved, device + 2 * n, bytes, cudaMemcpyDeviceToHost);
-    cudaFree(device);
-    if (!status) return NULL;
-    cudaGetLastError(); // clears the error, which would otherwise fail the next call too
-    return cudaGetErrorName(status);
+    return failure(status);
 }
 
 int main() {
