@@ -39,8 +39,8 @@ linters:
           files: ["${base-path}/internal/{input,units,store,table,terminal,yamlfile,parquetfile,queue}/**", "${base-path}/{datasets,clean,model,segment,eet,harness,profile,schedule}/**", "!$test"]
           deny: [{pkg: github.com/perfkit/perfkit/internal/report, desc: it is a later layer}]
         standard-library-only:
-          files: ["${base-path}/datasets/*.go", "${base-path}/harness/worker/*.go", "${base-path}/harness/internal/timer/*.go", "!$test"]
-          allow: [$gostd]
+          files: ["${base-path}/datasets/*.go", "${base-path}/harness/worker/*.go", "${base-path}/harness/internal/timer/*.go", "${base-path}/internal/secret/*.go", "!$test"]
+          allow: [$gostd, github.com/perfkit/perfkit/internal/secret]
         flags-only-in-the-command:
           files: ["!${base-path}/cmd/**"]
           deny: [{pkg: github.com/urfave/cli, desc: only the command reads flags}]

@@ -7,10 +7,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/docker/docker/api/types/build"
@@ -38,20 +36,47 @@ func (e *engine) buildImage(ctx context.Context, target Target) (id string, err 
 	if err != nil {
 		return "", err
 	}
+	text := strings.NewReplacer("\\\r\n", "", "\\\n", "").Replace(string(dockerfile))
 	// Pulled here because BuildKit, asked through the plain API, has no way to get credentials.
-	for _, base := range baseImages(dockerfile) {
+	for _, base := range baseImages(text) {
 		if _, err := e.findImage(ctx, base); err != nil {
 			return "", err
 		}
 	}
+	for pulled := map[string]bool{}; ; {
+		id, err := e.build(ctx, target, path, text)
+		if err == nil {
+			return id, nil
+		}
+		missing := unresolvedImage.FindStringSubmatch(err.Error())
+		if missing == nil {
+			return "", err
+		}
+		if pulled[missing[1]] {
+			return "", fmt.Errorf("%w\nbuild it with `docker build`, and name the result in `image`", err)
+		}
+		pulled[missing[1]] = true
+		if _, err := e.findImage(ctx, missing[1]); err != nil {
+			return "", err
+		}
+	}
+}
+
+// unresolvedImage matches BuildKit's complaint about an image that it would have to pull itself.
+var unresolvedImage = regexp.MustCompile(`(?:metadata for )?([\w./:@-]+): no active sessions`)
+
+// build builds the Dockerfile at path, which holds text, and clears away its earlier builds.
+func (e *engine) build(ctx context.Context, target Target, path, text string) (id string, err error) {
 	files, err := buildContext(path, target.Unrelated)
 	if err != nil {
 		return "", err
 	}
 	defer files.Close()
-	// The tag keeps the newest build, and so the cache, safe from `docker image prune`.
-	options := build.ImageBuildOptions{Dockerfile: filepath.Base(path), Tags: []string{"perfkit-build:" + digest(path)}, Remove: true, ForceRemove: true}
-	if buildKitSyntax.Match(bytes.ReplaceAll(dockerfile, []byte("\\\n"), nil)) {
+	name := digest(path)
+	options := build.ImageBuildOptions{
+		Dockerfile: filepath.Base(path), Tags: []string{buildRepository + ":" + name}, Remove: true, ForceRemove: true,
+	}
+	if buildKitSyntax.MatchString(text) {
 		options.Version = build.BuilderBuildKit
 	}
 	response, err := e.ImageBuild(ctx, files, options)
@@ -59,46 +84,29 @@ func (e *engine) buildImage(ctx context.Context, target Target) (id string, err 
 		return "", input.At(path, 0, "%w", err)
 	}
 	defer response.Body.Close()
-	var log timer.Tail
-	err = jsonmessage.DisplayJSONMessagesStream(response.Body, &log, 0, false, func(message jsonmessage.JSONMessage) {
+	var (
+		log    timer.Tail
+		stages stageImages
+	)
+	noteID := func(message jsonmessage.JSONMessage) {
 		var built build.Result
 		if json.Unmarshal(*message.Aux, &built) == nil {
 			id = cmp.Or(built.ID, id)
 		}
-	})
+	}
+	err = jsonmessage.DisplayJSONMessagesStream(response.Body, io.MultiWriter(&log, &stages), 0, false, noteID)
 	if err != nil {
-		return "", fmt.Errorf("building %s: %w\n%s", target.Dockerfile, err, cmp.Or(log.Take(), "`docker build` shows the step's output"))
+		e.tagImages(ctx, name, stages.found()) // for the next good build to clear away
+		secrets := target.secrets()
+		secrets.AddText(text)
+		output := cmp.Or(log.Take(secrets), "`docker build` shows the step's output")
+		err = maskedError{secrets.Mask(err.Error()), err}
+		return "", fmt.Errorf("building %s: %w\n%s", target.Dockerfile, err, output)
+	}
+	if current := e.tagImages(ctx, name, append(stages.found(), id)); len(current) > 0 {
+		e.removeOldBuilds(ctx, name, current)
 	}
 	return id, nil
-}
-
-var (
-	fromLine   = regexp.MustCompile(`(?im)^\s*FROM\s+(?:--\S+\s+)*(\S+)(?:[ \t]+AS[ \t]+(\S+))?\s*$`)
-	syntaxLine = regexp.MustCompile(`(?i)\A\s*#\s*syntax\s*=\s*(\S+)`)
-	copyLine   = regexp.MustCompile(`(?im)^\s*COPY\s.*--from=(\S*[:/]\S*)`)
-	argLine    = regexp.MustCompile(`(?im)^\s*ARG\s+(\w+)=["']?([^\s"']*)`)
-)
-
-// baseImages lists the images that a Dockerfile takes from a registry.
-func baseImages(dockerfile []byte) (images []string) {
-	text, stages := string(dockerfile), []string{"scratch"}
-	defaults := map[string]string{}
-	for _, match := range slices.Backward(argLine.FindAllStringSubmatch(text, -1)) {
-		defaults[match[1]] = match[2]
-	}
-	for _, pattern := range []*regexp.Regexp{syntaxLine, fromLine, copyLine} {
-		for _, match := range pattern.FindAllStringSubmatch(text, -1) {
-			name := os.Expand(match[1], func(variable string) string { return cmp.Or(defaults[variable], "$") })
-			// A name that only the builder can complete is left to it.
-			if !slices.Contains(stages, strings.ToLower(name)) && !strings.Contains(name, "$") {
-				images = append(images, name)
-			}
-			if pattern == fromLine {
-				stages = append(stages, strings.ToLower(match[2]))
-			}
-		}
-	}
-	return images
 }
 
 func buildContext(dockerfile string, unrelated []string) (io.ReadCloser, error) {

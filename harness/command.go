@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/mattn/go-shellwords"
+
+	"github.com/perfkit/perfkit/internal/secret"
 )
 
 // The placeholders that a command's words may hold.
@@ -23,10 +25,11 @@ func SplitCommand(command string) ([]string, error) {
 	words, err := parser.Parse(command)
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("cannot split the command into words: close its quotes, and quote any brackets: %s", command)
+		return nil, fmt.Errorf("cannot split the command into words: close its quotes, and quote any brackets: %s",
+			secret.Mask(command))
 	case parser.Position != -1:
 		return nil, fmt.Errorf("the command runs without a shell, so | > < & and ; do not work in it; write: %s",
-			JoinCommand([]string{"sh", "-c", command}))
+			JoinCommand([]string{"sh", "-c", secret.Mask(command)}))
 	case len(words) == 0:
 		return nil, errors.New("the command is empty")
 	}

@@ -18,6 +18,7 @@ func containerConfig(target Target, imageID string) (*container.Config, *contain
 	config := &container.Config{
 		Image:       imageID,
 		Entrypoint:  []string{timerInContainer},
+		User:        target.Container.User,
 		Labels:      map[string]string{ownerLabel: owner()},
 		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}}, // it would run during calls
 		OpenStdin:   true, StdinOnce: true, AttachStdin: true, AttachStdout: true, AttachStderr: true,
@@ -34,6 +35,7 @@ func containerConfig(target Target, imageID string) (*container.Config, *contain
 		LogConfig:   container.LogConfig{Type: "none"},
 		Runtime:     options.Runtime,
 		CapAdd:      options.Capabilities,
+		GroupAdd:    options.Groups,
 		Privileged:  options.Privileged,
 		ShmSize:     options.ShmBytes,
 		// Without a limit on swap, a run over its memory would crawl and not fail.
@@ -81,13 +83,29 @@ func deviceMapping(device string) container.DeviceMapping {
 
 // explainEngine adds the fix to the engine's refusal of a container.
 func explainEngine(err error) error {
+	const (
+		noToolkit = "the engine has no GPU support: install the NVIDIA Container Toolkit and restart it, " +
+			"or set `host` to an engine with a GPU"
+		noDevice = "a device is missing on the engine's host: load its driver, or correct `devices`"
+	)
+	if input.Is(err) {
+		return err
+	}
+	// The first sign counts. Whatever fails while a container starts has the word "runtime" in it.
 	for _, known := range []struct{ sign, fix string }{
 		{`device driver "cdi"`, "the engine does not know CDI devices: use Docker 28.2 or later, or `gpus`"},
 		{"CDI device", "the engine has no such CDI device: generate its spec into /etc/cdi"},
-		{"could not select device driver", "the engine has no GPU support: install the NVIDIA Container Toolkit and restart it, or set `host` to an engine with a GPU"},
-		{"error gathering device information", "a device is missing on the engine's host: load its driver, or correct `devices`"},
-		{"runtime", "the engine could not start it: check `runtime`, `ulimits` and `capabilities`"},
+		{"could not select device driver", noToolkit},
+		{"failed to discover GPU vendor", noToolkit},
+		{"Runtime Hook directly", "on this machine, as on Jetson, a GPU needs NVIDIA's runtime: add `runtime: nvidia`"},
+		{"unsatisfied condition", "the NVIDIA driver does not suit the image's CUDA: update it, or use an older image"},
+		{"nvidia-container", "NVIDIA's toolkit could not add the GPU: check `gpus`, and nvidia-smi on its host"},
+		{"error gathering device information", noDevice},
+		{"stat /dev/", noDevice},
+		{"unable to find user", "the image has no such `user`: give its number"},
+		{"find group", "the image has no such group: give its number in `user` or `group_add`"},
 		{"bind source path", "a path in `mounts` is missing on the engine's host"},
+		{"runtime", "the engine could not start it: check `runtime`, `ulimits` and `capabilities`"},
 	} {
 		if strings.Contains(err.Error(), known.sign) {
 			return input.Errorf("%s\n%w", known.fix, err)

@@ -14,20 +14,25 @@ import (
 	"time"
 
 	"github.com/containerd/errdefs"
+	"github.com/docker/docker/api/types"
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/image"
+	"github.com/docker/docker/api/types/versions"
+	imagespec "github.com/moby/docker-image-spec/specs-go/v1"
 
 	"github.com/perfkit/perfkit/harness/internal/timer"
 	"github.com/perfkit/perfkit/internal/input"
-	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/internal/secret"
 )
 
 // dockerPlace runs the timer as the entry point of a container of the target's image.
 type dockerPlace struct {
 	*engine
-	target Target
-	image  image.InspectResponse
-	timer  []byte // a tar archive, to unpack at the container's root
+	target  Target
+	image   image.InspectResponse
+	timer   []byte     // a tar archive, to unpack at the container's root
+	secrets secret.Set // the target's and the image's
+	holder  string     // the container that keeps a built image from being removed
 }
 
 func openDocker(ctx context.Context, target Target) (*dockerPlace, error) {
@@ -35,7 +40,7 @@ func openDocker(ctx context.Context, target Target) (*dockerPlace, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &dockerPlace{engine: engine, target: target}
+	p := &dockerPlace{engine: engine, target: target, secrets: target.secrets()}
 	if err := p.prepare(ctx); err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
@@ -44,19 +49,31 @@ func openDocker(ctx context.Context, target Target) (*dockerPlace, error) {
 
 func (p *dockerPlace) prepare(ctx context.Context) (err error) {
 	p.removeLeftovers(ctx)
+	version, err := p.ServerVersion(ctx)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(p.target.Devices, IsCDIName) && dropsCDIRequests(version) {
+		return input.Errorf("Podman %s ignores CDI devices, so the times would be a CPU's: use 5.4 or later, "+
+			"or name the device's nodes in `devices`", version.Version)
+	}
 	name := p.target.Image
 	if p.target.Dockerfile != "" {
 		if name, err = p.buildImage(ctx, p.target); err != nil {
+			return err
+		}
+		if p.holder, err = p.hold(ctx, name); err != nil {
 			return err
 		}
 	}
 	if p.image, err = p.findImage(ctx, name); err != nil {
 		return err
 	}
-	version, err := p.ServerVersion(ctx)
-	if err != nil {
-		return err
+	if p.image.Config == nil {
+		p.image.Config = new(imagespec.DockerOCIImageConfig)
 	}
+	p.secrets.AddEnvironment(p.image.Config.Env)
+	p.secrets.AddCommand(slices.Concat(p.image.Config.Entrypoint, p.image.Config.Cmd))
 	if p.image.Architecture != version.Arch {
 		return input.Errorf("its image is for %s and the engine runs on %s, so the times would be an emulator's: use an image for %[2]s",
 			p.image.Architecture, version.Arch)
@@ -67,6 +84,14 @@ func (p *dockerPlace) prepare(ctx context.Context) (err error) {
 	}
 	p.timer, err = timerArchive(program)
 	return err
+}
+
+// dropsCDIRequests is true of the engines that accept a CDI device and start the container without it.
+func dropsCDIRequests(version types.Version) bool {
+	isPodman := slices.ContainsFunc(version.Components, func(c types.ComponentVersion) bool {
+		return strings.HasPrefix(c.Name, "Podman")
+	})
+	return isPodman && versions.LessThan(version.Version, "5.4")
 }
 
 var timerInContainer = path.Join(timer.ContainerDir, timer.Name)
@@ -83,22 +108,16 @@ func timerArchive(program []byte) ([]byte, error) {
 	return buffer.Bytes(), err
 }
 
-// command chooses between the target's commands and the image's own.
-func (p *dockerPlace) command() []string {
-	if len(p.target.Command) > 0 || p.image.Config == nil {
-		return p.target.Command
+// content identifies what the image runs. In containerd's store the ID will not do: it also covers
+// attestations, which are new at each build.
+func (p *dockerPlace) content() string {
+	if p.image.Descriptor == nil {
+		return p.image.ID
 	}
-	entry, arguments := p.image.Config.Entrypoint, p.image.Config.Cmd
-	if len(entry) == 0 && len(p.target.DefaultCommand) > 0 {
-		return p.target.DefaultCommand
-	}
-	// A CMD that ends in a size is a default, which would hide the size given after it.
-	if last := len(arguments) - 1; last >= 0 && !p.target.Worker && !hasPlaceholder(slices.Concat(entry, arguments)) {
-		if _, err := units.ParseSize(arguments[last]); err == nil {
-			arguments = arguments[:last]
-		}
-	}
-	return slices.Concat(entry, arguments)
+	config := p.image.Config
+	return digest(fmt.Sprintf("%q", [][]string{
+		p.image.RootFS.Layers, config.Env, config.Entrypoint, config.Cmd, {config.User, config.WorkingDir},
+	}))
 }
 
 func (p *dockerPlace) start(ctx context.Context) (*connection, error) {
@@ -121,6 +140,15 @@ func (p *dockerPlace) attachAndStart(ctx context.Context, created container.Crea
 			return nil, fmt.Errorf("the engine cannot apply `memory`: %s", warning)
 		}
 	}
+	if runtime := p.target.Container.Runtime; runtime != "" {
+		state, err := p.ContainerInspect(ctx, created.ID)
+		if err != nil {
+			return nil, err
+		}
+		if state.HostConfig.Runtime != runtime {
+			return nil, input.Errorf("the engine ignores `runtime: %s`: name the device's nodes in `devices`", runtime)
+		}
+	}
 	if err := p.CopyToContainer(ctx, created.ID, "/", bytes.NewReader(p.timer), container.CopyToContainerOptions{}); err != nil {
 		return nil, err
 	}
@@ -132,7 +160,7 @@ func (p *dockerPlace) attachAndStart(ctx context.Context, created container.Crea
 		stream.Close()
 		return nil, err
 	}
-	c := &connection{stdin: stream.Conn, notices: &timer.Tail{}, containerID: created.ID}
+	c := &connection{stdin: stream.Conn, notices: &timer.Tail{}, secrets: p.secrets}
 	c.stdout = bufio.NewReaderSize(&stdoutFrames{stream: stream.Reader, stderr: c.notices}, 64<<10)
 	c.stop = sync.OnceValue(func() ending {
 		defer stream.Close()
@@ -168,21 +196,22 @@ func (e *engine) remove(id string) error {
 	return nil
 }
 
-// confine pins the container once its timer has said which cores are whole ones.
-func (p *dockerPlace) confine(ctx context.Context, c *connection, cores []int, _ *timer.Setup) error {
-	if len(cores) == 0 {
-		return nil
-	}
-	updated, err := p.ContainerUpdate(ctx, c.containerID, container.UpdateConfig{Resources: container.Resources{CpusetCpus: joinInts(cores)}})
-	for _, warning := range updated.Warnings {
-		if strings.Contains(strings.ToLower(warning), "cpuset") {
-			err = errors.New(warning)
+// confine leaves pinning to the timer. Changing a running container's limits can take its GPU away.
+func (p *dockerPlace) confine(_ context.Context, _ *connection, cores []int, setup *timer.Setup) error {
+	setup.Cores = cores
+	for _, device := range p.target.Devices {
+		if !IsCDIName(device) {
+			setup.Devices = append(setup.Devices, deviceMapping(device).PathInContainer)
 		}
 	}
-	if err != nil {
-		return fmt.Errorf("the engine cannot apply `cpus`: %w", err)
-	}
 	return nil
+}
+
+func (p *dockerPlace) Close() (err error) {
+	if p.holder != "" {
+		err = p.remove(p.holder)
+	}
+	return errors.Join(err, p.engine.Close())
 }
 
 func (p *dockerPlace) isLocal() bool { return p.local }

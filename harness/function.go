@@ -14,6 +14,7 @@ import (
 
 	"github.com/perfkit/perfkit/harness/internal/timer"
 	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/secret"
 )
 
 // Function is a target that is ready to start. It is safe for concurrent use.
@@ -21,7 +22,13 @@ type Function struct {
 	target  Target
 	command []string
 	image   string // the digest, or the name where only the cluster can resolve it
+	content string // stands for the image in a fingerprint
 	place   place
+
+	wrapper   []string // the image's entry point, if the command runs inside it
+	fromImage bool     // the command is the image's own
+	warnings  []string
+	secrets   secret.Set
 }
 
 // place is where timers run.
@@ -38,7 +45,8 @@ type place interface {
 // Open builds or pulls the target's image, if it has one, and settles its command.
 func Open(ctx context.Context, target Target) (*Function, error) {
 	target.Timeout = cmp.Or(target.Timeout, DefaultTimeout)
-	f := &Function{target: target, command: target.Command, image: target.Image}
+	f := &Function{target: target, command: target.Command, image: target.Image, content: target.Image}
+	f.secrets = target.secrets()
 	switch {
 	case target.Slurm != nil:
 		f.place = slurmPlace(target)
@@ -47,7 +55,10 @@ func Open(ctx context.Context, target Target) (*Function, error) {
 		if err != nil {
 			return nil, f.fault(err)
 		}
-		f.place, f.image, f.command = docker, docker.image.ID, docker.command()
+		f.place, f.image, f.content, f.secrets = docker, docker.image.ID, docker.content(), docker.secrets
+		if err := f.chooseCommand(ctx, docker.image.Config.Entrypoint, docker.image.Config.Cmd); err != nil {
+			return nil, errors.Join(f.fault(err), f.Close())
+		}
 	case len(target.Launcher) > 0:
 		f.place = &launcherPlace{target: target, prefix: target.Launcher, patience: startPatience}
 	default:
@@ -59,8 +70,8 @@ func Open(ctx context.Context, target Target) (*Function, error) {
 	if len(f.command) == 0 {
 		return nil, errors.Join(f.fault(input.Errorf("there is nothing to run: give it a `command`")), f.Close())
 	}
-	if !target.Worker && !hasPlaceholder(f.command) {
-		f.command = append(slices.Clone(f.command), SizePlaceholder)
+	if !target.Worker {
+		f.command = withSize(f.command)
 	}
 	return f, nil
 }
@@ -72,7 +83,7 @@ func (f *Function) Close() error { return f.place.Close() }
 // instance can see is in [Instance.Fingerprint].
 func (f *Function) Fingerprint() string {
 	target := f.target
-	target.Command, target.DefaultCommand, target.Image = f.command, nil, f.image
+	target.Command, target.DefaultCommand, target.Image = f.command, nil, f.content
 	// A mount beside the spec is the same mount wherever the two are moved.
 	target.Container.Mounts = slices.Clone(target.Container.Mounts)
 	for i, mount := range target.Container.Mounts {
@@ -83,7 +94,8 @@ func (f *Function) Fingerprint() string {
 	if target.Slurm != nil { // nodes share this file system, and looking there would mean queueing
 		program = timer.Digest(target.Dir, slices.Concat(f.command, target.BeforeEach))
 	}
-	return digest(string(settings), program)
+	written := JoinCommand(slices.Concat(target.written()...))
+	return digest(string(settings), program+JoinCommand(f.wrapper)+secret.Salt(written))
 }
 
 func digest(parts ...string) string {
@@ -110,23 +122,11 @@ func (t Target) environment() (env []string) {
 	return env
 }
 
-// redact replaces the values of the target's environment in text by their names: any may be a secret.
-func (t Target) redact(text string) string {
-	const shortestSecret = 5 // replacing "1" or "true" would only garble the text
-	names := slices.SortedFunc(maps.Keys(t.Env), func(a, b string) int {
-		return cmp.Or(len(t.Env[b])-len(t.Env[a]), strings.Compare(a, b))
-	})
-	var pairs []string
-	for _, name := range names {
-		for line := range strings.Lines(t.Env[name]) {
-			if line = strings.TrimSpace(line); len(line) >= shortestSecret {
-				pairs = append(pairs, line, "$"+name)
-			}
-		}
-	}
-	return strings.NewReplacer(pairs...).Replace(text)
+func (f *Function) shownCommand() string {
+	return f.secrets.Mask(JoinCommand(f.command))
 }
 
+// fault names the target in an error, and masks what an engine or a launcher may have repeated.
 func (f *Function) fault(err error) error {
-	return fmt.Errorf("target %s: %w", f.target.Name, err)
+	return fmt.Errorf("target %s: %w", f.target.Name, maskedError{f.secrets.Mask(err.Error()), err})
 }

@@ -27,7 +27,8 @@ type Target struct {
 	Dir  string `json:"-"` // the folder that a local process starts in and that paths are relative to
 
 	// Command is run without a shell. Its words may hold {size}, {dir} and {input}.
-	// In an image it replaces the entry point; DefaultCommand is for a target that has neither.
+	// In an image it replaces an entry point that is the function, and runs inside one that runs its arguments.
+	// DefaultCommand is for a target that has neither a Command nor the first kind of entry point.
 	Command        []string          `json:",omitempty"`
 	DefaultCommand []string          `json:",omitempty"`
 	Worker         bool              `json:",omitempty"` // stays up and speaks the line protocol
@@ -35,6 +36,7 @@ type Target struct {
 	Env            map[string]string `json:",omitempty"`
 	Workdir        string            `json:",omitempty"` // where the function starts, on its own machine
 	Timeout        time.Duration     `json:",omitempty"` // for a call; 0 means DefaultTimeout
+	SuccessCodes   []int             `json:",omitempty"` // exit statuses that mean success; empty for 0 alone
 
 	CPUs        int      `json:",omitempty"` // cores to pin to
 	MemoryBytes int64    `json:",omitempty"`
@@ -56,28 +58,19 @@ type Target struct {
 // DefaultTimeout bounds a call of a target that sets none.
 const DefaultTimeout = time.Minute
 
-// GPUs asks for a number of GPUs, for all of them, or for those with the given indexes or UUIDs.
-type GPUs struct {
-	Count int // AllGPUs for all
-	IDs   []string
-}
-
-// AllGPUs is the Count that asks for every GPU.
-const AllGPUs = -1
-
-// atLeast is how many GPUs must be present.
-func (g GPUs) atLeast() int { return max(g.Count, -g.Count, len(g.IDs)) }
-
 // Container is how Docker runs a target's image. The zero value is unprivileged and has no network.
 type Container struct {
-	Host         string           `json:",omitempty"` // an engine's URL, or the name of a Docker context
-	Mounts       []Mount          `json:",omitempty"`
-	Network      string           `json:",omitempty"`
-	Runtime      string           `json:",omitempty"`
-	Capabilities []string         `json:",omitempty"`
-	Ulimits      map[string]int64 `json:",omitempty"` // -1 is unlimited
-	ShmBytes     int64            `json:",omitempty"`
-	Privileged   bool             `json:",omitempty"`
+	Host           string           `json:",omitempty"` // an engine's URL, or the name of a Docker context
+	Mounts         []Mount          `json:",omitempty"`
+	Network        string           `json:",omitempty"`
+	Runtime        string           `json:",omitempty"`
+	Capabilities   []string         `json:",omitempty"`
+	Ulimits        map[string]int64 `json:",omitempty"` // -1 is unlimited
+	ShmBytes       int64            `json:",omitempty"`
+	Privileged     bool             `json:",omitempty"`
+	User           string           `json:",omitempty"` // USER[:GROUP]; empty for the image's
+	Groups         []string         `json:",omitempty"` // more groups, such as the one that owns a device
+	SkipEntrypoint bool             `json:",omitempty"` // treat the image as if it had none
 }
 
 // Mount shows a path of the engine's host inside a container.
@@ -111,4 +104,6 @@ type Result struct {
 	Sample datasets.Sample // its Detail is never nil
 	Cold   bool            // the function was started for this call, or this is the instance's first
 	Output json.RawMessage
+	// Reason says why the call failed. Unlike the sample's Cause, it holds nothing that the function printed.
+	Reason string
 }

@@ -14,7 +14,6 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/perfkit/perfkit/datasets"
-	"github.com/perfkit/perfkit/harness/internal/timer"
 )
 
 func start(t testing.TB, target Target) *Instance {
@@ -158,16 +157,22 @@ func TestSplitUndoesJoin(t *testing.T) {
 }
 
 func TestBaseImages(t *testing.T) {
-	got := baseImages([]byte(`# syntax=frontend:1
-ARG VERSION=12
+	got := baseImages(`# syntax=frontend:1
+ARG VERSION=12 FLAVOUR="slim"
+ARG BASE=runtime:${VERSION}${FLAVOUR:+-}$FLAVOUR
 FROM --platform=$BUILDPLATFORM compiler:${VERSION} AS Build
+ARG VERSION=13
 FROM build as test
 from $UNKNOWN
+FROM $BASE
+FROM ${MIRROR:-team}/tool:${VERSION:-1}
+FROM base-${TARGETARCH:-none}
 FROM scratch
 COPY --from=build /a /a
 COPY --from=tools/box:2 /b /b
-`))
-	if want := []string{"frontend:1", "compiler:12", "tools/box:2"}; !slices.Equal(got, want) {
+`)
+	want := []string{"frontend:1", "compiler:12", "runtime:12-slim", "team/tool:12", "tools/box:2"}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }
@@ -201,16 +206,6 @@ func TestCorePoolSpreadsInstances(t *testing.T) {
 	third, _ := pool.take("m", []int{0, 2, 1}, 1)
 	if got := fmt.Sprint(first, second, third); got != "[0 2] [1] [0]" {
 		t.Errorf("got %s", got)
-	}
-}
-
-func TestTailKeepsOnlyTheEnd(t *testing.T) {
-	var tail timer.Tail
-	for line := range 100_000 {
-		fmt.Fprintln(&tail, line)
-	}
-	if got := tail.Take(); !strings.HasPrefix(got, "99988\n") || !strings.HasSuffix(got, "\n99999") || tail.Take() != "" {
-		t.Errorf("got %q", got)
 	}
 }
 

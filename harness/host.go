@@ -6,13 +6,13 @@ import (
 	"io/fs"
 
 	"github.com/perfkit/perfkit/harness/internal/timer"
+	"github.com/perfkit/perfkit/internal/secret"
 )
 
 // Host runs untimed steps on this machine, such as a build. Like an [Instance] it
 // takes one at a time, and leaves no process or file behind however perfkit ends.
 type Host struct {
-	link     *link
-	settings Target
+	link *link
 }
 
 // StartHost starts a host whose steps run in dir, with env added to their environment.
@@ -21,8 +21,9 @@ func StartHost(ctx context.Context, dir string, env map[string]string) (*Host, e
 	if err != nil {
 		return nil, err
 	}
-	host := &Host{link, Target{Env: env}}
-	if _, err := link.ask(ctx, timer.Request{Setup: &timer.Setup{Dir: dir, Env: host.settings.environment()}}, startPatience); err != nil {
+	host, settings := &Host{link}, Target{Env: env}
+	setup := timer.Setup{Dir: dir, Env: settings.environment(), Secrets: settings.timerSecrets()}
+	if _, err := link.ask(ctx, timer.Request{Setup: &setup}, startPatience); err != nil {
 		return nil, errors.Join(err, host.Close())
 	}
 	return host, nil
@@ -35,7 +36,7 @@ func (h *Host) Run(ctx context.Context, command []string, call Call) (err error)
 			return err
 		}
 	}
-	return h.link.runUntimed(ctx, command, call, 0, h.settings)
+	return h.link.runUntimed(ctx, command, call, 0)
 }
 
 // MakeDir makes a temporary folder that lasts until Close, and returns its path.
@@ -48,4 +49,10 @@ func (h *Host) MakeDir(ctx context.Context, name string) (string, error) {
 func (h *Host) Close() error { return h.link.stop().cleanUp }
 
 // ProgramDigest changes when an executable or script does that a command names, if it runs in dir on this machine.
-func ProgramDigest(dir string, command []string) string { return timer.Digest(dir, command) }
+// A digest that includes it gives away no secret in the command.
+func ProgramDigest(dir string, command []string) string {
+	if salt := secret.Salt(JoinCommand(command)); salt != "" {
+		return digest(timer.Digest(dir, command), salt)
+	}
+	return timer.Digest(dir, command)
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/harness/internal/timer"
 	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/secret"
 )
 
 // LocalMachine is the [Instance.Machine] of everything that shares hardware with perfkit itself.
@@ -50,17 +52,25 @@ func (f *Function) Start(ctx context.Context) (*Instance, error) {
 }
 
 func (i *Instance) setUp(ctx context.Context) error {
+	if err := i.function.enterWrapper(ctx, i.link); err != nil {
+		return err
+	}
 	target, hello := i.function.target, i.link.hello
 	if target.CPUs > len(hello.Cores) {
 		return input.Errorf("it asks for %d cpus and its machine offers %d: lower `cpus`, or leave it out with --target",
 			target.CPUs, len(hello.Cores))
+	}
+	if hello.CPUQuota > 0 && float64(target.CPUs) > hello.CPUQuota {
+		return input.Errorf("it asks for %d cpus and a CPU quota allows it %.3g, which would stall its runs: "+
+			"lower `cpus`, or raise the limit of the pod, container or cgroup", target.CPUs, hello.CPUQuota)
 	}
 	if hello.CanPin {
 		i.cores, i.releaseCores = target.Spread.take(i.Machine(), hello.Cores, target.CPUs)
 	}
 	setup := timer.Setup{
 		Command: i.function.command, BeforeEach: target.BeforeEach, Worker: target.Worker, Dir: target.Workdir,
-		Env: target.environment(), GPUs: target.GPUs.atLeast(),
+		Env: target.environment(), GPUs: target.cards(), SuccessCodes: target.SuccessCodes,
+		Secrets: target.timerSecrets(),
 	}
 	if err := i.function.place.confine(ctx, i.link.connection, i.cores, &setup); err != nil {
 		return err
@@ -87,7 +97,7 @@ func (i *Instance) call(ctx context.Context, original Call) (Result, error) {
 		return Result{}, err
 	}
 	if len(target.BeforeEach) > 0 {
-		if err := i.link.runUntimed(ctx, target.BeforeEach, call, max(target.Timeout, DefaultTimeout), *target); err != nil {
+		if err := i.link.runUntimed(ctx, target.BeforeEach, call, max(target.Timeout, DefaultTimeout)); err != nil {
 			return Result{}, fmt.Errorf("before_each: %w", err)
 		}
 	}
@@ -98,7 +108,8 @@ func (i *Instance) call(ctx context.Context, original Call) (Result, error) {
 	start := time.Now()
 	reply, err := i.link.ask(ctx, timer.Request{Run: &run}, target.Timeout)
 	if errors.Is(err, errTimerOutOfMemory) {
-		reply = timer.Reply{Failure: timer.OutOfMemory, Cause: err.Error(), Wall: time.Since(start)}
+		reply = timer.Reply{Failure: timer.OutOfMemory, Wall: time.Since(start)}
+		reply.Reason, reply.Cause = err.Error(), err.Error()
 		err = i.restart(ctx)
 	}
 	if err != nil {
@@ -108,7 +119,10 @@ func (i *Instance) call(ctx context.Context, original Call) (Result, error) {
 		delete(i.copies, original.Dir)
 		delete(i.copies, original.File)
 	}
-	result := Result{Sample: i.sample(call.Size, start, reply), Cold: reply.Cold || !i.called, Output: reply.Output}
+	result := Result{
+		Sample: i.sample(call.Size, start, reply), Cold: reply.Cold || !i.called,
+		Output: reply.Output, Reason: reply.Reason,
+	}
 	i.called = true
 	return result, nil
 }
@@ -136,7 +150,10 @@ func (i *Instance) sample(size int64, start time.Time, reply timer.Reply) datase
 	switch {
 	case reply.Failure != "":
 		_ = sample.Status.UnmarshalText([]byte(reply.Failure)) // failures are named as statuses
-		detail.Cause = i.function.target.redact(reply.Cause)
+		detail.Cause = reply.Cause
+		if i.function.fromImage && reply.Failure != timer.OutOfMemory { // the user may not expect that command
+			detail.Cause = fmt.Sprintf("the image's command (%s): %s", i.function.shownCommand(), reply.Cause)
+		}
 	case reply.Reported > 0: // 0 is a clock too coarse for the call
 		sample.Seconds, detail.Timer = reply.Reported, datasets.TimedByFunction
 	default:
@@ -170,10 +187,12 @@ func (i *Instance) Fingerprint() string { return digest(i.program, i.link.hello.
 
 // Warnings lists what the instance was asked for and does not have.
 func (i *Instance) Warnings() []string {
+	warnings := slices.Clone(i.function.warnings)
 	if i.function.target.CPUs > 0 && !i.link.hello.CanPin {
-		return []string{"this system cannot pin cores, so `cpus` only sets thread counts; use a container target for a hard limit"}
+		warnings = append(warnings, "this system cannot pin cores, so `cpus` only sets thread counts; "+
+			"use a container target for a hard limit")
 	}
-	return nil
+	return warnings
 }
 
 // Provenance describes the instance for the results file.
@@ -189,11 +208,12 @@ func (i *Instance) Provenance() datasets.Provenance {
 	add(target.MemoryBytes > 0, "%d MiB of memory", target.MemoryBytes>>20)
 	add(target.GPUs.atLeast() > 0, "GPUs %s", cmp.Or(strings.Join(target.GPUs.visible(), ","), "all"))
 	add(len(target.Devices) > 0, "devices %s", strings.Join(target.Devices, ","))
+	add(i.function.wrapper != nil, "inside the entry point %s", secret.Mask(JoinCommand(i.function.wrapper)))
 	add(target.Slurm != nil, "a Slurm job on %d cores", len(hello.Cores))
 	return datasets.Provenance{
 		Machine:          fmt.Sprintf("%s, %.1f GiB", hello.Processor, float64(hello.MemoryBytes)/(1<<30)),
-		Command:          target.redact(JoinCommand(i.function.command)),
-		Image:            i.function.image,
+		Command:          i.function.shownCommand(),
+		Image:            secret.Mask(i.function.image),
 		Resources:        strings.Join(resources, "; "),
 		QueueWaitSeconds: i.link.queued.Seconds(),
 	}

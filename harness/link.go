@@ -13,6 +13,7 @@ import (
 
 	"github.com/perfkit/perfkit/harness/internal/timer"
 	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/secret"
 )
 
 const (
@@ -29,11 +30,11 @@ type connection struct {
 	stdout *bufio.Reader
 	// notices is the end of all else that was printed, which explains a failure.
 	notices *timer.Tail
+	secrets secret.Set // to mask in them
 	// stop ends the timer and makes reads and writes return. It may be called many times, at once.
-	stop        func() ending
-	launching   atomic.Bool // a launcher has not answered yet
-	queued      time.Duration
-	containerID string
+	stop      func() ending
+	launching atomic.Bool // a launcher has not answered yet
+	queued    time.Duration
 }
 
 // ending is how a timer's process or container ended.
@@ -87,7 +88,7 @@ func (c *connection) exchange(ctx context.Context, patience time.Duration, talk 
 	case silent.Load():
 		err = fmt.Errorf("%w in %v", errSilent, patience)
 	}
-	if notices := c.notices.Take(); notices != "" {
+	if notices := c.notices.Take(c.secrets); notices != "" {
 		return fmt.Errorf("%w; its last output:\n%s", err, notices)
 	}
 	return err
@@ -160,11 +161,11 @@ func (l *link) askWith(ctx context.Context, request timer.Request, limit time.Du
 }
 
 // runUntimed runs a step that has to succeed.
-func (l *link) runUntimed(ctx context.Context, command []string, call Call, timeout time.Duration, target Target) error {
+func (l *link) runUntimed(ctx context.Context, command []string, call Call, timeout time.Duration) error {
 	run := timer.Run{Size: call.Size, Command: fill(command, call), Untimed: true, Timeout: timeout}
 	reply, err := l.ask(ctx, timer.Request{Run: &run}, timeout)
 	if err == nil && reply.Failure != "" {
-		return errors.New(target.redact(reply.Cause))
+		return errors.New(reply.Cause)
 	}
 	return err
 }

@@ -7,13 +7,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
 
 	"github.com/perfkit/perfkit/harness/internal/timer"
+	"github.com/perfkit/perfkit/internal/secret"
 )
 
 // localPlace runs the timer as a second process of this very program, so that a local target needs no other file.
@@ -49,23 +48,7 @@ func (localPlace) Close() error  { return nil }
 // confineByTimer has the timer apply the limits, where no container does.
 func (t Target) confineByTimer(cores []int, setup *timer.Setup) {
 	setup.Cores, setup.MemoryBytes, setup.Devices = cores, t.MemoryBytes, t.Devices
-	// Slurm chooses the GPUs itself, and a user who has chosen some keeps them.
-	if ids := t.GPUs.visible(); len(ids) > 0 && t.Slurm == nil {
-		if chosen := strings.Split(os.Getenv("CUDA_VISIBLE_DEVICES"), ","); len(t.Launcher) == 0 && t.GPUs.Count > 0 && chosen[0] != "" {
-			ids = chosen[:min(len(chosen), len(ids))]
-		}
-		list := strings.Join(ids, ",")
-		setup.Env = append([]string{"CUDA_VISIBLE_DEVICES=" + list, "HIP_VISIBLE_DEVICES=" + list}, setup.Env...)
-	}
-}
-
-// visible lists the GPUs asked for, and nothing when that is all of them.
-func (g GPUs) visible() []string {
-	ids := g.IDs
-	for index := range g.Count {
-		ids = append(ids, strconv.Itoa(index))
-	}
-	return ids
+	t.selectGPUs(setup)
 }
 
 // startProcess starts a timer, or a launcher that leads to one. name is for messages.
@@ -83,7 +66,9 @@ func startProcess(command *exec.Cmd, name string) (*connection, error) {
 	if err := command.Start(); err != nil {
 		return nil, err
 	}
-	c := &connection{stdin: timer.Quick(stdin.(*os.File)), stdout: bufio.NewReaderSize(timer.Quick(stdout.(*os.File)), 64<<10), notices: notices}
+	c := &connection{stdin: timer.Quick(stdin.(*os.File)), notices: notices, secrets: secret.Inherited()}
+	c.stdout = bufio.NewReaderSize(timer.Quick(stdout.(*os.File)), 64<<10)
+	c.secrets.AddCommand(command.Args)
 	c.stop = sync.OnceValue(func() ending {
 		_ = stdin.Close()
 		// Until a timer runs, nothing may be reading stdin: srun does not while its job is queued.

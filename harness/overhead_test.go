@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -42,7 +43,11 @@ func startContainer(t testing.TB, target Target) *Instance {
 	if exec.Command("docker", "info").Run() != nil {
 		needs.Missing(t, "no Docker engine answers `docker info`")
 	}
-	t.Cleanup(func() { _ = exec.Command("docker", "rmi", "perfkit-build:"+digest(target.Dir+"/Dockerfile")).Run() })
+	t.Cleanup(func() {
+		filter := "reference=" + buildRepository + ":" + digest(target.Dir+"/Dockerfile") + "*"
+		tags, _ := exec.Command("docker", "images", "--filter", filter, "--format", "{{.Repository}}:{{.Tag}}").Output()
+		_ = exec.Command("docker", append([]string{"rmi"}, strings.Fields(string(tags))...)...).Run()
+	})
 	return start(t, target)
 }
 

@@ -12,10 +12,17 @@ import (
 	"sync"
 
 	"github.com/perfkit/perfkit/harness/internal/timer"
+	"github.com/perfkit/perfkit/internal/secret"
 )
 
 //go:embed internal/timer
 var timerSource embed.FS
+
+// timerSources are what the timer is compiled from, by their folders in the module.
+var timerSources = []struct {
+	dir   string
+	files embed.FS
+}{{"harness", timerSource}, {"internal/secret", secret.Source}}
 
 type platform struct{ os, arch string }
 
@@ -59,11 +66,13 @@ func timerProgram(ctx context.Context, on platform) ([]byte, error) {
 
 func timerSourceDigest() string {
 	var files []string
-	_ = fs.WalkDir(timerSource, ".", func(path string, _ fs.DirEntry, _ error) error {
-		content, _ := timerSource.ReadFile(path) // nothing for a folder
-		files = append(files, string(content))
-		return nil
-	})
+	for _, source := range timerSources {
+		_ = fs.WalkDir(source.files, ".", func(path string, _ fs.DirEntry, _ error) error {
+			content, _ := source.files.ReadFile(path) // nothing for a folder
+			files = append(files, string(content))
+			return nil
+		})
+	}
 	return digest(files...)
 }
 
@@ -76,13 +85,17 @@ func compileTimer(ctx context.Context, on platform, path string) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	if err := os.CopyFS(dir, timerSource); err != nil {
+	for _, source := range timerSources {
+		if err := os.CopyFS(filepath.Join(dir, source.dir), source.files); err != nil {
+			return err
+		}
+	}
+	const module = "module github.com/perfkit/perfkit\n\ngo 1.26.0\n"
+	if err := os.WriteFile(filepath.Join(dir, "go.mod"), []byte(module), 0o644); err != nil {
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(dir, "go.mod"), []byte("module github.com/perfkit/perfkit/harness\n\ngo 1.26.0\n"), 0o644); err != nil {
-		return err
-	}
-	build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", "built", "./internal/timer/"+timer.Name)
+	build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", "built",
+		"./harness/internal/timer/"+timer.Name)
 	build.Dir = dir
 	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+on.os, "GOARCH="+on.arch, "GOAMD64=v1", "GOWORK=off", "GOFLAGS=-mod=mod")
 	if output, err := build.CombinedOutput(); err != nil {

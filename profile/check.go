@@ -66,6 +66,14 @@ func (s *Spec) checkCommands(t Target) error {
 		return errors.New("{input} needs `inputs` to name the files")
 	case s.Inputs != nil && !t.Worker && len(command) > 0 && !harness.Mentions(all, harness.InputPlaceholder):
 		return errors.New("its command never gets the files of `inputs`: put {input} in it")
+	case t.Worker && t.SuccessCodes != nil:
+		return errors.New("`success_codes` is for one process a run: a worker fails a call with \"error\" in its reply")
+	}
+	severalSizes := len(s.Sizes) > 1 || s.MaxSize > s.MinSize
+	sizedBefore := harness.Mentions(t.BeforeEach,
+		harness.SizePlaceholder, harness.DirPlaceholder, harness.InputPlaceholder)
+	if severalSizes && !t.Worker && !sizedBefore {
+		return harness.CheckGetsSize(command)
 	}
 	return nil
 }
@@ -76,6 +84,7 @@ func checkPlace(t Target) error {
 	dockerOnly := map[string]bool{
 		"host": c.Host != "", "network": c.Network != "", "runtime": c.Runtime != "", "capabilities": c.Capabilities != nil,
 		"ulimits": c.Ulimits != nil, "shm_size": c.ShmBytes != 0, "privileged": c.Privileged,
+		"user": c.User != "", "group_add": c.Groups != nil, "entrypoint": c.SkipEntrypoint,
 		"mounts":  c.Mounts != nil && t.Image == "",
 		"devices": slices.ContainsFunc(t.Devices, harness.IsCDIName),
 	}

@@ -91,6 +91,18 @@ func TestLoad(t *testing.T) {
 	}
 }
 
+func TestDeviceCountsTakeWholeCards(t *testing.T) {
+	t.Parallel()
+	spec, err := load(t, t.TempDir(), "sizes: 1\ncommand: f\ndevice_counts: [1, 2]\n"+
+		"devices: [[/dev/port.0, /dev/fme.0], [/dev/port.1, /dev/fme.1]]")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if one, two := spec.Targets[0].Devices, spec.Targets[1].Devices; len(two) != 4 || !cmp.Equal(one, two[:2]) {
+		t.Errorf("got %v and %v", one, two)
+	}
+}
+
 func TestBadSpecsNameTheLineAndTheCause(t *testing.T) {
 	const good = "sizes: 1..9\ncommand: ./f\n"
 	for text, want := range map[string]string{
@@ -124,6 +136,13 @@ func TestBadSpecsNameTheLineAndTheCause(t *testing.T) {
 		"sizes: 1\ncommand: gen | sort":             `:2: command: the command runs without a shell, so | > < & and ; do not work in it; write: sh -c 'gen | sort'`,
 		"sizes: 1\ncommand: f {dir}":                ":2: target local: {dir} needs a `prepare`",
 		"sizes: 1\ncommand: f {size}\nworker: on":   "take the placeholder out",
+
+		good + "success_codes: [0, 256]":                         `:3: success_codes: "256" is not an exit status`,
+		good + "success_codes: 1\nworker: true":                  "is for one process a run",
+		good + "group_add: [video]":                              "`group_add` is for a Docker target",
+		good + "image: a\nentrypoint: /f":                        "give a `command`",
+		good + "devices: [/dev/a0, /dev/b0]\ndevice_counts: [1]": "list each card's together",
+		"sizes: 1..9\ncommand: sh -c ./f":                        ":2: target local: the shell script ./f never gets",
 	} {
 		_, err := load(t, t.TempDir(), text)
 		if !input.Is(err) || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), profile.SpecFile) {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,26 +22,28 @@ import (
 type targetDraft struct {
 	Target
 	deviceCounts []int
-	imageKey     string // which of image and dockerfile this entry has set
+	cards        [][]string // `devices`, with the nodes of each card together
+	imageKey     string     // which of image and dockerfile this entry has set
 }
 
 // keys are those of a target. At the top of a spec they are defaults for all targets.
 func (t *targetDraft) keys() yamlfile.Keys {
 	return yamlfile.Keys{
-		"command":     command(&t.Command),
-		"worker":      yamlfile.Scalar(&t.Worker, truth),
-		"timeout":     yamlfile.Scalar(&t.Timeout, duration),
-		"before_each": command(&t.BeforeEach),
-		"build":       command(&t.Build),
-		"env":         t.decodeEnv,
-		"workdir":     yamlfile.Scalar(&t.Workdir, text),
-		"price":       yamlfile.Scalar(&t.USDPerHour, price),
-		"simulated":   yamlfile.Scalar(&t.Simulated, text),
+		"command":       command(&t.Command),
+		"worker":        yamlfile.Scalar(&t.Worker, truth),
+		"timeout":       yamlfile.Scalar(&t.Timeout, duration),
+		"before_each":   command(&t.BeforeEach),
+		"build":         command(&t.Build),
+		"env":           t.decodeEnv,
+		"workdir":       yamlfile.Scalar(&t.Workdir, text),
+		"success_codes": yamlfile.List(&t.SuccessCodes, exitStatus),
+		"price":         yamlfile.Scalar(&t.USDPerHour, price),
+		"simulated":     yamlfile.Scalar(&t.Simulated, text),
 
 		"cpus":          yamlfile.Scalar(&t.CPUs, count),
 		"memory":        yamlfile.Scalar(&t.MemoryBytes, memory),
 		"gpus":          t.decodeGPUs,
-		"devices":       yamlfile.List(&t.Devices, device),
+		"devices":       t.decodeDevices,
 		"device_counts": yamlfile.List(&t.deviceCounts, count),
 
 		"image":        t.imageSource("image", &t.Image, &t.Dockerfile),
@@ -53,6 +56,9 @@ func (t *targetDraft) keys() yamlfile.Keys {
 		"ulimits":      t.decodeUlimits,
 		"shm_size":     yamlfile.Scalar(&t.Container.ShmBytes, units.ParseSize),
 		"privileged":   yamlfile.Scalar(&t.Container.Privileged, truth),
+		"user":         yamlfile.Scalar(&t.Container.User, text),
+		"group_add":    yamlfile.List(&t.Container.Groups, text),
+		"entrypoint":   yamlfile.Scalar(&t.Container.SkipEntrypoint, skipsEntrypoint),
 
 		"slurm":    t.decodeSlurm,
 		"launcher": command(&t.Launcher),
@@ -104,6 +110,37 @@ func (t *targetDraft) decodeGPUs(node *yaml.Node) (err error) {
 	}
 	return nil
 }
+
+// decodeDevices reads a list in which an inner list holds the nodes of one card.
+func (t *targetDraft) decodeDevices(node *yaml.Node) error {
+	entries := []*yaml.Node{node}
+	if node.Kind == yaml.SequenceNode {
+		entries = node.Content
+	}
+	t.cards = make([][]string, len(entries))
+	for i, entry := range entries {
+		if err := yamlfile.List(&t.cards[i], device)(entry); err != nil {
+			return err
+		}
+	}
+	t.Devices = slices.Concat(t.cards...)
+	return nil
+}
+
+// mixesNodes reports whether `devices` has numbered nodes of several kinds, which cannot each be a card.
+func (t *targetDraft) mixesNodes() bool {
+	kinds, numbered := map[string]bool{}, false
+	for _, card := range t.cards {
+		nodes := afterNode.ReplaceAllString(strings.Join(card, " "), "")
+		kinds[digits.ReplaceAllString(nodes, "")], numbered = true, numbered || digits.MatchString(nodes)
+	}
+	return numbered && len(kinds) > 1
+}
+
+var (
+	afterNode = regexp.MustCompile(`[:=]\S*`) // the path inside a container, or a CDI name's id
+	digits    = regexp.MustCompile(`\d+`)
+)
 
 func (t *targetDraft) decodeUlimits(node *yaml.Node) error {
 	t.Container.Ulimits = map[string]int64{}
@@ -163,6 +200,7 @@ func (t *targetDraft) expand() ([]Target, error) {
 		return []Target{t.Target}, nil
 	}
 	var targets []Target
+	countsDevices := t.GPUs.Count == 0 && t.GPUs.IDs == nil
 	for _, n := range t.deviceCounts {
 		target, number := t.Target, strconv.Itoa(n)
 		switch {
@@ -170,8 +208,11 @@ func (t *targetDraft) expand() ([]Target, error) {
 			target.GPUs.IDs = t.GPUs.IDs[:n]
 		case t.GPUs.Count >= n || t.GPUs.Count == harness.AllGPUs:
 			target.GPUs.Count = n
-		case t.GPUs.Count == 0 && t.GPUs.IDs == nil && len(t.Devices) >= n:
-			target.Devices = t.Devices[:n]
+		case countsDevices && t.mixesNodes():
+			return nil, errors.New("`device_counts` counts cards, and `devices` has nodes of several kinds: " +
+				"list each card's together, as in [[/dev/a0, /dev/b0], [/dev/a1, /dev/b1]]")
+		case countsDevices && len(t.cards) >= n:
+			target.Devices = slices.Concat(t.cards[:n]...)
 		default:
 			return nil, fmt.Errorf("`device_counts` has %d, and `gpus` or `devices` must offer that many", n)
 		}

@@ -41,6 +41,22 @@ func count(value string) (int, error) {
 	return n, nil
 }
 
+func exitStatus(value string) (int, error) {
+	status, err := strconv.ParseUint(value, 10, 8)
+	if err != nil {
+		return 0, fmt.Errorf("%q is not an exit status from 0 to 255", value)
+	}
+	return int(status), nil
+}
+
+func skipsEntrypoint(value string) (bool, error) {
+	used, err := truth(value)
+	if err != nil {
+		return false, fmt.Errorf("%w: to run another program in the image, give a `command`", err)
+	}
+	return !used, nil
+}
+
 func duration(value string) (time.Duration, error) {
 	seconds, err := units.ParsePositiveSeconds(value)
 	return units.Duration(seconds), err

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bytes"
+	"crypto/sha256"
 	"fmt"
 	"net/http"
 	"os"
@@ -28,18 +30,34 @@ func needsDocker(t *testing.T) {
 
 const fnImageName = "perfkit-test-fn"
 
-var buildFnImage = sync.OnceValue(func() error {
-	script := `tar -c fn | docker import - ` + fnImageName
-	command := exec.Command("sh", "-c", script)
-	command.Dir = binDir
+// dockerCommand addresses the engine at host, or with none the docker command's own.
+func dockerCommand(host string, args ...string) *exec.Cmd {
+	if host != "" {
+		args = append([]string{"--host", host}, args...)
+	}
+	return exec.Command("docker", args...)
+}
+
+// importFn gives an engine an image that holds only the test function.
+func importFn(host string) error {
+	archive, err := exec.Command("tar", "-c", "-C", binDir, "fn").Output()
+	if err != nil {
+		return err
+	}
+	command := dockerCommand(host, "import", "-", fnImageName)
+	command.Stdin = bytes.NewReader(archive)
 	if out, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w\n%s", err, out)
 	}
-	afterAllTests = append(afterAllTests, func() { _ = exec.Command("docker", "rmi", "--force", fnImageName).Run() })
 	return nil
+}
+
+var buildFnImage = sync.OnceValue(func() error {
+	afterAllTests = append(afterAllTests, func() { _ = dockerCommand("", "rmi", "--force", fnImageName).Run() })
+	return importFn("")
 })
 
-// fnImage names an image that holds only the test function.
+// fnImage names Docker's image of the test function.
 func fnImage(t *testing.T) string {
 	needsDocker(t)
 	if err := buildFnImage(); err != nil {
@@ -48,14 +66,27 @@ func fnImage(t *testing.T) string {
 	return fnImageName
 }
 
+func (r *rig) imageKeys() string {
+	if r.host == "" {
+		fnImage(r.T)
+	}
+	return fmt.Sprintf("image: %s\nmounts: [%s]\n", fnImageName, r.dir)
+}
+
+func (r *rig) inContainer() bool {
+	return r.place.name == inDocker.name || r.place.name == inPodman.name
+}
+
 func (r *rig) docker(args ...string) string {
 	r.Helper()
-	out, err := exec.Command("docker", args...).CombinedOutput()
+	out, err := dockerCommand(r.host, args...).CombinedOutput()
 	if err != nil {
 		r.Fatalf("docker %v: %v\n%s", args, err, out)
 	}
 	return string(out)
 }
+
+func (r *rig) imageNames() string { return r.docker("images", "--format", "{{.Repository}}:{{.Tag}}") }
 
 // containers lists those of the rig's perfkits, stopped ones too if asked.
 func (r *rig) containers(stopped bool) (ids []string) {
@@ -68,16 +99,31 @@ func (r *rig) containers(stopped bool) (ids []string) {
 }
 
 // newBuildRig has a copy of the test function for a Dockerfile to take.
-func newBuildRig(t *testing.T) *rig {
-	needsDocker(t)
-	r := newRig(t, inDocker)
+func newBuildRig(t *testing.T, engine place) *rig {
+	if engine.name == inDocker.name {
+		needsDocker(t)
+	}
+	r := newRig(t, engine)
 	r.copyIn("fn", filepath.Join(binDir, "fn"))
 	r.Cleanup(func() {
-		if curves, err := os.Stat(r.path(resultsFile)); err == nil && curves.Size() > 0 {
-			_ = exec.Command("docker", "rmi", "--force", r.curves()[0].Setup.Provenance.Image).Run()
-		}
+		dockerfile := sha256.Sum256([]byte(r.path("Dockerfile")))
+		ours := regexp.MustCompile(fmt.Sprintf(`\S*perfkit-build:%x\S*`, dockerfile[:12]))
+		names, _ := dockerCommand(r.host, "images", "--format", "{{.Repository}}:{{.Tag}}").Output()
+		_ = dockerCommand(r.host, append([]string{"rmi"}, ours.FindAllString(string(names), -1)...)...).Run()
 	})
 	return r
+}
+
+// onEngines runs a test that builds an image on Docker and on Podman. Such tests go one at a time, because
+// they share cached steps, and one's cleaning up would take them from under another's build.
+func onEngines(t *testing.T, name string, test func(*rig)) {
+	for _, engine := range []place{inDocker, inPodman} {
+		t.Run(engine.name+"/"+regexp.MustCompile(`\W+`).ReplaceAllString(name, "_"), func(t *testing.T) {
+			r := newBuildRig(t, engine)
+			test(r)
+			r.expectNothingLeft()
+		})
+	}
 }
 
 func (r *rig) copyIn(name, from string) {
@@ -97,8 +143,7 @@ func TestWhichCommandAnImageRuns(t *testing.T) {
 		"top-level command with no entry point":  {`CMD ["/fn", "-report", "1"]`, "command: /fn -report 2\ntargets: {t: {dockerfile: Dockerfile}}", 2},
 		"default size replaced":                  {"ENTRYPOINT [\"/fn\", \"-report\", \"3\", \"-crash-above\", \"9\"]\nCMD [\"1000\"]", "dockerfile: Dockerfile", 3},
 	} {
-		t.Run(name, func(t *testing.T) {
-			r := newBuildRig(t)
+		onEngines(t, name, func(r *rig) {
 			r.write("Dockerfile", "FROM scratch\nCOPY fn /fn\n"+test.instructions)
 			r.write("perfkit.yaml", "sizes: [5]\n"+test.keys)
 			r.perfkit(0, "profile")
@@ -113,7 +158,7 @@ func TestDynamicallyLinkedImages(t *testing.T) {
 	for compiler, debianPackage := range map[string]string{"gcc": "gcc", "musl-gcc": "musl-tools"} {
 		t.Run(compiler, func(t *testing.T) {
 			needs.Program(t, compiler, debianPackage)
-			r := newBuildRig(t)
+			r := newBuildRig(t, inDocker)
 			r.write("f.c", "#include <stdio.h>\nint main(int n, char **a) { printf(\"perfkit: seconds=%s\\n\", a[1]); }")
 			r.finish(r.startProgram(compiler, "-o", "f", "f.c"), 0)
 			r.copyIn("root/f", r.path("f"))
@@ -137,7 +182,7 @@ func TestDynamicallyLinkedImages(t *testing.T) {
 }
 
 func TestBuildKitDockerignoreAndAnUnprivilegedUser(t *testing.T) {
-	r := newBuildRig(t)
+	r := newBuildRig(t, inDocker)
 	r.must(os.Chmod(r.path("fn"), 0o600))
 	r.write("Dockerfile", "FROM scratch\nCOPY . /context/\nCOPY --chmod=755 fn /fn\nUSER 1234\n")
 	r.write(".dockerignore", "*\n!fn\n!results*")
@@ -150,7 +195,7 @@ func TestBuildKitDockerignoreAndAnUnprivilegedUser(t *testing.T) {
 }
 
 func TestAFailedBuildShowsItsStep(t *testing.T) {
-	r := newBuildRig(t)
+	r := newBuildRig(t, inDocker)
 	r.write("Dockerfile", "FROM scratch\nCOPY missing /fn\n")
 	r.expect(r.perfkit(1, "profile", ".", "--sizes", "1"), "target local: building Dockerfile: .*missing")
 }
@@ -201,7 +246,8 @@ func TestTheEngineGetsTheLimitsAndAStoppedContainerIsNoResult(t *testing.T) {
 	})
 	id := r.containers(false)[0]
 	inspected := strings.Join(strings.Fields(r.docker("inspect", id)), " ")
-	r.expect(inspected, `"CpusetCpus": "\d+"`, `"Memory": 67108864`, `"ShmSize": 1048576`, `"Soft": 999`, "IPC_LOCK", `"Privileged": false`, "no-new-privileges")
+	r.expect(inspected, `"CpusetCpus": ""`, `"Memory": 67108864`, `"ShmSize": 1048576`, `"Soft": 999`,
+		"IPC_LOCK", `"Privileged": false`, "no-new-privileges")
 	if strings.Contains(inspected, "hunter2") {
 		r.Error("docker inspect shows the secret")
 	}
@@ -227,7 +273,7 @@ func TestServeFromContainers(t *testing.T) {
 	g := startGateway(t, dir, "")
 	r.pids = append(r.pids, g.command.Process.Pid)
 	g.expect(5, "1", http.StatusOK, `"target":"small"`)
-	g.expect(950, "1", http.StatusBadGateway, "boom at 950")
+	g.expect(950, "1", http.StatusBadGateway, "status 7")
 	g.expect(500, "1", http.StatusOK, `"target":"large"`)
 
 	killed := r.containers(false)

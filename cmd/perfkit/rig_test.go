@@ -25,7 +25,8 @@ type rig struct {
 	dir   string
 	place place
 	env   []string
-	pids  []int // of every perfkit started
+	host  string // of its container engine; empty for the docker command's own
+	pids  []int  // of every perfkit started
 }
 
 // place is a kind of target.
@@ -37,9 +38,10 @@ type place struct {
 var (
 	asProcess   = place{"process", func(*rig) string { return "" }}
 	viaLauncher = place{"launcher", func(*rig) string { return "launcher: env\n" }}
-	inDocker    = place{"docker", func(r *rig) string { return fmt.Sprintf("image: %s\nmounts: [%s]\n", fnImage(r.T), r.dir) }}
+	inDocker    = place{"docker", (*rig).imageKeys}
+	inPodman    = place{"podman", (*rig).imageKeys}
 	underSlurm  = place{"slurm", func(r *rig) string { r.env = append(r.env, slurmCluster(r.T)); return "slurm: {}\n" }}
-	allPlaces   = []place{asProcess, inDocker, viaLauncher, underSlurm}
+	allPlaces   = []place{asProcess, inDocker, inPodman, viaLauncher, underSlurm}
 )
 
 var buildFn = sync.OnceValue(func() error {
@@ -55,7 +57,11 @@ func newRig(t *testing.T, at place) *rig {
 	r := &rig{T: t, dir: t.TempDir(), place: at}
 	r.must(buildFn())
 	r.must(os.Mkdir(r.path("tmp"), 0o755))
-	r.env = append(os.Environ(), "TMPDIR="+r.path("tmp"))
+	r.env = append(os.Environ(), "TMPDIR="+r.path("tmp"), "XDG_CONFIG_HOME="+filepath.Join(binDir, "config"))
+	if at.name == "podman" {
+		r.host = podman(t).host()
+		r.env = append(r.env, "DOCKER_HOST="+r.host)
+	}
 	return r
 }
 
@@ -92,7 +98,7 @@ func (r *rig) write(name, content string) {
 // fn is the command line of the test function, which logs its calls in the rig's folder.
 func (r *rig) fn(worker bool, flags string) string {
 	program := filepath.Join(binDir, "fn")
-	if r.place.name == inDocker.name {
+	if r.inContainer() {
 		program = "/fn"
 	}
 	return fmt.Sprintf("%s -log '%s' -worker=%v %s", program, r.path("calls"), worker, flags)
@@ -206,7 +212,7 @@ func (r *rig) expectNothingRunning() {
 		switch {
 		case bytes.Contains(processes, []byte(r.path("calls"))):
 			return "a process of the function is still running"
-		case r.place.name == inDocker.name && len(r.containers(false)) > 0:
+		case r.inContainer() && len(r.containers(false)) > 0:
 			return "a container is still running"
 		case r.place.name == underSlurm.name:
 			return r.slurm("squeue", "--noheader")
@@ -218,7 +224,7 @@ func (r *rig) expectNothingRunning() {
 func (r *rig) expectNothingLeft() {
 	r.Helper()
 	r.expectNothingRunning()
-	if r.place.name == inDocker.name && len(r.containers(true)) > 0 {
+	if r.inContainer() && len(r.containers(true)) > 0 {
 		r.Error("a container is left")
 	}
 	r.eventually(func() string {

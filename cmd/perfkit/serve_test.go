@@ -222,7 +222,7 @@ func TestServeRunsOneProcessACall(t *testing.T) {
 	g := startGateway(t, echoFunction(t, `prepare: sh -c 'test {size} != 13 && echo {size} > {dir}/n'
 command: sh -c 'echo "[$(cat {dir}/n), $(cat)]"'`), "")
 	g.expect(7, `{"a":"$(id)"}`, 200, `"output":[7,{"a":"$(id)"}]`)
-	g.expect(13, "1", 422, "preparing")
+	g.expect(13, "1", 422, "`prepare` failed")
 	g.expect(700, "2", 200, `"target":"large","output":[700,2]`)
 	g.stop(syscall.SIGTERM)
 }

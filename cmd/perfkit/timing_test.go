@@ -15,7 +15,7 @@ import (
 	"github.com/perfkit/perfkit/model"
 )
 
-var processAndDocker = []place{asProcess, inDocker}
+var processAndDocker = []place{asProcess, inDocker, inPodman}
 
 func needsLinux(t *testing.T) {
 	if runtime.GOOS != "linux" {
@@ -158,7 +158,7 @@ func TestResultsSayWhatRanButHoldNoSecret(t *testing.T) {
 		r.expect(provenance.Machine, `\d+ cores, \w+/\w+, [\d.]+ GiB`)
 		r.expect(provenance.Command, `fn -log`)
 		r.expect(cause, `boom at 2 \$TOKEN`)
-		if isImage := strings.HasPrefix(provenance.Image, "sha256:"); isImage != (r.place.name == inDocker.name) {
+		if isImage := strings.HasPrefix(provenance.Image, "sha256:"); isImage != r.inContainer() {
 			r.Errorf("image %q", provenance.Image)
 		}
 		if strings.Contains(fmt.Sprint(output, provenance, cause), "hunter2") {

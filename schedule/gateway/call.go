@@ -1,7 +1,9 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -29,12 +31,23 @@ type Answer struct {
 
 // refusal is an answer other than 200.
 type refusal struct {
-	status  int
-	Message string `json:"error"`
+	status    int
+	Message   string `json:"error"`
+	RequestID string `json:"request_id,omitempty"` // of a failed call, whose details only the operator gets
 }
 
 func refuse(status int, format string, args ...any) *refusal {
-	return &refusal{status, fmt.Sprintf(format, args...)}
+	return &refusal{status: status, Message: fmt.Sprintf(format, args...)}
+}
+
+// fail answers a call in the gateway's own words, and gives the details to the operator under the same id.
+// They may hold what the function printed, which can be a secret or another client's input.
+func (g *Gateway) fail(p *pool, size int64, status int, reason string, details error) *refusal {
+	const idLength = 16
+	call := fmt.Sprintf("%s failed on %s at size %d", p.Function.Name, p.Target.Name, size)
+	refused := &refusal{status, call + ": " + reason, rand.Text()[:idLength]}
+	g.warn(fmt.Errorf("request %s: %s: %w", refused.RequestID, call, details))
+	return refused
 }
 
 var errClosing = refuse(http.StatusServiceUnavailable, "the gateway is shutting down")
@@ -48,24 +61,24 @@ func (g *Gateway) call(client context.Context, p *pool, size int64, input json.R
 		return nil, errClosing
 	}
 	defer g.holders.Done()
-	instance, spawned, refused := g.acquire(client, p)
+	instance, spawned, refused := g.acquire(client, p, size)
 	if refused != nil {
 		return nil, refused
 	}
 	reply, err := instance.Call(g.ctx, size, input)
 	if errors.Is(err, ErrNoInput) && g.ctx.Err() == nil {
 		g.giveBack(p, instance)
-		return nil, refuse(http.StatusUnprocessableEntity, "%v", err)
+		return nil, g.fail(p, size, http.StatusUnprocessableEntity, noInputReason, err)
 	}
 	if err != nil {
 		g.holders.Go(func() { g.discard(p, instance) })
-		return nil, g.broken(err)
+		return nil, g.broken(p, size, "its instance was lost, or `before_each` failed", err)
 	}
 	sample := reply.Sample
 	if sample.Status.Failed() {
 		g.holders.Go(func() { g.warn(g.warmUp(g.ctx, p, instance)) })
 		g.record(p, reply)
-		return nil, failure(p, sample)
+		return nil, g.failedCall(p, reply)
 	}
 	g.giveBack(p, instance)
 	g.record(p, reply)
@@ -90,7 +103,7 @@ func (g *Gateway) enter() bool {
 	return true
 }
 
-func (g *Gateway) acquire(client context.Context, p *pool) (instance Instance, spawned bool, refused *refusal) {
+func (g *Gateway) acquire(client context.Context, p *pool, size int64) (_ Instance, spawned bool, refused *refusal) {
 	turn := make(ticket, 1)
 	g.mu.Lock()
 	instance, decision := p.Admit(turn)
@@ -108,7 +121,7 @@ func (g *Gateway) acquire(client context.Context, p *pool) (instance Instance, s
 	}
 	instance, err := g.start(g.ctx, p)
 	if err != nil {
-		return nil, false, g.broken(err)
+		return nil, false, g.broken(p, size, "its instance did not start", err)
 	}
 	return instance, true, nil
 }
@@ -133,29 +146,44 @@ func (g *Gateway) await(client context.Context, p *pool, turn ticket) (Instance,
 	return nil, refuse(statusClientLeft, "the client left")
 }
 
-func (g *Gateway) broken(err error) *refusal {
+const noInputReason = "there is no input for this size: `prepare` failed or has reached its limit of sizes, " +
+	"or `inputs` has no such file"
+
+func (g *Gateway) broken(p *pool, size int64, reason string, err error) *refusal {
 	if g.ctx.Err() != nil {
 		return errClosing
 	}
-	g.warn(err)
-	return refuse(http.StatusBadGateway, "%v", err)
+	return g.fail(p, size, http.StatusBadGateway, reason, err)
 }
 
-func failure(p *pool, sample datasets.Sample) *refusal {
-	status, cause := http.StatusBadGateway, sample.Status.String()
+func (g *Gateway) failedCall(p *pool, reply Reply) *refusal {
+	status, sample := http.StatusBadGateway, reply.Sample
 	if sample.Status == datasets.Timeout {
 		status = http.StatusGatewayTimeout
 	}
-	if sample.Detail != nil && sample.Detail.Cause != "" {
-		cause = sample.Detail.Cause
+	details := reply.reason()
+	if sample.Detail != nil {
+		details = cmp.Or(sample.Detail.Cause, details)
 	}
-	return refuse(status, "%s failed on %s at size %d: %s", p.Function.Name, p.Target.Name, sample.Size, cause)
+	return g.fail(p, sample.Size, status, reply.reason(), errors.New(details))
+}
+
+func (r Reply) reason() string {
+	if r.Sample.Status == datasets.OutOfMemory && r.Reason != "" {
+		return "out of memory: " + r.Reason
+	}
+	return cmp.Or(r.Reason, r.Sample.Status.String())
 }
 
 // record marks a cold call as warm-up, as profiling does, so that it does not pass for a slow one.
+// It leaves out what the function printed.
 func (g *Gateway) record(p *pool, reply Reply) {
 	if reply.Cold && reply.Sample.Status == datasets.OK {
 		reply.Sample.Status = datasets.Warmup
+	}
+	if reply.Sample.Status.Failed() && reply.Sample.Detail != nil {
+		detail := *reply.Sample.Detail
+		detail.Cause, reply.Sample.Detail = reply.Reason, &detail
 	}
 	if g.opts.Record != nil {
 		g.opts.Record(p.Function.Name, p.Target.Name, reply.Sample)

@@ -51,6 +51,9 @@ type Reply struct {
 	Sample datasets.Sample
 	Cold   bool // the function had to start for it
 	Output json.RawMessage
+	// Reason says why the call failed, for the client and the log, so it must not quote the function.
+	// The sample's Cause may: it goes only to [Options.Warn].
+	Reason string
 }
 
 // Defaults and limits.
@@ -68,7 +71,7 @@ type Options struct {
 	BodyBytes int64  // the largest request; 0 means DefaultBodyBytes
 	Token     string // if set, clients must send it as a bearer token; if not, only loopback is served
 	// Record, if set, is given every call as a measurement. Warn, if set, is told of faults that no
-	// client sees. Both are called from many goroutines.
+	// client sees, and of the details of each failed call. Both are called from many goroutines.
 	Record func(function, target string, sample datasets.Sample)
 	Warn   func(error)
 }

@@ -78,7 +78,8 @@ func (fakeInstance) Call(ctx context.Context, size int64, input json.RawMessage)
 	case `"vanish"`:
 		return Reply{}, errors.New("the container is gone")
 	case `"crash"`:
-		reply.Sample.Status, reply.Sample.Detail = datasets.Error, &datasets.Detail{Cause: "exit status 7"}
+		reply.Sample.Status, reply.Sample.Detail = datasets.Error, &datasets.Detail{Cause: "exit status 7; private"}
+		reply.Reason = "exit status 7"
 	case `"hang"`:
 		reply.Sample.Status = datasets.Timeout
 	}
@@ -199,7 +200,8 @@ func TestAFaultFailsOnlyItsOwnRequest(t *testing.T) {
 	withGateway(t, Options{Limits: scaling.Limits{Instances: 1, Queue: 1}, Record: record}, func(t *testing.T, g *Gateway, backend *fakeBackend) {
 		var clients sync.WaitGroup
 		for fault, check := range map[string]func(int, string){
-			"crash": expect(t, 502, "f failed on small at size 9: exit status 7"), "hang": expect(t, 504, "timeout"), "vanish": expect(t, 502, "gone"),
+			"crash": expect(t, 502, `f failed on small at size 9: exit status 7","request_id":"`),
+			"hang":  expect(t, 504, "timeout"), "vanish": expect(t, 502, "was lost"),
 		} {
 			clients.Go(func() { check(post(g, `{"size": 9, "input": "`+fault+`"}`)) })
 			synctest.Wait()
@@ -211,8 +213,8 @@ func TestAFaultFailsOnlyItsOwnRequest(t *testing.T) {
 		}
 
 		backend.broken.Store(true)
-		expect(t, 502, "gone")(post(g, `{"size": 9, "input": "vanish"}`))
-		expect(t, 502, "no engine")(post(g, `{"size": 9}`))
+		expect(t, 502, "was lost")(post(g, `{"size": 9, "input": "vanish"}`))
+		expect(t, 502, "did not start")(post(g, `{"size": 9}`))
 		expect(t, 503, "does not start")(get(g, "/healthz"))
 		backend.broken.Store(false)
 		time.Sleep(5 * time.Second)

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -10,22 +11,12 @@ import (
 	"strings"
 	"time"
 
-	fastjson "github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/schedule/scaling"
 	"github.com/perfkit/perfkit/segment"
 )
 
 const healthPath = "/healthz"
-
-// jsonRules are for bodies, which encoding/json would scan several times, a byte at a time. Inputs and outputs pass
-// as they are. Unknown keys are refused, since a misspelt "input" would otherwise be dropped unseen.
-var jsonRules = fastjson.JoinOptions(
-	fastjson.RejectUnknownMembers(true), fastjson.MatchCaseInsensitiveNames(true),
-	jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(true),
-)
 
 func (g *Gateway) newRoutes() http.Handler {
 	mux := http.NewServeMux()
@@ -82,7 +73,7 @@ func readCall(body io.Reader) (size int64, input json.RawMessage, refused *refus
 	}
 	var call struct{ Size, Input json.RawMessage }
 	if err == nil {
-		err = fastjson.Unmarshal(data, &call, jsonRules)
+		err = decodeAll(data, &call)
 	}
 	if err != nil {
 		return 0, nil, refuse(http.StatusBadRequest, "%.200s: %s", describeBody(err), form)
@@ -96,18 +87,29 @@ func readCall(body io.Reader) (size int64, input json.RawMessage, refused *refus
 	return size, call.Input, nil
 }
 
+// decodeAll refuses unknown keys, since a misspelt "input" would otherwise be dropped unseen.
+func decodeAll(data []byte, call any) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(call); err != nil {
+		return err
+	}
+	if len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0 {
+		return errors.New("the body goes on after its JSON object")
+	}
+	return nil
+}
+
 // describeBody says why a body could not be read, without the decoder's talk of Go types.
 func describeBody(err error) string {
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return fmt.Sprintf("the body is not JSON: %v after %d bytes", syntax.Err, syntax.ByteOffset)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Sprintf("the body is not JSON: %v after %d bytes", syntax, syntax.Offset)
 	}
-	switch meaning, ok := errors.AsType[*fastjson.SemanticError](err); {
-	case !ok:
-		return err.Error()
-	case errors.Is(err, fastjson.ErrUnknownName):
-		return fmt.Sprintf("unknown key %q", meaning.JSONPointer.LastToken())
+	_, wrongType := errors.AsType[*json.UnmarshalTypeError](err)
+	if wrongType || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return "the body is not a JSON object"
 	}
-	return "the body is not a JSON object"
+	return strings.Replace(err.Error(), "json: unknown field", "unknown key", 1)
 }
 
 // serveHealth says little, because it needs no token.
@@ -138,5 +140,7 @@ func respond(w http.ResponseWriter, status int, body any) {
 	// The server's own write limit would count the call's time too.
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(transferTime))
 	w.WriteHeader(status)
-	_ = fastjson.MarshalEncode(jsontext.NewEncoder(w, jsonRules), body) // it fails only if the client has gone
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false) // an output passes as it is
+	_ = encoder.Encode(body)     // it fails only if the client has gone
 }

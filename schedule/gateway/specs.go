@@ -152,7 +152,7 @@ func (s *started) Call(ctx context.Context, size int64, input json.RawMessage) (
 	}
 	call.Input, call.KeepOutput = input, true
 	result, err := s.Instance.Call(ctx, call)
-	return Reply{result.Sample, result.Cold && s.worker, result.Output}, err
+	return Reply{result.Sample, result.Cold && s.worker, result.Output, result.Reason}, err
 }
 
 // WarmUp starts a worker by calling it once, with no input. How that call goes does not matter.

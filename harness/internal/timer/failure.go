@@ -1,12 +1,16 @@
 package timer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/perfkit/perfkit/internal/secret"
 )
 
 // oomWatch tells the kernel's out-of-memory killer from any other SIGKILL.
@@ -50,30 +54,73 @@ func awaitCancellation(ctx context.Context, status syscall.WaitStatus) {
 	}
 }
 
-// diagnose names how a process ended. limit is the limit it was killed for, if any.
-func (t *timer) diagnose(limit Failure, run Run, status syscall.WaitStatus, lastWords string) (Failure, string) {
-	switch {
-	case limit == TimedOut && run.Command == nil:
-		return TimedOut, fmt.Sprintf("no reply in %v (a worker must flush a JSON line with the request's id)%s", run.Timeout, lastWords)
-	case limit == TimedOut:
-		return TimedOut, fmt.Sprintf("still running after %v%s", run.Timeout, lastWords)
-	case limit == OutOfMemory:
-		return OutOfMemory, fmt.Sprintf("held more than its limit of %d MiB%s", t.setup.MemoryBytes>>20, lastWords)
-	case fatalSignal(status) == syscall.SIGKILL && t.oom.fired():
-		return OutOfMemory, "killed for lack of memory" + lastWords
-	case status.Signaled():
-		return failureFor(lastWords), fmt.Sprintf("ended by signal %d (%v)%s", int(status.Signal()), status.Signal(), lastWords)
-	case run.Command == nil:
-		return failureFor(lastWords), fmt.Sprintf("the worker exited with status %d before it replied%s", status.ExitStatus(), lastWords)
-	}
-	return failureFor(lastWords), fmt.Sprintf("exit status %d%s", status.ExitStatus(), lastWords)
+// problem is why a run failed. The function's own words stay apart from perfkit's, because a
+// gateway's client may see only the latter.
+type problem struct {
+	failure Failure // empty to tell it from the function's words
+	reason  string
+	quote   string // the part of its reply that is at fault
+	quoting string // the reason again, as a format for the quote
 }
 
-// failureFor recognises a failed allocation, on the host or a device, by what runtimes print for one.
+// diagnose names how a process ended. limit is the limit it was killed for, if any.
+func (t *timer) diagnose(limit Failure, run Run, status syscall.WaitStatus) problem {
+	because := func(failure Failure, format string, args ...any) problem {
+		return problem{failure: failure, reason: fmt.Sprintf(format, args...)}
+	}
+	switch {
+	case limit == TimedOut && run.Command == nil:
+		return because(limit, "no reply in %v (a worker must flush a JSON line with the request's id)", run.Timeout)
+	case limit == TimedOut:
+		return because(limit, "still running after %v", run.Timeout)
+	case limit == OutOfMemory:
+		return because(limit, "held more than its limit of %d MiB", t.setup.MemoryBytes>>20)
+	case fatalSignal(status) == syscall.SIGKILL && t.oom.fired():
+		return because(OutOfMemory, "killed for lack of memory")
+	case status.Signaled():
+		return because("", "ended by signal %d (%v)", int(status.Signal()), status.Signal())
+	case run.Command == nil:
+		return because("", "the worker exited with status %d before it replied", status.ExitStatus())
+	}
+	return because("", "exit status %d", status.ExitStatus())
+}
+
+// fail is the only way in which a function's words leave the timer as text, so it masks them.
+func (t *timer) fail(reply Reply, run Run, p problem, last excerpt) Reply {
+	const longestQuote = 1000 // that a format takes
+	secrets := t.secrets(run.Command)
+	quote := p.quote[:min(len(p.quote), longestQuote+secret.Context)]
+	reply.Failure = cmp.Or(p.failure, failureFor(cmp.Or(quote, last.unmasked())))
+	reply.Reason, reply.Cause = p.reason, p.reason
+	if quote != "" {
+		reply.Cause = fmt.Sprintf(p.quoting, excerpt{text: quote}.masked(secrets))
+	}
+	reply.Cause += last.masked(secrets)
+	return reply
+}
+
+// secrets are those that the harness knows, and those that only the function's own machine has.
+func (t *timer) secrets(command []string) secret.Set {
+	secrets := secret.Inherited()
+	secrets.AddEnvironment(t.inherited) // the spec's variables may have replaced some
+	secrets.AddCommand(command)
+	maps.Copy(secrets, t.setup.Secrets)
+	return secrets
+}
+
+// allocationSigns are what runtimes print for a failed allocation, on the host or a device, in lower
+// case and without spaces or underscores.
+var allocationSigns = []string{
+	"outofmemory", "memoryerror", "badalloc", "cannotallocatememory", "failedtoallocatememory",
+	"memoryallocationof", "memoryallocationfail", // Rust and C programs
+	"errormemoryallocation", "statusallocfailed", // CUDA, HIP and their libraries
+	"oomwhenallocating",                                                  // TensorFlow
+	"memobjectallocationfailure", "outofdevicememory", "outofhostmemory", // OpenCL, Vulkan and Level Zero
+}
+
 func failureFor(message string) Failure {
-	message = strings.ToLower(message)
-	signs := []string{"out of memory", "memoryerror", "bad_alloc", "cannot allocate memory"}
-	if slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(message, sign) }) {
+	message = strings.NewReplacer(" ", "", "_", "").Replace(strings.ToLower(message))
+	if slices.ContainsFunc(allocationSigns, func(sign string) bool { return strings.Contains(message, sign) }) {
 		return OutOfMemory
 	}
 	return Failed

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime"
 	"strconv"
 	"strings"
@@ -27,7 +26,8 @@ func describeMachine() Hello {
 		MachineID:   MachineID(),
 		Processor:   fmt.Sprintf("%s, %d cores, linux/%s", model, cores, runtime.GOARCH),
 		MemoryBytes: number(readProc("/proc/meminfo"), "MemTotal:") << 10,
-		Cores:       physicalFirst(allowedCores()),
+		Cores:       hardware("").bestFirst(allowedCores()),
+		CPUQuota:    hardware("").cpuQuota(),
 		CanPin:      true,
 	}
 }
@@ -81,28 +81,4 @@ func pinThread(cores []int) error {
 	return mask.call(syscall.SYS_SCHED_SETAFFINITY)
 }
 
-// physicalFirst moves second hardware threads to the end: two threads of one core are not two cores.
-func physicalFirst(cores []int) []int {
-	var first, later []int
-	seen := map[string]bool{}
-	for _, core := range cores {
-		siblings := string(readProc(fmt.Sprintf("/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", core)))
-		if seen[siblings] {
-			later = append(later, core)
-		} else {
-			first, seen[siblings] = append(first, core), true
-		}
-	}
-	return append(first, later...)
-}
-
-// countGPUs counts device nodes. One node serves all GPUs under WSL, AMD's driver and Jetson, so there the count is unknown.
-func countGPUs() (count int, known bool) {
-	for _, shared := range []string{"/dev/dxg", "/dev/kfd", "/dev/nvmap"} {
-		if _, err := os.Stat(shared); err == nil {
-			return 0, false
-		}
-	}
-	nodes, _ := filepath.Glob("/dev/nvidia[0-9]*")
-	return len(nodes), true
-}
+func countGPUs() (count int, known bool) { return hardware("").countGPUs() }

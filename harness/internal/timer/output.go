@@ -2,61 +2,10 @@ package timer
 
 import (
 	"bytes"
-	"fmt"
 	"math"
 	"strconv"
 	"strings"
-	"sync"
 )
-
-// Tail is a writer that keeps only the end of what it is given. It is safe for concurrent use.
-type Tail struct {
-	mu   sync.Mutex
-	data []byte
-	cut  bool
-}
-
-const (
-	tailBytes = 1500
-	tailLines = 12
-)
-
-func (t *Tail) Write(p []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.cut = t.cut || len(t.data)+len(p) > tailBytes
-	t.data = append(t.data, p[max(0, len(p)-tailBytes):]...)
-	t.data = t.data[:copy(t.data, t.data[max(0, len(t.data)-tailBytes):])]
-	return len(p), nil
-}
-
-// Take returns the last lines as valid text and forgets them.
-func (t *Tail) Take() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if len(t.data) == 0 {
-		return ""
-	}
-	text := strings.ReplaceAll(strings.ToValidUTF8(string(t.data), "\ufffd"), "\r", "")
-	lines := strings.Split(strings.TrimSpace(text), "\n")
-	if t.cut && len(lines) > 1 {
-		lines = lines[1:] // a part of a line may be a part of a secret, which could not be recognised
-	}
-	t.data, t.cut = t.data[:0], false
-	return strings.Join(lines[max(0, len(lines)-tailLines):], "\n")
-}
-
-// lastWords is the end of stderr, or of stdout when stderr is empty.
-func lastWords(stderr, stdout *Tail) string {
-	errText, outText := stderr.Take(), stdout.Take()
-	switch {
-	case errText != "":
-		return "; its stderr ends:\n" + errText
-	case outText != "":
-		return "; its stdout ends:\n" + outText
-	}
-	return ""
-}
 
 const reportPrefix = "perfkit: seconds="
 
@@ -95,7 +44,7 @@ func (r *timeReport) endLine() {
 }
 
 // reportedSeconds returns the time in the first of the outputs that has one, or 0.
-func reportedSeconds(outputs ...*timeReport) (float64, error) {
+func reportedSeconds(outputs ...*timeReport) (float64, *problem) {
 	for _, r := range outputs {
 		if r.endLine(); r.found != nil {
 			return parseSeconds(strings.TrimSpace(string(r.found[len(reportPrefix):])))
@@ -104,10 +53,13 @@ func reportedSeconds(outputs ...*timeReport) (float64, error) {
 	return 0, nil
 }
 
-func parseSeconds(text string) (float64, error) {
+func parseSeconds(text string) (float64, *problem) {
 	seconds, err := strconv.ParseFloat(text, 64)
 	if err != nil || !(seconds >= 0) || math.IsInf(seconds, 0) {
-		return 0, fmt.Errorf("it reported %.80q as its seconds, where a number such as 0.0123 belongs", text)
+		return 0, &problem{
+			failure: Failed, reason: "the seconds that it reported are not a time",
+			quote: text, quoting: "it reported %.80q as its seconds, where a number such as 0.0123 belongs",
+		}
 	}
 	return seconds, nil
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 	"unicode/utf8"
 )
@@ -59,20 +60,31 @@ func (t *timer) runProcess(ctx context.Context, run Run) (Reply, error) {
 	if failure == "" && !run.Untimed && t.exceedsMemory(reply.PeakBytes) && reply.PeakBytes > inheritedPeak() {
 		failure = OutOfMemory
 	}
-	if failure != "" || c.status != 0 {
-		reply.Failure, reply.Cause = t.diagnose(failure, run, c.status, lastWords(&errTail, &outTail))
-		return reply, nil
+	if failure != "" || !t.succeeded(run, c.status) {
+		return t.fail(reply, run, t.diagnose(failure, run, c.status), lastWords(&errTail, &outTail)), nil
 	}
 	if run.Untimed {
 		return reply, nil
 	}
-	if reply.Reported, err = reportedSeconds(&outReport, &errReport); err == nil && run.KeepOutput {
+	var wrong *problem
+	reply.Reported, wrong = reportedSeconds(&outReport, &errReport)
+	if wrong == nil && len(kept.data) > MaxOutputBytes {
+		wrong = &problem{reason: fmt.Sprintf("its output is over the limit of %d MiB", MaxOutputBytes>>20)}
+	}
+	if wrong != nil {
+		return t.fail(reply, run, *wrong, excerpt{}), nil
+	}
+	if run.KeepOutput {
 		reply.Output, err = kept.asJSON()
 	}
-	if err != nil {
-		reply.Failure, reply.Cause = Failed, err.Error()
+	return reply, err
+}
+
+func (t *timer) succeeded(run Run, status syscall.WaitStatus) bool {
+	if run.Untimed || len(t.setup.SuccessCodes) == 0 {
+		return status == 0
 	}
-	return reply, nil
+	return status.Exited() && slices.Contains(t.setup.SuccessCodes, status.ExitStatus())
 }
 
 // openInput gives a process its input as stdin, from a file so that feeding it takes none of the run's time.
@@ -102,9 +114,6 @@ func (k *keptOutput) Write(p []byte) (int, error) {
 
 // asJSON returns output that is JSON as it is, other text as a string, and binary output in base64.
 func (k *keptOutput) asJSON() (json.RawMessage, error) {
-	if len(k.data) > MaxOutputBytes {
-		return nil, fmt.Errorf("its output is over the limit of %d MiB", MaxOutputBytes>>20)
-	}
 	var text []byte
 	for line := range bytes.Lines(k.data) {
 		if !bytes.HasPrefix(line, []byte(reportPrefix)) {

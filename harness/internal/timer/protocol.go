@@ -4,10 +4,12 @@ import (
 	"encoding/json"
 	"io/fs"
 	"time"
+
+	"github.com/perfkit/perfkit/internal/secret"
 )
 
 // Protocol numbers the messages below. A ready-built timer of another number is refused.
-const Protocol = 1
+const Protocol = 2
 
 // Marker starts each line that the timer prints, to tell it from a launcher's notices.
 const Marker = "perfkit-timer:"
@@ -21,28 +23,45 @@ type Hello struct {
 	MachineID   string
 	Processor   string // model, number of cores and platform
 	MemoryBytes int64
-	Cores       []int // those it may use, one of each physical core first
+	Cores       []int   // those it may use, the best first
+	CPUQuota    float64 // the cores' worth of time that it may use; 0 for no limit
 	CanPin      bool
 }
 
 // Request is a line from the harness. One field is set, and a [Reply] answers it.
 type Request struct {
+	Enter *Enter `json:",omitempty"`
 	Setup *Setup `json:",omitempty"`
 	Put   *Put   `json:",omitempty"`
 	Run   *Run   `json:",omitempty"`
 }
 
-// Setup comes first and holds for every run.
+// Enter moves the timer inside an image's entry point, if that runs its arguments. It precedes Setup.
+type Enter struct {
+	Command  []string
+	Env      []string
+	Secrets  secret.Set
+	Required bool // it is known to run its arguments, so anything else is a fault
+	// UnlessItKnows is a first argument. A script that tests for it is left alone: it would do something else with it.
+	UnlessItKnows string
+}
+
+// EntryPatience is how long an entry point may take to set up.
+const EntryPatience = 4 * time.Minute
+
+// Setup holds for every run.
 type Setup struct {
-	Command     []string // checked and digested; started only when Worker is set
-	BeforeEach  []string // only digested
-	Worker      bool
-	Dir         string
-	Env         []string
-	Cores       []int // pin to these
-	MemoryBytes int64 // fail a run that holds more
-	GPUs        int   // at least this many must be present
-	Devices     []string
+	Command      []string // checked and digested; started only when Worker is set
+	BeforeEach   []string // only digested
+	Worker       bool
+	Dir          string
+	Env          []string
+	Cores        []int // pin to these
+	MemoryBytes  int64 // fail a run that holds more
+	GPUs         int   // at least this many must be present
+	Devices      []string
+	SuccessCodes []int      // of a timed process; empty for 0 alone
+	Secrets      secret.Set // to mask, beside those that the timer finds
 }
 
 // Put makes a folder, link or file in the timer's scratch folder. A file's bytes follow the line.
@@ -78,12 +97,14 @@ const (
 
 // Reply answers a [Request].
 type Reply struct {
-	Fault  string `json:",omitempty"` // the request could not be carried out, which says nothing about the function
-	Digest string `json:",omitempty"` // for Setup: of the program's files
-	Path   string `json:",omitempty"` // for Put
+	Fault   string `json:",omitempty"` // the request could not be carried out, which says nothing about the function
+	Digest  string `json:",omitempty"` // for Setup: of the program's files
+	Path    string `json:",omitempty"` // for Put
+	Entered *Hello `json:",omitempty"` // for Enter: from the timer that has taken over
 
 	Failure   Failure         `json:",omitempty"`
-	Cause     string          `json:",omitempty"`
+	Reason    string          `json:",omitempty"` // holds nothing that the function printed
+	Cause     string          `json:",omitempty"` // Reason, and what it printed
 	Cold      bool            `json:",omitempty"` // the worker was started for this run
 	Wall      time.Duration   `json:",omitempty"`
 	CPU       time.Duration   `json:",omitempty"`

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"strings"
 	"sync/atomic"
 	"time"
 )
@@ -13,7 +12,7 @@ import (
 type answer struct {
 	at      time.Time
 	seconds float64 // 0 when it reported none
-	problem string
+	problem *problem
 	output  json.RawMessage
 }
 
@@ -36,7 +35,8 @@ func (f *replyFinder) Write(p []byte) (int, error) {
 		if f.inLog {
 			_, _ = f.log.Write(piece)
 		} else if f.line = append(f.line, piece...); len(f.line) > MaxOutputBytes {
-			f.deliver(answer{at: now, problem: fmt.Sprintf("its reply is over the limit of %d MiB", MaxOutputBytes>>20)})
+			reason := fmt.Sprintf("its reply is over the limit of %d MiB", MaxOutputBytes>>20)
+			f.deliver(answer{at: now, problem: &problem{failure: Failed, reason: reason}})
 			f.line, f.inLog = nil, true
 		} else if ends {
 			f.examine(f.line, now)
@@ -55,7 +55,8 @@ func (f *replyFinder) examine(line []byte, at time.Time) {
 	}
 	err := json.Unmarshal(line, &reply)
 	if err != nil && looksLikeReply(line) {
-		f.deliver(answer{at: at, problem: fmt.Sprintf("its reply is not valid JSON: %.200s", bytes.TrimSpace(line))})
+		const reason = "its reply is not valid JSON"
+		f.deliver(answer{at: at, problem: &problem{Failed, reason, string(line), reason + ": %.200s"}})
 		return
 	}
 	if id, _ := reply.ID.Float64(); err != nil || id != float64(f.awaited.Load()) || id == 0 {
@@ -66,11 +67,9 @@ func (f *replyFinder) examine(line []byte, at time.Time) {
 	switch message := string(reply.Error); {
 	case message != "" && message != "null" && message != `""` && message != "false":
 		_ = json.Unmarshal(reply.Error, &message) // an error that is not a string stays as JSON
-		got.problem = fmt.Sprintf("it replied: %.1000s", strings.TrimSpace(message))
+		got.problem = &problem{reason: "it replied with an error", quote: message, quoting: "it replied: %.1000s"}
 	case reply.Seconds != nil && string(reply.Seconds) != "null":
-		if got.seconds, err = parseSeconds(string(reply.Seconds)); err != nil {
-			got.problem = err.Error()
-		}
+		got.seconds, got.problem = parseSeconds(string(reply.Seconds))
 	}
 	f.deliver(got)
 }

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 func (t *timer) configure(setup Setup) (Reply, error) {
@@ -18,11 +19,11 @@ func (t *timer) configure(setup Setup) (Reply, error) {
 		}
 		setup.Env = append(setup.Env, "PWD="+setup.Dir)
 	}
-	for _, entry := range setup.Env {
-		name, value, _ := strings.Cut(entry, "=")
-		if err := os.Setenv(name, value); err != nil {
-			return Reply{}, fmt.Errorf("env %s: %w", name, err)
-		}
+	if t.entered {
+		setup.Env = stillToSet(setup.Env)
+	}
+	if err := setEnvironment(setup.Env); err != nil {
+		return Reply{}, err
 	}
 	if err := checkDevices(setup); err != nil {
 		return Reply{}, err
@@ -35,19 +36,47 @@ func (t *timer) configure(setup Setup) (Reply, error) {
 	return Reply{Digest: Digest("", slices.Concat(setup.Command, setup.BeforeEach))}, nil
 }
 
-// checkDevices looks for the hardware itself, because some engines accept a
-// request for a GPU and start the container without one.
-func checkDevices(setup Setup) error {
-	for _, device := range setup.Devices {
-		if _, err := os.Stat(device); err != nil {
-			return fmt.Errorf("device %s is missing: load its driver, or correct `devices`", device)
+func setEnvironment(env []string) error {
+	for _, entry := range env {
+		name, value, _ := strings.Cut(entry, "=")
+		if err := os.Setenv(name, value); err != nil {
+			return fmt.Errorf("env %s: %w", name, err)
 		}
 	}
+	return nil
+}
+
+// checkDevices looks for the hardware itself, because some engines accept a request for a device and
+// start the container without it, and many frameworks then fall back on the CPU.
+func checkDevices(setup Setup) error {
+	for _, device := range setup.Devices {
+		info, err := os.Stat(device)
+		if err != nil {
+			return fmt.Errorf("device %s is missing: load its driver, or correct `devices`", device)
+		}
+		if checkAccess(device) != nil {
+			return fmt.Errorf("user %d may not open device %s, which belongs to group %d: join that group "+
+				"(in a container, with `group_add: [%[3]d]`)", os.Getuid(), device, info.Sys().(*syscall.Stat_t).Gid)
+		}
+	}
+	if setup.GPUs == 0 {
+		return nil
+	}
 	if found, known := countGPUs(); known && found < setup.GPUs {
-		return fmt.Errorf("it needs %d GPU(s) and %d can be seen: install the driver (and for a container the "+
-			"vendor's container toolkit), or set `host` or `slurm` to a machine that has them", setup.GPUs, found)
+		return fmt.Errorf("it needs %d GPU(s) and %d of NVIDIA or AMD can be opened: install the driver (for a "+
+			"container also the vendor's toolkit, and check `group_add`), or set `host` or `slurm` to a machine "+
+			"that has them; name another vendor's node in `devices`", setup.GPUs, found)
 	}
 	return nil
+}
+
+// checkAccess asks whether a node may be read or written. Opening it could have effects.
+func checkAccess(node string) error {
+	const read, write = 4, 2
+	if syscall.Access(node, read) == nil {
+		return nil
+	}
+	return syscall.Access(node, write)
 }
 
 func findProgram(name string) (string, error) {

@@ -6,7 +6,7 @@
 // however the harness dies, the timer kills all that it started and removes its files.
 //
 // The harness embeds this source and compiles it for other platforms, so the
-// package imports only the standard library and is tested through the harness.
+// package imports only the standard library and package secret.
 package timer
 
 import (
@@ -19,7 +19,9 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"syscall"
+	"time"
 )
 
 // Name is the timer's file name. Any program that imports this package becomes a timer when started under it.
@@ -27,7 +29,7 @@ const Name = "perfkit-timer"
 
 // Taking over this early spares the timer the other packages' set-up and their memory.
 func init() {
-	if len(os.Args) > 0 && os.Args[0] == Name {
+	if len(os.Args) > 0 && slices.Contains([]string{Name, entrantName}, filepath.Base(os.Args[0])) {
 		Main()
 	}
 }
@@ -41,11 +43,23 @@ type timer struct {
 	worker  *worker // nil until the first call, and after a crash
 	oom     oomWatch
 	placed  map[string]Put // by path
+
+	pipes      [2]*os.File // stdin and stdout
+	inherited  []string    // the environment at the start
+	entered    bool        // it runs inside an entry point
+	handedOver *handOver   // to a timer that does
 }
 
 // Main serves requests until stdin ends or a signal asks it to stop, and exits.
 func Main() {
-	if len(os.Args) > 1 && os.Args[1] == RemoveSelf {
+	if filepath.Base(os.Args[0]) == entrantName {
+		if err := runEntrant(); err != nil {
+			fmt.Fprintln(os.Stderr, entrantName+":", err)
+			os.Exit(1)
+		}
+		os.Exit(0)
+	}
+	if slices.Contains(os.Args[1:], RemoveSelf) {
 		_ = os.Remove(os.Args[0])
 	}
 	adoptOrphans()
@@ -53,22 +67,30 @@ func Main() {
 	// A broken stdout must leave time to clean up. Ignoring the signal would pass that on to the function.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	// The main goroutine may be locked to its thread, which makes every hand-over slow.
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		t := timer{placed: map[string]Put{}}
-		defer t.cleanUp()
-		t.serve(ctx)
-	}()
-	<-done
+	status := make(chan int)
+	go func() { status <- run(ctx) }()
+	code := <-status
 	stop()
-	os.Exit(0)
+	os.Exit(code)
+}
+
+func run(ctx context.Context) (status int) {
+	t := timer{
+		placed: map[string]Put{}, pipes: [2]*os.File{polled(os.Stdin), polled(os.Stdout)},
+		inherited: os.Environ(), entered: slices.Contains(os.Args[1:], tookOver),
+	}
+	defer t.cleanUp()
+	t.serve(ctx)
+	if t.handedOver != nil && !t.handedOver.wait(ctx) {
+		return 1
+	}
+	return 0
 }
 
 func (t *timer) serve(ctx context.Context) {
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
-	stdin, stdout := bufio.NewReaderSize(inherited(0), 64<<10), inherited(1)
+	stdin, stdout := bufio.NewReaderSize(Quick(t.pipes[0]), 64<<10), Quick(t.pipes[1])
 	requests, resume := make(chan Request), make(chan struct{}, 1)
 	// Reading goes on during a run: that is how the end of the harness is noticed.
 	go func() {
@@ -85,17 +107,21 @@ func (t *timer) serve(ctx context.Context) {
 			}
 		}
 	}()
-	for err := send(stdout, describeMachine()); err == nil; {
+	var greeting any = describeMachine()
+	if t.entered {
+		greeting = Reply{Entered: new(describeMachine())}
+	}
+	for err := send(stdout, greeting); err == nil; {
 		select {
 		case <-ctx.Done():
 			return
 		case request := <-requests:
 			reply, fault := t.handle(ctx, request, stdin)
-			if ctx.Err() != nil {
+			if ctx.Err() != nil || t.handedOver != nil {
 				return // a run that was cut short is no result
 			}
 			if fault != nil {
-				reply = Reply{Fault: fault.Error()}
+				reply = Reply{Fault: t.secrets(nil).Mask(fault.Error())}
 			}
 			if request.Put != nil {
 				resume <- struct{}{}
@@ -107,6 +133,8 @@ func (t *timer) serve(ctx context.Context) {
 
 func (t *timer) handle(ctx context.Context, request Request, stdin *bufio.Reader) (Reply, error) {
 	switch {
+	case request.Enter != nil:
+		return t.enter(ctx, *request.Enter)
 	case request.Setup != nil:
 		return t.configure(*request.Setup)
 	case request.Put != nil:
@@ -125,10 +153,14 @@ func (t *timer) handle(ctx context.Context, request Request, stdin *bufio.Reader
 	return reply, err
 }
 
-// inherited has the runtime poll a descriptor, so that no thread needs to wait on it.
-func inherited(fd int) io.ReadWriter {
-	_ = syscall.SetNonblock(fd, true)
-	return Quick(os.NewFile(uintptr(fd), "pipe"))
+// polled has the runtime poll a descriptor, so that no thread needs to wait on it.
+func polled(file *os.File) *os.File {
+	if file.SetDeadline(time.Time{}) == nil { // it came non-blocking, and cannot be polled twice
+		return file
+	}
+	fd := file.Fd()
+	_ = syscall.SetNonblock(int(fd), true)
+	return os.NewFile(fd, "pipe")
 }
 
 func send(stdout io.Writer, message any) error {

@@ -87,7 +87,7 @@ func residentBytes() (total int64) {
 // processes that the worker consists of at its first reply.
 type meter struct {
 	processes []meteredProcess
-	buffer    [1280]byte // the memory lines come early in the status file
+	buffer    []byte
 }
 
 type meteredProcess struct {
@@ -110,8 +110,8 @@ func (m *meter) read() (cpu time.Duration, peakBytes int64) {
 		if total := cpuTime(p.pid); total > p.cpu {
 			cpu, p.cpu = cpu+total-p.cpu, total
 		}
-		n := m.readStatus(p.status)
-		peak, now := number(m.buffer[:n], "VmHWM:"), number(m.buffer[:n], "VmRSS:")
+		status := m.readStatus(p.status)
+		peak, now := number(status, "VmHWM:"), number(status, "VmRSS:")
 		if peak > now {
 			if _, err := p.resetPeak.WriteString("5"); err != nil {
 				continue // it could be an earlier call's
@@ -122,13 +122,19 @@ func (m *meter) read() (cpu time.Duration, peakBytes int64) {
 	return cpu, peakBytes
 }
 
-// readStatus fills the buffer, as [Quick] would, and returns how far.
-func (m *meter) readStatus(status *os.File) int {
-	n, _, errno := syscall.RawSyscall6(syscall.SYS_PREAD64, status.Fd(), uintptr(unsafe.Pointer(&m.buffer)), uintptr(len(m.buffer)), 0, 0, 0)
-	if errno != 0 {
-		return 0
+// readStatus reads as [Quick] would. The file has no fixed length, since it lists the user's groups.
+func (m *meter) readStatus(status *os.File) []byte {
+	for {
+		n, _, errno := syscall.RawSyscall6(syscall.SYS_PREAD64, status.Fd(),
+			uintptr(unsafe.Pointer(unsafe.SliceData(m.buffer))), uintptr(len(m.buffer)), 0, 0, 0)
+		switch {
+		case errno != 0:
+			return nil
+		case int(n) < len(m.buffer):
+			return m.buffer[:n]
+		}
+		m.buffer = make([]byte, max(4<<10, 2*len(m.buffer)))
 	}
-	return int(n)
 }
 
 func (m *meter) close() {

@@ -73,15 +73,13 @@ func (t *timer) callWorker(ctx context.Context, run Run) (reply Reply, err error
 			return Reply{}, w.startErr
 		}
 		if failure != "" || len(w.replies.answers) == 0 {
-			reply.Failure, reply.Cause = t.diagnose(failure, run, w.status, lastWords(&w.stderr, &w.replies.log))
-			return reply, nil
+			return t.fail(reply, run, t.diagnose(failure, run, w.status), lastWords(&w.stderr, &w.replies.log)), nil
 		}
 		got = new(<-w.replies.answers) // it replied and then exited
 	}
 	reply.Wall = got.at.Sub(start)
-	if got.problem != "" {
-		reply.Failure, reply.Cause = failureFor(got.problem), got.problem+lastWords(&w.stderr, &w.replies.log)
-		return reply, nil
+	if got.problem != nil {
+		return t.fail(reply, run, *got.problem, lastWords(&w.stderr, &w.replies.log)), nil
 	}
 	reply.Reported = got.seconds
 	if run.KeepOutput {
