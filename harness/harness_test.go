@@ -191,8 +191,8 @@ func TestSrunOptions(t *testing.T) {
 		Name: "t", CPUs: 4, GPUs: GPUs{Count: 2}, Image: "team/fn:1", Container: Container{Mounts: []Mount{{"/a", "/b", true}}},
 		Slurm: &Slurm{Partition: "gpu", TimeLimit: 90 * time.Second, Exclusive: true},
 	}).prefix)
-	want := "srun --ntasks=1 --nodes=1 --job-name=perfkit-t --partition=gpu --gres=gpu:2 --cpus-per-task=4 --time=2 --exclusive " +
-		"--container-image=team/fn:1 --container-mounts=/a:/b:ro"
+	want := "srun --ntasks=1 --nodes=1 --job-name=perfkit-t --partition=gpu --gres=gpu:2 --cpus-per-task=4 " +
+		"--threads-per-core=1 --time=2 --exclusive --container-image=team/fn:1 --container-mounts=/a:/b:ro"
 	if got != want {
 		t.Errorf("got %s", got)
 	}
