@@ -192,7 +192,8 @@ func googleSeries(name string) series {
 		}
 	}
 	return series{name: parts[0], parameters: append(pathParameters(arguments, ":"),
-		parameter{"threads", threads, setting}, parameter{"clock", cmp.Or(strings.Join(clocks, "+"), "default"), setting})}
+		parameter{"threads", threads, setting},
+		parameter{"clock", cmp.Or(strings.Join(clocks, "+"), "default"), setting})}
 }
 
 // dividesByThreads is true for a version before 1.9, and for one that is not stated.

@@ -137,7 +137,8 @@ func resolveSeries(readings []*reading, opts *Options) error {
 	b.findVaryingSettings(members)
 	for _, m := range members {
 		if opts.TargetKey == "" && b.settings[[2]string{m.name, goProcs}] {
-			m.file.warn("each GOMAXPROCS is a function of its own: to compare them as targets, pass --target-key %s", goProcs)
+			m.file.warn("each GOMAXPROCS is a function of its own: to compare them as targets, pass --target-key %s",
+				goProcs)
 		}
 		if err := b.add(m); err != nil {
 			return err
