@@ -9,7 +9,7 @@ package secret
 import (
 	"cmp"
 	"embed"
-	"net/url"
+	"fmt"
 	"os"
 	"slices"
 	"strconv"
@@ -96,7 +96,7 @@ func (s Set) add(value, shown string) {
 			end := min(start+longestPiece, len(line))
 			piece := line[max(0, end-longestPiece):end]
 			quoted := strconv.Quote(piece)
-			forms := []string{piece, quoted[1 : len(quoted)-1], url.QueryEscape(piece), inSingleQuotes(piece)}
+			forms := []string{piece, quoted[1 : len(quoted)-1], inQuery(piece), inSingleQuotes(piece)}
 			for _, form := range forms {
 				if s[form] == "" || s[form] == hidden {
 					s[form] = shown
@@ -107,6 +107,23 @@ func (s Set) add(value, shown string) {
 }
 
 func inSingleQuotes(text string) string { return strings.ReplaceAll(text, "'", nestedQuote) }
+
+// inQuery is url.QueryEscape, whose import would have a local timer set up all of perfkit's networking.
+// The kernel counts a timer's memory into the peak of each process that it starts.
+func inQuery(text string) string {
+	var escaped strings.Builder
+	for _, b := range []byte(text) {
+		switch letter := b | ' '; {
+		case b == ' ':
+			escaped.WriteByte('+')
+		case 'a' <= letter && letter <= 'z' || strings.IndexByte("0123456789-_.~", b) >= 0:
+			escaped.WriteByte(b)
+		default:
+			fmt.Fprintf(&escaped, "%%%02X", b)
+		}
+	}
+	return escaped.String()
+}
 
 // Mask returns text without its secrets.
 func (s Set) Mask(text string) string { return replace(text, 0, s.find(text)) }

@@ -103,6 +103,7 @@ func (t *timer) fail(reply Reply, run Run, p problem, last excerpt) Reply {
 func (t *timer) secrets(command []string) secret.Set {
 	secrets := secret.Inherited()
 	secrets.AddEnvironment(t.inherited) // the spec's variables may have replaced some
+	secrets.AddCommand(t.setup.Command) // it may be an image's own
 	secrets.AddCommand(command)
 	maps.Copy(secrets, t.setup.Secrets)
 	return secrets
