@@ -91,7 +91,8 @@ func readLong(t *table.Table, unit float64) (*Matrix, error) {
 		return nil, err
 	}
 	if all := t.With(table.Time); len(all) > 1 || all[0].Holds(table.Rates) {
-		return nil, t.Errorf("a table with a row for each cell takes one column of times, and not %s", table.Titles(all))
+		return nil, t.Errorf("a table with a row for each cell takes one column of times, and not %s",
+			table.Titles(all))
 	}
 	t.Tell()
 	tasks, machines := t.Column(table.Task), t.Column(table.Machine)

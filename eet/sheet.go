@@ -90,7 +90,8 @@ func (s *sheet) findUnit(t *table.Table) error {
 	if !s.sideways && !bare[0].Chosen {
 		doubt.Offer("if that is no machine type", table.Ignore.Of(bare...)...)
 	}
-	return t.Errorf("%w", doubt.OfferUnits(bare))
+	doubt.OfferUnits(bare)
+	return t.Errorf("%w", doubt)
 }
 
 func (s *sheet) caveat(format string, args ...any) {

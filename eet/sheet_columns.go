@@ -55,7 +55,8 @@ func isPriceList(t *table.Table) bool {
 // turn returns a table with a row for each machine type as one with a column for each.
 func (s *sheet) turn(t *table.Table, machines *table.Column) (*table.Table, error) {
 	if len(t.PriceColumns()) == 0 && !machines.Chosen {
-		s.caveat("each row is read as a machine type: if they are task types, call the column %q task_type", machines.Title)
+		s.caveat("each row is read as a machine type: if they are task types, call the column %q task_type",
+			machines.Title)
 	}
 	t.Give(table.Machine, machines)
 	t.Give(table.Price, t.PriceColumns()...)
@@ -131,7 +132,8 @@ func takeNames(t *table.Table) (*table.Column, error) {
 			doubt.Offer("if it is a header", table.Task.Of(first)...)
 		}
 		number := table.Choice{Role: table.Task.Name, Title: strconv.Itoa(first.Index + 1)}
-		return nil, t.Errorf("%w", doubt.Offer("if the table has no header", number))
+		doubt.Offer("if the table has no header", number)
+		return nil, t.Errorf("%w", doubt)
 	}
 	t.Give(table.Task, first)
 	return first, nil
@@ -175,8 +177,8 @@ func (s *sheet) takeMachines(t *table.Table) error {
 	}
 	for _, c := range t.Free(^table.Quantity(0)) {
 		if c.Title == "" && c.Index > s.names.Index {
-			return t.Errorf("column %d has no title: name its machine type, or move a second table to a sheet of its own",
-				c.Index+1)
+			return t.Errorf("column %d has no title: name its machine type, "+
+				"or move a second table to a sheet of its own", c.Index+1)
 		}
 	}
 	t.Give(table.Time, table.Where(columns, func(c *table.Column) bool { return c.Title != "" })...)
@@ -205,7 +207,8 @@ func rateDoubt(rates []*table.Column, besideTimes bool) *table.Doubt {
 			return doubt
 		}
 	}
-	return doubt.Offer("if the rates are the tasks that one machine does: a task takes 1 / rate", choices...)
+	doubt.Offer("if the rates are the tasks that one machine does: a task takes 1 / rate", choices...)
+	return doubt
 }
 
 // machineColumns returns the columns of each machine type: one, or those of a sum.

@@ -102,7 +102,8 @@ func checkIsLog(t *table.Table, functions, sizes *table.Column) error {
 	for _, c := range varying {
 		doubt.Offer(fmt.Sprintf("if %q does", c.Title), table.Count.Of(c)...)
 	}
-	return t.Errorf("%w", doubt.Offer("if each row is one request", table.Ignore.Of(varying...)...))
+	doubt.Offer("if each row is one request", table.Ignore.Of(varying...)...)
+	return t.Errorf("%w", doubt)
 }
 
 // merged returns each size that is asked for once, in rising order.

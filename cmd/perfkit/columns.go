@@ -57,10 +57,11 @@ func newGuide(c *cli.Context) (*table.Guide, error) {
 	guide, told := &table.Guide{Several: tablesToRead(c) > 1}, map[string]bool{}
 	for _, text := range c.StringSlice(columnFlagName) {
 		role, title, _ := strings.Cut(text, "=")
-		if strings.TrimSpace(role) == "" || strings.TrimSpace(title) == "" {
-			return nil, input.Errorf("--column: %q is not ROLE=TITLE, as in size=Tokens, or size=2 for the second column", text)
+		choice := table.Choice{Role: strings.TrimSpace(role), Title: strings.TrimSpace(title)}
+		if choice.Role == "" || choice.Title == "" {
+			return nil, input.Errorf("--column: %q is not ROLE=TITLE, as in size=Tokens or size=2", text)
 		}
-		guide.Choices = append(guide.Choices, table.Choice{Role: strings.TrimSpace(role), Title: strings.TrimSpace(title)})
+		guide.Choices = append(guide.Choices, choice)
 	}
 	guide.Tell = func(reading table.Reading) {
 		line := fmt.Sprintf("Read %s with %s.", reading.File, reading)

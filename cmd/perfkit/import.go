@@ -102,7 +102,7 @@ func importOptions(c *cli.Context) (opts formats.Options, err error) {
 	}
 	if c.IsSet("targets") {
 		if c.IsSet("target") || c.Command.Name == "compare" {
-			return opts, input.Errorf("--targets is for files that are merged: it goes with neither --target nor compare")
+			return opts, input.Errorf("--targets is for merged files: it does not go with --target or compare")
 		}
 		opts.Targets = strings.Split(c.String("targets"), ",")
 	}

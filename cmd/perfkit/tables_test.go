@@ -75,7 +75,8 @@ func (s *transcript) line(depth int, text string) {
 }
 
 // aboutReading matches what a command says of its tables, once wrapped lines are joined.
-var aboutReading = regexp.MustCompile(`(?m)^(Read .*|warning: .*(left out|not used|one curve|not fitted).*|perfkit: .*)$`)
+var aboutReading = regexp.MustCompile(
+	`(?m)^(Read .*|warning: .*(left out|not used|one curve|not fitted).*|perfkit: .*)$`)
 
 func (s *transcript) run(depth int, words string) {
 	const deepest = 3
@@ -151,7 +152,8 @@ func (s *transcript) results(command string, stdout []byte) (lines []string) {
 		lines = append(lines, fmt.Sprintf("$%.6g/h", document.USDPerHour))
 	case "heet":
 		overhead := document.Calibration.Overhead
-		lines = append(lines, fmt.Sprintf("%.3g/s with an overhead of %.2g s", document.Throughput, overhead), "mix "+mix)
+		lines = append(lines, fmt.Sprintf("%.3g/s with an overhead of %.2g s", document.Throughput, overhead))
+		lines = append(lines, "mix "+mix)
 	case "schedule":
 		lines = append(lines, fmt.Sprintf("ends at %.6g s", document.Makespan))
 	case "simulate":

@@ -6,10 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -42,6 +46,41 @@ func benchmarkRead(b *testing.B, path string) {
 func BenchmarkReadParquet(b *testing.B) { eachFileSize(b, "runs.parquet", benchmarkRead) }
 
 func BenchmarkReadCSV(b *testing.B) { eachFileSize(b, "runs.csv", benchmarkRead) }
+
+// BenchmarkReadCSVAgainstPandas reads ten million rows in turn with pandas' read_csv, timed inside Python.
+// The file has all of perfkit's columns, or only the four that hold something.
+func BenchmarkReadCSVAgainstPandas(b *testing.B) {
+	const script = "import pandas, sys, time; t = time.perf_counter(); pandas.read_csv(sys.argv[1]); " +
+		"print(time.perf_counter() - t)"
+	if exec.Command("/usr/bin/python3", "-c", "import pandas").Run() != nil {
+		b.Skip("needs Debian's python3-pandas")
+	}
+	var all bytes.Buffer
+	if err := formats.WriteCSV(&all, manyCurves(100, 10_000_000)); err != nil {
+		b.Fatal(err)
+	}
+	_, rows, _ := bytes.Cut(all.Bytes(), []byte("\n"))
+	four := "function,target,size,seconds\n" + string(bytes.ReplaceAll(rows, []byte(",ok,,,,,,"), nil))
+	for _, file := range [][2]string{{"11", save(b, "all.csv", all.String())}, {"4", save(b, "four.csv", four)}} {
+		b.Run("columns="+file[0], func(b *testing.B) {
+			ours, theirs := math.Inf(1), math.Inf(1)
+			for b.Loop() {
+				debug.FreeOSMemory() // Python starts with none either
+				start := time.Now()
+				_, _, err := formats.Read([]string{file[1]}, formats.Options{})
+				ours = min(ours, time.Since(start).Seconds())
+				printed, runErr := exec.Command("/usr/bin/python3", "-c", script, file[1]).Output()
+				seconds, parseErr := strconv.ParseFloat(string(bytes.TrimSpace(printed)), 64)
+				if err := errors.Join(err, runErr, parseErr); err != nil {
+					b.Fatal(err)
+				}
+				theirs = min(theirs, seconds)
+			}
+			b.ReportMetric(ours, "perfkit-s")
+			b.ReportMetric(theirs, "pandas-s")
+		})
+	}
+}
 
 type plainRow struct {
 	Function string  `parquet:"function"`

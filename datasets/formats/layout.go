@@ -18,8 +18,9 @@ var (
 	timeNames   = timeRole.Titles()
 	threadNames = []string{
 		"thread", "thread_count", "num_thread", "nthread", "nt", "procs", "nprocs", "nproc", "num_procs", "np", "p",
-		"gomaxprocs", "processes", "num_processes", "ranks", "cores", "ncores", "num_cores", "cpus", "ncpus", "num_cpus",
-		"gpus", "num_gpus", "workers", "num_workers", "goroutines", "jobs", "n_jobs", "j", "concurrency", "parallelism",
+		"gomaxprocs", "processes", "num_processes", "ranks", "cores", "ncores", "num_cores", "cpus", "ncpus",
+		"num_cpus", "gpus", "num_gpus", "workers", "num_workers", "goroutines", "jobs", "n_jobs", "j",
+		"concurrency", "parallelism",
 	}
 )
 
@@ -109,11 +110,9 @@ func (l *layout) takeNames() {
 		return nil
 	}
 	l.function, l.target = take(functionRole), take(targetRole)
-	for _, c := range t.Columns {
-		if l.target == nil && c.Title == table.HeadingTitle && c.Role == "" {
-			l.target = c
-			t.Give(targetRole, c)
-		}
+	if c := t.Headings(); l.target == nil && c != nil && c.Role == "" {
+		l.target = c
+		t.Give(targetRole, c)
 	}
 	l.status = t.Take(table.Status)
 	if l.status == nil {
@@ -127,7 +126,8 @@ func (l *layout) takeNames() {
 		"peak_bytes": &l.peak, "timer": &l.timer, "cause": &l.cause,
 	} {
 		for _, c := range t.Columns {
-			if c.Role == "" && strings.EqualFold(c.Title, title) && (!c.Holds(table.Times) || t.Find("seconds") != nil) {
+			if c.Role == "" && strings.EqualFold(c.Title, title) &&
+				(!c.Holds(table.Times) || t.Find("seconds") != nil) {
 				*column = c
 				t.Give(table.Role{Name: title}, c)
 			}

@@ -92,6 +92,18 @@ func (l *layout) takeStatedTimes() error {
 	if err != nil || len(columns) == 0 {
 		return err
 	}
+	parameters := l.parameters()
+	bare := table.Where(t.Free(table.Numbers), func(c *table.Column) bool {
+		return !c.IsEmpty() && !slices.Contains(parameters, c)
+	})
+	if l.opts.Unit != 0 && l.size != nil && len(bare) > 0 {
+		doubt := table.Doubtf("the unit that was given may be meant for %s, though others state theirs",
+			table.Titles(bare))
+		doubt.Offer("if only they hold the times", timeRole.Of(bare...)...)
+		doubt.Offer("if they hold times too", timeRole.Of(append(columns, bare...)...)...)
+		doubt.Offer("if they hold no times", table.Ignore.Of(bare...)...)
+		return t.Errorf("%w", doubt)
+	}
 	return l.takeSideBySide(columns)
 }
 
@@ -122,7 +134,8 @@ func (l *layout) takeSideBySide(all []*table.Column) error {
 	case len(columns) == 1 && columns[0].Subject() == "" && len(all) > 2 && len(machines) == len(all)-1:
 		doubt := table.Doubtf("%s may be machines, or the parts of %q", table.Titles(machines), columns[0].Title)
 		doubt.Offer("if they are machines", timeRole.Of(machines...)...)
-		return l.table.Errorf("%w", doubt.Offer("if they are its parts", timeRole.Of(columns[0])...))
+		doubt.Offer("if they are its parts", timeRole.Of(columns[0])...)
+		return l.table.Errorf("%w", doubt)
 	case len(columns) == 1 || repeats || l.target == nil && len(phases) == 0:
 		l.setTimes(timeRole, columns)
 		return nil
@@ -144,7 +157,7 @@ func standsFor(a, b *table.Column) bool {
 	if hasWord(a, "total") && !hasWord(b, "total") {
 		return strings.HasPrefix(b.Subject()+" ", a.Subject()+" ") || a.Subject() == ""
 	}
-	return a.Subject() == b.Subject() && hasWord(b, "median", "p50") && !hasWord(a, "median", "p50")
+	return hasWord(b, "median", "p50") && !hasWord(a, "median", "p50") && a.Subject() == b.Subject()
 }
 
 // takeOtherTimes falls back on bare numbers in the user's unit, then a minimum or a percentile, then rates.
@@ -165,6 +178,9 @@ func (l *layout) takeOtherTimes() error {
 	rates := t.Free(table.Rates)
 	bare, err := t.SideBySide(table.Numbers)
 	bare = table.Where(bare, func(c *table.Column) bool { return !c.IsEmpty() })
+	unlikely := table.Where(t.Free(table.Quantiles|table.Others|table.Money), func(c *table.Column) bool {
+		return c.Guessed || isCalled(c.Title, []string{"cost"}) // as "min" and "score" are
+	})
 	switch {
 	case l.opts.Unit != 0 && err != nil:
 		return err
@@ -178,8 +194,10 @@ func (l *layout) takeOtherTimes() error {
 		return l.takeRates(rates)
 	case err != nil:
 		return err
+	case l.opts.Unit != 0 && len(bare) == 0 && len(unlikely) == 1:
+		l.setTimes(timeRole, unlikely)
 	case len(bare) == 0 || len(bare) > 1 && t.IsNumbered():
-		return l.whichTime(t.Free(table.Numbers | table.Quantiles))
+		return l.whichTime(append(bare, unlikely...))
 	default:
 		return l.takeSideBySide(bare)
 	}
@@ -189,7 +207,7 @@ func (l *layout) takeOtherTimes() error {
 func (l *layout) whichTime(columns []*table.Column) error {
 	doubt := table.Doubtf(`no column is called "seconds" or "time (ms)": the header has %s`,
 		table.Titles(l.table.Columns))
-	if others := l.table.Free(table.Others); len(others) > 0 {
+	if others := l.table.Free(table.Others); len(others) > 0 && !others[0].Guessed {
 		doubt.Cause += fmt.Sprintf(", and %q is not in the unit of one call's time", others[0].Title)
 	}
 	for _, c := range columns {
@@ -201,7 +219,11 @@ func (l *layout) whichTime(columns []*table.Column) error {
 // takeRates takes rates in one unit as those of several targets. Rates in several units measure the same runs.
 func (l *layout) takeRates(rates []*table.Column) error {
 	work, scale := rates[0].RateUnit()
-	if !slices.ContainsFunc(rates, func(c *table.Column) bool { w, s := c.RateUnit(); return w != work || s != scale }) {
+	differs := func(c *table.Column) bool {
+		ownWork, ownScale := c.RateUnit()
+		return ownWork != work || ownScale != scale
+	}
+	if !slices.ContainsFunc(rates, differs) {
 		l.setTimes(table.Rate, rates)
 		return nil
 	}
@@ -210,141 +232,4 @@ func (l *layout) takeRates(rates []*table.Column) error {
 		doubt.Offer(fmt.Sprintf("to work out the times from %q", c.Title), table.Rate.Of(c)...)
 	}
 	return l.table.Errorf("%w", doubt)
-}
-
-// checkTimes finds all else that it takes to turn the columns' numbers into the seconds of one call.
-func (l *layout) checkTimes() error {
-	t := l.table
-	var bare, rates []*table.Column
-	for _, column := range l.times {
-		for _, c := range column.parts {
-			switch {
-			case column.rate && len(column.parts) > 1:
-				return t.Errorf("%q holds rates, which do not add up to a time", c.Title)
-			case column.rate:
-				rates = append(rates, c)
-			case c.TimeUnit() == 0 && !c.HasUnits() && !c.IsEmpty():
-				bare = append(bare, c)
-			}
-		}
-	}
-	if len(rates) > 0 {
-		if len(bare) == 0 && l.opts.Unit != 0 {
-			return t.Errorf("%q holds rates, so a unit of time does not apply to it", rates[0].Title)
-		}
-		if err := l.takeWork(rates); err != nil {
-			return err
-		}
-	}
-	if len(bare) > 0 {
-		if err := l.takeUnit(bare); err != nil {
-			return err
-		}
-	}
-	return l.takeIterations()
-}
-
-// takeUnit finds the unit of bare times: in a column, the options or the caption.
-func (l *layout) takeUnit(bare []*table.Column) error {
-	t := l.table
-	if c := t.Lookup(table.Unit); c != nil && (c.Chosen || l.opts.Unit == 0 || holdsUnits(t, c)) {
-		l.unit = t.Take(table.Unit)
-		return nil
-	}
-	switch caption := t.CaptionUnit(); {
-	case l.times[0].size > 0 && t.CaptionSaysRates(l.opts.Unit != 0):
-		return t.Errorf("the text above the table says that it holds rates, not times: " +
-			"give it a row for each size, or convert them to times")
-	case l.opts.Unit != 0:
-	case caption != "":
-		for _, c := range bare {
-			c.Unit = caption
-		}
-		t.Remarks = append(t.Remarks, fmt.Sprintf("times in %s, as the text above the table says", caption))
-	default:
-		doubt := table.Doubtf("the column %q states no unit of time", bare[0].Title).OfferUnits(bare)
-		for _, c := range bare {
-			if len(bare) > 1 && !c.Chosen && l.times[0].size == 0 {
-				doubt.Offer(fmt.Sprintf("if only %q holds times", c.Title), timeRole.Of(c)...)
-			}
-		}
-		return t.Errorf("%w", doubt)
-	}
-	return nil
-}
-
-func holdsUnits(t *table.Table, c *table.Column) bool {
-	return slices.ContainsFunc(t.Head(), func(row table.Row) bool {
-		_, err := units.ParseTimeUnit(row.Text(c))
-		return err == nil || strings.Contains(row.Text(c), "/")
-	})
-}
-
-// isWorkOf reports whether c counts what the rates do, as "bytes" does for MB/s.
-func isWorkOf(c, rates *table.Column) bool {
-	work, _ := rates.RateUnit()
-	return hasWord(c, work, work+"s") || work == table.ByteWork && c.Holds(table.Bytes) && !c.Guessed
-}
-
-// takeWork finds what the rates are rates of: a time is the work of one call over the rate.
-func (l *layout) takeWork(rates []*table.Column) error {
-	t := l.table
-	for _, c := range rates {
-		if _, scale := c.RateUnit(); scale == 0 {
-			return t.Errorf("%w", table.RateDoubt(rates...))
-		}
-	}
-	work, _ := rates[0].RateUnit()
-	ofCalls := work != table.ByteWork && work != table.FlopWork
-	if l.work = t.Column(table.Work); l.work != nil || ofCalls && rates[0].Chosen {
-		return nil
-	}
-	names := func(c *table.Column) bool { return isWorkOf(c, rates[0]) }
-	if names(l.size) {
-		l.work = l.size
-		t.Give(table.Work, l.work)
-		return nil
-	}
-	doubt := table.Doubtf("%q holds rates, not times, and no column is known to hold the work of one call",
-		rates[0].Title)
-	if ofCalls {
-		doubt.Offer("if it counts calls, made one after another: a call takes 1 / rate", table.Rate.Of(rates...)...)
-	}
-	counted := map[bool]string{false: work + "s", true: "work"}[work == "1"]
-	for _, c := range append(table.Where(t.Free(amounts), names), l.size) {
-		if c != l.size || work != table.FlopWork {
-			meaning := fmt.Sprintf("if %q is the %s of one call, which then takes that / rate", c.Title, counted)
-			doubt.Offer(meaning, table.Work.Of(c)...)
-		}
-	}
-	if doubt.Alternatives == nil {
-		doubt.Cause += `: add one called "flop"`
-	}
-	return t.Errorf("%w", doubt)
-}
-
-// takeIterations asks whether a total is that of several calls.
-func (l *layout) takeIterations() error {
-	t := l.table
-	if l.iterations = t.Column(table.Iterations); l.iterations != nil && l.times[0].rate {
-		return t.Errorf("a rate is not divided by %q: leave out its role", l.iterations.Title)
-	}
-	total, counts := l.times[0].parts[0], t.Candidates(table.Iterations)
-	if l.iterations != nil || l.times[0].rate || !hasWord(total, "total") || len(counts) == 0 {
-		return nil
-	}
-	doubt := table.Doubtf("%q may be the time of one call, or of as many as %q counts", total.Title, counts[0].Title)
-	doubt.Offer("if it is the time of that many calls", table.Iterations.Of(counts[0])...)
-	return t.Errorf("%w", doubt.Offer("if it is the time of one call", table.Ignore.Of(counts...)...))
-}
-
-// perCall turns a column's seconds, or its work a second, into the seconds of one call. 0 stands for no time.
-func (c *timeColumn) perCall(value, work, iterations float64) float64 {
-	switch {
-	case value == 0 || iterations == 0:
-		return 0
-	case c.rate:
-		return work / value
-	}
-	return value / iterations
 }

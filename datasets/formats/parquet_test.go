@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/parquet-go/parquet-go"
@@ -58,6 +59,52 @@ func TestParquetOfOtherWriters(t *testing.T) {
 			t.Errorf("%q, %v; want %q", describe(curves), err, want)
 		}
 	}
+}
+
+// arrowSchema is what Arrow's Go implementation writes for an int64 called size, and
+// durations called seconds (in ns), a (in s), b (in ms) and c (in µs).
+const arrowSchema = "" +
+	"/////zgBAAAQAAAAAAAKAAwACgAJAAQACgAAABAAAAAAAQQACAAIAAAABAAIAAAABAAAAAUAAADQAAAAiAAAAFwAAAAwAAAABAAAAFT///8Q" +
+	"AAAAEAAAAAAAABIQAAAAAAAAAIb///8AAAIAAQAAAGMAAAB8////EAAAABQAAAAAAAASEAAAAAAAAAAEAAQABAAAAAEAAABiAAAApP///xAA" +
+	"AAAQAAAAAAAAEhAAAAAAAAAA1v///wAAAAABAAAAYQAAAMz///8QAAAAGAAAAAAAABIYAAAAAAAAAAAABgAIAAYABgAAAAAAAwAHAAAAc2Vj" +
+	"b25kcwAQABQAEAAAAA8ACAAAAAQAEAAAABAAAAAYAAAAAAAAAhwAAAAAAAAACAAMAAgABwAIAAAAAAAAAUAAAAAEAAAAc2l6ZQAAAAA="
+
+func TestParquetColumnsHaveQuantities(t *testing.T) {
+	t.Parallel()
+	durations := parquet.KeyValueMetadata("ARROW:schema", arrowSchema)
+	type three struct {
+		Size int64 `parquet:"size"`
+		A    int64 `parquet:"a"`
+		B    int64 `parquet:"b"`
+		C    int64 `parquet:"c"`
+	}
+	type batched struct {
+		Batch         int32
+		Size, Seconds float64
+	}
+	type rated struct {
+		Bytes   int64
+		Flavour string
+		Rate    float64 `parquet:"MB/s"`
+		ID      string  `parquet:"log"`
+	}
+	expect := func(data []byte, want ...string) {
+		t.Helper()
+		curves, _, err := formats.Decode("runs.parquet", data, formats.Options{})
+		if got := describe(curves); err != nil || got != strings.Join(want, "\n")+"\n" {
+			t.Errorf("%q, %v; want %q", got, err, want)
+		}
+	}
+	expect(parquetOf(t, []numbers[int64, int64]{{8, 1_500_000_000}}, durations), "runs on local: 8=1.5")
+	expect(parquetOf(t, []three{{8, 2, 2, 2}}, durations),
+		"runs on a: 8=2", "runs on b: 8=0.002", "runs on c: 8=2e-06")
+	expect(parquetOf(t, []batched{{1090695, 1, 1}, {2, 1, 2}}),
+		"runs/Batch=1090695 on local: 1=1", "runs/Batch=2 on local: 1=2")
+	expect(parquetOf(t, []rated{{1000, "a", 1, "w"}, {2000, "a", 1, "x"}, {1000, "b", 2, "y"}, {2000, "b", 2, "z"}}),
+		"runs/Flavour=a on local: 1000=0.001 2000=0.002", "runs/Flavour=b on local: 1000=0.0005 2000=0.001")
+	damaged := parquet.KeyValueMetadata("ARROW:schema", arrowSchema[:80])
+	_, _, err := formats.Decode("runs.parquet", parquetOf(t, []numbers[int, int]{{1, 1}}, damaged), formats.Options{})
+	expectBadInput(t, err, "damaged")
 }
 
 func TestParquetRefusals(t *testing.T) {

@@ -26,7 +26,8 @@ func Read(paths []string, opts Options) ([]datasets.Curve, Summary, error) {
 	targets := map[string]string{}
 	if opts.Targets != nil {
 		if len(opts.Targets) != len(paths) || slices.Contains(opts.Targets, "") {
-			return nil, summary, input.Errorf("the targets %q are not one for each of the files %q", opts.Targets, paths)
+			return nil, summary, input.Errorf("the targets %q are not one for each of the files %q",
+				opts.Targets, paths)
 		}
 		for i, path := range paths {
 			targets[path] = cmp.Or(targets[path], opts.Targets[i])

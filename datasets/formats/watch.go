@@ -62,7 +62,8 @@ func (c *collector) settleWatched() error {
 	var doubtful, pooled []*table.Column
 	for i, column := range c.layout.watched {
 		w := c.watches[i]
-		if w.dropped && len(w.values) <= mostValues {
+		whole := column.Holds(table.Numbers) && !column.HasFractions() // may be a parameter that was drawn at random
+		if w.dropped && (whole || len(w.values) <= mostValues) {
 			pooled = append(pooled, column)
 		}
 		if w.dropped || len(w.values) < 2 {
@@ -76,14 +77,16 @@ func (c *collector) settleWatched() error {
 			c.layout.table.Give(table.By, column)
 		case s.recurs && s.matters:
 			doubtful = append(doubtful, column)
-		case s.recurs && (s.shares || column.Holds(table.Names)):
+		case s.varies && whole, s.recurs && (s.shares || column.Holds(table.Names)):
 			pooled = append(pooled, column)
 		}
 	}
 	if len(doubtful) > 0 {
-		doubt := table.Doubtf("rows of one size take different times with different values of %s", table.Titles(doubtful))
+		doubt := table.Doubtf("rows of one size take different times with different values of %s",
+			table.Titles(doubtful))
 		doubt.Offer("to keep a curve for each value", table.By.Of(doubtful...)...)
-		return c.layout.table.Errorf("%w", doubt.Offer("if they are repeats", table.Ignore.Of(doubtful...)...))
+		doubt.Offer("if they are repeats", table.Ignore.Of(doubtful...)...)
+		return c.layout.table.Errorf("%w", doubt)
 	}
 	if len(pooled) > 0 {
 		c.warn("%s: rows that differ only in %s are one curve; if such a column is a parameter, give it the role %q",
@@ -115,6 +118,7 @@ func (c *collector) tallies() []map[int64]tally {
 
 // crossing is how a column's values lie over the sizes, in the curves where it has several.
 type crossing struct {
+	varies  bool // there is such a curve
 	recurs  bool // most values are at several sizes
 	shares  bool // some size has several values
 	crosses bool // every value is at every size
@@ -159,7 +163,7 @@ func (c *collector) crossingOf(key int, points []map[int64]tally) crossing {
 			s.shares, s.matters = s.shares || shared > 0, s.matters || shared > 1 && math.Abs(off) > notable
 		}
 	}
-	s.recurs = 2*recurring > cells
+	s.varies, s.recurs = cells > 0, 2*recurring > cells
 	s.crosses = s.crosses && s.recurs
 	return s
 }

@@ -115,7 +115,9 @@ func (t *Table) NoHeader(roles ...Role) *Doubt {
 			choices = append(choices, Choice{role.Name, "NUMBER"})
 		}
 	}
-	return Doubtf("the table seems to have no header").Offer("the first column is number 1", choices...)
+	doubt := Doubtf("the table seems to have no header")
+	doubt.Offer("the first column is number 1", choices...)
+	return doubt
 }
 
 // Of returns the choices that give the role to the columns.

@@ -2,9 +2,11 @@ package table
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/csv"
 	"errors"
 	"io"
+	"math/bits"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -103,9 +105,17 @@ func (b *block) next() (record, error) {
 
 // split puts the line's cells in b.cells, and reports false if that takes a full parser.
 func (b *block) split(line string) bool {
-	cells, from, separator := b.cells[:0], 0, b.separator
-	for at := range len(line) {
-		if line[at] == separator {
+	const ones, low = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+	cells, from, at, separators := b.cells[:0], 0, 0, ones*uint64(b.separator)
+	for ; at+8 <= len(line); at += 8 { // eight bytes at a time: one that is the separator leaves its high bit in found
+		word := binary.LittleEndian.Uint64([]byte(line[at:at+8])) ^ separators
+		for found := ^(word&low + low | word | low); found != 0; found &= found - 1 {
+			end := at + bits.TrailingZeros64(found)/8
+			cells, from = append(cells, line[from:end]), end+1
+		}
+	}
+	for ; at < len(line); at++ {
+		if line[at] == b.separator {
 			cells, from = append(cells, line[from:at]), at+1
 		}
 	}

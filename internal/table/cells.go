@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/perfkit/perfkit/internal/units"
 )
@@ -44,7 +45,7 @@ func (t *Table) lookAt(c *Column) (facts cellFacts) {
 	const enough = 64
 	seen := 0
 	for _, rec := range t.head {
-		row := Row{cells: rec.cells, table: t}
+		row := Row{cells: &rec.cells, table: t}
 		if row.Blank(c) || t.holdsNoData(rec.cells) {
 			continue
 		}
@@ -94,7 +95,8 @@ func cellQuantity(text string) Quantity {
 		return Names
 	case datePattern.MatchString(text):
 		return Dates
-	case clockPattern.MatchString(text):
+	}
+	if _, ok := compoundSeconds(text); ok {
 		return Times
 	}
 	number, unit := cutUnit(strings.Trim(text, currencySigns+" "))
@@ -122,10 +124,11 @@ func cellQuantity(text string) Quantity {
 	return Names
 }
 
-// clockSeconds reads h:mm:ss, or m:ss with decimals. 5:00 is neither: it may be hours or minutes.
-func clockSeconds(text string) (seconds float64, ok bool) {
+// compoundSeconds reads 1m30s, h:mm:ss, or m:ss with decimals. It leaves 5:00, which may be hours or minutes.
+func compoundSeconds(text string) (seconds float64, ok bool) {
 	if !clockPattern.MatchString(text) {
-		return 0, false
+		duration, err := time.ParseDuration(text)
+		return duration.Seconds(), err == nil
 	}
 	for part := range strings.SplitSeq(strings.Replace(text, ",", ".", 1), ":") {
 		value, _ := strconv.ParseFloat(part, 64)

@@ -21,23 +21,21 @@ func (d *Doubt) Error() string { return d.Cause }
 func Doubtf(format string, args ...any) *Doubt { return &Doubt{Cause: fmt.Sprintf(format, args...)} }
 
 // Offer adds an alternative, unless there are already more than anyone would read.
-func (d *Doubt) Offer(meaning string, choices ...Choice) *Doubt {
+func (d *Doubt) Offer(meaning string, choices ...Choice) {
 	const most = 12
 	if len(d.Alternatives) < most {
 		d.Alternatives = append(d.Alternatives, Alternative{Meaning: meaning, Choices: choices})
 	}
-	return d
 }
 
 var usualUnits = [][2]string{{"s", "seconds"}, {"ms", "milliseconds"}, {"us", "microseconds"}, {"ns", "nanoseconds"}}
 
-// OfferUnits adds an alternative for each usual unit of the table's bare times, each with the choices.
-func (d *Doubt) OfferUnits(columns []*Column, choices ...Choice) *Doubt {
+// OfferUnits adds an alternative for each usual unit of the table's bare times.
+func (d *Doubt) OfferUnits(columns []*Column) {
 	for _, unit := range usualUnits {
 		meaning := fmt.Sprintf("for %s in %s", unit[1], Titles(columns))
-		d.Alternatives = append(d.Alternatives, Alternative{Meaning: meaning, Choices: choices, Unit: unit[0]})
+		d.Alternatives = append(d.Alternatives, Alternative{Meaning: meaning, Unit: unit[0]})
 	}
-	return d
 }
 
 // noTimeUnit explains that the column's times cannot be read without a unit.

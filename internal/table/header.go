@@ -27,6 +27,7 @@ type Column struct {
 	Chosen  bool    // the user gave it its role
 	AddedTo *Column // the first column of the sum that it is a later part of
 
+	words  []string // once described
 	cells  cellFacts
 	rate   rateUnit
 	stated string // the unit that the user gave it
@@ -38,6 +39,7 @@ var (
 	// perRun is the end of "ms/op".
 	perRun        = regexp.MustCompile(`[\s_]*(/|per[ _])\s*(op|task|job|call|run|req|request|item|iter|iteration|it)$`)
 	capitalLetter = regexp.MustCompile(`^[SMH]$`) // "db (S)" and "db (M)" are machines, not seconds and minutes
+	camelUnit     = regexp.MustCompile(`^(.*\p{Ll})([MUN]s|Secs?|Seconds|Millis|Micros|Nanos)$`)
 	// "min" is left out because time_min is as likely a minimum.
 	trailingUnit = regexp.MustCompile(`^(?:(.*?)(?:[ _]in)?[ _,/.-]+)??` +
 		`((?i:[nuµμm]?s(?:ecs?)?|(?:nano|micro|milli)(?:s|seconds)|seconds|minutes|hours|bytes|[kmgt]i?b))$`)
@@ -108,7 +110,7 @@ func (t *Table) CaptionUnit() string {
 
 // Split separates "time (ms)", "time_ms" or "time in ms" into a name and a unit.
 func (c *Column) Split() (name, unit string) {
-	for _, pattern := range []*regexp.Regexp{bracketedUnit, trailingUnit} {
+	for _, pattern := range []*regexp.Regexp{bracketedUnit, trailingUnit, camelUnit} {
 		if match := pattern.FindStringSubmatch(perRun.ReplaceAllString(c.Title, "")); match != nil {
 			return match[1], perRun.ReplaceAllString(match[2], "")
 		}
@@ -143,14 +145,6 @@ func Find(columns []*Column, names ...string) *Column {
 
 // Find is [Find] among the table's columns.
 func (t *Table) Find(names ...string) *Column { return Find(t.Columns, names...) }
-
-// Require is [Table.Find] for a column that must be there. The error asks for the first name.
-func (t *Table) Require(names ...string) (*Column, error) {
-	if column := t.Find(names...); column != nil {
-		return column, nil
-	}
-	return nil, t.Errorf("no column is called %q: the header has %s", names[0], Titles(t.Columns))
-}
 
 func key(name string) string {
 	return strings.Map(func(r rune) rune {

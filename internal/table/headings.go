@@ -6,12 +6,20 @@ import (
 	"strings"
 )
 
-// HeadingTitle is the title of the column that a table gets when it is several, each under its own heading.
-const HeadingTitle = "heading"
+// headingTitle is the title of the column that a table gets when it is several, each under its own heading.
+const headingTitle = "heading"
 
 // repeatHeading matches what stands above the same table of another run.
 var repeatHeading = regexp.MustCompile(
 	`(?i)^(run|rep|repeat|repetition|trial|round|attempt)\W*\d|\d{4}-\d\d-\d\d|\d:\d\d`)
+
+// Headings returns that column, or nil.
+func (t *Table) Headings() *Column {
+	if !t.headed {
+		return nil
+	}
+	return t.Columns[len(t.Columns)-1]
+}
 
 // headingOf returns the text of a comment or a lone cell, if it may name the table below it.
 func headingOf(cells []string) string {
@@ -60,6 +68,7 @@ func (t *Table) joinHeaded() error {
 			rows = append(rows, rec)
 		}
 	}
-	t.head, t.header = rows, append(slices.Clone(t.header), HeadingTitle)
+	t.head, t.header = rows, append(slices.Clone(t.header), headingTitle)
+	t.headed = true
 	return nil
 }

@@ -104,6 +104,9 @@ func (n notation) number(text string) (float64, error) {
 	} else if n.decimal != '.' && len(text) > 4 && text[len(text)-4] == '.' {
 		quick = ""
 	}
+	if value, ok := quickFloat(quick); ok {
+		return value, nil
+	}
 	value, err := strconv.ParseFloat(quick, 64)
 	if err != nil {
 		plain, err := n.plain(text)

@@ -111,7 +111,8 @@ func (r Row) USDPerHour(c, currency *Column) (float64, error) {
 	case title.perHour == 0:
 		doubt := Doubtf("the price %.60q in %q does not say for how long", r.Text(c), c.Title)
 		doubt.Offer("if it is dollars an hour", Price.In("$/h", c)...)
-		return 0, r.Errorf("%w", doubt.Offer("if it is dollars a month", Price.In("$/month", c)...))
+		doubt.Offer("if it is dollars a month", Price.In("$/month", c)...)
+		return 0, r.Errorf("%w", doubt)
 	}
 	return dollars * title.perHour, nil
 }

@@ -66,7 +66,7 @@ var (
 		Counts: "count iterations iters loops samples reps repeats repetitions runs trials calls invocations " +
 			"threads cores cpus vcpu vcpus gpus allocs misses errors failures instructions",
 		Bytes:  "bytes mem memory ram vram rss",
-		Others: "power energy temp cycles loss score priority rank",
+		Others: "power energy temp cycles loss score priority rank cost price",
 	})
 	// alsoNames are the weak words that, alone, name machines and libraries too.
 	alsoNames = wordSet("std sd ci dev low high lower upper q1 q3 p5 p10")
@@ -111,6 +111,9 @@ func words(text string) []string {
 
 // Words returns the words of the title, in lower case and without a unit of time or size.
 func (c *Column) Words() []string {
+	if c.words != nil {
+		return c.words
+	}
 	stem, unit := c.Split()
 	if timeUnit(unit) == 0 && !isByteUnit(unit) {
 		stem = c.Title
@@ -141,6 +144,7 @@ func isByteUnit(unit string) bool {
 func (t *Table) describe() {
 	subjects := map[string]*Column{}
 	for _, c := range slices.Backward(t.Columns) {
+		c.words = c.Words()
 		subjects[c.Subject()] = c
 	}
 	for _, c := range t.Columns {
@@ -204,6 +208,10 @@ func (t *Table) titledQuantity(c *Column, stated Quantity, subjects map[string]*
 	all := c.Words()
 	if c.Title == "" && c.cells.quantity == Numbers { // a data frame's index
 		return Counters & allowed
+	}
+	if a, b, ok := strings.Cut(c.Title, "/"); ok && allowed&Ratios != 0 &&
+		subjects[subject(words(a))] != nil && subjects[subject(words(b))] != nil { // "cpu/gpu"
+		return Ratios
 	}
 	var weak Quantity
 	var rest []string

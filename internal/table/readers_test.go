@@ -103,7 +103,8 @@ var unrelatedColumns = []struct {
 	{"{}_max|max_ms|{}_p99|p95 (ms)|{} max (ms)|worst", func(r *rand.Rand, _ int) string {
 		return fmt.Sprint(1000 + r.IntN(1000))
 	}},
-	{"speedup|Speedup (x)|ratio|efficiency|{}_speedup|% of peak|utilization (%)|accuracy|{} vs baseline|speed-up", fraction},
+	{"speedup|Speedup (x)|ratio|efficiency|{}_speedup|% of peak|utilization (%)|accuracy|" +
+		"{} vs baseline|speed-up", fraction},
 	{"id|ID|run|run_id|index|#|seed|trial|Row|job_id|Unnamed: 0|rep|run no", func(_ *rand.Rand, row int) string {
 		return fmt.Sprint(row)
 	}},
@@ -112,7 +113,8 @@ var unrelatedColumns = []struct {
 		return []string{"", "cold", "again", "2", "see above"}[r.IntN(5)]
 	}},
 	{"date|measured|created_at", func(_ *rand.Rand, row int) string { return fmt.Sprintf("2024-05-%02d", row) }},
-	{"SLO (ms)|timeout_s|memory (MB)|max_rss|power (W)|temperature|energy|{}_mem|cache_misses|samples", func(r *rand.Rand, _ int) string {
+	{"SLO (ms)|timeout_s|memory (MB)|max_rss|power (W)|temperature|energy|{}_mem|{}_cost|" +
+		"cache_misses|samples", func(r *rand.Rand, _ int) string {
 		return fmt.Sprint(1 + r.IntN(500))
 	}},
 }

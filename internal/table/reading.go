@@ -25,7 +25,8 @@ type Use struct {
 
 // Tell hands the guide the roles that the columns have now, and returns them.
 func (t *Table) Tell(warnings ...string) Reading {
-	reading := Reading{File: t.Name, Unused: []string{}, Remarks: t.Remarks, Warnings: warnings, Plain: t.Remarks == nil}
+	reading := Reading{File: t.Name, Unused: []string{}, Remarks: t.Remarks, Warnings: warnings}
+	reading.Plain = t.Remarks == nil
 	for _, c := range t.Columns {
 		title := c.label()
 		if c.stated != "" {
@@ -38,7 +39,8 @@ func (t *Table) Tell(warnings ...string) Reading {
 			reading.Remarks = append(reading.Remarks, "the header names each "+c.Role)
 		} else if c.Role != "" && c.Role != Ignore.Name {
 			reading.Uses = append(reading.Uses, Use{title, c.Role, c.AddedTo != nil})
-			reading.Plain = reading.Plain && !c.Chosen && (c.usual || c.Role == c.Title || t.Labelled && c.Role == Time.Name)
+			usual := c.usual || c.Role == c.Title || t.Labelled && c.Role == Time.Name
+			reading.Plain = reading.Plain && usual && !c.Chosen
 		} else if c != t.work && (c.Title != "" || !c.IsEmpty()) && t.lines == nil { // turned, the others are data
 			reading.Unused, reading.Plain = append(reading.Unused, title), false
 		}

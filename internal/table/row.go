@@ -13,7 +13,7 @@ import (
 // Row is one row of data. Cells that it lacks at its end are empty.
 type Row struct {
 	Line  int
-	cells []string
+	cells *[]string // a pointer keeps a Row small enough for registers
 	table *Table
 }
 
@@ -24,17 +24,17 @@ func (r Row) Errorf(format string, args ...any) error {
 
 // Text returns a cell without surrounding space, or exactly as it was given to a [Writer].
 func (r Row) Text(c *Column) string {
-	if cell := r.cell(c); cell != "" {
-		return cellText(cell)
+	if cell := r.cell(c); cell == "" || isWordByte(cell[0]) && isWordByte(cell[len(cell)-1]) {
+		return cell
 	}
-	return ""
+	return cellText(r.cell(c))
 }
 
 func (r Row) cell(c *Column) string {
 	if c == nil || !r.Reaches(c) {
 		return ""
 	}
-	return r.cells[c.Index]
+	return (*r.cells)[c.Index]
 }
 
 // Name returns the text of a cell that must not be empty.
@@ -100,7 +100,7 @@ func (r Row) Seconds(c *Column, fallback float64) (float64, error) {
 	number, suffix := cutUnit(r.Text(c))
 	value, err := r.number(c, number)
 	if err != nil {
-		if seconds, ok := clockSeconds(r.Text(c)); ok {
+		if seconds, ok := compoundSeconds(r.Text(c)); ok {
 			return seconds, nil
 		}
 		return 0, err
@@ -170,7 +170,7 @@ func (t *Table) TitleAsSize(c *Column, base int64) (int64, error) {
 	if cellQuantity(c.Name)&(Numbers|Bytes) == 0 {
 		return 0, nil
 	}
-	return Row{Line: t.Line, cells: []string{c.Name}, table: t}.SizeBase(&Column{Title: c.Title}, base)
+	return Row{Line: t.Line, cells: &[]string{c.Name}, table: t}.SizeBase(&Column{Title: c.Title}, base)
 }
 
 // SizePrefix returns the title's unit if it multiplies sizes, as KiB or M does, and otherwise "".
@@ -215,7 +215,7 @@ func (r Row) fault(c *Column, cause string) error {
 }
 
 // Reaches reports whether the row is long enough to have a cell, even an empty one, in the column.
-func (r Row) Reaches(c *Column) bool { return c.Index < len(r.cells) }
+func (r Row) Reaches(c *Column) bool { return c.Index < len(*r.cells) }
 
 // HasAny reports whether any of the columns has a cell that is not empty.
 func (r Row) HasAny(columns ...*Column) bool {

@@ -51,6 +51,7 @@ type Table struct {
 	work       *Column // which may have another role too
 	header     []string
 	headerless bool
+	headed     bool                   // its last column holds headings
 	heading    string                 // the line above the header
 	head       []record               // read ahead, and not yet handed out
 	whole      bool                   // head reaches the end of the file
@@ -171,7 +172,7 @@ func (t *Table) Head() []Row {
 	var rows []Row
 	for _, rec := range t.head {
 		if !t.holdsNoData(rec.cells) {
-			rows = append(rows, Row{Line: rec.line, cells: rec.cells, table: t})
+			rows = append(rows, Row{Line: rec.line, cells: &rec.cells, table: t})
 		}
 	}
 	return rows
@@ -197,7 +198,8 @@ func (t *Table) Each(visit func(Row) error) error {
 }
 
 func (t *Table) visit(rows source, visit func(Row) error) error {
-	heading := ""
+	var heading string
+	var cells []string // of the row that is visited
 	for {
 		rec, err := rows()
 		if err != nil {
@@ -224,7 +226,8 @@ func (t *Table) visit(rows source, visit func(Row) error) error {
 			err = t.checkText(rec)
 		}
 		if err == nil {
-			err = visit(Row{Line: rec.line, cells: rec.cells, table: t})
+			cells = rec.cells
+			err = visit(Row{Line: rec.line, cells: &cells, table: t})
 		}
 		if err != nil {
 			return err
@@ -244,17 +247,6 @@ func isWordByte(b byte) bool { return b >= '0' && b <= 'z' && b != '`' }
 
 func (t *Table) isHeader(cells []string) bool {
 	return !t.headerless && slices.Equal(cells[:extent(cells)], t.header)
-}
-
-// Rows returns all the rows, for a table that is small or must be read twice.
-func (t *Table) Rows() ([]Row, error) {
-	var rows []Row
-	err := t.Each(func(row Row) error {
-		row.cells = slices.Clone(row.cells)
-		rows = append(rows, row)
-		return nil
-	})
-	return rows, err
 }
 
 // Errorf reports a fault in the header.

@@ -2,6 +2,7 @@ package table_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,15 +22,10 @@ func timings(data string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	size, err := t.Require("size")
-	if err != nil {
+	if err := t.Assign(table.Size.Required(), table.Time.Required(), table.Function.Loosely()); err != nil {
 		return "", err
 	}
-	name := t.Find("name")
-	time, err := t.Require("seconds", "time")
-	if err != nil {
-		return "", err
-	}
+	name, size, time := t.Column(table.Function), t.Column(table.Size), t.Column(table.Time)
 	var rows []string
 	err = t.Each(func(row table.Row) error {
 		n, err := row.SizeBase(size, 0)
@@ -105,6 +101,15 @@ func savedForms(t testing.TB) map[string]string {
 			return book.SetCellStyle("Sheet1", "B2", "C3", style)
 		}, header, first, second),
 		"xlsx merged": workbook(t, func(book *excelize.File) error { return book.MergeCell("Sheet1", "A2", "A3") }, header, first, second),
+		"Markdown": "Some, words\n\n| name | size | seconds |\n|:--|--:|---|\n| `sort` | 2048 | **0.0025** |\n" +
+			"| sort | 1,024,000 | 1.2505 |\n\nThe end.\n",
+		"clocks": "name,size,time\nsort,2^11,0:00:00.0025\nsort,1000x1024,00:01.2505\n",
+		"xlsx with units in its formats": workbook(t, func(book *excelize.File) error {
+			millis, _ := book.NewStyle(&excelize.Style{CustomNumFmt: new(`[Blue]#,##0.0,\ "ms";-0`)})
+			clock, _ := book.NewStyle(&excelize.Style{CustomNumFmt: new("[h]:mm:ss.000")})
+			return errors.Join(book.SetCellStyle("Sheet1", "C2", "C2", millis),
+				book.SetCellStyle("Sheet1", "C3", "C3", clock))
+		}, []any{"name", "size", "time"}, []any{"sort", 2048, 2500}, []any{"sort", 1024000, 1.2505 / 86400}),
 		"xlsx after a cover": workbook(t, func(book *excelize.File) error {
 			_, _ = book.NewSheet("Cover")
 			_ = book.SetCellStr("Cover", "A1", "Read me")
@@ -137,7 +142,7 @@ func TestRefusalsNameLineAndCause(t *testing.T) {
 	for _, c := range []struct{ data, want string }{
 		{"", "t.csv: the file is empty"},
 		{"size,time\n1,2\n", `t.csv:1: the column "time" states no unit`},
-		{"size,time (cycles)\n1,2\n", "states no unit"},
+		{"size,time (cycles)\n1,2\n", `no column is called "seconds"`},
 		{"size,time_min\n1,2\n", `no column is called "seconds"`},
 		{"size;seconds\n1;1,234\n", `t.csv:2: "1,234" in column "seconds" could be 1234 or 1.234`},
 		{"size;seconds\n1;1.234\n", "could be 1.234 or 1234"},
@@ -179,16 +184,16 @@ func TestMatrixHeader(t *testing.T) {
 	if want := []string{":0", "cpu:0.001", "db (S):0", "c5-us:0", "4090:0"}; !slices.Equal(got, want) {
 		t.Errorf("columns %q, want %q", got, want)
 	}
-	rows, err := matrix.Rows()
-	if err != nil || len(rows) != 2 || rows[0].Text(matrix.Columns[0]) != "#1" || !rows[0].Blank(matrix.Columns[2]) {
-		t.Errorf("rows %v, %v", rows, err)
+	rows := matrix.Head()
+	if len(rows) != 2 || rows[0].Text(matrix.Columns[0]) != "#1" || !rows[0].Blank(matrix.Columns[2]) {
+		t.Errorf("rows %v", rows)
 	}
 }
 
 func TestCountsAndDollars(t *testing.T) {
 	prices, _ := table.Read("prices.csv", []byte("price per hour;count\n$1.200,50;3\nN/A;2,5\n"))
 	price, count := prices.Find("price per hour"), prices.Find("count")
-	rows, _ := prices.Rows()
+	rows := prices.Head()
 	if got, err := rows[0].USDPerHour(price, nil); got != 1200.5 || err != nil {
 		t.Errorf("price %v, %v", got, err)
 	}

@@ -7,7 +7,7 @@ import "slices"
 func (t *Table) RowTitles() (first *Column, titles []*Column) {
 	for _, first = range t.Columns {
 		for i, rec := range t.head[:min(len(t.head), headRows)] {
-			if title := (Row{cells: rec.cells}).Text(first); title != "" {
+			if title := (Row{cells: &rec.cells}).Text(first); title != "" {
 				titles = append(titles, NewColumn(i+1, title))
 			}
 		}

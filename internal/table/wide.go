@@ -21,7 +21,8 @@ func (t *Table) SideBySide(set Quantity) ([]*Column, error) {
 	all := Where(t.Columns, func(c *Column) bool { return slices.Contains(sure, c) || slices.Contains(unsure, c) })
 	doubt := Doubtf("%s may hold %s, or the times of one more machine", Titles(unsure), what)
 	doubt.Offer("if they are "+what, Ignore.Of(unsure...)...)
-	return nil, t.Errorf("%w", doubt.Offer("if they are a machine's times", Time.Of(all...)...))
+	doubt.Offer("if they are a machine's times", Time.Of(all...)...)
+	return nil, t.Errorf("%w", doubt)
 }
 
 // RatesByCaption turns columns of bare numbers into rates, if [Table.CaptionSaysRates].

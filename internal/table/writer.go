@@ -56,9 +56,6 @@ func needsGuard(cell string) bool {
 }
 
 func cellText(cell string) string {
-	if cell == "" || isWordByte(cell[0]) && isWordByte(cell[len(cell)-1]) {
-		return cell
-	}
 	if guarded := strings.TrimLeft(cell, " "); strings.HasPrefix(guarded, "'") && needsGuard(guarded) {
 		return guarded[1:]
 	}

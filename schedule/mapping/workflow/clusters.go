@@ -96,9 +96,12 @@ func ReadClustersWith(
 func checkSpelling(t *table.Table, roles ...table.Role) error {
 	for _, role := range roles {
 		for _, c := range t.Columns {
-			if c.Role == "" && t.Column(role) == nil && levenshtein.ComputeDistance(strings.ToLower(c.Name), role.Name) <= 1 {
+			if c.Role == "" && t.Column(role) == nil &&
+				levenshtein.ComputeDistance(strings.ToLower(c.Name), role.Name) <= 1 {
 				doubt := table.Doubtf("unknown column %q: did you mean %q?", c.Title, role.Name)
-				return t.Errorf("%w", doubt.Offer("if so", role.Of(c)...).Offer("if not", table.Ignore.Of(c)...))
+				doubt.Offer("if so", role.Of(c)...)
+				doubt.Offer("if not", table.Ignore.Of(c)...)
+				return t.Errorf("%w", doubt)
 			}
 		}
 	}

@@ -1,0 +1,149 @@
+package formats
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/perfkit/perfkit/internal/table"
+	"github.com/perfkit/perfkit/internal/units"
+)
+
+// checkTimes finds all else that it takes to turn the columns' numbers into the seconds of one call.
+func (l *layout) checkTimes() error {
+	t := l.table
+	var bare, rates []*table.Column
+	for _, column := range l.times {
+		for _, c := range column.parts {
+			switch {
+			case column.rate && len(column.parts) > 1:
+				return t.Errorf("%q holds rates, which do not add up to a time", c.Title)
+			case column.rate:
+				rates = append(rates, c)
+			case c.TimeUnit() == 0 && !c.HasUnits() && !c.IsEmpty():
+				bare = append(bare, c)
+			}
+		}
+	}
+	if len(rates) > 0 {
+		if len(bare) == 0 && l.opts.Unit != 0 {
+			return t.Errorf("%q holds rates, so a unit of time does not apply to it", rates[0].Title)
+		}
+		if err := l.takeWork(rates); err != nil {
+			return err
+		}
+	}
+	if len(bare) > 0 {
+		if err := l.takeUnit(bare); err != nil {
+			return err
+		}
+	}
+	return l.takeIterations()
+}
+
+// takeUnit finds the unit of bare times: in a column, the options or the caption.
+func (l *layout) takeUnit(bare []*table.Column) error {
+	t := l.table
+	if c := t.Lookup(table.Unit); c != nil && (c.Chosen || l.opts.Unit == 0 || holdsUnits(t, c)) {
+		l.unit = t.Take(table.Unit)
+		return nil
+	}
+	switch caption := t.CaptionUnit(); {
+	case l.times[0].size > 0 && t.CaptionSaysRates(l.opts.Unit != 0):
+		return t.Errorf("the text above the table says that it holds rates, not times: " +
+			"give it a row for each size, or convert them to times")
+	case l.opts.Unit != 0:
+	case caption != "":
+		for _, c := range bare {
+			c.Unit = caption
+		}
+		t.Remarks = append(t.Remarks, fmt.Sprintf("times in %s, as the text above the table says", caption))
+	default:
+		doubt := table.Doubtf("the column %q states no unit of time", bare[0].Title)
+		doubt.OfferUnits(bare)
+		for _, c := range bare {
+			if len(bare) > 1 && !c.Chosen && l.times[0].size == 0 {
+				doubt.Offer(fmt.Sprintf("if only %q holds times", c.Title), timeRole.Of(c)...)
+			}
+		}
+		return t.Errorf("%w", doubt)
+	}
+	return nil
+}
+
+func holdsUnits(t *table.Table, c *table.Column) bool {
+	return slices.ContainsFunc(t.Head(), func(row table.Row) bool {
+		_, err := units.ParseTimeUnit(row.Text(c))
+		return err == nil || strings.Contains(row.Text(c), "/")
+	})
+}
+
+// isWorkOf reports whether c counts what the rates do, as "bytes" does for MB/s.
+func isWorkOf(c, rates *table.Column) bool {
+	work, _ := rates.RateUnit()
+	return hasWord(c, work, work+"s") || work == table.ByteWork && c.Holds(table.Bytes) && !c.Guessed
+}
+
+// takeWork finds what the rates are rates of: a time is the work of one call over the rate.
+func (l *layout) takeWork(rates []*table.Column) error {
+	t := l.table
+	for _, c := range rates {
+		if _, scale := c.RateUnit(); scale == 0 {
+			return t.Errorf("%w", table.RateDoubt(rates...))
+		}
+	}
+	work, _ := rates[0].RateUnit()
+	ofCalls := work != table.ByteWork && work != table.FlopWork
+	if l.work = t.Column(table.Work); l.work != nil || ofCalls && rates[0].Chosen {
+		return nil
+	}
+	names := func(c *table.Column) bool { return isWorkOf(c, rates[0]) }
+	if names(l.size) {
+		l.work = l.size
+		t.Give(table.Work, l.work)
+		return nil
+	}
+	doubt := table.Doubtf("%q holds rates, not times, and no column is known to hold the work of one call",
+		rates[0].Title)
+	if ofCalls {
+		doubt.Offer("if it counts calls, made one after another: a call takes 1 / rate", table.Rate.Of(rates...)...)
+	}
+	counted := map[bool]string{false: work + "s", true: "work"}[work == "1"]
+	for _, c := range append(table.Where(t.Free(amounts), names), l.size) {
+		if c != l.size || work != table.FlopWork {
+			meaning := fmt.Sprintf("if %q is the %s of one call, which then takes that / rate", c.Title, counted)
+			doubt.Offer(meaning, table.Work.Of(c)...)
+		}
+	}
+	if doubt.Alternatives == nil {
+		doubt.Cause += `: add one called "flop"`
+	}
+	return t.Errorf("%w", doubt)
+}
+
+// takeIterations asks whether a total is that of several calls.
+func (l *layout) takeIterations() error {
+	t := l.table
+	if l.iterations = t.Column(table.Iterations); l.iterations != nil && l.times[0].rate {
+		return t.Errorf("a rate is not divided by %q: leave out its role", l.iterations.Title)
+	}
+	total, counts := l.times[0].parts[0], t.Candidates(table.Iterations)
+	if l.iterations != nil || l.times[0].rate || !hasWord(total, "total") || len(counts) == 0 {
+		return nil
+	}
+	doubt := table.Doubtf("%q may be the time of one call, or of as many as %q counts", total.Title, counts[0].Title)
+	doubt.Offer("if it is the time of that many calls", table.Iterations.Of(counts[0])...)
+	doubt.Offer("if it is the time of one call", table.Ignore.Of(counts...)...)
+	return t.Errorf("%w", doubt)
+}
+
+// perCall turns a column's seconds, or its work a second, into the seconds of one call. 0 stands for no time.
+func (c *timeColumn) perCall(value, work, iterations float64) float64 {
+	switch {
+	case value == 0 || iterations == 0:
+		return 0
+	case c.rate:
+		return work / value
+	}
+	return value / iterations
+}
