@@ -54,7 +54,7 @@ func checkColumns(c *cli.Context) error {
 }
 
 func newGuide(c *cli.Context) (*table.Guide, error) {
-	guide, told := &table.Guide{Several: tablesToRead(c) > 1}, map[string]bool{}
+	guide, told := &table.Guide{Several: c.IsSet(columnFlagName) && tablesToRead(c) > 1}, map[string]bool{}
 	for _, text := range c.StringSlice(columnFlagName) {
 		role, title, _ := strings.Cut(text, "=")
 		choice := table.Choice{Role: strings.TrimSpace(role), Title: strings.TrimSpace(title)}
@@ -83,7 +83,8 @@ func newGuide(c *cli.Context) (*table.Guide, error) {
 func tablesToRead(c *cli.Context) int {
 	paths := arguments(c)
 	count := len(slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
-		return kindOf(path) == kindModels || kindOf(path) == kindPlan
+		kind := kindOf(path)
+		return kind == kindModels || kind == kindPlan
 	}))
 	switch name := c.Command.Name; {
 	case name == "fleet" || name == "report": // they find further files by themselves

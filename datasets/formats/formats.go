@@ -57,14 +57,17 @@ type Options struct {
 	Recorded func(name string) ([]datasets.Curve, error) // called for a path "recorded:NAME"
 }
 
-// The types with which a caller says what a table's columns hold, here and in the other packages that read tables.
-// An error that wraps a *Doubt lists the ways in which a table could be read.
-type (
-	Guide   = table.Guide
-	Choice  = table.Choice
-	Doubt   = table.Doubt
-	Reading = table.Reading
-)
+// Guide holds what a caller says about the columns of tables, here and in the other packages that read them.
+type Guide = table.Guide
+
+// Choice gives one column its role.
+type Choice = table.Choice
+
+// Doubt is wrapped by the error for a table that reads in several ways, and lists them.
+type Doubt = table.Doubt
+
+// Reading says how a table was read.
+type Reading = table.Reading
 
 // Summary says what was read and what was left out.
 type Summary struct {

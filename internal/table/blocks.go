@@ -119,7 +119,8 @@ func (b *block) split(line string) bool {
 			cells, from = append(cells, line[from:at]), at+1
 		}
 	}
-	b.cells = append(cells, line[from:])
+	cells = append(cells, line[from:])
+	b.cells = cells
 	for i := 0; b.quoted && i < len(b.cells); i++ {
 		cell := b.cells[i]
 		if last := len(cell) - 1; last > 0 && cell[0] == '"' && cell[last] == '"' {

@@ -64,7 +64,9 @@ func (t *Table) joinHeaded() error {
 			if err := t.checkWidth(rec, width); err != nil {
 				return err
 			}
-			rec.cells = append(append(rec.cells, make([]string, width)...)[:width], heading)
+			cells := make([]string, width+1)
+			copy(cells, rec.cells)
+			cells[width], rec.cells = heading, cells
 			rows = append(rows, rec)
 		}
 	}

@@ -206,7 +206,8 @@ func (t *Table) titledQuantity(c *Column, stated Quantity, subjects map[string]*
 		allowed &^= Counters | IDs
 	}
 	all := c.Words()
-	if c.Title == "" && c.cells.quantity == Numbers { // a data frame's index
+	isIndex := c.Title == "" || strings.HasPrefix(c.Title, "__index_level_") // of a data frame
+	if isIndex && c.cells.quantity == Numbers {
 		return Counters & allowed
 	}
 	if a, b, ok := strings.Cut(c.Title, "/"); ok && allowed&Ratios != 0 &&

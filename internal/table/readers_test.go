@@ -105,7 +105,8 @@ var unrelatedColumns = []struct {
 	}},
 	{"speedup|Speedup (x)|ratio|efficiency|{}_speedup|% of peak|utilization (%)|accuracy|" +
 		"{} vs baseline|speed-up", fraction},
-	{"id|ID|run|run_id|index|#|seed|trial|Row|job_id|Unnamed: 0|rep|run no", func(_ *rand.Rand, row int) string {
+	{"id|ID|run|run_id|index|#|seed|trial|Row|job_id|Unnamed: 0|" +
+		"__index_level_0__|rep|run no", func(_ *rand.Rand, row int) string {
 		return fmt.Sprint(row)
 	}},
 	{"uuid|commit|request_id|log", func(r *rand.Rand, _ int) string { return fmt.Sprintf("z%x", r.Uint32()) }},

@@ -35,13 +35,14 @@ func (t *Table) Tell(warnings ...string) Reading {
 		if c == t.work {
 			reading.Uses, reading.Plain = append(reading.Uses, Use{Title: title, Role: Work.Name}), false
 		}
-		if t.lines != nil && c.Index == 0 {
+		switch {
+		case t.lines != nil && c.Index == 0:
 			reading.Remarks = append(reading.Remarks, "the header names each "+c.Role)
-		} else if c.Role != "" && c.Role != Ignore.Name {
+		case c.Role != "" && c.Role != Ignore.Name:
 			reading.Uses = append(reading.Uses, Use{title, c.Role, c.AddedTo != nil})
 			usual := c.usual || c.Role == c.Title || t.Labelled && c.Role == Time.Name
 			reading.Plain = reading.Plain && usual && !c.Chosen
-		} else if c != t.work && (c.Title != "" || !c.IsEmpty()) && t.lines == nil { // turned, the others are data
+		case c != t.work && (c.Title != "" || !c.IsEmpty()) && t.lines == nil: // turned, the others are data
 			reading.Unused, reading.Plain = append(reading.Unused, title), false
 		}
 	}

@@ -134,11 +134,12 @@ func (t *Table) readAhead(rows int) error {
 			t.next, err = t.nextBlock()
 			t.whole = errors.Is(err, io.EOF)
 		}
-		if t.whole {
+		switch {
+		case t.whole:
 			t.next = noRecords
-		} else if err != nil {
+		case err != nil:
 			return err
-		} else if extent(rec.cells) > 0 {
+		case extent(rec.cells) > 0:
 			rec.cells = slices.Clone(rec.cells)
 			t.head = append(t.head, rec)
 		}
