@@ -77,7 +77,7 @@ func (c *collector) settleWatched() error {
 			c.layout.table.Give(table.By, column)
 		case s.recurs && s.matters:
 			doubtful = append(doubtful, column)
-		case s.varies && whole, s.recurs && (s.shares || column.Holds(table.Names)):
+		case s.shares && whole, s.recurs && (s.shares || column.Holds(table.Names)):
 			pooled = append(pooled, column)
 		}
 	}
@@ -118,7 +118,6 @@ func (c *collector) tallies() []map[int64]tally {
 
 // crossing is how a column's values lie over the sizes, in the curves where it has several.
 type crossing struct {
-	varies  bool // there is such a curve
 	recurs  bool // most values are at several sizes
 	shares  bool // some size has several values
 	crosses bool // every value is at every size
@@ -163,7 +162,7 @@ func (c *collector) crossingOf(key int, points []map[int64]tally) crossing {
 			s.shares, s.matters = s.shares || shared > 0, s.matters || shared > 1 && math.Abs(off) > notable
 		}
 	}
-	s.varies, s.recurs = cells > 0, 2*recurring > cells
+	s.recurs = 2*recurring > cells
 	s.crosses = s.crosses && s.recurs
 	return s
 }
