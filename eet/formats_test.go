@@ -104,10 +104,14 @@ func TestReadsWhatOthersWrite(t *testing.T) {
 
 func TestNamesThatLookLikeAsidesComeBack(t *testing.T) {
 	m := sample()
-	m.TaskTypes, m.MachineTypes = []string{"total", "sleep (ms)"}, []string{"cost", "gpu_ms"}
-	path := filepath.Join(t.TempDir(), "eet.csv")
-	must(m.Save(path, SaveOptions{}))
-	same(t, "matrix", must(Read(path, ReadOptions{})), m, 0)
+	m.TaskTypes = []string{"total", "sleep (ms)"}
+	for _, m.MachineTypes = range [][]string{
+		{"cost", "gpu_ms"}, {"cpu", "cpu_std"}, {"std", "max"}, {"deadline", "id"}, {"speedup", "fps"},
+	} {
+		path := filepath.Join(t.TempDir(), "eet.csv")
+		must(m.Save(path, SaveOptions{}))
+		same(t, "matrix", must(Read(path, ReadOptions{})), m, 0)
+	}
 }
 
 func TestTimesAndPricesOnTwoSheets(t *testing.T) {

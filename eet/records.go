@@ -17,10 +17,7 @@ type record struct {
 // records lays the matrix out with a row for each task type or, with distributions, for each time.
 func (m *Matrix) records() (header []string, records []record) {
 	if m.Distributions == nil {
-		header = []string{"task_type"}
-		for j, aside := range wouldBeLeftOut(m.MachineTypes) {
-			header = append(header, markedAsTime(m.MachineTypes[j], aside))
-		}
+		header = append([]string{"task_type"}, machineTitles(m.MachineTypes)...)
 		for i, row := range m.Seconds {
 			name := markedAsTime(m.TaskTypes[i], isNotTask(table.NewLabel(0, m.TaskTypes[i])))
 			records = append(records, record{[]string{name}, row})

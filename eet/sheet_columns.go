@@ -234,15 +234,20 @@ func machineColumns(t *table.Table) (machines [][]*table.Column, err error) {
 	return machines, nil
 }
 
-// wouldBeLeftOut reports, for each title of a matrix's columns, whether it would not be read as a machine type's.
-func wouldBeLeftOut(titles []string) []bool {
-	fields := make([]table.Field, len(titles))
-	for i, title := range titles {
-		fields[i] = table.Field{Index: i, Title: title, Holds: table.Numbers}
+// machineTitles returns the titles under which columns are read as these machine types.
+func machineTitles(names []string) []string {
+	fields := make([]table.Field, len(names))
+	for i, name := range names {
+		fields[i] = table.Field{Index: i, Title: name, Holds: table.Numbers}
 	}
-	var aside []bool
-	for _, c := range (*table.Guide)(nil).Describe("", fields).Columns {
-		aside = append(aside, !c.Holds(table.Numbers|table.Times) || isCalled(c, aboutTasks) || table.Share.IsTitle(c))
+	var titles []string
+	for _, c := range new(table.Guide).Describe("", fields).Columns {
+		aside := !c.Holds(table.Numbers|table.Times) || isCalled(c, aboutTasks) || table.Share.IsTitle(c)
+		if c.Holds(table.Spreads | table.Quantiles | table.Limits) { // which are in seconds too
+			titles = append(titles, c.Title+table.TaskSeconds)
+		} else {
+			titles = append(titles, markedAsTime(c.Title, aside))
+		}
 	}
-	return aside
+	return titles
 }

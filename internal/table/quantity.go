@@ -140,6 +140,9 @@ func isByteUnit(unit string) bool {
 		stated.SizePrefix() != "" && strings.HasSuffix(strings.ToUpper(unit), "B")
 }
 
+// TaskSeconds ends a title whose column holds times, whatever its words say.
+const TaskSeconds = " (s/task)"
+
 // describe gives each column its quantity: by the unit in its title, then its title's words, then its cells.
 func (t *Table) describe() {
 	subjects := map[string]*Column{}
@@ -194,6 +197,8 @@ func (c *Column) statedQuantity() Quantity {
 func (t *Table) titledQuantity(c *Column, stated Quantity, subjects map[string]*Column) Quantity {
 	allowed := ^Quantity(0)
 	switch {
+	case strings.HasSuffix(c.Title, TaskSeconds):
+		return 0
 	case stated == Times && c.cells.clock:
 		allowed = Spreads | Quantiles | Limits | Dates
 	case stated == Times:
