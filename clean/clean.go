@@ -1,10 +1,12 @@
 // Package clean turns the repeats of a curve into one point a size, and gives a
 // reason for every run that it leaves out.
 //
-// [Curve] deletes only what does not come back. A lone spike goes. A slow mode
-// that recurs stays in the mean, and so do cliffs and ramps, because no size is
-// judged by its trend alone. [Slate] is the stricter cleaning of the SLATE paper.
-// Both also say at which sizes the function fails. Package model fits the points.
+// [Curve] takes each run as usual, slow or failed. Slow runs that recur stay in the
+// mean and the tail, however slow they are, and only a lone spike goes. Failed runs
+// give a failure rate, or a [Limit] where a size never works. Both shares are pooled
+// over sizes as far as the sizes agree. Cliffs and ramps stay, because no size is judged
+// by its trend alone. [Slate] is the stricter cleaning of the SLATE paper.
+// Package model fits the points.
 package clean
 
 import (
@@ -20,29 +22,18 @@ type Point struct {
 	Seconds float64 // the expected time of a run, slow runs included
 	Runs    int
 	Noise   float64 // standard deviation of the log of one usual run, pooled with nearby sizes; 0 if unknown
-	Slow    SlowMode
+	Slow    SlowModes
 }
-
-// SlowMode is a recurring kind of run that takes longer than the usual one. The zero value is none.
-type SlowMode struct {
-	Share  float64 // of all runs
-	Factor float64 // its mean time over the usual run's
-	Spread float64 // standard deviation of the log of a slow run
-}
-
-// Lift returns the expected time over the usual run's time.
-func (s SlowMode) Lift() float64 { return 1 + s.Share*(s.Factor-1) }
 
 // Reason says why a run was left out.
 type Reason string
 
 // The reasons.
 const (
-	Spike      Reason = "spike"           // far slower than its repeats or both neighbouring sizes, and not recurring
-	Dip        Reason = "dip"             // far faster than its repeats, and not recurring
-	Unreliable Reason = "unreliable size" // most runs of its size failed
-	Scattered  Reason = "scattered"       // the paper's rule within a size
-	OffTrend   Reason = "off trend"       // the paper's rule between sizes
+	Spike     Reason = "spike"     // far slower than its repeats or both neighbouring sizes, and not recurring
+	Dip       Reason = "dip"       // far faster than its repeats, and not recurring
+	Scattered Reason = "scattered" // the paper's rule within a size
+	OffTrend  Reason = "off trend" // the paper's rule between sizes
 )
 
 // Drop is a timed run that was left out.
@@ -52,13 +43,22 @@ type Drop struct {
 	Reason  Reason  `json:"reason"`
 }
 
+// Spikes sums up the slow runs that were dropped, if there are several. They are too few and too unlike
+// to belong in a mean, but a promise about the slowest calls must allow for them.
+type Spikes struct {
+	Share        float64 `json:"share"`         // of all runs that finished
+	DelaySeconds float64 `json:"delay_seconds"` // the median
+}
+
 // Result is a cleaned curve. Every list is in order of size.
 type Result struct {
-	Points  []Point
-	Dropped []Drop
-	Noise   float64 // standard deviation of the log of one usual run, over all sizes; 0 with no repeats
-	Limits  []Limit
-	Flaky   int // failed runs that condemn no size
+	Points   []Point
+	Dropped  []Drop
+	Spikes   Spikes
+	Noise    float64 // standard deviation of the log of one usual run, over all sizes; 0 with no repeats
+	Limits   []Limit
+	Failures []Failures // cover the sizes that work; nil if none of their calls failed
+	Cold     []int64    // sizes that had only warm-up runs, and whose point is the fastest of them
 
 	// MinSize and MaxSize bound the sizes of Points and the failed sizes of Limits. They are 0 with neither.
 	MinSize, MaxSize int64
@@ -69,10 +69,10 @@ type Result struct {
 func Curve(samples []datasets.Sample) Result {
 	groups, result := working(samples)
 	sizes := sortRuns(groups)
-	setStallsApart(sizes)
-	settleSlowRuns(sizes)
 	sizes = result.dropLoneSizes(sizes)
+	fitSlowModes(sizes)
 	result.summarise(sizes)
+	result.doubtColdSizes(groups)
 	result.finish(groups)
 	return result
 }
@@ -84,7 +84,7 @@ func (r *Result) finish(groups []group) {
 		r.MinSize, r.MaxSize = min(cmp.Or(r.MinSize, smallest), smallest), max(r.MaxSize, largest)
 	}
 	for _, g := range groups {
-		if _, kept := slices.BinarySearchFunc(r.Points, g.size, func(p Point, size int64) int { return cmp.Compare(p.Size, size) }); kept {
+		if _, kept := r.find(g.size); kept {
 			include(g.smallest, g.largest)
 		}
 	}

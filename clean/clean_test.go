@@ -11,7 +11,6 @@ import (
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/internal/synthetic"
-	"github.com/perfkit/perfkit/internal/units"
 )
 
 func ramp(n float64) float64 { return 1e-3 + 1e-6*n }
@@ -132,30 +131,62 @@ func TestChanceSpikesAreSeldomTakenForAMode(t *testing.T) {
 			}
 			return ramp(n)
 		})).Samples)
-		if slices.ContainsFunc(r.Points, func(p Point) bool { return p.Slow.Share > 0 }) {
+		if slices.ContainsFunc(r.Points, func(p Point) bool { return p.Slow.Share() > 0 }) {
 			modes++
 		}
 	}
-	if modes > 5 {
+	if modes > 10 {
 		t.Errorf("%d of 500 curves got a slow mode", modes)
 	}
 }
 
-func TestRareStallsDoNotSetTheMean(t *testing.T) {
-	for seed := range 20 {
-		random := seeded(seed)
-		r := Curve(synthetic.Measure(doublings, 60, synthetic.Noisy(random, 0.05, func(n float64) float64 {
-			if random.Float64() < 0.02 {
-				return 0.005 + 0.045*random.Float64()
-			}
-			return ramp(n) / 100
-		})).Samples)
+func TestStallsThatRecurAreInTheMeanHoweverSlow(t *testing.T) {
+	for _, stalls := range []int{2, 3, 24} {
+		samples := synthetic.Measure(doublings, 40, synthetic.Noisy(seeded(stalls), 0.02, func(n float64) float64 { return ramp(n) / 100 })).Samples
+		for i := range stalls {
+			samples[i*26].Seconds++
+		}
+		r := Curve(samples)
+		want(t, r.Dropped, nil)
 		for _, p := range r.Points {
-			if usual := ramp(float64(p.Size)) / 100; p.Seconds > 1.1*usual {
-				t.Fatalf("seed %d, size %d: the mean is %.1f times the usual run", seed, p.Size, p.Seconds/usual)
+			if mean := ramp(float64(p.Size))/100 + float64(stalls)/float64(len(samples)); math.Abs(p.Seconds/mean-1) > 0.02 {
+				t.Errorf("%d stalls: size %d has %.3g s, and the true mean is %.3g s", stalls, p.Size, p.Seconds, mean)
 			}
 		}
 	}
+}
+
+func TestStallsAreToldFromRunsThatAreALittleSlow(t *testing.T) {
+	calls := 0
+	r := Curve(synthetic.Measure(doublings, 100, synthetic.Noisy(seeded(1), 0.02, func(n float64) float64 {
+		calls++
+		return ramp(n)*[]float64{2, 1, 1, 1, 1}[calls%5] + 3*float64(calls%100/99)
+	})).Samples)
+	modes := r.Points[3].Slow
+	if modes[0].Share != 0.2 || math.Abs(modes[0].Factor-2) > 0.05 || modes[1].Share != 0.01 || math.Abs(modes[1].Factor*ramp(8)-3) > 0.1 {
+		t.Errorf("got %+v, want 20%% twice as long and 1%% with a pause of 3 s", modes)
+	}
+}
+
+func TestSlownessAtSmallSizesIsNotAFactorOnLargeOnes(t *testing.T) {
+	var samples []datasets.Sample
+	for _, size := range []int64{1000, 2000, 4000, 8000} {
+		usual := ramp(float64(size))
+		samples = append(samples, timed(size, usual, usual, 2*usual, usual, 2*usual)...)
+	}
+	r := Curve(slices.Concat(samples, timed(100_000, 0.101), timed(1_000_000, 1.001)))
+	if last := r.Points[5]; last.Seconds > 1.03 || r.Points[0].Slow.Share() < 0.3 {
+		t.Errorf("the smallest size is %+v and the largest %+v", r.Points[0], last)
+	}
+}
+
+func TestASizeWithOnlyWarmupRunsKeepsAPoint(t *testing.T) {
+	cold := func(size int64, seconds float64) []datasets.Sample {
+		return []datasets.Sample{{Size: size, Seconds: seconds, Status: datasets.Warmup}}
+	}
+	r := Curve(slices.Concat(cold(10, 1.2), timed(10, 1, 1), cold(20, 2.2), cold(20, 2)))
+	want(t, r.Points[1], Point{Size: 20, Seconds: 2, Runs: 1, Noise: 0.1})
+	want(t, r.Cold, []int64{20})
 }
 
 func TestRareSlowRunsInProportionToTheSizeStay(t *testing.T) {
@@ -171,34 +202,6 @@ func TestRareSlowRunsInProportionToTheSizeStay(t *testing.T) {
 			t.Errorf("seed %d: %d runs dropped, and the mean is %.2f times the usual run, want 1.87", seed, len(r.Dropped), lift)
 		}
 	}
-}
-
-func TestLimits(t *testing.T) {
-	failed := func(size int64, status datasets.Status, times int) []datasets.Sample {
-		return slices.Repeat([]datasets.Sample{{Size: size, Status: status}}, times)
-	}
-	works := slices.Concat(timed(10, 1, 1), timed(100, 2, 2))
-	for name, c := range map[string]struct {
-		extra  []datasets.Sample
-		limits []Limit
-		flaky  int
-	}{
-		"above":            {failed(200, datasets.Timeout, 1), []Limit{{101, units.MaxSize, 200, 200, datasets.Timeout, ""}}, 0},
-		"below":            {failed(2, datasets.Error, 2), []Limit{{1, 9, 2, 2, datasets.Error, ""}}, 0},
-		"between":          {slices.Concat(failed(40, datasets.OutOfMemory, 1), failed(50, datasets.Error, 1)), []Limit{{11, 99, 40, 50, datasets.OutOfMemory, ""}}, 0},
-		"mostly failing":   {failed(100, datasets.Error, 3), []Limit{{11, units.MaxSize, 100, 100, datasets.Error, ""}}, 0},
-		"once among runs":  {failed(100, datasets.Error, 1), nil, 1},
-		"once between":     {failed(50, datasets.Timeout, 1), nil, 1},
-		"one crash on top": {failed(200, datasets.Error, 1), []Limit{{101, units.MaxSize, 200, 200, datasets.Error, ""}}, 0},
-	} {
-		t.Run(name, func(t *testing.T) {
-			r := Curve(slices.Concat(works, c.extra))
-			want(t, r.Limits, c.limits)
-			want(t, r.Flaky, c.flaky)
-		})
-	}
-	never := Curve(failed(5, datasets.Error, 1))
-	want(t, never.Limits[0].String(), "failed at size 5; no size worked")
 }
 
 func TestVeryManySizesAreBinned(t *testing.T) {

@@ -19,16 +19,20 @@ const exactBits, binnedBits = 63, 8
 type group struct {
 	size              int64 // midway between the two below
 	smallest, largest int64
-	seconds           []float64 // of the timed runs, in the order made
+	seconds           []float64 // of the timed runs in the order made, or else of the fastest warm-up run
 	timed             int
-	finished          int // timed runs and warm-ups
-	failed            int
-	failure           *datasets.Sample // the last one
+	calls, failed     int
+	failure           datasets.Status // of the last failed call
+	timedOut          int             // failed calls that waited for a known time
+	waited            float64         // that time in all
+	warmest           float64         // the shortest warm-up run; 0 with none
 }
 
-func isTimed(s *datasets.Sample) bool {
-	return s.Status == datasets.OK && s.Seconds > 0 && !math.IsInf(s.Seconds, 0)
-}
+func (g *group) works() bool { return len(g.seconds) > 0 }
+
+func hasTime(s *datasets.Sample) bool { return s.Seconds > 0 && !math.IsInf(s.Seconds, 0) }
+
+func isTimed(s *datasets.Sample) bool { return s.Status == datasets.OK && hasTime(s) }
 
 // bySize groups samples in order of size. It copies only their seconds, into one array.
 func bySize(samples []datasets.Sample) []group {
@@ -42,6 +46,9 @@ func bySize(samples []datasets.Sample) []group {
 		g := &index.groups[i]
 		g.size = g.smallest + (g.largest-g.smallest)/2
 		g.seconds, seconds = seconds[:0:g.timed], seconds[g.timed:]
+		if g.timed == 0 && g.warmest > 0 { // a cold run says more than none
+			g.seconds = []float64{g.warmest}
+		}
 	}
 	for i := range samples {
 		if s := &samples[i]; isTimed(s) {
@@ -92,12 +99,16 @@ func (x *sizeIndex) find(size int64) *group {
 
 func (g *group) count(s *datasets.Sample) {
 	g.smallest, g.largest = min(g.smallest, s.Size), max(g.largest, s.Size)
-	if s.Status.Failed() {
-		g.failed, g.failure = g.failed+1, s
-		return
-	}
-	g.finished++
-	if isTimed(s) {
+	g.calls++
+	switch {
+	case isTimed(s):
 		g.timed++
+	case s.Status == datasets.Warmup && hasTime(s):
+		g.warmest = min(cmp.Or(g.warmest, s.Seconds), s.Seconds)
+	case s.Status.Failed():
+		g.failed, g.failure = g.failed+1, s.Status
+		if s.Status == datasets.Timeout && s.Detail != nil && s.Detail.WallSeconds > 0 {
+			g.timedOut, g.waited = g.timedOut+1, g.waited+s.Detail.WallSeconds
+		}
 	}
 }

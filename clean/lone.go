@@ -56,7 +56,7 @@ func isPeak(sizes []runs, i int) bool {
 	const overLine, overLineAtEnd = 4, 10
 	over := sizes[i].base - fromNeighbours(sizes, i)
 	switch {
-	case sizes[i].base < sizes[i+1].base+math.Log(dropFactor):
+	case sizes[i].base < sizes[i+1].base+math.Log(apartFactor):
 		return false
 	case i == 0:
 		return over > math.Log(overLineAtEnd)

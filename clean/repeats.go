@@ -9,8 +9,7 @@ import (
 // How far a run must lie from its size's base time to be set apart from the usual ones.
 const (
 	apartDeviations = 5.5 // the base lies up to 1.3 deviations below the centre
-	apartFactor     = 1.1
-	dropFactor      = 1.5 // a run nearer than this is never dropped
+	apartFactor     = 1.5
 )
 
 // runs is the timed runs of one size, sorted into kinds.
@@ -20,11 +19,10 @@ type runs struct {
 	sample  []float64 // sorted logs of a bounded number of the runs
 	base    float64   // log of a time near the bottom of the usual runs
 	usual   moments
-	slow    []float64 // set apart above; those left after settleSlowRuns are spikes
-	stalls  []float64 // spikes that were taken out of slow
+	slow    []float64 // set apart above; those that fitSlowModes leaves are spikes
 	fast    []float64 // set apart below
-	mode    SlowMode
-	inMode  int // slow runs that mode accounts for
+	modes   SlowModes
+	inModes int // slow runs that modes accounts for
 }
 
 // moments sums times, and their logs taken from a base.
@@ -39,11 +37,7 @@ func (m moments) mean() float64 { return m.sum / m.count }
 // scatter returns the sum of the logs' squared deviations from their mean.
 func (m moments) scatter() float64 { return max(0, m.squares-m.logs*m.logs/m.count) }
 
-func (r *runs) keep(seconds float64) { r.usual.add(seconds, math.Log(seconds)-r.base) }
-
-func (r *runs) kept() float64 { return r.usual.count + float64(r.inMode) }
-
-func (r *runs) count() int { return int(r.kept()) + len(r.slow) + len(r.stalls) + len(r.fast) }
+func (r *runs) count() int { return int(r.usual.count) + r.inModes + len(r.slow) + len(r.fast) }
 
 // sortRuns splits each size's runs into usual, slow and fast ones.
 func sortRuns(groups []group) []runs {
@@ -70,11 +64,17 @@ func (r *runs) split(seconds []float64, margin float64) {
 		switch log := math.Log(s) - r.base; {
 		case log > margin:
 			r.slow = append(r.slow, s)
-		case -log > max(margin, math.Log(dropFactor)):
+		case -log > margin:
 			r.fast = append(r.fast, s)
 		default:
 			r.usual.add(s, log)
 		}
+	}
+	if len(r.fast) > 1 { // only a lone dip goes
+		for _, s := range r.fast {
+			r.usual.add(s, math.Log(s)-r.base)
+		}
+		r.fast = nil
 	}
 }
 
@@ -173,19 +173,20 @@ func localNoise(sizes []runs, i int, overall float64) float64 {
 // summarise makes the points, and lists the runs still set apart as dropped.
 func (r *Result) summarise(sizes []runs) {
 	r.Points = make([]Point, len(sizes))
+	var delays []float64
+	var total int
 	for i := range sizes {
 		s := &sizes[i]
-		point := Point{Size: s.size, Seconds: s.usual.mean() * s.mode.Lift(), Runs: int(s.kept()), Slow: s.mode}
-		if recurs(len(s.fast), s.count(), true) {
-			for _, seconds := range s.fast {
-				point.Runs++
-				point.Seconds += (seconds - point.Seconds) / float64(point.Runs)
-			}
-		} else {
-			r.drop(s.size, Dip, s.fast...)
+		for _, seconds := range s.slow {
+			delays = append(delays, seconds-s.usual.mean())
 		}
-		r.drop(s.size, Spike, slices.Concat(s.stalls, s.slow)...)
-		r.Points[i] = point
+		total += s.count()
+		r.Points[i] = Point{Size: s.size, Seconds: s.usual.mean() * s.modes.Lift(), Runs: int(s.usual.count) + s.inModes, Slow: s.modes}
+		r.drop(s.size, Dip, s.fast...)
+		r.drop(s.size, Spike, s.slow...)
+	}
+	if len(delays) > 1 {
+		r.Spikes = Spikes{float64(len(delays)) / float64(total), Median(delays)}
 	}
 	r.poolNoise(func(i int) moments { return sizes[i].usual })
 }

@@ -46,6 +46,7 @@ func Slate(samples []datasets.Sample, work datasets.Work, spread, trend float64)
 		result.Points, usual = append(result.Points, point), append(usual, m)
 	}
 	result.poolNoise(func(i int) moments { return usual[i] })
+	result.doubtColdSizes(groups)
 	result.finish(groups)
 	return result
 }

@@ -1,237 +1,163 @@
 package clean
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 )
 
-// Numbers of odd runs.
+// slowRun is a run that took longer than the usual ones of its size.
+type slowRun struct {
+	of           *runs
+	delay, usual float64 // seconds
+}
+
+// scale is what a delay is measured in.
+type scale bool
+
 const (
-	several = 8   // enough to show a pattern
-	habit   = 100 // no accident, however many others there are
+	inSeconds   scale = false // as for a pause, which knows nothing of sizes
+	inUsualRuns scale = true  // as for work that is done again, or at a lower speed
 )
 
-// recurs reports whether count odd runs out of total are a habit of the function
-// and not accidents. It takes fewer when they are alike.
-func recurs(count, total int, alike bool) bool {
-	share := float64(count) / float64(total)
-	return count >= habit || count >= several && share >= 0.005 || count >= 3 && share >= 0.2 ||
-		alike && (count >= 5 && share >= 0.02 || count >= 3 && share >= 0.125)
+func (s scale) unit(usual float64) float64 {
+	if s == inUsualRuns {
+		return usual
+	}
+	return 1
 }
 
-// setStallsApart takes out runs that are many times too long but rare. A busy machine does that
-// to short calls, and a handful of them would set the mean.
-func setStallsApart(sizes []runs) {
-	const factor, common = 10, 0.06
-	var stalls, factors []float64
-	isStall := func(r *runs, seconds float64) bool { return seconds > factor*r.usual.mean() }
-	for i := range sizes {
-		own := len(stalls)
-		for _, seconds := range sizes[i].slow {
-			if isStall(&sizes[i], seconds) {
-				stalls, factors = append(stalls, seconds), append(factors, seconds/sizes[i].usual.mean())
-			}
+// order sorts slow runs on the scale on which they are most alike, and returns it with the logs of their delays.
+func order(slow []slowRun) (scale, []float64) {
+	sorted := func(s scale) (logs []float64, spread float64) {
+		for _, r := range slow {
+			logs = append(logs, math.Log(r.delay/s.unit(r.usual)))
 		}
-		if count := len(stalls) - own; count >= several && float64(count) >= 2*common*float64(sizes[i].count()) {
-			return // common at this size, if at no other
+		slices.Sort(logs)
+		for _, log := range logs {
+			spread += math.Abs(log - logs[len(logs)/2])
 		}
+		return logs, spread
 	}
-	if len(stalls) == 0 || len(stalls) >= habit || inProportion(stalls, factors) {
-		return
+	best := inSeconds
+	logs, spread := sorted(inSeconds)
+	if factors, factorSpread := sorted(inUsualRuns); factorSpread < spread {
+		best, logs = inUsualRuns, factors
 	}
-	slices.Sort(stalls)
-	exposed := 0 // runs short enough for a typical stall to stand out
+	slices.SortFunc(slow, func(a, b slowRun) int { return cmp.Compare(a.delay/best.unit(a.usual), b.delay/best.unit(b.usual)) })
+	return best, logs
+}
+
+// fitSlowModes explains the slow runs by up to two modes in each stretch of sizes that has one share
+// of them. The runs that no mode explains are left as spikes.
+func fitSlowModes(sizes []runs) {
+	counts := make([]count, len(sizes))
 	for i := range sizes {
-		if isStall(&sizes[i], stalls[len(stalls)/2]) {
-			exposed += sizes[i].count()
+		counts[i] = count{len(sizes[i].slow), int(sizes[i].usual.count) + len(sizes[i].slow)}
+	}
+	for _, s := range pool(counts) {
+		if s.hits > 1 {
+			fitStretch(sizes[s.from:s.to], s.total)
 		}
-	}
-	if float64(len(stalls)) >= common*float64(exposed) {
-		return
-	}
-	for i := range sizes {
-		r := &sizes[i]
-		r.slow = slices.DeleteFunc(r.slow, func(seconds float64) bool {
-			if isStall(r, seconds) {
-				r.stalls = append(r.stalls, seconds)
-			}
-			return isStall(r, seconds)
-		})
 	}
 }
 
-// inProportion reports whether most slow runs, given in seconds and in usual runs, are about the same multiple
-// at sizes of very different times. Those are the function's own: a machine's pause knows nothing of sizes.
-func inProportion(seconds, factors []float64) bool {
-	const near, most, unlike = 1.6, 0.8, 8
-	typical := Median(factors)
-	var alike []float64
-	for i, factor := range factors {
-		if factor < near*typical && typical < near*factor {
-			alike = append(alike, seconds[i])
-		}
-	}
-	slices.Sort(alike)
-	return len(alike) >= several && float64(len(alike)) >= most*float64(len(factors)) && alike[len(alike)-2] > unlike*alike[1]
-}
-
-// settleSlowRuns turns slow runs that recur into a slow mode, and keeps those that are
-// only a little slow. A mode is pooled over each stretch of sizes with one share of slow runs,
-// since three runs of one size say little about something that happens one time in four.
-func settleSlowRuns(sizes []runs) {
-	if cut := shareChange(sizes); cut > 0 {
-		settleSlowRuns(sizes[:cut])
-		settleSlowRuns(sizes[cut:])
-		return
-	}
-	if poolSlowMode(sizes) {
-		lowerSlowSizes(sizes)
-		return
-	}
+func fitStretch(sizes []runs, total int) {
+	const apart = 5 // times the delay: so far from the others, runs are of another kind
+	var slow []slowRun
 	for i := range sizes {
 		r := &sizes[i]
-		if len(sizes) > 1 && poolSlowMode(sizes[i:i+1]) {
-			continue
+		for _, seconds := range r.slow {
+			slow = append(slow, slowRun{r, seconds - r.usual.mean(), r.usual.mean()})
 		}
-		limit := dropFactor * r.usual.mean()
-		r.slow = slices.DeleteFunc(r.slow, func(seconds float64) bool {
-			if seconds <= limit {
-				r.keep(seconds)
-			}
-			return seconds <= limit
-		})
 	}
-}
-
-func slowShare(sizes []runs) (slow, total int) {
+	_, logs := order(slow)
+	if !recur(slow, logs, total) {
+		return
+	}
 	for i := range sizes {
-		slow, total = slow+len(sizes[i].slow), total+sizes[i].count()
+		sizes[i].slow = nil
 	}
-	return slow, total
+	if last := len(slow) - 1; last > 1 && logs[last]-logs[last-1] > math.Log(apart) {
+		spike := slow[last]
+		spike.of.slow = []float64{spike.usual + spike.delay}
+		slow, logs, total = slow[:last], logs[:last], total-1
+	}
+	cut := twoMeans(logs)
+	if stat.Mean(logs[cut:], nil)-stat.Mean(logs[:cut], nil) < math.Log(apart) {
+		cut = len(slow)
+	}
+	for kind, alike := range [][]slowRun{slow[:cut], slow[cut:]} {
+		if len(alike) > 0 {
+			fitMode(sizes, kind, alike, total)
+		}
+	}
 }
 
-// shareChange returns where the share of slow runs plainly changes, or 0.
-func shareChange(sizes []runs) int {
-	const plain = 8 // gain in log likelihood
-	likelihood := func(slow, total int) float64 {
-		share := float64(slow) / float64(total)
-		return -float64(total) * stat.Entropy([]float64{share, 1 - share})
+// recur reports whether slow runs are a habit of the function, by a likelihood ratio against accidents.
+//
+// Accidents are few: a Poisson number of them, with the mean λ. Each delays its run by d usual runs, where ln d
+// is logistic, so that half of them less than double a run and one in 100 makes it 100 times as long.
+// A habit has any share and log-normal delays. Many slow runs, long ones and ones that are alike all speak for it.
+func recur(slow []slowRun, logs []float64, total int) bool {
+	const (
+		accidentShare, mostAccidents = 0.05, 2.5 // λ is the lower of that share of the runs and that count
+		closest                      = 0.05      // delays are not taken to be more alike than this
+		convincing                   = 10        // log likelihood
+		commonShare                  = 0.2       // three or more runs that make up this share are no accidents
+	)
+	k, lambda := float64(len(slow)), min(accidentShare*float64(total), mostAccidents)
+	if k >= 3 && k >= commonShare*float64(total) {
+		return true
 	}
-	slow, total := slowShare(sizes)
-	if slow < 3 {
-		return 0
+	spread := math.Hypot(stat.StdDev(logs, nil), closest)
+	var shape float64
+	for _, r := range slow[:len(slow)-1] { // the longest could be a lone spike, and sets where a habit would lie
+		d := r.delay / r.usual
+		shape += -math.Log(spread*math.Sqrt(2*math.Pi*math.E)) - math.Log(d/(1+d)/(1+d))
 	}
-	cut, best, slowBefore, before := 0, likelihood(slow, total)+plain, 0, 0
-	for i := range len(sizes) - 1 {
-		slowBefore, before = slowBefore+len(sizes[i].slow), before+sizes[i].count()
-		if l := likelihood(slowBefore, before) + likelihood(slow-slowBefore, total-before); l > best {
-			cut, best = i+1, l
+	return max(0, k*math.Log(k/lambda)-k+lambda)+max(0, shape) > convincing
+}
+
+// twoMeans returns the cut of two or more sorted values that leaves the least variance within the parts.
+func twoMeans(values []float64) (cut int) {
+	total, n := floats.Sum(values), float64(len(values))
+	best, below := -1.0, 0.0
+	for i, value := range values[:len(values)-1] {
+		below += value
+		k := float64(i + 1)
+		gap := (total-below)/(n-k) - below/k
+		if between := k * (n - k) * gap * gap; between > best {
+			cut, best = i+1, between
 		}
 	}
 	return cut
 }
 
-// delay measures how much longer a slow run takes: in seconds, as a pause does, or in usual runs.
-type delay struct{ isPause bool }
-
-func (d delay) unit(r *runs) float64 {
-	if d.isPause {
-		return 1
-	}
-	return r.usual.mean()
-}
-
-func (d delay) of(r *runs, seconds float64) float64 { return (seconds - r.usual.mean()) / d.unit(r) }
-
-// sorted returns the delays of all slow runs, and the ratio of their upper quartile to their lower.
-func (d delay) sorted(sizes []runs) (delays []float64, width float64) {
-	for i := range sizes {
-		for _, seconds := range sizes[i].slow {
-			delays = append(delays, d.of(&sizes[i], seconds))
-		}
-	}
-	slices.Sort(delays)
-	quarter := len(delays) / 4
-	return delays, delays[len(delays)-1-quarter] / delays[quarter]
-}
-
-// poolSlowMode gives the sizes one slow mode if their slow runs recur. A run far beyond the other slow ones stays a spike.
-func poolSlowMode(sizes []runs) bool {
-	slow, total := slowShare(sizes)
-	if !recurs(slow, total, true) {
-		return false
-	}
-	measure := delay{}
-	delays, width := measure.sorted(sizes)
-	if pauses, pauseWidth := (delay{isPause: true}).sorted(sizes); pauseWidth < width {
-		measure, delays = delay{isPause: true}, pauses
-	}
-	const beyond, alike = 5, 1.4
-	limit := beyond * delays[len(delays)-3]
-	for delays[len(delays)-1] > limit {
-		delays, total = delays[:len(delays)-1], total-1
-	}
-	if !recurs(len(delays), total, delays[len(delays)-1] < alike*delays[0]) {
-		return false
-	}
-	pooled := stat.Mean(delays, nil)
-	variation := stat.StdDev(delays, nil) / pooled
-	for i := range sizes {
-		sizes[i].adopt(measure, limit, pooled, variation)
-	}
-	shareOut(sizes, float64(len(delays))/float64(total))
-	return true
-}
-
-// shareOut gives each size the pooled share of slow runs, moved towards its own as far as
-// the sizes differ by more than chance (a beta-binomial fitted by moments).
-func shareOut(sizes []runs, pooled float64) {
-	var chiSquare, pairs float64
-	for i := range sizes {
-		n := sizes[i].kept()
-		off := float64(sizes[i].inMode) - n*pooled
-		chiSquare, pairs = chiSquare+off*off/(n*pooled*(1-pooled)), pairs+n-1
-	}
-	freedom := float64(len(sizes) - 1)
-	correlation := min(1, max(0, chiSquare-freedom-math.Sqrt(2*freedom))/pairs)
-	for i := range sizes {
-		n := sizes[i].kept()
-		sizes[i].mode.Share = max(0, pooled+(float64(sizes[i].inMode)/n-pooled)*n*correlation/(1+(n-1)*correlation))
-	}
-}
-
-// adopt sets how slow the size's slow mode is, from its own delays up to limit, steadied by the pooled mean delay.
-func (r *runs) adopt(measure delay, limit, pooled, variation float64) {
+// fitMode gives every size a mode from slow runs of one kind. Its delay is the mean of the size's own,
+// steadied by the mean of all.
+func fitMode(sizes []runs, kind int, slow []slowRun, total int) {
 	const pooledWeight = 8 // in runs
-	sum := pooledWeight * pooled
-	r.slow = slices.DeleteFunc(r.slow, func(seconds float64) bool {
-		d := measure.of(r, seconds)
-		if d <= limit {
-			sum, r.inMode = sum+d, r.inMode+1
-		}
-		return d <= limit
-	})
-	extra := sum / float64(pooledWeight+r.inMode) * measure.unit(r) / r.usual.mean()
-	variation *= extra / (1 + extra)
-	r.mode = SlowMode{Factor: 1 + extra, Spread: math.Sqrt(math.Log1p(variation * variation))}
-}
-
-// lowerSlowSizes finds sizes whose few runs were all slow ones, by their neighbours, and takes the mode out of their usual time.
-func lowerSlowSizes(sizes []runs) {
-	const fewRuns, tolerance = 4, 0.35
-	if len(sizes) < 3 {
-		return
+	measure, _ := order(slow)
+	delays, own := make([]float64, len(slow)), map[*runs]moments{}
+	shortest, longest := math.Inf(1), 0.0
+	for i, r := range slow {
+		delays[i] = r.delay / measure.unit(r.usual)
+		own[r.of] = moments{count: own[r.of].count + 1, sum: own[r.of].sum + delays[i]}
+		shortest, longest = min(shortest, r.usual), max(longest, r.usual)
 	}
+	// Delays that grew with the time over a tenfold range are believed to grow for another tenfold, and no further.
+	reach := longest * longest / shortest
+	mean, variance := stat.PopMeanVariance(delays, nil)
 	for i := range sizes {
 		r := &sizes[i]
-		shift := math.Log(r.mode.Factor)
-		if r.inMode > 0 || r.count() > fewRuns || r.mode.Factor < dropFactor {
-			continue
-		}
-		if math.Abs(r.base-fromNeighbours(sizes, i)-shift) < tolerance*shift {
-			r.base, r.usual.sum = r.base-shift, r.usual.sum/r.mode.Factor
-		}
+		delay := (pooledWeight*mean + own[r].sum) / (pooledWeight + own[r].count)
+		extra := delay * measure.unit(min(r.usual.mean(), reach)) / r.usual.mean()
+		variation := math.Sqrt(max(0, variance)) / mean * extra / (1 + extra)
+		r.inModes += int(own[r].count)
+		r.modes[kind] = SlowMode{float64(len(slow)) / float64(total), 1 + extra, math.Sqrt(math.Log1p(variation * variation))}
 	}
 }

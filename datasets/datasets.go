@@ -46,13 +46,20 @@ type Curve struct {
 // Setup is what is known about a curve beyond its samples. The zero value is
 // valid: any whole size, work n, and no objective or price.
 type Setup struct {
+	MinSize          int64      `json:"min_size,omitempty"` // the sizes that were asked for; 0 when not known
+	MaxSize          int64      `json:"max_size,omitempty"`
 	Step             int64      `json:"step,omitempty"` // sizes are multiples of this; 0 means 1
 	Work             Work       `json:"work,omitzero"`
 	ObjectiveSeconds float64    `json:"objective_seconds,omitempty"`
+	Percentile       float64    `json:"percentile,omitempty"`   // the share of calls, in percent, that the objective holds for
 	USDPerHour       *float64   `json:"usd_per_hour,omitempty"` // nil when not given; 0 is free
 	ColdStartSeconds float64    `json:"cold_start_seconds,omitempty"`
+	StillWarmingUp   bool       `json:"still_warming_up,omitempty"` // its calls were still speeding up when measuring ended
 	Provenance       Provenance `json:"provenance,omitzero"`
 }
+
+// BudgetPlaceholder stands for the budget in [Provenance.Invocation].
+const BudgetPlaceholder = "BUDGET"
 
 // Provenance says how and where a curve was measured. It never holds environment values.
 type Provenance struct {
@@ -65,6 +72,9 @@ type Provenance struct {
 	Stopped          string  `json:"stopped,omitempty"`     // why sampling ended; empty if it was cut short
 	Fingerprint      string  `json:"fingerprint,omitempty"` // changes when the function does
 	Files            string  `json:"files,omitempty"`       // changes when a file that the function may read does
+
+	// Invocation is the command line that would measure on, with [BudgetPlaceholder] for the budget.
+	Invocation string `json:"invocation,omitempty"`
 
 	// What sampling was asked for when it stopped.
 	BudgetSeconds float64 `json:"budget_seconds,omitempty"`

@@ -83,7 +83,7 @@ func FromModels(models []*model.Model, sizes []int64, opts BuildOptions) (*Matri
 	return b.build(types)
 }
 
-// FromPlan makes a matrix with a task type for each segment, timed on every target at the
+// FromPlan makes a matrix with a task type for each segment that was measured, timed on every target at the
 // segment's largest size, or with a workload over the requests that fall in the segment.
 func FromPlan(plan *segment.Plan, opts BuildOptions) (*Matrix, error) {
 	var models []*model.Model
@@ -102,7 +102,9 @@ func FromPlan(plan *segment.Plan, opts BuildOptions) (*Matrix, error) {
 	for _, f := range b.functions {
 		f.objectiveSeconds = planned[f.name].ObjectiveSeconds
 		for _, s := range planned[f.name].Segments {
-			types = append(types, f.at(s.Max))
+			if !s.Unmeasured {
+				types = append(types, f.at(s.Max))
+			}
 		}
 	}
 	if opts.Workload != nil {
@@ -262,7 +264,7 @@ func (t taskType) unmeasured() error {
 		t.function.name, units.Size(t.requests[len(t.requests)-1].Size), units.Size(low), units.Size(high))
 }
 
-// otherCaveats names simulated targets, and functions that got no row because they never worked.
+// otherCaveats names unmeasured sizes, failure rates, simulated targets, and functions that got no row because they never worked.
 func (b *builder) otherCaveats(types []taskType) []string {
 	used := map[*function]bool{}
 	for _, t := range types {
@@ -274,7 +276,17 @@ func (b *builder) otherCaveats(types []taskType) []string {
 			sentences = append(sentences, fmt.Sprintf("%s is left out: no run of it gave a time", f.name))
 		}
 		for _, m := range f.models {
-			if used[f] && m != nil && m.Setup.Provenance.Simulated != "" {
+			if !used[f] || m == nil {
+				continue
+			}
+			if lowest, highest := m.Domain(); lowest < m.MinSize || highest > m.MaxSize {
+				sentences = append(sentences, fmt.Sprintf("%s on %s is unmeasured outside %s..%s, though %s..%s was asked for",
+					f.name, m.Target, units.Size(m.MinSize), units.Size(m.MaxSize), units.Size(lowest), units.Size(highest)))
+			}
+			if failures := m.FailureText(); failures != "" {
+				sentences = append(sentences, fmt.Sprintf("%s on %s: %s, and its times are those of the others", f.name, m.Target, failures))
+			}
+			if m.Setup.Provenance.Simulated != "" {
 				sentences = append(sentences, fmt.Sprintf("%s was not real hardware: %s", m.Target, m.Setup.Provenance.Simulated))
 			}
 		}

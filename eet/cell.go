@@ -38,6 +38,8 @@ func (b *builder) predict(m *model.Model, size int64) (float64, cellState) {
 		return 0, absentCell
 	}
 	switch p := m.Predict(size); {
+	case p.Reason != "" && m.Evidence(size) == model.Unmeasured:
+		return 0, unmeasuredCell
 	case p.Reason != "":
 		return 0, failedCell
 	case !p.Extrapolated:

@@ -133,36 +133,6 @@ func growthAt(power float64, from, to int64, declared datasets.Work) string {
 	return "grows like " + name.String()
 }
 
-// warnings says what about the measurements should make a user careful.
-func (m *Model) warnings() []string {
-	const noisy, manySpikes, suddenRise = 0.25, 8, 10
-	var warnings []string
-	warn := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
-	n := len(m.Points)
-	switch {
-	case n == 1:
-		warn("only size %s was measured, so other sizes are a guess that time follows the work, %s: measure five sizes or more",
-			units.Size(m.Points[0].Size), m.Setup.Work)
-	case n < 4:
-		warn("only %d sizes were measured, so the shape between them is a guess and its error unchecked: measure five sizes or more", n)
-	}
-	if m.Noise > noisy {
-		warn("runs of one size differ by %s, which a busy machine can cause: if the function is steady, measure again on a quiet one", units.Percent(m.Noise))
-	}
-	if m.DroppedRuns >= manySpikes && slices.ContainsFunc(m.Dropped, func(d clean.Drop) bool { return d.Reason == clean.Spike }) {
-		warn("%d runs were far from their repeats and were dropped, which a busy machine can cause: if the function itself stalls, its mean time is higher than the model's", m.DroppedRuns)
-	}
-	if n >= 3 && m.Points[n-1].Runs == 1 {
-		knot := func(i int) Knot { return Knot{Size: m.Points[i].Size, Seconds: m.Points[i].Seconds} }
-		last := knot(n - 1)
-		if rise := last.Seconds / max(knot(n-2).Seconds, between(knot(n-3), knot(n-2), last.Size).Seconds); rise > suddenRise {
-			warn("the only run at size %s took %.0f times what the smaller sizes suggest, which is a cliff or a spike: measure that size again",
-				units.Size(last.Size), rise)
-		}
-	}
-	return warnings
-}
-
 // String says where the cliff is and how high: "time rises 2.4-fold between sizes 4Ki and 4500".
 func (c Cliff) String() string {
 	change := fmt.Sprintf("rises %s-fold", units.Amount(rounded(c.Factor, 2)))
@@ -188,21 +158,40 @@ func (m *Model) AlignmentText() string {
 
 // SlowText describes the recurring slow runs, or is empty if there are none.
 func (m *Model) SlowText() string {
-	slow := slices.DeleteFunc(slices.Clone(m.Points), func(p clean.Point) bool { return p.Slow.Share == 0 })
-	if len(slow) == 0 {
+	var parts []string
+	for kind := range len(clean.SlowModes{}) {
+		var runs, slowRuns float64
+		var sizes []int64
+		var factors, delays []float64
+		for _, p := range m.Points {
+			if mode := p.Slow[kind]; mode.Share > 0 {
+				runs, slowRuns, sizes = runs+float64(p.Runs), slowRuns+float64(p.Runs)*mode.Share, append(sizes, p.Size)
+				factors, delays = append(factors, mode.Factor), append(delays, (mode.Factor-1)*p.Seconds/p.Slow.Lift())
+			}
+		}
+		if sizes == nil {
+			continue
+		}
+		where := ""
+		if len(sizes) < len(m.Points) {
+			where = " at " + sizesText(sizes[0], sizes[len(sizes)-1])
+		}
+		parts = append(parts, fmt.Sprintf("%s of runs%s take %s", units.Percent(slowRuns/runs), where, slowness(factors, delays)))
+	}
+	if parts == nil {
 		return ""
 	}
-	var runs, slowRuns float64
-	var factors []float64
-	for _, p := range slow {
-		runs, slowRuns, factors = runs+float64(p.Runs), slowRuns+float64(p.Runs)*p.Slow.Share, append(factors, p.Slow.Factor)
+	return strings.Join(parts, "; ") + ", and count in the expected time"
+}
+
+// slowness gives slow runs as factors or as delays in seconds, whichever varies less from size to size.
+func slowness(factors, delays []float64) string {
+	span := func(values []float64, format func(float64) string) string {
+		least, most := format(rounded(slices.Min(values), 2)), format(rounded(slices.Max(values), 2))
+		return strings.Join(slices.Compact([]string{least, most}), " to ")
 	}
-	where, factor := "", units.Amount(rounded(slices.Min(factors), 2))
-	if len(slow) < len(m.Points) {
-		where = fmt.Sprintf(" at sizes %s..%s", units.Size(slow[0].Size), units.Size(slow[len(slow)-1].Size))
+	if slices.Max(delays)/slices.Min(delays) < (slices.Max(factors)-1)/(slices.Min(factors)-1) {
+		return span(delays, units.Seconds) + " longer"
 	}
-	if most := units.Amount(rounded(slices.Max(factors), 2)); most != factor {
-		factor += " to " + most
-	}
-	return fmt.Sprintf("%s of runs%s take %s times as long, and count in the expected time", units.Percent(slowRuns/runs), where, factor)
+	return span(factors, units.Amount) + " times as long"
 }

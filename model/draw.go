@@ -18,8 +18,12 @@ func (m *Model) Draw(size int64, normal, uniform float64) float64 {
 	}
 	k := m.at(size, m.alignmentFactor(size))
 	spread, seconds := math.Hypot(k.Doubt, k.Noise), k.Seconds/k.Slow.Lift()
-	if uniform < k.Slow.Share {
-		seconds, spread = seconds*k.Slow.Factor, k.slowSpread()
+	for _, mode := range k.Slow {
+		if uniform < mode.Share {
+			seconds, spread = seconds*mode.Factor, k.slowSpread(mode)
+			break
+		}
+		uniform -= mode.Share
 	}
 	return bounded(seconds * math.Exp(spread*normal-spread*spread/2))
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/secret"
 	"github.com/perfkit/perfkit/internal/store"
 	"github.com/perfkit/perfkit/internal/units"
 )
@@ -50,7 +51,7 @@ func Load(path string) (*Set, error) {
 	}
 	seen := map[[2]string]bool{}
 	for i, m := range set.Models {
-		if err := m.Validate(); err != nil {
+		if err := m.Restore(); err != nil {
 			return nil, input.At(path, 0, "model %d: %w", i+1, err)
 		}
 		name := [2]string{m.Function, m.Target}
@@ -62,8 +63,25 @@ func Load(path string) (*Set, error) {
 	return &set, nil
 }
 
-// Validate reports what would keep a decoded model from predicting.
-func (m *Model) Validate() error {
+// Restore checks a decoded model. One that was stored with only a count of failed runs gets a failure rate,
+// and one whose command was stored unmasked loses its secrets.
+func (m *Model) Restore() error {
+	if err := m.validate(); err != nil {
+		return err
+	}
+	m.Setup.Provenance.Command = secret.Mask(m.Setup.Provenance.Command)
+	if m.FlakyRuns > 0 && m.Failures == nil {
+		f := clean.Failures{Min: m.MinSize, Max: m.MaxSize, Calls: m.FlakyRuns + max(0, m.DroppedRuns), Failed: m.FlakyRuns}
+		for _, p := range m.Points {
+			f.Calls += p.Runs
+		}
+		m.Failures = []clean.Failures{f}
+	}
+	return nil
+}
+
+// validate reports what would keep a model from predicting.
+func (m *Model) validate() error {
 	switch {
 	case m == nil:
 		return errors.New("it is null")
@@ -71,6 +89,8 @@ func (m *Model) Validate() error {
 		return fmt.Errorf("%d..%d is not a range of sizes", m.MinSize, m.MaxSize)
 	case len(m.Table) == 0 && m.Family != NeverWorked:
 		return errors.New("it has no table")
+	case !(m.Spikes.Share >= 0 && m.Spikes.Share < 1 && m.Spikes.DelaySeconds >= 0):
+		return errors.New("its spikes need a share below 1 and a delay")
 	case m.Setup.Step < 0:
 		return errors.New("its step is negative")
 	case !rising(m.Table, func(k Knot) (int64, int64) { return k.Size, k.Size }):
@@ -79,6 +99,11 @@ func (m *Model) Validate() error {
 		return errors.New("the sizes of its points do not rise")
 	case !rising(m.Limits, func(l clean.Limit) (int64, int64) { return l.Min, l.Max }):
 		return errors.New("its limits are not separate, rising ranges of sizes")
+	case !rising(m.Failures, func(f clean.Failures) (int64, int64) { return f.Min, f.Max }),
+		slices.ContainsFunc(m.Failures, func(f clean.Failures) bool {
+			return f.TimedOut < 0 || f.TimedOut > f.Failed || f.Failed > f.Calls || f.TimeoutSeconds < 0
+		}):
+		return errors.New("its failures are not counts of calls over separate, rising ranges of sizes")
 	case slices.ContainsFunc(m.Alignments, func(a Alignment) bool { return !a.isValid() }):
 		return errors.New("an alignment needs a known kind, a unit above 1 and a modest strength")
 	}

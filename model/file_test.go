@@ -104,7 +104,7 @@ func FuzzDecodedModelsPredict(f *testing.F) {
 			return
 		}
 		for _, m := range set.Models {
-			if m.Validate() != nil {
+			if m.Restore() != nil {
 				continue
 			}
 			for _, p := range []Prediction{m.Predict(size), m.Envelope(size), m.Predict(m.Knots()[0])} {

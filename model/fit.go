@@ -2,6 +2,8 @@ package model
 
 import (
 	"cmp"
+	"fmt"
+	"math"
 	"runtime"
 	"slices"
 	"sync"
@@ -10,6 +12,7 @@ import (
 	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/internal/secret"
 )
 
 // Method is a way to clean and fit.
@@ -123,8 +126,16 @@ func cleaned(curve datasets.Curve, opts Options) *Model {
 	}
 	m := &Model{
 		Function: curve.Function, Target: curve.Target, Setup: curve.Setup, Family: NeverWorked,
-		MinSize: cmp.Or(c.MinSize, curve.Samples[0].Size), MaxSize: cmp.Or(c.MaxSize, curve.Samples[0].Size), Limits: c.Limits,
-		Noise: rounded(c.Noise, spreadDigits), Points: c.Points, DroppedRuns: len(c.Dropped), FlakyRuns: c.Flaky,
+		MinSize: cmp.Or(c.MinSize, curve.Samples[0].Size), MaxSize: cmp.Or(c.MaxSize, curve.Samples[0].Size), Limits: c.Limits, Failures: c.Failures,
+		Noise: rounded(c.Noise, spreadDigits), Points: c.Points, DroppedRuns: len(c.Dropped), Spikes: c.Spikes,
+	}
+	m.Setup.Provenance.Command = secret.Mask(m.Setup.Provenance.Command) // results from any release may be fitted
+	for _, f := range c.Failures {
+		m.FlakyRuns += f.Failed
+	}
+	if len(c.Cold) > 0 {
+		m.Warnings = append(m.Warnings, fmt.Sprintf("only warm-up runs were made at %s, so the interval there is wider: "+
+			"a larger budget would run them again", sizesText(c.Cold[0], c.Cold[len(c.Cold)-1])))
 	}
 	for i := range min(len(c.Dropped), MaxDropped) {
 		m.Dropped = append(m.Dropped, c.Dropped[i*max(len(c.Dropped), MaxDropped)/MaxDropped])
@@ -152,15 +163,21 @@ func fitFunction(models []*Model, opts Options) {
 // choose completes a model with a short formula for s if one predicts as well as f, and with f otherwise.
 func (m *Model) choose(s *series, f *flexible) {
 	c := f.tabulate()
-	if best, ok := s.shortFormula(c); ok {
+	if best, ok := s.shortFormula(c); ok && !f.scattered {
 		m.Family, m.Formula, c = best.family, best.text(), best.apply(s, c)
 	} else {
 		m.Family, m.Alignments = LogLog, f.alignments()
 		for _, cliff := range s.cliffs { // but not those that an alignment explains
-			if f.borrowed != nil || slices.ContainsFunc(f.cliffs, func(c Cliff) bool { return c.From < cliff.To && cliff.From < c.To }) {
+			if f.borrowed != nil && !f.scattered || slices.ContainsFunc(f.cliffs, func(c Cliff) bool { return c.From < cliff.To && cliff.From < c.To }) {
 				m.Cliffs = append(m.Cliffs, cliff)
 			}
 		}
+	}
+	if s.rate > 0 {
+		m.Family = Exponential
+	}
+	if f.scattered {
+		m.Scatter = rounded(math.Sqrt(f.found.texture.jitter), spreadDigits)
 	}
 	m.Saturation = s.saturation(c.smooth)
 	m.adopt(s, c)
@@ -169,18 +186,19 @@ func (m *Model) choose(s *series, f *flexible) {
 // adopt stores a fitted curve with its errors and description.
 func (m *Model) adopt(s *series, c curve) {
 	m.Table, m.Growth = c.table, s.growth(c.smooth, c.limit)
+	if m.Family == Exponential {
+		m.Growth = doubling(c.table, s.points[len(s.points)-1].Size)
+	}
 	for i, k := range m.Table {
 		m.Table[i] = k.rounded()
 	}
 	if len(m.Points) > 2 {
-		m.Error, _ = meanAndWorst(c.misses)
 		m.Quartiles = s.quartiles(c.misses)
-	} else {
-		m.Error = rounded(m.ExpectedError(), spreadDigits)
 	}
+	m.Error = rounded(m.meanError(), spreadDigits)
 	for i, p := range m.Points {
 		k := Knot{Seconds: p.Seconds, Noise: p.Noise, Slow: p.Slow}.rounded()
 		m.Points[i].Seconds, m.Points[i].Noise, m.Points[i].Slow = k.Seconds, k.Noise, k.Slow
 	}
-	m.Warnings = m.warnings()
+	m.Warnings = append(m.Warnings, m.warnings()...)
 }

@@ -14,8 +14,20 @@ type flexible struct {
 	found findings
 }
 
-// firstLook surveys a series by itself, under a few textures.
+// firstLook surveys a series by itself: as a power law, and as an exponential if it may be one.
 func firstLook(s *series) *flexible {
+	const margin = 2 // in log likelihood
+	look := coarseLook(s)
+	if rate := s.exponentialRate(); rate > 0 {
+		other := coarseLook(newSeries(s.points, s.setup, known{rate: rate}))
+		if other.found.evidence > look.found.evidence+margin {
+			return other
+		}
+	}
+	return look
+}
+
+func coarseLook(s *series) *flexible {
 	last := s.sites[len(s.sites)-1]
 	h := hypotheses{hingesOver(s.axis(last.size, last.x)), s.exponents(), s.possibleEffects()}
 	return &flexible{s, h, survey(s, h, s.coarseTextures())}
@@ -40,6 +52,9 @@ func (f *flexible) refine(advised hypotheses) *flexible {
 		s := f.without(f.alignment(at))
 		f.effects = s.possibleEffects()
 		f = f.resurvey(s, s.textures())
+	}
+	if f.isScattered() {
+		f = f.asScatter()
 	}
 	f.dropUnlikelyEffects()
 	return f
@@ -147,7 +162,7 @@ func (f *flexible) departures(sites []site) (estimates []estimate, trend []float
 	filter.prepare(f.found.texture)
 	estimates, odd := filter.smooth(values), false
 	for i, e := range estimates {
-		if inner := sites[i].x > 0 && sites[i].size < f.sites[len(f.sites)-1].size; inner && sites[i].measured && e.pull > oddDeviations*math.Sqrt(e.weight) {
+		if inner := sites[i].x > 0 && sites[i].size < f.sites[len(f.sites)-1].size; inner && !f.scattered && sites[i].measured && e.pull > oddDeviations*math.Sqrt(e.weight) {
 			sites[i].odd, odd = oddShare*square(e.missed()), true
 		}
 	}

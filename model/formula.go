@@ -56,7 +56,11 @@ func (s *series) shortFormula(flexible curve) (contender, bool) {
 	bar := max(exact, noise, min(rms(flexible.misses), loosest))
 	var best contender
 	bestScore := math.Inf(1)
-	for _, fit := range families {
+	candidates := families
+	if s.rate > 0 {
+		candidates = []family{exponentialFormulas}
+	}
+	for _, fit := range candidates {
 		for _, f := range fit(s, bar) {
 			if f.parameters >= max(2, len(s.sites)) {
 				continue
@@ -86,7 +90,7 @@ func (s *series) shortFormula(flexible curve) (contender, bool) {
 // One that fits closely needs no such support, and a constant makes no claim to have found the growth.
 func (c contender) extendsLike(flexible curve, s *series) bool {
 	const near, reach, agree = 0.01, 4, 0.15
-	if c.family == Constant || c.rms <= max(near, s.pointNoise()) {
+	if c.family == Constant || c.family == Exponential || c.rms <= max(near, s.pointNoise()) {
 		return true
 	}
 	size := min(reach*s.points[len(s.points)-1].Size, units.MaxSize)

@@ -10,6 +10,7 @@
 package model
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/perfkit/perfkit/clean"
@@ -35,6 +36,7 @@ const (
 	ConstantThroughput  Family = "constant throughput"
 	SaturatingLog       Family = "saturating log"
 	DecayingExponential Family = "decaying exponential"
+	Exponential         Family = "exponential"
 	LogLog              Family = "log-log curve"
 )
 
@@ -45,9 +47,10 @@ type Model struct {
 	Setup    datasets.Setup `json:"setup,omitzero"`
 
 	// MinSize and MaxSize bound the sizes that were measured, those in Limits included.
-	MinSize int64         `json:"min_size"`
-	MaxSize int64         `json:"max_size"`
-	Limits  []clean.Limit `json:"limits,omitempty"`
+	MinSize  int64            `json:"min_size"`
+	MaxSize  int64            `json:"max_size"`
+	Limits   []clean.Limit    `json:"limits,omitempty"`
+	Failures []clean.Failures `json:"failures,omitempty"` // at the sizes that work; see [Model.FailuresAt]
 
 	Family     Family      `json:"family"`
 	Formula    string      `json:"formula,omitempty"` // for people; empty for a log-log curve
@@ -55,16 +58,19 @@ type Model struct {
 	Saturation *Saturation `json:"saturation"`        // nil when throughput is still changing at the largest size
 	Cliffs     []Cliff     `json:"cliffs,omitempty"`
 
-	// Error is the cross-validated mean relative error: that of each point when it is left out.
+	// Error is the mean relative error to expect of a prediction, each doubling of the measured sizes counting alike.
 	Error     float64    `json:"error"`
 	Quartiles []Quartile `json:"error_by_quartile,omitempty"`
-	Noise     float64    `json:"noise"` // standard deviation of the log of one usual run; 0 with no repeats
-	Warnings  []string   `json:"warnings,omitempty"`
+	// Scatter is set where size does not explain time: the standard deviation of the log time of like-sized inputs.
+	Scatter  float64  `json:"scatter,omitempty"`
+	Noise    float64  `json:"noise"` // standard deviation of the log of one usual run; 0 with no repeats
+	Warnings []string `json:"warnings,omitempty"`
 
 	Points      Points       `json:"points"`
 	Dropped     []clean.Drop `json:"dropped,omitempty"` // at most MaxDropped of them, evenly chosen
 	DroppedRuns int          `json:"dropped_runs,omitempty"`
-	FlakyRuns   int          `json:"flaky_runs,omitempty"` // failed runs that condemn no size
+	Spikes      clean.Spikes `json:"spikes,omitzero"`
+	FlakyRuns   int          `json:"flaky_runs,omitempty"` // the failed runs that Failures counts
 
 	Table      []Knot      `json:"table"`
 	Alignments []Alignment `json:"alignments,omitempty"` // none when time is smooth in the size
@@ -92,6 +98,15 @@ type Quartile struct {
 	Max   int64   `json:"max"`
 	Mean  float64 `json:"mean"`
 	Worst float64 `json:"worst"`
+}
+
+// CheckFitted fails if no curve gave a model, and says why the first did not.
+func (s *Set) CheckFitted() error {
+	if slices.ContainsFunc(s.Models, func(m *Model) bool { return len(m.Points) > 0 }) {
+		return nil
+	}
+	m := s.Models[0]
+	return fmt.Errorf("nothing could be fitted: %s on %s: %s", m.Function, m.Target, m.reason(m.MinSize))
 }
 
 // Functions returns the functions' names, in order of first appearance.

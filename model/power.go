@@ -26,7 +26,7 @@ var commonWork = []datasets.Work{{}, {Log: true}, {Power: 2}, {Power: 3}}
 func powerFormulas(s *series, bar float64) []formula {
 	const promising = 2
 	if len(s.points) == 1 {
-		plain, _ := s.fitLaws(s.setup.Work)
+		plain, _ := s.fitPowerLaws(s.setup.Work)
 		return []formula{plain.formula(1)}
 	}
 	var formulas []formula
@@ -40,12 +40,12 @@ func powerFormulas(s *series, bar float64) []formula {
 		works = append([]datasets.Work{s.setup.Work}, works...)
 	}
 	for _, work := range works {
-		plain, withOverhead := s.fitLaws(work)
+		plain, withOverhead := s.fitPowerLaws(work)
 		offer(plain, 1)
 		offer(withOverhead, 2)
 	}
 	if power := s.regressedPower(); power > 0 {
-		plain, _ := s.fitLaws(datasets.Work{Power: power})
+		plain, _ := s.fitPowerLaws(datasets.Work{Power: power})
 		offer(plain, 2)
 	}
 	if free, ok := s.freeLaw(promising * bar); ok {
@@ -54,18 +54,24 @@ func powerFormulas(s *series, bar float64) []formula {
 	return formulas
 }
 
+func (s *series) fitPowerLaws(work datasets.Work) (plain, withOverhead law) {
+	plain, withOverhead = s.fitLaws(work.At)
+	plain.work, withOverhead.work = work, work
+	return plain, withOverhead
+}
+
 // fitLaws fits work by least squares on relative residuals, without an overhead and with one.
-func (s *series) fitLaws(work datasets.Work) (plain, withOverhead law) {
+func (s *series) fitLaws(work func(size float64) float64) (plain, withOverhead law) {
 	var u, v, uu, uv, vv float64 // sums over the columns 1/seconds and work/seconds, whose fit should be 1
 	for _, p := range s.points {
-		a, b := 1/p.Seconds, work.At(float64(p.Size))/p.Seconds
+		a, b := 1/p.Seconds, work(float64(p.Size))/p.Seconds
 		u, v, uu, uv, vv = u+a, v+b, uu+a*a, uv+a*b, vv+b*b
 	}
 	n := float64(len(s.points))
 	with := func(overhead, scale float64) law {
 		misfit := math.Sqrt(max(0, 1-(overhead*u+scale*v)/n))
 		unbiased := n / (overhead*u + scale*v) // relative least squares runs low by the variance
-		return law{overhead * unbiased, scale * unbiased, work, misfit}
+		return law{overhead: overhead * unbiased, scale: scale * unbiased, misfit: misfit}
 	}
 	determinant := uu*vv - uv*uv
 	return with(0, v/vv), with((u*vv-v*uv)/determinant, (v*uu-u*uv)/determinant)
@@ -94,7 +100,7 @@ func (s *series) regressedPower() float64 {
 func (s *series) freeLaw(bar float64) (law, bool) {
 	n := len(s.sites)
 	fit := func(power float64) law {
-		_, l := s.fitLaws(datasets.Work{Power: power})
+		_, l := s.fitPowerLaws(datasets.Work{Power: power})
 		return l
 	}
 	start := roundPower(s.slope(min(n-2, n*3/4), n-1))
@@ -112,16 +118,17 @@ func (l law) formula(parameters int) formula {
 		f.family = OverheadPowerLaw
 	}
 	f.seconds = func(size int64) float64 { return l.overhead + l.scale*l.work.At(float64(size)) }
-	f.text = func() string {
-		term := units.Seconds(l.scale)
-		if l.scale < 1e-12 {
-			term = number(l.scale) + " s"
-		}
-		term += " × " + strings.Replace(l.work.String(), "log", "log2", 1)
-		if l.overhead > 0 {
-			term = units.Seconds(l.overhead) + " + " + term
-		}
-		return "time = " + term
-	}
+	f.text = func() string { return lawText(l.overhead, l.scale, strings.Replace(l.work.String(), "log", "log2", 1)) }
 	return f
+}
+
+func lawText(overhead, scale float64, work string) string {
+	term := units.Seconds(scale)
+	if scale < 1e-12 {
+		term = number(scale) + " s"
+	}
+	if overhead > 0 {
+		term = units.Seconds(overhead) + " + " + term
+	}
+	return "time = " + term + " × " + work
 }

@@ -4,27 +4,15 @@ import (
 	"math"
 	"slices"
 	"sort"
-
-	"github.com/perfkit/perfkit/clean"
-	"github.com/perfkit/perfkit/internal/units"
 )
 
 // Prediction is the time of one run at one size.
 type Prediction struct {
 	Seconds      float64 // expected; positive and finite unless there is a Reason
 	Low, High    float64 // 90% of single runs lie between them
+	FailureRate  float64 // the share of calls that fail; the times are those of the others
 	Extrapolated bool    // the size is outside those measured
 	Reason       string  // why the function cannot run at this size; the times are then 0
-}
-
-// Knot is a row of a model's table. Between two knots the log of Seconds and
-// the other columns are straight lines in the log of the size.
-type Knot struct {
-	Size    int64
-	Seconds float64 // expected
-	Doubt   float64 // standard deviation of the log of Seconds: what more sizes and runs could remove
-	Noise   float64 // standard deviation of the log of one usual run
-	Slow    clean.SlowMode
 }
 
 // The interval's share of runs on each side, and the range that predictions are held to.
@@ -41,12 +29,36 @@ func (m *Model) Predict(size int64) Prediction { return m.predict(size, m.alignm
 // Envelope is [Model.Predict] for the worst aligned multiple of the step. It is smooth between
 // [Model.Knots] and never below Predict at such a size, so a promise made from it holds for
 // a whole range. For a model without Alignments the two are the same.
-func (m *Model) Envelope(size int64) Prediction {
+func (m *Model) Envelope(size int64) Prediction { return m.predict(size, m.worstAligned(size)) }
+
+// Bound returns the expected time that [Model.Envelope] gives, and the time that a share q
+// of finished runs stay below. Both are +Inf where the function cannot run.
+//
+// It is a tolerance bound, and can be a little above the quantile. The doubt that noisy runs leave is one error
+// for every call over a range of sizes, so it is added to the runs' spread and not averaged with it.
+func (m *Model) Bound(size int64, q float64) (expected, bound float64) {
+	if m.reason(size) != "" {
+		return math.Inf(1), math.Inf(1)
+	}
+	k := m.at(size, m.worstAligned(size))
+	var delay float64
+	if rest := q / (1 - m.Spikes.Share); rest < 1 { // the other runs must make up for the spikes
+		q = rest
+	} else {
+		delay = m.Spikes.DelaySeconds
+	}
+	const fewRuns = 4 // no size's mean rests on fewer, with its neighbours; any more doubt is the curve's own raggedness
+	shared, exact := min(k.Doubt, k.Noise/math.Sqrt(fewRuns)), k
+	exact.Doubt = 0
+	return k.Seconds, bounded(max(k.quantile(q), exact.quantile(q)*math.Exp(tailDeviations*shared)) + delay)
+}
+
+func (m *Model) worstAligned(size int64) float64 {
 	var worst float64
 	for _, a := range m.Alignments {
 		worst += a.worst(size, m.Setup.Step)
 	}
-	return m.predict(size, math.Exp(worst))
+	return math.Exp(worst)
 }
 
 // BestAligned returns the time of the best aligned sizes around a size over that of [Model.Envelope]: 1 without Alignments.
@@ -63,7 +75,8 @@ func (m *Model) predict(size int64, factor float64) Prediction {
 	p := Prediction{Extrapolated: size < m.MinSize || size > m.MaxSize, Reason: m.reason(size)}
 	if p.Reason == "" {
 		k := m.at(size, factor)
-		p.Seconds, p.Low, p.High = k.Seconds, min(k.quantile(tail, -tailDeviations), k.Seconds), max(k.quantile(1-tail, tailDeviations), k.Seconds)
+		p.Seconds, p.Low, p.High = k.Seconds, min(k.quantile(tail), k.Seconds), max(k.quantile(1-tail), k.Seconds)
+		p.FailureRate = m.FailuresAt(size).Rate()
 	}
 	return p
 }
@@ -74,9 +87,7 @@ func (m *Model) Quantile(size int64, q float64) float64 {
 	if m.reason(size) != "" {
 		return math.Inf(1)
 	}
-	const rarest = 1e-9
-	q = min(max(q, rarest), 1-rarest)
-	return m.at(size, m.alignmentFactor(size)).quantile(q, math.Sqrt2*math.Erfinv(2*q-1))
+	return m.at(size, m.alignmentFactor(size)).quantile(q)
 }
 
 // Doubt returns the model's own relative uncertainty about the expected time at a size,
@@ -88,25 +99,6 @@ func (m *Model) Doubt(size int64) float64 {
 	return m.at(size, 1).Doubt
 }
 
-// ExpectedError returns the mean relative error to expect of Seconds over the measured
-// range, each doubling of the size counting alike. Unlike Error it does not count the
-// noise of the points, nor the gap that leaving one out opens.
-func (m *Model) ExpectedError() float64 {
-	var sum, width float64
-	for i := 1; i < len(m.Table); i++ {
-		a, b := m.Table[i-1], m.Table[i]
-		if a.Size >= m.MinSize && b.Size <= m.MaxSize && m.reason(a.Size) == "" && m.reason(b.Size) == "" {
-			w := units.LogRatio(b.Size, a.Size)
-			sum, width = sum+w*(a.Doubt+b.Doubt)/2, width+w
-		}
-	}
-	const meanAbsoluteNormal = 0.8
-	if width == 0 {
-		return meanAbsoluteNormal * m.Doubt(m.MinSize)
-	}
-	return meanAbsoluteNormal * sum / width
-}
-
 // Knots returns rising sizes from MinSize to MaxSize. Between two neighbours
 // [Model.Envelope] is smooth. Both sides of each limit's edges are among them.
 func (m *Model) Knots() []int64 {
@@ -115,7 +107,10 @@ func (m *Model) Knots() []int64 {
 		sizes = append(sizes, k.Size)
 	}
 	for _, l := range m.Limits {
-		sizes = append(sizes, l.Min-1, l.Min, l.Max, l.Max+1)
+		sizes = append(sizes, l.Min-1, l.Min, l.FirstFailed, l.LastFailed, l.Max, l.Max+1)
+	}
+	for _, f := range m.Failures {
+		sizes = append(sizes, f.Min, f.Max)
 	}
 	for _, a := range m.Alignments {
 		if a.Kind == Tile {
@@ -128,10 +123,9 @@ func (m *Model) Knots() []int64 {
 }
 
 func (m *Model) reason(size int64) string {
-	i := sort.Search(len(m.Limits), func(i int) bool { return m.Limits[i].Max >= size })
-	switch {
-	case i < len(m.Limits) && m.Limits[i].Min <= size:
-		return m.Limits[i].String()
+	switch limit := m.limitAt(size); {
+	case limit != nil:
+		return limit.String()
 	case len(m.Table) == 0:
 		return "no run gave a time"
 	}
@@ -161,45 +155,6 @@ func (m *Model) at(size int64, factor float64) Knot {
 	k.Seconds = bounded(k.Seconds * factor)
 	return k
 }
-
-func between(a, b Knot, size int64) Knot {
-	t := units.LogRatio(size, a.Size) / units.LogRatio(b.Size, a.Size)
-	inside := min(max(t, 0), 1)
-	k := Knot{
-		Size:    size,
-		Seconds: a.Seconds * math.Exp(t*math.Log(b.Seconds/a.Seconds)),
-		Doubt:   max(lerp(a.Doubt, b.Doubt, t), lerp(a.Doubt, b.Doubt, inside)),
-		Noise:   lerp(a.Noise, b.Noise, inside),
-	}
-	k.Slow = slowBetween(a.Slow, b.Slow, inside)
-	return k
-}
-
-func slowBetween(a, b clean.SlowMode, t float64) clean.SlowMode {
-	share := lerp(a.Share, b.Share, t)
-	if share <= 0 {
-		return clean.SlowMode{}
-	}
-	return clean.SlowMode{Share: share, Factor: max(1, 1+(lerp(a.Lift(), b.Lift(), t)-1)/share), Spread: lerp(a.Spread, b.Spread, t)}
-}
-
-// quantile inverts the distribution of a run: log-normal, and a mixture of two where there is a slow mode.
-// z is the standard normal quantile of q.
-func (k Knot) quantile(q, z float64) float64 {
-	spread := max(math.Sqrt(square(k.Doubt)+square(k.Noise)), 1e-12)
-	log := z * spread
-	if slow := k.Slow; slow.Share > 0 {
-		shift, slowSpread := math.Log(slow.Factor)-square(slow.Spread)/2, max(spread, k.slowSpread())
-		below := func(z float64) float64 { return math.Erfc(-z/math.Sqrt2) / 2 }
-		other := shift + z*slowSpread
-		log = bisect(min(log, other), max(log, other), func(x float64) bool {
-			return lerp(below(x/spread), below((x-shift)/slowSpread), slow.Share) < q
-		})
-	}
-	return bounded(k.Seconds / k.Slow.Lift() * math.Exp(log-square(k.Noise)/2))
-}
-
-func (k Knot) slowSpread() float64 { return math.Hypot(k.Doubt, max(k.Noise, k.Slow.Spread)) }
 
 // bisect returns the point of [low, high] where before turns false.
 func bisect(low, high float64, before func(float64) bool) float64 {

@@ -44,8 +44,8 @@ func TestAnyCurveGivesOrderedFinitePredictionsThatSurviveSaving(t *testing.T) {
 			if err == nil {
 				err = json.Unmarshal(data, &loaded)
 			}
-			if err != nil || loaded.Validate() != nil || strings.Contains(string(data), "NaN") {
-				t.Fatalf("%v, %v in %+v", err, loaded.Validate(), m)
+			if err != nil || loaded.Restore() != nil || strings.Contains(string(data), "NaN") {
+				t.Fatalf("%v, %v in %+v", err, loaded.Restore(), m)
 			}
 			for _, size := range append(m.Knots(), 1, units.MaxSize, anySize.Draw(t, "asked")) {
 				p := m.Predict(size)

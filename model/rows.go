@@ -18,7 +18,7 @@ type Points []clean.Point
 
 type pointRow clean.Point
 
-// MarshalJSON writes each point as "size seconds runs noise [slow_share slow_factor slow_spread]".
+// MarshalJSON writes each point as a knot, with its runs in place of the doubt.
 func (p Points) MarshalJSON() ([]byte, error) {
 	rows := make([]pointRow, len(p))
 	for i := range p {
@@ -49,11 +49,13 @@ func (p *pointRow) UnmarshalText(text []byte) error {
 	return err
 }
 
-// MarshalText writes "size seconds doubt noise [slow_share slow_factor slow_spread]".
+// MarshalText writes "size seconds doubt noise", and "share factor spread" for each slow mode.
 func (k Knot) MarshalText() ([]byte, error) {
-	numbers := []float64{k.Seconds, k.Doubt, k.Noise, k.Slow.Share, k.Slow.Factor, k.Slow.Spread}
-	if k.Slow.Share == 0 {
-		numbers = numbers[:3]
+	numbers := append(make([]float64, 0, 9), k.Seconds, k.Doubt, k.Noise)
+	for i, mode := range k.Slow {
+		if mode.Share > 0 || i == 0 && k.Slow.Share() > 0 {
+			numbers = append(numbers, mode.Share, max(mode.Factor, 1), mode.Spread)
+		}
 	}
 	text := strconv.AppendInt(make([]byte, 0, 48), k.Size, 10)
 	for _, number := range numbers {
@@ -65,7 +67,7 @@ func (k Knot) MarshalText() ([]byte, error) {
 // UnmarshalText reads what MarshalText wrote.
 func (k *Knot) UnmarshalText(text []byte) error {
 	const largest = 1e100 // its square is finite
-	var numbers [7]float64
+	var numbers [10]float64
 	count := 0
 	for word := range strings.FieldsSeq(string(text)) {
 		number, err := strconv.ParseFloat(word, 64)
@@ -75,10 +77,14 @@ func (k *Knot) UnmarshalText(text []byte) error {
 		}
 		numbers[count], count = number, count+1
 	}
-	*k = Knot{int64(numbers[0]), numbers[1], numbers[2], numbers[3], clean.SlowMode{Share: numbers[4], Factor: numbers[5], Spread: numbers[6]}}
-	slowIsValid := count == 4 || count == 7 && k.Slow.Share <= 1 && k.Slow.Factor >= 1
-	if !slowIsValid || k.Seconds < shortestSeconds || float64(k.Size) != numbers[0] {
-		return fmt.Errorf("the row %.80q is not a size, a positive time and two or five more numbers", text)
+	*k = Knot{Size: int64(numbers[0]), Seconds: numbers[1], Doubt: numbers[2], Noise: numbers[3]}
+	valid := count >= 4 && count%3 == 1 && k.Seconds >= shortestSeconds && float64(k.Size) == numbers[0]
+	for i := 0; 4+3*i < count; i++ {
+		k.Slow[i] = clean.SlowMode{Share: numbers[4+3*i], Factor: numbers[5+3*i], Spread: numbers[6+3*i]}
+		valid = valid && k.Slow[i].Factor >= 1
+	}
+	if !valid || k.Slow.Share() > 1 {
+		return fmt.Errorf("the row %.80q is not a size, a positive time and two, five or eight more numbers", text)
 	}
 	return nil
 }

@@ -17,16 +17,18 @@ type series struct {
 	points []clean.Point
 	sites  []site // one a point
 	known
-	y       []float64 // log seconds
-	freedom int       // runs beyond the first of each size: what the noise is known from
-	scale   float64   // how far a point typically lies from the line through its neighbours
-	cliffs  []Cliff
+	y         []float64 // log seconds
+	freedom   int       // runs beyond the first of each size: what the noise is known from
+	scale     float64   // how far a point typically lies from the line through its neighbours
+	cliffs    []Cliff
+	scattered bool // size does not explain time
 }
 
 // known is what is taken out of a series' log times, because it is taken to hold.
 type known struct {
 	settled  []Alignment
 	borrowed *detail // from another target; nil for none
+	rate     float64 // of exponential growth, in log time for each unit of size; 0 for none
 }
 
 // The least relative noise and roughness believed of any measurement, and the least step in log size.
@@ -50,7 +52,7 @@ func newSeries(points []clean.Point, setup datasets.Setup, k known) *series {
 }
 
 func (s *series) without(a Alignment) *series {
-	return newSeries(s.points, s.setup, known{append(slices.Clone(s.settled), a), s.borrowed})
+	return newSeries(s.points, s.setup, known{append(slices.Clone(s.settled), a), s.borrowed, s.rate})
 }
 
 // pointNoise returns the typical standard error of a point's log.
@@ -67,12 +69,21 @@ func (s *series) x(size int64) float64 { return units.LogRatio(size, s.points[0]
 
 func (s *series) slope(a, b int) float64 { return (s.y[b] - s.y[a]) / (s.sites[b].x - s.sites[a].x) }
 
-// offLine returns how far each point lies from the line through its neighbours; 0 for the first and the last.
+// offLine returns how far each value lies above the line through its neighbours; 0 for the first and the last.
+func offLine(sites []site, y []float64) []float64 {
+	off := make([]float64, len(y))
+	for i := 1; i+1 < len(y); i++ {
+		t := (sites[i].x - sites[i-1].x) / (sites[i+1].x - sites[i-1].x)
+		off[i] = y[i] - lerp(y[i-1], y[i+1], t)
+	}
+	return off
+}
+
+// offLine returns how far each point lies from the line through its neighbours.
 func (s *series) offLine() []float64 {
-	off := make([]float64, len(s.y))
-	for i := 1; i+1 < len(s.y); i++ {
-		t := (s.sites[i].x - s.sites[i-1].x) / (s.sites[i+1].x - s.sites[i-1].x)
-		off[i] = math.Abs(s.y[i] - lerp(s.y[i-1], s.y[i+1], t))
+	off := offLine(s.sites, s.y)
+	for i := range off {
+		off[i] = math.Abs(off[i])
 	}
 	return off
 }

@@ -121,7 +121,7 @@ func (s *siblings) lend(own *flexible) *flexible {
 	if at < 0 || len(own.sites) < fewestSizes || len(s.lenders[at].sites) < len(own.sites) || !own.lacksSizesOf(s.lenders[at].series) {
 		return own
 	}
-	borrowing := newSeries(own.points, own.setup, known{borrowed: s.lenders[at].detail()})
+	borrowing := newSeries(own.points, own.setup, known{borrowed: s.lenders[at].detail(), rate: own.rate})
 	if look := own.resurvey(borrowing, borrowing.coarseTextures()); look.found.evidence > own.found.evidence+margin {
 		return look
 	}

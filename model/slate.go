@@ -73,7 +73,7 @@ func (m *Model) fitSlate(s *series, tolerance float64) {
 				worst = max(worst, q.Worst)
 			}
 		}
-		k.Doubt = math.Hypot(math.Log1p(worst)/tailDeviations, s.extrapolationDoubt(sites[i].x))
+		k.Doubt = math.Hypot(math.Log1p(worst)/tailDeviations, s.extrapolationDoubt(&sites[i]))
 		c.table = append(c.table, k)
 	})
 	c.table = following(c.table, f.seconds)

@@ -4,7 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/perfkit/perfkit/clean"
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/perfkit/perfkit/internal/units"
 )
 
@@ -31,7 +32,7 @@ func (s *series) tableSites() []site {
 	for i, from := range s.sites[:len(s.sites)-1] {
 		to := s.sites[i+1]
 		sites = append(sites, from)
-		shares := sharesOfGap(to.x - from.x)
+		shares := s.sharesOfGap(to.x - from.x)
 		for _, size := range s.borrowed.sizesBetween(from.size, to.size) {
 			shares = append(slices.Clip(shares), math.Log(size/float64(from.size))/(to.x-from.x))
 			slices.Sort(shares)
@@ -41,7 +42,11 @@ func (s *series) tableSites() []site {
 		}
 	}
 	sites = append(sites, last)
-	for _, factor := range beyond {
+	factors := beyond
+	if s.rate > 0 {
+		factors = s.exponentialFactors()
+	}
+	for _, factor := range factors {
 		add(float64(last.size)*factor, last.rough, math.MaxInt64)
 	}
 	s.forEach(sites[:len(sites)-1], func(i, from, to int) {
@@ -56,9 +61,12 @@ func (s *series) tableSites() []site {
 	return sites
 }
 
-func sharesOfGap(width float64) []float64 {
+func (s *series) sharesOfGap(width float64) []float64 {
 	const narrow, wide = 0.15, 1.5
 	switch {
+	case s.rate > 0:
+		steps := max(2, math.Ceil(width/exponentialGap))
+		return floats.Span(make([]float64, int(steps)), 0, 1-1/steps)
 	case width < narrow:
 		return inNarrowGap
 	case width < wide:
@@ -108,25 +116,29 @@ func (f *flexible) tabulate() curve {
 		if at.measured {
 			c.smooth, c.misses = append(c.smooth, y), append(c.misses, optimism*e.missed())
 			c.spread += 1 / e.weight / n
-			if own := (jitter + at.odd) * e.pull; f.freedom > 0 { // repeats show that what is particular to a size is real
+			switch own := (jitter + at.odd) * e.pull; {
+			case f.scattered: // another input of this size would differ
+			case f.freedom > 0: // repeats show that what is particular to a size is real
 				y, variance = y+own, at.noise*max(0, 1-at.noise*e.weight)/square(widen)
-			} else {
+			default:
 				y += own / 2 // it may as well be noise
 			}
 		} else {
 			variance += f.trendVariance(at, &f.sites[from], &f.sites[to])
 		}
 		c.table[i] = f.knot(at.size, from, to)
-		c.table[i].Seconds, c.table[i].Doubt = math.Exp(y), math.Hypot(widen*math.Sqrt(variance), f.extrapolationDoubt(at.x))
+		c.table[i].Seconds, c.table[i].Doubt = math.Exp(y), math.Hypot(widen*math.Sqrt(variance), f.extrapolationDoubt(at))
 	})
 	c.spread = math.Sqrt(c.spread)
 	return c
 }
 
 // extrapolationDoubt allows for a change of slope beyond the measured sizes, which no fit to them can see.
-func (s *series) extrapolationDoubt(x float64) float64 {
+func (s *series) extrapolationDoubt(at *site) float64 {
 	const slopeChange = 0.12
-	return slopeChange * max(0, -x, x-s.sites[len(s.sites)-1].x)
+	last := &s.sites[len(s.sites)-1]
+	// An exponential's rate is less in doubt than a power, for each factor of e in time.
+	return slopeChange * max(0, -at.x, at.x-last.x, s.rate*float64(at.size-last.size)/2)
 }
 
 // knot returns the noise and slow mode at a size that lies between two points.
@@ -174,6 +186,12 @@ func following(table []Knot, seconds func(size int64) float64) []Knot {
 const timeDigits, spreadDigits = 6, 3
 
 func (k Knot) rounded() Knot {
-	slow := clean.SlowMode{Share: rounded(k.Slow.Share, spreadDigits), Factor: rounded(k.Slow.Factor, spreadDigits+1), Spread: rounded(k.Slow.Spread, spreadDigits)}
-	return Knot{k.Size, bounded(rounded(bounded(k.Seconds), timeDigits)), rounded(k.Doubt, spreadDigits), rounded(k.Noise, spreadDigits), slow}
+	k.Seconds = bounded(rounded(bounded(k.Seconds), timeDigits))
+	k.Doubt, k.Noise = rounded(k.Doubt, spreadDigits), rounded(k.Noise, spreadDigits)
+	for i := range k.Slow {
+		mode := &k.Slow[i]
+		mode.Share, mode.Factor = rounded(mode.Share, spreadDigits+1), rounded(mode.Factor, spreadDigits+1)
+		mode.Spread = rounded(mode.Spread, spreadDigits)
+	}
+	return k
 }

@@ -63,14 +63,18 @@ const commonPowers = 5
 func (s *series) exponents() []belief {
 	const nearly, declaredWeight = 0.03, 20
 	beliefs := []belief{{0, 0, 0.3}, {1, nearly, 1}, {2, nearly, 0.8}, {3, nearly, 0.6}, {1.3, 1, 0.3}}
-	if work := s.setup.Work; work.Power != 0 || work.Log {
+	if work := s.setup.Work; s.rate == 0 && (work.Power != 0 || work.Log) {
 		beliefs = append(beliefs, belief{cmp.Or(work.Power, 1), nearly, declaredWeight})
 	}
 	return beliefs
 }
 
 // axis returns the coordinate in which the declared work is a power law: the log size, stretched for a factor log n.
+// For an exponential series it is the size itself.
 func (s *series) axis(size int64, x float64) float64 {
+	if s.rate > 0 {
+		return s.rate * float64(size-s.points[0].Size)
+	}
 	if work := s.setup.Work; work.Log {
 		return x + math.Log(max(1, math.Log2(float64(size)))/max(1, math.Log2(float64(s.points[0].Size))))/cmp.Or(work.Power, 1)
 	}

@@ -64,6 +64,11 @@ func (p *profiler) drive(ctx context.Context, t *targetRun, ran *atomic.Bool) (e
 	}()
 	// Choosing and recording happen within the turn, so that they disturb no other target's call.
 	for ctx.Err() == nil {
+		if p.mustRestart(t) {
+			if err := t.stop(); err != nil {
+				return err
+			}
+		}
 		size, ok := p.next(t)
 		if !ok {
 			t.done = t.Slurm != nil // a few more runs at a boundary are not worth a second wait in the queue
@@ -136,6 +141,12 @@ func (p *profiler) stage(ctx context.Context, t *targetRun, size int64) (harness
 func (t *targetRun) workedOnlyBelow(size int64) bool {
 	return !t.void && worked(t.curve.Curve) &&
 		!slices.ContainsFunc(t.curve.Samples, func(s datasets.Sample) bool { return !s.Status.Failed() && s.Size >= size })
+}
+
+func (p *profiler) mustRestart(t *targetRun) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.sampler.Restart(t.index)
 }
 
 func (p *profiler) next(t *targetRun) (size int64, ok bool) {

@@ -20,7 +20,7 @@ func (p *profiler) outcomes() (outcomes []Outcome) {
 		if t.Worker && t.Simulated == "" { // a simulator is slower than what it reports
 			warnings = append(warnings, describeHaste(t.curve.Samples)...)
 		}
-		outcomes = append(outcomes, Outcome{Curve: t.curve.Curve, Accuracy: p.sampler.Progress(t.index).Accuracy, Reused: t.reused, Warnings: warnings})
+		outcomes = append(outcomes, Outcome{Curve: t.curve.Curve, Reused: t.reused, Warnings: warnings})
 	}
 	return outcomes
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/harness"
+	"github.com/perfkit/perfkit/internal/secret"
 	"github.com/perfkit/perfkit/profile/internal/watch"
 	"github.com/perfkit/perfkit/profile/sampling"
 )
@@ -95,6 +96,9 @@ func (p *profiler) open(ctx context.Context) error {
 		}
 		t := &targetRun{Target: target, index: index, function: function, curve: p.results.curve(spec.Name, target.Name)}
 		t.fingerprint = []string{fingerprint, function.Fingerprint()}
+		if target.Warmup != nil { // runs that were marked as warm-up stay so
+			t.fingerprint[1] += fmt.Sprintf("+%d+%d", target.Warmup.Calls, int64(1e6*target.Warmup.Seconds))
+		}
 		p.targets = append(p.targets, t)
 		if err := p.judge(t); err != nil {
 			return err
@@ -107,11 +111,16 @@ func (p *profiler) newSampler() (err error) {
 	spec := p.spec
 	targets := make([]sampling.Target, len(spec.Targets))
 	for i, target := range spec.Targets {
-		targets[i] = sampling.Target{USDPerHour: target.USDPerHour, TimeoutSeconds: cmp.Or(target.Timeout, harness.DefaultTimeout).Seconds()}
+		targets[i] = sampling.Target{
+			USDPerHour: target.USDPerHour, TimeoutSeconds: cmp.Or(target.Timeout, harness.DefaultTimeout).Seconds(),
+			Warmup: target.Warmup, Resident: target.Worker,
+			Restartable: target.Slurm == nil, // a job would have to queue again
+		}
 	}
 	p.sampler, err = sampling.New(sampling.Options{
 		Sizes: spec.Sizes, Min: spec.MinSize, Max: spec.MaxSize, Step: spec.Step, Work: spec.Work,
-		ObjectiveSeconds: spec.ObjectiveSeconds, Accuracy: spec.Accuracy, BudgetSeconds: spec.BudgetSeconds,
+		ObjectiveSeconds: spec.ObjectiveSeconds, Percentile: spec.Percentile,
+		Accuracy: spec.Accuracy, BudgetSeconds: spec.BudgetSeconds,
 		Method: p.opts.Method, Seed: p.opts.Seed,
 	}, targets)
 	if err != nil {
@@ -199,11 +208,15 @@ func (p *profiler) record(t *targetRun, finished *run) error {
 
 // setup is the curve's metadata as the spec has it now: a price may have changed since it was measured.
 func (p *profiler) setup(t *targetRun, provenance datasets.Provenance) datasets.Setup {
-	provenance.Simulated = t.Simulated
-	return datasets.Setup{
-		Step: p.spec.Step, Work: p.spec.Work, ObjectiveSeconds: p.spec.ObjectiveSeconds,
-		USDPerHour: t.USDPerHour, ColdStartSeconds: t.curve.Setup.ColdStartSeconds, Provenance: provenance,
+	spec, was := p.spec, t.curve.Setup
+	provenance.Simulated, provenance.Invocation = t.Simulated, secret.Mask(p.opts.Invocation)
+	setup := datasets.Setup{
+		Step: spec.Step, Work: spec.Work, ObjectiveSeconds: spec.ObjectiveSeconds, Percentile: spec.Percentile,
+		USDPerHour: t.USDPerHour, ColdStartSeconds: was.ColdStartSeconds, StillWarmingUp: was.StillWarmingUp,
+		Provenance: provenance,
 	}
+	setup.MinSize, setup.MaxSize = p.sampler.Domain()
+	return setup
 }
 
 // settle marks a target's warm-up and stores why it stopped.
@@ -214,7 +227,8 @@ func (p *profiler) settle(t *targetRun) error {
 	setup := p.setup(t, t.curve.Setup.Provenance)
 	if len(t.curve.Samples) > t.reused || setup.Provenance.Stopped == "" {
 		t.curve.Samples = p.sampler.Samples(t.index)
-		setup.Provenance.Stopped = p.sampler.Progress(t.index).Stopped
+		progress := p.sampler.Progress(t.index)
+		setup.Provenance.Stopped, setup.StillWarmingUp = progress.Stopped, progress.Warming
 		setup.ColdStartSeconds = cmp.Or(setup.ColdStartSeconds, t.startup+firstCallExcess(t.curve.Samples))
 	}
 	if !p.isFinished(t) || len(t.curve.Samples) > t.reused {

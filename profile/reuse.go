@@ -77,10 +77,8 @@ func (p *profiler) takeUp(t *targetRun) {
 	if t.void {
 		return
 	}
-	for i, sample := range t.curve.Samples {
-		// The file has lost which calls were cold, but a stretch of warm-up starts with one.
-		cold := i == 0 || sample.Status == datasets.Warmup && t.curve.Samples[i-1].Status != datasets.Warmup
-		spent := 0.0
+	for _, sample := range t.curve.Samples {
+		cold, spent := false, 0.0 // the file has lost which calls followed a start, but it has their marks
 		if run := t.curve.journaled[startOf(sample)]; run != nil {
 			cold, spent = run.Cold, run.SpentSeconds
 		} else if sample.Detail != nil {
@@ -88,6 +86,7 @@ func (p *profiler) takeUp(t *targetRun) {
 		}
 		p.observe(t, sample, cold, spent)
 	}
+	p.sampler.Started(t.index)
 	t.reused, t.done = len(t.curve.Samples), p.isFinished(t)
 }
 

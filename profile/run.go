@@ -38,6 +38,8 @@ type Options struct {
 	Seed      uint64
 	Unrelated []string // more outputs: like Output, they are no part of a function or of its image
 	Watcher   Watcher
+	// Invocation is the command line that would measure on. It is stored with the runs, for advice.
+	Invocation string
 
 	// Open stands in for [harness.Open] when it is set.
 	Open func(context.Context, harness.Target) (Function, error)
@@ -81,9 +83,8 @@ type Status struct {
 // Outcome is a curve as a profile left it.
 type Outcome struct {
 	datasets.Curve
-	Accuracy float64 // the estimated mean relative error; 0 when not known
-	Reused   int     // how many of the samples were there before
-	Checked  string  // what was found unchanged since those, in words
+	Reused   int    // how many of the samples were there before
+	Checked  string // what was found unchanged since those, in words
 	Warnings []string
 }
 

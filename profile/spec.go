@@ -22,6 +22,7 @@ import (
 	"github.com/perfkit/perfkit/harness"
 	"github.com/perfkit/perfkit/internal/input"
 	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/profile/sampling"
 )
 
 // SpecFile is the name of the spec in a function's folder.
@@ -42,6 +43,7 @@ type Spec struct {
 	Work             datasets.Work
 
 	ObjectiveSeconds float64
+	Percentile       float64 // the share of calls, in percent, that the objective holds for; 0 for 95
 	BudgetSeconds    float64 // wall time for each target; 0 for the sampler's default
 	Accuracy         float64 // the mean relative error to stop at; 0 for the sampler's default
 
@@ -60,7 +62,8 @@ type Target struct {
 	harness.Target
 	Build      []string // runs once, after the spec's
 	USDPerHour *float64
-	Simulated  string // what stands in for the device; empty for real hardware
+	Warmup     *sampling.Warmup // nil to find it from the runs
+	Simulated  string           // what stands in for the device; empty for real hardware
 
 	line int
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/perfkit/perfkit/internal/input"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/internal/yamlfile"
+	"github.com/perfkit/perfkit/segment"
 )
 
 const maxTargets = 256
@@ -93,14 +94,15 @@ func (s *Spec) add(draft targetDraft) error {
 // keys are those that belong to the function as a whole.
 func (s *Spec) keys() yamlfile.Keys {
 	return yamlfile.Keys{
-		"name":      yamlfile.Scalar(&s.Name, text),
-		"step":      yamlfile.Scalar(&s.Step, units.ParseSize),
-		"objective": yamlfile.Scalar(&s.ObjectiveSeconds, units.ParsePositiveSeconds),
-		"budget":    yamlfile.Scalar(&s.BudgetSeconds, units.ParsePositiveSeconds),
-		"accuracy":  yamlfile.Scalar(&s.Accuracy, ParseAccuracy),
-		"build":     command(&s.Build),
-		"prepare":   command(&s.Prepare),
-		"work":      func(node *yaml.Node) error { return s.Work.UnmarshalText([]byte(node.Value)) },
+		"name":       yamlfile.Scalar(&s.Name, text),
+		"step":       yamlfile.Scalar(&s.Step, units.ParseSize),
+		"objective":  yamlfile.Scalar(&s.ObjectiveSeconds, units.ParsePositiveSeconds),
+		"percentile": yamlfile.Scalar(&s.Percentile, segment.ParsePercentile),
+		"budget":     yamlfile.Scalar(&s.BudgetSeconds, units.ParsePositiveSeconds),
+		"accuracy":   yamlfile.Scalar(&s.Accuracy, ParseAccuracy),
+		"build":      command(&s.Build),
+		"prepare":    command(&s.Prepare),
+		"work":       func(node *yaml.Node) error { return s.Work.UnmarshalText([]byte(node.Value)) },
 		"sizes": func(node *yaml.Node) error {
 			var words []string
 			if err := yamlfile.List(&words, text)(node); err != nil {

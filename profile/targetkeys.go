@@ -16,6 +16,7 @@ import (
 	"github.com/perfkit/perfkit/harness"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/internal/yamlfile"
+	"github.com/perfkit/perfkit/profile/sampling"
 )
 
 // targetDraft is one entry under `targets`, which `device_counts` turns into several targets.
@@ -32,6 +33,7 @@ func (t *targetDraft) keys() yamlfile.Keys {
 		"command":       command(&t.Command),
 		"worker":        yamlfile.Scalar(&t.Worker, truth),
 		"timeout":       yamlfile.Scalar(&t.Timeout, duration),
+		"warmup":        yamlfile.Scalar(&t.Warmup, sampling.ParseWarmup),
 		"before_each":   command(&t.BeforeEach),
 		"build":         command(&t.Build),
 		"env":           t.decodeEnv,

@@ -2,6 +2,7 @@ package segment
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -23,7 +24,7 @@ func (p *Plan) Save(path string) error { return store.WriteJSON(path, p) }
 // Load reads a plan that [Plan.Save] wrote. Segments, prices and minimum instances may have been
 // edited since: they are checked, and the request cost follows them.
 func Load(path string) (*Plan, error) {
-	data, err := input.ReadFile(path)
+	data, err := store.ReadDocument(path, "functions")
 	if err != nil {
 		return nil, err
 	}
@@ -83,6 +84,10 @@ func (f *Function) link() error {
 	if !(f.ObjectiveSeconds > 0) || f.Step < 1 || f.Step > units.MaxSize || len(f.Segments) == 0 {
 		return errors.New("it needs a positive objective_seconds and step, and a segment")
 	}
+	f.Percentile = cmp.Or(f.Percentile, DefaultPercentile)
+	if err := checkPercentile(f.Percentile); err != nil {
+		return err
+	}
 	seen := map[string]bool{}
 	for _, t := range f.Targets {
 		switch {
@@ -93,7 +98,7 @@ func (f *Function) link() error {
 		case t.MinInstances < 0 || t.MinInstances > MaxInstances:
 			return fmt.Errorf("target %q: min_instances must be from 0 to %d", t.Name, MaxInstances)
 		}
-		if err := t.Model.Validate(); err != nil {
+		if err := t.Model.Restore(); err != nil {
 			return fmt.Errorf("the model of %q: %w", t.Name, err)
 		}
 		seen[t.Name], t.Candidate = true, false
@@ -134,14 +139,14 @@ func (f *Function) linkSegment(i int) (err error) {
 // covers reports whether a target runs, in time or not, at every one of sizes.
 func (f *Function) covers(t *Target, sizes span) bool {
 	for _, size := range sizes.around(t.Model.Knots(), f.Step) {
-		if !usable(t.Model.Predict(size)) {
+		if !t.works(size) {
 			return false
 		}
 	}
 	return true
 }
 
-// MarshalJSON writes the target of an infeasible segment as null.
+// MarshalJSON writes the target of a segment that has none as null.
 func (s Segment) MarshalJSON() ([]byte, error) {
 	type fields Segment
 	out := struct {

@@ -22,11 +22,12 @@ const DefaultRequestShare = 0.01
 // MaxUSDPerHour bounds a price, so that no total overflows.
 const MaxUSDPerHour = 1e12
 
-// Options says what to plan. The zero value plans every function over all its measured sizes,
-// with the objective and the prices that it was profiled with.
+// Options says what to plan. The zero value plans every function over all the sizes that were
+// asked for, with the objective and the prices that it was profiled with.
 type Options struct {
 	Functions          []Requirement // the application's functions; nil means all
 	ObjectiveSeconds   float64       // replaces every function's own objective
+	Percentile         float64       // replaces every function's own; above 0 and below 100
 	Prices             *Prices       // replace the prices of the targets that they name
 	BillingStepSeconds float64       // for targets whose price states none
 	RequestShare       *float64      // nil means DefaultRequestShare
@@ -37,6 +38,7 @@ type Requirement struct {
 	Function         string
 	MinSize, MaxSize int64 // the domain
 	ObjectiveSeconds float64
+	Percentile       float64
 	// MinInstances is how many instances of a target to keep running if it is a candidate type.
 	// The key "" stands for all targets not named; without it they keep one.
 	MinInstances map[string]int
@@ -45,8 +47,8 @@ type Requirement struct {
 	line int
 }
 
-// Make plans the functions that the models describe. Sizes that no target can serve in time
-// are no error: they become segments without a target.
+// Make plans the functions that the models describe. Sizes that no target can serve in time,
+// or that were not measured, are no error: they become segments without a target.
 func Make(models []*model.Model, opts Options) (*Plan, error) {
 	requests, err := opts.resolve(models)
 	if err != nil {
@@ -80,7 +82,7 @@ type request struct {
 	domain span
 }
 
-func (r request) planner() planner { return newPlanner(r.Targets, r.Step, r.domain) }
+func (r request) planner() planner { return newPlanner(r.Function, r.domain) }
 
 func (r request) plan() {
 	c := r.planner().at(r.ObjectiveSeconds)
@@ -128,9 +130,15 @@ func (o Options) resolve(models []*model.Model) ([]request, error) {
 
 func (o Options) request(want Requirement, models []*model.Model) (r request, err error) {
 	r.Function = &Function{Name: want.Function, ObjectiveSeconds: cmp.Or(o.ObjectiveSeconds, want.ObjectiveSeconds)}
+	r.Percentile = cmp.Or(o.Percentile, want.Percentile)
 	for _, m := range models {
 		r.ObjectiveSeconds = cmp.Or(r.ObjectiveSeconds, m.Setup.ObjectiveSeconds)
+		r.Percentile = cmp.Or(r.Percentile, m.Setup.Percentile)
 		r.Targets = append(r.Targets, &Target{Name: m.Target, ColdStartSeconds: m.Setup.ColdStartSeconds, Model: m})
+	}
+	r.Percentile = cmp.Or(r.Percentile, DefaultPercentile)
+	if err := checkPercentile(r.Percentile); err != nil {
+		return r, input.Errorf("%w", err)
 	}
 	if err := o.price(r.Function); err != nil {
 		return r, err
@@ -204,7 +212,8 @@ func (want Requirement) domain(models []*model.Model) (step int64, domain span, 
 			return 0, span{}, input.Errorf("the targets' steps have no common multiple below the largest size")
 		}
 		step *= factor
-		domain = span{min(domain.min, m.MinSize), max(domain.max, m.MaxSize)}
+		lowest, highest := m.Domain()
+		domain = span{min(domain.min, lowest), max(domain.max, highest)}
 	}
 	lowest, highest := cmp.Or(want.MinSize, domain.min), cmp.Or(want.MaxSize, domain.max)
 	if domain = (span{roundUp(lowest, step), roundDown(highest, step)}); lowest < 1 || domain.min > domain.max {

@@ -14,7 +14,7 @@ import (
 //
 //	functions:
 //	  align: {sizes: 1k..1M, objective: 5s, min_instances: {cpu: 2}}
-//	  nbody: {objective: 250ms, min_instances: 0}
+//	  nbody: {objective: 250ms, percentile: 99, min_instances: 0}
 func ReadManifest(path string) (wanted []Requirement, err error) {
 	add := func(name, keys *yaml.Node) error {
 		wanted = append(wanted, Requirement{Function: name.Value, MinInstances: map[string]int{}, file: path, line: name.Line})
@@ -31,7 +31,8 @@ func ReadManifest(path string) (wanted []Requirement, err error) {
 
 func (want *Requirement) decode(keys *yaml.Node) error {
 	return yamlfile.Keys{
-		"objective": yamlfile.Scalar(&want.ObjectiveSeconds, units.ParsePositiveSeconds),
+		"objective":  yamlfile.Scalar(&want.ObjectiveSeconds, units.ParsePositiveSeconds),
+		"percentile": yamlfile.Scalar(&want.Percentile, ParsePercentile),
 		"sizes": yamlfile.Scalar(&want.MaxSize, func(text string) (highest int64, err error) {
 			want.MinSize, highest, err = units.ParseSizeRange(text)
 			return highest, err

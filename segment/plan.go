@@ -2,8 +2,9 @@
 // the cheapest target that meets the objective. It is the configuration stage of
 // "Scheduling Hardware-Accelerated Cloud Functions" (SLATE).
 //
-// A target qualifies at a size when its model's upper bound is within the
-// objective, and costs its price times the expected, billed seconds. [Make] finds
+// A target qualifies at a size when its upper bound, the time within which 95% of calls
+// or another percentile finish, is within the objective. A failed call is late. A target
+// costs its price times the expected, billed seconds, failed calls included. [Make] finds
 // where the winner changes by bisection, so boundaries are exact to the step
 // however large the domain is, and then merges segments that save less than the
 // models can tell apart.
@@ -36,6 +37,7 @@ type Plan struct {
 type Function struct {
 	Name             string  `json:"function"`
 	ObjectiveSeconds float64 `json:"objective_seconds"`
+	Percentile       float64 `json:"percentile"` // the share of calls, in percent, that the objective holds for
 	Step             int64   `json:"step"`
 	Priced           bool    `json:"priced"` // false: no target has a price, and the fastest wins
 	// Segments ascend and leave out no multiple of Step between the first and the last.
@@ -48,13 +50,15 @@ type Function struct {
 type Segment struct {
 	Min    int64  `json:"min"`
 	Max    int64  `json:"max"`    // included
-	Target string `json:"target"` // empty, and null in JSON, if infeasible
+	Target string `json:"target"` // empty, and null in JSON, if infeasible or unmeasured
+	// Unmeasured is set if no target is known to meet the objective, but one that lacks measurements here might.
+	Unmeasured bool `json:"unmeasured,omitempty"`
 	// Seconds, High and USD are the expected time, its upper bound and the execution cost at Max,
 	// or at the worst aligned size near it if alignment matters.
 	Seconds float64 `json:"seconds,omitempty"`
 	High    float64 `json:"high,omitempty"`
 	USD     float64 `json:"usd,omitempty"`
-	Reason  string  `json:"reason,omitempty"` // why it is infeasible
+	Reason  string  `json:"reason,omitempty"` // why it has no target
 	Best    *Offer  `json:"best,omitempty"`   // nil if it is feasible, or no target runs here
 
 	target *Target
@@ -86,6 +90,17 @@ func (t *Target) Cost(seconds float64) float64 {
 	return Billed(seconds, t.BillingStepSeconds) * t.USDPerHour / units.SecondsPerHour
 }
 
+// ExpectedCost returns the cost of one answer at a size, given the time of a call that finishes: that
+// call, and its share of those that fail. A call that times out costs its wait, and any other a whole call.
+func (t *Target) ExpectedCost(size int64, seconds float64) float64 {
+	f := t.Model.FailuresAt(size)
+	if f.Failed == 0 {
+		return t.Cost(seconds)
+	}
+	all := float64(f.Calls-f.TimedOut)*t.Cost(seconds) + float64(f.TimedOut)*t.Cost(f.TimeoutSeconds)
+	return all / float64(max(1, f.Calls-f.Failed))
+}
+
 // Billed rounds a time up to whole billing steps. A step of 0 bills the exact time.
 func Billed(seconds, step float64) float64 {
 	if step == 0 {
@@ -95,7 +110,7 @@ func Billed(seconds, step float64) float64 {
 	return math.Ceil(seconds/step*(1-roundoff)) * step
 }
 
-// Route returns the target for a size, or nil if the size is outside the plan or infeasible.
+// Route returns the target for a size, or nil if the size is outside the plan, infeasible or unmeasured.
 // A size between two multiples of the step goes where the larger one goes. It does not allocate.
 func (f *Function) Route(size int64) *Target {
 	if segment := f.Segment(size); segment != nil {
@@ -129,7 +144,12 @@ func (f *Function) Domain() (lowest, highest int64) {
 // RoundUp returns the multiple of the step that stands for a size in the plan.
 func (f *Function) RoundUp(size int64) int64 { return roundUp(size, f.Step) }
 
-func usable(p model.Prediction) bool { return p.Reason == "" && !p.Extrapolated }
+func (t *Target) works(size int64) bool { return t.Model.Evidence(size) == model.Works }
+
+// Serves reports whether any size has a target.
+func (f *Function) Serves() bool {
+	return slices.ContainsFunc(f.Segments, func(s Segment) bool { return s.Target != "" })
+}
 
 // Feasible reports whether every size has a target.
 func (f *Function) Feasible() bool {

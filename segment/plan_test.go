@@ -231,9 +231,9 @@ func TestAgainstBruteForce(t *testing.T) {
 		for size, highest := f.Domain(); size <= highest; size += step {
 			cheapest, ours := math.Inf(1), math.Inf(1)
 			for _, target := range f.Targets {
-				if p := target.Model.Predict(size); usable(p) && p.High <= objective {
-					if cheapest = min(cheapest, target.Cost(p.Seconds)); target == f.Route(size) {
-						ours = target.Cost(p.Seconds)
+				if seconds, high := target.Model.Bound(size, 0.95); target.works(size) && high <= objective {
+					if cheapest = min(cheapest, target.Cost(seconds)); target == f.Route(size) {
+						ours = target.Cost(seconds)
 					}
 				}
 			}

@@ -3,7 +3,6 @@ package segment
 import (
 	"math"
 	"slices"
-	"strings"
 )
 
 // planner cuts one function's domain.
@@ -12,25 +11,30 @@ type planner struct {
 	step      int64
 	domain    span
 	objective float64
+	onTime    float64 // the share of calls that must meet it
 	// probes has sizes between which a target's upper bound neither turns nor crosses the objective.
 	probes map[*Target][]int64
-	known  map[*Target]map[int64]times
+	known  map[*Target]map[int64]bounds
 }
 
 // choice is the outcome at one size.
 type choice struct {
-	target *Target // nil if infeasible
-	runs   bool    // some target runs here, in time or not
+	target *Target
+	why    shortfall // only with no target
 }
 
 type piece = run[choice]
 
 // newPlanner returns a planner that accepts any time, for [planner.at] to narrow.
-func newPlanner(targets []*Target, step int64, domain span) planner {
-	p := planner{targets, step, domain, math.MaxFloat64, map[*Target][]int64{}, map[*Target]map[int64]times{}}
+func newPlanner(f *Function, domain span) planner {
+	targets, step := f.Targets, f.Step
+	p := planner{
+		targets: targets, step: step, domain: domain, objective: math.MaxFloat64, onTime: f.Percentile / 100,
+		probes: map[*Target][]int64{}, known: map[*Target]map[int64]bounds{},
+	}
 	for _, t := range targets {
 		probes := domain.probes(t.Model.Knots(), step)
-		p.known[t] = make(map[int64]times, 2*len(probes))
+		p.known[t] = make(map[int64]bounds, 2*len(probes))
 		turns := turningPoints(probes, step, func(size int64) float64 { return p.bound(t, size).High })
 		p.probes[t] = domain.tidy(append(probes, turns...))
 	}
@@ -38,7 +42,8 @@ func newPlanner(targets []*Target, step int64, domain span) planner {
 }
 
 func (p planner) at(objective float64) planner {
-	narrowed := planner{p.targets, p.step, p.domain, objective, map[*Target][]int64{}, p.known}
+	narrowed := p
+	narrowed.objective, narrowed.probes = objective, map[*Target][]int64{}
 	for t, probes := range p.probes {
 		var edges []int64
 		for _, r := range runs(probes, p.step, func(size int64) bool { return p.bound(t, size).High <= objective }) {
@@ -60,31 +65,12 @@ func (p planner) probesOf(sizes span, targets ...*Target) []int64 {
 	return sizes.tidy(probes)
 }
 
-// times is what planning relies on at a size. Both are infinite where the target cannot run.
-type times struct{ Seconds, High float64 }
-
-// bound returns the times of the worst aligned sizes, so that a promise holds for a whole range.
-// It remembers them: the same probes come up again and again, and an upper bound is slow to compute.
-func (p planner) bound(t *Target, size int64) times {
-	at, ok := p.known[t][size]
-	if !ok {
-		at = times{math.Inf(1), math.Inf(1)}
-		if prediction := t.Model.Envelope(size); usable(prediction) {
-			at = times{prediction.Seconds, prediction.High}
-		}
-		p.known[t][size] = at
-	}
-	return at
-}
-
 // ranking scores a qualifying target: the lowest wins, and the second number breaks a tie.
-type ranking func(*Target, times) [2]float64
+type ranking func(bounds) [2]float64
 
-func byCost(t *Target, p times) [2]float64 {
-	return [2]float64{t.Cost(p.Seconds), p.Seconds}
-}
+func byCost(b bounds) [2]float64 { return [2]float64{b.USD, b.Seconds} }
 
-func byUpperBound(_ *Target, p times) [2]float64 { return [2]float64{p.High} }
+func byUpperBound(b bounds) [2]float64 { return [2]float64{b.High} }
 
 // divide gives each size to the best qualifying target. Targets challenge the holders of the
 // pieces one at a time, so the work grows with their number and not with its square.
@@ -104,33 +90,21 @@ func (p planner) divide(sizes span, targets []*Target, rank ranking) []piece {
 
 func (p planner) duel(held choice, challenger *Target, size int64, rank ranking) choice {
 	theirs := p.bound(challenger, size)
-	if theirs.High > p.objective {
-		return choice{held.target, held.runs || !math.IsInf(theirs.High, 1)}
-	}
-	if held.target != nil {
-		if a, b := rank(held.target, p.bound(held.target, size)), rank(challenger, theirs); slices.Compare(a[:], b[:]) <= 0 {
+	switch {
+	case theirs.High > p.objective && held.target == nil:
+		return choice{why: max(held.why, theirs.shortfall(p.objective))}
+	case theirs.High > p.objective:
+		return held
+	case held.target != nil:
+		if a, b := rank(p.bound(held.target, size)), rank(theirs); slices.Compare(a[:], b[:]) <= 0 {
 			return held
 		}
 	}
-	return choice{challenger, true}
+	return choice{target: challenger}
 }
 
 func (p planner) pieces() []piece {
 	return p.withoutIslands(p.withoutSlivers(p.divide(p.domain, p.targets, byCost)))
-}
-
-func (p planner) segment(of piece) Segment {
-	s := Segment{Min: of.min, Max: of.max}
-	switch t := of.label.target; {
-	case t != nil:
-		at := p.bound(t, of.max)
-		s.Target, s.Seconds, s.High, s.USD = t.Name, at.Seconds, at.High, t.Cost(at.Seconds)
-	case of.label.runs:
-		s.Reason, s.Best = "no target meets the objective", p.slowest(of.span, byUpperBound)
-	default:
-		s.Reason = p.whyNoneRuns(of.min)
-	}
-	return s
 }
 
 // slowest divides sizes with no regard to the objective, and returns the highest upper bound
@@ -150,17 +124,4 @@ func (p planner) slowest(sizes span, rank ranking) *Offer {
 		}
 	}
 	return worst
-}
-
-func (p planner) whyNoneRuns(size int64) string {
-	var failures []string
-	for _, t := range p.targets {
-		if reason := t.Model.Predict(size).Reason; reason != "" {
-			failures = append(failures, t.Name+": "+reason)
-		}
-	}
-	if len(failures) == 0 {
-		return "no target was measured"
-	}
-	return "no target runs (" + strings.Join(failures, "; ") + ")"
 }

@@ -17,6 +17,7 @@ func (p *Plan) Singles() []string {
 
 // Single returns the paper's homogeneous group: a plan that sends every feasible size to one
 // target wherever that runs, in time or not. A function without the target keeps its segments.
+// If a function has no feasible size, the target takes all that it can run, to show how far it falls short.
 // The result is for comparison, and has no summaries.
 func (p *Plan) Single(target string) *Plan {
 	single := &Plan{Version: p.Version, RequestShare: p.RequestShare}
@@ -34,9 +35,10 @@ func (p *Plan) Single(target string) *Plan {
 func (f *Function) only(t Target) *Function {
 	t.Candidate, t.MinInstances = true, f.singleInstances()
 	only := &Function{Name: f.Name, ObjectiveSeconds: f.ObjectiveSeconds, Step: f.Step, Priced: f.Priced, Targets: []*Target{&t}}
-	knots := t.Model.Knots()
+	only.Percentile = f.Percentile
+	knots, hopeless := t.Model.Knots(), !f.Serves()
 	for _, s := range f.Segments {
-		serves := func(size int64) bool { return s.Target != "" && usable(t.Model.Predict(size)) }
+		serves := func(size int64) bool { return (s.Target != "" || hopeless) && t.works(size) }
 		for _, r := range runs(span{s.Min, s.Max}.around(knots, f.Step), f.Step, serves) {
 			part := Segment{Min: r.min, Max: r.max}
 			if r.label {

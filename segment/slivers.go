@@ -18,7 +18,7 @@ type merger struct {
 // withoutIslands gives up narrow pieces that only just meet the objective between two that miss it.
 // A ragged upper bound that runs along the objective would make dozens of them.
 func (p planner) withoutIslands(all []piece) []piece {
-	late, pieces := choice{runs: true}, slices.Clone(all)
+	late, pieces := choice{why: tooSlow}, slices.Clone(all)
 	for i := 1; i+1 < len(pieces); i++ {
 		if pieces[i-1].label == late && pieces[i+1].label == late && p.isMarginal(pieces[i]) {
 			pieces[i].label = late
@@ -72,7 +72,7 @@ func targetAt(pieces []piece, i int) *Target {
 
 // merge tries to give sizes to the target before them, to the one after them, or a part to each.
 func (p planner) merge(sizes span, before, after *Target, cheapest []piece) merger {
-	ways := [][]piece{{{sizes, choice{before, true}}}, {{sizes, choice{after, true}}}}
+	ways := [][]piece{{{sizes, choice{target: before}}}, {{sizes, choice{target: after}}}}
 	if before != nil && after != nil && before != after {
 		shared := p.divide(sizes, []*Target{before, after}, byCost)
 		if len(shared) == 2 && shared[0].label.target == before && shared[1].label.target == after {
@@ -107,7 +107,7 @@ func (p planner) extraCost(of piece, cheapest []piece) float64 {
 		for _, size := range p.probesOf(span{max(of.min, ideal.min), min(of.max, ideal.max)}, t, rival) {
 			ours, theirs := p.bound(t, size).Seconds, p.bound(rival, size).Seconds
 			if t.USDPerHour > 0 { // otherwise both are free, and time decides
-				ours, theirs = t.Cost(ours), rival.Cost(theirs)
+				ours, theirs = p.bound(t, size).USD, p.bound(rival, size).USD
 			}
 			if ours/theirs-1 > max(t.modelError(size, narrow), rival.modelError(size, narrow)) {
 				return math.Inf(1)

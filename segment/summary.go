@@ -108,8 +108,8 @@ func (p planner) means(pieces []piece, only *Target) (seconds, usd float64) {
 		points := math.Ceil(octaves * pointsPerOctave)
 		for i := 0.5; i < points; i++ {
 			size := min(roundDown(int64(float64(part.min)*math.Exp2(octaves*i/points)), p.step), part.max)
-			at := p.bound(t, size).Seconds
-			seconds, usd = seconds+at*octaves/points, usd+t.Cost(at)*octaves/points
+			at := p.bound(t, size)
+			seconds, usd = seconds+at.Seconds*octaves/points, usd+at.USD*octaves/points
 		}
 		total += octaves
 	}

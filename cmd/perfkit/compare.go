@@ -20,7 +20,7 @@ func compareCommand() *cli.Command {
 		ArgsUsage: "OLD NEW",
 		Description: `OLD and NEW are measurements that import reads, models files, or folders made by run.
 They need not have the same sizes. Exits 3 if some sizes are slower by more than the
-threshold, or now fail.
+threshold, or fail more often. The verdict names whatever is missing on the new side.
 
     perfkit compare main.parquet branch.parquet
     perfkit compare old.txt new.txt --threshold 10% --markdown > comment.md`,
@@ -28,6 +28,7 @@ threshold, or now fail.
 			&cli.StringFlag{Name: "threshold", Value: units.Percent(compare.DefaultThreshold), Usage: "report changes of more than `SHARE`"},
 			&cli.BoolFlag{Name: "markdown", Usage: "print Markdown, as for a pull request", DisableDefaultText: true},
 			&cli.StringFlag{Name: "objective", Usage: "compare the plans for the objective `TIME` (default: the spec's)"},
+			percentileFlag(),
 			&cli.StringFlag{Name: "prices", Usage: "make both plans with the prices in `FILE`", TakesFile: true},
 		}, importFlags()...),
 		Action: runCompare,

@@ -23,11 +23,13 @@ type planComparison struct {
 
 // planMove is a range of sizes that the two plans give to different targets.
 type planMove struct {
-	Min   int64   `json:"min"`
-	Max   int64   `json:"max"`
-	Old   *string `json:"old"` // null if infeasible
-	New   *string `json:"new"`
-	Noise bool    `json:"noise"` // no change that compare found, nor one of price or objective, explains it
+	Min           int64   `json:"min"`
+	Max           int64   `json:"max"`
+	Old           *string `json:"old"` // null if infeasible or unmeasured
+	New           *string `json:"new"`
+	OldUnmeasured bool    `json:"old_unmeasured,omitempty"`
+	NewUnmeasured bool    `json:"new_unmeasured,omitempty"`
+	Noise         bool    `json:"noise"` // no change that compare found, nor one of price or objective, explains it
 }
 
 // comparePlans plans each function that has an objective on both sides.
@@ -36,8 +38,11 @@ func comparePlans(c *cli.Context, before, after []*model.Model, result *compare.
 	if opts.ObjectiveSeconds, err = parsed(c, "objective", units.ParsePositiveSeconds); err != nil {
 		return nil, err
 	}
+	if opts.Percentile, err = parsed(c, "percentile", segment.ParsePercentile); err != nil {
+		return nil, err
+	}
 	if path := c.String("prices"); path != "" {
-		if opts.Prices, err = segment.ReadPrices(path); err != nil {
+		if opts.Prices, err = segment.ReadPricesWith(path, guideOf(c)); err != nil {
 			return nil, err
 		}
 	}
@@ -90,7 +95,9 @@ func movesBetween(before, after *segment.Function, curves []compare.Curve) planC
 			if move.Min > move.Max || a.Target == b.Target {
 				continue
 			}
-			move.Noise = before.ObjectiveSeconds == after.ObjectiveSeconds && !slices.ContainsFunc(curves, func(curve compare.Curve) bool {
+			move.OldUnmeasured, move.NewUnmeasured = a.Unmeasured, b.Unmeasured
+			same := before.ObjectiveSeconds == after.ObjectiveSeconds && before.Percentile == after.Percentile
+			move.Noise = same && !a.Unmeasured && !b.Unmeasured && !slices.ContainsFunc(curves, func(curve compare.Curve) bool {
 				return (curve.Target == a.Target || curve.Target == b.Target) && explains(curve, before, after, move)
 			})
 			plan.Moves, plan.Changed = append(plan.Moves, move), plan.Changed || !move.Noise

@@ -7,9 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/internal/terminal"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model/compare"
+	"github.com/perfkit/perfkit/segment"
 )
 
 // mostComparedRows keeps a comparison readable, and within what a pull request's comment may hold.
@@ -24,7 +26,7 @@ type page interface {
 }
 
 func (r comparison) print(p page) error {
-	p.verdict(r.verdict())
+	p.verdict(r.verdict() + r.missing(p))
 	rows := r.rows(p)
 	header := []string{"function", "target", "sizes", "result", "time", "95% interval", "confidence"}
 	if err := p.table(slices.Insert(rows[:min(len(rows), mostComparedRows):min(len(rows), mostComparedRows)], 0, header)); err != nil {
@@ -35,7 +37,7 @@ func (r comparison) print(p page) error {
 	}
 	for _, curve := range r.Curves {
 		for _, change := range curve.Changes {
-			if change.Kind == compare.NowFails {
+			if change.Kind.IsRegression() && change.Reason != "" {
 				p.line(fmt.Sprintf("%s on %s %s.", p.name(curve.Function), p.name(curve.Target), change.Reason))
 			}
 		}
@@ -64,13 +66,37 @@ func (r comparison) verdict() string {
 	switch {
 	case worse > 0:
 		return fmt.Sprintf("Regression past %s in %d %s.", threshold, worse, of)
+	case r.Incomplete:
+		return fmt.Sprintf("Incomplete: no regression past %s in what both sides measured.", threshold)
 	case better > 0:
 		return fmt.Sprintf("No regression past %s found; %d %s improved.", threshold, better, of)
 	}
 	return fmt.Sprintf("No change past %s found.", threshold)
 }
 
-// rows puts regressions first, then improvements, then the curves with neither.
+// missing names what the old side has and the new side lacks, as a sentence to follow the verdict.
+func (r comparison) missing(p page) string {
+	var parts []string
+	for _, curve := range r.Curves {
+		var sizes []string
+		for _, of := range curve.Missing {
+			sizes = append(sizes, sizeSpan(of.Min, of.Max))
+		}
+		name := p.name(curve.Function) + " on " + p.name(curve.Target)
+		if curve.Overall != nil {
+			name += " at " + eet.Few(sizes)
+		}
+		if sizes != nil {
+			parts = append(parts, name)
+		}
+	}
+	if parts == nil {
+		return ""
+	}
+	return " Missing on the new side, and not compared: " + eet.Few(parts) + "."
+}
+
+// rows puts regressions first, then improvements and missing sizes, then the curves with neither.
 func (r comparison) rows(p page) [][]string {
 	var worse, better, others [][]string
 	for _, curve := range r.Curves {
@@ -91,6 +117,11 @@ func (r comparison) rows(p page) [][]string {
 				better = append(better, cells)
 			}
 		}
+		for _, of := range curve.Missing {
+			if curve.Overall != nil {
+				better = append(better, row(sizeSpan(of.Min, of.Max), "not compared"))
+			}
+		}
 		switch overall := curve.Overall; {
 		case len(curve.Changes) > 0:
 		case overall == nil:
@@ -106,9 +137,9 @@ func (r comparison) rows(p page) [][]string {
 
 func (r comparison) printPlans(p page) error {
 	rows := [][]string{{"function", "sizes", "old plan", "new plan"}}
-	target := func(name *string) string {
+	target := func(name *string, unmeasured bool) string {
 		if name == nil {
-			return "infeasible"
+			return segment.Segment{Unmeasured: unmeasured}.Label()
 		}
 		return p.name(*name)
 	}
@@ -118,7 +149,8 @@ func (r comparison) printPlans(p page) error {
 			if move.Noise {
 				within = ", but for shifts that no change past the threshold explains"
 			} else {
-				rows = append(rows, []string{p.name(plan.Function), sizeSpan(move.Min, move.Max), target(move.Old), target(move.New)})
+				rows = append(rows, []string{p.name(plan.Function), sizeSpan(move.Min, move.Max),
+					target(move.Old, move.OldUnmeasured), target(move.New, move.NewUnmeasured)})
 			}
 		}
 	}

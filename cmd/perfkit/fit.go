@@ -2,7 +2,6 @@ package main
 
 import (
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -44,15 +43,16 @@ func runFit(c *cli.Context) error {
 		return err
 	}
 	paths, output := arguments(c, resultsFile), c.String("output")
-	if slices.ContainsFunc(paths, func(path string) bool { return isSameFile(path, output) }) {
-		return input.At(output, 0, "-o would replace these measurements with their models: name another file")
-	}
 	curves, err := readCurves(c, paths)
 	if err != nil {
 		return err
 	}
 	set, err := model.Fit(curves, opts)
 	if err != nil {
+		return err
+	}
+	if err := set.CheckFitted(); err != nil {
+		warnOfModels(c, set)
 		return err
 	}
 	if err := set.Save(output); err != nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -47,6 +48,10 @@ func printModel(w io.Writer, m *model.Model) {
 		line("error", errorText(m))
 		line("slow runs", m.SlowText())
 	}
+	line("failures", m.FailureText())
+	if lowest, highest := m.Domain(); lowest < m.MinSize || highest > m.MaxSize {
+		line("unmeasured", "the rest of "+sizeSpan(lowest, highest)+", which was asked for")
+	}
 	line("dropped", droppedText(m))
 	for _, limit := range m.Limits {
 		line("limit", limit.String())
@@ -68,14 +73,12 @@ func saturationText(m *model.Model) string {
 }
 
 func errorText(m *model.Model) string {
-	if len(m.Quartiles) == 0 {
-		return "too few sizes to cross-validate"
+	text := units.Percent(m.Error) + " on average"
+	if len(m.Quartiles) > 1 {
+		worst := slices.MaxFunc(m.Quartiles, func(a, b model.Quartile) int { return cmp.Compare(a.Mean, b.Mean) })
+		text += ", and highest at " + sizeSpan(worst.Min, worst.Max)
 	}
-	var worst []string
-	for _, q := range m.Quartiles {
-		worst = append(worst, units.Percent(q.Worst))
-	}
-	return fmt.Sprintf("%s cross-validated; worst by size quartile %s", units.Percent(m.Error), strings.Join(worst, ", "))
+	return text
 }
 
 func droppedText(m *model.Model) string {
@@ -86,9 +89,6 @@ func droppedText(m *model.Model) string {
 	}
 	if m.DroppedRuns > mostListed {
 		parts = append(parts, counted(m.DroppedRuns-mostListed, "more run"))
-	}
-	if m.FlakyRuns > 0 {
-		parts = append(parts, counted(m.FlakyRuns, "failed run")+" taken for chance")
 	}
 	if parts == nil {
 		return "nothing"
@@ -104,7 +104,7 @@ func printModelTable(w io.Writer, set *model.Set) error {
 		if m.Saturation != nil {
 			size, throughput = units.Size(m.Saturation.Size), units.Amount(m.Saturation.Throughput)+"/s"
 		}
-		if len(m.Quartiles) > 0 {
+		if len(m.Points) > 0 {
 			errorCell = units.Percent(m.Error)
 		}
 		t.Add(m.Function, m.Target, string(m.Family), size, throughput, errorCell, strconv.Itoa(m.DroppedRuns))
@@ -116,8 +116,8 @@ func printModelTable(w io.Writer, set *model.Set) error {
 	if len(set.Models) > mostListed {
 		summary = fmt.Sprintf("The first %d of %s", mostListed, summary)
 	}
-	if limited := len(slices.DeleteFunc(slices.Clone(set.Models), func(m *model.Model) bool { return len(m.Limits) == 0 })); limited > 0 {
-		summary += fmt.Sprintf(", %d with sizes that fail", limited)
+	if limited := len(slices.DeleteFunc(slices.Clone(set.Models), func(m *model.Model) bool { return m.Limits == nil && m.Failures == nil })); limited > 0 {
+		summary += fmt.Sprintf(", %d with calls that fail", limited)
 	}
 	say(w, "%s. --details gives each one's formula, growth, cliffs, limits and dropped runs.", summary)
 	return nil

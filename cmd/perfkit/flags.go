@@ -24,6 +24,10 @@ func outputFileFlag(fallback string) cli.Flag {
 	return &cli.StringFlag{Name: "output", Aliases: []string{"o"}, Value: fallback, Usage: "write to `FILE`", TakesFile: true}
 }
 
+func percentileFlag() cli.Flag {
+	return &cli.StringFlag{Name: "percentile", Usage: "the objective holds for `P` percent of calls (default: 95)"}
+}
+
 func seedFlag() cli.Flag {
 	return &cli.Uint64Flag{Name: "seed", Value: 1, Usage: "seed `N` for all that is random"}
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"io"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -42,6 +43,7 @@ type prediction struct {
 	Seconds      *float64 `json:"seconds"`
 	Low          *float64 `json:"low"`
 	High         *float64 `json:"high"`
+	FailureRate  *float64 `json:"failure_rate"` // 1 where no call finishes; nil where that is not known
 	Extrapolated bool     `json:"extrapolated"`
 	Reason       string   `json:"reason,omitempty"`
 }
@@ -128,6 +130,9 @@ func (p *predictor) ask(function, target string, size int64) (err error) {
 					units.Size(size), sizeSpan(m.MinSize, m.MaxSize), m.Function, m.Target)
 			}
 			row.Seconds, row.Low, row.High = &answer.Seconds, &answer.Low, &answer.High
+			row.FailureRate = &answer.FailureRate
+		} else if m.Evidence(size) == model.Fails {
+			row.FailureRate = new(1.0)
 		}
 		p.Predictions = append(p.Predictions, row)
 	}
@@ -140,8 +145,11 @@ func (p *predictor) print(w io.Writer) error {
 		cells := []string{row.Function, row.Target, units.Size(row.Size), "-", "-", "-", row.Reason}
 		if row.Seconds != nil {
 			cells[3], cells[4], cells[5] = units.Seconds(*row.Seconds), units.Seconds(*row.Low), units.Seconds(*row.High)
+			if *row.FailureRate > 0 {
+				cells[6] = units.Percent(*row.FailureRate) + " of calls fail"
+			}
 			if row.Extrapolated {
-				cells[6] = "extrapolated"
+				cells[6] = strings.TrimSuffix("extrapolated, "+cells[6], ", ")
 			}
 		}
 		t.Add(cells...)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"os/signal"
@@ -13,6 +14,7 @@ import (
 	"github.com/perfkit/perfkit/datasets/formats"
 	"github.com/perfkit/perfkit/internal/input"
 	"github.com/perfkit/perfkit/internal/store"
+	"github.com/perfkit/perfkit/model"
 	"github.com/perfkit/perfkit/profile"
 	"github.com/perfkit/perfkit/profile/sampling"
 )
@@ -52,7 +54,11 @@ func runProfile(c *cli.Context) error {
 	if lost := formats.LostInCSV(curvesOf(outcomes)); formats.IsCSV(path) && lost != "" {
 		warn(c, "%s", lost)
 	}
-	summary := summarizeProfile(path, outcomes)
+	models, err := model.Fit(curvesOf(outcomes), model.Options{Method: model.Method(c.String("method"))})
+	if err != nil {
+		return fmt.Errorf("the runs are in %s, but cannot be analysed: %w", path, err)
+	}
+	summary := summarizeProfile(path, outcomes, models)
 	defer wrote(c, path, "perfkit fit "+shellWord(path))
 	return printResult(c, summary, func(w io.Writer) error { return printProfile(w, summary) })
 }
@@ -84,7 +90,7 @@ func measure(c *cli.Context, specs []*profile.Spec, opts profile.Options) (outco
 	defer stop()
 	context.AfterFunc(ctx, stop)
 	watcher := newProgress(c)
-	opts.Seed, opts.Watcher = c.Uint64("seed"), watcher
+	opts.Seed, opts.Watcher, opts.Invocation = c.Uint64("seed"), watcher, invocation(c)
 	outcomes, err = profile.Run(ctx, specs, opts)
 	watcher.erase()
 	if err != nil {

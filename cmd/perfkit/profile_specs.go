@@ -13,6 +13,8 @@ import (
 	"github.com/perfkit/perfkit/internal/input"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/profile"
+	"github.com/perfkit/perfkit/profile/sampling"
+	"github.com/perfkit/perfkit/segment"
 )
 
 // measuringFlags are shared by profile and run. Each overrides the spec's key of the same name.
@@ -22,12 +24,14 @@ func measuringFlags() []cli.Flag {
 		&cli.StringFlag{Name: "step", Usage: "sizes are multiples of `N`"},
 		&cli.StringFlag{Name: "work", Usage: "the `WORK` at size n: n, n^P or 'n log n'"},
 		&cli.StringFlag{Name: "objective", Usage: "the longest `TIME` that a call may take"},
+		percentileFlag(),
 		&cli.StringFlag{Name: "name", Usage: "call the function `NAME`"},
 		&cli.BoolFlag{Name: "worker", Usage: "the function stays up and speaks the line protocol", DisableDefaultText: true},
 		&cli.StringFlag{Name: "image", Usage: "run in a container of `IMAGE`"},
 		&cli.StringFlag{Name: "prepare", Usage: "run `COMMAND` once a size, untimed, to fill {dir}"},
 		&cli.StringSliceFlag{Name: "target", Usage: "measure only the target `NAME` (may be repeated), or name a command's target"},
 		&cli.StringFlag{Name: "timeout", Usage: "give up on a run after `TIME` (default: 60s)"},
+		&cli.StringFlag{Name: "warmup", Usage: "warm up for a count of `CALLS`, or a time (default: until steady)"},
 		&cli.StringFlag{Name: "budget", Usage: "spend at most `TIME` on a target (default: 10min)"},
 		&cli.StringFlag{Name: "accuracy", Usage: "stop at this mean relative `ERROR` (default: 3%)"},
 		&cli.StringFlag{Name: "method", Value: "auto", Usage: "`METHOD` auto, or slate for the paper's"},
@@ -95,16 +99,19 @@ func applyFlags(c *cli.Context, spec *profile.Spec) error {
 	_, sizesErr := parsed(c, "sizes", func(text string) (bool, error) { return true, spec.SetSizes(text) })
 	_, workErr := parsed(c, "work", func(text string) (bool, error) { return true, spec.Work.UnmarshalText([]byte(text)) })
 	timeout, timeoutErr := parsed(c, "timeout", units.ParsePositiveSeconds)
+	warmup, warmupErr := parsed(c, "warmup", sampling.ParseWarmup)
 	for i := range spec.Targets {
 		target := &spec.Targets[i]
+		target.Warmup = cmp.Or(warmup, target.Warmup)
 		target.Timeout = cmp.Or(units.Duration(timeout), target.Timeout)
 		if c.IsSet("worker") {
 			target.Worker = c.Bool("worker")
 		}
 	}
-	return errors.Join(sizesErr, workErr, timeoutErr,
+	return errors.Join(sizesErr, workErr, timeoutErr, warmupErr,
 		override(c, "step", &spec.Step, units.ParseSize),
 		override(c, "objective", &spec.ObjectiveSeconds, units.ParsePositiveSeconds),
+		override(c, "percentile", &spec.Percentile, segment.ParsePercentile),
 		override(c, "budget", &spec.BudgetSeconds, units.ParsePositiveSeconds),
 		override(c, "accuracy", &spec.Accuracy, profile.ParseAccuracy),
 		override(c, "prepare", &spec.Prepare, harness.SplitCommand))

@@ -29,7 +29,7 @@ func runCommand() *cli.Command {
 		Description: `Takes what profile takes, and leaves results.parquet, models.json, plan.json (given an
 objective), eet.csv and report.html in a folder. Earlier runs are reused if no file of the
 function has changed; otherwise it is measured anew, and they move to earlier-runs in that folder.
-Exits 3 if some sizes are infeasible; all is still written.
+Exits 3 if some sizes are infeasible or unmeasured; all is still written.
 
     perfkit run examples/quickstart
     perfkit run examples/nbody examples/align -o studies --objective 100ms`,
@@ -70,7 +70,7 @@ func runAll(c *cli.Context) error {
 	if err := analysis.save(c, dir); err != nil {
 		return err
 	}
-	summary := summarizeProfile(files[0], outcomes)
+	summary := summarizeProfile(files[0], outcomes, analysis.models)
 	result := runResult{Files: slices.DeleteFunc(files, func(path string) bool { return !isFile(path) }), Curves: summary.Curves, Plan: analysis.plan}
 	m := analysis.matrix
 	if result.HEET, err = scoreSystem(eet.System{Matrix: m, Fleet: m.OneOfEach(), Mix: m.DefaultMix()}, defaultBag, nil); err != nil {

@@ -20,16 +20,17 @@ func segmentCommand() *cli.Command {
 		ArgsUsage: "[MODELS]",
 		Description: `Cuts each function's sizes into segments and gives each the cheapest target whose
 upper bound meets the objective. The objective and the prices default to the spec's.
-Exits 3 if some sizes are infeasible; the plan is still written.
+Exits 3 if some sizes are infeasible or unmeasured; the plan is still written.
 
     perfkit segment models.json --objective 250ms --prices prices.csv
     perfkit segment --manifest application.yaml
     perfkit segment --sweep`,
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "objective", Usage: "the longest `TIME` that a call may take, such as 250ms"},
+			percentileFlag(),
 			&cli.StringFlag{Name: "prices", Usage: "read machine and usd_per_hour from `FILE`", TakesFile: true},
 			&cli.StringSliceFlag{Name: "function", Usage: "plan only the function `NAME`; may be repeated"},
-			&cli.StringFlag{Name: "sizes", Usage: "plan the sizes `MIN..MAX` (default: all that were measured)"},
+			&cli.StringFlag{Name: "sizes", Usage: "plan the sizes `MIN..MAX` (default: all that were asked for)"},
 			&cli.StringFlag{Name: "manifest", Usage: "read sizes, objectives and minimum instances from `FILE`", TakesFile: true},
 			&cli.StringFlag{Name: "billing-step", Usage: "bill each call in whole steps of `TIME`"},
 			&cli.StringFlag{Name: "request-share", Value: units.Percent(segment.DefaultRequestShare), Usage: "request cost as `SHARE` of 1 s of minimum group"},
@@ -88,6 +89,9 @@ func runSegment(c *cli.Context) error {
 
 func segmentOptions(c *cli.Context, set *model.Set) (opts segment.Options, err error) {
 	if opts.ObjectiveSeconds, err = parsed(c, "objective", units.ParsePositiveSeconds); err != nil {
+		return opts, err
+	}
+	if opts.Percentile, err = parsed(c, "percentile", segment.ParsePercentile); err != nil {
 		return opts, err
 	}
 	if opts.BillingStepSeconds, err = parsed(c, "billing-step", units.ParseSeconds); err != nil {

@@ -41,16 +41,17 @@ func printFunctions(w io.Writer, plan *segment.Plan) error {
 }
 
 func printSegments(w io.Writer, f *segment.Function) error {
-	say(w, "%s within %s (figures are at each segment's largest size)", f.Name, units.Seconds(f.ObjectiveSeconds))
+	say(w, "%s within %s for %g%% of calls (figures are at each segment's largest size)",
+		f.Name, units.Seconds(f.ObjectiveSeconds), f.Percentile)
 	header := []string{"from", "to", "target", "expected", "upper bound"}
 	if f.Priced {
 		header = append(header, "cost a million")
 	}
 	segments := terminal.NewTable(header...)
 	for _, s := range f.Segments {
-		row := []string{units.Size(s.Min), units.Size(s.Max), "infeasible"}
+		row := []string{units.Size(s.Min), units.Size(s.Max), s.Label()}
 		if s.Target != "" {
-			row = append(row[:2], s.Target, units.Seconds(s.Seconds), units.Seconds(s.High), perMillion(s.USD))[:len(header)]
+			row = append(row, units.Seconds(s.Seconds), units.Seconds(s.High), perMillion(s.USD))[:len(header)]
 		}
 		segments.Add(row...)
 	}
@@ -63,9 +64,14 @@ func printInfeasible(w io.Writer, f *segment.Function) {
 		if best := s.Best; best != nil {
 			say(w, "At %s %s. The best on offer at %s, the hardest size, is %s: %s expected, up to %s.",
 				sizes, s.Reason, units.Size(best.Size), best.Target, units.Seconds(best.Seconds), units.Seconds(best.High))
+		} else if s.Unmeasured {
+			say(w, "Sizes %s are unmeasured: %s.", sizes, s.Reason)
 		} else if s.Target == "" {
 			say(w, "At %s %s.", sizes, s.Reason)
 		}
+	}
+	if command := f.MeasureOn(); command != "" {
+		fmt.Fprintln(w, "To measure them:", terminal.Printable(command)) // unwrapped, to be pasted
 	}
 }
 

@@ -46,7 +46,7 @@ func simulatePlan(c *cli.Context, path string, plan *segment.Plan) error {
 		return err
 	}
 	if ours := groups[0]; ours.Unplanned > 0 {
-		warn(c, "%d of %d requests have a size that is outside the plan or infeasible; no group serves them", ours.Unplanned, ours.Requests)
+		warn(c, "%d of %d requests have a size that has no target in the plan", ours.Unplanned, ours.Requests)
 	}
 	document := struct {
 		Groups []simulation.GroupResult `json:"groups"`
@@ -61,7 +61,7 @@ func simulatePlan(c *cli.Context, path string, plan *segment.Plan) error {
 // requestsOf returns the workload that the flags ask for, and a few words about it.
 func requestsOf(c *cli.Context, plan *segment.Plan) (simulation.Workload, string, error) {
 	if path := c.String("trace"); path != "" {
-		return simulation.Trace{Path: path}.Requests(plan, c.String("function")), "from " + path, nil
+		return simulation.Trace{Path: path, Guide: guideOf(c)}.Requests(plan, c.String("function")), "from " + path, nil
 	}
 	traffic := simulation.Traffic{Pattern: simulation.Pattern(c.String("traffic")), Function: c.String("function")}
 	var err error

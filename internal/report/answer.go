@@ -42,9 +42,13 @@ func (f *function) targetOf(s segment.Segment) *target {
 }
 
 func (f *function) advice() string {
-	var used, uses, infeasible []string
+	var used, uses, infeasible, unmeasured []string
 	for _, s := range f.plan.Segments {
 		t := f.targetOf(s)
+		if s.Unmeasured {
+			unmeasured = append(unmeasured, sizeRange(s.Min, s.Max))
+			continue
+		}
 		if t == nil {
 			infeasible = append(infeasible, sizeRange(s.Min, s.Max))
 			continue
@@ -62,6 +66,9 @@ func (f *function) advice() string {
 	case len(uses) > 0:
 		advice = "Use " + list(uses) + ". "
 	}
+	if len(unmeasured) > 0 {
+		advice += fmt.Sprintf("Sizes %s are unmeasured. ", list(unmeasured))
+	}
 	switch {
 	case len(infeasible) > 0 && f.hasObjective():
 		advice += fmt.Sprintf("No target meets %s for sizes %s.", units.Seconds(f.plan.ObjectiveSeconds), list(infeasible))
@@ -74,7 +81,7 @@ func (f *function) advice() string {
 func (f *function) facts() (facts []fact) {
 	summary := f.plan.Summary
 	if f.hasObjective() {
-		facts = append(facts, fact{units.Seconds(f.plan.ObjectiveSeconds), "objective"})
+		facts = append(facts, fact{units.Seconds(f.plan.ObjectiveSeconds), fmt.Sprintf("objective, for %g%% of calls", f.plan.Percentile)})
 	}
 	if summary.FeasibleShare == 0 {
 		return facts
@@ -98,7 +105,7 @@ func (f *function) labelOf(name string) string {
 	if c := f.byTarget[name]; c != nil {
 		return c.Label()
 	}
-	return cmp.Or(name, "infeasible")
+	return name
 }
 
 // chosen returns the curves of the targets that the plan uses.
@@ -118,9 +125,14 @@ func (f *function) remarks() (remarks []string) {
 		if best := s.Best; best != nil {
 			remarks = append(remarks, fmt.Sprintf("The best on offer at %s, the hardest size of %s, is %s: %s expected, up to %s.",
 				exactly(best.Size), sizeRange(s.Min, s.Max), f.labelOf(best.Target), units.Seconds(best.Seconds), units.Seconds(best.High)))
+		} else if s.Unmeasured {
+			remarks = append(remarks, fmt.Sprintf("Sizes %s are unmeasured: %s.", sizeRange(s.Min, s.Max), s.Reason))
 		} else if s.Target == "" && s.Reason != "" {
 			remarks = append(remarks, fmt.Sprintf("At %s %s.", sizeRange(s.Min, s.Max), s.Reason))
 		}
+	}
+	if command := f.plan.MeasureOn(); command != "" {
+		remarks = append(remarks, "To measure them: "+command)
 	}
 	lowest, highest := f.plan.Domain()
 	for _, t := range f.plan.Targets {
@@ -177,7 +189,7 @@ func (f *function) strip() []piece {
 	}
 	pieces := make([]piece, len(f.plan.Segments))
 	for i, s := range f.plan.Segments {
-		p := piece{Target: f.targetOf(s), Share: width(s.Min, s.Max) / width(f.plan.Domain()), Label: f.labelOf(s.Target), Sizes: sizeRange(s.Min, s.Max)}
+		p := piece{Target: f.targetOf(s), Share: width(s.Min, s.Max) / width(f.plan.Domain()), Label: f.labelOf(s.Label()), Sizes: sizeRange(s.Min, s.Max)}
 		room := p.Share
 		if i == len(pieces)-1 && room >= roomForASize {
 			p.To, room = exactly(s.Max), room-roomForASize
@@ -198,7 +210,7 @@ func (f *function) segmentTable() *table {
 			cost = units.Dollars(million * s.USD)
 		}
 		rows = append(rows, row{f.targetOf(s), []cell{
-			{"Target", f.labelOf(s.Target), targetName},
+			{"Target", f.labelOf(s.Label()), targetName},
 			{"From", exactly(s.Min), number},
 			{"To", exactly(s.Max), number},
 			{"Expected at the largest", unlessZero(s.Seconds, units.Seconds), number},

@@ -132,7 +132,7 @@ func (s sheet) drawPlan(c *chart) {
 	for _, part := range s.plan.Segments {
 		band := figure.Box{
 			Left: float64(part.Min), Right: float64(min(part.Max+s.plan.Step, highest)), Top: top, Backdrop: true,
-			Color: figure.Fade(infeasibleColor, 0.25), Label: "infeasible", LabelAtFoot: true,
+			Color: figure.Fade(infeasibleColor, 0.25), Label: part.Label(), LabelAtFoot: true,
 		}
 		var series figure.Series
 		if t := s.targetOf(part); t != nil {

@@ -89,13 +89,16 @@ func wantInOrder(t *testing.T, page string, patterns ...string) {
 
 func TestThePageTellsTheWholeStoryInOrder(t *testing.T) {
 	r, page := render(t, eventful())
+	if strings.Contains(page, "cannot allocate 9 GB") {
+		t.Error("the function's output is in the page")
+	}
 	wantInOrder(t, page,
 		"card is simulated:</b> a formula",
 		// The costs meet where 0.1 × (10 µs + n µs) = 2 ms + 0.02 n µs, at n = 25,000.
-		`Use cpu for sizes 64 to 2[3-6]\S+ and card \(simulated\) for sizes 2[3-6]\S+ to 1Mi. No target meets 100 ms for sizes 1,048,577 to 2Mi`,
+		`Use cpu for sizes 64 to 2[3-6]\S+ and card \(simulated\) for sizes 2[3-6]\S+ to 1Mi. Sizes 1,048,577 to 2Mi are unmeasured`,
 		"less</dd>", "blur: time of a call", `card \(simulated\)</text>`, "64 Ki</text>", "cpu runs out of memory from 2Mi", "objective 100 ms",
 		"left out: warm-up", `500 ms\\tdropped: spike`,
-		"blur: throughput", "blur: cost of a call", "blur: cost against the cheapest", "blur: error by quartile", "cannot allocate 9 GB",
+		"blur: throughput", "blur: cost of a call", "blur: cost against the cheapest", "blur: error by quartile", "ran out of memory at size 2Mi",
 		// Mean times of 3 s and 6 s make half a task a second, on two machines.
 		"HEET</dt><dd>4 s<", "S-HEET</dt><dd>2 s<", "Expected execution time",
 		// A cpu does a task in 6 s for $0.10 an hour.

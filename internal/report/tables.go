@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/secret"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
 )
@@ -38,30 +39,28 @@ func (f *function) Models() *table {
 	return newTable(rows)
 }
 
-// remark is a line about one target, with what its process said, if anything.
+// remark is a line about one target.
 type remark struct {
-	Target      *target
-	Text, Quote string
+	Target *target
+	Text   string
 }
 
 // Remarks lists failures, cliffs, dropped runs, alignment, slow runs and the models' warnings.
 func (f *function) Remarks() (remarks []remark) {
 	for _, c := range f.curves {
-		add := func(text, quote string) { remarks = append(remarks, remark{c.target, text, quote}) }
+		add := func(text string) { remarks = append(remarks, remark{c.target, text}) }
 		for _, l := range evenly(c.model.Limits, crowd) {
-			add(l.String(), l.Cause)
+			add(l.String())
 		}
-		if c.model.FlakyRuns > 0 {
-			add("failed "+count(c.model.FlakyRuns, "time")+" at sizes that are not ruled out", "")
-		}
+		add(c.model.FailureText())
 		for _, cliff := range evenly(c.model.Cliffs, crowd) {
-			add(cliff.String(), "")
+			add(cliff.String())
 		}
 		if c.model.DroppedRuns > 0 {
-			add(dropped(c.model), "")
+			add(dropped(c.model))
 		}
 		for _, text := range append([]string{c.model.AlignmentText(), c.model.SlowText()}, c.model.Warnings...) {
-			add(text, "")
+			add(text)
 		}
 	}
 	return slices.DeleteFunc(remarks, func(r remark) bool { return r.Text == "" })
@@ -160,7 +159,7 @@ func (c *curve) setupCells() []cell {
 		price = units.Dollars(c.terms.USDPerHour) + "/h"
 	}
 	return []cell{
-		{"Command", setup.Provenance.Command, code},
+		{"Command", secret.Mask(setup.Provenance.Command), code},
 		{"Image", setup.Provenance.Image, code},
 		{"Resources", setup.Provenance.Resources, prose},
 		{"Stand-in", setup.Provenance.Simulated, prose},

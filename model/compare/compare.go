@@ -25,7 +25,8 @@ const raggedError = 0.03
 // Result is a comparison of two sets of models.
 type Result struct {
 	Threshold  float64 `json:"threshold"`
-	Regression bool    `json:"regression"` // some range is slower or now fails
+	Regression bool    `json:"regression"` // some range is slower, or fails more
+	Incomplete bool    `json:"incomplete"` // some curve has Missing sizes
 	Curves     []Curve `json:"curves"`     // in the new set's order, then those only in the old
 }
 
@@ -37,6 +38,8 @@ type Curve struct {
 	Skipped string   `json:"skipped,omitempty"`
 	Overall *Range   `json:"overall"` // over all the sizes that both sides cover
 	Changes []Change `json:"changes"` // ascending
+	// Missing is the sizes that have times on the old side, and neither times nor failures on the new.
+	Missing []Sizes `json:"missing,omitempty"`
 	// NoiseAssumed is set when there were too few runs to learn the noise from.
 	NoiseAssumed bool `json:"noise_assumed,omitempty"`
 	// HardToCompare is set when the curve is ragged and the sides share few sizes, so that a change can hide.
@@ -48,6 +51,12 @@ func (c Curve) Regressed() bool {
 	return slices.ContainsFunc(c.Changes, func(c Change) bool { return c.Kind.IsRegression() })
 }
 
+// Sizes is a range of sizes, both included.
+type Sizes struct {
+	Min int64 `json:"min"`
+	Max int64 `json:"max"`
+}
+
 // Range is the mean change of time from one measured size to another.
 type Range struct {
 	Min    int64   `json:"min"`
@@ -57,7 +66,7 @@ type Range struct {
 	High   float64 `json:"high"`
 }
 
-// Change is a range in which time changed by more than the threshold, or the function began or ceased to fail.
+// Change is a range in which time changed by more than the threshold, or the function fails more or less.
 type Change struct {
 	Kind Kind `json:"kind"`
 	Range
@@ -72,14 +81,16 @@ type Kind string
 
 // The kinds.
 const (
-	Slower   Kind = "slower"
-	Faster   Kind = "faster"
-	NowFails Kind = "now fails"
-	NowWorks Kind = "now works"
+	Slower    Kind = "slower"
+	Faster    Kind = "faster"
+	NowFails  Kind = "now fails"
+	NowWorks  Kind = "now works"
+	FailsMore Kind = "fails more"
+	FailsLess Kind = "fails less"
 )
 
 // IsRegression reports whether the change is for the worse.
-func (k Kind) IsRegression() bool { return k == Slower || k == NowFails }
+func (k Kind) IsRegression() bool { return k == Slower || k == NowFails || k == FailsMore }
 
 // Models compares each curve with the one of the same function and target. A change counts when
 // it is above the threshold, a fraction, and surely above half of it. It is an error if nothing
@@ -98,6 +109,7 @@ func Models(before, after []*model.Model, threshold float64) (*Result, error) {
 		curve := p.compare(threshold, len(pairs))
 		result.Curves = append(result.Curves, curve)
 		result.Regression = result.Regression || curve.Regressed()
+		result.Incomplete = result.Incomplete || curve.Missing != nil
 		compared = compared || curve.Overall != nil || len(curve.Changes) > 0
 	}
 	if !compared {
@@ -143,7 +155,7 @@ func (p pair) compare(threshold float64, curves int) Curve {
 		curve.Skipped = "only in the new"
 		return curve
 	case p.after == nil:
-		curve.Skipped = "only in the old"
+		curve.Skipped, curve.Missing = "only in the old", []Sizes{{p.before.MinSize, p.before.MaxSize}}
 		return curve
 	}
 	if s := p.series(); len(s.ratios) == 0 {
@@ -155,30 +167,29 @@ func (p pair) compare(threshold float64, curves int) Curve {
 	}
 	curve.Changes = append(curve.Changes, failures(NowFails, p.after, p.before)...)
 	curve.Changes = append(curve.Changes, failures(NowWorks, p.before, p.after)...)
+	curve.Changes = append(curve.Changes, higherRates(FailsMore, p.after, p.before, curves)...)
+	curve.Changes = append(curve.Changes, higherRates(FailsLess, p.before, p.after, curves)...)
+	curve.Missing = p.missing(curve.Changes)
 	slices.SortStableFunc(curve.Changes, func(a, b Change) int { return cmp.Compare(a.Min, b.Min) })
 	return curve
 }
 
-// failures returns the ranges in which one side fails and the other works.
-func failures(kind Kind, failing, working *model.Model) []Change {
-	var changes []Change
-	for _, limit := range failing.Limits {
-		// Between a size that worked and one that failed nothing is known, so only measured failures
-		// count, and all sizes past them where no size worked.
-		from, to := limit.FirstFailed, limit.LastFailed
-		if limit.Max >= failing.MaxSize {
-			to = limit.Max
+// missing returns the ranges of old sizes about which the new side says nothing.
+func (p pair) missing(changes []Change) (missing []Sizes) {
+	extends := false
+	for _, point := range p.before.Points {
+		size := point.Size
+		failed := func(c Change) bool { return c.Kind == NowFails && c.Min <= size && size <= c.Max }
+		lost := !covers(p.after, size) && !slices.ContainsFunc(changes, failed)
+		switch {
+		case lost && extends:
+			missing[len(missing)-1].Max = size
+		case lost:
+			missing = append(missing, Sizes{size, size})
 		}
-		sizes := []int64{limit.FirstFailed, limit.LastFailed}
-		for _, p := range working.Points {
-			sizes = append(sizes, p.Size)
-		}
-		sizes = slices.DeleteFunc(sizes, func(size int64) bool { return size < from || size > to || !covers(working, size) })
-		if len(sizes) > 0 {
-			changes = append(changes, Change{Kind: kind, Range: Range{Min: slices.Min(sizes), Max: slices.Max(sizes)}, Reason: limit.String()})
-		}
+		extends = lost
 	}
-	return changes
+	return missing
 }
 
 // covers reports whether a size lies among those at which a model has times.

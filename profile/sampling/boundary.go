@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	boundaryReach    = 0.04 // a run this near a boundary, in log size, counts as on it
-	mostBoundaryRuns = 12   // for one target: near-equal targets cross again and again, and it matters little where
+	boundaryReach  = 0.04 // a run this near a boundary, in log size, counts as on it
+	mostBoundaries = 4    // for one target: near-equal targets cross again and again, and it matters little where
 )
 
 // boundaries is the sizes at which the plan changes target, for each target that decides one.
@@ -24,7 +24,7 @@ type boundaries struct {
 
 // boundarySize returns a size at a boundary of the plan where c has had too few runs.
 func (s *Sampler) boundarySize(c *curve) (size int64, ok bool) {
-	if c.ObjectiveSeconds == 0 || c.Method == Slate || len(c.Sizes) > 0 || c.boundaryRuns >= mostBoundaryRuns {
+	if c.ObjectiveSeconds == 0 || c.Method == Slate || len(c.Sizes) > 0 || c.boundaryRuns >= mostBoundaries*c.runsAtBoundary() {
 		return 0, false
 	}
 	var runs, done int
@@ -41,12 +41,26 @@ func (s *Sampler) boundarySize(c *curve) (size int64, ok bool) {
 	}
 	c.atBoundary = 0
 	for _, boundary := range s.plan.sizes[c] {
-		if size, runs := c.nearest(boundary); runs < leastRuns && c.canRun(size) {
+		if size, runs := c.nearest(boundary); runs < c.runsAtBoundary() && c.canRun(size) {
 			c.atBoundary = size
 			return size, true
 		}
 	}
 	return 0, false
+}
+
+// runsAtBoundary is how many runs a boundary gets. Where slow runs are common enough to break the objective,
+// it is enough to expect three of them, because how slow they are at other sizes says little.
+func (c *curve) runsAtBoundary() int {
+	const most = 40
+	var share float64
+	for _, p := range c.cleaned.Points {
+		share = max(share, p.Slow.Share())
+	}
+	if share < 1-c.Percentile/100 {
+		return leastRuns
+	}
+	return int(min(leastRuns/share, most))
 }
 
 // nearest returns a measured size on a boundary, or else the boundary, and the runs made on it.
@@ -76,7 +90,7 @@ func (s *Sampler) findBoundaries() map[*curve][]int64 {
 	if err != nil {
 		return nil
 	}
-	plan, err := segment.Make(set.Models, segment.Options{ObjectiveSeconds: s.opts.ObjectiveSeconds})
+	plan, err := segment.Make(set.Models, segment.Options{ObjectiveSeconds: s.opts.ObjectiveSeconds, Percentile: s.opts.Percentile})
 	if err != nil {
 		return nil
 	}

@@ -56,7 +56,7 @@ func (c *curve) failuresOnTop() (sizes, exhausted int) {
 func (c *curve) climbPastFailure(top *point) []int64 {
 	failed, exhausted := c.failuresOnTop()
 	switch {
-	case len(c.working) == 0 && exhausted < 2:
+	case len(c.working) == 0 && (exhausted < 2 || c.inDoubt(top)):
 		const strides = 4
 		return []int64{c.rungAbove(top.size, (len(c.rungs)+strides-2)/strides)}
 	case len(c.working) > 0 && failed == 1 && exhausted == 0:

@@ -51,6 +51,7 @@ type curve struct {
 	modelExcess   float64 // its answer over the chain's
 	atBoundary    int64   // the size last asked for to refine the plan
 	boundaryRuns  int
+	restarted     bool // it has asked for a restart
 	unplanned     int  // samples since the survey that were not from the queue
 	stale         bool // the survey and the queue must be made anew
 	ran           bool // it has asked for a run
@@ -60,6 +61,7 @@ type curve struct {
 // calls is the running totals of one size.
 type calls struct {
 	tries, failures int
+	timeless        int     // finished calls that gave no time
 	last            int     // the index of its latest sample
 	fastest         float64 // seconds; 0 until a call gives a time
 	failure         datasets.Status
@@ -70,7 +72,7 @@ type calls struct {
 }
 
 func (c *curve) observe(sample datasets.Sample, spent float64) {
-	if len(c.samples) == 0 || c.samples[len(c.samples)-1].Status.Failed() {
+	if len(c.samples) == 0 {
 		c.start()
 	}
 	of := c.calls[sample.Size]
@@ -92,7 +94,10 @@ func (c *curve) observe(sample datasets.Sample, spent float64) {
 	} else {
 		c.unplanned++
 	}
-	c.stale = c.stale || c.cold || sample.Status.Failed() || c.unplanned > len(c.samples)/16 || len(c.samples) >= MaxRuns
+	if sample.Status.Failed() {
+		c.start()
+	}
+	c.stale = c.stale || c.unplanned > len(c.samples)/16 || len(c.samples) >= MaxRuns
 }
 
 func (of *calls) add(sample datasets.Sample, spent float64, cold bool) {
@@ -112,7 +117,10 @@ func (of *calls) add(sample datasets.Sample, spent float64, cold bool) {
 		of.failures, of.failure, of.failureSpent = of.failures+1, sample.Status, spent
 		return
 	}
-	if of.callSeconds = call; sample.Seconds > 0 && (of.fastest == 0 || sample.Seconds < of.fastest) {
+	of.callSeconds = call
+	if sample.Seconds <= 0 {
+		of.timeless++
+	} else if of.fastest == 0 || sample.Seconds < of.fastest {
 		of.fastest = sample.Seconds
 	}
 }
@@ -132,7 +140,7 @@ func (c *curve) replan() {
 		return
 	}
 	c.stage = exploring
-	for _, next := range []func() []int64{c.checkAlive, c.open, c.confirm, c.climb, c.narrow} {
+	for _, next := range []func() []int64{c.warmUp, c.checkAlive, c.open, c.confirm, c.soak, c.climb, c.narrow, c.unwarmed, c.tailUnknown} {
 		if c.queue = slices.DeleteFunc(slices.DeleteFunc(next(), c.excludes), c.overruns); len(c.queue) > 0 {
 			const usualBill = 4 // runs of the largest size
 			c.expectedSpent += usualBill * c.wallAt(c.Max)
@@ -167,6 +175,9 @@ func (c *curve) stopReason() string {
 	}
 	if top := c.points[len(c.points)-1]; top.works && top.size < c.Max && !c.broken() {
 		return "budget: domain not covered above " + units.Size(top.size)
+	}
+	if c.warming() {
+		return "budget: still warming up"
 	}
 	return c.reason
 }

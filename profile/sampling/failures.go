@@ -4,14 +4,15 @@ import (
 	"math"
 	"slices"
 
+	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/internal/units"
 )
 
 const (
-	edgeRatio   = 1.25 // how closely a size that works and one that fails are brought together
-	mostFailing = 16   // sizes; past it no new size is tried
-	streak      = 3    // failures in a row that cast doubt on the function itself
+	edgeRatio   = clean.EdgeRatio
+	mostFailing = 16 // sizes; past it no new size is tried
+	streak      = 3  // failures in a row that cast doubt on the function itself
 )
 
 // edgeAbove returns the largest size within edgeRatio of a size, or else the next one.
@@ -19,29 +20,28 @@ func (c *curve) edgeAbove(size int64) int64 {
 	return max(int64(float64(size)*edgeRatio)/c.Step, size/c.Step+1) * c.Step
 }
 
-// confirm retries a lone failure among or below sizes that work, so that one flaky run condemns nothing.
+// confirm runs a size again if it has only failed and that may be chance, so that random crashes condemn nothing.
+// A size above all that work waits for its edge to be narrowed, unless the function is known to fail at random.
 func (c *curve) confirm() []int64 {
 	for i, p := range c.points {
-		alone := i == 0 || c.points[i-1].works
-		if c.inDoubt(p) && alone && i+1 < len(c.points) && c.points[i+1].works {
+		alone := (i == 0 || c.points[i-1].works) && i+1 < len(c.points) && c.points[i+1].works
+		if c.inDoubt(p) && (alone || c.failureRate() > 0) {
 			return []int64{p.size}
 		}
 	}
 	return nil
 }
 
-// inDoubt reports whether a size that seems to fail deserves another run.
+// inDoubt reports whether a size has only failed, and too seldom to be sure of it.
 func (c *curve) inDoubt(p *point) bool {
-	proof := 2 // failures
-	switch worked := p.tries > p.failures; {
-	case p.works:
+	const mostTries = 16
+	if p.works || p.failures >= mostTries {
 		return false
-	case worked && p.failure != datasets.Timeout:
-		proof = 8
-	case worked || slices.ContainsFunc(c.working, func(p *point) bool { return p.failures > 0 }):
-		proof = 4 // the function fails now and then at any size
 	}
-	return p.failures < proof
+	return !slices.ContainsFunc(c.cleaned.Limits, func(l clean.Limit) bool {
+		once := l.FirstFailed == l.LastFailed && p.failures == 1 && p.failure != datasets.Timeout
+		return !l.Unconfirmed && !once && l.Min <= p.size && p.size <= l.Max
+	})
 }
 
 // narrow returns a size for each edge, where a size that works meets one that fails.
@@ -62,7 +62,7 @@ func (c *curve) narrow() []int64 {
 		}
 		if size, ok := c.probe(a, b); ok {
 			sizes = append(sizes, size)
-		} else if c.inDoubt(failed) && !c.bound(failed) {
+		} else if c.inDoubt(failed) {
 			sizes = append(sizes, failed.size)
 		}
 	}
@@ -89,12 +89,6 @@ func (c *curve) probe(a, b *point) (size int64, ok bool) {
 		size = min(size, c.edgeAbove(a.size))
 	}
 	return c.inside(size, a.size, b.size)
-}
-
-// bound reports whether a size was bound to time out, judging by the smaller ones. That needs no second run.
-func (c *curve) bound(p *point) bool {
-	return p.failure == datasets.Timeout && c.TimeoutSeconds > 0 && p.size > c.working[len(c.working)-1].size &&
-		c.predict(p.size, (*point).callWall, 0) >= c.TimeoutSeconds
 }
 
 func (c *curve) tooManyFail() bool { return len(c.points)-len(c.working) >= mostFailing }

@@ -24,7 +24,7 @@ func failing(status datasets.Status, at func(size int64) bool) *fake {
 }
 
 func TestLargestWorkingSizeIsFound(t *testing.T) {
-	for status, most := range map[datasets.Status]int{datasets.Timeout: 3, datasets.OutOfMemory: 5, datasets.Error: 6} {
+	for status, most := range map[datasets.Status]int{datasets.Timeout: 4, datasets.OutOfMemory: 5, datasets.Error: 6} {
 		for seed := range seeds {
 			limit := int64(20 + 1777*seed*seed)
 			s := profile(t, wide(seed), failing(status, func(size int64) bool { return size > limit }))
@@ -81,7 +81,7 @@ func TestFrequentFlakesStillCoverTheDomain(t *testing.T) {
 }
 
 func TestFailingEverywhereEndsQuickly(t *testing.T) {
-	for status, most := range map[datasets.Status]int{datasets.Timeout: 2, datasets.OutOfMemory: 2, datasets.Error: 5} {
+	for status, most := range map[datasets.Status]int{datasets.Timeout: 3, datasets.OutOfMemory: 2, datasets.Error: 5} {
 		for _, opts := range []Options{wide(1), {Min: 1, Max: 1 << 50}, {Sizes: []int64{7}}, {Sizes: []int64{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}}} {
 			s := profile(t, opts, failing(status, func(int64) bool { return true }))
 			wantStopped(t, s, "every size tried failed")

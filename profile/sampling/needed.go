@@ -39,20 +39,35 @@ func (c *curve) unfilled() []int64 {
 		} else if i == 0 && p.tries < 2 {
 			least = 2 // however costly, the first call was cold
 		}
-		if p.runs < least && (p.fastest > 0 || p.tries < least) && p.tries < longestWarmup+openingRuns {
+		if p.runs < least && p.timeless < least {
 			sizes = append(sizes, p.size)
-		} else if i == 0 && c.isCheap(p.size) && p.last < len(c.samples)*3/4 && p.last < longestWarmup {
+		} else if i == 0 && c.Resident && c.isCheap(p.size) && p.last < len(c.samples)*3/4 {
 			sizes = append(sizes, p.size)
 		}
 	}
 	return sizes
 }
 
-// disputed returns the sizes whose two runs disagree, or whose only run cleaning would drop.
+// unwarmed returns the sizes that have only warm-up runs, but for the costly ones, which can wait.
+func (c *curve) unwarmed() []int64 {
+	const share = 0.05 // of the budget
+	var sizes []int64
+	for _, size := range c.cleaned.Cold {
+		if of := c.calls[size]; of != nil && of.timeless == 0 && c.wallAt(size) < share*c.BudgetSeconds {
+			sizes = append(sizes, size)
+		}
+	}
+	return sizes
+}
+
+// disputed returns the sizes whose two runs disagree, whose only run cleaning would drop, or that fail where others seldom do.
 func (c *curve) disputed() []int64 {
 	var sizes []int64
 	for _, p := range c.working {
 		apart := math.Log(p.slowest/p.quickest) > max(math.Log(leastSlowdown), 4*math.Sqrt(p.variance))
+		if p.failures > 0 && p.tries < 2*openingRuns && float64(p.failures) > 10*float64(p.tries)*c.failureRate() {
+			sizes = append(sizes, p.size) // it may fail more often than the others
+		}
 		if p.runs == 2 && apart || p.kept == 0 && p.runs > 0 && p.runs < leastRuns {
 			sizes = append(sizes, p.size)
 		}

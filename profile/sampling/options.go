@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/internal/input"
 	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/segment"
 )
 
 // What a zero option means.
@@ -26,6 +28,7 @@ type Options struct {
 	Step             int64   // sizes are multiples of this; 0 means 1
 	Work             datasets.Work
 	ObjectiveSeconds float64 // when given, sizes where a plan would change target are refined
+	Percentile       float64 // the share of calls, in percent, that the objective holds for
 	Accuracy         float64 // the mean relative error to stop at
 	BudgetSeconds    float64 // wall time for each target
 	Method           Method
@@ -36,6 +39,30 @@ type Options struct {
 type Target struct {
 	USDPerHour     *float64 // nil when not given
 	TimeoutSeconds float64  // 0 for none
+	Resident       bool     // the function stays up between calls, so it may go on warming up for long
+	Restartable    bool     // the runner will heed [Sampler.Restart]
+	Warmup         *Warmup  // nil to find it from the runs
+}
+
+// Warmup is how long a function warms up after each start: until both the calls and the time have passed.
+type Warmup struct {
+	Calls   int
+	Seconds float64
+}
+
+// ParseWarmup reads a count of calls such as 5000 or 5k, or a time such as 10s. A count of 0 turns warm-up off.
+func ParseWarmup(text string) (*Warmup, error) {
+	text = strings.TrimSpace(text)
+	if text == "0" {
+		return &Warmup{}, nil
+	}
+	if calls, err := units.ParseSize(text); err == nil && !strings.HasSuffix(text, "m") && calls <= MaxRuns/2 {
+		return &Warmup{Calls: int(calls)}, nil
+	}
+	if seconds, err := units.ParsePositiveSeconds(text); err == nil && strings.ContainsFunc(text, unicode.IsLetter) {
+		return &Warmup{Seconds: seconds}, nil
+	}
+	return nil, input.Errorf("%q is neither a count of calls up to %d nor a time such as 10s", text, MaxRuns/2)
 }
 
 // Method is a way to choose sizes from a range.
@@ -71,6 +98,7 @@ func (o Options) resolved() (Options, error) {
 	o.Accuracy = cmp.Or(o.Accuracy, DefaultAccuracy)
 	o.BudgetSeconds = cmp.Or(o.BudgetSeconds, DefaultBudgetSeconds)
 	o.Step = cmp.Or(o.Step, 1)
+	o.Percentile = cmp.Or(o.Percentile, segment.DefaultPercentile)
 	if len(o.Sizes) > 0 {
 		o.Sizes = slices.Compact(slices.Sorted(slices.Values(o.Sizes)))
 		o.Min, o.Max = o.Sizes[0], o.Sizes[len(o.Sizes)-1]

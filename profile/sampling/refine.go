@@ -47,7 +47,10 @@ func (c *curve) refine() (round []int64, reason string) {
 	}
 	switch {
 	case c.Method == Auto && c.reached > 0 && c.reached <= c.Accuracy:
-		return nil, "reached the accuracy of " + units.Percent(c.Accuracy)
+		if len(c.Sizes) > 0 {
+			reason = " at the listed sizes"
+		}
+		return nil, "reached the accuracy of " + units.Percent(c.Accuracy) + reason
 	case short:
 		return nil, budgetSpent
 	case c.Method == Slate:
@@ -82,7 +85,7 @@ func (c *curve) estimate(links chain, decisive bool) {
 	if decisive && c.reached <= c.goal() || len(c.samples) > c.fitted+c.fitted/2 {
 		curve := datasets.Curve{Setup: datasets.Setup{Step: c.Step, Work: c.Work}, Samples: c.warm}
 		if set, err := model.Fit([]datasets.Curve{curve}, model.Options{}); err == nil {
-			c.fitted, c.modelExcess = len(c.samples), set.Models[0].ExpectedError()/c.reached
+			c.fitted, c.modelExcess = len(c.samples), set.Models[0].Error/c.reached
 		}
 	}
 	c.reached *= max(1, c.modelExcess)

@@ -5,6 +5,7 @@
 //
 //  1. Open: repeat the smallest size, which shows the warm-up and the noise cheaply.
 //  2. Climb: a few sizes up to the largest, each within the budget and the timeout.
+//     Before the costly ones, wait for a compiler that is still at work.
 //  3. Find the edges between sizes that work and sizes that fail.
 //  4. Refine: rounds of the new sizes and repeats that remove the most error for their cost.
 //  5. Given an objective, measure beside the sizes where the plan changes target.
@@ -32,6 +33,7 @@ type Progress struct {
 	Runs, Sizes int
 	Accuracy    float64 // the estimated mean relative error; 0 while not known
 	SecondsLeft float64 // a rough estimate of wall time
+	Warming     bool    // it had not finished warming up
 	Stopped     string  // why sampling ended, in words; empty while it goes on
 }
 
@@ -52,6 +54,9 @@ func New(opts Options, targets []Target) (*Sampler, error) {
 	return s, nil
 }
 
+// Domain returns the smallest and the largest size that may be measured.
+func (s *Sampler) Domain() (lowest, highest int64) { return s.opts.Min, s.opts.Max }
+
 // Next returns the size to run on a target, or false when there is nothing to do for now.
 // Other targets' samples can give it more to do, so ask until every target says false.
 func (s *Sampler) Next(target int) (size int64, ok bool) {
@@ -62,10 +67,22 @@ func (s *Sampler) Next(target int) (size int64, ok bool) {
 		size, ok = s.choose(c)
 	}
 	c.idle, c.ran = !ok, c.ran || ok
-	if ok && c.cold && c.affords(c.working[0].size) {
-		return c.working[0].size, true
-	}
 	return size, ok
+}
+
+// Restart reports whether the function should be started anew before the next call, which tells a long warm-up
+// from a machine that sped up: only a warm-up happens again. It says so once. Ask before [Sampler.Next].
+func (s *Sampler) Restart(target int) bool {
+	c := s.curves[target]
+	if c.stale {
+		c.replan()
+	}
+	if !c.Restartable || !c.unproven || c.restarted || c.spent+2*openingRuns*c.wallAt(c.working[0].size) > c.BudgetSeconds {
+		return false
+	}
+	c.restarted = true
+	c.start()
+	return true
 }
 
 func (s *Sampler) choose(c *curve) (size int64, ok bool) {
@@ -75,7 +92,7 @@ func (s *Sampler) choose(c *curve) (size int64, ok bool) {
 	if c.stage == halted {
 		return 0, false
 	}
-	if c.stage >= refining {
+	if c.stage >= refining && !c.cold {
 		if size, ok := s.twinSize(c); ok {
 			return size, true
 		}
@@ -83,7 +100,7 @@ func (s *Sampler) choose(c *curve) (size int64, ok bool) {
 	if at := slices.IndexFunc(c.queue, c.affords); at >= 0 {
 		return c.queue[at], true
 	}
-	if c.stage == settled {
+	if c.stage == settled && !c.cold {
 		return s.boundarySize(c)
 	}
 	return 0, false
@@ -115,7 +132,7 @@ func (s *Sampler) Progress(target int) Progress {
 	c := s.curves[target]
 	p := Progress{Runs: len(c.samples), Sizes: len(c.calls), Accuracy: c.reached}
 	if c.idle {
-		p.Stopped = c.stopReason()
+		p.Stopped, p.Warming = c.stopReason(), c.warming()
 	} else {
 		p.SecondsLeft = max(0, min(c.expectedSpent, c.BudgetSeconds)-c.spent)
 	}

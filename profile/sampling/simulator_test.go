@@ -16,6 +16,7 @@ type fake struct {
 	noise     float64
 	slowShare float64 // of runs that take slowBy times as long
 	slowBy    float64
+	pause     float64                          // added to those
 	coldCalls int                              // after each start, three times as long
 	fails     func(size int64) datasets.Status // OK to run
 	drift     func(now float64) float64
@@ -31,7 +32,7 @@ func linear(n float64) float64 { return 1e-4 + n*1e-7 }
 func (f *fake) call(size int64, now float64, random *rand.Rand) (sample datasets.Sample, spent float64) {
 	seconds := f.time(float64(size)) * math.Exp(f.noise*random.NormFloat64()-f.noise*f.noise/2)
 	if random.Float64() < f.slowShare {
-		seconds *= f.slowBy
+		seconds = seconds*f.slowBy + f.pause
 	}
 	if f.drift != nil {
 		seconds *= f.drift(now)
@@ -45,6 +46,10 @@ func (f *fake) call(size int64, now float64, random *rand.Rand) (sample datasets
 	}
 	if f.TimeoutSeconds > 0 && (seconds > f.TimeoutSeconds || sample.Status == datasets.Timeout) {
 		sample.Status, seconds = datasets.Timeout, f.TimeoutSeconds
+	}
+	sample.Detail = &datasets.Detail{WallSeconds: seconds}
+	if f.instant {
+		sample.Detail.WallSeconds = 5e-5
 	}
 	if sample.Status.Failed() {
 		sample.Seconds, f.calls = 0, 0
@@ -60,6 +65,8 @@ func newSampler(t testing.TB, opts Options, fakes ...*fake) *Sampler {
 	t.Helper()
 	var targets []Target
 	for _, f := range fakes {
+		f.Resident = f.Resident || f.coldCalls > 0
+		f.Restartable = f.Resident
 		targets = append(targets, f.Target)
 	}
 	s, err := New(opts, targets)
@@ -87,6 +94,9 @@ func finish(s *Sampler, fakes ...*fake) *Sampler {
 		}
 		for ; len(turns) > 0; turns = turns[1:] {
 			target, f := turns[0], fakes[turns[0]]
+			if s.Restart(target) {
+				f.calls = 0
+			}
 			if size, ok := s.Next(target); ok {
 				if f.calls == 0 {
 					s.Started(target)

@@ -17,7 +17,8 @@ type survey struct {
 	working []*point
 	timed   []*point // those that have a time to model
 	warmth
-	warm []datasets.Sample // all of them, with the warm-up marked
+	warm    []datasets.Sample // all of them, with the warm-up marked
+	cleaned clean.Result
 }
 
 // point is one size.
@@ -39,7 +40,7 @@ func (c *curve) takeSurvey() survey {
 	points := make(map[int64]*point, len(c.calls))
 	for _, size := range slices.Sorted(maps.Keys(c.calls)) {
 		of := c.calls[size]
-		p := &point{size: size, calls: *of, seconds: of.fastest, quickest: math.Inf(1), works: clean.Works(of.tries-of.failures, of.failures)}
+		p := &point{size: size, calls: *of, seconds: of.fastest, quickest: math.Inf(1), works: of.tries > of.failures}
 		s.points, points[size] = append(s.points, p), p
 		if p.works {
 			s.working = append(s.working, p)
@@ -52,12 +53,16 @@ func (c *curve) takeSurvey() survey {
 		}
 	}
 	const quietest = 0.002 // a few equal readings are a coarse clock, not certainty
-	for _, cleaned := range clean.Curve(samples).Points {
-		p := points[cleaned.Size]
+	s.cleaned = clean.Curve(samples)
+	for _, cleaned := range s.cleaned.Points {
+		at, _ := find(s.working, cleaned.Size) // past clean.MaxSizes, a point stands for several near sizes
+		p := s.working[min(at, len(s.working)-1)]
+		if len(s.timed) > 0 && s.timed[len(s.timed)-1] == p {
+			continue
+		}
 		p.kept, p.seconds, p.variance = cleaned.Runs, cleaned.Seconds, max(cleaned.Variance(), square(quietest))
 		s.timed = append(s.timed, p)
 	}
-	s.cold = s.cold && len(s.working) > 0
 	return s
 }
 
@@ -88,7 +93,7 @@ func find(points []*point, size int64) (at int, found bool) {
 // predict carries a time of the working sizes to another size, along straight lines in log-log space.
 // Past the largest it grows as it last did, and at least as the size to the power leastSlope.
 func (s *survey) predict(size int64, time func(*point) float64, leastSlope float64) float64 {
-	const shortest, steepest = 1e-12, 6
+	const shortest, exponential, longestRise = 1e-12, 4, 100 // seconds, a power of the size, and log time
 	at, _ := find(s.working, size)
 	switch {
 	case len(s.working) == 0:
@@ -103,7 +108,12 @@ func (s *survey) predict(size int64, time func(*point) float64, leastSlope float
 	if at < len(s.working) {
 		power = slope(from, s.working[at])
 	} else if earlier, _ := find(s.working, from.size*3/4+1); earlier > 0 { // over a shorter way, noise would pass for slope
-		power = max(power, min(slope(s.working[earlier-1], from), steepest))
+		last := slope(s.working[earlier-1], from)
+		power = max(power, last)
+		if last > exponential { // assume the worse: a call that is far too long is lost, and one that is too short is cheap
+			rate := last * units.LogRatio(from.size, s.working[earlier-1].size) / float64(from.size-s.working[earlier-1].size)
+			power = min(rate*float64(size-from.size), longestRise) / units.LogRatio(size, from.size)
+		}
 	}
 	return max(time(from), shortest) * math.Exp(power*units.LogRatio(size, from.size))
 }
@@ -133,6 +143,19 @@ func (c *curve) wallAt(size int64) float64 {
 func (c *curve) costAt(size int64) float64 {
 	const cheapest = 1e-6
 	return max(c.wallAt(size), c.predict(size, (*point).time, 0), cheapest)
+}
+
+// upTo returns the working sizes that cost no more than the given seconds a run.
+func (c *curve) upTo(cost float64) []*point {
+	return slices.DeleteFunc(slices.Clone(c.working), func(p *point) bool { return c.costAt(p.size) > cost })
+}
+
+// costSoFar returns about what all the runs of the points have cost.
+func (c *curve) costSoFar(points []*point) (seconds float64) {
+	for _, p := range points {
+		seconds += float64(p.tries) * c.costAt(p.size)
+	}
+	return seconds
 }
 
 func (c *curve) affords(size int64) bool { return !c.excludes(size) && !c.overruns(size) }

@@ -9,62 +9,45 @@ import (
 
 const (
 	openingRuns   = 8    // enough for five slow calls and three warm ones
-	openingShare  = 0.1  // of the budget, at most
-	longestWarmup = 100  // calls after a start
 	leastSlowdown = 1.25 // less than this is drift or noise, not warm-up
 )
 
-// warmth is what the warm-up means for the next run.
+// warmth is what the runs say of the warm-up.
 type warmth struct {
-	cold       bool // the function needs warming, and has not been seen warm since it last started
-	anchorRuns int  // in the session that says what a warm call takes
-	unsettled  bool // the last run of the anchor was unlike the others: it may still be speeding up
+	calls int  // that are warm-up after each start
+	cold  bool // fewer than that have been made since the last start
+	// unproven is set for a warm-up longer than the opening that only one start has shown.
+	// The machine may have sped up instead.
+	unproven bool
 }
 
-// open repeats the anchor, the smallest size that works, until its time has settled.
-func (c *curve) open() []int64 {
-	if len(c.working) == 0 {
-		return nil
-	}
-	anchor := c.working[0]
-	cheap := anchor.repeatWall()*float64(anchor.tries+1) <= openingShare*c.BudgetSeconds
-	short := c.anchorRuns < openingRuns && anchor.tries < 2*openingRuns // a restart in the opening begins it again, once
-	if cheap && (short || c.unsettled && anchor.tries < longestWarmup) {
-		return []int64{anchor.size}
-	}
-	return nil
-}
-
-// marked returns a copy of the samples with the warm-up marked.
-//
-// The anchor's later runs say what a warm call takes. After each start, warm-up ends at the
-// first run of the anchor that is like them, and includes the other sizes run before it.
+// marked returns a copy of the samples with the warm-up marked: the first calls of each session,
+// which is the calls from one start to the next, and perhaps the first call of each size.
 func (c *curve) marked() ([]datasets.Sample, warmth) {
 	samples := slices.Clone(c.samples)
 	var sessions [][]datasets.Sample
-	rest := samples
-	for _, start := range slices.Backward(c.starts) {
-		sessions, rest = append(sessions, rest[start:]), rest[:start]
-	}
-	slices.Reverse(sessions)
-	warm, ok := findAnchor(sessions)
-	if !ok {
-		return samples, warmth{}
-	}
-	last := samples[c.calls[warm.size].last]
-	w := warmth{anchorRuns: warm.runs, unsettled: warm.holds(last) && warm.excess(last) < -warm.tolerance}
-	if usual, slow := warm.warmupLength(warm.session, longestWarmup); slow {
-		// A machine that is slower after a restart is not warming up for ever.
-		longest := min(2*usual+1, longestWarmup)
-		for _, session := range sessions {
-			length, _ := warm.warmupLength(session, longest)
-			for i := range length {
-				markWarmup(&session[i])
-			}
-			w.cold = length == len(session) && length < longest || c.endsInFailures(1)
+	for i, start := range c.starts {
+		end := len(samples)
+		if i+1 < len(c.starts) {
+			end = c.starts[i+1]
 		}
+		sessions = append(sessions, samples[start:end])
 	}
-	c.markFirstVisits(samples, warm)
+	w := c.findWarmup(sessions)
+	for _, session := range sessions {
+		var seconds float64
+		for i := range session {
+			if i >= w.calls && (c.Warmup == nil || seconds >= c.Warmup.Seconds) {
+				break
+			}
+			seconds += wallOf(session[i])
+			markWarmup(&session[i])
+		}
+		w.cold = len(session) < w.calls || c.Warmup != nil && seconds < c.Warmup.Seconds
+	}
+	if c.Warmup == nil {
+		markFirstVisits(sessions)
+	}
 	return samples, w
 }
 
@@ -74,105 +57,128 @@ func markWarmup(sample *datasets.Sample) {
 	}
 }
 
-// anchor is the warm time of the smallest size that gave one.
-type anchor struct {
-	size      int64
-	seconds   float64
-	tolerance float64 // the log ratio that noise and drift can explain
-	runs      int
-	session   []datasets.Sample // the calls between two starts that these come from
-}
-
 func isTimed(sample datasets.Sample) bool { return !sample.Status.Failed() && sample.Seconds > 0 }
 
-func (a anchor) holds(sample datasets.Sample) bool { return sample.Size == a.size && isTimed(sample) }
+// findWarmup reads the first session that has the opening's runs, and the longest. Only a function
+// that stays up can warm up for longer than the opening, and it must do so after every start.
+func (c *curve) findWarmup(sessions [][]datasets.Sample) (w warmth) {
+	if c.Warmup != nil {
+		return warmth{calls: c.Warmup.Calls}
+	}
+	if len(c.samples) == 0 {
+		return w
+	}
+	longest := slices.MaxFunc(sessions, func(a, b []datasets.Sample) int { return len(a) - len(b) })
+	at := slices.IndexFunc(sessions, func(s []datasets.Sample) bool { return len(s) >= min(openingRuns, len(longest)) })
+	first := sessions[at]
+	opening := slices.DeleteFunc(slices.Clone(first[:min(len(first), 2*openingRuns)]), func(s datasets.Sample) bool {
+		return s.Size != first[0].Size
+	})
+	w.calls = warmTimesOf(opening[len(opening)/2:]).slowCalls(opening)
+	if !c.Resident {
+		return w
+	}
+	lateIn := func(session []datasets.Sample) warmTimes { return warmTimesOf(session[len(session)*3/4:]) }
+	warm := lateIn(longest)
+	long := max(lateIn(first).slowCalls(first), warm.slowCalls(longest))
+	again := slices.IndexFunc(sessions[at+1:], func(s []datasets.Sample) bool { return len(s) >= openingRuns })
+	if again < 0 || warm.slowCalls(sessions[at+1+again][:openingRuns]) > openingRuns/2 {
+		w.calls, w.unproven = max(w.calls, long), again < 0 && long > openingRuns
+	} else {
+		w.calls = min(w.calls, warm.slowCalls(sessions[at+1+again][:openingRuns]))
+	}
+	return w
+}
 
-func (a anchor) excess(sample datasets.Sample) float64 { return math.Log(sample.Seconds / a.seconds) }
+// warmTimes is what a warm call takes at some sizes.
+type warmTimes struct {
+	seconds   map[int64]float64
+	tolerance float64 // the log ratio that noise and drift can explain
+}
 
-// findAnchor reads the first session that has the opening's runs, or else the one that has most.
-func findAnchor(sessions [][]datasets.Sample) (a anchor, ok bool) {
-	a.size = math.MaxInt64
-	for _, session := range sessions {
-		for _, sample := range session {
-			if isTimed(sample) {
-				a.size = min(a.size, sample.Size)
+// warmTimesOf takes the median of each size among calls that are thought to be warm.
+func warmTimesOf(calls []datasets.Sample) warmTimes {
+	bySize := map[int64][]float64{}
+	for _, sample := range calls {
+		if isTimed(sample) {
+			bySize[sample.Size] = append(bySize[sample.Size], sample.Seconds)
+		}
+	}
+	warm, deviations := warmTimes{seconds: map[int64]float64{}}, []float64{0}
+	for size, times := range bySize {
+		warm.seconds[size] = lowMedian(times)
+		for _, seconds := range times {
+			if seconds != warm.seconds[size] {
+				deviations = append(deviations, math.Abs(math.Log(seconds/warm.seconds[size])))
 			}
 		}
-	}
-	var times []float64
-	for _, session := range sessions {
-		var own []float64
-		for _, sample := range session {
-			if a.holds(sample) {
-				own = append(own, sample.Seconds)
-			}
-		}
-		if len(own) > len(times) && len(times) < openingRuns {
-			times, a.session = own, session
-		}
-	}
-	if len(times) == 0 {
-		return a, false
-	}
-	later := times[len(times)/2:]
-	a.seconds, a.runs = lowMedian(later), len(times)
-	for i, seconds := range later {
-		later[i] = math.Abs(math.Log(seconds / a.seconds))
 	}
 	const twoSigmas = 3 // median absolute deviations
-	a.tolerance = max(math.Log(leastSlowdown), twoSigmas*lowMedian(later))
-	return a, true
+	warm.tolerance = max(math.Log(leastSlowdown), twoSigmas*lowMedian(deviations))
+	return warm
 }
 
-// warmupLength returns how many calls of a session come before the anchor's first warm run,
-// and whether the anchor was slow among them. It takes the prefix in which slow runs most
-// outweigh usual ones, so one quick call does not end a warm-up, nor a later spike extend it.
-func (a anchor) warmupLength(session []datasets.Sample, longest int) (length int, slow bool) {
-	session = session[:min(len(session), longest)]
-	var lead, best float64
-	lastSlow := -1
-	for i, sample := range session {
-		if a.holds(sample) {
-			if lead += min(a.excess(sample)-a.tolerance, a.tolerance/2); lead > best {
-				best, lastSlow = lead, i
-			}
+// slowCalls returns the length of the session's start in which slow runs most outweigh usual ones, so that
+// one quick call does not end a warm-up, nor a later spike extend it. Sizes with no warm time have no say.
+func (w warmTimes) slowCalls(session []datasets.Sample) int {
+	return bestPrefix(len(session), 0, func(i int) float64 {
+		warm := w.seconds[session[i].Size]
+		if warm == 0 || !isTimed(session[i]) {
+			return 0
 		}
-	}
-	if next := slices.IndexFunc(session[lastSlow+1:], a.holds); next >= 0 {
-		return lastSlow + 1 + next, lastSlow >= 0
-	}
-	return len(session), lastSlow >= 0
+		return min(max(math.Log(session[i].Seconds/warm), 0)-w.tolerance, w.tolerance/2)
+	})
 }
 
-// markFirstVisits marks the first call of each size after each start, if such calls are slow
-// as a rule. That is so where code is compiled or tuned for every new size.
-func (c *curve) markFirstVisits(samples []datasets.Sample, warm anchor) {
-	var firsts []int
-	waiting := map[int64]float64{} // a first call's time until the second's is seen, then 0
-	var pairs, slow int
-	for i, sample := range samples {
-		if _, started := slices.BinarySearch(c.starts, i); started {
-			clear(waiting)
-		}
-		first, seen := waiting[sample.Size]
-		switch {
-		case !isTimed(sample):
-		case !seen:
-			firsts, waiting[sample.Size] = append(firsts, i), sample.Seconds
-			if sample.Status != datasets.OK {
-				waiting[sample.Size] = 0 // the start's warm-up explains it
-			}
-		case first > 0:
-			if pairs++; math.Log(first/sample.Seconds) > warm.tolerance {
-				slow++
-			}
-			waiting[sample.Size] = 0
+// bestPrefix returns how many of n scores, from the first, have the highest sum, or 0 if no sum is above least.
+func bestPrefix(n int, least float64, score func(i int) float64) (length int) {
+	var sum float64
+	for i := range n {
+		sum += score(i)
+		if sum > least {
+			least, length = sum, i+1
 		}
 	}
-	const fewest = 4
-	if slow >= fewest && 3*slow >= 2*pairs {
-		for _, i := range firsts {
-			markWarmup(&samples[i])
+	return length
+}
+
+// markFirstVisits marks the first call of each size in each session, up to the size to which such calls
+// are slow as a rule. That is so where code is compiled or tuned, or memory touched, for every new size.
+func markFirstVisits(sessions [][]datasets.Sample) {
+	type visit struct {
+		first  *datasets.Sample
+		second float64 // seconds; 0 if there was none
+	}
+	var visits []*visit
+	for _, session := range sessions {
+		seen := map[int64]*visit{}
+		for i, sample := range session {
+			switch v := seen[sample.Size]; {
+			case !isTimed(sample):
+			case v == nil:
+				seen[sample.Size] = &visit{first: &session[i]}
+				visits = append(visits, seen[sample.Size])
+			case v.second == 0:
+				v.second = sample.Seconds
+			}
 		}
+	}
+	slices.SortStableFunc(visits, func(a, b *visit) int { return int(a.first.Size - b.first.Size) })
+	tells := func(v *visit) bool { return v.second > 0 && v.first.Status == datasets.OK }
+	const fewest, against = 4, -2 // slow first calls, and the weight of one that is not
+	slow := bestPrefix(len(visits), fewest-1, func(i int) float64 {
+		switch v := visits[i]; {
+		case !tells(v):
+			return 0
+		case v.first.Seconds > leastSlowdown*v.second:
+			return 1
+		}
+		return against
+	})
+	if slow > 0 && !slices.ContainsFunc(visits[slow:], tells) {
+		slow = len(visits)
+	}
+	for _, v := range visits[:slow] {
+		markWarmup(v.first)
 	}
 }

@@ -141,7 +141,7 @@ func TestAnswers(t *testing.T) {
 		expect(t, 200, `{"function":"f","size":500,"target":"large","output":{"a":[1]},"seconds":0.5,"latency_seconds":0.5,`+
 			`"cold":false,"cost_usd":1.03,"execution_usd":1,"request_usd":0.03}`)(post(g, "{\"size\": 500, \"input\": {\"a\":\n[1]}}"))
 		expect(t, 200, `"target":"small","output":null`)(post(g, `{"size": "0.1k"}`))
-		expect(t, 422, "infeasible")(post(g, `{"size": 1001}`))
+		expect(t, 422, "unmeasured")(post(g, `{"size": 1001}`))
 		expect(t, 422, "covers 1..2000")(post(g, `{"size": 1e9}`))
 		expect(t, 422, "not positive")(post(g, `{"size": 0}`))
 		expect(t, 422, "whole")(post(g, `{"size": 1.5}`))

@@ -70,7 +70,7 @@ func (g *Group[I, R]) Route(f *segment.Function, size int64) *Pool[I, R] {
 // Unplanned explains why [Group.Route] found no pool.
 func Unplanned(f *segment.Function, size int64) string {
 	if s := f.Segment(size); s != nil {
-		return fmt.Sprintf("size %d of %s is infeasible: at %d..%d %s", size, f.Name, s.Min, s.Max, s.Reason)
+		return fmt.Sprintf("size %d of %s is %s: at %d..%d %s", size, f.Name, s.Label(), s.Min, s.Max, s.Reason)
 	}
 	lowest, highest := f.Domain()
 	return fmt.Sprintf("size %d is outside the plan of %s, which covers %d..%d", size, f.Name, lowest, highest)

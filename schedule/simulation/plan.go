@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"context"
+	"math/rand/v2"
 
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/schedule/scaling"
@@ -24,6 +25,8 @@ type GroupResult struct {
 	// Unplanned requests had a size with no target, and Refused ones found the queue full. Neither is charged.
 	Unplanned int64 `json:"unplanned"`
 	Refused   int64 `json:"refused"`
+	// Failed requests reached a target and got no answer, as often as its model says. They are charged.
+	Failed int64 `json:"failed"`
 	// Late requests were served after the objective, counting from their arrival.
 	Late          int64   `json:"late"`
 	ColdStarts    int64   `json:"cold_starts"`
@@ -37,7 +40,7 @@ type GroupResult struct {
 }
 
 // Missed is the number of requests that got no answer within the objective.
-func (r GroupResult) Missed() int64 { return r.Late + r.Unplanned + r.Refused }
+func (r GroupResult) Missed() int64 { return r.Late + r.Failed + r.Unplanned + r.Refused }
 
 // ComparePlan runs a workload through a plan, and through each of its single-target groups.
 // The plan's result is first.
@@ -122,17 +125,25 @@ func (s *service) spawn(p *pool, request *Task) {
 // call books a request's whole outcome, since nothing can change it once it has an instance.
 func (s *service) call(p *pool, request *Task, start float64) {
 	var seconds float64
-	if size := p.Function.RoundUp(request.Size); s.opts.Noise.Shape == Modelled {
+	size := p.Function.RoundUp(request.Size)
+	if s.opts.Noise.Shape == Modelled {
 		seconds = p.Target.Model.Draw(size, float64(request.luck.normal), float64(request.luck.uniform))
 	} else {
 		seconds = p.Target.Model.Seconds(size) * request.luck.factor
 	}
-	latency := start - request.Arrival + seconds
-	s.latencies.add(latency)
-	s.totals.ExecutionUSD += p.Target.Cost(seconds)
-	if latency > p.Function.ObjectiveSeconds {
-		s.totals.Late++
+	if failures := p.Target.Model.FailuresAt(size); s.among(failures.Failed, failures.Calls, request) {
+		s.totals.Failed++
+		if s.among(failures.TimedOut, failures.Calls, request) {
+			seconds = failures.TimeoutSeconds
+		}
+	} else {
+		latency := start - request.Arrival + seconds
+		s.latencies.add(latency)
+		if latency > p.Function.ObjectiveSeconds {
+			s.totals.Late++
+		}
 	}
+	s.totals.ExecutionUSD += p.Target.Cost(seconds)
 	event := len(s.calls)
 	if last := len(s.spare) - 1; last >= 0 {
 		event, s.spare = s.spare[last], s.spare[:last]
@@ -141,6 +152,17 @@ func (s *service) call(p *pool, request *Task, start float64) {
 		s.calls = append(s.calls, p)
 	}
 	s.schedule(event, start+seconds)
+}
+
+// among draws whether a request is one of some calls out of all. The draw depends only
+// on the request, so every group meets the same luck.
+func (s *service) among(some, all int, request *Task) bool {
+	if some == 0 {
+		return false
+	}
+	var source rand.PCG
+	source.Seed(s.opts.Seed, uint64(request.order))
+	return source.Uint64()%uint64(all) < uint64(some)
 }
 
 func (s *service) finish(event int) {
@@ -187,7 +209,7 @@ func (s *service) result() GroupResult {
 	s.billTo(s.now)
 	r := s.totals
 	r.Served, r.Latency = s.latencies.count, s.latencies.latency()
-	r.RequestUSD = float64(r.Served) * s.plan.RequestUSD
+	r.RequestUSD = float64(r.Served+r.Failed) * s.plan.RequestUSD
 	r.TotalUSD = r.RequestUSD + r.ExecutionUSD
 	return r
 }

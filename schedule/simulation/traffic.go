@@ -38,10 +38,15 @@ func (t Traffic) Requests(plan *segment.Plan) (Workload, error) {
 	if err := t.check(plan); err != nil {
 		return nil, err
 	}
+	asked := func(f *segment.Function) bool { return t.Function == "" || t.Function == f.Name }
+	hopeless := !slices.ContainsFunc(plan.Functions, func(f *segment.Function) bool { return asked(f) && f.Serves() })
 	var functions []demand
 	for i, f := range plan.Functions {
-		if t.Function != "" && t.Function != f.Name {
+		if !asked(f) {
 			continue
+		}
+		if hopeless && len(f.Targets) > 0 { // the single-target groups can still show by how much the objective is missed
+			f = plan.Single(widest(f)).Functions[i]
 		}
 		for _, size := range t.Sizes {
 			if f.Route(size) == nil {
@@ -53,7 +58,7 @@ func (t Traffic) Requests(plan *segment.Plan) (Workload, error) {
 		}
 	}
 	if len(functions) == 0 {
-		return nil, input.Errorf("no size is feasible, so there is nothing to request: plan again with a longer objective")
+		return nil, input.Errorf("no target is known to run any size, so there is nothing to request")
 	}
 	spikeStart, spikeTasks := t.Tasks*9/20, t.Tasks/10
 	return func(visit func(Task) error) error {
@@ -72,6 +77,11 @@ func (t Traffic) Requests(plan *segment.Plan) (Workload, error) {
 			return request
 		}, visit)
 	}, nil
+}
+
+// widest names the target that gave a time at the most sizes.
+func widest(f *segment.Function) string {
+	return slices.MaxFunc(f.Targets, func(a, b *segment.Target) int { return len(a.Model.Points) - len(b.Model.Points) }).Name
 }
 
 func (t Traffic) check(plan *segment.Plan) error {

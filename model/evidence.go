@@ -1,0 +1,92 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"sort"
+
+	"github.com/perfkit/perfkit/clean"
+	"github.com/perfkit/perfkit/internal/units"
+)
+
+// Evidence is what the measurements show at a size.
+type Evidence uint8
+
+// The kinds of evidence.
+const (
+	Unmeasured Evidence = iota // nothing: the size was not reached, or failed too seldom to tell
+	Works                      // calls finish, at least some
+	Fails                      // no call finishes
+)
+
+// Evidence says what the measurements show at a size.
+func (m *Model) Evidence(size int64) Evidence {
+	limit := m.limitAt(size)
+	switch {
+	case limit != nil:
+		if from, to := limit.Proven(); from <= size && size <= to {
+			return Fails
+		}
+	case len(m.Table) > 0 && m.MinSize <= size && size <= m.MaxSize:
+		return Works
+	}
+	return Unmeasured
+}
+
+// Domain returns the sizes that were asked for, measured or not. Where that is not known, it is those measured.
+func (m *Model) Domain() (lowest, highest int64) {
+	return min(cmp.Or(m.Setup.MinSize, m.MinSize), m.MinSize), max(m.Setup.MaxSize, m.MaxSize)
+}
+
+// Working returns the smallest and the largest size at which the model has a time, or zeros if it has none.
+func (m *Model) Working() (lowest, highest int64) {
+	for _, size := range m.Knots() {
+		if m.Evidence(size) == Works {
+			lowest, highest = cmp.Or(lowest, size), size
+		}
+	}
+	return lowest, highest
+}
+
+func (m *Model) limitAt(size int64) *clean.Limit {
+	i := sort.Search(len(m.Limits), func(i int) bool { return m.Limits[i].Max >= size })
+	if i < len(m.Limits) && m.Limits[i].Min <= size {
+		return &m.Limits[i]
+	}
+	return nil
+}
+
+// FailuresAt returns the counts that give the failure rate at a size. Between two ranges the higher rate holds.
+func (m *Model) FailuresAt(size int64) clean.Failures {
+	if len(m.Failures) == 0 {
+		return clean.Failures{}
+	}
+	i := sort.Search(len(m.Failures)-1, func(i int) bool { return m.Failures[i].Max >= size })
+	if i > 0 && size < m.Failures[i].Min && m.Failures[i-1].Rate() > m.Failures[i].Rate() {
+		i--
+	}
+	return m.Failures[i]
+}
+
+// FailureText describes the calls that failed at sizes that work, or is empty if there are none.
+func (m *Model) FailureText() string {
+	var text, separator string
+	for _, f := range m.Failures {
+		if f.Failed == 0 {
+			continue
+		}
+		text += fmt.Sprintf("%s%s of calls failed (%d of %d)", separator, units.Percent(f.Rate()), f.Failed, f.Calls)
+		if len(m.Failures) > 1 {
+			text += " at " + sizesText(f.Min, f.Max)
+		}
+		separator = "; "
+	}
+	return text
+}
+
+func sizesText(lowest, highest int64) string {
+	if lowest == highest {
+		return "size " + units.Size(lowest)
+	}
+	return "sizes " + units.Size(lowest) + ".." + units.Size(highest)
+}

@@ -1,0 +1,53 @@
+package model
+
+import (
+	"math"
+	"slices"
+
+	"github.com/perfkit/perfkit/clean"
+)
+
+// Size may not explain time, as with mixed pictures measured by their bytes. Then what one input took says
+// little about another of about its size, and the model must not pass through its points.
+
+// isScattered reports whether the typical size lies far from the line through its neighbours, beyond
+// its own noise, and on either side as if by lot. A bend or a wave keeps neighbours on one side.
+func (f *flexible) isScattered() bool {
+	const fewest, far, overNoise = 10, 0.2, 3
+	n := len(f.y)
+	if n < fewest || f.rate > 0 || f.sites[n-1].size-f.sites[0].size < int64(2*n)*max(1, f.setup.Step) {
+		return false // where most sizes were measured, each speaks for itself
+	}
+	y := make([]float64, n)
+	for i := range y {
+		y[i] = f.y[i] - f.aligned(f.sites[i].size)
+	}
+	off := offLine(f.sites, y)[1 : n-1]
+	var turns int
+	for i := range off {
+		if i+1 < len(off) && off[i]*off[i+1] < 0 {
+			turns++
+		}
+		off[i] = math.Abs(off[i])
+	}
+	return 2*turns >= len(off)-1 && clean.Median(off) > max(far, overNoise*f.pointNoise())
+}
+
+// asScatter fits the series again with the same scatter at every size. A few neighbours that agree by luck are not calm.
+func (f *flexible) asScatter() *flexible {
+	s := *f.series
+	s.scattered, s.cliffs, s.sites = true, nil, slices.Clone(s.sites)
+	for i := range s.sites {
+		s.sites[i].rough, s.sites[i].jump = 1, 0
+	}
+	for i := range len(s.sites) - 1 {
+		s.sites[i].link(&s.sites[i+1])
+	}
+	var textures []texture
+	for _, jitter := range []float64{0.7, 1, 1.4} {
+		t := s.texture(0, 0, 0)
+		t.jitter, t.walk = square(jitter*s.scale), t.walk/4
+		textures = append(textures, t)
+	}
+	return f.resurvey(&s, textures)
+}

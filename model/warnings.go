@@ -1,0 +1,52 @@
+package model
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/perfkit/perfkit/internal/units"
+)
+
+// warnings says what about the measurements should make a user careful.
+func (m *Model) warnings() []string {
+	const noisy, common, suddenRise = 0.25, 0.01, 10
+	var warnings []string
+	warn := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
+	n := len(m.Points)
+	switch {
+	case n == 1:
+		warn("only size %s was measured, so other sizes are a guess that time follows the work, %s: "+
+			"measure five sizes or more", units.Size(m.Points[0].Size), m.Setup.Work)
+	case n < 4:
+		warn("only %d sizes were measured, so the shape between them is a guess and its error unchecked: "+
+			"measure five sizes or more", n)
+	}
+	if m.Setup.StillWarmingUp {
+		warn("it had not finished warming up when measuring ended, so warm calls may be faster than the model says: " +
+			"raise the budget, or set `warmup` in the spec")
+	}
+	if m.Scatter > 0 {
+		warn("size does not explain its time: inputs of about the same size differ by a factor of %.1f either way, "+
+			"so the interval is wide. If you can, use a size that is nearer to the work, such as pixels in place of bytes",
+			math.Exp(m.Scatter))
+	}
+	if m.Noise > noisy {
+		warn("runs of one size differ by %s, which a busy machine can cause: "+
+			"if the function is steady, measure again on a quiet one", units.Percent(m.Noise))
+	}
+	if m.Spikes.Share > common {
+		warn("%s of runs were far slower than their repeats, but too few and too unlike to show a pattern. "+
+			"Plans allow for them and the expected time does not: more runs would tell if the function stalls",
+			units.Percent(m.Spikes.Share))
+	}
+	if n >= 3 && m.Points[n-1].Runs == 1 && m.Family != Exponential {
+		knot := func(i int) Knot { return Knot{Size: m.Points[i].Size, Seconds: m.Points[i].Seconds} }
+		last := knot(n - 1)
+		rise := last.Seconds / max(knot(n-2).Seconds, between(knot(n-3), knot(n-2), last.Size).Seconds)
+		if rise > suddenRise {
+			warn("the only run at size %s took %.0f times what the smaller sizes suggest, which is a cliff or a spike: "+
+				"measure that size again", units.Size(last.Size), rise)
+		}
+	}
+	return warnings
+}
