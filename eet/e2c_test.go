@@ -16,11 +16,7 @@ func TestE2CWorkloadSpellsNoDeadlineForJavaScript(t *testing.T) {
 	same(t, "tasks without a deadline", strings.Count(texts[2], ",Infinity\n"), 10, 0)
 }
 
-func readE2C(path string, unit float64) *Matrix {
-	m := must(Read(path, ReadOptions{Unit: unit}))
-	m.readE2CMarks(path, unit)
-	return m
-}
+func readE2C(path string, unit float64) *Matrix { return must(Read(path, ReadOptions{Unit: unit})) }
 
 func TestCannotRunSurvivesE2C(t *testing.T) {
 	t.Parallel()

@@ -36,6 +36,7 @@ func Read(path string, opts ReadOptions) (*Matrix, error) {
 	}
 	m, err := decode(path, data, opts)
 	if err == nil {
+		m.readE2CMarks(path, opts.Unit)
 		err = m.Check()
 	}
 	if err != nil {

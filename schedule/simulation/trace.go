@@ -85,7 +85,8 @@ func (t Trace) Tasks(matrix *eet.Matrix, users *[]string) Workload {
 			if task.User = task.Type; owner != nil {
 				task.User, err = userOf(row, owner)
 			}
-			if err != nil || row.Blank(deadline) || strings.EqualFold(row.Text(deadline), "inf") {
+			due := strings.ToLower(row.Text(deadline))
+			if err != nil || row.Blank(deadline) || due == "inf" || due == "infinity" {
 				return err
 			}
 			if task.Deadline, err = clock.read(row, deadline); err == nil && task.Deadline < task.Arrival {
