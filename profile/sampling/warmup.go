@@ -71,23 +71,41 @@ func (c *curve) findWarmup(sessions [][]datasets.Sample) (w warmth) {
 	longest := slices.MaxFunc(sessions, func(a, b []datasets.Sample) int { return len(a) - len(b) })
 	at := slices.IndexFunc(sessions, func(s []datasets.Sample) bool { return len(s) >= min(openingRuns, len(longest)) })
 	first := sessions[at]
-	opening := slices.DeleteFunc(slices.Clone(first[:min(len(first), 2*openingRuns)]), func(s datasets.Sample) bool {
-		return s.Size != first[0].Size
-	})
+	anchor := first[0].Size
+	opening := runsOf(first[:min(len(first), 2*openingRuns)], anchor)
 	w.calls = warmTimesOf(opening[len(opening)/2:]).slowCalls(opening)
 	if !c.Resident {
 		return w
 	}
-	lateIn := func(session []datasets.Sample) warmTimes { return warmTimesOf(session[len(session)*3/4:]) }
-	warm := lateIn(longest)
-	long := max(lateIn(first).slowCalls(first), warm.slowCalls(longest))
-	again := slices.IndexFunc(sessions[at+1:], func(s []datasets.Sample) bool { return len(s) >= openingRuns })
-	if again < 0 || warm.slowCalls(sessions[at+1+again][:openingRuns]) > openingRuns/2 {
-		w.calls, w.unproven = max(w.calls, long), again < 0 && long > openingRuns
-	} else {
-		w.calls = min(w.calls, warm.slowCalls(sessions[at+1+again][:openingRuns]))
+	var long int
+	for _, session := range [][]datasets.Sample{first, longest} {
+		long = max(long, warmTimesOf(session[len(session)*3/4:]).slowCalls(session))
 	}
-	return w
+	for _, later := range sessions[at+1:] {
+		if again := runsOf(later[:min(len(later), openingRuns)], anchor); len(again) == openingRuns {
+			// It is the machine that sped up if this start is nearer to the speed reached than to the first start's.
+			cold := lately(opening[:min(len(opening), openingRuns)])
+			warm := min(lately(runsOf(first, anchor)), lately(runsOf(c.samples, anchor)))
+			if cold < leastSlowdown*warm || square(lately(again)) > cold*warm {
+				w.calls = max(w.calls, long)
+			}
+			return w
+		}
+	}
+	return warmth{calls: max(w.calls, long), unproven: long > openingRuns}
+}
+
+func runsOf(calls []datasets.Sample, size int64) []datasets.Sample {
+	return slices.DeleteFunc(slices.Clone(calls), func(s datasets.Sample) bool { return s.Size != size })
+}
+
+// lately returns the median time of the last three calls.
+func lately(calls []datasets.Sample) float64 {
+	var times []float64
+	for _, call := range calls[max(0, len(calls)-3):] {
+		times = append(times, call.Seconds)
+	}
+	return lowMedian(times)
 }
 
 // warmTimes is what a warm call takes at some sizes.
