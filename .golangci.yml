@@ -37,7 +37,7 @@ linters:
           deny: [{pkg: github.com/perfkit/perfkit/schedule, desc: it is a later layer}]
         before-report:
           files: ["${base-path}/internal/{input,units,store,table,terminal,yamlfile,parquetfile,queue}/**", "${base-path}/{datasets,clean,model,segment,eet,harness,profile,schedule}/**", "!$test"]
-          deny: [{pkg: github.com/perfkit/perfkit/internal/report, desc: it is a later layer}]
+          deny: [{pkg: github.com/perfkit/perfkit/report, desc: it is a later layer}]
         standard-library-only:
           files: ["${base-path}/datasets/*.go", "${base-path}/harness/worker/*.go", "${base-path}/harness/internal/timer/*.go", "${base-path}/internal/secret/*.go", "!$test"]
           allow: [$gostd, github.com/perfkit/perfkit/internal/secret]

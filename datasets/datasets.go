@@ -43,6 +43,14 @@ type Curve struct {
 	Samples  []Sample
 }
 
+// Key names a curve, or its model.
+type Key struct{ Function, Target string }
+
+func (k Key) String() string { return k.Function + " on " + k.Target }
+
+// Key returns the curve's name.
+func (c Curve) Key() Key { return Key{c.Function, c.Target} }
+
 // Setup is what is known about a curve beyond its samples. The zero value is
 // valid: any whole size, work n, and no objective or price.
 type Setup struct {

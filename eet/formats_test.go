@@ -12,8 +12,8 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/xuri/excelize/v2"
 
-	"github.com/perfkit/perfkit/internal/input"
-	"github.com/perfkit/perfkit/segment"
+	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/pricing"
 )
 
 func refused(t *testing.T, err error, cause string) {
@@ -129,7 +129,7 @@ func TestTimesAndPricesOnTwoSheets(t *testing.T) {
 	want := sample()
 	want.BesidePrices = true
 	same(t, "matrix", must(Read(path, ReadOptions{})), want, 0)
-	same(t, "price", must(must(segment.ReadPrices(path)).Of("gpu")).USDPerHour, 0.9, 0)
+	same(t, "price", must(must(pricing.Read(path, nil)).Of("gpu")).USDPerHour, 0.9, 0)
 }
 
 func TestReadsADataFrameFromParquet(t *testing.T) {

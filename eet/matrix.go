@@ -17,7 +17,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 )
 
 // Limits on a matrix. The range of times keeps their products and ratios finite.

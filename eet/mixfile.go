@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/table"
 )
 

@@ -7,7 +7,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/parquetfile"
 	"github.com/perfkit/perfkit/internal/table"
 )
@@ -50,7 +50,7 @@ func Read(path string, opts ReadOptions) (*Matrix, error) {
 
 func decode(path string, data []byte, opts ReadOptions) (*Matrix, error) {
 	switch {
-	case bytes.HasPrefix(data, []byte(parquetfile.Signature)):
+	case parquetfile.Is(data):
 		return readParquet(path, data, opts)
 	case table.IsWorkbook(data):
 		return readCSV(path, data, opts)

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/store"
 	"github.com/perfkit/perfkit/internal/table"
 )

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/table"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/segment"

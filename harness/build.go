@@ -17,7 +17,7 @@ import (
 	"github.com/moby/patternmatcher/ignorefile"
 
 	"github.com/perfkit/perfkit/harness/internal/timer"
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 )
 
 // buildKitSyntax matches what the classic builder, whose output explains a failure better, rejects.

@@ -21,7 +21,7 @@ import (
 	imagespec "github.com/moby/docker-image-spec/specs-go/v1"
 
 	"github.com/perfkit/perfkit/harness/internal/timer"
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/secret"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/perfkit/perfkit/harness/internal/timer"
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/units"
 )
 

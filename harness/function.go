@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/perfkit/perfkit/harness/internal/timer"
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/secret"
 )
 

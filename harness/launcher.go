@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/perfkit/perfkit/harness/internal/timer"
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 )
 
 // launcherPlace reaches another machine through any command that can run sh there:

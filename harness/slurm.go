@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 )
 
 // Slurm is the allocation that a target holds for as long as its instance lives.

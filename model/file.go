@@ -8,7 +8,8 @@ import (
 	"slices"
 
 	"github.com/perfkit/perfkit/clean"
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/parallel"
 	"github.com/perfkit/perfkit/internal/secret"
 	"github.com/perfkit/perfkit/internal/store"
 	"github.com/perfkit/perfkit/internal/units"
@@ -21,7 +22,7 @@ const Version = 1
 func (s *Set) Save(path string) error {
 	// Encoding thousands of models takes a fifth as long as fitting them, so it too uses every processor.
 	encoded, failures := make([][]byte, len(s.Models)), make([]error, len(s.Models))
-	inParallel(len(s.Models), func(i int) { encoded[i], failures[i] = json.MarshalIndent(s.Models[i], "    ", "  ") })
+	parallel.For(len(s.Models), func(i int) { encoded[i], failures[i] = json.MarshalIndent(s.Models[i], "    ", "  ") })
 	if err := errors.Join(failures...); err != nil {
 		return err
 	}

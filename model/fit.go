@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/datasets"
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/parallel"
 	"github.com/perfkit/perfkit/internal/secret"
 )
 
@@ -41,9 +39,9 @@ func Fit(curves []datasets.Curve, opts Options) (*Set, error) {
 		return nil, err
 	}
 	set := &Set{Version: Version, Models: make([]*Model, len(curves))}
-	inParallel(len(curves), func(i int) { set.Models[i] = cleaned(curves[i], opts) })
+	parallel.For(len(curves), func(i int) { set.Models[i] = cleaned(curves[i], opts) })
 	functions := byFunction(set.Models)
-	inParallel(len(functions), func(i int) { fitFunction(functions[i], opts) })
+	parallel.For(len(functions), func(i int) { fitFunction(functions[i], opts) })
 	return set, nil
 }
 
@@ -79,24 +77,6 @@ func check(curves []datasets.Curve) error {
 		}
 	}
 	return nil
-}
-
-// inParallel calls do with 0 to n-1 on every processor.
-func inParallel(n int, do func(i int)) {
-	if n == 1 {
-		do(0)
-		return
-	}
-	var workers sync.WaitGroup
-	var next atomic.Int64
-	for range min(n, runtime.GOMAXPROCS(0)) {
-		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-				do(i)
-			}
-		})
-	}
-	workers.Wait()
 }
 
 // byFunction groups the models that have points.
@@ -149,15 +129,15 @@ func cleaned(curve datasets.Curve, opts Options) *Model {
 // fitFunction completes the models of one function's targets.
 func fitFunction(models []*Model, opts Options) {
 	if opts.Method == Slate {
-		inParallel(len(models), func(i int) {
+		parallel.For(len(models), func(i int) {
 			models[i].fitSlate(newSeries(models[i].Points, models[i].Setup, known{}), cmp.Or(opts.Saturation, SlateSaturation))
 		})
 		return
 	}
 	looks := make([]*flexible, len(models))
-	inParallel(len(models), func(i int) { looks[i] = firstLook(newSeries(models[i].Points, models[i].Setup, known{})) })
+	parallel.For(len(models), func(i int) { looks[i] = firstLook(newSeries(models[i].Points, models[i].Setup, known{})) })
 	others := pool(looks)
-	inParallel(len(models), func(i int) { models[i].choose(looks[i].series, others.lend(looks[i]).refine(others.advise(looks[i]))) })
+	parallel.For(len(models), func(i int) { models[i].choose(looks[i].series, others.lend(looks[i]).refine(others.advise(looks[i]))) })
 }
 
 // choose completes a model with a short formula for s if one predicts as well as f, and with f otherwise.

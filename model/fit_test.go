@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/perfkit/perfkit/datasets"
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/synthetic"
 )
 

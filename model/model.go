@@ -15,7 +15,7 @@ import (
 
 	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/datasets"
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 )
 
 // Set is the content of a models file.
@@ -75,6 +75,9 @@ type Model struct {
 	Table      []Knot      `json:"table"`
 	Alignments []Alignment `json:"alignments,omitempty"` // none when time is smooth in the size
 }
+
+// Key returns the name of the model's curve.
+func (m *Model) Key() datasets.Key { return datasets.Key{Function: m.Function, Target: m.Target} }
 
 // MaxDropped is the most dropped runs that a model lists.
 const MaxDropped = 200

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/perfkit/perfkit/harness"
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 )
 
 // Check reports the first thing that would keep the spec from being profiled as it reads.

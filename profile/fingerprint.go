@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/perfkit/perfkit/harness"
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 )
 
 // A stored fingerprint has three parts: the function's settings and inputs, the

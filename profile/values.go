@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/perfkit/perfkit/harness"
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/units"
 )
 

@@ -6,21 +6,17 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"runtime"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/parallel"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
+	"github.com/perfkit/perfkit/pricing"
 )
 
 // DefaultRequestShare is the paper's: a request pays 1% of one second of the minimum instance group.
 const DefaultRequestShare = 0.01
-
-// MaxUSDPerHour bounds a price, so that no total overflows.
-const MaxUSDPerHour = 1e12
 
 // Options says what to plan. The zero value plans every function over all the sizes that were
 // asked for, with the objective and the prices that it was profiled with.
@@ -28,7 +24,7 @@ type Options struct {
 	Functions          []Requirement // the application's functions; nil means all
 	ObjectiveSeconds   float64       // replaces every function's own objective
 	Percentile         float64       // replaces every function's own; above 0 and below 100
-	Prices             *Prices       // replace the prices of the targets that they name
+	Prices             *pricing.List // replace the prices of the targets that they name
 	BillingStepSeconds float64       // for targets whose price states none
 	RequestShare       *float64      // nil means DefaultRequestShare
 }
@@ -43,8 +39,8 @@ type Requirement struct {
 	// The key "" stands for all targets not named; without it they keep one.
 	MinInstances map[string]int
 
-	file string // where a manifest states it
-	line int
+	File string // where a manifest states it
+	Line int
 }
 
 // Make plans the functions that the models describe. Sizes that no target can serve in time,
@@ -55,17 +51,14 @@ func Make(models []*model.Model, opts Options) (*Plan, error) {
 		return nil, err
 	}
 	if at := slices.IndexFunc(requests, func(r request) bool { return r.ObjectiveSeconds == 0 }); at >= 0 {
-		return nil, input.Errorf("%s has %w: pass one, as in --objective 250ms, or see the choices with --sweep",
+		return nil, input.Errorf("%s has %w: give one, as in Options.ObjectiveSeconds=250ms",
 			requests[at].Name, ErrNoObjective)
 	}
 	plan := &Plan{Version: Version, RequestShare: *cmp.Or(opts.RequestShare, new(DefaultRequestShare))}
-	var workers errgroup.Group
-	workers.SetLimit(runtime.GOMAXPROCS(0))
 	for _, r := range requests {
 		plan.Functions = append(plan.Functions, r.Function)
-		workers.Go(func() error { r.plan(); return nil })
 	}
-	_ = workers.Wait() // planning cannot fail
+	parallel.For(len(requests), func(i int) { requests[i].plan() })
 	if err := plan.link(); err != nil {
 		return nil, input.Errorf("%w", err)
 	}
@@ -117,7 +110,7 @@ func (o Options) resolve(models []*model.Model) ([]request, error) {
 	var requests []request
 	for _, want := range wanted {
 		if byFunction[want.Function] == nil {
-			return nil, input.At(want.file, want.line, "%w", input.Unknown("function", want.Function, names))
+			return nil, input.At(want.File, want.Line, "%w", input.Unknown("function", want.Function, names))
 		}
 		r, err := o.request(want, byFunction[want.Function])
 		if err != nil {
@@ -147,7 +140,7 @@ func (o Options) request(want Requirement, models []*model.Model) (r request, er
 		r.Step, r.domain, err = want.domain(models)
 	}
 	if err != nil {
-		return r, input.At(want.file, want.line, "%w", err)
+		return r, input.At(want.File, want.Line, "%w", err)
 	}
 	return r, nil
 }
@@ -171,12 +164,12 @@ func (o Options) price(f *Function) error {
 			unpriced = cmp.Or(unpriced, t)
 			continue
 		}
-		if t.USDPerHour, f.Priced = *price, true; !(*price >= 0 && *price <= MaxUSDPerHour) {
-			return input.Errorf("the price of %q must be from 0 to %g dollars an hour", t.Name, MaxUSDPerHour)
+		if t.USDPerHour, f.Priced = *price, true; !(*price >= 0 && *price <= pricing.MaxUSDPerHour) {
+			return input.Errorf("the price of %q must be from 0 to %g dollars an hour", t.Name, pricing.MaxUSDPerHour)
 		}
 	}
 	if f.Priced && unpriced != nil {
-		return input.Errorf("target %q has no price, though others have: give it one in the spec or with --prices", unpriced.Name)
+		return input.Errorf("target %q has no price, though others have: give it one in the spec or with Options.Prices", unpriced.Name)
 	}
 	return nil
 }

@@ -14,12 +14,12 @@
 package segment
 
 import (
-	"math"
 	"slices"
 
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
+	"github.com/perfkit/perfkit/pricing"
 )
 
 // Plan says which target serves each size of each function. It is safe to read from many goroutines.
@@ -87,7 +87,7 @@ type Target struct {
 
 // Cost returns the execution cost of one call that takes the given time.
 func (t *Target) Cost(seconds float64) float64 {
-	return Billed(seconds, t.BillingStepSeconds) * t.USDPerHour / units.SecondsPerHour
+	return pricing.Billed(seconds, t.BillingStepSeconds) * t.USDPerHour / units.SecondsPerHour
 }
 
 // ExpectedCost returns the cost of one answer at a size, given the time of a call that finishes: that
@@ -99,15 +99,6 @@ func (t *Target) ExpectedCost(size int64, seconds float64) float64 {
 	}
 	all := float64(f.Calls-f.TimedOut)*t.Cost(seconds) + float64(f.TimedOut)*t.Cost(f.TimeoutSeconds)
 	return all / float64(max(1, f.Calls-f.Failed))
-}
-
-// Billed rounds a time up to whole billing steps. A step of 0 bills the exact time.
-func Billed(seconds, step float64) float64 {
-	if step == 0 {
-		return seconds
-	}
-	const roundoff = 1e-9 // 0.1 + 0.2 seconds is three steps of 0.1, not four
-	return math.Ceil(seconds/step*(1-roundoff)) * step
 }
 
 // Route returns the target for a size, or nil if the size is outside the plan, infeasible or unmeasured.
@@ -163,21 +154,33 @@ func (p *Plan) Feasible() bool {
 
 // Function returns the function with the given name. The error suggests a near one.
 func (p *Plan) Function(name string) (*Function, error) {
-	return find("function", name, p.Functions, func(f *Function) string { return f.Name })
+	return input.Find("function", name, p.Functions, func(f *Function) string { return f.Name })
 }
 
 // Target returns the target with the given name. The error suggests a near one.
 func (f *Function) Target(name string) (*Target, error) {
-	return find("target", name, f.Targets, func(t *Target) string { return t.Name })
+	return input.Find("target", name, f.Targets, func(t *Target) string { return t.Name })
 }
 
-func find[T any](kind, name string, items []T, nameOf func(T) string) (none T, err error) {
-	if at := slices.IndexFunc(items, func(item T) bool { return nameOf(item) == name }); at >= 0 {
-		return items[at], nil
+// Models returns the models of all functions' targets.
+func (p *Plan) Models() (models []*model.Model) {
+	for _, f := range p.Functions {
+		for _, t := range f.Targets {
+			models = append(models, t.Model)
+		}
 	}
-	names := make([]string, len(items))
-	for i, item := range items {
-		names[i] = nameOf(item)
+	return models
+}
+
+// Prices returns the prices that the plan was made with. File is for messages.
+func (p *Plan) Prices(file string) (*pricing.List, error) {
+	var prices []pricing.Price
+	for _, f := range p.Functions {
+		for _, t := range f.Targets {
+			if f.Priced {
+				prices = append(prices, pricing.Price{Name: t.Name, USDPerHour: t.USDPerHour})
+			}
+		}
 	}
-	return none, input.Unknown(kind, name, names)
+	return pricing.Merge(file, prices)
 }

@@ -13,8 +13,9 @@ import (
 
 	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/datasets"
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/model"
+	"github.com/perfkit/perfkit/pricing"
 )
 
 // exact makes a model of "f" with no error from pairs of size and seconds.
@@ -80,7 +81,7 @@ func TestBillingStepsChangeTheWinner(t *testing.T) {
 	wantSegments(t, mustMake(t, Options{ObjectiveSeconds: 1, BillingStepSeconds: 0.1}, cheap, quick), "1..9:cheap")
 	alone := mustMake(t, Options{ObjectiveSeconds: 1, BillingStepSeconds: 0.1}, quick)
 	near(t, "1.2 ms at $2 a second", alone.Functions[0].Segments[0].USD, 0.2, 1e-12)
-	near(t, "a whole number of steps", Billed(0.1+0.2, 0.1), 0.3, 1e-12)
+	near(t, "a whole number of steps", pricing.Billed(0.1+0.2, 0.1), 0.3, 1e-12)
 }
 
 func TestFailedAndUnmeasuredSizesAreAvoided(t *testing.T) {
@@ -183,10 +184,10 @@ func TestBadRequests(t *testing.T) {
 	priced, unpriced := exact("gpu", 1, 1, 1, 9, 1), exact("cpu", 0, 1, 1, 9, 1)
 	unpriced.Setup = datasets.Setup{Step: 4}
 	both := []*model.Model{priced, unpriced}
-	prices := &Prices{File: "p.csv", List: []Price{{Name: "cpu"}}}
+	prices := &pricing.List{File: "p.csv", Prices: []pricing.Price{{Name: "cpu"}}}
 	for want, opts := range map[string]Options{
 		`"cpu" has no price`:   {},
-		`did you mean "cpu1"?`: {Prices: &Prices{File: "p.csv", List: []Price{{Name: "cpu1"}}}},
+		`did you mean "cpu1"?`: {Prices: &pricing.List{File: "p.csv", Prices: []pricing.Price{{Name: "cpu1"}}}},
 		`unknown function "g"`: {Functions: []Requirement{{Function: "g"}}},
 		`did you mean "gpu"?`:  {Prices: prices, Functions: []Requirement{{Function: "f", MinInstances: map[string]int{"gpus": 1}}}},
 		"no multiple":          {Prices: prices, Functions: []Requirement{{Function: "f", MinSize: 5, MaxSize: 7}}},

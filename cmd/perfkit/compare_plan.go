@@ -7,10 +7,11 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
 	"github.com/perfkit/perfkit/model/compare"
+	"github.com/perfkit/perfkit/pricing"
 	"github.com/perfkit/perfkit/segment"
 )
 
@@ -42,7 +43,7 @@ func comparePlans(c *cli.Context, before, after []*model.Model, result *compare.
 		return nil, err
 	}
 	if path := c.String("prices"); path != "" {
-		if opts.Prices, err = segment.ReadPricesWith(path, guideOf(c)); err != nil {
+		if opts.Prices, err = pricing.Read(path, guideOf(c)); err != nil {
 			return nil, err
 		}
 	}

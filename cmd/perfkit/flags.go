@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/units"
 )
 
@@ -44,6 +46,49 @@ func sizesOf(c *cli.Context) ([]int64, error) {
 		return nil, input.Errorf("--size: %w", err)
 	}
 	return sizes, nil
+}
+
+// flagReader reads a command's flags and keeps the first error, to be checked once after all of them.
+type flagReader struct {
+	*cli.Context
+	err error
+}
+
+// read parses a string flag, and names the flag in the error. An empty flag gives the zero value.
+func read[T any](f *flagReader, name string, parse func(string) (T, error)) T {
+	value, err := parsed(f.Context, name, parse)
+	f.err = cmp.Or(f.err, err)
+	return value
+}
+
+// refuse makes a combination of flags an error.
+func (f *flagReader) refuse(wrong bool, format string, args ...any) {
+	if wrong {
+		f.err = cmp.Or(f.err, input.Errorf(format, args...))
+	}
+}
+
+// open opens the command's arguments. A file that does not say what it holds is taken for the given kind.
+func (f *flagReader) open(assume perfkit.Kind) (*perfkit.Files, error) {
+	opts, err := importOptions(f.Context)
+	if err := cmp.Or(f.err, err); err != nil {
+		return nil, err
+	}
+	return perfkit.Open(perfkit.Options{
+		Options: opts, Assume: assume, Prices: f.String("prices"),
+		Warn: func(text string) { warn(f.Context, "%s", text) },
+		Note: func(text string) { note(f.Context, "%s", text) },
+	}, arguments(f.Context)...)
+}
+
+func textFlag(name, usage string) cli.Flag { return &cli.StringFlag{Name: name, Usage: usage} }
+
+func fileFlag(name, usage string) cli.Flag {
+	return &cli.StringFlag{Name: name, Usage: usage, TakesFile: true}
+}
+
+func boolFlag(name, usage string) cli.Flag {
+	return &cli.BoolFlag{Name: name, Usage: usage, DisableDefaultText: true}
 }
 
 // parsed reads a string flag with parse and names the flag in the error. An empty flag gives the zero value.

@@ -7,13 +7,14 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/perfkit/perfkit/eet"
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/model"
+	"github.com/perfkit/perfkit/pricing"
 	"github.com/perfkit/perfkit/segment"
 )
 
 // fleetPrices reads --prices, or else the first prices that it finds with the matrix.
-func fleetPrices(c *cli.Context, matrixPath string, m *eet.Matrix) (*segment.Prices, error) {
+func fleetPrices(c *cli.Context, matrixPath string, m *eet.Matrix) (*pricing.List, error) {
 	if c.IsSet("prices") {
 		return pricesIn(c, c.String("prices"))
 	}
@@ -30,7 +31,7 @@ func fleetPrices(c *cli.Context, matrixPath string, m *eet.Matrix) (*segment.Pri
 		if err == nil {
 			note(c, "Using the prices in %s; --prices names others.", path)
 		}
-		if !errors.Is(err, segment.ErrNoPrices) || filepath.Ext(path) != ".json" {
+		if !errors.Is(err, pricing.ErrNone) || filepath.Ext(path) != ".json" {
 			return prices, err
 		}
 	}
@@ -38,7 +39,7 @@ func fleetPrices(c *cli.Context, matrixPath string, m *eet.Matrix) (*segment.Pri
 }
 
 // pricesIn reads the prices of a table, a plan or models.
-func pricesIn(c *cli.Context, path string) (*segment.Prices, error) {
+func pricesIn(c *cli.Context, path string) (*pricing.List, error) {
 	switch kindOf(path) {
 	case kindPlan:
 		plan, err := segment.Load(path)
@@ -51,7 +52,7 @@ func pricesIn(c *cli.Context, path string) (*segment.Prices, error) {
 		if err != nil {
 			return nil, err
 		}
-		return segment.PricesOf(path, set.Models)
+		return pricing.FromModels(path, set.Models)
 	}
-	return segment.ReadPricesWith(path, guideOf(c))
+	return pricing.Read(path, guideOf(c))
 }

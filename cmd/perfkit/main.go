@@ -16,7 +16,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/terminal"
 )
 
@@ -68,7 +68,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	case errors.Is(err, errAnswerNo):
 		return exitAnswerNo
 	}
-	fmt.Fprintln(stderr, "perfkit:", terminal.Printable(err.Error()))
+	fmt.Fprintln(stderr, "perfkit:", terminal.Printable(withFlags(err.Error())))
 	if input.Is(err) {
 		return exitBadInput
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -11,9 +12,10 @@ import (
 	"github.com/urfave/cli/v2"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/perfkit/perfkit"
 	"github.com/perfkit/perfkit/datasets/formats"
 	"github.com/perfkit/perfkit/eet"
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/terminal"
 	"github.com/perfkit/perfkit/internal/units"
 )
@@ -101,6 +103,17 @@ func systemOf(c *cli.Context, path string) (system eet.System, err error) {
 	}
 	system.Mix, err = mixOf(c, system.Matrix)
 	return system, err
+}
+
+// systemIn takes the matrix of some files with --fleet and --mix.
+func systemIn(f *flagReader, files *perfkit.Files) (eet.System, error) {
+	m, err := files.Matrix()
+	if err != nil {
+		return eet.System{}, err
+	}
+	fleet, fleetErr := fleetOf(f.Context, m)
+	mix, mixErr := mixOf(f.Context, m)
+	return eet.System{Matrix: m, Fleet: fleet, Mix: mix}, cmp.Or(fleetErr, mixErr)
 }
 
 func calibrateFlag() cli.Flag {

@@ -34,13 +34,13 @@ func say(w io.Writer, format string, args ...any) {
 
 // warn prints what was seen, its likely cause and what to try, even under --quiet.
 func warn(c *cli.Context, format string, args ...any) {
-	say(c.App.ErrWriter, "warning: "+format, args...)
+	say(c.App.ErrWriter, "warning: %s", withFlags(fmt.Sprintf(format, args...)))
 }
 
 // note prints a line of progress or advice, unless --quiet is set.
 func note(c *cli.Context, format string, args ...any) {
 	if !c.Bool("quiet") {
-		say(c.App.ErrWriter, format, args...)
+		say(c.App.ErrWriter, "%s", withFlags(fmt.Sprintf(format, args...)))
 	}
 }
 

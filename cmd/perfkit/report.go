@@ -9,9 +9,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/perfkit/perfkit/internal/input"
-	"github.com/perfkit/perfkit/internal/report"
-	"github.com/perfkit/perfkit/internal/report/figure"
+	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/report"
+	"github.com/perfkit/perfkit/report/figure"
 )
 
 func reportCommand() *cli.Command {

@@ -9,10 +9,11 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/perfkit/perfkit/internal/input"
-	"github.com/perfkit/perfkit/internal/report"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/table"
 	"github.com/perfkit/perfkit/model"
+	"github.com/perfkit/perfkit/pricing"
+	"github.com/perfkit/perfkit/report"
 	"github.com/perfkit/perfkit/segment"
 )
 
@@ -126,7 +127,7 @@ func readInto(in *report.Input, c *cli.Context, kind fileKind, paths []string) (
 		in.Matrix, in.Fleet, in.Mix = system.Matrix, system.Fleet, system.Mix
 		return err
 	case kindPrices:
-		in.Prices, err = segment.ReadPricesWith(paths[0], guideOf(c))
+		in.Prices, err = pricing.Read(paths[0], guideOf(c))
 	}
 	return err
 }

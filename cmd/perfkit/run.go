@@ -14,10 +14,10 @@ import (
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/eet"
-	"github.com/perfkit/perfkit/internal/report"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
 	"github.com/perfkit/perfkit/profile"
+	"github.com/perfkit/perfkit/report"
 	"github.com/perfkit/perfkit/segment"
 )
 

@@ -12,10 +12,10 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/perfkit/perfkit/eet"
-	"github.com/perfkit/perfkit/internal/input"
-	"github.com/perfkit/perfkit/internal/report/figure"
-	"github.com/perfkit/perfkit/internal/report/gantt"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/report/figure"
+	"github.com/perfkit/perfkit/report/gantt"
 	"github.com/perfkit/perfkit/schedule/mapping"
 )
 

@@ -2,14 +2,17 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/perfkit/perfkit"
 	"github.com/perfkit/perfkit/harness"
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
+	"github.com/perfkit/perfkit/pricing"
 	"github.com/perfkit/perfkit/segment"
 )
 
@@ -66,6 +69,8 @@ func runSegment(c *cli.Context) error {
 	if result.Plan, err = segment.Make(set.Models, opts); errors.Is(err, segment.ErrNoObjective) && c.Bool("sweep") {
 		defer wrote(c, "", "choose one, and add it with --objective to write a plan")
 		return printResult(c, result, func(w io.Writer) error { return printSweeps(w, result.Sweep) })
+	} else if errors.Is(err, segment.ErrNoObjective) {
+		return fmt.Errorf("%w, or see the choices with --sweep", err)
 	} else if err != nil {
 		return err
 	}
@@ -102,7 +107,7 @@ func segmentOptions(c *cli.Context, set *model.Set) (opts segment.Options, err e
 		return opts, err
 	}
 	if path := c.String("prices"); path != "" {
-		if opts.Prices, err = segment.ReadPricesWith(path, guideOf(c)); err != nil {
+		if opts.Prices, err = pricing.Read(path, guideOf(c)); err != nil {
 			return opts, err
 		}
 	}
@@ -116,7 +121,7 @@ func requirements(c *cli.Context, set *model.Set) (wanted []segment.Requirement,
 		wanted = append(wanted, segment.Requirement{Function: name})
 	}
 	if path := c.String("manifest"); path != "" {
-		if wanted, err = segment.ReadManifest(path); err != nil {
+		if wanted, err = perfkit.ReadManifest(path); err != nil {
 			return nil, err
 		}
 	}

@@ -11,11 +11,11 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/perfkit/perfkit/eet"
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/terminal"
 	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/pricing"
 	"github.com/perfkit/perfkit/schedule/simulation"
-	"github.com/perfkit/perfkit/segment"
 )
 
 func fleetSimulationFlags() []cli.Flag {
@@ -146,7 +146,7 @@ func (r *fleetRun) readMachines(c *cli.Context) (err error) {
 	if !c.IsSet("prices") {
 		return nil
 	}
-	prices, err := segment.ReadPricesWith(c.String("prices"), guideOf(c))
+	prices, err := pricing.Read(c.String("prices"), guideOf(c))
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/store"
 )
 

@@ -7,7 +7,7 @@ import (
 	"io"
 	"regexp"
 
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/parquetfile"
 	"github.com/perfkit/perfkit/internal/table"
 )
@@ -29,7 +29,7 @@ func (r *reading) readStream(in io.Reader) error {
 		return input.Unreadable(r.Path, err)
 	}
 	switch {
-	case bytes.HasPrefix(start, []byte(parquetfile.Signature)):
+	case parquetfile.Is(start):
 		r.Format = "Parquet"
 		if file, ok := in.(sizedReader); ok {
 			return r.readParquet(file, file.Size())

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"strings"
 
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 )
 
 func isExtraPText(o opening) bool {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 )
 
 // importer reads one layout of one tool. Its reader lists a [series] for each benchmark,

@@ -6,7 +6,7 @@ import (
 	"iter"
 	"unicode/utf8"
 
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 )
 
 // numberedLines yields each line with its number.

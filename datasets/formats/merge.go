@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/perfkit/perfkit/datasets"
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 )
 
 // merger joins the curves of several files.

@@ -12,7 +12,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/perfkit/perfkit/datasets/formats"
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 )
 
 func parquetOf[T any](t testing.TB, rows []T, options ...parquet.WriterOption) []byte {

@@ -17,7 +17,7 @@ import (
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/datasets/formats"
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 )
 
 // everything sets every field that a file stores. testdata/results-v1.* hold it as version 1 wrote it.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/datasets/recorded"
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 )
 
 func TestEveryRecordingCanBePlannedAndSaysWhereItIsFrom(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 )
 
 // Frontier returns fleets of rising cost and throughput, each the cheapest for what it delivers, up to the

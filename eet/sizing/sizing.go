@@ -18,8 +18,8 @@ import (
 	"time"
 
 	"github.com/perfkit/perfkit/eet"
-	"github.com/perfkit/perfkit/internal/input"
-	"github.com/perfkit/perfkit/segment"
+	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/pricing"
 )
 
 // Unlimited is the MaxCount of a machine type that is always to be had.
@@ -58,7 +58,7 @@ type Offer struct {
 }
 
 // Offers looks up each machine type in a price list.
-func Offers(m *eet.Matrix, prices *segment.Prices) ([]Offer, error) {
+func Offers(m *eet.Matrix, prices *pricing.List) ([]Offer, error) {
 	offers := make([]Offer, len(m.MachineTypes))
 	for j, name := range m.MachineTypes {
 		price, err := prices.Of(name)
@@ -193,7 +193,7 @@ func (p Problem) check() error {
 		return input.Errorf("%d offers for %d machine types", len(p.Offers), len(p.Matrix.MachineTypes))
 	}
 	for j, offer := range p.Offers {
-		if !(offer.USDPerHour >= 0 && offer.USDPerHour <= segment.MaxUSDPerHour) || offer.MaxCount < 0 || offer.MaxCount > Unlimited {
+		if !(offer.USDPerHour >= 0 && offer.USDPerHour <= pricing.MaxUSDPerHour) || offer.MaxCount < 0 || offer.MaxCount > Unlimited {
 			return input.Errorf("the price or the most machines of %q is out of range", p.Matrix.MachineTypes[j])
 		}
 	}

@@ -15,7 +15,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 )
 
 // Guard is asked before any file is replaced, and its error stops that. A program sets it once, before it writes.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 )
 
 // Choice gives a column a role, as the user says.

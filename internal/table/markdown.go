@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 )
 
 // markdownRule is the line of dashes below a Markdown table's header.

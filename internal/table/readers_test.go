@@ -11,10 +11,10 @@ import (
 
 	"github.com/perfkit/perfkit/datasets/formats"
 	"github.com/perfkit/perfkit/eet"
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/pricing"
 	"github.com/perfkit/perfkit/schedule/mapping/workflow"
 	"github.com/perfkit/perfkit/schedule/simulation"
-	"github.com/perfkit/perfkit/segment"
 )
 
 var twoByTwo = &eet.Matrix{
@@ -40,7 +40,7 @@ func matrix(path string) (string, error) {
 }
 
 func prices(path string) (string, error) {
-	list, err := segment.ReadPrices(path)
+	list, err := pricing.Read(path, nil)
 	return fmt.Sprint(list), err
 }
 

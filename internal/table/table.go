@@ -22,7 +22,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 )
 
 // Limits, all far above real use.

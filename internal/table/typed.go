@@ -1,6 +1,6 @@
 package table
 
-import "github.com/perfkit/perfkit/internal/input"
+import "github.com/perfkit/perfkit/input"
 
 // Field is a column of a file that stores its type, as Parquet does.
 type Field struct {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 )
 
 // Limits of an xlsx file.

@@ -3,7 +3,7 @@ package units
 import (
 	"strings"
 
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 )
 
 // ParseBandwidth reads a rate such as 1e8, 100MB/s, 1Gbit/s or 10Gbps as bytes a second.

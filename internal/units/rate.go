@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 )
 
 // ParseRate reads a positive rate such as 125, 125/s, 1.5k/s or 2M/h, as a number a second.

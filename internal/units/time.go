@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 )
 
 // ParseTimeUnit returns the seconds in one unit, such as 0.001 for "ms" or "Milliseconds".

@@ -12,7 +12,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/model"
 )
 

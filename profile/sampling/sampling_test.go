@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/perfkit/perfkit/datasets"
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
 	"github.com/perfkit/perfkit/segment"

@@ -8,7 +8,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 )
 
 // Resolve returns the address for a gateway to listen on. Any but loopback needs a token.

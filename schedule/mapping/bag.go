@@ -3,7 +3,7 @@ package mapping
 import (
 	"strconv"
 
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 )
 
 // Bag returns counts[i] independent tasks of each type i, type by type. One task

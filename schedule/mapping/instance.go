@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 )
 
 var never = math.Inf(1)

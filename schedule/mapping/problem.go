@@ -17,7 +17,7 @@ import (
 	"cmp"
 	"math"
 
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 )
 
 // Limits on a problem's size.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 )
 
 // Algorithm names a way to schedule.

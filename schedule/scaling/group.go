@@ -11,7 +11,7 @@ package scaling
 import (
 	"fmt"
 
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/segment"
 )
 

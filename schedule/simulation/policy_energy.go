@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/perfkit/perfkit/eet"
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/queue"
 )
 

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/perfkit/perfkit/eet"
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/table"
 	"github.com/perfkit/perfkit/segment"
 )

@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/perfkit/perfkit/eet"
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/schedule/mapping"
 )
 

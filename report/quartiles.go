@@ -5,8 +5,8 @@ import (
 	"math"
 	"strings"
 
-	"github.com/perfkit/perfkit/internal/report/figure"
 	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/report/figure"
 )
 
 // errorCharts returns the bars of error by quartile, or nothing if no curve has enough sizes for them.

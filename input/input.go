@@ -72,6 +72,18 @@ func Unknown(kind, name string, known []string) error {
 	return Errorf("unknown %s %q: choose from %s", kind, name, list)
 }
 
+// Find returns the item that has a name, which is otherwise [Unknown].
+func Find[T any](kind, name string, items []T, nameOf func(T) string) (none T, err error) {
+	if at := slices.IndexFunc(items, func(item T) bool { return nameOf(item) == name }); at >= 0 {
+		return items[at], nil
+	}
+	names := make([]string, len(items))
+	for i, item := range items {
+		names[i] = nameOf(item)
+	}
+	return none, Unknown(kind, name, names)
+}
+
 // Choose keeps the items that have one of the wanted names, or all if none is wanted.
 // A wanted name that no item has is [Unknown].
 func Choose[T any](kind string, items []T, wanted []string, nameOf func(T) string) ([]T, error) {

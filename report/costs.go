@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/perfkit/perfkit/internal/report/figure"
 	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/report/figure"
 )
 
 var cost = measure{

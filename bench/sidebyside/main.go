@@ -1,7 +1,7 @@
 // Sidebyside times three real commands with hyperfine's scan and with perfkit,
 // and judges both on a separate, dense measurement.
 //
-//	go build ./cmd/perfkit && go run ./internal/sidebyside -perfkit ./perfkit
+//	go build ./cmd/perfkit && go run ./bench/sidebyside -perfkit ./perfkit
 //
 // Run it on a quiet machine. It takes about five minutes and 2 GiB of temporary files.
 package main

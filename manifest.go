@@ -1,13 +1,14 @@
-package segment
+package perfkit
 
 import (
 	"strconv"
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/internal/yamlfile"
+	"github.com/perfkit/perfkit/segment"
 )
 
 // ReadManifest reads an application manifest: YAML, or JSON, of this form.
@@ -15,10 +16,10 @@ import (
 //	functions:
 //	  align: {sizes: 1k..1M, objective: 5s, min_instances: {cpu: 2}}
 //	  nbody: {objective: 250ms, percentile: 99, min_instances: 0}
-func ReadManifest(path string) (wanted []Requirement, err error) {
+func ReadManifest(path string) (wanted []segment.Requirement, err error) {
 	add := func(name, keys *yaml.Node) error {
-		wanted = append(wanted, Requirement{Function: name.Value, MinInstances: map[string]int{}, file: path, line: name.Line})
-		return wanted[len(wanted)-1].decode(keys)
+		wanted = append(wanted, segment.Requirement{Function: name.Value, File: path, Line: name.Line})
+		return decodeRequirement(&wanted[len(wanted)-1], keys)
 	}
 	err = yamlfile.Read(path, yamlfile.Keys{
 		"functions": func(functions *yaml.Node) error { return yamlfile.EachEntry(functions, add) },
@@ -29,27 +30,28 @@ func ReadManifest(path string) (wanted []Requirement, err error) {
 	return wanted, err
 }
 
-func (want *Requirement) decode(keys *yaml.Node) error {
+func decodeRequirement(want *segment.Requirement, keys *yaml.Node) error {
+	want.MinInstances = map[string]int{}
 	return yamlfile.Keys{
 		"objective":  yamlfile.Scalar(&want.ObjectiveSeconds, units.ParsePositiveSeconds),
-		"percentile": yamlfile.Scalar(&want.Percentile, ParsePercentile),
+		"percentile": yamlfile.Scalar(&want.Percentile, segment.ParsePercentile),
 		"sizes": yamlfile.Scalar(&want.MaxSize, func(text string) (highest int64, err error) {
 			want.MinSize, highest, err = units.ParseSizeRange(text)
 			return highest, err
 		}),
 		"min_instances": func(counts *yaml.Node) error {
 			if counts.Kind == yaml.ScalarNode {
-				return want.keep("", counts.Value)
+				return keep(want, "", counts.Value)
 			}
-			return yamlfile.EachEntry(counts, func(target, count *yaml.Node) error { return want.keep(target.Value, count.Value) })
+			return yamlfile.EachEntry(counts, func(target, count *yaml.Node) error { return keep(want, target.Value, count.Value) })
 		},
 	}.Decode(keys)
 }
 
-func (want *Requirement) keep(target, text string) error {
+func keep(want *segment.Requirement, target, text string) error {
 	count, err := strconv.Atoi(text)
-	if err != nil || count < 0 || count > MaxInstances {
-		return input.Errorf("%q is not a number of instances from 0 to %d", text, MaxInstances)
+	if err != nil || count < 0 || count > segment.MaxInstances {
+		return input.Errorf("%q is not a number of instances from 0 to %d", text, segment.MaxInstances)
 	}
 	want.MinInstances[target] = count
 	return nil

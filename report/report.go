@@ -16,9 +16,10 @@ import (
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/eet"
-	"github.com/perfkit/perfkit/internal/input"
-	"github.com/perfkit/perfkit/internal/report/figure"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/model"
+	"github.com/perfkit/perfkit/pricing"
+	"github.com/perfkit/perfkit/report/figure"
 	"github.com/perfkit/perfkit/segment"
 )
 
@@ -33,9 +34,9 @@ type Input struct {
 	Models []*model.Model
 	Plan   *segment.Plan
 	Matrix *eet.Matrix
-	Fleet  eet.Fleet       // whose HEET is shown; nil means one machine of each type
-	Mix    eet.Mix         // nil means the matrix's default
-	Prices *segment.Prices // replace the spec's, but not a plan's; may be nil
+	Fleet  eet.Fleet     // whose HEET is shown; nil means one machine of each type
+	Mix    eet.Mix       // nil means the matrix's default
+	Prices *pricing.List // replace the spec's, but not a plan's; may be nil
 }
 
 // Report is a page and its figures, ready to be saved.

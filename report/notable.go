@@ -7,8 +7,8 @@ import (
 	"gonum.org/v1/plot/vg"
 
 	"github.com/perfkit/perfkit/datasets"
-	"github.com/perfkit/perfkit/internal/report/figure"
 	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/report/figure"
 )
 
 // This file marks what a reader should notice on a curve: runs left out, saturation and failures.

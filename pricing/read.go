@@ -1,88 +1,19 @@
-package segment
+package pricing
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 
-	"github.com/perfkit/perfkit/internal/input"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/table"
-	"github.com/perfkit/perfkit/model"
 )
 
-// Price is the terms on which one target, or machine type, is rented.
-type Price struct {
-	Name               string
-	USDPerHour         float64
-	BillingStepSeconds *float64 // nil when not given
-	MaxCount           *int     // the most machines to be had; nil when there is no limit
-}
-
-// Prices is a price list. It may name more machines than are used.
-type Prices struct {
-	File string // for messages
-	List []Price
-}
-
-// Of returns the price of a target or machine type. The error suggests a near name in the list.
-func (p *Prices) Of(name string) (Price, error) {
-	price, err := find("machine", name, p.List, func(price Price) string { return price.Name })
-	if err != nil {
-		return price, input.At(p.File, 0, "a price is missing: %w", err)
-	}
-	return price, nil
-}
-
-// PricesOf returns the prices that models were profiled with. File is for messages.
-func PricesOf(file string, models []*model.Model) (*Prices, error) {
-	prices := &Prices{File: file}
-	for _, m := range models {
-		if m.Setup.USDPerHour != nil {
-			prices.List = append(prices.List, Price{Name: m.Target, USDPerHour: *m.Setup.USDPerHour})
-		}
-	}
-	return prices.oneEach()
-}
-
-// Prices returns the prices that the plan was made with. File is for messages.
-func (p *Plan) Prices(file string) (*Prices, error) {
-	prices := &Prices{File: file}
-	for _, f := range p.Functions {
-		for _, t := range f.Targets {
-			if f.Priced {
-				prices.List = append(prices.List, Price{Name: t.Name, USDPerHour: t.USDPerHour})
-			}
-		}
-	}
-	return prices.oneEach()
-}
-
-// oneEach keeps one price of a target that several functions share.
-func (p *Prices) oneEach() (*Prices, error) {
-	slices.SortStableFunc(p.List, func(a, b Price) int { return cmp.Compare(a.Name, b.Name) })
-	if p.List = slices.Compact(p.List); len(p.List) == 0 {
-		return nil, input.At(p.File, 0, "%w", ErrNoPrices)
-	}
-	for i, price := range p.List[1:] {
-		if price.Name == p.List[i].Name {
-			return nil, input.At(p.File, 0, "its functions give %q different prices: pass --prices with a table", price.Name)
-		}
-	}
-	return p, nil
-}
-
-// ErrNoPrices says that a table has no column or row of prices.
-var ErrNoPrices = errors.New("there are no prices")
-
-// ReadPrices reads a table with the columns machine and usd_per_hour, and optionally max_count and
+// Read reads a table with the columns machine and usd_per_hour, and optionally max_count and
 // billing_step. It may run sideways, be a part of a larger table, or be any sheet of a workbook.
-func ReadPrices(path string) (*Prices, error) { return ReadPricesWith(path, nil) }
-
-// ReadPricesWith is [ReadPrices] with a guide to the table's columns.
-func ReadPricesWith(path string, guide *table.Guide) (*Prices, error) {
+// The guide may be nil.
+func Read(path string, guide *table.Guide) (*List, error) {
 	data, err := input.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -110,15 +41,15 @@ func ReadPricesWith(path string, guide *table.Guide) (*Prices, error) {
 	for _, c := range t.Free(table.Numbers | table.Rates) {
 		doubt.Offer(fmt.Sprintf("if %q holds dollars an hour", c.Title), table.Price.In("$/h", c)...)
 	}
-	return nil, t.Errorf("%w: %w", ErrNoPrices, doubt)
+	return nil, t.Errorf("%w: %w", ErrNone, doubt)
 }
 
-func readPrices(t *table.Table, sideways bool) (*Prices, error) {
+func readPrices(t *table.Table, sideways bool) (*List, error) {
 	columns, err := findPriceColumns(t, sideways)
 	if err != nil {
 		return nil, err
 	}
-	prices, lines := &Prices{File: t.Name}, map[string]int{}
+	prices, lines := &List{File: t.Name}, map[string]int{}
 	err = t.Each(func(row table.Row) error {
 		if sideways && !strings.ContainsAny(row.Text(columns.price), "0123456789") {
 			return nil // a column of notes or shares beside the machines
@@ -137,13 +68,13 @@ func readPrices(t *table.Table, sideways bool) (*Prices, error) {
 			}
 			return row.Errorf("%q already has a price, on line %d", price.Name, first)
 		}
-		prices.List, lines[price.Name] = append(prices.List, price), row.Line
+		prices.Prices, lines[price.Name] = append(prices.Prices, price), row.Line
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	if len(prices.List) == 0 {
+	if len(prices.Prices) == 0 {
 		return nil, t.Errorf("there are no prices below the header")
 	}
 	return prices, nil

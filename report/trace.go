@@ -9,8 +9,8 @@ import (
 
 	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/datasets"
-	"github.com/perfkit/perfkit/internal/report/figure"
 	"github.com/perfkit/perfkit/model"
+	"github.com/perfkit/perfkit/report/figure"
 )
 
 // detail is how much of each curve is drawn. It falls as curves are added, to keep the page quick.

@@ -16,9 +16,9 @@ import (
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/eet"
-	"github.com/perfkit/perfkit/internal/input"
-	"github.com/perfkit/perfkit/internal/report/figure"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/model"
+	"github.com/perfkit/perfkit/report/figure"
 	"github.com/perfkit/perfkit/segment"
 )
 

@@ -1,6 +1,6 @@
 // Accuracy scores perfkit's models on densely measured curves, beside baselines.
 //
-//	go run ./internal/accuracy [-seed N] [FOLDER or FILE...]
+//	go run ./bench/accuracy [-seed N] [FOLDER or FILE...]
 //
 // Each method sees a few geometrically spaced sizes of every curve and predicts the
 // others. The files may be in any format that perfkit imports. With none, it scores

@@ -6,9 +6,10 @@ import (
 	"slices"
 
 	"github.com/perfkit/perfkit/datasets"
-	"github.com/perfkit/perfkit/internal/input"
-	"github.com/perfkit/perfkit/internal/report/figure"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/model"
+	"github.com/perfkit/perfkit/pricing"
+	"github.com/perfkit/perfkit/report/figure"
 	"github.com/perfkit/perfkit/segment"
 )
 
@@ -228,7 +229,7 @@ func keptRuns(m *model.Model) (runs int) {
 const noObjective = 1e300
 
 // ensurePlan plans a function that came without a plan, for the objective that it was profiled with or else for none.
-func (f *function) ensurePlan(prices *segment.Prices) {
+func (f *function) ensurePlan(prices *pricing.List) {
 	if f.plan == nil {
 		var models []*model.Model
 		var objective float64

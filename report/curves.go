@@ -11,8 +11,8 @@ import (
 	"gonum.org/v1/plot/vg"
 
 	"github.com/perfkit/perfkit/clean"
-	"github.com/perfkit/perfkit/internal/report/figure"
 	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/report/figure"
 )
 
 // crowd is the most targets that a figure draws in full. Past it, those that the plan does not use are faint.

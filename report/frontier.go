@@ -12,9 +12,9 @@ import (
 
 	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/eet/sizing"
-	"github.com/perfkit/perfkit/internal/report/figure"
 	"github.com/perfkit/perfkit/internal/units"
-	"github.com/perfkit/perfkit/segment"
+	"github.com/perfkit/perfkit/pricing"
+	"github.com/perfkit/perfkit/report/figure"
 )
 
 // The report's searches are short: perfkit fleet is the place for a long one.
@@ -26,10 +26,10 @@ const (
 )
 
 // offers prices each machine type from the list, or else as the functions do if they agree.
-func (r *Report) offers(m *eet.Matrix, listed *segment.Prices) ([]sizing.Offer, error) {
-	prices := &segment.Prices{}
+func (r *Report) offers(m *eet.Matrix, listed *pricing.List) ([]sizing.Offer, error) {
+	prices := &pricing.List{}
 	if listed != nil {
-		prices.List = slices.Clone(listed.List)
+		prices.Prices = slices.Clone(listed.Prices)
 	}
 	own := map[string][]float64{}
 	for _, c := range r.curves() {
@@ -39,13 +39,13 @@ func (r *Report) offers(m *eet.Matrix, listed *segment.Prices) ([]sizing.Offer, 
 	}
 	for _, name := range m.MachineTypes {
 		switch {
-		case slices.ContainsFunc(prices.List, func(p segment.Price) bool { return p.Name == name }):
+		case slices.ContainsFunc(prices.Prices, func(p pricing.Price) bool { return p.Name == name }):
 		case own[name] == nil:
 			return nil, fmt.Errorf("%s has no price, which --prices would give it", name)
 		case slices.Min(own[name]) != slices.Max(own[name]):
 			return nil, fmt.Errorf("the functions give %s different prices, which --prices would settle", name)
 		default:
-			prices.List = append(prices.List, segment.Price{Name: name, USDPerHour: own[name][0]})
+			prices.Prices = append(prices.Prices, pricing.Price{Name: name, USDPerHour: own[name][0]})
 		}
 	}
 	return sizing.Offers(m, prices)

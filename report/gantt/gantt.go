@@ -11,8 +11,8 @@ import (
 
 	"gonum.org/v1/plot/vg"
 
-	"github.com/perfkit/perfkit/internal/report/figure"
 	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/report/figure"
 	"github.com/perfkit/perfkit/schedule/mapping"
 )
 

@@ -9,8 +9,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/perfkit/perfkit/internal/report/figure"
 	"github.com/perfkit/perfkit/internal/store"
+	"github.com/perfkit/perfkit/report/figure"
 )
 
 //go:embed page.html page.css page.js

@@ -1,0 +1,94 @@
+package perfkit
+
+import (
+	"io"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/perfkit/perfkit/datasets/formats"
+	"github.com/perfkit/perfkit/internal/parquetfile"
+	"github.com/perfkit/perfkit/internal/table"
+)
+
+// Kind is what a file holds.
+type Kind string
+
+// The kinds of file.
+const (
+	Unknown Kind = ""
+	Results Kind = "results"
+	Models  Kind = "models"
+	Plan    Kind = "plan"
+	Matrix  Kind = "matrix"
+	Prices  Kind = "prices"
+)
+
+// The files in a run's folder.
+const (
+	ResultsFile = "results.parquet"
+	ModelsFile  = "models.json"
+	PlanFile    = "plan.json"
+	MatrixFile  = "eet.csv"
+	ReportFile  = "report.html"
+)
+
+var documentStart = regexp.MustCompile(`^\W*(?:version"\s*:\s*\d+\W*)?(models|functions)"\s*:`)
+
+// KindOf judges a file by its start. A pipe is Unknown, because a look would consume it.
+func KindOf(path string) Kind {
+	start := startOf(path)
+	key := documentStart.FindSubmatch(start)
+	switch {
+	case key != nil && string(key[1]) == "models":
+		return Models
+	case key != nil:
+		return Plan
+	case parquetfile.Is(start) && isParquetMatrix(path):
+		return Matrix
+	case strings.HasPrefix(path, "recorded:") || formats.IsBenchmarkOutput(start):
+		return Results
+	case parquetfile.Is(start) && strings.HasSuffix(path, ResultsFile):
+		return Results
+	}
+	t, err := table.Read(path, start, "task_type", "usd_per_hour", "size")
+	switch {
+	case err != nil:
+	case t.Find("size") != nil && t.Find("seconds") != nil && t.Find("task_type") == nil:
+		return Results
+	case t.Find("size", "seconds") != nil:
+	case t.Find("task_type") != nil:
+		return Matrix
+	case t.Find("usd_per_hour") != nil:
+		return Prices
+	}
+	return Unknown
+}
+
+// startOf returns the first bytes of a regular file, and nothing of any other.
+func startOf(path string) []byte {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, 64<<10))
+	return start
+}
+
+func isParquetMatrix(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return false
+	}
+	parquet, err := parquetfile.Open(path, file, info.Size())
+	return err == nil && parquet.Schema().Name() == "eet"
+}
