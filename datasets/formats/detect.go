@@ -8,6 +8,7 @@ import (
 	"regexp"
 
 	"github.com/perfkit/perfkit/input"
+	_ "github.com/perfkit/perfkit/input/xlsx" // measurements may be in a workbook
 	"github.com/perfkit/perfkit/internal/parquetfile"
 	"github.com/perfkit/perfkit/internal/table"
 )

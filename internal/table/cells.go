@@ -86,6 +86,14 @@ var (
 
 const currencySigns = "$€£¥₹₩"
 
+// UnitQuantity returns what a number is when it has the given unit, such as "ms" or "EUR".
+func UnitQuantity(unit string) Quantity {
+	if strings.ContainsAny(unit, currencySigns) || currencyCodes[strings.ToLower(unit)] {
+		return Money
+	}
+	return cellQuantity(strings.TrimSpace("1 " + unit))
+}
+
 func cellQuantity(text string) Quantity {
 	if _, err := strconv.ParseFloat(text, 64); err == nil || text == "∞" {
 		return Numbers

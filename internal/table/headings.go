@@ -49,7 +49,7 @@ func (t *Table) joinHeaded() error {
 	if !differ || t.heading == "" {
 		return nil
 	}
-	if err := t.readAhead(MaxWorkbookCells / len(t.header)); err != nil {
+	if err := t.readAhead(MaxCells / len(t.header)); err != nil {
 		return err
 	}
 	if !t.whole {

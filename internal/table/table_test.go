@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/perfkit/perfkit/input"
+	_ "github.com/perfkit/perfkit/input/xlsx"
 	"github.com/perfkit/perfkit/internal/table"
 )
 

@@ -1,4 +1,4 @@
-package table
+package xlsx
 
 import (
 	"fmt"
@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/perfkit/perfkit/internal/table"
 )
 
 // A workbook stores a number bare, and its unit in the cell's number format: five minutes are 0.00347 of a day.
@@ -70,10 +72,10 @@ func showFormat(format string) func(float64) string {
 		return showClock
 	case strings.Contains(codes, "%"):
 		return func(value float64) string { return strconv.FormatFloat(100*value, 'g', 15, 64) + "%" }
-	case strings.ContainsAny(literal, currencySigns) || currencyCodes[strings.ToLower(literal)]:
-		return func(value float64) string { return Float(value) + " " + literal }
-	case literal != "" && cellQuantity("1 "+literal)&(Times|Rates|Bytes|Ratios) != 0:
-		return func(value float64) string { return Float(value/scale) + " " + literal }
+	case table.UnitQuantity(literal) == table.Money:
+		return func(value float64) string { return table.Float(value) + " " + literal }
+	case table.UnitQuantity(literal)&(table.Times|table.Rates|table.Bytes|table.Ratios) != 0:
+		return func(value float64) string { return table.Float(value/scale) + " " + literal }
 	}
 	return nil
 }
