@@ -1,7 +1,6 @@
 package input
 
 import (
-	"bytes"
 	"io"
 	"os"
 )
@@ -32,20 +31,28 @@ func ReadFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	limit, size := int64(MaxPipeBytes), int64(0)
-	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-		limit, size = MaxFileBytes, info.Size()
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 { // files in /proc state no size
+		return ReadAll(path, file, MaxPipeBytes)
 	}
-	var content bytes.Buffer
-	if size <= limit {
-		content.Grow(int(size) + bytes.MinRead)
-		size, err = content.ReadFrom(io.LimitReader(file, limit))
+	return ReadAll(path, io.NewSectionReader(file, 0, info.Size()), MaxFileBytes)
+}
+
+// ReadAll is [io.ReadAll] for the file called name, which is refused if it has more bytes than the limit.
+func ReadAll(name string, r io.Reader, limit int64) (data []byte, err error) {
+	file, sized := r.(*io.SectionReader)
+	switch {
+	case !sized:
+		data, err = io.ReadAll(io.LimitReader(r, limit+1))
+	case file.Size() <= limit:
+		data = make([]byte, file.Size())
+		_, err = io.ReadFull(file, data)
 	}
 	if err != nil {
-		return nil, Unreadable(path, err)
+		return nil, Unreadable(name, err)
 	}
-	if more, _ := file.Read(make([]byte, 1)); more > 0 && size >= limit {
-		return nil, At(path, 0, "it is larger than the limit of %d MiB", limit>>20)
+	if int64(len(data)) > limit || sized && file.Size() > limit {
+		return nil, At(name, 0, "it is larger than the limit of %d MiB", limit>>20)
 	}
-	return content.Bytes(), nil
+	return data, nil
 }

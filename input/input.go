@@ -61,7 +61,7 @@ func Unknown(kind, name string, known []string) error {
 	if near, ok := nearest(name, known); ok {
 		return Errorf("unknown %s %q: did you mean %q?", kind, name, near)
 	}
-	const mostListed = 24
+	const mostListed = 64 // above the keys of a spec, so that only the names in a large file are cut short
 	if len(known) == 0 {
 		return Errorf("unknown %s %q: there are none", kind, name)
 	}

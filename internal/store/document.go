@@ -2,19 +2,17 @@ package store
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"reflect"
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/perfkit/perfkit/input"
 )
 
-// headBytes is how much of a file is read on trust. No single string or number is longer either.
+// headBytes is how much of a file is read on trust.
 const headBytes = 16 << 20
 
 // ReadDocument returns the content of a file that should be a JSON object with one of the keys, under which
@@ -32,14 +30,21 @@ func ReadDocument(path string, keys ...string) ([]byte, error) {
 	} else if len(head) < headBytes {
 		return head, nil
 	}
+	const refusal = "this large file is not one that perfkit wrote for this command: "
+	if !listsFunctions(withoutBOM(head), keys) {
+		return nil, input.At(path, 0, refusal+"it does not start with a list of models or functions")
+	}
 	content, rest := bytes.NewBuffer(head), io.Reader(file)
 	info, err := file.Stat()
 	isPipe := err != nil || !info.Mode().IsRegular()
 	if isPipe {
 		rest = io.TeeReader(file, content)
 	}
-	if err := checkDocument(io.MultiReader(bytes.NewReader(withoutBOM(head)), rest), keys); err != nil {
-		return nil, input.At(path, 0, "this large file is not one that perfkit wrote for this command: %w", err)
+	const listDepth = 2
+	decoder := json.NewDecoder(io.MultiReader(bytes.NewReader(withoutBOM(head)), rest))
+	whole := skipValue(decoder, listDepth) == nil
+	if _, err := decoder.Token(); !whole || !errors.Is(err, io.EOF) {
+		return nil, input.At(path, 0, refusal+"it is not valid JSON after byte %d", decoder.InputOffset())
 	}
 	if isPipe {
 		return content.Bytes(), nil
@@ -53,25 +58,44 @@ func ReadDocument(path string, keys ...string) ([]byte, error) {
 
 func withoutBOM(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\ufeff")) }
 
-// checkDocument reads JSON to its end, and keeps none of it.
-func checkDocument(in io.Reader, keys []string) error {
-	limited := &io.LimitedReader{R: in, N: headBytes}
-	decoder := jsontext.NewDecoder(limited, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	isSign := func(key string) bool { return string(decoder.StackPointer()) == "/"+key+"/0/function" }
-	for known, ended := false, false; ; ended = decoder.StackDepth() == 0 {
-		_, err := decoder.ReadToken()
-		switch {
-		case !known && (err != nil || ended):
-			return errors.New("it does not start with a list of models or functions")
-		case ended && errors.Is(err, io.EOF):
-			return nil
-		case ended || err != nil:
-			return fmt.Errorf("it is not valid JSON after byte %d", decoder.InputOffset())
-		}
-		if known = known || decoder.StackDepth() == 3 && slices.ContainsFunc(keys, isSign); known {
-			limited.N = headBytes
+// listsFunctions reports whether JSON starts as an object in which one of the keys lists an object with a "function".
+func listsFunctions(head []byte, keys []string) bool {
+	decoder := json.NewDecoder(bytes.NewReader(head))
+	opens := func(bracket json.Delim) bool {
+		token, _ := decoder.Token()
+		return token == bracket
+	}
+	reaches := func(keys ...string) bool {
+		for {
+			token, _ := decoder.Token()
+			key, isKey := token.(string)
+			if !isKey || slices.Contains(keys, key) || skipValue(decoder, 0) != nil {
+				return isKey && slices.Contains(keys, key)
+			}
 		}
 	}
+	return opens('{') && reaches(keys...) && opens('[') && opens('{') && reaches("function")
+}
+
+// skipValue checks the next value. It enters so many levels of it, and holds only one of their members at a time.
+func skipValue(decoder *json.Decoder, levels int) error {
+	if levels == 0 {
+		return decoder.Decode(new(json.RawMessage))
+	}
+	token, err := decoder.Token()
+	if _, opens := token.(json.Delim); !opens {
+		return err
+	}
+	for err == nil && decoder.More() {
+		if token == json.Delim('{') {
+			_, err = decoder.Token() // the key
+		}
+		err = errors.Join(err, skipValue(decoder, levels-1))
+	}
+	if err == nil {
+		_, err = decoder.Token()
+	}
+	return err
 }
 
 // keysOf lists the JSON keys of the struct that value points to.
