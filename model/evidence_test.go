@@ -43,9 +43,11 @@ func TestExponentialGrowthIsRecognisedAndExtrapolated(t *testing.T) {
 
 func TestSteepCurvesAreNotTakenForExponential(t *testing.T) {
 	for name, seconds := range map[string]truth{
-		"n^4":   func(n float64) float64 { return 1e-3 + 1e-10*math.Pow(n, 4) },
-		"n^6":   func(n float64) float64 { return 1e-3 + 1e-15*math.Pow(n, 6) },
-		"cliff": func(n float64) float64 { return 1e-6 * n * n * (51 + 50*math.Copysign(1, n-900)) },
+		"n^4":      func(n float64) float64 { return 1e-3 + 1e-10*math.Pow(n, 4) },
+		"n^6":      func(n float64) float64 { return 1e-3 + 1e-15*math.Pow(n, 6) },
+		"n² cliff": func(n float64) float64 { return 1e-6 * n * n * (2 + math.Copysign(1, n-900)) },
+		"n³ cliff": func(n float64) float64 { return 1e-9 * n * n * n * (2 + math.Copysign(1, n-700)) },
+		"cliff":    func(n float64) float64 { return 1e-6 * n * n * (51 + 50*math.Copysign(1, n-900)) },
 	} {
 		for _, sizes := range [][]int64{synthetic.Sizes(10, 1000, 12), counting(20, 1000, 20)} {
 			for seed := range 10 {

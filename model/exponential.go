@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -13,10 +14,10 @@ import (
 // exponentialRate returns the rate at which the log time rises with the size at the top of the series, or 0
 // unless it rises steeply there, and at a steady rate over three successive factors of e or more.
 func (s *series) exponentialRate() float64 {
-	const stretches, steep, steady = 3, 3, 2 // the last two are a power of the size, and a ratio of rates
+	const stretches, steep, steady = 3, 3.5, 2 // the last two are a power of the size, and a ratio of rates
 	var top float64
 	to := len(s.y) - 1
-	for range stretches {
+	for i := range stretches {
 		from := to
 		for from >= 0 && s.y[to]-s.y[from] < 1 {
 			from--
@@ -25,10 +26,9 @@ func (s *series) exponentialRate() float64 {
 			return 0
 		}
 		rate := (s.y[to] - s.y[from]) / float64(s.points[to].Size-s.points[from].Size)
-		if top == 0 && s.slope(from, to) > steep {
-			top = rate
-		}
-		if top == 0 || math.Abs(math.Log(rate/top)) > math.Log(steady) {
+		top = cmp.Or(top, rate)
+		// A cliff can make one stretch steep, and an overhead can flatten the lowest.
+		if i < stretches-1 && s.slope(from, to) < steep || math.Abs(math.Log(rate/top)) > math.Log(steady) {
 			return 0
 		}
 		to = from
