@@ -34,10 +34,12 @@ func want[T any](t *testing.T, got, expected T) {
 }
 
 func TestRepeatsBecomeOnePointASize(t *testing.T) {
-	samples := slices.Concat(timed(8, 2, 2.1), timed(4, 1), timed(8, 1.9), []datasets.Sample{{Size: 4, Seconds: 9, Status: datasets.Warmup}, {Size: 4}})
+	samples := slices.Concat(timed(8, 2, 2.1), timed(4, 1), timed(8, 1.9),
+		[]datasets.Sample{{Size: 4, Seconds: 9, Status: datasets.Warmup}, {Size: 4}})
 	before := slices.Clone(samples)
 	r := Curve(samples)
-	want(t, r.Points, []Point{{Size: 4, Seconds: 1, Runs: 1, Noise: r.Noise}, {Size: 8, Seconds: 2, Runs: 3, Noise: r.Noise}})
+	want(t, r.Points, []Point{{Size: 4, Seconds: 1, Runs: 1, Noise: r.Noise},
+		{Size: 8, Seconds: 2, Runs: 3, Noise: r.Noise}})
 	want(t, math.Round(r.Noise*1e3), 50)
 	want(t, samples, before)
 }
@@ -75,7 +77,8 @@ func TestTrueShapesStay(t *testing.T) {
 	}
 	for name, shape := range shapes {
 		for _, runs := range []int{1, 3} {
-			if r := Curve(synthetic.Measure(doublings, runs, synthetic.Noisy(seeded(1), 0.03, shape)).Samples); len(r.Dropped) > 0 {
+			if r := Curve(synthetic.Measure(doublings, runs,
+				synthetic.Noisy(seeded(1), 0.03, shape)).Samples); len(r.Dropped) > 0 {
 				t.Errorf("%s with %d runs a size lost %v", name, runs, r.Dropped)
 			}
 		}
@@ -104,7 +107,8 @@ func TestARecurringSlowModeStays(t *testing.T) {
 			}
 			calls := 0
 			samples := synthetic.Measure(doublings, runs, synthetic.Noisy(seeded(2), 0.02, func(n float64) float64 {
-				if calls++; calls%4 == 0 {
+				calls++
+				if calls%4 == 0 {
 					return slow(n)
 				}
 				return ramp(n)
@@ -142,7 +146,8 @@ func TestChanceSpikesAreSeldomTakenForAMode(t *testing.T) {
 
 func TestStallsThatRecurAreInTheMeanHoweverSlow(t *testing.T) {
 	for _, stalls := range []int{2, 3, 24} {
-		samples := synthetic.Measure(doublings, 40, synthetic.Noisy(seeded(stalls), 0.02, func(n float64) float64 { return ramp(n) / 100 })).Samples
+		samples := synthetic.Measure(doublings, 40,
+			synthetic.Noisy(seeded(stalls), 0.02, func(n float64) float64 { return ramp(n) / 100 })).Samples
 		for i := range stalls {
 			samples[i*26].Seconds++
 		}
@@ -163,7 +168,8 @@ func TestStallsAreToldFromRunsThatAreALittleSlow(t *testing.T) {
 		return ramp(n)*[]float64{2, 1, 1, 1, 1}[calls%5] + 3*float64(calls%100/99)
 	})).Samples)
 	modes := r.Points[3].Slow
-	if modes[0].Share != 0.2 || math.Abs(modes[0].Factor-2) > 0.05 || modes[1].Share != 0.01 || math.Abs(modes[1].Factor*ramp(8)-3) > 0.1 {
+	if modes[0].Share != 0.2 || math.Abs(modes[0].Factor-2) > 0.05 || modes[1].Share != 0.01 ||
+		math.Abs(modes[1].Factor*ramp(8)-3) > 0.1 {
 		t.Errorf("got %+v, want 20%% twice as long and 1%% with a pause of 3 s", modes)
 	}
 }

@@ -95,7 +95,8 @@ func limitOver(groups []group, gap stretch, random count) Limit {
 	case above:
 		limit.Status, limit.Unconfirmed = last.failure, streakChance(gap.hits, random) > unlikely
 	case below:
-		limit.Unconfirmed = streakChance(gap.hits, random) > unlikely && (random.hits > 0 || !exhausts(first, groups[gap.from-1]))
+		limit.Unconfirmed = streakChance(gap.hits, random) > unlikely &&
+			(random.hits > 0 || !exhausts(first, groups[gap.from-1]))
 	default:
 		limit.Unconfirmed = gap.hits < enoughAlone && limit.Status != datasets.OutOfMemory
 	}

@@ -25,16 +25,20 @@ func TestLimitsAndFailureRates(t *testing.T) {
 		limits   []Limit
 		failures []Failures
 	}{
-		"above":            {failed(200, datasets.OutOfMemory, 1), []Limit{{101, all, 200, 200, datasets.OutOfMemory, false}}, nil},
+		"above": {failed(200, datasets.OutOfMemory, 1),
+			[]Limit{{101, all, 200, 200, datasets.OutOfMemory, false}}, nil},
 		"foreseen timeout": {waited(200, 3), []Limit{{101, all, 200, 200, datasets.Timeout, false}}, nil},
-		"one hang on top":  {waited(200, 60), []Limit{{101, all, 200, 200, datasets.Timeout, true}}, []Failures{{10, 200, 41, 1, 1, 60}}},
+		"one hang on top": {waited(200, 60), []Limit{{101, all, 200, 200, datasets.Timeout, true}},
+			[]Failures{{10, 200, 41, 1, 1, 60}}},
 		"one crash on top": {failed(200, datasets.Error, 1), []Limit{{101, all, 200, 200, datasets.Error, true}}, nil},
 		"below":            {failed(2, datasets.Error, 2), []Limit{{1, 9, 2, 2, datasets.Error, false}}, nil},
 		"between":          {failed(40, datasets.Error, 3), []Limit{{11, 99, 40, 40, datasets.Error, false}}, nil},
 		"once between":     {failed(50, datasets.Error, 1), []Limit{{11, 99, 50, 50, datasets.Error, true}}, nil},
 		"once among runs":  {waited(100, 60), nil, []Failures{{10, 100, 41, 1, 1, 60}}},
-		"at random":        {slices.Concat(failed(10, datasets.Error, 8), failed(50, datasets.Error, 2)), nil, []Failures{{10, 100, 50, 10, 0, 0}}},
-		"mostly, at one":   {failed(100, datasets.Error, 60), nil, []Failures{{10, 10, 20, 0, 0, 0}, {100, 100, 80, 60, 0, 0}}},
+		"at random": {slices.Concat(failed(10, datasets.Error, 8), failed(50, datasets.Error, 2)),
+			nil, []Failures{{10, 100, 50, 10, 0, 0}}},
+		"mostly, at one": {failed(100, datasets.Error, 60), nil,
+			[]Failures{{10, 10, 20, 0, 0, 0}, {100, 100, 80, 60, 0, 0}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := Curve(slices.Concat(works, c.extra))

@@ -29,7 +29,8 @@ func (r *Result) dropLoneSizes(sizes []runs) []runs {
 		return sizes
 	}
 	least := overRipple * ripple(without(sizes, peaks))
-	if slices.Sort(heights); len(peaks) >= sawtooth {
+	slices.Sort(heights)
+	if len(peaks) >= sawtooth {
 		least = max(least, heights[len(heights)/2]+math.Log(overSawtooth))
 	}
 	peaks = slices.DeleteFunc(peaks, func(i int) bool { return height(i) < least })

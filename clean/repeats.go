@@ -89,7 +89,8 @@ func rebase(sizes []runs, i int, margin float64) {
 		if len(r.sample) > 3 {
 			r.base = r.sample[1]
 		}
-	} else if expected := fromNeighbours(sizes, i); expected > (r.base+r.sample[1])/2 && r.sample[2]-r.sample[1] <= margin {
+	} else if expected := fromNeighbours(sizes, i); expected > (r.base+r.sample[1])/2 &&
+		r.sample[2]-r.sample[1] <= margin {
 		r.base = r.sample[1]
 	}
 }
@@ -130,7 +131,8 @@ func sampleLogs(seconds []float64) []float64 {
 }
 
 // robustNoise estimates the standard deviation of the log of a usual run from the differences between
-// repeats: roughly from their lowest quarter, which neither spikes nor a second mode reach, and then from all that this makes plausible.
+// repeats: roughly from their lowest quarter, which neither spikes nor a second mode reach, and then from all that
+// this makes plausible.
 func robustNoise(sizes []runs) float64 {
 	const (
 		mostRuns = 12
@@ -181,7 +183,8 @@ func (r *Result) summarise(sizes []runs) {
 			delays = append(delays, seconds-s.usual.mean())
 		}
 		total += s.count()
-		r.Points[i] = Point{Size: s.size, Seconds: s.usual.mean() * s.modes.Lift(), Runs: int(s.usual.count) + s.inModes, Slow: s.modes}
+		r.Points[i] = Point{Size: s.size, Seconds: s.usual.mean() * s.modes.Lift(),
+			Runs: int(s.usual.count) + s.inModes, Slow: s.modes}
 		r.drop(s.size, Dip, s.fast...)
 		r.drop(s.size, Spike, s.slow...)
 	}

@@ -47,7 +47,9 @@ func order(slow []slowRun) (scale, []float64) {
 	if factors, factorSpread := sorted(inUsualRuns); factorSpread < spread {
 		best, logs = inUsualRuns, factors
 	}
-	slices.SortFunc(slow, func(a, b slowRun) int { return cmp.Compare(a.delay/best.unit(a.usual), b.delay/best.unit(b.usual)) })
+	slices.SortFunc(slow, func(a, b slowRun) int {
+		return cmp.Compare(a.delay/best.unit(a.usual), b.delay/best.unit(b.usual))
+	})
 	return best, logs
 }
 

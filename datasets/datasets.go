@@ -59,10 +59,10 @@ type Setup struct {
 	Step             int64      `json:"step,omitempty"` // sizes are multiples of this; 0 means 1
 	Work             Work       `json:"work,omitzero"`
 	ObjectiveSeconds float64    `json:"objective_seconds,omitempty"`
-	Percentile       float64    `json:"percentile,omitempty"`   // the share of calls, in percent, that the objective holds for
+	Percentile       float64    `json:"percentile,omitempty"`   // of calls, that the objective holds for
 	USDPerHour       *float64   `json:"usd_per_hour,omitempty"` // nil when not given; 0 is free
 	ColdStartSeconds float64    `json:"cold_start_seconds,omitempty"`
-	StillWarmingUp   bool       `json:"still_warming_up,omitempty"` // its calls were still speeding up when measuring ended
+	StillWarmingUp   bool       `json:"still_warming_up,omitempty"` // when measuring ended
 	Provenance       Provenance `json:"provenance,omitzero"`
 }
 

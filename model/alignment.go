@@ -68,7 +68,7 @@ func (a *Alignment) isValid() bool {
 type effect struct {
 	Alignment
 	variant int // tells apart the alignments of one kind and unit
-	belief  belief
+	prior   prior
 }
 
 // possibleEffects returns the alignments that the measured sizes can show: to powers of two,
@@ -107,15 +107,16 @@ func (s *series) effectsFrom(unit int64) []effect {
 			}
 		}
 		if multiples > 0 && others > 0 && multiples < previous {
-			penalty := func(weight float64) belief { return belief{3.2 * s.scale, s.scale, weight} }
-			effects = append(effects, effect{Alignment: Alignment{Kind: Remainder, Unit: unit}, belief: penalty(evenChance)})
+			penalty := func(weight float64) prior { return prior{3.2 * s.scale, s.scale, weight} }
+			effects = append(effects, effect{Alignment: Alignment{Kind: Remainder, Unit: unit}, prior: penalty(evenChance)})
 			for i, place := range []float64{0.9, 0.45} {
-				bell := Alignment{Kind: Remainder, Unit: unit, Centre: rounded(first+place*last.x, 4), Width: rounded(bellWidth*last.x, 3)}
-				effects = append(effects, effect{Alignment: bell, variant: 1 + i, belief: penalty(bellChance)})
+				bell := Alignment{Kind: Remainder, Unit: unit, Centre: rounded(first+place*last.x, 4),
+					Width: rounded(bellWidth*last.x, 3)}
+				effects = append(effects, effect{Alignment: bell, variant: 1 + i, prior: penalty(bellChance)})
 			}
 		}
 		if padding > max(s.scale, leastPadding) && !s.fallsAfter(mostPadded) {
-			effects = append(effects, effect{Alignment: Alignment{Kind: Tile, Unit: unit}, belief: belief{0.45, 0.3, tileChance}})
+			effects = append(effects, effect{Alignment: Alignment{Kind: Tile, Unit: unit}, prior: prior{0.45, 0.3, tileChance}})
 		}
 		previous = multiples
 	}

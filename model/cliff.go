@@ -31,7 +31,8 @@ func (s *series) findCliffs() []Cliff {
 			return rise - min(max(rise, low*run), high*run)
 		}
 		jump := excess(i, i+1)
-		if math.Abs(jump) < math.Log(smallest) || min(excess(i-1, i+1)/jump, excess(i, i+2)/jump, excess(i-1, i+2)/jump) < lasting {
+		if math.Abs(jump) < math.Log(smallest) ||
+			min(excess(i-1, i+1)/jump, excess(i, i+2)/jump, excess(i-1, i+2)/jump) < lasting {
 			continue
 		}
 		around := slices.Concat(off[max(1, i-nearby):i], off[i+2:min(n-1, i+2+nearby)])

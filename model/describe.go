@@ -17,20 +17,20 @@ import (
 // relativeError turns a point's log miss into the prediction's error relative to the point.
 func relativeError(miss float64) float64 { return min(math.Abs(math.Expm1(-miss)), longestSeconds) }
 
-func meanAndWorst(misses []float64) (mean, worst float64) {
-	for _, miss := range misses {
+func meanAndWorst(looResiduals []float64) (mean, worst float64) {
+	for _, miss := range looResiduals {
 		e := relativeError(miss)
-		mean, worst = mean+e/float64(len(misses)), max(worst, e)
+		mean, worst = mean+e/float64(len(looResiduals)), max(worst, e)
 	}
 	return rounded(mean, spreadDigits), rounded(worst, spreadDigits)
 }
 
 // quartiles splits the points into four parts, or fewer if they are fewer.
-func (s *series) quartiles(misses []float64) []Quartile {
+func (s *series) quartiles(looResiduals []float64) []Quartile {
 	var quartiles []Quartile
 	for q := range 4 {
-		if from, to := q*len(misses)/4, (q+1)*len(misses)/4; from < to {
-			mean, worst := meanAndWorst(misses[from:to])
+		if from, to := q*len(looResiduals)/4, (q+1)*len(looResiduals)/4; from < to {
+			mean, worst := meanAndWorst(looResiduals[from:to])
 			quartiles = append(quartiles, Quartile{s.points[from].Size, s.points[to-1].Size, mean, worst})
 		}
 	}
@@ -148,9 +148,11 @@ func (m *Model) AlignmentText() string {
 	for _, a := range m.Alignments {
 		switch {
 		case a.Kind == Tile && a.Strength*math.Ln2 > max(most, 0.3):
-			text, most = fmt.Sprintf("time goes up in steps, as if sizes were rounded up to multiples of %s", units.Size(a.Unit)), a.Strength*math.Ln2
+			text, most = fmt.Sprintf("time goes up in steps, as if sizes were rounded up to multiples of %s",
+				units.Size(a.Unit)), a.Strength*math.Ln2
 		case a.Kind == Remainder && math.Abs(a.Strength) > most:
-			text, most = fmt.Sprintf("sizes that are not multiples of %s take up to %.2f times as long", units.Size(a.Unit), math.Exp(a.Strength)), math.Abs(a.Strength)
+			text, most = fmt.Sprintf("sizes that are not multiples of %s take up to %.2f times as long",
+				units.Size(a.Unit), math.Exp(a.Strength)), math.Abs(a.Strength)
 		}
 	}
 	return text
@@ -176,7 +178,8 @@ func (m *Model) SlowText() string {
 		if len(sizes) < len(m.Points) {
 			where = " at " + sizesText(sizes[0], sizes[len(sizes)-1])
 		}
-		parts = append(parts, fmt.Sprintf("%s of runs%s take %s", units.Percent(slowRuns/runs), where, slowness(factors, delays)))
+		parts = append(parts, fmt.Sprintf("%s of runs%s take %s", units.Percent(slowRuns/runs),
+			where, slowness(factors, delays)))
 	}
 	if parts == nil {
 		return ""

@@ -24,11 +24,15 @@ func TestExponentialGrowthIsRecognisedAndExtrapolated(t *testing.T) {
 		growth  string
 		beyond  int64
 	}{
-		"2^n":           {counting(8, 24, 1), func(n float64) float64 { return 1e-6 * math.Exp2(n) }, "with each step", 48},
-		"with overhead": {counting(5, 38, 3), func(n float64) float64 { return 0.02 + 1e-7*math.Pow(math.Phi, n) }, "grows by 1.", 50},
-		"n² 2^n":        {counting(4, 22, 2), func(n float64) float64 { return 1e-3 + 1e-9*n*n*math.Exp2(n) }, "doubles", 30},
-		"slow":          {synthetic.Sizes(100, 5000, 20), func(n float64) float64 { return 1e-4 * math.Exp2(n/300) }, "grows by 300", 8000},
-		"n!":            {counting(3, 12, 1), func(n float64) float64 { return 1e-4 + 1e-8*math.Gamma(n+1) }, "doubles", 14},
+		"2^n": {counting(8, 24, 1), func(n float64) float64 { return 1e-6 * math.Exp2(n) }, "with each step", 48},
+		"with overhead": {counting(5, 38, 3), func(n float64) float64 {
+			return 0.02 + 1e-7*math.Pow(math.Phi, n)
+		}, "grows by 1.", 50},
+		"n² 2^n": {counting(4, 22, 2), func(n float64) float64 { return 1e-3 + 1e-9*n*n*math.Exp2(n) }, "doubles", 30},
+		"slow": {synthetic.Sizes(100, 5000, 20), func(n float64) float64 {
+			return 1e-4 * math.Exp2(n/300)
+		}, "grows by 300", 8000},
+		"n!": {counting(3, 12, 1), func(n float64) float64 { return 1e-4 + 1e-8*math.Gamma(n+1) }, "doubles", 14},
 	} {
 		for seed := range 10 {
 			m := fitOne(t, synthetic.Measure(c.sizes, 3, synthetic.Noisy(seeded(seed), 0.03, c.seconds)))
@@ -51,7 +55,8 @@ func TestSteepCurvesAreNotTakenForExponential(t *testing.T) {
 	} {
 		for _, sizes := range [][]int64{synthetic.Sizes(10, 1000, 12), counting(20, 1000, 20)} {
 			for seed := range 10 {
-				if m := fitOne(t, synthetic.Measure(sizes, 3, synthetic.Noisy(seeded(seed), 0.05, seconds))); m.Family == Exponential {
+				if m := fitOne(t, synthetic.Measure(sizes, 3,
+					synthetic.Noisy(seeded(seed), 0.05, seconds))); m.Family == Exponential {
 					t.Errorf("%s at %d sizes, seed %d: %s", name, len(sizes), seed, m.Growth)
 				}
 			}
@@ -70,7 +75,8 @@ func TestSizeThatDoesNotExplainTime(t *testing.T) {
 			size := int64(2e4 * math.Exp(5*random.Float64()))
 			seconds := input(size)
 			for range 3 {
-				curve.Samples = append(curve.Samples, datasets.Sample{Size: size, Seconds: seconds * (1 + 0.02*random.NormFloat64())})
+				curve.Samples = append(curve.Samples,
+					datasets.Sample{Size: size, Seconds: seconds * (1 + 0.02*random.NormFloat64())})
 			}
 		}
 		m := fitOne(t, curve)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/perfkit/perfkit/clean"
+	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/parallel"
 	"github.com/perfkit/perfkit/internal/secret"
@@ -50,12 +51,12 @@ func Load(path string) (*Set, error) {
 	if len(set.Models) == 0 {
 		return nil, input.At(path, 0, "it holds no models: perfkit fit writes a models file")
 	}
-	seen := map[[2]string]bool{}
+	seen := map[datasets.Key]bool{}
 	for i, m := range set.Models {
 		if err := m.Restore(); err != nil {
 			return nil, input.At(path, 0, "model %d: %w", i+1, err)
 		}
-		name := [2]string{m.Function, m.Target}
+		name := m.Key()
 		if seen[name] {
 			return nil, input.At(path, 0, "%s on %s has two models", m.Function, m.Target)
 		}

@@ -19,8 +19,10 @@ const fixture = "testdata/models-v1.json"
 
 func TestSavingKeepsEverythingAndRepeats(t *testing.T) {
 	price, curves := 0.5, manyCurves(24)
-	curves[0].Setup = datasets.Setup{Step: 8, Work: datasets.Work{Power: 2, Log: true}, USDPerHour: &price, ObjectiveSeconds: 1}
-	curves[1].Samples = append(curves[1].Samples, datasets.Sample{Size: 1 << 40, Status: datasets.Timeout}, datasets.Sample{Size: 8, Seconds: 99})
+	curves[0].Setup = datasets.Setup{Step: 8, Work: datasets.Work{Power: 2, Log: true},
+		USDPerHour: &price, ObjectiveSeconds: 1}
+	curves[1].Samples = append(curves[1].Samples, datasets.Sample{Size: 1 << 40, Status: datasets.Timeout},
+		datasets.Sample{Size: 8, Seconds: 99})
 	curves = append(curves, synthetic.Corpus(8, 1)...)
 	var files [2][]byte
 	for i := range files {
@@ -66,7 +68,8 @@ func TestVersion1ReadsAsItAlwaysHas(t *testing.T) {
 	if reason := cpu.Predict(10_001).Reason; reason != "timed out at size 20k; the largest size that worked is 10k" {
 		t.Error(reason)
 	}
-	if len(cpu.Points) != 2 || cpu.Points[1].Runs != 3 || cpu.Dropped[0].Reason != "spike" || cpu.Saturation.Throughput != 1e4 || gpu.Cliffs[0].Factor != 2 {
+	if len(cpu.Points) != 2 || cpu.Points[1].Runs != 3 || cpu.Dropped[0].Reason != "spike" ||
+		cpu.Saturation.Throughput != 1e4 || gpu.Cliffs[0].Factor != 2 {
 		t.Errorf("parts are missing from %+v and %+v", cpu, gpu)
 	}
 }

@@ -60,9 +60,9 @@ func check(curves []datasets.Curve) error {
 	if len(curves) == 0 {
 		return input.Errorf("there are no measurements to fit")
 	}
-	seen := make(map[[2]string]bool, len(curves))
+	seen := make(map[datasets.Key]bool, len(curves))
 	for _, c := range curves {
-		name := [2]string{c.Function, c.Target}
+		name := c.Key()
 		if seen[name] {
 			return input.Errorf("%s on %s has two curves: join their samples", c.Function, c.Target)
 		}
@@ -72,7 +72,8 @@ func check(curves []datasets.Curve) error {
 				return input.Errorf("%s on %s: size %d is not between 1 and 2^53", c.Function, c.Target, s.Size)
 			}
 			if s.Status == datasets.OK && s.Seconds > 0 && s.Seconds != bounded(s.Seconds) {
-				return input.Errorf("%s on %s: %g seconds at size %d is not between %g and %g", c.Function, c.Target, s.Seconds, s.Size, shortestSeconds, longestSeconds)
+				return input.Errorf("%s on %s: %g seconds at size %d is not between %g and %g", c.Function,
+					c.Target, s.Seconds, s.Size, shortestSeconds, longestSeconds)
 			}
 		}
 	}
@@ -100,13 +101,15 @@ func byFunction(models []*Model) [][]*Model {
 func cleaned(curve datasets.Curve, opts Options) *Model {
 	var c clean.Result
 	if opts.Method == Slate {
-		c = clean.Slate(curve.Samples, curve.Setup.Work, cmp.Or(opts.Spread, clean.SlateSpread), cmp.Or(opts.Trend, clean.SlateTrend))
+		c = clean.Slate(curve.Samples, curve.Setup.Work, cmp.Or(opts.Spread, clean.SlateSpread),
+			cmp.Or(opts.Trend, clean.SlateTrend))
 	} else {
 		c = clean.Curve(curve.Samples)
 	}
 	m := &Model{
 		Function: curve.Function, Target: curve.Target, Setup: curve.Setup, Family: NeverWorked,
-		MinSize: cmp.Or(c.MinSize, curve.Samples[0].Size), MaxSize: cmp.Or(c.MaxSize, curve.Samples[0].Size), Limits: c.Limits, Failures: c.Failures,
+		MinSize: cmp.Or(c.MinSize, curve.Samples[0].Size), MaxSize: cmp.Or(c.MaxSize, curve.Samples[0].Size),
+		Limits: c.Limits, Failures: c.Failures,
 		Noise: rounded(c.Noise, spreadDigits), Points: c.Points, DroppedRuns: len(c.Dropped), Spikes: c.Spikes,
 	}
 	m.Setup.Provenance.Command = secret.Mask(m.Setup.Provenance.Command) // results from any release may be fitted
@@ -120,8 +123,10 @@ func cleaned(curve datasets.Curve, opts Options) *Model {
 	for i := range min(len(c.Dropped), MaxDropped) {
 		m.Dropped = append(m.Dropped, c.Dropped[i*max(len(c.Dropped), MaxDropped)/MaxDropped])
 	}
-	if len(c.Points) == 0 && slices.ContainsFunc(c.Dropped, func(d clean.Drop) bool { return d.Reason == clean.Scattered }) {
-		m.Warnings = []string{"the paper's cleaning left no size, because the runs of each differ too much: raise --spread or use --method auto"}
+	if len(c.Points) == 0 && slices.ContainsFunc(c.Dropped,
+		func(d clean.Drop) bool { return d.Reason == clean.Scattered }) {
+		m.Warnings = []string{"the paper's cleaning left no size, because the runs of each differ too much: " +
+			"allow a wider spread, or use the default method"}
 	}
 	return m
 }
@@ -134,10 +139,12 @@ func fitFunction(models []*Model, opts Options) {
 		})
 		return
 	}
-	looks := make([]*flexible, len(models))
-	parallel.For(len(models), func(i int) { looks[i] = firstLook(newSeries(models[i].Points, models[i].Setup, known{})) })
-	others := pool(looks)
-	parallel.For(len(models), func(i int) { models[i].choose(looks[i].series, others.lend(looks[i]).refine(others.advise(looks[i]))) })
+	fits := make([]*flexible, len(models))
+	parallel.For(len(models), func(i int) { fits[i] = firstFit(newSeries(models[i].Points, models[i].Setup, known{})) })
+	others := pool(fits)
+	parallel.For(len(models), func(i int) {
+		models[i].choose(fits[i].series, others.poolShape(fits[i]).refine(others.poolPriors(fits[i])))
+	})
 }
 
 // choose completes a model with a short formula for s if one predicts as well as f, and with f otherwise.
@@ -148,7 +155,8 @@ func (m *Model) choose(s *series, f *flexible) {
 	} else {
 		m.Family, m.Alignments = LogLog, f.alignments()
 		for _, cliff := range s.cliffs { // but not those that an alignment explains
-			if f.borrowed != nil && !f.scattered || slices.ContainsFunc(f.cliffs, func(c Cliff) bool { return c.From < cliff.To && cliff.From < c.To }) {
+			if f.borrowed != nil && !f.scattered ||
+				slices.ContainsFunc(f.cliffs, func(c Cliff) bool { return c.From < cliff.To && cliff.From < c.To }) {
 				m.Cliffs = append(m.Cliffs, cliff)
 			}
 		}
@@ -157,7 +165,7 @@ func (m *Model) choose(s *series, f *flexible) {
 		m.Family = Exponential
 	}
 	if f.scattered {
-		m.Scatter = rounded(math.Sqrt(f.found.texture.jitter), spreadDigits)
+		m.Scatter = rounded(math.Sqrt(f.posterior.kernel.jitter), spreadDigits)
 	}
 	m.Saturation = s.saturation(c.smooth)
 	m.adopt(s, c)
@@ -173,7 +181,7 @@ func (m *Model) adopt(s *series, c curve) {
 		m.Table[i] = k.rounded()
 	}
 	if len(m.Points) > 2 {
-		m.Quartiles = s.quartiles(c.misses)
+		m.Quartiles = s.quartiles(c.looResiduals)
 	}
 	m.Error = rounded(m.meanError(), spreadDigits)
 	for i, p := range m.Points {

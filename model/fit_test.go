@@ -36,11 +36,11 @@ func fitOne(t testing.TB, curve datasets.Curve) *Model { return fitAll(t, Option
 
 // errorsOf returns the model's mean and worst relative error at the sizes.
 func errorsOf(m *Model, seconds truth, sizes []int64) (mean, worst float64) {
-	var misses []float64
+	var looResiduals []float64
 	for _, size := range sizes {
-		misses = append(misses, math.Log(seconds(float64(size))/m.Predict(size).Seconds))
+		looResiduals = append(looResiduals, math.Log(seconds(float64(size))/m.Predict(size).Seconds))
 	}
-	return meanAndWorst(misses)
+	return meanAndWorst(looResiduals)
 }
 
 func wantWithin(t *testing.T, m *Model, seconds truth, sizes []int64, limit float64) {
@@ -60,10 +60,16 @@ func TestExactFormulasAreFound(t *testing.T) {
 		{"time = 3 ns × n", "grows like n", datasets.Work{}, func(n float64) float64 { return 3e-9 * n }},
 		{"time = 2 ms + 1 µs × n", "is flat up to about 158, and at the largest sizes grows like n", datasets.Work{}, line},
 		{"time = 1 ms + 2 ns × n^2", "grows like n^2", datasets.Work{}, func(n float64) float64 { return 1e-3 + 2e-9*n*n }},
-		{"time = 4 ns × n log2 n", "grows like n log n", datasets.Work{}, func(n float64) float64 { return 4e-9 * n * max(1, math.Log2(n)) }},
+		{"time = 4 ns × n log2 n", "grows like n log n", datasets.Work{}, func(n float64) float64 {
+			return 4e-9 * n * max(1, math.Log2(n))
+		}},
 		{"time = 1 µs × n^0.5", "grows like n^0.5", datasets.Work{}, func(n float64) float64 { return 1e-6 * math.Sqrt(n) }},
-		{"time = 1 ms + 1 ns × n^1.5", "grows like n^1.5", datasets.Work{}, func(n float64) float64 { return 1e-3 + 1e-9*math.Pow(n, 1.5) }},
-		{"time = 1 ms + 1 ns × n^2.807", "grows like n^2.807", datasets.Work{Power: 2.807}, func(n float64) float64 { return 1e-3 + 1e-9*math.Pow(n, 2.807) }},
+		{"time = 1 ms + 1 ns × n^1.5", "grows like n^1.5", datasets.Work{}, func(n float64) float64 {
+			return 1e-3 + 1e-9*math.Pow(n, 1.5)
+		}},
+		{"time = 1 ms + 1 ns × n^2.807", "grows like n^2.807", datasets.Work{Power: 2.807}, func(n float64) float64 {
+			return 1e-3 + 1e-9*math.Pow(n, 2.807)
+		}},
 	} {
 		curve := synthetic.Measure(grid, 1, c.seconds)
 		curve.Setup.Work = c.work
@@ -79,7 +85,8 @@ func TestAFlatNoisyCurveIsCalledFlat(t *testing.T) {
 	for _, c := range []struct{ sizes, runs int }{{16, 1}, {16, 3}, {8, 5}, {6, 3}, {30, 10}} {
 		flat := 0
 		for seed := range 200 {
-			m := fitOne(t, synthetic.Measure(synthetic.Sizes(8, 1<<20, c.sizes), c.runs, synthetic.Noisy(seeded(seed), 0.05, func(float64) float64 { return 1 })))
+			m := fitOne(t, synthetic.Measure(synthetic.Sizes(8, 1<<20, c.sizes), c.runs,
+				synthetic.Noisy(seeded(seed), 0.05, func(float64) float64 { return 1 })))
 			if m.Family == Constant && m.Growth == "is flat" {
 				flat++
 			}
@@ -92,7 +99,8 @@ func TestAFlatNoisyCurveIsCalledFlat(t *testing.T) {
 
 func TestSlowGrowthIsNotCalledFlat(t *testing.T) {
 	for seed := range 50 {
-		m := fitOne(t, synthetic.Measure(grid, 3, synthetic.Noisy(seeded(seed), 0.05, func(n float64) float64 { return 20 + math.Log(n) })))
+		m := fitOne(t, synthetic.Measure(grid, 3,
+			synthetic.Noisy(seeded(seed), 0.05, func(n float64) float64 { return 20 + math.Log(n) })))
 		if m.Family == Constant || m.Growth == "is flat" {
 			t.Fatalf("seed %d: a rise of 60%% %s (%s)", seed, m.Growth, m.Family)
 		}
@@ -102,9 +110,12 @@ func TestSlowGrowthIsNotCalledFlat(t *testing.T) {
 func TestACurveThatTurnsIsToldAsSuchAndShowsNoTiles(t *testing.T) {
 	for want, shape := range map[string]truth{
 		"falls until about 7.36k, and at the largest sizes grows like n": func(n float64) float64 { return 1/n + 2e-8*n },
-		"peaks near 7.36k, and at the largest sizes is flat":             func(n float64) float64 { return 1 + 3*math.Exp(-square(math.Log(n/7356))) },
+		"peaks near 7.36k, and at the largest sizes is flat": func(n float64) float64 {
+			return 1 + 3*math.Exp(-square(math.Log(n/7356)))
+		},
 	} {
-		if m := fitOne(t, synthetic.Measure(synthetic.Sizes(100, 1e6, 16), 3, shape)); m.Growth != want || m.AlignmentText() != "" {
+		if m := fitOne(t, synthetic.Measure(synthetic.Sizes(100, 1e6, 16), 3, shape)); m.Growth != want ||
+			m.AlignmentText() != "" {
 			t.Errorf("time %s (%s), want %q", m.Growth, m.AlignmentText(), want)
 		}
 	}
@@ -116,7 +127,8 @@ func TestASpikeChangesNothing(t *testing.T) {
 		plain := fitOne(t, curve)
 		for _, size := range grid {
 			spiked := curve
-			spiked.Samples = append(slices.Clone(curve.Samples), datasets.Sample{Size: size, Seconds: 500 * shape(float64(size))})
+			spiked.Samples = append(slices.Clone(curve.Samples),
+				datasets.Sample{Size: size, Seconds: 500 * shape(float64(size))})
 			if m := fitOne(t, spiked); !slices.Equal(m.Table, plain.Table) || m.DroppedRuns != 1 {
 				t.Errorf("a spike at size %d changed the table, or %d runs were dropped", size, m.DroppedRuns)
 			}
@@ -166,7 +178,8 @@ func TestTheIntervalHoldsAboutNineRunsInTen(t *testing.T) {
 func TestASlowModeIsInTheMeanAndTheBound(t *testing.T) {
 	calls := 0
 	m := fitOne(t, synthetic.Measure(grid, 3, synthetic.Noisy(seeded(1), 0.02, func(n float64) float64 {
-		if calls++; calls%4 == 0 {
+		calls++
+		if calls%4 == 0 {
 			return 3 * line(n)
 		}
 		return line(n)
@@ -207,7 +220,8 @@ func TestACliffIsFoundAndKeptSharp(t *testing.T) {
 	cliff := func(n float64) float64 { return line(n) * (2.5 + 1.5*math.Copysign(1, n-100_500)) }
 	sizes := slices.Sorted(slices.Values(append(slices.Clone(grid), 90_000, 101_000, 130_000)))
 	m := fitOne(t, synthetic.Measure(sizes, 3, synthetic.Noisy(seeded(1), 0.02, cliff)))
-	if len(m.Cliffs) != 1 || m.Cliffs[0].From != 100_000 || m.Cliffs[0].To != 101_000 || math.Abs(m.Cliffs[0].Factor-4) > 0.2 {
+	if len(m.Cliffs) != 1 || m.Cliffs[0].From != 100_000 || m.Cliffs[0].To != 101_000 ||
+		math.Abs(m.Cliffs[0].Factor-4) > 0.2 {
 		t.Errorf("cliffs: %v", m.Cliffs)
 	}
 	wantWithin(t, m, cliff, []int64{70_000, 99_000, 102_000, 200_000}, 0.04)
@@ -217,12 +231,14 @@ func TestACliffIsFoundAndKeptSharp(t *testing.T) {
 }
 
 func TestSaturationFollowsTheDeclaredWork(t *testing.T) {
-	curve := synthetic.Measure(synthetic.Sizes(8, 1<<16, 14), 3, synthetic.Noisy(seeded(1), 0.01, func(n float64) float64 { return 1e-3 + 1e-9*n*n }))
+	curve := synthetic.Measure(synthetic.Sizes(8, 1<<16, 14), 3,
+		synthetic.Noisy(seeded(1), 0.01, func(n float64) float64 { return 1e-3 + 1e-9*n*n }))
 	if m := fitOne(t, curve); m.Saturation != nil {
 		t.Errorf("with work n it saturates: %+v", m.Saturation)
 	}
 	curve.Setup.Work.Power = 2
-	if s := fitOne(t, curve).Saturation; s == nil || s.Size < 4096 || s.Size > 8192 || math.Abs(s.Throughput/1e9-1) > 0.03 {
+	if s := fitOne(t, curve).Saturation; s == nil || s.Size < 4096 || s.Size > 8192 ||
+		math.Abs(s.Throughput/1e9-1) > 0.03 {
 		t.Errorf("with work n^2: %+v", s)
 	}
 }
@@ -259,7 +275,8 @@ func TestAlignmentIsLearned(t *testing.T) {
 		var all []int64
 		for size := m.MinSize; size <= m.MaxSize; size += 8 {
 			all = append(all, size)
-			if p, e := m.Predict(size), m.Envelope(size); p.High > e.High*(1+1e-9) || p.Seconds < e.Seconds*m.BestAligned(size)*(1-1e-9) {
+			if p, e := m.Predict(size), m.Envelope(size); p.High > e.High*(1+1e-9) ||
+				p.Seconds < e.Seconds*m.BestAligned(size)*(1-1e-9) {
 				t.Fatalf("at size %d, %+v is outside the envelope %+v", size, p, e)
 			}
 		}
@@ -272,7 +289,8 @@ func TestAlignmentIsLearned(t *testing.T) {
 func TestSmoothCurvesGetNoAlignmentOrCliff(t *testing.T) {
 	wrong := 0
 	for seed := range 100 {
-		if m := fitOne(t, synthetic.Measure(synthetic.Sizes(64, 1<<24, 12+seed%9), 3, synthetic.Noisy(seeded(seed), 0.04, humped))); len(m.Alignments)+len(m.Cliffs) > 0 {
+		if m := fitOne(t, synthetic.Measure(synthetic.Sizes(64, 1<<24, 12+seed%9), 3,
+			synthetic.Noisy(seeded(seed), 0.04, humped))); len(m.Alignments)+len(m.Cliffs) > 0 {
 			wrong++
 		}
 	}
@@ -299,7 +317,7 @@ func TestFewSizesGiveAnHonestModel(t *testing.T) {
 		m := fitOne(t, synthetic.Measure([]int64{100, 1e6, 1e4}[:count], 3, synthetic.Noisy(seeded(1), 0.01, line)))
 		wantWithin(t, m, line, []int64{100}, 0.02)
 		if p := m.Predict(3000); p.Low > line(3000) || p.High < line(3000) || len(m.Warnings) != 1 {
-			t.Errorf("%d sizes: %+v misses %g, or the warnings are %q", count, p, line(3000), m.Warnings)
+			t.Errorf("%d sizes: %+v looResiduals %g, or the warnings are %q", count, p, line(3000), m.Warnings)
 		}
 	}
 }
@@ -307,10 +325,12 @@ func TestFewSizesGiveAnHonestModel(t *testing.T) {
 func TestFailuresBecomeLimits(t *testing.T) {
 	curve := synthetic.Measure(grid, 1, line)
 	curve.Samples = append(curve.Samples, datasets.Sample{Size: 2e7, Status: datasets.OutOfMemory})
-	broken := datasets.Curve{Function: "f", Target: "broken", Samples: []datasets.Sample{{Size: 10, Status: datasets.Error}}}
+	broken := datasets.Curve{Function: "f", Target: "broken",
+		Samples: []datasets.Sample{{Size: 10, Status: datasets.Error}}}
 	models := fitAll(t, Options{}, curve, broken)
 	for _, size := range []int64{1e7 + 1, 2e7, 1e12} {
-		if p := models[0].Predict(size); !strings.Contains(p.Reason, "out of memory") || p.Seconds != 0 || !math.IsInf(models[0].Quantile(size, 0.5), 1) {
+		if p := models[0].Predict(size); !strings.Contains(p.Reason, "out of memory") || p.Seconds != 0 ||
+			!math.IsInf(models[0].Quantile(size, 0.5), 1) {
 			t.Errorf("size %d: %+v", size, p)
 		}
 	}

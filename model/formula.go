@@ -24,15 +24,15 @@ type family func(s *series, bar float64) []formula
 
 var families = []family{constantFormulas, powerFormulas, paperFormulas}
 
-// contender is a formula with its log residuals.
-type contender struct {
+// candidate is a formula with its log residuals.
+type candidate struct {
 	formula
 	residuals []float64
 	rms       float64
 }
 
-func (s *series) judge(f formula) contender {
-	c := contender{formula: f, residuals: make([]float64, len(s.points))}
+func (s *series) evaluate(f formula) candidate {
+	c := candidate{formula: f, residuals: make([]float64, len(s.points))}
 	for i, p := range s.points {
 		c.residuals[i] = math.Log(p.Seconds / f.seconds(p.Size))
 	}
@@ -40,21 +40,22 @@ func (s *series) judge(f formula) contender {
 	return c
 }
 
-// optimism is the factor from residuals to the errors of points left out, by generalised cross-validation.
-func (c contender) optimism() float64 {
+// optimism is the factor from residuals to the errors of points left out, by generalised cross-validation:
+// n / (n - p) for n points and p parameters (Craven and Wahba, 1979).
+func (c candidate) optimism() float64 {
 	return float64(len(c.residuals)) / float64(max(1, len(c.residuals)-c.parameters))
 }
 
 // shortFormula returns the best formula, if it predicts as well as the flexible curve.
-func (s *series) shortFormula(flexible curve) (contender, bool) {
+func (s *series) shortFormula(flexible curve) (candidate, bool) {
 	const (
 		exact   = 1e-3 // residuals below this are as good as none
 		loosest = 0.1  // a formula that is further off explains nothing, even if the flexible curve is no better
 		penalty = 8    // in twice the log likelihood, for each parameter: noise must not pass for growth
 	)
 	n, noise := float64(len(s.sites)), s.pointNoise()
-	bar := max(exact, noise, min(rms(flexible.misses), loosest))
-	var best contender
+	bar := max(exact, noise, min(rms(flexible.looResiduals), loosest))
+	var best candidate
 	bestScore := math.Inf(1)
 	candidates := families
 	if s.rate > 0 {
@@ -65,8 +66,9 @@ func (s *series) shortFormula(flexible curve) (contender, bool) {
 			if f.parameters >= max(2, len(s.sites)) {
 				continue
 			}
-			c := s.judge(f)
-			if score := n*math.Log(square(c.rms)+square(noise)/n+square(exact/10)) + penalty*float64(f.parameters); score < bestScore {
+			c := s.evaluate(f)
+			score := n*math.Log(square(c.rms)+square(noise)/n+square(exact/10)) + penalty*float64(f.parameters)
+			if score < bestScore {
 				best, bestScore = c, score
 			}
 		}
@@ -75,7 +77,7 @@ func (s *series) shortFormula(flexible curve) (contender, bool) {
 	misfit := max(0.02, 1.3*noise)
 	if best.family == Constant {
 		slack := math.Sqrt(1 + 2*penalty/n)
-		bar, misfit = max(bar, rms(flexible.misses))*slack, misfit*slack
+		bar, misfit = max(bar, rms(flexible.looResiduals))*slack, misfit*slack
 	}
 	if best.seconds == nil {
 		return best, false
@@ -88,7 +90,7 @@ func (s *series) shortFormula(flexible curve) (contender, bool) {
 
 // extendsLike reports whether the formula goes on past the largest size as the flexible curve does.
 // One that fits closely needs no such support, and a constant makes no claim to have found the growth.
-func (c contender) extendsLike(flexible curve, s *series) bool {
+func (c candidate) extendsLike(flexible curve, s *series) bool {
 	const near, reach, agree = 0.01, 4, 0.15
 	if c.family == Constant || c.family == Exponential || c.rms <= max(near, s.pointNoise()) {
 		return true
@@ -99,14 +101,14 @@ func (c contender) extendsLike(flexible curve, s *series) bool {
 
 // apply returns the flexible curve with the formula's times. Its doubt keeps the flexible
 // one's shape, wider where sizes are sparse, and shrinks as far as the residuals warrant.
-func (c contender) apply(s *series, flexible curve) curve {
+func (c candidate) apply(s *series, flexible curve) curve {
 	freedom := float64(len(c.residuals) - c.parameters)
 	trust := freedom * freedom * freedom / (freedom*freedom*freedom + 3)
 	shrink := lerp(1, min(1, square(c.rms*c.optimism()/flexible.spread)), trust)
 	misfit := max(0, square(c.rms*c.optimism())-square(s.pointNoise()))
-	out := curve{limit: c.limit, smooth: make([]float64, len(s.points)), misses: make([]float64, len(s.points))}
+	out := curve{limit: c.limit, smooth: make([]float64, len(s.points)), looResiduals: make([]float64, len(s.points))}
 	for i, r := range c.residuals {
-		out.smooth[i], out.misses[i] = math.Log(s.points[i].Seconds)-r, r*c.optimism()
+		out.smooth[i], out.looResiduals[i] = math.Log(s.points[i].Seconds)-r, r*c.optimism()
 	}
 	for i := range flexible.table {
 		if k := &flexible.table[i]; k.Size >= s.points[0].Size && k.Size <= s.points[len(s.points)-1].Size {

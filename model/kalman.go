@@ -5,9 +5,11 @@ import (
 	"slices"
 )
 
-// texture is how a curve departs from its trend, in log time against log size. The departure
-// is the sum of three Gaussian processes, and each field is the variance of one.
-type texture struct {
+// kernel is the covariance of a curve's departure from its trend, in log time against log size x. The departure
+// is the sum of three Gaussian processes, and each field is the variance of one: white noise, a Wiener
+// process with k(x, x') = walk × min(x, x'), and the integral of an Ornstein-Uhlenbeck process,
+// whose slope has k(x, x') = bend × exp(-|x - x'| / bendLength).
+type kernel struct {
 	jitter float64 // particular to one size, as when it fills a cache line or not
 	walk   float64 // a random walk, for each unit of log size: steps and ripples
 	bend   float64 // of a slope that drifts and fades: humps
@@ -66,8 +68,8 @@ const unknownLevel = 1e3
 
 func newFilter(sites []site) *filter { return &filter{sites, make([]filterStep, len(sites))} }
 
-// prepare sets the filter for a texture, and returns the part of the log likelihood that no values affect.
-func (f *filter) prepare(t texture) (logLikelihood float64) {
+// prepare sets the filter for a kernel, and returns the part of the log likelihood that no values affect.
+func (f *filter) prepare(t kernel) (logLikelihood float64) {
 	p, product := covariance{ll: unknownLevel, ss: t.bend}, 1.0
 	for i := range f.sites {
 		s, step := &f.sites[i], filterStep{prior: p}
@@ -76,7 +78,8 @@ func (f *filter) prepare(t texture) (logLikelihood float64) {
 			step.root = math.Sqrt(step.precision)
 			step.gain = pair{p.ll * step.precision, p.ls * step.precision}
 			p = covariance{p.ll * (1 - step.gain.level), p.ls * (1 - step.gain.level), p.ss - p.ls*step.gain.slope}
-			if product *= step.root; i%32 == 31 {
+			product *= step.root
+			if i%32 == 31 {
 				logLikelihood, product = logLikelihood+math.Log(product), 1
 			}
 		}
@@ -111,11 +114,14 @@ func (f *filter) whiten(whitened, values []float64, states []pair) {
 // estimate is what all measurements say of one site.
 type estimate struct {
 	mean, variance float64 // of the departure, without jitter
-	pull, weight   float64 // the site's entries in K⁻¹y and on the diagonal of K⁻¹, for the covariance K of the measurements y
+	// the site's entries in K⁻¹y and on the diagonal of K⁻¹, for the covariance K of the measurements y
+	weight, precision float64
 }
 
-// missed returns by how much the other measurements miss this one. Its variance is 1/weight.
-func (e estimate) missed() float64 { return e.pull / e.weight }
+// looResidual returns by how much the other measurements miss this one. That is
+// [K⁻¹y]ᵢ / [K⁻¹]ᵢᵢ, with the variance 1 / [K⁻¹]ᵢᵢ (Rasmussen and Williams, "Gaussian Processes for Machine
+// Learning", equation 5.12).
+func (e estimate) looResidual() float64 { return e.weight / e.precision }
 
 // smooth estimates every site from values, which has an entry for each; those of unmeasured sites are not used.
 func (f *filter) smooth(values []float64) []estimate {
@@ -134,9 +140,9 @@ func (f *filter) smooth(values []float64) []estimate {
 		s, e, p, g := &f.sites[i], &estimates[i], step.prior, step.gain
 		r = pair{r.level, s.carry*r.level + s.fade*r.slope}
 		n = covariance{n.ll, s.carry*n.ll + s.fade*n.ls, n.form(pair{s.carry, s.fade})}
-		e.pull = (values[i]-e.mean)*step.precision - g.level*r.level - g.slope*r.slope
-		e.weight = step.precision + n.form(g)
-		r.level += e.pull
+		e.weight = (values[i]-e.mean)*step.precision - g.level*r.level - g.slope*r.slope
+		e.precision = step.precision + n.form(g)
+		r.level += e.weight
 		keep := pair{1 - g.level, -g.slope}
 		n = covariance{step.precision + n.form(keep), keep.level*n.ls + keep.slope*n.ss, n.ss}
 		e.mean += p.ll*r.level + p.ls*r.slope

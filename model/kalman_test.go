@@ -11,7 +11,7 @@ import (
 // The filter must agree with the textbook Gaussian process, which inverts the whole covariance matrix.
 func TestFilterEqualsTheDenseGaussianProcess(t *testing.T) {
 	const n, unmeasured = 7, 3
-	random, tex := seeded(1), texture{jitter: 0.01, walk: 0.03, bend: 0.2}
+	random, tex := seeded(1), kernel{jitter: 0.01, walk: 0.03, bend: 0.2}
 	sites, values := make([]site, n), make([]float64, n)
 	for i := range sites {
 		sites[i] = site{measured: i != unmeasured, rough: 1, noise: 0.02 * random.Float64()}
@@ -44,9 +44,10 @@ func TestFilterEqualsTheDenseGaussianProcess(t *testing.T) {
 	f.whiten(whitened, values, make([]pair, 1))
 	x := sites[unmeasured].x
 	got := []float64{estimates[unmeasured].mean, estimates[unmeasured].variance, floats.Dot(whitened, whitened)}
-	want := []float64{mat.Dot(towards, &pulls), kernel(x, x) - mat.Inner(towards, &inverse, towards), mat.Dot(&pulls, mat.NewVecDense(n, values))}
+	want := []float64{mat.Dot(towards, &pulls), kernel(x, x) - mat.Inner(towards, &inverse, towards),
+		mat.Dot(&pulls, mat.NewVecDense(n, values))}
 	for i, e := range estimates {
-		got, want = append(got, e.pull, e.weight), append(want, pulls.AtVec(i), inverse.At(i, i))
+		got, want = append(got, e.weight, e.precision), append(want, pulls.AtVec(i), inverse.At(i, i))
 	}
 	if !floats.EqualApprox(got, want, 1e-6) {
 		t.Errorf("got  %v\nwant %v", got, want)

@@ -124,7 +124,8 @@ func (s *Set) Functions() []string {
 	return names
 }
 
-// Select returns the models of a function on a target, where an empty name stands for any. Its error suggests a known name.
+// Select returns the models of a function on a target, where an empty name stands for any. Its error suggests a
+// known name.
 func (s *Set) Select(function, target string) ([]*Model, error) {
 	var models []*Model
 	var otherTargets []string

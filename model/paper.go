@@ -142,7 +142,8 @@ func (r *ramp) exponentialStart(degree int) rampFit {
 	return r.exponential(polynomial)
 }
 
-// crossing returns the size nearest the first saturated one at which f meets the saturated throughput, or that size if there is none.
+// crossing returns the size nearest the first saturated one at which f meets the saturated throughput, or that
+// size if there is none.
 func (r *ramp) crossing(f rampFit) float64 {
 	const steps = 100
 	isAbove := func(x float64) bool { return f.at(math.Exp(x)) > 1 }

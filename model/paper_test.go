@@ -21,7 +21,8 @@ func TestThePapersFamiliesAreRecovered(t *testing.T) {
 		for _, method := range []Method{Slate, Auto} {
 			m := fitAll(t, Options{Method: method}, synthetic.Measure(sizes, 3, seconds))[0]
 			s := m.Saturation
-			if m.Family != c.family || s == nil || math.Abs(float64(s.Size)/c.saturation-1) > 0.01 || math.Abs(s.Throughput/c.throughput(1e9)-1) > 1e-3 {
+			if m.Family != c.family || s == nil || math.Abs(float64(s.Size)/c.saturation-1) > 0.01 ||
+				math.Abs(s.Throughput/c.throughput(1e9)-1) > 1e-3 {
 				t.Errorf("%s took a %s for %s %s, saturating at %+v", method, c.family, m.Family, m.Formula, s)
 			}
 			wantWithin(t, m, seconds, synthetic.Sizes(10, 16000, 100), 0.005)

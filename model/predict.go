@@ -61,7 +61,8 @@ func (m *Model) worstAligned(size int64) float64 {
 	return math.Exp(worst)
 }
 
-// BestAligned returns the time of the best aligned sizes around a size over that of [Model.Envelope]: 1 without Alignments.
+// BestAligned returns the time of the best aligned sizes around a size over that of [Model.Envelope]: 1 without
+// Alignments.
 func (m *Model) BestAligned(size int64) float64 {
 	var span float64
 	for _, a := range m.Alignments {

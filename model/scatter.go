@@ -33,7 +33,8 @@ func (f *flexible) isScattered() bool {
 	return 2*turns >= len(off)-1 && clean.Median(off) > max(far, overNoise*f.pointNoise())
 }
 
-// asScatter fits the series again with the same scatter at every size. A few neighbours that agree by luck are not calm.
+// asScatter fits the series again with the same scatter at every size. A few neighbours that agree by luck are not
+// calm.
 func (f *flexible) asScatter() *flexible {
 	s := *f.series
 	s.scattered, s.cliffs, s.sites = true, nil, slices.Clone(s.sites)
@@ -43,11 +44,11 @@ func (f *flexible) asScatter() *flexible {
 	for i := range len(s.sites) - 1 {
 		s.sites[i].link(&s.sites[i+1])
 	}
-	var textures []texture
+	var kernels []kernel
 	for _, jitter := range []float64{0.7, 1, 1.4} {
-		t := s.texture(0, 0, 0)
+		t := s.kernel(0, 0, 0)
 		t.jitter, t.walk = square(jitter*s.scale), t.walk/4
-		textures = append(textures, t)
+		kernels = append(kernels, t)
 	}
-	return f.resurvey(&s, textures)
+	return f.reinfer(&s, kernels)
 }

@@ -41,7 +41,8 @@ func newSeries(points []clean.Point, setup datasets.Setup, k known) *series {
 		for _, a := range k.settled {
 			s.y[i] -= a.Strength * a.shape(p.Size)
 		}
-		s.sites[i] = site{size: p.Size, x: s.x(p.Size), measured: true, noise: square(p.Noise)/float64(p.Runs) + square(leastNoise)}
+		s.sites[i] = site{size: p.Size, x: s.x(p.Size), measured: true,
+			noise: square(p.Noise)/float64(p.Runs) + square(leastNoise)}
 		if i > 0 { // neighbouring sizes near 2^53 have the same log
 			s.sites[i].x = max(s.sites[i].x, s.sites[i-1].x+leastGap)
 		}
@@ -93,18 +94,19 @@ func (s *series) offLine() []float64 {
 func (s *series) measureRoughness() {
 	const (
 		usualScale = 0.1 // stands in while there are too few points to tell
-		evenness   = 0.3 // the weight, in points, of the belief that roughness is the same everywhere
+		evenness   = 0.3 // the weight, in points, of the prior that roughness is the same everywhere
 		trust      = 1.3 // the power of the local scale that variances follow; 2 would believe it fully
 	)
 	n := float64(len(s.sites))
 	off, counts := s.offLine(), make([]float64, len(s.sites))
 	for i := 1; i+1 < len(off); i++ {
-		if counts[i] = 1; s.sites[i-1].jump+s.sites[i].jump > 0 {
+		counts[i] = 1
+		if s.sites[i-1].jump+s.sites[i].jump > 0 {
 			off[i], counts[i] = 0, 0
 		}
 	}
-	prior := 8 / (n * n)
-	s.scale = max(leastScale, (floats.Sum(off)+prior*usualScale)/(floats.Sum(counts)+prior))
+	pseudocount := 8 / (n * n)
+	s.scale = max(leastScale, (floats.Sum(off)+pseudocount*usualScale)/(floats.Sum(counts)+pseudocount))
 	decay := math.Exp(-1 / math.Sqrt(max(1, n/16)))
 	off, counts = blur(off, decay), blur(counts, decay)
 	for i := range s.sites {

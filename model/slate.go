@@ -39,10 +39,11 @@ func slateFormula(points []clean.Point, work datasets.Work, tolerance float64) (
 	return f, Saturation{int64(math.Round(size)), rounded(r.level, timeDigits)}
 }
 
-// slateMisses fits again without every fourth inner point in turn, and returns by how much the log of each is missed.
-func slateMisses(s *series, whole formula, tolerance float64) []float64 {
+// slateResiduals fits again without every fourth inner point in turn, and returns by how much the log of each is
+// missed.
+func slateResiduals(s *series, whole formula, tolerance float64) []float64 {
 	const folds = 4
-	misses := s.judge(whole).residuals
+	looResiduals := s.evaluate(whole).residuals
 	last := len(s.points) - 1
 	for fold := 1; fold <= folds && fold < last; fold++ {
 		var kept []clean.Point
@@ -53,18 +54,18 @@ func slateMisses(s *series, whole formula, tolerance float64) []float64 {
 		}
 		f, _ := slateFormula(kept, s.setup.Work, tolerance)
 		for i := fold; i < last; i += folds {
-			misses[i] = math.Log(s.points[i].Seconds / f.seconds(s.points[i].Size))
+			looResiduals[i] = math.Log(s.points[i].Seconds / f.seconds(s.points[i].Size))
 		}
 	}
-	return misses
+	return looResiduals
 }
 
 // fitSlate completes a model by the paper's method. As in its evaluation, the
 // upper bound at a size comes from the worst error in that size's quartile.
 func (m *Model) fitSlate(s *series, tolerance float64) {
 	f, saturation := slateFormula(s.points, s.setup.Work, tolerance)
-	c := curve{misses: slateMisses(s, f, tolerance)}
-	quartiles := s.quartiles(c.misses)
+	c := curve{looResiduals: slateResiduals(s, f, tolerance)}
+	quartiles := s.quartiles(c.looResiduals)
 	sites := s.tableSites()
 	s.forEach(sites, func(i, from, to int) {
 		k, worst := s.knot(sites[i].size, from, to), 0.0

@@ -20,8 +20,9 @@ var (
 // tableSites returns the series' sites with unmeasured ones between and beyond them, linked for a filter.
 func (s *series) tableSites() []site {
 	sites := make([]site, 0, len(s.sites)*(len(inGap)+1)+2*len(beyond))
-	add := func(size, rough float64, below int64) {
-		if size := int64(math.Round(min(size, units.MaxSize))); size >= 1 && size < below && (len(sites) == 0 || size > sites[len(sites)-1].size) {
+	add := func(exact, rough float64, below int64) {
+		size := int64(math.Round(min(exact, units.MaxSize)))
+		if size >= 1 && size < below && (len(sites) == 0 || size > sites[len(sites)-1].size) {
 			sites = append(sites, site{size: size, x: s.x(size), rough: rough})
 		}
 	}
@@ -91,11 +92,11 @@ func (s *series) forEach(sites []site, visit func(i, from, to int)) {
 
 // curve is a fitted model before it is stored.
 type curve struct {
-	table  []Knot
-	smooth []float64 // the log time at each point, without what is particular to its size
-	misses []float64 // by how much the log time of each point is missed when it is left out
-	limit  string    // as in a formula
-	spread float64   // the root mean square that the flexible model expects of the misses
+	table        []Knot
+	smooth       []float64 // the log time at each point, without what is particular to its size
+	looResiduals []float64 // by how much the log time of each point is missed when it is left out
+	limit        string    // as in a formula
+	spread       float64   // the root mean square that the flexible model expects of them
 }
 
 // tabulate returns the flexible model's curve.
@@ -111,15 +112,15 @@ func (f *flexible) tabulate() curve {
 	optimism := n / max(1, n-f.parameters()) // the trend has seen the point left out
 	f.forEach(sites, func(i, from, to int) {
 		at, e := &sites[i], estimates[i]
-		y, jitter := trend[i]+f.borrowed.at(at.size)+e.mean, f.found.texture.jitter*at.rough
+		y, jitter := trend[i]+f.borrowed.at(at.size)+e.mean, f.posterior.kernel.jitter*at.rough
 		variance := e.variance + jitter
 		if at.measured {
-			c.smooth, c.misses = append(c.smooth, y), append(c.misses, optimism*e.missed())
-			c.spread += 1 / e.weight / n
-			switch own := (jitter + at.odd) * e.pull; {
+			c.smooth, c.looResiduals = append(c.smooth, y), append(c.looResiduals, optimism*e.looResidual())
+			c.spread += 1 / e.precision / n
+			switch own := (jitter + at.odd) * e.weight; {
 			case f.scattered: // another input of this size would differ
 			case f.freedom > 0: // repeats show that what is particular to a size is real
-				y, variance = y+own, at.noise*max(0, 1-at.noise*e.weight)/square(widen)
+				y, variance = y+own, at.noise*max(0, 1-at.noise*e.precision)/square(widen)
 			default:
 				y += own / 2 // it may as well be noise
 			}
@@ -161,7 +162,8 @@ func following(table []Knot, seconds func(size int64) float64) []Knot {
 	var out []Knot
 	var fill func(a, b Knot, depth int)
 	fill = func(a, b Knot, depth int) {
-		if size := max(a.Size+1, int64(math.Sqrt(float64(a.Size))*math.Sqrt(float64(b.Size)))); size < b.Size && depth < deepest {
+		size := max(a.Size+1, int64(math.Sqrt(float64(a.Size))*math.Sqrt(float64(b.Size))))
+		if size < b.Size && depth < deepest {
 			middle := between(a, b, size)
 			if exact := bounded(seconds(size)); math.Abs(middle.Seconds/exact-1) > tolerance {
 				middle.Seconds = exact
@@ -173,7 +175,8 @@ func following(table []Knot, seconds func(size int64) float64) []Knot {
 		out = append(out, b)
 	}
 	for i, k := range table {
-		if k.Seconds = bounded(seconds(k.Size)); i == 0 {
+		k.Seconds = bounded(seconds(k.Size))
+		if i == 0 {
 			out = append(out, k)
 		} else {
 			fill(out[len(out)-1], k, 0)

@@ -11,15 +11,16 @@ import (
 // hinge has slope base below its knee and 1 above. A higher sharpness makes a tighter bend.
 type hinge struct {
 	sharpness, base, knee float64
-	prior                 float64
+	weight                float64 // prior probability, up to a factor
 }
 
 // hingesOver returns hinges for log sizes from 0 to span. The first is straight throughout.
 func hingesOver(span float64) []hinge {
 	const knees, before, after = 20, 2, 1
-	hinges := append(make([]hinge, 0, 1+4*knees), hinge{sharpness: 1, base: 1, prior: 2})
+	hinges := append(make([]hinge, 0, 1+4*knees), hinge{sharpness: 1, base: 1, weight: 2})
 	// With a base, a lower power gives way to a higher one, as n² does to n³.
-	kinds := []hinge{{sharpness: 1, prior: 1}, {sharpness: 2.2, prior: 1}, {sharpness: 5, prior: 1}, {sharpness: 2.2, base: 0.55, prior: 0.7}}
+	kinds := []hinge{{sharpness: 1, weight: 1}, {sharpness: 2.2, weight: 1}, {sharpness: 5, weight: 1},
+		{sharpness: 2.2, base: 0.55, weight: 0.7}}
 	for i, h := range kinds {
 		for k := range knees {
 			stagger := float64(i%3) / 3
@@ -53,20 +54,20 @@ var softplusTable = func() (table [10 * softplusSteps]float64) {
 	return table
 }()
 
-// belief is a normal prior on a coefficient, and the weight of the hypothesis that it belongs to.
-type belief struct{ mean, deviation, weight float64 }
+// prior is a normal prior on a coefficient, and the weight of the hypothesis that it belongs to.
+type prior struct{ mean, deviation, weight float64 }
 
-// commonPowers is how many beliefs about the exponent every series has.
+// commonPowers is how many priors on the exponent every series has.
 const commonPowers = 5
 
 // exponents returns what the exponent of a trend may be: whole, that of the declared work, or anything.
-func (s *series) exponents() []belief {
+func (s *series) exponents() []prior {
 	const nearly, declaredWeight = 0.03, 20
-	beliefs := []belief{{0, 0, 0.3}, {1, nearly, 1}, {2, nearly, 0.8}, {3, nearly, 0.6}, {1.3, 1, 0.3}}
+	priors := []prior{{0, 0, 0.3}, {1, nearly, 1}, {2, nearly, 0.8}, {3, nearly, 0.6}, {1.3, 1, 0.3}}
 	if work := s.setup.Work; s.rate == 0 && (work.Power != 0 || work.Log) {
-		beliefs = append(beliefs, belief{cmp.Or(work.Power, 1), nearly, declaredWeight})
+		priors = append(priors, prior{cmp.Or(work.Power, 1), nearly, declaredWeight})
 	}
-	return beliefs
+	return priors
 }
 
 // axis returns the coordinate in which the declared work is a power law: the log size, stretched for a factor log n.
@@ -76,14 +77,17 @@ func (s *series) axis(size int64, x float64) float64 {
 		return s.rate * float64(size-s.points[0].Size)
 	}
 	if work := s.setup.Work; work.Log {
-		return x + math.Log(max(1, math.Log2(float64(size)))/max(1, math.Log2(float64(s.points[0].Size))))/cmp.Or(work.Power, 1)
+		log2 := func(size int64) float64 { return max(1, math.Log2(float64(size))) }
+		return x + math.Log(log2(size)/log2(s.points[0].Size))/cmp.Or(work.Power, 1)
 	}
 	return x
 }
 
-// regress weighs a belief about the coefficient of a whitened column b for whitened values y, given
+// regress weighs a prior on the coefficient of a whitened column b for whitened values y, given
 // their products. The likelihood, over that of a coefficient of 0, is √shrink × e^gain.
-func (b *belief) regress(bb, by float64) (gain, shrink, coefficient float64) {
+// This is Bayesian linear regression on one column: with the prior N(μ, σ²), shrink = 1 / (1 + σ² bᵀb),
+// and the posterior mean is μ + σ² shrink (bᵀy - μ bᵀb).
+func (b *prior) regress(bb, by float64) (gain, shrink, coefficient float64) {
 	rest, shrink := by-b.mean*bb, 1/(1+b.deviation*b.deviation*bb)
 	shift := b.deviation * b.deviation * shrink * rest
 	return (b.mean*(by+rest) + shift*rest) / 2, shrink, b.mean + shift

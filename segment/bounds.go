@@ -110,7 +110,8 @@ func (t *Target) explain(size int64, why shortfall) string {
 	case why == failsTooOften:
 		return " fails " + units.Percent(failures.Rate()) + " of its calls"
 	case t.works(size):
-		return fmt.Sprintf(" failed %d of %d calls, which is too few to tell its failure rate", failures.Failed, failures.Calls)
+		return fmt.Sprintf(" failed %d of %d calls, which is too few to tell its failure rate",
+			failures.Failed, failures.Calls)
 	case size < m.MinSize:
 		return " was measured only from size " + units.Size(m.MinSize)
 	}

@@ -34,7 +34,7 @@ func Load(path string) (*Plan, error) {
 // Decode is [Load] for a file already in memory.
 func Decode(name string, data []byte) (*Plan, error) {
 	var plan Plan
-	err := store.DecodeJSON(name, data, &plan)
+	err := store.DecodeJSON(name, data, (*storedPlan)(&plan))
 	if err == nil || plan.Version > Version { // a later version explains any other fault
 		err = store.CheckVersion(name, "plan", plan.Version, Version)
 	}
@@ -126,7 +126,8 @@ func (f *Function) linkSegment(i int) (err error) {
 	case s.Target == "":
 		return nil
 	}
-	if s.target, err = f.Target(s.Target); err != nil {
+	s.target, err = f.Target(s.Target)
+	if err != nil {
 		return err
 	}
 	if !f.covers(s.target, span{s.Min, s.Max}) {
@@ -145,6 +146,17 @@ func (f *Function) covers(t *Target, sizes span) bool {
 	}
 	return true
 }
+
+// UnmarshalJSON checks the plan as [Load] does, and makes it ready to route.
+func (p *Plan) UnmarshalJSON(data []byte) error {
+	if err := json.Unmarshal(data, (*storedPlan)(p)); err != nil {
+		return err
+	}
+	return p.link()
+}
+
+// storedPlan is a plan without its method of decoding.
+type storedPlan Plan
 
 // MarshalJSON writes the target of a segment that has none as null.
 func (s Segment) MarshalJSON() ([]byte, error) {

@@ -2,6 +2,7 @@ package segment
 
 import (
 	"bytes"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
@@ -43,7 +44,8 @@ func TestVersion1StillLoads(t *testing.T) {
 	wantSegments(t, plan, "10..460:cpu 470..4590:gpu 4600..10000:")
 	f := plan.Functions[0]
 	cpu, gpu := f.Route(460), f.Route(461)
-	if f.ObjectiveSeconds != 0.5 || f.Step != 10 || cpu.MinInstances != 2 || gpu.ColdStartSeconds != 1.5 || f.Segments[2].Best.Target != "gpu" {
+	if f.ObjectiveSeconds != 0.5 || f.Step != 10 || cpu.MinInstances != 2 ||
+		gpu.ColdStartSeconds != 1.5 || f.Segments[2].Best.Target != "gpu" {
 		t.Errorf("%+v with %+v and %+v", f, cpu, gpu)
 	}
 	near(t, "the request cost", plan.RequestUSD, 0.01*(2*0.036+3.6)/3600, 1e-12)
@@ -52,13 +54,29 @@ func TestVersion1StillLoads(t *testing.T) {
 }
 
 func TestAPlanSurvivesItsFile(t *testing.T) {
-	data := saved(t, mustMake(t, Options{ObjectiveSeconds: 0.5}, exact("cpu", 1, 1, 0.001, 1000, 1), exact("gpu", 9, 1, 0.1, 1000, 0.6)))
+	data := saved(t, mustMake(t, Options{ObjectiveSeconds: 0.5}, exact("cpu", 1, 1, 0.001, 1000, 1),
+		exact("gpu", 9, 1, 0.1, 1000, 0.6)))
 	loaded, err := Decode("plan.json", data)
 	if err != nil {
 		t.Fatal(err)
 	}
 	if !bytes.Equal(saved(t, loaded), data) || !bytes.Contains(data, []byte(`"target": null`)) {
 		t.Errorf("the plan changed, or has no null target:\n%s", data)
+	}
+}
+
+func TestAPlanDecodedAsJSONRoutes(t *testing.T) {
+	data, err := os.ReadFile("testdata/plan-v1.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var plan Plan
+	if err := json.Unmarshal(data, &plan); err != nil {
+		t.Fatal(err)
+	}
+	first := plan.Functions[0].Segments[0]
+	if target := plan.Functions[0].Route(first.Min); target == nil || target.Name != first.Target {
+		t.Errorf("size %d goes to %v, want %s", first.Min, target, first.Target)
 	}
 }
 

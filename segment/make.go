@@ -136,7 +136,8 @@ func (o Options) request(want Requirement, models []*model.Model) (r request, er
 	if err := o.price(r.Function); err != nil {
 		return r, err
 	}
-	if err = want.keepInstances(r.Function); err == nil {
+	err = want.keepInstances(r.Function)
+	if err == nil {
 		r.Step, r.domain, err = want.domain(models)
 	}
 	if err != nil {
@@ -164,12 +165,14 @@ func (o Options) price(f *Function) error {
 			unpriced = cmp.Or(unpriced, t)
 			continue
 		}
-		if t.USDPerHour, f.Priced = *price, true; !(*price >= 0 && *price <= pricing.MaxUSDPerHour) {
+		t.USDPerHour, f.Priced = *price, true
+		if !(*price >= 0 && *price <= pricing.MaxUSDPerHour) {
 			return input.Errorf("the price of %q must be from 0 to %g dollars an hour", t.Name, pricing.MaxUSDPerHour)
 		}
 	}
 	if f.Priced && unpriced != nil {
-		return input.Errorf("target %q has no price, though others have: give it one in the spec or with Options.Prices", unpriced.Name)
+		return input.Errorf("target %q has no price, though others have: give it one in the spec or with Options.Prices",
+			unpriced.Name)
 	}
 	return nil
 }
@@ -209,7 +212,8 @@ func (want Requirement) domain(models []*model.Model) (step int64, domain span, 
 		domain = span{min(domain.min, lowest), max(domain.max, highest)}
 	}
 	lowest, highest := cmp.Or(want.MinSize, domain.min), cmp.Or(want.MaxSize, domain.max)
-	if domain = (span{roundUp(lowest, step), roundDown(highest, step)}); lowest < 1 || domain.min > domain.max {
+	domain = span{roundUp(lowest, step), roundDown(highest, step)}
+	if lowest < 1 || domain.min > domain.max {
 		return 0, span{}, input.Errorf("the sizes %d..%d hold no multiple of the step, %d", lowest, highest, step)
 	}
 	return step, domain, nil

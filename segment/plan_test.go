@@ -121,12 +121,14 @@ func TestANarrowSliverAnswersToTheWorstErrorNearIt(t *testing.T) {
 }
 
 func TestAnIslandThatOnlyJustMeetsTheObjectiveGoes(t *testing.T) {
-	ragged, dear := exact("ragged", 1, 1, 0.5, 400, 0.9999, 401, 1.01, 404, 1.01, 405, 0.99, 408, 0.99, 409, 1.01, 1000, 2), exact("dear", 9, 1, 0.9, 1000, 0.9)
+	ragged, dear := exact("ragged", 1, 1, 0.5, 400, 0.9999, 401, 1.01, 404, 1.01, 405, 0.99, 408, 0.99,
+		409, 1.01, 1000, 2), exact("dear", 9, 1, 0.9, 1000, 0.9)
 	opts := Options{ObjectiveSeconds: 1}
 	wantSegments(t, mustMake(t, opts, ragged), "1..400:ragged 401..404: 405..408:ragged 409..1000:")
 	ragged.Error = 0.02
 	wantSegments(t, mustMake(t, opts, ragged), "1..400:ragged 401..1000:")
-	wantSegments(t, mustMake(t, opts, ragged, dear), "1..400:ragged 401..404:dear 405..408:ragged 409..1000:dear") // it saves far more than the error
+	// it saves far more than the error
+	wantSegments(t, mustMake(t, opts, ragged, dear), "1..400:ragged 401..404:dear 405..408:ragged 409..1000:dear")
 }
 
 func TestWithoutPricesTheFastestWins(t *testing.T) {
@@ -145,7 +147,8 @@ func TestRouteRoundsUpBetweenSteps(t *testing.T) {
 	plan := mustMake(t, Options{ObjectiveSeconds: 300}, a, b)
 	wantSegments(t, plan, "96..288:a 384..960:b")
 	f := plan.Functions[0]
-	for size, want := range map[int64]*Target{-1: nil, 95: nil, 96: f.Targets[0], 288: f.Targets[0], 289: f.Targets[1], 960: f.Targets[1], 961: nil} {
+	for size, want := range map[int64]*Target{-1: nil, 95: nil, 96: f.Targets[0], 288: f.Targets[0],
+		289: f.Targets[1], 960: f.Targets[1], 961: nil} {
 		if f.Route(size) != want {
 			t.Errorf("size %d goes to %+v", size, f.Route(size))
 		}
@@ -157,7 +160,8 @@ func TestRouteRoundsUpBetweenSteps(t *testing.T) {
 
 func TestSavingAgainstTheBestSingleTarget(t *testing.T) {
 	// Half of the octaves cost 1 and half cost 4, against 4 throughout.
-	plan := mustMake(t, Options{ObjectiveSeconds: 2}, exact("part", 3600, 1, 1, 1023, 1), exact("all", 4*3600, 1, 1, 1<<20-1, 1))
+	plan := mustMake(t, Options{ObjectiveSeconds: 2}, exact("part", 3600, 1, 1, 1023, 1),
+		exact("all", 4*3600, 1, 1, 1<<20-1, 1))
 	single := plan.Functions[0].Summary.BestSingle
 	near(t, "the saving", single.Saving, 1-2.5/4, 1e-9)
 	near(t, "the net saving", single.NetSaving, 1-2.55/4.04, 1e-9)
@@ -189,9 +193,10 @@ func TestBadRequests(t *testing.T) {
 		`"cpu" has no price`:   {},
 		`did you mean "cpu1"?`: {Prices: &pricing.List{File: "p.csv", Prices: []pricing.Price{{Name: "cpu1"}}}},
 		`unknown function "g"`: {Functions: []Requirement{{Function: "g"}}},
-		`did you mean "gpu"?`:  {Prices: prices, Functions: []Requirement{{Function: "f", MinInstances: map[string]int{"gpus": 1}}}},
-		"no multiple":          {Prices: prices, Functions: []Requirement{{Function: "f", MinSize: 5, MaxSize: 7}}},
-		"finite":               {ObjectiveSeconds: math.NaN()},
+		`did you mean "gpu"?`: {Prices: prices,
+			Functions: []Requirement{{Function: "f", MinInstances: map[string]int{"gpus": 1}}}},
+		"no multiple": {Prices: prices, Functions: []Requirement{{Function: "f", MinSize: 5, MaxSize: 7}}},
+		"finite":      {ObjectiveSeconds: math.NaN()},
 	} {
 		if _, err := Make(both, opts); !input.Is(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want bad input with %q", err, want)
@@ -208,7 +213,8 @@ func bumpy(r *rand.Rand, targets, knots int, largest float64) []*model.Model {
 	for i := range targets {
 		var pairs []float64
 		seconds := 0.5 + r.Float64()
-		for size := 1 + math.Floor(9*r.Float64()); size < largest; size = math.Ceil(size * math.Pow(largest, (0.01+2*r.Float64())/float64(knots))) {
+		for size := 1 + math.Floor(9*r.Float64()); size < largest; size = math.Ceil(size * math.Pow(largest,
+			(0.01+2*r.Float64())/float64(knots))) {
 			pairs, seconds = append(pairs, size, seconds), seconds*math.Exp(0.3*r.NormFloat64())
 		}
 		m := exact(fmt.Sprint("t", i), 1+r.Float64(), pairs...)
@@ -233,7 +239,8 @@ func TestAgainstBruteForce(t *testing.T) {
 			cheapest, ours := math.Inf(1), math.Inf(1)
 			for _, target := range f.Targets {
 				if seconds, high := target.Model.Bound(size, 0.95); target.works(size) && high <= objective {
-					if cheapest = min(cheapest, target.Cost(seconds)); target == f.Route(size) {
+					cheapest = min(cheapest, target.Cost(seconds))
+					if target == f.Route(size) {
 						ours = target.Cost(seconds)
 					}
 				}

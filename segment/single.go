@@ -34,7 +34,8 @@ func (p *Plan) Single(target string) *Plan {
 
 func (f *Function) only(t Target) *Function {
 	t.Candidate, t.MinInstances = true, f.singleInstances()
-	only := &Function{Name: f.Name, ObjectiveSeconds: f.ObjectiveSeconds, Step: f.Step, Priced: f.Priced, Targets: []*Target{&t}}
+	only := &Function{Name: f.Name, ObjectiveSeconds: f.ObjectiveSeconds, Step: f.Step,
+		Priced: f.Priced, Targets: []*Target{&t}}
 	only.Percentile = f.Percentile
 	knots, hopeless := t.Model.Knots(), !f.Serves()
 	for _, s := range f.Segments {

@@ -30,9 +30,10 @@ func (p planner) withoutIslands(all []piece) []piece {
 // isMarginal reports whether a piece is narrow, and nowhere meets the objective by more than its model's error.
 func (p planner) isMarginal(of piece) bool {
 	t := of.label.target
-	return t != nil && float64(of.max+p.step) < narrowRatio*float64(of.min) && !slices.ContainsFunc(p.probesOf(of.span, t), func(size int64) bool {
-		return p.bound(t, size).High*(1+t.modelError(size, true)) <= p.objective
-	})
+	return t != nil && float64(of.max+p.step) < narrowRatio*float64(of.min) &&
+		!slices.ContainsFunc(p.probesOf(of.span, t), func(size int64) bool {
+			return p.bound(t, size).High*(1+t.modelError(size, true)) <= p.objective
+		})
 }
 
 // withoutSlivers hands pieces over to their neighbours, the least useful first, as long as no size

@@ -43,7 +43,8 @@ func (f *Function) MeasureOn() string {
 		budget = max(budget, 2*setup.Provenance.BudgetSeconds+runsOfLargest*longest)
 	}
 	if invocation == "" {
-		return fmt.Sprintf("run perfkit profile, or the tool that made these runs, at sizes %s..%s, and fit all the runs together",
+		return fmt.Sprintf("run perfkit profile, or the tool that made these runs, "+
+			"at sizes %s..%s, and fit all the runs together",
 			units.Size(lowest), units.Size(highest))
 	}
 	return strings.Replace(invocation, datasets.BudgetPlaceholder, fmt.Sprintf("%.0fs", math.Ceil(budget)), 1)

@@ -52,7 +52,8 @@ func run(w io.Writer, paths []string, seed uint64) error {
 			if err != nil {
 				return err
 			}
-			cells := []string{trial.name, strconv.Itoa(len(tasks)), m.name, units.Percent(clean.Median(errors)), units.Percent(stat.Mean(errors, nil))}
+			cells := []string{trial.name, strconv.Itoa(len(tasks)), m.name, units.Percent(clean.Median(errors)),
+				units.Percent(stat.Mean(errors, nil))}
 			if m.hasInterval {
 				cells = append(cells, units.Percent(stat.Mean(inside, nil)))
 			}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/units"
 )
 
 // trial is a way to split curves into sizes that are seen and sizes to predict.
@@ -86,7 +87,7 @@ func (t trial) split(sizes []int64) (seen, asked []int64) {
 	wanted := min(t.sizes, count)
 	for i := 1; i < wanted-1; i++ {
 		distance := func(size int64) float64 {
-			return math.Abs(math.Log(float64(size)/float64(seen[0])) - float64(i)/float64(wanted-1)*math.Log(float64(seen[1])/float64(seen[0])))
+			return math.Abs(units.LogRatio(size, seen[0]) - float64(i)/float64(wanted-1)*units.LogRatio(seen[1], seen[0]))
 		}
 		nearest := slices.MinFunc(unused, func(a, b int64) int { return cmp.Compare(distance(a), distance(b)) })
 		seen, unused = append(seen, nearest), slices.DeleteFunc(unused, func(size int64) bool { return size == nearest })
@@ -103,14 +104,16 @@ func (t trial) shown(runs []float64, random *rand.Rand) []float64 {
 	}
 	shown := make([]float64, 3)
 	for i := range shown {
-		if shown[i] = clean.Median(runs) * math.Exp(0.05*random.NormFloat64()); random.Float64() < 0.05 {
+		shown[i] = clean.Median(runs) * math.Exp(0.05*random.NormFloat64())
+		if random.Float64() < 0.05 {
 			shown[i] *= 2 + 8*random.Float64()
 		}
 	}
 	return shown
 }
 
-// score returns each curve's mean relative error, and its share of sizes inside the interval. Every octave of size weighs the same.
+// score returns each curve's mean relative error, and its share of sizes inside the interval. Every octave of size
+// weighs the same.
 func score(m method, tasks []task) (errors, inside []float64, err error) {
 	seen := make([]datasets.Curve, len(tasks))
 	for i, k := range tasks {

@@ -88,7 +88,8 @@ func main() {
 }
 
 func (b bench) run(table *terminal.Table) (err error) {
-	if b.dir, err = os.MkdirTemp("", "sidebyside-"); err != nil {
+	b.dir, err = os.MkdirTemp("", "sidebyside-")
+	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(b.dir)
@@ -132,14 +133,16 @@ func (b bench) scan() (outcome, error) {
 	}
 	var logSizes, logTimes []float64
 	for _, size := range b.grid(scanSizes) {
-		logSizes, logTimes = append(logSizes, math.Log(float64(size))), append(logTimes, math.Log(stat.Mean(times[size], nil)))
+		logSizes, logTimes = append(logSizes, math.Log(float64(size))), append(logTimes,
+			math.Log(stat.Mean(times[size], nil)))
 	}
 	var line interp.PiecewiseLinear
 	o.predict = func(size int64) float64 { return math.Exp(line.Predict(math.Log(float64(size)))) }
 	return o, line.Fit(logSizes, logTimes)
 }
 
-// dense measures the truth in shuffled passes over many sizes. hyperfine times it, so any bias of a timer counts against perfkit.
+// dense measures the truth in shuffled passes over many sizes. hyperfine times it, so any bias of a timer counts
+// against perfkit.
 func (b bench) dense() ([]clean.Point, error) {
 	passes := 10
 	if b.short {
@@ -165,7 +168,8 @@ func (b bench) hyperfine(sizes []int64, flags ...string) ([]datasets.Sample, err
 		values = append(values, value)
 	}
 	line := "'" + strings.Join(b.command(b.path("{size}")), "' '") + "'"
-	err := execute("hyperfine", append(flags, "-N", "-L", "size", strings.Join(values, ","), "--export-json", b.path("scan.json"), line)...)
+	err := execute("hyperfine", append(flags, "-N", "-L", "size", strings.Join(values, ","),
+		"--export-json", b.path("scan.json"), line)...)
 	if err != nil {
 		return nil, err
 	}
@@ -179,8 +183,10 @@ func (b bench) hyperfine(sizes []int64, flags ...string) ([]datasets.Sample, err
 // profile runs perfkit and fits its results. Its wall time includes making the files, as hyperfine's does.
 func (b bench) profile(flags ...string) (outcome, error) {
 	began, results := time.Now(), b.path("results.parquet")
-	err := execute(b.perfkit, slices.Concat([]string{"profile", "--force", "-o", results, "--sizes", fmt.Sprintf("%d..%d", smallest, b.largest),
-		"--prepare", fmt.Sprintf("sh -c 'head -c {size} %s >{dir}/input'", b.path("text"))}, flags, []string{"--"}, b.command("{dir}/input"))...)
+	err := execute(b.perfkit, slices.Concat([]string{"profile", "--force", "-o", results,
+		"--sizes", fmt.Sprintf("%d..%d", smallest, b.largest),
+		"--prepare", fmt.Sprintf("sh -c 'head -c {size} %s >{dir}/input'", b.path("text"))},
+		flags, []string{"--"}, b.command("{dir}/input"))...)
 	if err != nil {
 		return outcome{}, err
 	}
@@ -193,7 +199,8 @@ func (b bench) profile(flags ...string) (outcome, error) {
 		return outcome{}, err
 	}
 	m := set.Models[0]
-	return outcome{strings.TrimSpace("perfkit " + strings.Join(flags, " ")), time.Since(began), len(curves[0].Samples), len(m.Points),
+	return outcome{strings.TrimSpace("perfkit " + strings.Join(flags, " ")),
+		time.Since(began), len(curves[0].Samples), len(m.Points),
 		func(size int64) float64 { return m.Predict(size).Seconds }}, nil
 }
 

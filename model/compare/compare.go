@@ -12,6 +12,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/model"
 )
@@ -125,22 +126,21 @@ func match(before, after []*model.Model) ([]pair, error) {
 	if len(before) == 0 || len(after) == 0 {
 		return nil, input.Errorf("nothing can be compared: one side has no models")
 	}
-	key := func(m *model.Model) [2]string { return [2]string{m.Function, m.Target} }
-	unmatched := map[[2]string]*model.Model{}
+	unmatched := map[datasets.Key]*model.Model{}
 	for _, m := range before {
-		unmatched[key(m)] = m
+		unmatched[m.Key()] = m
 	}
 	var pairs []pair
 	for _, m := range after {
-		pairs = append(pairs, pair{unmatched[key(m)], m})
-		delete(unmatched, key(m))
+		pairs = append(pairs, pair{unmatched[m.Key()], m})
+		delete(unmatched, m.Key())
 	}
 	if len(unmatched) == len(before) {
 		return nil, input.Errorf("no function and target is on both sides: the old has %q on %q and the new %q on %q",
 			before[0].Function, before[0].Target, after[0].Function, after[0].Target)
 	}
 	for _, m := range before {
-		if unmatched[key(m)] != nil {
+		if unmatched[m.Key()] != nil {
 			pairs = append(pairs, pair{before: m})
 		}
 	}
@@ -194,5 +194,6 @@ func (p pair) missing(changes []Change) (missing []Sizes) {
 
 // covers reports whether a size lies among those at which a model has times.
 func covers(m *model.Model, size int64) bool {
-	return len(m.Points) > 0 && m.Points[0].Size <= size && size <= m.Points[len(m.Points)-1].Size && m.Predict(size).Reason == ""
+	return len(m.Points) > 0 && m.Points[0].Size <= size && size <= m.Points[len(m.Points)-1].Size &&
+		m.Predict(size).Reason == ""
 }

@@ -195,7 +195,8 @@ func TestThreshold(t *testing.T) {
 }
 
 func TestFewMeasurements(t *testing.T) {
-	for _, e := range []experiment{{sizes: 1, runs: 1}, {sizes: 3, runs: 1}, {sizes: 8, runs: 1}, {sizes: 1, runs: 3, noise: 0.01}, {sizes: 2, runs: 2}} {
+	for _, e := range []experiment{{sizes: 1, runs: 1}, {sizes: 3, runs: 1}, {sizes: 8, runs: 1},
+		{sizes: 1, runs: 3, noise: 0.01}, {sizes: 2, runs: 2}} {
 		e.time = smooth
 		doubled := e.with(func(e *experiment) { e.time = scaled(smooth, 2, 0, 1e6) })
 		same, slower := run(t, e, e, 1), run(t, e, doubled, 1)
@@ -217,7 +218,8 @@ func TestFailures(t *testing.T) {
 		}
 	}
 	worse := compared(t, fit(t, whole), fit(t, limited))
-	if c := worse.Curves[0].Changes; !worse.Regression || len(c) != 1 || c[0].Kind != compare.NowFails || c[0].Min != 158_489 || c[0].Max != 1e6 {
+	if c := worse.Curves[0].Changes; !worse.Regression || len(c) != 1 || c[0].Kind != compare.NowFails ||
+		c[0].Min != 158_489 || c[0].Max != 1e6 {
 		t.Errorf("got %+v", worse)
 	}
 	better := compared(t, fit(t, limited), fit(t, whole))
@@ -252,7 +254,10 @@ func BenchmarkModels(b *testing.B) {
 			random := rand.New(rand.NewPCG(1, 0))
 			var sides [2][][]datasets.Sample
 			for i := range 2 * c.curves {
-				sides[i%2] = append(sides[i%2], usual.with(func(e *experiment) { e.sizes, e.jitter = c.sizes, true }).samples(random))
+				sides[i%2] = append(sides[i%2], usual.with(func(e *experiment) {
+					e.sizes,
+						e.jitter = c.sizes, true
+				}).samples(random))
 			}
 			before, after := fit(b, sides[0]...), fit(b, sides[1]...)
 			for b.Loop() {

@@ -30,7 +30,8 @@ func failures(kind Kind, failing, working *model.Model) []Change {
 		}
 		sizes = slices.DeleteFunc(sizes, func(size int64) bool { return size < from || size > to || !covers(working, size) })
 		if len(sizes) > 0 {
-			changes = append(changes, Change{Kind: kind, Range: Range{Min: slices.Min(sizes), Max: slices.Max(sizes)}, Reason: limit.String()})
+			changes = append(changes, Change{Kind: kind, Range: Range{Min: slices.Min(sizes), Max: slices.Max(sizes)},
+				Reason: limit.String()})
 		}
 	}
 	return changes

@@ -88,7 +88,8 @@ func (s search) clearest(all span, margin float64) (best span, errors float64) {
 	for from := all.from; from < all.to; from++ {
 		var m mean
 		for to := from + 1; to <= all.to; to++ {
-			if m.add(s.ratios[to-1]); m.beyond(margin) > errors {
+			m.add(s.ratios[to-1])
+			if m.beyond(margin) > errors {
 				best, errors = span{from, to}, m.beyond(margin)
 			}
 		}

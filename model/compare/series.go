@@ -77,7 +77,8 @@ func oneSided(own, other *model.Model, noise float64) []ratio {
 			// run is used twice, once on its own side and once through its model.
 			first, _ := find(own.Points, below.Size+1)
 			last, _ := find(own.Points, above.Size)
-			modelled := variance(below) + variance(above) + 2*square(other.Doubt(p.Size)) + square(bend(own, p, below.Size, above.Size))
+			modelled := variance(below) + variance(above) + 2*square(other.Doubt(p.Size)) +
+				square(bend(own, p, below.Size, above.Size))
 			r.log, r.variance = math.Log(p.Seconds/other.Predict(p.Size).Seconds), 2*variance(p)+float64(last-first)*modelled
 		}
 		ratios = append(ratios, r)

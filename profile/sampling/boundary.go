@@ -24,7 +24,8 @@ type boundaries struct {
 
 // boundarySize returns a size at a boundary of the plan where c has had too few runs.
 func (s *Sampler) boundarySize(c *curve) (size int64, ok bool) {
-	if c.ObjectiveSeconds == 0 || c.Method == Slate || len(c.Sizes) > 0 || c.boundaryRuns >= mostBoundaries*c.runsAtBoundary() {
+	if c.ObjectiveSeconds == 0 || c.Method == Slate || len(c.Sizes) > 0 ||
+		c.boundaryRuns >= mostBoundaries*c.runsAtBoundary() {
 		return 0, false
 	}
 	var runs, done int
@@ -32,7 +33,8 @@ func (s *Sampler) boundarySize(c *curve) (size int64, ok bool) {
 		if other.stage == exploring && len(other.samples) > 0 {
 			return 0, false
 		}
-		if runs += len(other.samples); other.stage >= settled {
+		runs += len(other.samples)
+		if other.stage >= settled {
 			done++
 		}
 	}
@@ -80,7 +82,8 @@ func (s *Sampler) findBoundaries() map[*curve][]int64 {
 	named := map[string]*curve{}
 	var curves []datasets.Curve
 	for i, c := range s.curves {
-		measured := datasets.Curve{Target: strconv.Itoa(i), Setup: datasets.Setup{Step: c.Step, Work: c.Work}, Samples: s.Samples(i)}
+		measured := datasets.Curve{Target: strconv.Itoa(i), Setup: datasets.Setup{Step: c.Step, Work: c.Work},
+			Samples: s.Samples(i)}
 		if priced {
 			measured.Setup.USDPerHour = c.USDPerHour
 		}
@@ -90,7 +93,8 @@ func (s *Sampler) findBoundaries() map[*curve][]int64 {
 	if err != nil {
 		return nil
 	}
-	plan, err := segment.Make(set.Models, segment.Options{ObjectiveSeconds: s.opts.ObjectiveSeconds, Percentile: s.opts.Percentile})
+	plan, err := segment.Make(set.Models,
+		segment.Options{ObjectiveSeconds: s.opts.ObjectiveSeconds, Percentile: s.opts.Percentile})
 	if err != nil {
 		return nil
 	}

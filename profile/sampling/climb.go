@@ -44,7 +44,8 @@ func (c *curve) failuresOnTop() (sizes, exhausted int) {
 		if p.works {
 			break
 		}
-		if sizes++; p.failure != datasets.Error {
+		sizes++
+		if p.failure != datasets.Error {
 			exhausted++
 		}
 	}

@@ -36,12 +36,12 @@ type curve struct {
 	calls   map[int64]*calls
 	starts  []int   // indexes of the samples that follow a cold start
 	spent   float64 // wall seconds
-	bill    float64 // the same, or the reported seconds where those were more
+	cost    float64 // the same, or the reported seconds where those were more
 
-	survey
-	surveyed int // how many samples the survey saw
+	summary
+	summarised int // how many samples the summary saw
 
-	// What was decided from the survey.
+	// What was decided from the summary.
 	stage         stage
 	queue         []int64
 	reason        string // why the stage is settled or halted
@@ -52,8 +52,8 @@ type curve struct {
 	atBoundary    int64   // the size last asked for to refine the plan
 	boundaryRuns  int
 	restarted     bool // it has asked for a restart
-	unplanned     int  // samples since the survey that were not from the queue
-	stale         bool // the survey and the queue must be made anew
+	unplanned     int  // samples since the summary that were not from the queue
+	stale         bool // the summary and the queue must be made anew
 	ran           bool // it has asked for a run
 	idle          bool // the last answer was that there is nothing to do
 }
@@ -81,7 +81,7 @@ func (c *curve) observe(sample datasets.Sample, spent float64) {
 		c.calls[sample.Size] = of
 	}
 	of.add(sample, spent, c.starts[len(c.starts)-1] == len(c.samples))
-	of.last, c.bill = len(c.samples), c.bill+max(spent, sample.Seconds)
+	of.last, c.cost = len(c.samples), c.cost+max(spent, sample.Seconds)
 	c.samples, c.spent, c.idle = append(c.samples, sample), c.spent+spent, false
 
 	if sample.Size == c.atBoundary {
@@ -108,7 +108,8 @@ func (of *calls) add(sample datasets.Sample, spent float64, cold bool) {
 	if cold {
 		spent = call // starting up says nothing about this size
 	}
-	if of.tries++; of.tries == 1 {
+	of.tries++
+	if of.tries == 1 {
 		of.firstSpent = spent
 	} else {
 		of.laterSpent += spent
@@ -131,23 +132,29 @@ func (c *curve) start() {
 	}
 }
 
-// replan surveys the samples and queues the runs of the first stage that needs any.
+// replan summarises the samples and queues the runs of the first stage that needs any.
 func (c *curve) replan() {
-	c.survey, c.surveyed, c.unplanned, c.stale = c.takeSurvey(), len(c.samples), 0, false
+	c.summary, c.summarised, c.unplanned, c.stale = c.summarise(), len(c.samples), 0, false
 	c.queue, c.expectedSpent = nil, c.spent
-	if c.reason = c.haltReason(); c.reason != "" {
+	c.reason = c.haltReason()
+	if c.reason != "" {
 		c.stage = halted
 		return
 	}
 	c.stage = exploring
-	for _, next := range []func() []int64{c.warmUp, c.checkAlive, c.open, c.confirm, c.soak, c.climb, c.narrow, c.unwarmed, c.tailUnknown} {
-		if c.queue = slices.DeleteFunc(slices.DeleteFunc(next(), c.excludes), c.overruns); len(c.queue) > 0 {
-			const usualBill = 4 // runs of the largest size
-			c.expectedSpent += usualBill * c.wallAt(c.Max)
+	steps := []func() []int64{
+		c.warmUp, c.checkAlive, c.open, c.confirm, c.soak, c.climb, c.narrow, c.unwarmed, c.tailUnknown,
+	}
+	for _, next := range steps {
+		c.queue = slices.DeleteFunc(slices.DeleteFunc(next(), c.excludes), c.overruns)
+		if len(c.queue) > 0 {
+			const usualCost = 4 // runs of the largest size
+			c.expectedSpent += usualCost * c.wallAt(c.Max)
 			return
 		}
 	}
-	if c.queue, c.reason = c.refine(); len(c.queue) > 0 {
+	c.queue, c.reason = c.refine()
+	if len(c.queue) > 0 {
 		c.stage = refining
 		return
 	}

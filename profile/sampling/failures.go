@@ -95,7 +95,8 @@ func (c *curve) tooManyFail() bool { return len(c.points)-len(c.working) >= most
 
 // endsInFailures reports whether the last n runs all failed.
 func (c *curve) endsInFailures(n int) bool {
-	return len(c.samples) >= n && !slices.ContainsFunc(c.samples[len(c.samples)-n:], func(s datasets.Sample) bool { return !s.Status.Failed() })
+	return len(c.samples) >= n && !slices.ContainsFunc(c.samples[len(c.samples)-n:],
+		func(s datasets.Sample) bool { return !s.Status.Failed() })
 }
 
 // checkAlive goes back to a size that works after a streak of failures, lest they be blamed on their sizes.

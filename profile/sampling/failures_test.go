@@ -49,7 +49,8 @@ func TestSmallestWorkingSizeIsFound(t *testing.T) {
 	for _, limit := range []int64{17, 300, 40_000} {
 		s := profile(t, wide(1), failing(datasets.Error, func(size int64) bool { return size < limit }))
 		m := fit(t, s, 0)
-		if len(m.Limits) != 1 || float64(m.Limits[0].Max+1) > 1.25*float64(limit) || m.MaxSize != 1<<20 || count(s, isFailure) > 9 {
+		if len(m.Limits) != 1 || float64(m.Limits[0].Max+1) > 1.25*float64(limit) ||
+			m.MaxSize != 1<<20 || count(s, isFailure) > 9 {
 			t.Errorf("errors below %d: found %v with %d failed runs", limit, m.Limits, count(s, isFailure))
 		}
 	}
@@ -71,7 +72,8 @@ func TestFrequentFlakesStillCoverTheDomain(t *testing.T) {
 	var condemned int
 	for seed := range seeds {
 		random := rand.New(rand.NewPCG(uint64(seed), 0))
-		if m := fit(t, profile(t, wide(seed), failing(datasets.Error, func(int64) bool { return random.Float64() < 0.1 })), 0); len(m.Limits) > 0 {
+		if m := fit(t, profile(t, wide(seed), failing(datasets.Error, func(int64) bool { return random.Float64() < 0.1 })),
+			0); len(m.Limits) > 0 {
 			condemned++
 		}
 	}
@@ -82,7 +84,8 @@ func TestFrequentFlakesStillCoverTheDomain(t *testing.T) {
 
 func TestFailingEverywhereEndsQuickly(t *testing.T) {
 	for status, most := range map[datasets.Status]int{datasets.Timeout: 3, datasets.OutOfMemory: 2, datasets.Error: 5} {
-		for _, opts := range []Options{wide(1), {Min: 1, Max: 1 << 50}, {Sizes: []int64{7}}, {Sizes: []int64{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}}} {
+		for _, opts := range []Options{wide(1), {Min: 1, Max: 1 << 50}, {Sizes: []int64{7}},
+			{Sizes: []int64{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}}} {
 			s := profile(t, opts, failing(status, func(int64) bool { return true }))
 			wantStopped(t, s, "every size tried failed")
 			if runs := s.Progress(0).Runs; runs < 2 || runs > most {

@@ -60,7 +60,8 @@ func (c *curve) unwarmed() []int64 {
 	return sizes
 }
 
-// disputed returns the sizes whose two runs disagree, whose only run cleaning would drop, or that fail where others seldom do.
+// disputed returns the sizes whose two runs disagree, whose only run cleaning would drop, or that fail where
+// others seldom do.
 func (c *curve) disputed() []int64 {
 	var sizes []int64
 	for _, p := range c.working {

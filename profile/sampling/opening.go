@@ -15,7 +15,7 @@ func (c *curve) open() []int64 {
 	anchor := c.working[0]
 	cheap := anchor.repeatWall()*float64(anchor.tries+1) <= share*c.BudgetSeconds
 	// A restart in the opening begins it again, once. And as many calls must follow a warm-up as it took.
-	short := c.longestSession() < max(openingRuns, 2*min(c.warmth.calls, openingRuns)) && anchor.tries < 2*openingRuns
+	short := c.longestSession() < max(openingRuns, 2*min(c.warmupFit.calls, openingRuns)) && anchor.tries < 2*openingRuns
 	if cheap && short {
 		return []int64{anchor.size}
 	}
@@ -38,7 +38,7 @@ func (c *curve) warmUp() []int64 {
 	if len(c.working) == 0 || !c.cold {
 		return nil
 	}
-	calls := c.warmth.calls - len(c.session())
+	calls := c.warmupFit.calls - len(c.session())
 	if calls <= 0 { // the warm-up was given as a time
 		calls = 1 + len(c.session())/8
 	}
@@ -47,21 +47,22 @@ func (c *curve) warmUp() []int64 {
 
 // soak keeps calling the cheap sizes of a function that stays up and has been seen to warm up. A compiler works
 // in tiers, with level stretches between them: the JVM's last one begins after 5,000 to 15,000 calls.
-// It waits for that before any costly size is run, and until the function has been steady for twice as long as it was not.
+// It waits for that before any costly size is run, and until the function has been steady for twice as long as it
+// was not.
 func (c *curve) soak() []int64 {
 	const (
 		lastTier                  = 20_000 // calls
 		shortSeconds, longSeconds = 0.3, 5 // to wait for it if only the first few calls were slow, and otherwise
 		share                     = 0.25   // of the budget, at most; twice that while the function still speeds up
 	)
-	if !c.Resident || c.Warmup != nil || c.warmth.calls == 0 || len(c.working) == 0 {
+	if !c.Resident || c.Warmup != nil || c.warmupFit.calls == 0 || len(c.working) == 0 {
 		return nil
 	}
 	if next := c.climb(); len(next) > 0 && c.isCheap(next[0]) {
 		return nil
 	}
 	patience := shortSeconds
-	if c.warmth.calls > openingRuns {
+	if c.warmupFit.calls > openingRuns {
 		patience = longSeconds
 	}
 	cheap := c.upTo(max(cheapShare*c.unitCost(), c.costAt(c.working[0].size)))
@@ -88,7 +89,7 @@ func (c *curve) warming() bool {
 	if c.Warmup != nil {
 		return c.cold && len(c.working) > 0 && !slices.ContainsFunc(c.working, func(p *point) bool { return p.runs > 0 })
 	}
-	return c.warmth.calls > openingRuns && c.longestSession() < 3*c.warmth.calls
+	return c.warmupFit.calls > openingRuns && c.longestSession() < 3*c.warmupFit.calls
 }
 
 func wallOf(sample datasets.Sample) float64 {

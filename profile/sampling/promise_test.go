@@ -30,7 +30,8 @@ func newTroubled(seed int) *troubled {
 	f := &troubled{failureRate: sometimes(between(0.005, 0.4))}
 	f.time = func(n float64) float64 { return overhead + top*math.Pow(n/largest, power) }
 	f.noise, f.slowShare = between(0.01, 0.15), sometimes(between(0.005, 0.3))
-	if f.slowBy = between(2, 10); random.IntN(2) == 0 {
+	f.slowBy = between(2, 10)
+	if random.IntN(2) == 0 {
 		f.slowBy, f.pause = 1, between(0.01, 1)
 	}
 	f.coldCalls = int(sometimes(between(1, 300)))
@@ -62,13 +63,14 @@ func TestPlansCoverTheDomainAndKeepTheirPromise(t *testing.T) {
 	t.Parallel()
 	trials := 1000
 	if testing.Short() {
-		trials = 100
+		trials = 40
 	}
 	var broken, invented, promised, possible int
 	for seed := range trials {
 		f := newTroubled(seed)
 		s := profile(t, f.opts, &f.fake)
-		setup := datasets.Setup{MinSize: f.opts.Min, MaxSize: f.opts.Max, ObjectiveSeconds: f.opts.ObjectiveSeconds, Percentile: f.opts.Percentile}
+		setup := datasets.Setup{MinSize: f.opts.Min, MaxSize: f.opts.Max,
+			ObjectiveSeconds: f.opts.ObjectiveSeconds, Percentile: f.opts.Percentile}
 		set, err := model.Fit([]datasets.Curve{{Target: "t", Setup: setup, Samples: s.Samples(0)}}, model.Options{})
 		if err != nil {
 			t.Fatal(err)

@@ -12,15 +12,15 @@ import (
 const (
 	// leastPay is the share of the accuracy that a run must remove from the error for each unitCost that it costs.
 	leastPay = 0.1
-	// roundRatio is how many times less than the best offer a run may pay and still join its round.
+	// roundRatio is how many times less than the best candidate a run may pay and still join its round.
 	roundRatio = 3
 	// enoughRuns ends the repeats of a size in a range. Runs that cost microseconds would pay almost
 	// for ever, though past this the machine's drift outweighs the noise that they remove.
 	enoughRuns = 1000
 )
 
-// offer is a run that could be made, and the error that it would remove for each second of its cost.
-type offer struct {
+// candidate is a run that could be made, and the error that it would remove for each second of its cost.
+type candidate struct {
 	size  int64
 	value float64
 }
@@ -39,9 +39,10 @@ func (c *curve) refine() (round []int64, reason string) {
 		return c.interleaved(needed, 1), ""
 	}
 	if c.Method == Auto && c.reached > c.goal() {
-		offers := c.offers(links)
-		short = short || len(offers) > 0
-		if round = best(slices.DeleteFunc(offers, func(o offer) bool { return c.overruns(o.size) })); len(round) > 0 {
+		candidates := c.candidates(links)
+		short = short || len(candidates) > 0
+		round = best(slices.DeleteFunc(candidates, func(o candidate) bool { return c.overruns(o.size) }))
+		if len(round) > 0 {
 			return c.interleaved(round, c.passes(round)), ""
 		}
 	}
@@ -70,9 +71,10 @@ func (c *curve) goal() float64 {
 
 // estimate updates the accuracy reached. For a range it is the worse of two opinions: the chain's,
 // which assumes no shape, and that of the model that the user will get. A fit takes far longer than
-// a survey, so it is repeated only when the answer may end sampling or the runs have grown by half.
+// a summary, so it is repeated only when the answer may end sampling or the runs have grown by half.
 func (c *curve) estimate(links chain, decisive bool) {
-	if c.reached = 0; len(c.timed) == 0 || !slices.ContainsFunc(c.timed, func(p *point) bool { return p.runs > 1 }) {
+	c.reached = 0
+	if len(c.timed) == 0 || !slices.ContainsFunc(c.timed, func(p *point) bool { return p.runs > 1 }) {
 		return
 	}
 	if links == nil {
@@ -91,14 +93,14 @@ func (c *curve) estimate(links chain, decisive bool) {
 	c.reached *= max(1, c.modelExcess)
 }
 
-// best returns the sizes of the offers that come near the best one.
-func best(offers []offer) []int64 {
+// best returns the sizes of the candidates that come near the best one.
+func best(candidates []candidate) []int64 {
 	var top float64
-	for _, o := range offers {
+	for _, o := range candidates {
 		top = max(top, o.value)
 	}
 	var sizes []int64
-	for _, o := range offers {
+	for _, o := range candidates {
 		if o.value*roundRatio >= top {
 			sizes = append(sizes, o.size)
 		}
@@ -106,14 +108,14 @@ func best(offers []offer) []int64 {
 	return sizes
 }
 
-// passes lets a round add up to an eighth to the runs and the bill, so that surveys stay few.
+// passes lets a round add up to an eighth to the runs and the cost, so that summaries stay few.
 func (c *curve) passes(round []int64) int {
 	const growth = 8
 	var cost float64
 	for _, size := range round {
 		cost += c.costAt(size)
 	}
-	return max(1, int(min(c.bill/cost, float64(len(c.samples)/len(round)), enoughRuns)/growth))
+	return max(1, int(min(c.cost/cost, float64(len(c.samples)/len(round)), enoughRuns)/growth))
 }
 
 // interleaved returns passes over the sizes, each in a new order, so that drift falls on all alike.
@@ -140,12 +142,12 @@ func (c *curve) unitCost() float64 {
 	return max(1, c.costAt(c.working[len(c.working)-1].size))
 }
 
-// offers returns the runs that remove enough error to pay for themselves.
-func (c *curve) offers(links chain) []offer {
-	var offers []offer
+// candidates returns the runs that remove enough error to pay for themselves.
+func (c *curve) candidates(links chain) []candidate {
+	var candidates []candidate
 	add := func(size int64, gain float64) {
 		if value := gain / c.costAt(size); value*c.unitCost() >= leastPay*c.Accuracy && !c.excludes(size) {
-			offers = append(offers, offer{size, value})
+			candidates = append(candidates, candidate{size, value})
 		}
 	}
 	if links == nil { // each listed size was asked for, so each must be known from its own runs
@@ -154,7 +156,7 @@ func (c *curve) offers(links chain) []offer {
 				add(p.size, p.errorAfter(p.kept)-p.errorAfter(p.kept+1))
 			}
 		}
-		return offers
+		return candidates
 	}
 	now := links.meanError()
 	gain := func(after chain) float64 { return c.reached * (1 - after.meanError()/now) }
@@ -166,7 +168,7 @@ func (c *curve) offers(links chain) []offer {
 			add(size, gain(links.split(i, (p.variance+c.timed[i+1].variance)/2)))
 		}
 	}
-	return offers
+	return candidates
 }
 
 // errorAfter returns the mean relative error of the size's own mean, given so many runs.

@@ -62,7 +62,7 @@ func (s *Sampler) Domain() (lowest, highest int64) { return s.opts.Min, s.opts.M
 func (s *Sampler) Next(target int) (size int64, ok bool) {
 	c := s.curves[target]
 	size, ok = s.choose(c)
-	if !ok && len(c.samples) > c.surveyed {
+	if !ok && len(c.samples) > c.summarised {
 		c.stale = true
 		size, ok = s.choose(c)
 	}
@@ -77,7 +77,8 @@ func (s *Sampler) Restart(target int) bool {
 	if c.stale {
 		c.replan()
 	}
-	if !c.Restartable || !c.unproven || c.restarted || c.spent+2*openingRuns*c.wallAt(c.working[0].size) > c.BudgetSeconds {
+	if !c.Restartable || !c.unproven || c.restarted ||
+		c.spent+2*openingRuns*c.wallAt(c.working[0].size) > c.BudgetSeconds {
 		return false
 	}
 	c.restarted = true

@@ -70,15 +70,18 @@ func TestAlwaysEndsWithinTheDomain(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		step := rapid.SampledFrom([]int64{1, 3, 64, 1000}).Draw(r, "step")
 		opts := Options{Min: rapid.Int64Range(1, 1<<40).Draw(r, "min"), Step: step, Seed: rapid.Uint64().Draw(r, "seed"),
-			Method: Method(rapid.IntRange(0, 1).Draw(r, "method")), ObjectiveSeconds: float64(rapid.IntRange(0, 1).Draw(r, "objective")),
-			BudgetSeconds: rapid.Float64Range(0.01, 30).Draw(r, "budget")}
+			Method:           Method(rapid.IntRange(0, 1).Draw(r, "method")),
+			ObjectiveSeconds: float64(rapid.IntRange(0, 1).Draw(r, "objective")),
+			BudgetSeconds:    rapid.Float64Range(0.01, 30).Draw(r, "budget")}
 		opts.Max = opts.Min + step - 1 + rapid.Int64Range(0, 1<<52).Draw(r, "span")
 		power, hole := rapid.Float64Range(0, 2).Draw(r, "power"), rapid.Int64Range(2, 50).Draw(r, "hole")
-		failure := rapid.SampledFrom([]datasets.Status{datasets.OK, datasets.Error, datasets.Timeout, datasets.OutOfMemory}).Draw(r, "failure")
+		failure := rapid.SampledFrom([]datasets.Status{datasets.OK, datasets.Error,
+			datasets.Timeout, datasets.OutOfMemory}).Draw(r, "failure")
 		unit := rapid.SampledFrom([]float64{0, 0.01, 1}).Draw(r, "unit")
-		a := fake{Target: Target{TimeoutSeconds: 3}, noise: rapid.Float64Range(0, 0.1).Draw(r, "noise"), coldCalls: rapid.IntRange(0, 5).Draw(r, "cold"),
-			time:  func(n float64) float64 { return unit * math.Pow(n/float64(opts.Min), power) },
-			fails: func(size int64) datasets.Status { return failsIf(size%hole == 0, failure) }}
+		a := fake{Target: Target{TimeoutSeconds: 3}, noise: rapid.Float64Range(0, 0.1).Draw(r, "noise"),
+			coldCalls: rapid.IntRange(0, 5).Draw(r, "cold"),
+			time:      func(n float64) float64 { return unit * math.Pow(n/float64(opts.Min), power) },
+			fails:     func(size int64) datasets.Status { return failsIf(size%hole == 0, failure) }}
 		b := a
 		s := newSampler(t, opts, &a, &b)
 		replayed := rapid.SliceOfN(rapid.Int64Range(1, 1<<53), 0, 3).Draw(r, "replayed")
@@ -105,8 +108,8 @@ func TestQuietFunctionCostsLittleMoreThanItsLargestSize(t *testing.T) {
 		f := &fake{time: slow, noise: 0.01}
 		s := profile(t, wide(seed), f)
 		wantStopped(t, s, "reached the accuracy of 3.0%")
-		if runs, bill := runsAt(s, 1<<20), f.bill/slow(1<<20); runs != 1 || bill > 2.5 {
-			t.Errorf("seed %d: %d runs of the largest size, and a bill of %.1f such runs", seed, runs, bill)
+		if runs, cost := runsAt(s, 1<<20), f.cost/slow(1<<20); runs != 1 || cost > 2.5 {
+			t.Errorf("seed %d: %d runs of the largest size, and a cost of %.1f such runs", seed, runs, cost)
 		}
 	}
 }
@@ -117,7 +120,8 @@ func TestNoisierFunctionsGetMoreRuns(t *testing.T) {
 			f.time = linear
 			return profile(t, opts, &f).Progress(0).Runs
 		}
-		quiet, noisy, bimodal := runs(fake{noise: 0.005}), runs(fake{noise: 0.25}), runs(fake{noise: 0.02, slowShare: 0.25, slowBy: 3})
+		quiet, noisy, bimodal := runs(fake{noise: 0.005}), runs(fake{noise: 0.25}),
+			runs(fake{noise: 0.02, slowShare: 0.25, slowBy: 3})
 		if quiet > 80 || noisy < 3*quiet || bimodal < 3*quiet {
 			t.Errorf("%s: %d runs when quiet, %d when noisy, %d when bimodal", name, quiet, noisy, bimodal)
 		}
@@ -228,7 +232,8 @@ func TestBudgetCountsWallTimeOnly(t *testing.T) {
 
 func TestListIsMeasuredAsGiven(t *testing.T) {
 	list := []int64{5, 70, 71, 9000, 1 << 20}
-	s := profile(t, Options{Sizes: []int64{9000, 5, 71, 70, 5, 1 << 20}, ObjectiveSeconds: 0.01}, &fake{time: slow, noise: 0.01})
+	s := profile(t, Options{Sizes: []int64{9000, 5, 71, 70, 5, 1 << 20}, ObjectiveSeconds: 0.01},
+		&fake{time: slow, noise: 0.01})
 	if !slices.Equal(distinct(s), list) {
 		t.Errorf("measured %v", distinct(s))
 	}
@@ -256,7 +261,8 @@ func TestListedSizeIsRefusedOnlyOnEvidence(t *testing.T) {
 func TestSizesMixAlignments(t *testing.T) {
 	for seed := range seeds {
 		var round, ragged int
-		for _, size := range distinct(profile(t, Options{Min: 1 << 10, Max: 1 << 28, Seed: uint64(seed)}, &fake{time: math.Sqrt, instant: true})) {
+		for _, size := range distinct(profile(t, Options{Min: 1 << 10, Max: 1 << 28, Seed: uint64(seed)},
+			&fake{time: math.Sqrt, instant: true})) {
 			if bits.TrailingZeros64(uint64(size)) >= 6 {
 				round++
 			} else {
@@ -283,7 +289,8 @@ func TestSlateStepGrows(t *testing.T) {
 }
 
 func TestRepeatsAreInterleaved(t *testing.T) {
-	sizes := sizesOf(profile(t, Options{Sizes: []int64{100, 200, 300, 400, 500}}, &fake{time: linear, noise: 0.2}), 0)[openingRuns:]
+	sizes := sizesOf(profile(t, Options{Sizes: []int64{100, 200, 300, 400, 500}}, &fake{time: linear, noise: 0.2}),
+		0)[openingRuns:]
 	if changes := len(slices.Compact(slices.Clone(sizes))); 10*changes < 8*len(sizes) {
 		t.Errorf("the size changed only %d times in %d runs", changes, len(sizes))
 	}
@@ -298,7 +305,8 @@ func TestTwinsAgreeUnderDrift(t *testing.T) {
 			twin := fit(t, s, 1)
 			other := fake{time: func(n float64) float64 { return twin.Predict(int64(n)).Seconds }}
 			if apart := other.trueError(fit(t, s, 0)); apart > 0.03 || !slices.Equal(sizesOf(s, 0), sizesOf(s, 1)) {
-				t.Errorf("seed %d: twins are %.1f%% apart after %d and %d runs", seed, 100*apart, s.Progress(0).Runs, s.Progress(1).Runs)
+				t.Errorf("seed %d: twins are %.1f%% apart after %d and %d runs", seed,
+					100*apart, s.Progress(0).Runs, s.Progress(1).Runs)
 			}
 		}
 	}
@@ -309,7 +317,9 @@ func TestObjectiveRefinesTheBoundary(t *testing.T) {
 		opts := wide(seed)
 		opts.ObjectiveSeconds = 2
 		cheap := &fake{Target: Target{USDPerHour: new(1.0)}, time: slow, noise: 0.02}
-		fast := &fake{Target: Target{USDPerHour: new(20.0)}, time: func(n float64) float64 { return slow(n) / 10 }, noise: 0.02}
+		fast := &fake{Target: Target{USDPerHour: new(20.0)}, time: func(n float64) float64 {
+			return slow(n) / 10
+		}, noise: 0.02}
 		s := profile(t, opts, cheap, fast)
 		m := fit(t, s, 0)
 		m.Target = "cheap"
@@ -318,7 +328,10 @@ func TestObjectiveRefinesTheBoundary(t *testing.T) {
 			t.Fatal(err)
 		}
 		boundary := plan.Functions[0].Segments[0].Max
-		if near := count(s, func(sample datasets.Sample) bool { return math.Abs(units.LogRatio(boundary, sample.Size)) < 0.05 }); near < 3 {
+		if near := count(s, func(sample datasets.Sample) bool {
+			return math.Abs(units.LogRatio(boundary,
+				sample.Size)) < 0.05
+		}); near < 3 {
 			t.Errorf("seed %d: %d runs near the boundary at %d", seed, near, boundary)
 		}
 	}

@@ -24,7 +24,7 @@ type fake struct {
 
 	calls int // since the last start
 	wall  float64
-	bill  float64
+	cost  float64
 }
 
 func linear(n float64) float64 { return 1e-4 + n*1e-7 }
@@ -37,7 +37,8 @@ func (f *fake) call(size int64, now float64, random *rand.Rand) (sample datasets
 	if f.drift != nil {
 		seconds *= f.drift(now)
 	}
-	if f.calls++; f.calls <= f.coldCalls {
+	f.calls++
+	if f.calls <= f.coldCalls {
 		seconds *= 3
 	}
 	sample = datasets.Sample{Size: size, Seconds: seconds}
@@ -54,10 +55,11 @@ func (f *fake) call(size int64, now float64, random *rand.Rand) (sample datasets
 	if sample.Status.Failed() {
 		sample.Seconds, f.calls = 0, 0
 	}
-	if spent = 5e-5; !f.instant {
+	spent = 5e-5
+	if !f.instant {
 		spent += seconds
 	}
-	f.wall, f.bill = f.wall+spent, f.bill+seconds
+	f.wall, f.cost = f.wall+spent, f.cost+seconds
 	return sample, spent
 }
 
@@ -112,7 +114,8 @@ func finish(s *Sampler, fakes ...*fake) *Sampler {
 
 func fit(t testing.TB, s *Sampler, target int) *model.Model {
 	t.Helper()
-	set, err := model.Fit([]datasets.Curve{{Samples: s.Samples(target), Setup: datasets.Setup{Step: s.opts.Step}}}, model.Options{})
+	set, err := model.Fit([]datasets.Curve{{Samples: s.Samples(target), Setup: datasets.Setup{Step: s.opts.Step}}},
+		model.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -18,7 +18,8 @@ func (s *Sampler) twinSize(c *curve) (size int64, ok bool) {
 		for _, sample := range other.samples[max(0, len(other.samples)-lately):] {
 			theirs, ours := other.calls[sample.Size], c.calls[sample.Size]
 			if ours != nil && ours.fastest > 0 && theirs.fastest > 0 {
-				if shared++; math.Abs(math.Log(ours.fastest/theirs.fastest)) < tolerance {
+				shared++
+				if math.Abs(math.Log(ours.fastest/theirs.fastest)) < tolerance {
 					alike++
 				}
 			}

@@ -12,8 +12,8 @@ const (
 	leastSlowdown = 1.25 // less than this is drift or noise, not warm-up
 )
 
-// warmth is what the runs say of the warm-up.
-type warmth struct {
+// warmupFit is what the runs say of the warm-up.
+type warmupFit struct {
 	calls int  // that are warm-up after each start
 	cold  bool // fewer than that have been made since the last start
 	// unproven is set for a warm-up longer than the opening that only one start has shown.
@@ -23,7 +23,7 @@ type warmth struct {
 
 // marked returns a copy of the samples with the warm-up marked: the first calls of each session,
 // which is the calls from one start to the next, and perhaps the first call of each size.
-func (c *curve) marked() ([]datasets.Sample, warmth) {
+func (c *curve) marked() ([]datasets.Sample, warmupFit) {
 	samples := slices.Clone(c.samples)
 	var sessions [][]datasets.Sample
 	for i, start := range c.starts {
@@ -61,9 +61,9 @@ func isTimed(sample datasets.Sample) bool { return !sample.Status.Failed() && sa
 
 // findWarmup reads the first session that has the opening's runs, and the longest. Only a function
 // that stays up can warm up for longer than the opening, and it must do so after every start.
-func (c *curve) findWarmup(sessions [][]datasets.Sample) (w warmth) {
+func (c *curve) findWarmup(sessions [][]datasets.Sample) (w warmupFit) {
 	if c.Warmup != nil {
-		return warmth{calls: c.Warmup.Calls}
+		return warmupFit{calls: c.Warmup.Calls}
 	}
 	if len(c.samples) == 0 {
 		return w
@@ -92,7 +92,7 @@ func (c *curve) findWarmup(sessions [][]datasets.Sample) (w warmth) {
 			return w
 		}
 	}
-	return warmth{calls: max(w.calls, long), unproven: long > openingRuns}
+	return warmupFit{calls: max(w.calls, long), unproven: long > openingRuns}
 }
 
 func runsOf(calls []datasets.Sample, size int64) []datasets.Sample {

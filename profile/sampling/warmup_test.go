@@ -37,7 +37,9 @@ func TestLongWarmupIsFoundLater(t *testing.T) {
 
 func TestWarmupAfterEachRestart(t *testing.T) {
 	for seed := range seeds {
-		f := &fake{time: linear, noise: 0.03, coldCalls: 5, fails: func(size int64) datasets.Status { return failsIf(size > 50_000, datasets.Error) }}
+		f := &fake{time: linear, noise: 0.03, coldCalls: 5, fails: func(size int64) datasets.Status {
+			return failsIf(size > 50_000, datasets.Error)
+		}}
 		s := profile(t, wide(seed), f)
 		if marked, missed := count(s, isWarmup), count(s, isCold); marked != 5*(count(s, isFailure)+1) || missed > 0 {
 			t.Errorf("seed %d: %d restarts, %d calls marked and %d missed", seed, count(s, isFailure), marked, missed)

@@ -11,12 +11,12 @@ import (
 	"github.com/perfkit/perfkit/internal/units"
 )
 
-// survey is what a target's samples say, size by size. Every list ascends.
-type survey struct {
+// summary is what a target's samples say, size by size. Every list ascends.
+type summary struct {
 	points  []*point // every size tried
 	working []*point
 	timed   []*point // those that have a time to model
-	warmth
+	warmupFit
 	warm    []datasets.Sample // all of them, with the warm-up marked
 	cleaned clean.Result
 }
@@ -34,9 +34,9 @@ type point struct {
 	quickest float64
 }
 
-func (c *curve) takeSurvey() survey {
-	samples, warmth := c.marked()
-	s := survey{warmth: warmth, warm: samples}
+func (c *curve) summarise() summary {
+	samples, warmupFit := c.marked()
+	s := summary{warmupFit: warmupFit, warm: samples}
 	points := make(map[int64]*point, len(c.calls))
 	for _, size := range slices.Sorted(maps.Keys(c.calls)) {
 		of := c.calls[size]
@@ -92,7 +92,7 @@ func find(points []*point, size int64) (at int, found bool) {
 
 // predict carries a time of the working sizes to another size, along straight lines in log-log space.
 // Past the largest it grows as it last did, and at least as the size to the power leastSlope.
-func (s *survey) predict(size int64, time func(*point) float64, leastSlope float64) float64 {
+func (s *summary) predict(size int64, time func(*point) float64, leastSlope float64) float64 {
 	const shortest, exponential, longestRise = 1e-12, 4, 100 // seconds, a power of the size, and log time
 	at, _ := find(s.working, size)
 	switch {
@@ -107,7 +107,8 @@ func (s *survey) predict(size int64, time func(*point) float64, leastSlope float
 	from, power := s.working[at-1], leastSlope
 	if at < len(s.working) {
 		power = slope(from, s.working[at])
-	} else if earlier, _ := find(s.working, from.size*3/4+1); earlier > 0 { // over a shorter way, noise would pass for slope
+	} else if earlier, _ := find(s.working, from.size*3/4+1); earlier > 0 {
+		// The slope is taken from a quarter below: over a shorter way, noise would pass for slope.
 		last := slope(s.working[earlier-1], from)
 		power = max(power, last)
 		if last > exponential { // assume the worse: a call that is far too long is lost, and one that is too short is cheap
