@@ -20,16 +20,16 @@ import (
 	"github.com/perfkit/perfkit/internal/units"
 )
 
-// optionsOf reads the flags of perfkit import that the cases use.
+// optionsOf reads options as the messages spell them.
 func optionsOf(t *testing.T, line string) (opts formats.Options) {
 	flags := flag.NewFlagSet("import", flag.ContinueOnError)
-	flags.Int64Var(&opts.SizeBase, "size-base", 0, "")
-	flags.StringVar(&opts.TargetKey, "target-key", "", "")
-	flags.StringVar(&opts.Metric, "metric", "", "")
-	flags.Func("size-key", "", func(key string) error { opts.SizeKeys = []string{key}; return nil })
-	flags.Func("by", "", func(key string) error { opts.By = []string{key}; return nil })
-	flags.Func("unit", "", func(name string) (err error) { opts.Unit, err = units.ParseTimeUnit(name); return err })
-	flags.Func("success-codes", "", func(list string) error {
+	flags.Int64Var(&opts.SizeBase, "SizeBase", 0, "")
+	flags.StringVar(&opts.TargetKey, "TargetKey", "", "")
+	flags.StringVar(&opts.Metric, "Metric", "", "")
+	flags.Func("SizeKeys", "", func(key string) error { opts.SizeKeys = []string{key}; return nil })
+	flags.Func("By", "", func(key string) error { opts.By = []string{key}; return nil })
+	flags.Func("Unit", "", func(name string) (err error) { opts.Unit, err = units.ParseTimeUnit(name); return err })
+	flags.Func("SuccessCodes", "", func(list string) error {
 		for word := range strings.SplitSeq(list, ",") {
 			code, err := strconv.Atoi(word)
 			if err != nil {
@@ -39,7 +39,7 @@ func optionsOf(t *testing.T, line string) (opts formats.Options) {
 		}
 		return nil
 	})
-	splitter := csv.NewReader(strings.NewReader("import" + line))
+	splitter := csv.NewReader(strings.NewReader("import" + strings.ReplaceAll(line, "Options.", "-")))
 	splitter.Comma = ' '
 	words, err := splitter.Read()
 	if err == nil {
@@ -53,7 +53,7 @@ func optionsOf(t *testing.T, line string) (opts formats.Options) {
 
 var (
 	equalRuns   = regexp.MustCompile(`( \d+=[^ *\n]+)\*(\d)`)
-	advisedFlag = regexp.MustCompile(`--(size-key|size-base) [\w.]+`)
+	advisedFlag = regexp.MustCompile(`Options\.(SizeKeys|SizeBase)=[\w.]+`)
 )
 
 func TestToolCases(t *testing.T) {

@@ -122,7 +122,7 @@ func (r *reading) readDotNetTable(data []byte) error {
 			parameter{"class", class, setting}, parameter{"table", strconv.Itoa(tables), setting})
 		at := slices.IndexFunc(row.columns, func(c *table.Column) bool { return c.Name == metric })
 		if at < 0 {
-			return row.Errorf("--metric %s: the table has no such column", metric)
+			return row.Errorf("Options.Metric=%s: the table has no such column", metric)
 		}
 		if row.Text(row.columns[at]) == "NA" {
 			s.addFailure("BenchmarkDotNet has no result")

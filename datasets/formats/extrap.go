@@ -36,7 +36,7 @@ func (r *reading) addExtraP(points []extrapPoint) error {
 		metric = table.Find(metrics, r.opts.Metric)
 	}
 	if metric == nil && len(points) > 0 {
-		return input.At(r.Path, 0, "no metric is called %q: name the one that is time, of %s, with --metric",
+		return input.At(r.Path, 0, "no metric is called %q: name the one that is time, of %s, with Options.Metric",
 			cmp.Or(r.opts.Metric, "time"), table.Titles(metrics))
 	}
 	for _, point := range points {

@@ -80,7 +80,7 @@ type File struct {
 	Path   string `json:"path"`
 	Format string `json:"format"`
 	Valid  int    `json:"valid"`
-	Failed int    `json:"failed"`  // kept as failures, and never fitted
+	Failed int    `json:"failed"`  // kept: they give no time, and count as failures
 	NoTime int    `json:"no_time"` // left out: skipped, or the time is null or zero
 	NoSize int    `json:"no_size"` // left out: the size is null or zero, or the benchmark has none
 

@@ -81,7 +81,7 @@ func (r *reading) readHyperfine(data []byte) error {
 	}
 	if len(codes) == 1 && codes[1] {
 		r.warn("%s: runs with exit status 1 count as failed: if it is an answer, as it is from grep or diff, "+
-			"pass --success-codes 0,1", r.Path)
+			"pass Options.SuccessCodes=0,1", r.Path)
 	}
 	restoreTemplates(r.series[first:])
 	r.warnOfExponents(r.series[first:])

@@ -118,20 +118,20 @@ func TestOptionsSettleWhatAFileLeavesOpen(t *testing.T) {
 		opts    options
 		want    string
 	}{
-		{hyperfine("f 64K|n=64K", "f 1M|n=1M"), "--size-base", options{SizeBase: 1024}, "f {n} on local: 65536=1 1048576=1\n"},
-		{hyperfine("f 5|n=5"), "name one of n with --size-key", options{SizeKeys: []string{"N"}}, "f {n} on local: 5=1\n"},
+		{hyperfine("f 64K|n=64K", "f 1M|n=1M"), "Options.SizeBase", options{SizeBase: 1024}, "f {n} on local: 65536=1 1048576=1\n"},
+		{hyperfine("f 5|n=5"), "name one of n with Options.SizeKeys", options{SizeKeys: []string{"N"}}, "f {n} on local: 5=1\n"},
 		{hyperfine("f 1|threads=1", "f 2|threads=2"), "no benchmark has a number", options{SizeKeys: []string{"threads"}}, "f {threads} on local: 1=1 2=1\n"},
 		{
-			hyperfine("f 1 7|n=1|k=7", "f 2 8|n=2|k=8"), "pass --size-key k or --size-key n",
+			hyperfine("f 1 7|n=1|k=7", "f 2 8|n=2|k=8"), "pass Options.SizeKeys=k or Options.SizeKeys=n",
 			options{SizeKeys: []string{"n"}}, "f {n} 7 on local: 1=1\nf {n} 8 on local: 2=1\n",
 		},
 		{
-			hyperfine("f 1 7|n=1|k=7", "f 2 8|n=2|k=8"), "--size-key",
+			hyperfine("f 1 7|n=1|k=7", "f 2 8|n=2|k=8"), "Options.SizeKeys",
 			options{TargetKey: "k", Function: "g"}, "g on k=7: 1=1\ng on k=8: 2=1\n",
 		},
 		{"BenchmarkA/1K 1 2 ns/op\nBenchmarkA/2K 1 3 ns/op\n", "", options{SizeBase: 1024, Target: "x"}, "A on x: 1024=2e-09 2048=3e-09\n"},
 		{"PARAMETER n\nPOINTS 1 2\nDATA 3\nDATA 4\n", "", options{Unit: 1e-3}, "runs on local: 1=0.003 2=0.004\n"},
-		{"PARAMETER n\nPOINTS 1 2\nMETRIC cost\nDATA 3\nDATA 4\n", `of "cost", with --metric`, options{Metric: "cost"}, "runs on local: 1=3 2=4\n"},
+		{"PARAMETER n\nPOINTS 1 2\nMETRIC cost\nDATA 3\nDATA 4\n", `of "cost", with Options.Metric`, options{Metric: "cost"}, "runs on local: 1=3 2=4\n"},
 		{"size,time\n1,2\n", "states no unit", options{Unit: 1e-3}, "runs on local: 1=0.002\n"},
 		{"size,time (s)\n1,2\n", "", options{Unit: 1e-3}, "runs on local: 1=2\n"},
 		{"rows,cols,seconds\n1,2,3\n", `called "size"`,

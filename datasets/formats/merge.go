@@ -30,7 +30,7 @@ func (m *merger) add(r *reading) error {
 		into := &m.curves[at]
 		if what := m.conflict(into.Setup, curve.Setup); what != "" {
 			return input.At(r.Path, 0, "%q on %q is also in %s, with another %s, so their runs are not one curve: "+
-				"import one of the files with --name or --target to keep them apart", curve.Function, curve.Target, m.from[at], what)
+				"import one of the files with Options.Function or Options.Target to keep them apart", curve.Function, curve.Target, m.from[at], what)
 		}
 		fresh := withoutCopy(curve.Samples, into.Samples)
 		if len(fresh) < len(curve.Samples) {
@@ -39,7 +39,7 @@ func (m *merger) add(r *reading) error {
 		const notable = 1.25
 		if ratio := speedRatio(into.Samples, fresh); max(ratio, 1/ratio) > notable {
 			r.warn("%q on %q takes %.2g times as long in %s as in %s, and both count as one curve: "+
-				"if they are different machines or versions, import each with its own --target",
+				"if they are different machines or versions, import each with its own Options.Target",
 				curve.Function, curve.Target, ratio, r.Path, m.from[at])
 		}
 		r.count(fresh)

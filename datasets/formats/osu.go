@@ -130,7 +130,7 @@ func (r *reading) warnOfRepeatedTables() {
 		}
 		if seen[row] && s.parameters[0].value != "0" {
 			r.warn("%s: %q is here more than once, and all count as repeats: if they ran on different processes or "+
-				"machines, save each in a file of its own and import it with --target", r.Path, s.name)
+				"machines, save each in a file of its own and import it with Options.Target", r.Path, s.name)
 		}
 		seen[row] = true
 	}

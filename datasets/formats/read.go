@@ -114,10 +114,13 @@ func (s *Summary) add(r *reading) {
 			parts = append(parts, fmt.Sprintf("%d %s", part.count, part.what))
 		}
 	}
-	if len(parts) > 0 {
-		all := r.Valid + r.Failed + r.NoTime + r.NoSize
-		s.Warnings = append(s.Warnings,
-			fmt.Sprintf("%s: %d of %d runs are not fitted: %s", r.Path, all-r.Valid, all, strings.Join(parts, ", ")))
+	if all := r.Valid + r.Failed + r.NoTime + r.NoSize; all > r.Valid {
+		text := fmt.Sprintf("%s: the times of %d of %d runs are not fitted: %s",
+			r.Path, all-r.Valid, all, strings.Join(parts, ", "))
+		if r.Failed > 0 {
+			text += "; a failed run gives no time, and counts as a failure"
+		}
+		s.Warnings = append(s.Warnings, text)
 	}
 	for _, warning := range r.warnings {
 		if !slices.Contains(s.Warnings, warning) {
@@ -177,11 +180,11 @@ func (r *reading) rename() error {
 		curve := &r.curves[i]
 		old := nameOf(*curve)
 		if first = cmp.Or(first, old.function); r.opts.Function != "" && old.function != first {
-			return input.At(r.Path, 0, "--name %s would join the functions %q and %q: leave it out", r.opts.Function, first, old.function)
+			return input.At(r.Path, 0, "Options.Function=%s would join the functions %q and %q: leave it out", r.opts.Function, first, old.function)
 		}
 		curve.Function, curve.Target = cmp.Or(r.opts.Function, old.function), cmp.Or(r.target, old.target)
 		if other, taken := was[nameOf(*curve)]; taken {
-			return input.At(r.Path, 0, "--target %s would join the targets %q and %q of %q: leave it out",
+			return input.At(r.Path, 0, "Options.Target=%s would join the targets %q and %q of %q: leave it out",
 				curve.Target, other, old.target, old.function)
 		}
 		was[nameOf(*curve)] = old.target

@@ -137,7 +137,7 @@ func resolveSeries(readings []*reading, opts *Options) error {
 	b.findVaryingSettings(members)
 	for _, m := range members {
 		if opts.TargetKey == "" && b.settings[[2]string{m.name, goProcs}] {
-			m.file.warn("each GOMAXPROCS is a function of its own: to compare them as targets, pass --target-key %s",
+			m.file.warn("each GOMAXPROCS is a function of its own: to compare them as targets, pass Options.TargetKey=%s",
 				goProcs)
 		}
 		if err := b.add(m); err != nil {
@@ -278,6 +278,6 @@ func (b *curveBuilder) warnOfLeftOut() {
 			list[mostNamed] = "more"
 		}
 		file.warn("%s: no size was found for %s: %s", file.Path, strings.Join(list, ", "),
-			cmp.Or(advice[file], "a size is a number that varies, or the parameter that --size-key names"))
+			cmp.Or(advice[file], "a size is a number that varies, or the parameter that Options.SizeKeys names"))
 	}
 }

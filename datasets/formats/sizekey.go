@@ -96,7 +96,7 @@ func noSizeError(all []*member, keys []string) error {
 	})
 	advice := "measure over a parameter that holds the size"
 	if len(keys) > 0 {
-		advice = "measure at several sizes, or name one of " + strings.Join(keys, ", ") + " with --size-key"
+		advice = "measure at several sizes, or name one of " + strings.Join(keys, ", ") + " with Options.SizeKeys"
 	}
 	return input.At(all[0].file.Path, 0, "no benchmark has a number that varies and could be its size: %s", advice)
 }
@@ -205,7 +205,7 @@ func sizeKeyFlag(key string) string {
 	if !plainKey.MatchString(key) {
 		key = "'" + strings.ReplaceAll(key, "'", `'\''`) + "'"
 	}
-	return "--size-key " + key
+	return "Options.SizeKeys=" + key
 }
 
 // candidates lists the parameters that take several numbers. One that is called a size goes before any shape.
@@ -250,7 +250,7 @@ func (f family) sizeByCounter(opts *Options) error {
 		return nil
 	}
 	if key := f.askedKey(opts); key != "" && f[0].advice == "" {
-		return input.At(f[0].file.Path, f[0].line, "--size-key %s: %q is not a number", key, f[0].value(key))
+		return input.At(f[0].file.Path, f[0].line, "Options.SizeKeys=%s: %q is not a number", key, f[0].value(key))
 	}
 	for _, counter := range f[0].counters {
 		if isSizeWord(counter.key) && distinct(f.quantities(counter.key, false)) > 1 {
@@ -296,7 +296,7 @@ func (f family) poolRepeats(opts *Options) {
 		values := f.quantities(p.key, false)
 		numbersRuns := strings.EqualFold(p.key, "seed") || consecutive(values)
 		if numbersRuns && distinct(values) > 1 && !slices.Contains(values, "") {
-			f[0].file.warn("%s: runs that differ only in %s count as repeats: --by %[2]s keeps them apart",
+			f[0].file.warn("%s: runs that differ only in %s count as repeats: Options.By=%[2]s keeps them apart",
 				f[0].file.Path, p.key)
 			for _, m := range f {
 				m.drop(p.key)

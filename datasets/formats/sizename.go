@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	nameKey         = "name"   // what --size-key calls a number in a benchmark's name
+	nameKey         = "name"   // what Options.SizeKeys calls a number in a benchmark's name
 	sizePlaceholder = "{size}" // stands where that number was
 	inName          = -1       // in place of a parameter's index
 )
@@ -84,7 +84,7 @@ func (m *member) text(parameter int) *string {
 
 // slot is the same spot in each member of a family.
 type slot struct {
-	key    string // for --size-key: name, a parameter's key, or name.2 for the second of several
+	key    string // for Options.SizeKeys: name, a parameter's key, or name.2 for the second of several
 	spots  []spot
 	values []string
 }

@@ -124,6 +124,6 @@ func (r *reading) chooseMetric(times ...string) (string, error) {
 		return times[0], nil
 	}
 	return "", input.At(r.Path, 0,
-		"--metric %s is not a time that %s reports here: leave it out, or name one of \"%s\"",
+		"Options.Metric=%s is not a time that %s reports here: leave it out, or name one of \"%s\"",
 		asked, r.Format, strings.Join(times, `", "`))
 }

@@ -56,7 +56,7 @@ func ParseSizeBase(text string, base int64) (int64, error) {
 	switch value := exactSize(bareSize(text), base); {
 	case value == nil:
 		return 0, input.Errorf("size %q could count in thousands or in 1024s: "+
-			"pass --size-base 1000 or --size-base 1024", text)
+			"pass Options.SizeBase=1000 or Options.SizeBase=1024", text)
 	case value.Sign() <= 0:
 		return 0, input.Errorf("size %s is not positive", text)
 	case !value.IsInt():

@@ -40,7 +40,7 @@ func TestSizesAsFilesWriteThem(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{
-		"2^54": "limit", "99^99": "limit", "0^3": "not positive", "1Kx1K": "--size-base",
+		"2^54": "limit", "99^99": "limit", "0^3": "not positive", "1Kx1K": "Options.SizeBase",
 		"0x10": "not a size", "2x": "not a size", "2^-1": "not a size", "1.5x2": "not a size", "_8": "not a size",
 	} {
 		if _, err := ParseSizeBase(text, 0); err == nil || !strings.Contains(err.Error(), want) {

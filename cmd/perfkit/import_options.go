@@ -1,0 +1,6 @@
+package main
+
+func init() {
+	optionFlags["SizeKeys"] = "size-key"
+	optionFlags["Function"] = "name"
+}
