@@ -1,6 +1,8 @@
 package perfkit
 
 import (
+	"bytes"
+	"cmp"
 	"io"
 	"os"
 	"regexp"
@@ -24,6 +26,9 @@ const (
 	Prices  Kind = "prices"
 )
 
+// kinds is in the order of the stages.
+var kinds = []Kind{Results, Models, Plan, Matrix, Prices}
+
 // The files in a run's folder.
 const (
 	ResultsFile = "results.parquet"
@@ -46,9 +51,7 @@ func KindOf(path string) Kind {
 		return Plan
 	case parquetfile.Is(start) && isParquetMatrix(path):
 		return Matrix
-	case strings.HasPrefix(path, "recorded:") || formats.IsBenchmarkOutput(start):
-		return Results
-	case parquetfile.Is(start) && strings.HasSuffix(path, ResultsFile):
+	case parquetfile.Is(start), strings.HasPrefix(path, "recorded:"), formats.IsBenchmarkOutput(start):
 		return Results
 	}
 	t, err := table.Read(path, start, "task_type", "usd_per_hour", "size")
@@ -63,6 +66,22 @@ func KindOf(path string) Kind {
 		return Prices
 	}
 	return Unknown
+}
+
+// kindAmong judges one of so many files. A table's header is only a hint, so it gives way to what the caller expects.
+func kindAmong(path string, files int, expected Kind) Kind {
+	kind, start := KindOf(path), startOf(path)
+	switch {
+	case kind == Unknown && (expected == Models || expected == Plan):
+		if path == "-" || len(start) > 0 && !bytes.HasPrefix(bytes.TrimLeft(start, "\ufeff \t\r\n"), []byte("{")) {
+			return Results // models and plans are JSON
+		}
+	case kind == Matrix && expected == Results && !parquetfile.Is(start):
+		return Results // its runs are named by task type
+	case kind == Prices && (expected == Results || expected == Matrix && files == 1):
+		return expected // the prices stand beside the times
+	}
+	return cmp.Or(kind, expected, Results)
 }
 
 // startOf returns the first bytes of a regular file, and nothing of any other.

@@ -2,7 +2,6 @@ package perfkit
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,27 +13,47 @@ import (
 	"github.com/perfkit/perfkit/datasets/recorded"
 	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/table"
 	"github.com/perfkit/perfkit/model"
-	"github.com/perfkit/perfkit/pricing"
+	"github.com/perfkit/perfkit/report"
 	"github.com/perfkit/perfkit/segment"
 )
+
+// These types settle how tables are read, here and in every package that reads one.
+type (
+	Guide   = table.Guide   // holds a caller's choices, and hears how each table was read
+	Choice  = table.Choice  // gives one column its role
+	Reading = table.Reading // says how a table was read
+	Doubt   = table.Doubt   // is wrapped by the error for a table that reads in several ways, and lists them
+)
+
+// Listener hears a message for the user. A nil Listener ignores it.
+type Listener func(text string)
+
+func (l Listener) tell(format string, args ...any) {
+	if l != nil {
+		l(fmt.Sprintf(format, args...))
+	}
+}
 
 // Options settles what files leave open. The zero value suits perfkit's own.
 type Options struct {
 	formats.Options // its Unit and Guide hold for every table
 
-	Assume Kind   // of a file whose start does not tell; by default Results
-	Prices string // a table, a plan or models whose prices go before all others
-
-	// Warn hears what could make an answer wrong, and Note what was chosen for the user. Either may be nil.
-	Warn, Note func(text string)
+	Assume Kind     // what the caller expects, for a file that leaves it open; by default Results
+	Prices string   // a table, a plan, models or a run's folder, whose prices go before all others
+	Warn   Listener // hears what could make an answer wrong
+	Note   Listener // hears what was chosen for the user
 }
 
 // Files is some of the files of one study. Each method reads the file of its kind, or
-// else works its answer out from the files of an earlier stage.
+// else works its answer out from the files of an earlier stage. It is not for concurrent use.
 type Files struct {
 	Paths map[Kind][]string
-	opts  Options
+
+	opts    Options
+	curves  []datasets.Curve // kept once read, because a pipe can be read only once
+	summary formats.Summary
 }
 
 // Open sorts files, and those in the folders of runs, by kind. With no paths it opens the current folder.
@@ -47,14 +66,14 @@ func Open(opts Options, paths ...string) (*Files, error) {
 		if f.addFolder(path) {
 			continue
 		}
-		if info, err := os.Stat(path); err == nil && info.IsDir() && (path == "." || f.assumed() != Results) {
+		kind := kindAmong(path, len(paths), opts.Assume)
+		if info, err := os.Stat(path); err == nil && info.IsDir() && (path == "." || kind != Results) { // Criterion's is one
 			return nil, input.At(path, 0, "this folder has no %s, %s, %s or %s: name a run's folder or a file",
 				ResultsFile, ModelsFile, PlanFile, MatrixFile)
 		}
-		kind := cmp.Or(KindOf(path), f.assumed())
 		f.Paths[kind] = append(f.Paths[kind], path)
 	}
-	for _, kind := range []Kind{Models, Plan, Matrix, Prices} {
+	for _, kind := range kinds[1:] {
 		if len(f.Paths[kind]) > 1 {
 			return nil, input.Errorf("give one %s file, and not %s", kind, strings.Join(f.Paths[kind], " and "))
 		}
@@ -62,13 +81,14 @@ func Open(opts Options, paths ...string) (*Files, error) {
 	return f, nil
 }
 
-func (f *Files) assumed() Kind { return cmp.Or(f.opts.Assume, Results) }
+// IsRunFolder reports whether a folder holds any of a run's files.
+func IsRunFolder(dir string) bool { return (&Files{Paths: map[Kind][]string{}}).addFolder(dir) }
 
 // addFolder reports whether dir holds any of a run's files.
 func (f *Files) addFolder(dir string) (found bool) {
-	for kind, name := range map[Kind]string{Results: ResultsFile, Models: ModelsFile, Plan: PlanFile, Matrix: MatrixFile} {
+	for i, name := range []string{ResultsFile, ModelsFile, PlanFile, MatrixFile} {
 		if path := filepath.Join(dir, name); exists(path) {
-			f.Paths[kind], found = append(f.Paths[kind], path), true
+			f.Paths[kinds[i]], found = append(f.Paths[kinds[i]], path), true
 		}
 	}
 	return found
@@ -89,62 +109,107 @@ func (f *Files) Path(kinds ...Kind) string {
 	return ""
 }
 
+// All lists the files, from the earliest stage to the last.
+func (f *Files) All() (paths []string) {
+	for _, kind := range kinds {
+		paths = append(paths, f.Paths[kind]...)
+	}
+	return paths
+}
+
 // lacks is the error for files from which what is wanted does not follow.
 func (f *Files) lacks(wanted string) error {
-	kinds := []Kind{Results, Models, Plan, Matrix, Prices}
-	kind := kinds[slices.IndexFunc(kinds, func(kind Kind) bool { return f.Path(kind) != "" })]
+	kind := kinds[slices.IndexFunc(kinds, func(kind Kind) bool { return f.Paths[kind] != nil })]
 	return input.At(f.Path(kind), 0, "this is a %s file, and holds no %s", kind, wanted)
 }
 
-func tell(listener func(string), format string, args ...any) {
-	if listener != nil {
-		listener(fmt.Sprintf(format, args...))
-	}
-}
-
-// Curves reads and merges the measurements. Every curve has samples.
-func (f *Files) Curves() ([]datasets.Curve, error) {
+// Import reads and merges the measurements whole: with every run's details, and with curves that have no runs.
+func (f *Files) Import() ([]datasets.Curve, formats.Summary, error) {
 	paths, opts := f.Paths[Results], f.opts.Options
 	if paths == nil {
-		return nil, f.lacks("measurements")
+		return nil, formats.Summary{}, f.lacks("measurements")
 	}
 	if opts.Recorded == nil {
 		opts.Recorded = recorded.Curves
 	}
-	opts.MaxDetails = cmp.Or(opts.MaxDetails, 1_000_000)
 	curves, summary, err := formats.Read(paths, opts)
 	if err != nil {
-		return nil, err
+		return nil, formats.Summary{}, err
 	}
 	for _, warning := range summary.Warnings {
-		tell(f.opts.Warn, "%s", warning)
+		f.opts.Warn.tell("%s", warning)
 	}
-	curves = slices.DeleteFunc(curves, func(curve datasets.Curve) bool { return len(curve.Samples) == 0 })
-	if len(curves) == 0 {
-		return nil, input.At(strings.Join(paths, ", "), 0, "no run has both a size and a time")
+	if !slices.ContainsFunc(curves, func(curve datasets.Curve) bool { return len(curve.Samples) > 0 }) {
+		return nil, summary, input.At(strings.Join(paths, ", "), 0, "no run has both a size and a time")
 	}
-	return curves, nil
+	return curves, summary, nil
 }
 
-// Models returns the models file, or else the plan's models, or else a fit of the measurements.
-func (f *Files) Models() (*model.Set, error) {
-	switch {
-	case f.Path(Models) != "":
-		return model.Load(f.Path(Models))
-	case f.Path(Plan) != "":
-		plan, err := f.Plan()
-		if err != nil {
-			return nil, err
-		}
-		return &model.Set{Version: model.Version, Models: plan.Models()}, nil
-	case f.Path(Results) == "":
-		return nil, f.lacks("models or measurements")
+// Curves returns the measurements that a fit needs. Every curve has samples.
+func (f *Files) Curves() (_ []datasets.Curve, err error) {
+	if f.curves == nil {
+		lean := *f
+		lean.opts.MaxDetails = cmp.Or(f.opts.MaxDetails, 1_000_000)
+		f.curves, f.summary, err = lean.Import()
+		f.curves = slices.DeleteFunc(f.curves, func(curve datasets.Curve) bool { return len(curve.Samples) == 0 })
 	}
+	return f.curves, err
+}
+
+// Fit makes models of the measurements, whatever models there are already. It fails if no curve gives one.
+func (f *Files) Fit(opts model.Options) (*model.Set, error) {
 	curves, err := f.Curves()
 	if err != nil {
 		return nil, err
 	}
-	return model.Fit(curves, model.Options{})
+	set, err := model.Fit(curves, opts)
+	if err != nil {
+		return nil, err
+	}
+	f.opts.Warn.tellOfModels(set)
+	return set, set.CheckFitted()
+}
+
+func (l Listener) tellOfModels(set *model.Set) {
+	const mostListed = 10
+	var warnings []string
+	for _, m := range set.Models {
+		for _, warning := range m.Warnings {
+			warnings = append(warnings, fmt.Sprintf("%s: %s", m.Key(), warning))
+		}
+	}
+	for _, warning := range warnings[:min(len(warnings), mostListed)] {
+		l.tell("%s", warning)
+	}
+	if len(warnings) > mostListed {
+		l.tell("and %d more, which the models file lists", len(warnings)-mostListed)
+	}
+}
+
+// Models returns the models file, or else the plan's models, or else a fit of the measurements.
+// A plan's models have its objective and its prices in place of the spec's.
+func (f *Files) Models() (*model.Set, error) {
+	switch {
+	case f.Path(Models) != "":
+		return model.Load(f.Path(Models))
+	case f.Path(Plan) == "" && f.Path(Results) == "":
+		return nil, f.lacks("models or measurements")
+	case f.Path(Plan) == "":
+		return f.Fit(model.Options{})
+	}
+	plan, err := segment.Load(f.Path(Plan))
+	if err != nil {
+		return nil, err
+	}
+	for _, function := range plan.Functions {
+		for _, t := range function.Targets {
+			t.Model.Setup.ObjectiveSeconds, t.Model.Setup.Percentile = function.ObjectiveSeconds, function.Percentile
+			if function.Priced {
+				t.Model.Setup.USDPerHour = &t.USDPerHour
+			}
+		}
+	}
+	return &model.Set{Version: model.Version, Models: plan.Models()}, nil
 }
 
 // Plan returns the plan file, or else a plan of the models for the objective that they were profiled with.
@@ -152,15 +217,8 @@ func (f *Files) Plan() (*segment.Plan, error) {
 	if path := f.Path(Plan); path != "" {
 		return segment.Load(path)
 	}
-	set, err := f.Models()
-	if err != nil {
-		return nil, err
-	}
-	prices, err := f.GivenPrices()
-	if err != nil {
-		return nil, err
-	}
-	return segment.Make(set.Models, segment.Options{Prices: prices})
+	planned, err := f.MakePlan(PlanOptions{})
+	return planned.Plan, err
 }
 
 // Matrix returns the matrix file, or else a matrix of the models at a few sizes.
@@ -170,10 +228,10 @@ func (f *Files) Matrix() (*eet.Matrix, error) {
 		return nil, err
 	}
 	for _, caveat := range m.Caveats {
-		tell(f.opts.Warn, "%s", caveat)
+		f.opts.Warn.tell("%s", caveat)
 	}
 	if m.Quantile > 0 {
-		tell(f.opts.Note, "The times in %s are the %g quantile of a run, not its mean.", f.Path(Matrix), m.Quantile)
+		f.opts.Note.tell("The times in %s are the %g quantile of a run, not its mean.", f.Path(Matrix), m.Quantile)
 	}
 	return m, nil
 }
@@ -189,55 +247,32 @@ func (f *Files) matrix() (*eet.Matrix, error) {
 	return eet.FromModels(set.Models, nil, eet.BuildOptions{})
 }
 
-// GivenPrices returns the prices of [Options.Prices] or of a price list among the files, or nil with neither.
-func (f *Files) GivenPrices() (*pricing.List, error) {
-	if path := cmp.Or(f.opts.Prices, f.Path(Prices)); path != "" {
-		return f.pricesIn(path)
+// ReportInput reads every file there is, and derives nothing: [report.New] does that for itself.
+func (f *Files) ReportInput() (in report.Input, err error) {
+	set := &model.Set{}
+	if f.Path(Results) != "" {
+		in.Curves, err = f.Curves()
 	}
-	return nil, nil
-}
-
-// PricesFor returns the prices of a matrix's machine types: those given, or else those in the matrix's own
-// file, in prices.csv, or in the plan or models that it came from or lies beside. With none it is [pricing.ErrNone].
-func (f *Files) PricesFor(m *eet.Matrix) (*pricing.List, error) {
-	if prices, err := f.GivenPrices(); prices != nil || err != nil {
-		return prices, err
+	if err == nil && f.Path(Models) != "" {
+		set, err = f.Models()
 	}
-	dir := filepath.Dir(f.Path(Matrix, Plan, Models, Results))
-	paths := []string{"prices.csv", f.Path(Plan), f.Path(Models), filepath.Join(dir, PlanFile), filepath.Join(dir, ModelsFile)}
-	if m.BesidePrices {
-		paths = []string{f.Path(Matrix)}
+	if err == nil && f.Path(Plan) != "" {
+		in.Plan, err = f.Plan()
 	}
-	for _, path := range slices.DeleteFunc(paths, func(path string) bool { return !exists(path) }) {
-		prices, err := f.pricesIn(path)
-		if err == nil {
-			tell(f.opts.Note, "Using the prices in %s; Options.Prices names others.", path)
+	if err == nil && f.Path(Matrix) != "" {
+		in.Matrix, err = f.Matrix()
+	}
+	if err == nil {
+		in.Models = set.Models
+		in.Prices, err = f.GivenPrices()
+	}
+	in.FleetPrices = in.Prices
+	if err == nil && in.Prices == nil && in.Matrix != nil {
+		var unpriced error
+		in.FleetPrices, unpriced = f.PricesFor(in.Matrix)
+		if unpriced != nil { // the rest of the report is still of use
+			f.opts.Note.tell("The report has no fleet frontier: %v.", unpriced)
 		}
-		if !errors.Is(err, pricing.ErrNone) || filepath.Ext(path) != ".json" {
-			return prices, err
-		}
 	}
-	return nil, input.Errorf("%w: name a table of machine and usd_per_hour with Options.Prices", pricing.ErrNone)
-}
-
-// pricesIn reads the prices of a table, a plan, models or a run's folder.
-func (f *Files) pricesIn(path string) (*pricing.List, error) {
-	source, err := Open(Options{Assume: Prices}, path)
-	switch {
-	case err != nil:
-		return nil, err
-	case source.Path(Plan) != "":
-		plan, err := source.Plan()
-		if err != nil {
-			return nil, err
-		}
-		return plan.Prices(path)
-	case source.Path(Models) != "":
-		set, err := source.Models()
-		if err != nil {
-			return nil, err
-		}
-		return pricing.FromModels(path, set.Models)
-	}
-	return pricing.Read(path, f.opts.Guide)
+	return in, err
 }

@@ -38,12 +38,7 @@ func (r *Report) describeFleet(ctx context.Context, in Input) (*fleet, error) {
 	f.Shape = count(len(m.TaskTypes), "task type") + " on " + count(len(m.MachineTypes), "machine type")
 	f.score()
 	f.Charts = []*chart{f.heatMap()}
-	var frontier *chart
-	offers, err := r.offers(m, in.Prices)
-	if err == nil {
-		frontier, err = f.frontier(ctx, offers)
-	}
-	if err != nil {
+	if frontier, err := f.frontier(ctx, in.FleetPrices); err != nil {
 		f.Remarks = append(f.Remarks, fmt.Sprintf("There is no fleet frontier: %v.", err))
 	} else {
 		f.Charts = append(f.Charts, frontier)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"gonum.org/v1/plot/plotter"
@@ -25,35 +24,16 @@ const (
 	maxRoutedCells = 200 // a larger matrix gets only the shared queue's frontier
 )
 
-// offers prices each machine type from the list, or else as the functions do if they agree.
-func (r *Report) offers(m *eet.Matrix, listed *pricing.List) ([]sizing.Offer, error) {
-	prices := &pricing.List{}
-	if listed != nil {
-		prices.Prices = slices.Clone(listed.Prices)
-	}
-	own := map[string][]float64{}
-	for _, c := range r.curves() {
-		if c.terms != nil {
-			own[c.Name] = append(own[c.Name], c.terms.USDPerHour)
-		}
-	}
-	for _, name := range m.MachineTypes {
-		switch {
-		case slices.ContainsFunc(prices.Prices, func(p pricing.Price) bool { return p.Name == name }):
-		case own[name] == nil:
-			return nil, fmt.Errorf("%s has no price, which --prices would give it", name)
-		case slices.Min(own[name]) != slices.Max(own[name]):
-			return nil, fmt.Errorf("the functions give %s different prices, which --prices would settle", name)
-		default:
-			prices.Prices = append(prices.Prices, pricing.Price{Name: name, USDPerHour: own[name][0]})
-		}
-	}
-	return sizing.Offers(m, prices)
-}
-
 // frontier draws the cheapest fleet for each throughput, under each routing that can serve the mix.
-func (f *fleet) frontier(ctx context.Context, offers []sizing.Offer) (*chart, error) {
+func (f *fleet) frontier(ctx context.Context, prices *pricing.List) (*chart, error) {
+	if prices == nil {
+		return nil, errors.New("that needs one price for each machine type")
+	}
 	m := f.system.Matrix
+	offers, err := sizing.Offers(m, prices)
+	if err != nil {
+		return nil, err
+	}
 	c := &chart{Name: "fleet-frontier", Figure: &figure.Figure{
 		Title: "Fleet frontier", Width: wideWidth, Height: wideHeight,
 		X: figure.Linear("price an hour", units.Dollars), Y: figure.Linear("tasks a second", units.Amount),
@@ -67,7 +47,6 @@ func (f *fleet) frontier(ctx context.Context, offers []sizing.Offer) (*chart, er
 	if top == 0 {
 		return nil, fmt.Errorf("no machine of the fleet can run %s", list(f.system.Stranded()))
 	}
-	var err error
 	gap := 0.0
 	for _, routing := range routings {
 		var choices []sizing.Choice

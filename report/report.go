@@ -37,6 +37,8 @@ type Input struct {
 	Fleet  eet.Fleet     // whose HEET is shown; nil means one machine of each type
 	Mix    eet.Mix       // nil means the matrix's default
 	Prices *pricing.List // replace the spec's, but not a plan's; may be nil
+
+	FleetPrices *pricing.List // of the matrix's machine types; with none there is no fleet frontier
 }
 
 // Report is a page and its figures, ready to be saved.

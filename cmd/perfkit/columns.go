@@ -4,13 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/perfkit/perfkit"
 	"github.com/perfkit/perfkit/input"
-	"github.com/perfkit/perfkit/internal/table"
 )
 
 // This file holds --column, says how each table was read, and turns a doubt about one into flags.
@@ -21,9 +22,8 @@ type guideKey struct{}
 
 // readsTables gives a command --column, with an example for its help.
 func readsTables(example string, command *cli.Command) *cli.Command {
-	command.Flags = append(command.Flags, &cli.StringSliceFlag{
-		Name: columnFlagName, Usage: "give a table's column its role: `ROLE=TITLE`, as in " + example,
-	})
+	command.Flags = append(command.Flags,
+		listFlag(columnFlagName, "give a table's column its role: `ROLE=TITLE`, as in "+example))
 	action := command.Action
 	command.Action = func(c *cli.Context) error {
 		guide, err := newGuide(c)
@@ -40,8 +40,8 @@ func readsTables(example string, command *cli.Command) *cli.Command {
 }
 
 // guideOf returns nil in a command that does not take --column.
-func guideOf(c *cli.Context) *table.Guide {
-	guide, _ := c.Context.Value(guideKey{}).(*table.Guide)
+func guideOf(c *cli.Context) *perfkit.Guide {
+	guide, _ := c.Context.Value(guideKey{}).(*perfkit.Guide)
 	return guide
 }
 
@@ -53,17 +53,17 @@ func checkColumns(c *cli.Context) error {
 	return nil
 }
 
-func newGuide(c *cli.Context) (*table.Guide, error) {
-	guide, told := &table.Guide{Several: c.IsSet(columnFlagName) && tablesToRead(c) > 1}, map[string]bool{}
+func newGuide(c *cli.Context) (*perfkit.Guide, error) {
+	guide, told := &perfkit.Guide{Several: c.IsSet(columnFlagName) && tablesToRead(c) > 1}, map[string]bool{}
 	for _, text := range c.StringSlice(columnFlagName) {
 		role, title, _ := strings.Cut(text, "=")
-		choice := table.Choice{Role: strings.TrimSpace(role), Title: strings.TrimSpace(title)}
+		choice := perfkit.Choice{Role: strings.TrimSpace(role), Title: strings.TrimSpace(title)}
 		if choice.Role == "" || choice.Title == "" {
 			return nil, input.Errorf("--column: %q is not ROLE=TITLE, as in size=Tokens or size=2", text)
 		}
 		guide.Choices = append(guide.Choices, choice)
 	}
-	guide.Tell = func(reading table.Reading) {
+	guide.Tell = func(reading perfkit.Reading) {
 		line := fmt.Sprintf("Read %s with %s.", reading.File, reading)
 		if told[line] { // a trace is read once for each policy
 			return
@@ -83,8 +83,8 @@ func newGuide(c *cli.Context) (*table.Guide, error) {
 func tablesToRead(c *cli.Context) int {
 	paths := arguments(c)
 	count := len(slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
-		kind := kindOf(path)
-		return kind == kindModels || kind == kindPlan
+		kind := perfkit.KindOf(path)
+		return kind == perfkit.Models || kind == perfkit.Plan
 	}))
 	switch name := c.Command.Name; {
 	case name == "fleet" || name == "report": // they find further files by themselves
@@ -100,9 +100,14 @@ func tablesToRead(c *cli.Context) int {
 	return count
 }
 
+func isFile(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
 // withAdvice adds to a doubt about a table the flags for each way to read it.
 func withAdvice(err error) error {
-	doubt, ok := errors.AsType[*table.Doubt](err)
+	doubt, ok := errors.AsType[*perfkit.Doubt](err)
 	if !ok || len(doubt.Alternatives) == 0 {
 		return err
 	}

@@ -1,19 +1,26 @@
 package main
 
 import (
-	"bytes"
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
+	"strconv"
 
-	"github.com/perfkit/perfkit/datasets/formats"
-	"github.com/perfkit/perfkit/internal/parquetfile"
-	"github.com/perfkit/perfkit/internal/store"
-	"github.com/perfkit/perfkit/internal/table"
-	"github.com/perfkit/perfkit/profile"
+	"github.com/perfkit/perfkit"
+	"github.com/perfkit/perfkit/internal/units"
 )
+
+// The files that one command writes and the next reads when none is named.
+const (
+	resultsFile = perfkit.ResultsFile
+	modelsFile  = perfkit.ModelsFile
+	planFile    = perfkit.PlanFile
+	eetFile     = perfkit.MatrixFile
+)
+
+const kindModels, kindPlan = perfkit.Models, perfkit.Plan
+
+var kindOf = perfkit.KindOf
 
 // inFolder lets the folder of a run stand for its file of the given name.
 func inFolder(path, name string) string {
@@ -21,11 +28,6 @@ func inFolder(path, name string) string {
 		return filepath.Join(path, name)
 	}
 	return path
-}
-
-func isFile(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 func isSameFile(a, b string) bool {
@@ -48,41 +50,12 @@ func startOf(path string) []byte {
 	return start
 }
 
-// holdsMeasurements judges a file by its start. It also says yes to those that only open with further flags.
-func holdsMeasurements(path string) bool {
-	start := startOf(path)
-	switch kind := kindOf(path); {
-	case kind == kindModels || kind == kindPlan:
-		return false
-	case parquetfile.Is(start):
-		return !isParquetMatrix(path)
-	case store.Wrote(path): // whatever names of functions or machines it holds
-		return bytes.HasPrefix(start, []byte("function,target,"))
-	case strings.HasSuffix(path, profile.JournalSuffix), table.IsWorkbook(start), formats.IsBenchmarkOutput(start):
-		return true
+// counted returns "1 size" or "3 sizes".
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
 	}
-	start = start[:bytes.LastIndexByte(start, '\n')+1]
-	if curves, _, err := formats.Decode(path, start, formats.Options{}); err == nil && len(curves) > 0 {
-		return true
-	}
-	t, err := table.Read(path, start, "size", "seconds", "time")
-	if err != nil || len(t.Columns) < 2 || t.Find("task_type", "TP", "P") == t.Columns[0] { // a matrix
-		return false
-	}
-	return t.Find("time", "duration", "latency", "elapsed", "runtime") != nil ||
-		slices.ContainsFunc(t.Columns, func(column *table.Column) bool { return column.TimeUnit() != 0 })
+	return strconv.Itoa(n) + " " + noun
 }
 
-func isParquetMatrix(path string) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return false
-	}
-	parquet, err := parquetfile.Open(path, file, info.Size())
-	return err == nil && parquet.Schema().Name() == "eet"
-}
+func perMillion(usd float64) string { return units.Dollars(usd * 1e6) }

@@ -1,35 +1,37 @@
 package main
 
 import (
+	"cmp"
 	"io"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/perfkit/perfkit"
 	"github.com/perfkit/perfkit/clean"
-	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
+	"github.com/perfkit/perfkit/report/text"
 )
 
 func fitCommand() *cli.Command {
 	threshold := func(name string, paper float64, usage string) cli.Flag {
-		return &cli.StringFlag{Name: name, Usage: usage, DefaultText: units.Percent(paper), Category: "With --method slate:"}
+		return &cli.StringFlag{Name: name, Usage: "with slate, " + usage, DefaultText: units.Percent(paper)}
 	}
 	return readsTables("size=Tokens", &cli.Command{
 		Name:      "fit",
 		Usage:     "make a model of time against size for each function and target",
-		ArgsUsage: "[FILE...]",
+		ArgsUsage: "[DIR | FILE...]",
 		Description: `Cleans the measurements, weighs several families of curves by their error on sizes left out,
 and says how time grows, where throughput saturates and what was dropped. It reads every file
-that import reads, and ` + resultsFile + ` if none is named.
+that import reads, and the results of a run's folder: by default this one.
 
    perfkit fit results.parquet -o models.json
    perfkit fit results.parquet --method slate --trend 400%`,
 		Flags: append(importFlags(),
-			outputFileFlag(modelsFile),
-			&cli.StringFlag{Name: "method", Value: string(model.Auto), Usage: "`METHOD` auto, or slate for the SLATE paper's cleaning and fit"},
-			&cli.BoolFlag{Name: "details", Usage: "describe every curve in full, however many there are", DisableDefaultText: true},
+			outputFileFlag(perfkit.ModelsFile),
+			&cli.StringFlag{Name: "method", Value: string(model.Auto), Usage: "`METHOD` auto, or slate for the SLATE paper's"},
+			boolFlag("details", "describe every curve in full, however many there are"),
 			threshold("spread", clean.SlateSpread, "drop runs until a size's standard deviation is within `SHARE` of its mean"),
 			threshold("trend", clean.SlateTrend, "drop a size whose throughput differs from the last by more than `SHARE`"),
 			threshold("saturation", model.SlateSaturation, "throughput is saturated while it stays within `SHARE`")),
@@ -38,54 +40,37 @@ that import reads, and ` + resultsFile + ` if none is named.
 }
 
 func runFit(c *cli.Context) error {
-	opts, err := fitOptions(c)
+	f, opts := &flagReader{Context: c}, model.Options{Method: model.Method(c.String("method"))}
+	threshold := func(name string) float64 {
+		share := read(f, name, units.ParseFraction)
+		f.refuse(c.IsSet(name) && opts.Method != model.Slate,
+			"--%s is a threshold of the paper's method: add --method slate", name)
+		f.refuse(c.IsSet(name) && share == 0, "--%s must be above 0", name)
+		return share
+	}
+	opts.Spread, opts.Trend, opts.Saturation = threshold("spread"), threshold("trend"), threshold("saturation")
+	f.err = cmp.Or(f.err, opts.Validate())
+	files, err := f.open(perfkit.Results)
 	if err != nil {
 		return err
 	}
-	paths, output := arguments(c, resultsFile), c.String("output")
-	curves, err := readCurves(c, paths)
-	if err != nil {
+	set, err := files.Fit(opts)
+	if err := cmp.Or(err, checkColumns(c)); err != nil {
 		return err
 	}
-	set, err := model.Fit(curves, opts)
-	if err != nil {
+	if err := set.Save(c.String("output")); err != nil {
 		return err
 	}
-	if err := set.CheckFitted(); err != nil {
-		warnOfModels(c, set)
-		return err
-	}
-	if err := set.Save(output); err != nil {
-		return err
-	}
-	warnOfModels(c, set)
-	if err := printResult(c, set, func(w io.Writer) error { return printModels(w, set, c.Bool("details")) }); err != nil {
-		return err
-	}
-	wrote(c, output, afterFit(set, shellWord(output)))
-	return nil
-}
-
-func fitOptions(c *cli.Context) (model.Options, error) {
-	opts := model.Options{Method: model.Method(c.String("method"))}
-	for _, t := range []struct {
-		flag  string
-		value *float64
-	}{{"spread", &opts.Spread}, {"trend", &opts.Trend}, {"saturation", &opts.Saturation}} {
-		if !c.IsSet(t.flag) {
-			continue
+	defer wrote(c, c.String("output"), afterFit(set, shellWord(c.String("output"))))
+	return printResult(c, set, func(w io.Writer) error {
+		const mostInFull = 12
+		if len(set.Models) > mostInFull && !c.Bool("details") {
+			defer say(w, "--details gives each one's formula, growth, cliffs, limits and dropped runs.")
+			return text.ModelTable(w, set.Models)
 		}
-		var err error
-		switch *t.value, err = parsed(c, t.flag, units.ParseFraction); {
-		case err != nil:
-			return opts, err
-		case opts.Method != model.Slate:
-			return opts, input.Errorf("--%s is a threshold of the paper's method: add --method slate", t.flag)
-		case *t.value == 0:
-			return opts, input.Errorf("--%s must be above 0", t.flag)
-		}
-	}
-	return opts, opts.Validate()
+		text.Models(w, set.Models)
+		return nil
+	})
 }
 
 // afterFit suggests a plan, with an objective that suits the times if the measurements carry none.

@@ -11,23 +11,16 @@ import (
 	"github.com/perfkit/perfkit/internal/units"
 )
 
-// The files that one command writes and the next reads when none is named.
-const (
-	resultsFile = "results.parquet"
-	modelsFile  = "models.json"
-	planFile    = "plan.json"
-	eetFile     = "eet.csv"
-	reportFile  = "report.html"
-)
-
 const sizeFlagName = "size"
 
-func outputFileFlag(fallback string) cli.Flag {
-	return &cli.StringFlag{Name: "output", Aliases: []string{"o"}, Value: fallback, Usage: "write to `FILE`", TakesFile: true}
+func outputFlag(fallback, usage string) cli.Flag {
+	return &cli.StringFlag{Name: "output", Aliases: []string{"o"}, Value: fallback, Usage: usage, TakesFile: true}
 }
 
+func outputFileFlag(fallback string) cli.Flag { return outputFlag(fallback, "write to `FILE`") }
+
 func percentileFlag() cli.Flag {
-	return &cli.StringFlag{Name: "percentile", Usage: "the objective holds for `P` percent of calls (default: 95)"}
+	return textFlag("percentile", "the objective holds for `P` percent of calls (default: 95)")
 }
 
 func seedFlag() cli.Flag {
@@ -35,7 +28,7 @@ func seedFlag() cli.Flag {
 }
 
 // sizeFlag takes "--size 1k 2k", "--size 1k,2k" and "--size 1k --size 2k".
-func sizeFlag(usage string) cli.Flag { return &cli.StringSliceFlag{Name: sizeFlagName, Usage: usage} }
+func sizeFlag(usage string) cli.Flag { return listFlag(sizeFlagName, usage) }
 
 func sizesOf(c *cli.Context) ([]int64, error) {
 	if !c.IsSet(sizeFlagName) {
@@ -70,16 +63,26 @@ func (f *flagReader) refuse(wrong bool, format string, args ...any) {
 
 // open opens the command's arguments. A file that does not say what it holds is taken for the given kind.
 func (f *flagReader) open(assume perfkit.Kind) (*perfkit.Files, error) {
-	opts, err := importOptions(f.Context)
-	if err := cmp.Or(f.err, err); err != nil {
-		return nil, err
+	opts := f.options(assume)
+	if f.err != nil {
+		return nil, f.err
 	}
-	return perfkit.Open(perfkit.Options{
-		Options: opts, Assume: assume, Prices: f.String("prices"),
+	return perfkit.Open(opts, arguments(f.Context)...)
+}
+
+func (f *flagReader) options(assume perfkit.Kind) perfkit.Options {
+	return perfkit.Options{
+		Options: importOptions(f), Assume: assume, Prices: f.String("prices"),
 		Warn: func(text string) { warn(f.Context, "%s", text) },
 		Note: func(text string) { note(f.Context, "%s", text) },
-	}, arguments(f.Context)...)
+	}
 }
+
+func commaSeparated(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' })
+}
+
+func listFlag(name, usage string) cli.Flag { return &cli.StringSliceFlag{Name: name, Usage: usage} }
 
 func textFlag(name, usage string) cli.Flag { return &cli.StringFlag{Name: name, Usage: usage} }
 

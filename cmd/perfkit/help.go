@@ -29,7 +29,8 @@ func printHelp(w io.Writer, _ string, subject any) {
 		}
 		say(w, "\n\"perfkit COMMAND --help\" has a command's flags and examples; \"perfkit --version\" the version.")
 	case *cli.Command:
-		say(w, "perfkit %s: %s\n\nUsage: perfkit %[1]s %[3]s [FLAGS]\n\n%s\n\nFlags", subject.Name, subject.Usage, subject.ArgsUsage, subject.Description)
+		say(w, "perfkit %s: %s\n\nUsage: perfkit %[1]s %[3]s [FLAGS]\n\n%s\n\nFlags",
+			subject.Name, subject.Usage, subject.ArgsUsage, subject.Description)
 		for _, flag := range subject.VisibleFlags() {
 			if described, ok := flag.(cli.DocGenerationFlag); ok && flag != cli.HelpFlag {
 				fmt.Fprintln(w, describeFlag(described))

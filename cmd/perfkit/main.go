@@ -31,6 +31,14 @@ const (
 // errAnswerNo ends a command that did its work and has printed why the answer is no.
 var errAnswerNo = errors.New("the answer is no")
 
+// answer ends a command that has printed its result, with the error of that if there was one.
+func answer(err error, yes bool) error {
+	if err == nil && !yes {
+		return errAnswerNo
+	}
+	return err
+}
+
 // version is set by the release build.
 var version string
 
@@ -91,7 +99,7 @@ func newApp(stdout, stderr io.Writer) *cli.App {
 	}
 	for _, command := range app.Commands {
 		command.Flags = append(command.Flags, outputFlags()...)
-		command.Action = guarded(command.Action)
+		command.Before = installGuard
 		command.OnUsageError = usageError
 		command.HideHelpCommand = true
 	}

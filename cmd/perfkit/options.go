@@ -1,9 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
-	"unicode"
 )
 
 // Libraries know nothing of flags. Their messages name a field of their options, as in "Options.SizeBase=1024"
@@ -15,18 +15,21 @@ var optionFlags = map[string]string{
 	"ObjectiveSeconds": "objective",
 }
 
+var wordBoundary = regexp.MustCompile(`([a-z0-9])([A-Z])`)
+
 func withFlags(message string) string {
 	return optionName.ReplaceAllStringFunc(message, func(text string) string {
 		parts := optionName.FindStringSubmatch(text)
-		flag, listed := optionFlags[parts[1]]
-		for _, letter := range parts[1] {
-			if !listed && unicode.IsUpper(letter) && flag != "" {
-				flag += "-"
-			}
-			if !listed {
-				flag += string(unicode.ToLower(letter))
-			}
-		}
+		flag := cmp.Or(optionFlags[parts[1]], strings.ToLower(wordBoundary.ReplaceAllString(parts[1], "$1-$2")))
 		return "--" + flag + strings.Replace(parts[2], "=", " ", 1)
 	})
+}
+
+// allWithFlags never returns nil, which JSON would show as null.
+func allWithFlags(messages []string) []string {
+	all := make([]string, len(messages))
+	for i, message := range messages {
+		all[i] = withFlags(message)
+	}
+	return all
 }

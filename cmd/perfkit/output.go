@@ -14,8 +14,8 @@ import (
 // outputFlags are added to every command.
 func outputFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.BoolFlag{Name: "json", Usage: "print the result as one JSON document", DisableDefaultText: true},
-		&cli.BoolFlag{Name: "quiet", Aliases: []string{"q"}, Usage: "print no progress or hints", DisableDefaultText: true},
+		boolFlag("json", "print the result as one JSON document"),
+		&cli.BoolFlag{Name: "quiet", Aliases: []string{"q"}, Usage: "print no progress or hints"},
 	}
 }
 
@@ -39,9 +39,14 @@ func warn(c *cli.Context, format string, args ...any) {
 
 // note prints a line of progress or advice, unless --quiet is set.
 func note(c *cli.Context, format string, args ...any) {
-	if !c.Bool("quiet") {
-		say(c.App.ErrWriter, "%s", withFlags(fmt.Sprintf(format, args...)))
+	say(notes(c), "%s", withFlags(fmt.Sprintf(format, args...)))
+}
+
+func notes(c *cli.Context) io.Writer {
+	if c.Bool("quiet") {
+		return io.Discard
 	}
+	return c.App.ErrWriter
 }
 
 // wrote ends a command by naming its file, if it has one, and the natural next command.
@@ -49,8 +54,8 @@ func wrote(c *cli.Context, path, next string) {
 	if path != "" {
 		note(c, "Wrote %s", path)
 	}
-	if next != "" && !c.Bool("quiet") {
-		fmt.Fprintln(c.App.ErrWriter, "Next:", terminal.Printable(next)) // unwrapped, to be pasted
+	if next != "" {
+		fmt.Fprintln(notes(c), "Next:", terminal.Printable(next)) // unwrapped, to be pasted
 	}
 }
 

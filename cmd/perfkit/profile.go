@@ -1,22 +1,26 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/perfkit/perfkit"
 	"github.com/perfkit/perfkit/datasets"
-	"github.com/perfkit/perfkit/datasets/formats"
-	"github.com/perfkit/perfkit/input"
-	"github.com/perfkit/perfkit/internal/store"
-	"github.com/perfkit/perfkit/model"
+	"github.com/perfkit/perfkit/harness"
+	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/profile"
 	"github.com/perfkit/perfkit/profile/sampling"
+	"github.com/perfkit/perfkit/report/text"
+	"github.com/perfkit/perfkit/segment"
 )
 
 func profileCommand() *cli.Command {
@@ -32,86 +36,159 @@ Every finished run is kept, however the profile ends.
     perfkit profile --sizes 1Ki..64Mi -- sh -c 'head -c {size} /dev/zero | sha256sum'
     perfkit profile examples/quickstart --resume --budget 1min`,
 		Flags: append(measuringFlags(),
-			&cli.BoolFlag{Name: "resume", Usage: "go on from the runs that the output already has", DisableDefaultText: true},
-			outputFileFlag(resultsFile)),
+			boolFlag("resume", "go on from the runs that the output already has"), outputFileFlag(perfkit.ResultsFile)),
 		Action: runProfile,
 	}
 }
 
+// measuringFlags are shared by profile and run. Each overrides the spec's key of the same name.
+func measuringFlags() []cli.Flag {
+	return []cli.Flag{
+		textFlag("sizes", "sample the range `MIN..MAX`, or measure a list such as 1k,2k,5k"),
+		textFlag("step", "sizes are multiples of `N`"),
+		textFlag("work", "the `WORK` at size n: n, n^P or 'n log n'"),
+		textFlag("objective", "the longest `TIME` that a call may take"),
+		percentileFlag(),
+		textFlag("name", "call the function `NAME`"),
+		boolFlag("worker", "the function stays up and speaks the line protocol"),
+		textFlag("image", "run in a container of `IMAGE`"),
+		textFlag("prepare", "run `COMMAND` once a size, untimed, to fill {dir}"),
+		listFlag("target", "measure only the target `NAME` (may be repeated), or name a command's target"),
+		textFlag("timeout", "give up on a run after `TIME` (default: 60s)"),
+		textFlag("warmup", "warm up for a count of `CALLS`, or a time (default: until steady)"),
+		textFlag("budget", "spend at most `TIME` on a target (default: 10min)"),
+		textFlag("accuracy", "stop at this mean relative `ERROR` (default: 3%)"),
+		&cli.StringFlag{Name: "method", Value: "auto", Usage: "`METHOD` auto, or slate for the paper's"},
+		boolFlag("force", "replace these functions' earlier runs (with --target, only that target's)"),
+		seedFlag(),
+	}
+}
+
 func runProfile(c *cli.Context) error {
-	if c.Bool("resume") && c.Bool("force") {
-		return input.Errorf("--resume keeps the earlier runs and --force replaces them: give one of the two")
-	}
-	specs, err := specsOf(c)
+	f := &flagReader{Context: c}
+	f.refuse(c.Bool("resume") && c.Bool("force"),
+		"--resume keeps the earlier runs and --force replaces them: give one of the two")
+	result, err := measure(f, profile.Refuse, perfkit.Profile)
 	if err != nil {
 		return err
 	}
-	path := c.String("output")
-	outcomes, err := measure(c, specs, profile.Options{Output: path, Existing: existingRuns(c, profile.Refuse)})
-	if err != nil {
-		return err
-	}
-	if lost := formats.LostInCSV(curvesOf(outcomes)); formats.IsCSV(path) && lost != "" {
-		warn(c, "%s", lost)
-	}
-	models, err := model.Fit(curvesOf(outcomes), model.Options{Method: model.Method(c.String("method"))})
-	if err != nil {
-		return fmt.Errorf("the runs are in %s, but cannot be analysed: %w", path, err)
-	}
-	summary := summarizeProfile(path, outcomes, models)
-	defer wrote(c, path, "perfkit fit "+shellWord(path))
-	return printResult(c, summary, func(w io.Writer) error { return printProfile(w, summary) })
+	finishSummaries(c, result.Curves)
+	defer wrote(c, result.Output, "perfkit fit "+shellWord(result.Output))
+	return printResult(c, result, func(w io.Writer) error { return text.Profile(w, result.Curves) })
 }
 
-func existingRuns(c *cli.Context, byDefault profile.Existing) profile.Existing {
+// measure calls [perfkit.Profile] or [perfkit.Run] as the flags say, with progress on stderr.
+func measure[Result any](f *flagReader, existing profile.Existing,
+	call func(context.Context, string, []*profile.Spec, perfkit.RunOptions) (*Result, error)) (*Result, error) {
 	switch {
-	case c.Bool("force") && c.IsSet("target"):
-		return profile.ReplaceCurves
-	case c.Bool("force"):
-		return profile.ReplaceFunctions
-	case c.Bool("resume"):
-		return profile.Resume
+	case f.Bool("force") && f.IsSet("target"):
+		existing = profile.ReplaceCurves
+	case f.Bool("force"):
+		existing = profile.ReplaceFunctions
+	case f.Bool("resume"):
+		existing = profile.Resume
 	}
-	return byDefault
-}
-
-// measure runs a profile with progress on stderr, and reports its warnings and what it reused.
-func measure(c *cli.Context, specs []*profile.Spec, opts profile.Options) (outcomes []profile.Outcome, err error) {
-	if opts.Method, err = parsed(c, "method", sampling.ParseMethod); err != nil {
-		return nil, err
+	progress := text.NewProgress(notes(f.Context))
+	defer progress.Erase()
+	specs, opts := specsOf(f), perfkit.RunOptions{
+		Options: profile.Options{
+			Existing: existing, Method: read(f, "method", sampling.ParseMethod), Seed: f.Uint64("seed"),
+			Watcher: progress, Invocation: invocation(f.Context),
+		},
+		Warn: func(line string) { progress.Erase(); warn(f.Context, "%s", line) },
+		Note: func(line string) { progress.Step(withFlags(line)) },
 	}
-	for _, path := range append([]string{opts.Output}, opts.Unrelated...) { // now, and not after an hour of measuring
-		if err := store.Guard(path); err != nil {
-			return nil, err
-		}
+	if f.err != nil {
+		return nil, f.err
 	}
 	// The first signal stops the profile in good order. A second ends perfkit at once, which loses nothing either.
-	ctx, stop := signal.NotifyContext(c.Context, os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(f.Context.Context, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)
-	watcher := newProgress(c)
-	opts.Seed, opts.Watcher, opts.Invocation = c.Uint64("seed"), watcher, invocation(c)
-	outcomes, err = profile.Run(ctx, specs, opts)
-	watcher.erase()
-	if err != nil {
-		return nil, err
-	}
-	for _, outcome := range outcomes {
-		if outcome.Reused > 0 {
-			note(c, "Reused %d runs of %s on %s: no change in %s. --force measures anew, and --budget adds more",
-				outcome.Reused, outcome.Function, outcome.Target, outcome.Checked)
-		}
-		for _, warning := range outcome.Warnings {
-			warn(c, "%s on target %s: %s", outcome.Function, outcome.Target, warning)
-		}
-	}
-	return outcomes, nil
+	return call(ctx, f.String("output"), specs, opts)
 }
 
-func curvesOf(outcomes []profile.Outcome) []datasets.Curve {
-	curves := make([]datasets.Curve, len(outcomes))
-	for i, outcome := range outcomes {
-		curves[i] = outcome.Curve
+// finishSummaries puts flags into the curves' warnings, and names those that measure more.
+func finishSummaries(c *cli.Context, curves []profile.Summary) {
+	for i := range curves {
+		curves[i].Warnings = allWithFlags(curves[i].Warnings)
 	}
-	return curves
+	if slices.ContainsFunc(curves, func(curve profile.Summary) bool { return curve.Reused > 0 }) {
+		note(c, "--force measures anew, and --budget adds more runs.")
+	}
+}
+
+// specsOf reads the functions that the arguments name, or makes one of the command after "--".
+func specsOf(f *flagReader) (specs []*profile.Spec) {
+	paths, command, targets := f.Args().Slice(), []string(nil), f.StringSlice("target")
+	if at := slices.Index(paths, "--"); at >= 0 {
+		paths, command = paths[:at], paths[at+1:]
+	}
+	var err error
+	if len(command) > 0 || f.IsSet("image") {
+		f.refuse(len(paths) > 0, `give either functions (%s) or a command after "--" and --image, not both`,
+			strings.Join(paths, " "))
+		f.refuse(len(targets) > 1, "a command has one target: for several, write a spec (`perfkit init`)")
+		specs = make([]*profile.Spec, 1)
+		specs[0], err = perfkit.SpecOf(harness.Target{Name: cmp.Or(targets...), Command: command, Image: f.String("image")})
+	} else {
+		if len(paths) == 0 {
+			paths = []string{"."}
+		}
+		specs, err = perfkit.LoadSpecs(paths, commaSeparated(strings.Join(targets, ",")))
+	}
+	f.err = cmp.Or(f.err, err)
+	for i := 0; i < len(specs) && f.err == nil; i++ {
+		applyFlags(f, specs[i])
+	}
+	return specs
+}
+
+// applyFlags lets each flag that is given replace what the spec says.
+func applyFlags(f *flagReader, spec *profile.Spec) {
+	spec.Name = cmp.Or(f.String("name"), spec.Name)
+	read(f, "sizes", func(value string) (bool, error) { return true, spec.SetSizes(value) })
+	read(f, "work", func(value string) (bool, error) { return true, spec.Work.UnmarshalText([]byte(value)) })
+	spec.Step = cmp.Or(read(f, "step", units.ParseSize), spec.Step)
+	spec.ObjectiveSeconds = cmp.Or(read(f, "objective", units.ParsePositiveSeconds), spec.ObjectiveSeconds)
+	spec.Percentile = cmp.Or(read(f, "percentile", segment.ParsePercentile), spec.Percentile)
+	spec.BudgetSeconds = cmp.Or(read(f, "budget", units.ParsePositiveSeconds), spec.BudgetSeconds)
+	spec.Accuracy = cmp.Or(read(f, "accuracy", profile.ParseAccuracy), spec.Accuracy)
+	if f.String("prepare") != "" {
+		spec.Prepare = read(f, "prepare", harness.SplitCommand)
+	}
+	for i := range spec.Targets {
+		target := &spec.Targets[i]
+		target.Warmup = cmp.Or(read(f, "warmup", sampling.ParseWarmup), target.Warmup)
+		target.Timeout = cmp.Or(units.Duration(read(f, "timeout", units.ParsePositiveSeconds)), target.Timeout)
+		if f.IsSet("worker") {
+			target.Worker = f.Bool("worker")
+		}
+	}
+}
+
+// invocation returns the command being run, in the form that would measure on: it keeps its runs,
+// and has a place for a larger budget.
+func invocation(c *cli.Context) string {
+	words := []string{"perfkit", c.Command.Name, "--budget", datasets.BudgetPlaceholder}
+	if c.Command.Name == "profile" {
+		words = append(words, "--resume")
+	}
+	for _, flag := range c.Command.Flags {
+		name := flag.Names()[0]
+		if !c.IsSet(name) || slices.Contains([]string{"budget", "force", "resume", "json", "quiet"}, name) {
+			continue
+		}
+		switch flag.(type) {
+		case *cli.BoolFlag:
+			words = append(words, strings.TrimSuffix(fmt.Sprintf("--%s=%t", name, c.Bool(name)), "=true"))
+		case *cli.StringSliceFlag:
+			for _, value := range c.StringSlice(name) {
+				words = append(words, "--"+name, value)
+			}
+		default:
+			words = append(words, "--"+name, c.String(name))
+		}
+	}
+	return harness.JoinCommand(append(words, c.Args().Slice()...))
 }

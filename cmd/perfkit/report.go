@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"path/filepath"
@@ -9,7 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit"
 	"github.com/perfkit/perfkit/report"
 	"github.com/perfkit/perfkit/report/figure"
 )
@@ -27,38 +28,46 @@ The page is one file and works offline.
     perfkit report out --figures figures --format pdf,png
     perfkit report eet.csv --prices prices.csv --fleet cpu=9,gpu=4`,
 		Flags: append([]cli.Flag{
-			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, TakesFile: true,
-				Usage: "write to `FILE` (default: report.html, in DIR if one is given)"},
-			&cli.StringFlag{Name: "title", Usage: "head the page with `TEXT` (default: the functions' names)"},
-			&cli.StringSliceFlag{Name: "function", Usage: "show only the function `NAME`; may be repeated"},
-			&cli.StringFlag{Name: "figures", Usage: "also save each figure as a file in `DIR`", TakesFile: true},
+			outputFlag("", "write to `FILE` (default: report.html, in DIR if one is given)"),
+			textFlag("title", "head the page with `TEXT` (default: the functions' names)"),
+			listFlag("function", "show only the function `NAME`; may be repeated"),
+			fileFlag("figures", "also save each figure as a file in `DIR`"),
 			&cli.StringFlag{Name: "format", Value: "svg", Usage: "`FORMATS` of those files: svg, png, pdf"},
-			&cli.StringFlag{Name: "eet", Usage: "read the matrix from `FILE`, in any layout that heet reads", TakesFile: true},
-			&cli.StringFlag{Name: "prices", Usage: "read machine and usd_per_hour from `FILE`", TakesFile: true},
+			fileFlag("eet", "read the matrix from `FILE`, in any layout that heet reads"),
+			fileFlag("prices", "read prices from `FILE`: a table of machine and usd_per_hour, a plan or models"),
 			fleetFlag(), mixFlag(),
 		}, importFlags()...),
 		Action: runReport,
 	})
 }
 
-type reportResult struct {
-	Report   string   `json:"report"`
-	Read     []string `json:"read"`
-	Figures  []string `json:"figures"`
-	Warnings []string `json:"warnings"`
-}
-
 func runReport(c *cli.Context) error {
-	output, err := reportOutput(c)
+	f, paths, assume := &flagReader{Context: c}, arguments(c), perfkit.Unknown
+	if len(paths) == 0 && c.IsSet("eet") {
+		paths, assume = []string{c.String("eet")}, perfkit.Matrix
+	}
+	output, formats, opts := reportOutput(f), figureFormats(f), f.options(assume)
+	files, err := perfkit.Open(opts, paths...)
+	if err := cmp.Or(f.err, err); err != nil {
+		return err
+	}
+	for kind, flag := range map[perfkit.Kind]string{perfkit.Matrix: "eet", perfkit.Prices: "prices"} {
+		if c.String(flag) != "" {
+			files.Paths[kind] = []string{c.String(flag)}
+		}
+	}
+	in, err := files.ReportInput()
 	if err != nil {
 		return err
 	}
-	formats, err := figureFormats(c)
-	if err != nil {
-		return err
+	in.Title, in.Only = c.String("title"), c.StringSlice("function")
+	f.refuse(in.Matrix == nil && (c.IsSet("fleet") || c.IsSet("mix")),
+		"--fleet and --mix need an EET matrix: perfkit eet makes one")
+	if in.Matrix != nil {
+		in.Fleet, f.err = fleetOf(c, in.Matrix)
+		in.Mix, err = mixOf(c, in.Matrix)
 	}
-	in, read, err := readReportInput(c)
-	if err != nil {
+	if err := cmp.Or(f.err, err, checkColumns(c)); err != nil {
 		return err
 	}
 	page, err := report.New(c.Context, in)
@@ -75,10 +84,14 @@ func runReport(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	result := reportResult{output, read, append([]string{}, figures...), append([]string{}, page.Warnings...)}
 	defer wrote(c, output, "open it in a browser")
-	return printResult(c, result, func(w io.Writer) error {
-		say(w, "Read %s: %s.", strings.Join(read, ", "), page.Scope())
+	return printResult(c, struct {
+		Report   string   `json:"report"`
+		Read     []string `json:"read"`
+		Figures  []string `json:"figures"`
+		Warnings []string `json:"warnings"`
+	}{output, files.All(), append([]string{}, figures...), allWithFlags(page.Warnings)}, func(w io.Writer) error {
+		say(w, "Read %s: %s.", strings.Join(files.All(), ", "), page.Scope())
 		if len(figures) > 0 {
 			say(w, "Saved the figures in %s.", c.String("figures"))
 		}
@@ -86,35 +99,30 @@ func runReport(c *cli.Context) error {
 	})
 }
 
-func reportOutput(c *cli.Context) (string, error) {
-	output, args := c.String("output"), arguments(c)
-	if output == "" && len(args) == 1 && len(runFiles(args[0])) > 0 {
-		return filepath.Join(args[0], reportFile), nil
+func reportOutput(f *flagReader) string {
+	output, args := f.String("output"), arguments(f.Context)
+	if output == "" && len(args) == 1 && perfkit.IsRunFolder(args[0]) {
+		output = args[0]
 	}
 	if info, err := os.Stat(output); output == "" || err == nil && info.IsDir() {
-		return filepath.Join(output, reportFile), nil
+		return filepath.Join(output, perfkit.ReportFile)
 	}
 	// This also keeps a slip of the pen from replacing measurements.
-	if !slices.Contains([]string{".html", ".htm"}, strings.ToLower(filepath.Ext(output))) && output != os.DevNull {
-		return "", input.At(output, 0, "the report is a page, so its name ends in .html; for pictures, use --figures DIR")
-	}
-	return output, nil
+	f.refuse(!slices.Contains([]string{".html", ".htm"}, strings.ToLower(filepath.Ext(output))) && output != os.DevNull,
+		"%s: the report is a page, so its name ends in .html; for pictures, use --figures DIR", output)
+	return output
 }
 
 // figureFormats returns none unless --figures is given.
-func figureFormats(c *cli.Context) (formats []figure.Format, err error) {
-	if c.String("figures") == "" {
-		if c.IsSet("format") {
-			return nil, input.Errorf("--format needs --figures DIR, the folder to save the figures in")
-		}
-		return nil, nil
+func figureFormats(f *flagReader) (formats []figure.Format) {
+	if f.String("figures") == "" {
+		f.refuse(f.IsSet("format"), "--format needs --figures DIR, the folder to save the figures in")
+		return nil
 	}
-	for name := range strings.SplitSeq(c.String("format"), ",") {
+	for name := range strings.SplitSeq(f.String("format"), ",") {
 		format, err := figure.ParseFormat(strings.TrimSpace(name))
-		if err != nil {
-			return nil, input.Errorf("--format: %w", err)
-		}
+		f.refuse(err != nil, "--format: %w", err)
 		formats = append(formats, format)
 	}
-	return formats, nil
+	return formats
 }

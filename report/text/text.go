@@ -4,10 +4,15 @@ package text
 import (
 	"fmt"
 	"io"
-	"strconv"
 
 	"github.com/perfkit/perfkit/internal/terminal"
 	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/report/internal/words"
+)
+
+var (
+	counted    = words.Count
+	perMillion = words.PerMillion
 )
 
 // say writes a line that may hold users' text, wrapped to the terminal's width.
@@ -15,13 +20,9 @@ func say(w io.Writer, format string, args ...any) {
 	fmt.Fprintln(w, terminal.Wrap(fmt.Sprintf(format, args...)))
 }
 
-// counted returns "1 size" or "3 sizes".
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
+func sizeSpan(lowest, highest int64) string {
+	if lowest == highest {
+		return units.Size(lowest)
 	}
-	return strconv.Itoa(n) + " " + noun
+	return units.Size(lowest) + ".." + units.Size(highest)
 }
-
-// perMillion gives the cost of one call as that of a million, which has fewer zeros.
-func perMillion(usd float64) string { return units.Dollars(usd * 1e6) }

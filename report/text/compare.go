@@ -1,4 +1,4 @@
-package main
+package text
 
 import (
 	"cmp"
@@ -17,32 +17,47 @@ import (
 // mostComparedRows keeps a comparison readable, and within what a pull request's comment may hold.
 const mostComparedRows = 100
 
+// Comparison writes a verdict, the changes of time with regressions first, and the changes of plan.
+func Comparison(w io.Writer, c *segment.Comparison) error {
+	return comparison{c, terminalPage{w}}.write()
+}
+
+// ComparisonMarkdown is [Comparison] for a pull request. Names are code spans, so they make no links or mentions.
+func ComparisonMarkdown(w io.Writer, c *segment.Comparison) error {
+	return comparison{c, markdownPage{w}}.write()
+}
+
+type comparison struct {
+	*segment.Comparison
+	page
+}
+
 // page lays a comparison out for a terminal or as Markdown.
 type page interface {
-	verdict(text string)
+	headline(text string)
 	line(text string)
 	table(rows [][]string) error // the first row is the header
 	name(text string) string     // users' text, made safe
 }
 
-func (r comparison) print(p page) error {
-	p.verdict(r.verdict() + r.missing(p))
-	rows := r.rows(p)
+func (r comparison) write() error {
+	r.headline(r.verdict() + r.missing())
+	rows := r.rows()
 	header := []string{"function", "target", "sizes", "result", "time", "95% interval", "confidence"}
-	if err := p.table(slices.Insert(rows[:min(len(rows), mostComparedRows):min(len(rows), mostComparedRows)], 0, header)); err != nil {
+	if err := r.table(append([][]string{header}, rows[:min(len(rows), mostComparedRows)]...)); err != nil {
 		return err
 	}
 	if len(rows) > mostComparedRows {
-		p.line(fmt.Sprintf("And %d more rows, which --json lists.", len(rows)-mostComparedRows))
+		r.line(fmt.Sprintf("And %d more rows, which the JSON lists.", len(rows)-mostComparedRows))
 	}
 	for _, curve := range r.Curves {
 		for _, change := range curve.Changes {
 			if change.Kind.IsRegression() && change.Reason != "" {
-				p.line(fmt.Sprintf("%s on %s %s.", p.name(curve.Function), p.name(curve.Target), change.Reason))
+				r.line(fmt.Sprintf("%s on %s %s.", r.name(curve.Function), r.name(curve.Target), change.Reason))
 			}
 		}
 	}
-	return r.printPlans(p)
+	return r.writePlans()
 }
 
 func (r comparison) verdict() string {
@@ -58,12 +73,16 @@ func (r comparison) verdict() string {
 		}
 		compared++
 	}
-	of := fmt.Sprintf("of %d curves", compared)
-	if compared == 1 {
-		of = "of 1 curve"
+	of, failed := "of "+counted(compared, "curve"), make([]string, len(r.Failed))
+	for i, name := range r.Failed {
+		failed[i] = r.name(name)
 	}
 	threshold := strings.Replace(units.Percent(r.Threshold), ".0%", "%", 1)
 	switch {
+	case worse > 0 && len(failed) > 0:
+		return fmt.Sprintf("Regression past %s in %d %s, and %s failed.", threshold, worse, of, eet.Few(failed))
+	case len(failed) > 0:
+		return fmt.Sprintf("Regression: %s failed, at no known size.", eet.Few(failed))
 	case worse > 0:
 		return fmt.Sprintf("Regression past %s in %d %s.", threshold, worse, of)
 	case r.Incomplete:
@@ -75,14 +94,14 @@ func (r comparison) verdict() string {
 }
 
 // missing names what the old side has and the new side lacks, as a sentence to follow the verdict.
-func (r comparison) missing(p page) string {
+func (r comparison) missing() string {
 	var parts []string
 	for _, curve := range r.Curves {
 		var sizes []string
 		for _, of := range curve.Missing {
 			sizes = append(sizes, sizeSpan(of.Min, of.Max))
 		}
-		name := p.name(curve.Function) + " on " + p.name(curve.Target)
+		name := r.name(curve.Function) + " on " + r.name(curve.Target)
 		if curve.Overall != nil {
 			name += " at " + eet.Few(sizes)
 		}
@@ -97,11 +116,12 @@ func (r comparison) missing(p page) string {
 }
 
 // rows puts regressions first, then improvements and missing sizes, then the curves with neither.
-func (r comparison) rows(p page) [][]string {
+func (r comparison) rows() [][]string {
 	var worse, better, others [][]string
 	for _, curve := range r.Curves {
 		row := func(cells ...string) []string {
-			return slices.Concat([]string{p.name(curve.Function), p.name(curve.Target)}, cells, make([]string, 5-len(cells)))
+			names := []string{r.name(curve.Function), r.name(curve.Target)}
+			return slices.Concat(names, cells, make([]string, 5-len(cells)))
 		}
 		timed := func(of compare.Range, result, confidence string) []string {
 			return row(sizeSpan(of.Min, of.Max), result, signed(of.Change), signed(of.Low)+".."+signed(of.High), confidence)
@@ -135,13 +155,13 @@ func (r comparison) rows(p page) [][]string {
 	return slices.Concat(worse, better, others)
 }
 
-func (r comparison) printPlans(p page) error {
+func (r comparison) writePlans() error {
 	rows := [][]string{{"function", "sizes", "old plan", "new plan"}}
 	target := func(name *string, unmeasured bool) string {
 		if name == nil {
 			return segment.Segment{Unmeasured: unmeasured}.Label()
 		}
-		return p.name(*name)
+		return r.name(*name)
 	}
 	var within string
 	for _, plan := range r.Plans {
@@ -149,19 +169,19 @@ func (r comparison) printPlans(p page) error {
 			if move.Noise {
 				within = ", but for shifts that no change past the threshold explains"
 			} else {
-				rows = append(rows, []string{p.name(plan.Function), sizeSpan(move.Min, move.Max),
+				rows = append(rows, []string{r.name(plan.Function), sizeSpan(move.Min, move.Max),
 					target(move.Old, move.OldUnmeasured), target(move.New, move.NewUnmeasured)})
 			}
 		}
 	}
 	switch {
 	case len(r.Plans) == 0:
-		p.line("The plan is not compared: that needs an objective, as in --objective 250ms.")
+		r.line("The plan is not compared: that needs an objective.")
 	case len(rows) == 1:
-		p.line("The plan stays the same" + within + ".")
+		r.line("The plan stays the same" + within + ".")
 	default:
-		p.line("The plan changes:")
-		return p.table(rows[:min(len(rows), 1+mostComparedRows)])
+		r.line("The plan changes:")
+		return r.table(rows[:min(len(rows), 1+mostComparedRows)])
 	}
 	return nil
 }
@@ -182,7 +202,7 @@ func confidenceText(confidence float64) string {
 
 type terminalPage struct{ w io.Writer }
 
-func (p terminalPage) verdict(text string)     { say(p.w, "%s", text) }
+func (p terminalPage) headline(text string)    { say(p.w, "%s", text) }
 func (p terminalPage) line(text string)        { say(p.w, "\n%s", text) }
 func (p terminalPage) name(text string) string { return text }
 
@@ -197,8 +217,8 @@ func (p terminalPage) table(rows [][]string) error {
 
 type markdownPage struct{ w io.Writer }
 
-func (p markdownPage) verdict(text string) { fmt.Fprintf(p.w, "**%s**\n", text) }
-func (p markdownPage) line(text string)    { fmt.Fprintf(p.w, "\n%s\n", text) }
+func (p markdownPage) headline(text string) { fmt.Fprintf(p.w, "**%s**\n", text) }
+func (p markdownPage) line(text string)     { fmt.Fprintf(p.w, "\n%s\n", text) }
 
 // name returns a code span, the one place where Markdown makes no link, mention, emoji or HTML.
 func (p markdownPage) name(text string) string {

@@ -1,0 +1,34 @@
+package datasets
+
+import "math"
+
+// Extent counts a curve's calls, and bounds the sizes and times of those that are [OK].
+type Extent struct {
+	Function   string  `json:"function"`
+	Target     string  `json:"target"`
+	Runs       int     `json:"runs"`
+	Failed     int     `json:"failed"`
+	Sizes      int     `json:"sizes"`
+	MinSize    int64   `json:"min_size"`
+	MaxSize    int64   `json:"max_size"`
+	MinSeconds float64 `json:"min_seconds"`
+	MaxSeconds float64 `json:"max_seconds"`
+}
+
+// Extent returns zeros for the bounds of a curve that has no such call.
+func (c Curve) Extent() Extent {
+	e := Extent{Function: c.Function, Target: c.Target, MinSize: math.MaxInt64, MinSeconds: math.MaxFloat64}
+	sizes := map[int64]struct{}{}
+	for _, sample := range c.Samples {
+		if sample.Status.Failed() {
+			e.Failed++
+		} else if sample.Status == OK {
+			e.Runs++
+			sizes[sample.Size] = struct{}{}
+			e.MinSize, e.MaxSize = min(e.MinSize, sample.Size), max(e.MaxSize, sample.Size)
+			e.MinSeconds, e.MaxSeconds = min(e.MinSeconds, sample.Seconds), max(e.MaxSeconds, sample.Seconds)
+		}
+	}
+	e.Sizes, e.MinSize, e.MinSeconds = len(sizes), min(e.MinSize, e.MaxSize), min(e.MinSeconds, e.MaxSeconds)
+	return e
+}

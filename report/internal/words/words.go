@@ -1,0 +1,105 @@
+// Package words holds what both the page and the text for a terminal say.
+package words
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/model"
+	"github.com/perfkit/perfkit/segment"
+)
+
+// Million is the number of calls whose cost is shown: that of one call is mostly zeros.
+const Million = 1e6
+
+// PerMillion gives the cost of one call as that of a million.
+func PerMillion(usd float64) string { return units.Dollars(usd * Million) }
+
+// LessOrMore gives a saving as "12% less" or "3.0% more".
+func LessOrMore(saving float64) string {
+	if saving < 0 {
+		return units.Percent(math.Abs(saving)) + " more"
+	}
+	return units.Percent(saving) + " less"
+}
+
+// Count gives "1 size" or "3 sizes".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
+// NoSingleTarget is said of a plan that has no one target to be compared with.
+const NoSingleTarget = "No single target meets the objective wherever the plan does."
+
+// Sizes writes a range of sizes, which may be a single one.
+type Sizes func(lowest, highest int64) string
+
+// Gaps says why each segment that has no target has none. Label gives the name under which a target is shown.
+func Gaps(f *segment.Function, sizes Sizes, label func(target string) string) (sentences []string) {
+	for _, s := range f.Segments {
+		sentence := fmt.Sprintf("At %s %s.", sizes(s.Min, s.Max), s.Reason)
+		switch best := s.Best; {
+		case best != nil:
+			sentence += fmt.Sprintf(" At size %s the closest is %s: %s expected, and up to %s.",
+				sizes(best.Size, best.Size), label(best.Target), units.Seconds(best.Seconds), units.Seconds(best.High))
+		case s.Unmeasured:
+			sentence = fmt.Sprintf("Sizes %s are unmeasured: %s.", sizes(s.Min, s.Max), s.Reason)
+		case s.Target != "" || s.Reason == "":
+			continue
+		}
+		sentences = append(sentences, sentence)
+	}
+	return sentences
+}
+
+// RequestCost explains the part of a call's cost that is not its execution.
+func RequestCost(plan *segment.Plan) string {
+	return fmt.Sprintf("Request cost: %s a million calls. The minimum instance group costs %s/h, "+
+		"and each call pays for %s of it.", PerMillion(plan.RequestUSD), units.Dollars(plan.GroupUSDPerHour),
+		units.Seconds(plan.RequestShare))
+}
+
+// NetSaving compares a function's plan with its best single target, which is shown as label.
+func NetSaving(f *segment.Function, label string) string {
+	return fmt.Sprintf("With the request cost, the plan for %s costs %s than %s alone.",
+		f.Name, LessOrMore(f.Summary.BestSingle.NetSaving), label)
+}
+
+// Note is something to know about a model beyond its curve.
+type Note struct{ Topic, Text string }
+
+// Notes lists a model's cliffs, alignment, slow runs, failures, unmeasured sizes, dropped runs and limits.
+func Notes(m *model.Model, sizes Sizes) (notes []Note) {
+	for _, cliff := range m.Cliffs {
+		notes = append(notes, Note{"cliff", cliff.String()})
+	}
+	notes = append(notes, Note{"alignment", m.AlignmentText()}, Note{"slow runs", m.SlowText()},
+		Note{"failures", m.FailureText()})
+	if lowest, highest := m.Domain(); lowest < m.MinSize || highest > m.MaxSize {
+		notes = append(notes, Note{"unmeasured", "the rest of " + sizes(lowest, highest) + ", which was asked for"})
+	}
+	notes = append(notes, Note{"dropped", dropped(m, sizes)})
+	for _, limit := range m.Limits {
+		notes = append(notes, Note{"limit", limit.String()})
+	}
+	return slices.DeleteFunc(notes, func(note Note) bool { return note.Text == "" })
+}
+
+func dropped(m *model.Model, sizes Sizes) string {
+	const mostListed = 3
+	var parts []string
+	for _, d := range m.Dropped[:min(len(m.Dropped), mostListed)] {
+		parts = append(parts, fmt.Sprintf("%s at size %s (%s)", units.Seconds(d.Seconds), sizes(d.Size, d.Size), d.Reason))
+	}
+	if m.DroppedRuns > mostListed {
+		parts = append(parts, Count(m.DroppedRuns-mostListed, "more run"))
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,104 @@
+package text
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/perfkit/perfkit/internal/terminal"
+	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/model"
+	"github.com/perfkit/perfkit/report/internal/words"
+)
+
+// Models describes each model in full: its formula, growth, error, failures and dropped runs.
+func Models(w io.Writer, models []*model.Model) {
+	line := func(topic, text string) { fmt.Fprintln(w, terminal.Hang(fmt.Sprintf("  %-12s", topic), text)) }
+	for i, m := range models {
+		if i > 0 {
+			fmt.Fprintln(w)
+		}
+		say(w, "%s: %s, %s", m.Key(), counted(len(m.Points), "size"), sizeSpan(m.MinSize, m.MaxSize))
+		if len(m.Points) > 0 {
+			line("model", strings.TrimSuffix(string(m.Family)+": "+m.Formula, ": "))
+			if m.Growth != "" {
+				line("time", m.Growth)
+			}
+			line("throughput", saturationText(m))
+			line("error", errorText(m))
+		}
+		for _, note := range words.Notes(m, sizeSpan) {
+			line(note.Topic, note.Text)
+		}
+		if m.DroppedRuns == 0 {
+			line("dropped", "nothing")
+		}
+	}
+}
+
+func saturationText(m *model.Model) string {
+	text := "not saturated"
+	if at := m.Saturation; at != nil {
+		text = fmt.Sprintf("saturates from size %s at %s/s", units.Size(at.Size), units.Amount(at.Throughput))
+	}
+	return fmt.Sprintf("%s, counting %s units of work at size n", text, m.Setup.Work)
+}
+
+func errorText(m *model.Model) string {
+	text := units.Percent(m.Error) + " on average"
+	if len(m.Quartiles) > 1 {
+		worst := slices.MaxFunc(m.Quartiles, func(a, b model.Quartile) int { return cmp.Compare(a.Mean, b.Mean) })
+		text += ", and highest at " + sizeSpan(worst.Min, worst.Max)
+	}
+	return text
+}
+
+// ModelTable gives a row to each of the first 200 models, and ends with their count.
+func ModelTable(w io.Writer, models []*model.Model) error {
+	const mostListed = 200
+	t := terminal.NewTable("function", "target", "model", "saturates", "throughput", "error", "dropped")
+	for _, m := range models[:min(len(models), mostListed)] {
+		size, throughput, errorCell := "no", "", ""
+		if m.Saturation != nil {
+			size, throughput = units.Size(m.Saturation.Size), units.Amount(m.Saturation.Throughput)+"/s"
+		}
+		if len(m.Points) > 0 {
+			errorCell = units.Percent(m.Error)
+		}
+		t.Add(m.Function, m.Target, string(m.Family), size, throughput, errorCell, strconv.Itoa(m.DroppedRuns))
+	}
+	summary := fmt.Sprintf("%d curves", len(models))
+	if len(models) > mostListed {
+		summary = fmt.Sprintf("The first %d of %s", mostListed, summary)
+	}
+	neverFails := func(m *model.Model) bool { return m.Limits == nil && m.Failures == nil }
+	if failing := len(slices.DeleteFunc(slices.Clone(models), neverFails)); failing > 0 {
+		summary += fmt.Sprintf(", %d with calls that fail", failing)
+	}
+	defer say(w, "%s.", summary)
+	return t.Write(w)
+}
+
+// Predictions gives a row to each answer.
+func Predictions(w io.Writer, answers []model.Answer) error {
+	t := terminal.NewTable("function", "target", "size", "expected", "low", "high", "")
+	for _, a := range answers {
+		if a.Seconds == nil {
+			t.Add(a.Function, a.Target, units.Size(a.Size), "-", "-", "-", a.Reason)
+			continue
+		}
+		var remarks []string
+		if a.Extrapolated {
+			remarks = append(remarks, "extrapolated")
+		}
+		if *a.FailureRate > 0 {
+			remarks = append(remarks, units.Percent(*a.FailureRate)+" of calls fail")
+		}
+		t.Add(a.Function, a.Target, units.Size(a.Size),
+			units.Seconds(*a.Seconds), units.Seconds(*a.Low), units.Seconds(*a.High), strings.Join(remarks, ", "))
+	}
+	return t.Write(w)
+}

@@ -1,0 +1,156 @@
+package text
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/eet"
+	"github.com/perfkit/perfkit/internal/terminal"
+	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/profile"
+	"github.com/perfkit/perfkit/segment"
+)
+
+// Imported gives a row to each of the first 40 curves.
+func Imported(w io.Writer, curves []datasets.Extent) error {
+	const mostListed = 40
+	t := terminal.NewTable("function", "target", "runs", "failed", "sizes", "from", "to", "fastest", "slowest")
+	for _, c := range curves[:min(len(curves), mostListed)] {
+		cells := []string{c.Function, c.Target, strconv.Itoa(c.Runs), strconv.Itoa(c.Failed), strconv.Itoa(c.Sizes)}
+		if c.Runs > 0 {
+			cells = append(cells, units.Size(c.MinSize), units.Size(c.MaxSize),
+				units.Seconds(c.MinSeconds), units.Seconds(c.MaxSeconds))
+		}
+		t.Add(cells...)
+	}
+	if len(curves) > mostListed {
+		defer say(w, "and %d more curves, which the JSON lists", len(curves)-mostListed)
+	}
+	return t.Write(w)
+}
+
+// Profile says how far each curve was measured, and why measuring stopped.
+func Profile(w io.Writer, curves []profile.Summary) error {
+	t := terminal.NewTable("function", "target", "domain", "sizes", "runs", "took", "cold start", "error", "stopped")
+	for _, c := range curves {
+		domain := "-"
+		if c.MaxSize > 0 {
+			domain = units.Size(c.MinSize) + ".." + units.Size(c.MaxSize)
+		}
+		t.Add(c.Function, c.Target, domain, strconv.Itoa(len(c.Sizes)), strconv.Itoa(c.Runs),
+			units.Seconds(c.WallSeconds), units.Seconds(c.ColdStartSeconds), accuracyText(c.Accuracy), c.Stopped)
+	}
+	err := t.Write(w)
+	for _, c := range curves {
+		if c.QueueWaitSeconds > 0 {
+			say(w, "%s on %s waited %s in the queue.", c.Function, c.Target, units.Seconds(c.QueueWaitSeconds))
+		}
+		if c.Simulated != "" {
+			say(w, "%s on %s is simulated: %s", c.Function, c.Target, c.Simulated)
+		}
+	}
+	return err
+}
+
+// Run gives a profile, its plan, which may be nil, and the HEET of one machine of each type.
+func Run(w io.Writer, curves []profile.Summary, plan *segment.Plan, m *eet.Matrix) error {
+	err := Profile(w, curves)
+	fmt.Fprintln(w)
+	if plan == nil {
+		say(w, "There is no objective, so there is no plan: add `objective` to the spec.")
+	} else if err := segments(w, plan); err != nil {
+		return err
+	}
+	machines := strings.Join(m.MachineTypes, ", ")
+	if score := (eet.System{Matrix: m, Fleet: m.OneOfEach(), Mix: m.DefaultMix()}).Score(); score.Throughput > 0 {
+		say(w, "\nWith one machine of each target (%s), an even mix of the matrix's %s runs at %s. "+
+			"HEET is %s: the time of a task on as many equal machines with that throughput.",
+			machines, counted(len(m.TaskTypes), "task type"), units.Rate(score.Throughput), units.Seconds(score.HEETSeconds))
+	} else {
+		say(w, "\nThere is no HEET score: none of %s can run every task type of the matrix.", machines)
+	}
+	return err
+}
+
+func accuracyText(accuracy float64) string {
+	if accuracy == 0 {
+		return "-"
+	}
+	return units.Percent(accuracy)
+}
+
+// How often progress is shown: redrawn on a terminal, and as new lines in a log.
+const (
+	redrawInterval = 100 * time.Millisecond
+	logInterval    = 10 * time.Second
+)
+
+// Progress is a [profile.Watcher] that shows a line for each target of the function being profiled.
+type Progress struct {
+	w       io.Writer
+	live    *terminal.Live // nil when w is not a terminal
+	targets []profile.Status
+	shown   time.Time
+}
+
+// NewProgress redraws its lines in place if w is a terminal.
+func NewProgress(w io.Writer) *Progress { return &Progress{w: w, live: terminal.NewLive(w)} }
+
+// Erase clears the lines from a terminal, to make way for other text.
+func (p *Progress) Erase() {
+	if p.live != nil {
+		p.live.Draw()
+	}
+}
+
+// Step implements [profile.Watcher].
+func (p *Progress) Step(text string) {
+	p.Erase()
+	say(p.w, "%s", text)
+}
+
+// Status implements [profile.Watcher].
+func (p *Progress) Status(status profile.Status) {
+	if len(p.targets) == 0 || p.targets[0].Function != status.Function {
+		p.Step("Measuring " + status.Function)
+		p.targets, p.shown = nil, time.Now()
+	}
+	i, found := slices.BinarySearchFunc(p.targets, status, func(a, b profile.Status) int { return a.Index - b.Index })
+	if !found {
+		p.targets = slices.Insert(p.targets, i, profile.Status{})
+	}
+	// The call that follows a new size may be a long one, so that is always shown.
+	resized := p.targets[i].Size < status.Size
+	p.targets[i] = status
+	switch waited := time.Since(p.shown); {
+	case p.live != nil && (resized && waited > redrawInterval/5 || waited > redrawInterval || status.Runs == 0):
+		p.live.Draw(p.lines()...)
+	case p.live == nil && waited > logInterval:
+		say(p.w, "%s", strings.Join(p.lines(), "\n"))
+	default:
+		return
+	}
+	p.shown = time.Now()
+}
+
+func (p *Progress) lines() (lines []string) {
+	width := 0
+	for _, status := range p.targets {
+		width = max(width, len(status.Target))
+	}
+	for _, status := range p.targets {
+		now := "size " + units.Size(status.Size)
+		left := "about " + units.Seconds(max(1, float64(int(status.SecondsLeft)))) + " left"
+		if status.Size == 0 {
+			now, left = "done", status.Stopped
+		}
+		lines = append(lines, fmt.Sprintf("  %-*s  %-14s %5d runs at %2d sizes   error %-5s  %s",
+			width, status.Target, now, status.Runs, status.Sizes, accuracyText(status.Accuracy), left))
+	}
+	return lines
+}
