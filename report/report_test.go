@@ -18,6 +18,7 @@ import (
 	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/model"
+	"github.com/perfkit/perfkit/pricing"
 	"github.com/perfkit/perfkit/report/figure"
 	"github.com/perfkit/perfkit/segment"
 )
@@ -44,7 +45,8 @@ func eventful() Input {
 		datasets.Sample{Size: 64, Seconds: 0.003, Status: datasets.Warmup},
 		datasets.Sample{Size: 1024, Seconds: 0.5},
 		datasets.Sample{Size: 2 << 20, Status: datasets.OutOfMemory, Detail: &datasets.Detail{Cause: "cannot allocate 9 GB"}})
-	return Input{Curves: []datasets.Curve{cpu, card}, Matrix: &eet.Matrix{
+	prices := &pricing.List{Prices: []pricing.Price{{Name: "cpu", USDPerHour: 0.1}, {Name: "card", USDPerHour: 1}}}
+	return Input{Curves: []datasets.Curve{cpu, card}, FleetPrices: prices, Matrix: &eet.Matrix{
 		TaskTypes: []string{"small", "large"}, MachineTypes: []string{"card", "cpu"}, Seconds: [][]float64{{2, 1}, {4, 11}},
 	}}
 }
@@ -126,7 +128,7 @@ func TestAnyOneInputIsEnough(t *testing.T) {
 		">run</text>":                         {Curves: all.Curves},
 		"mean of runs":                        {Models: all.Models},
 		"The best on offer at 1Mi":            {Plan: all.Plan},
-		"(?s)2 task types.*card has no price": {Matrix: all.Matrix},
+		"(?s)2 task types.*one price for each": {Matrix: all.Matrix},
 		"(?s)objective 5 ms.*HEET.*measured":  all,
 	} {
 		r, page := render(t, in)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/perfkit/perfkit"
 	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/segment"
 )
 
 // The files that one command writes and the next reads when none is named.
@@ -16,9 +18,12 @@ const (
 	modelsFile  = perfkit.ModelsFile
 	planFile    = perfkit.PlanFile
 	eetFile     = perfkit.MatrixFile
+	reportFile  = perfkit.ReportFile
 )
 
 const kindModels, kindPlan = perfkit.Models, perfkit.Plan
+
+type fileKind = perfkit.Kind
 
 var kindOf = perfkit.KindOf
 
@@ -59,3 +64,13 @@ func counted(n int, noun string) string {
 }
 
 func perMillion(usd float64) string { return units.Dollars(usd * 1e6) }
+
+// candidateTypes lists the targets that a function's plan uses, each with its minimum instances.
+func candidateTypes(f *segment.Function) (types []string) {
+	for _, t := range f.Targets {
+		if t.Candidate {
+			types = append(types, fmt.Sprintf("%d × %s", t.MinInstances, t.Name))
+		}
+	}
+	return types
+}

@@ -90,7 +90,8 @@ func measure[Result any](f *flagReader, existing profile.Existing,
 	}
 	progress := text.NewProgress(notes(f.Context))
 	defer progress.Erase()
-	specs, opts := specsOf(f), perfkit.RunOptions{
+	specs, err := specsOf(f.Context)
+	opts := perfkit.RunOptions{
 		Options: profile.Options{
 			Existing: existing, Method: read(f, "method", sampling.ParseMethod), Seed: f.Uint64("seed"),
 			Watcher: progress, Invocation: invocation(f.Context),
@@ -98,8 +99,8 @@ func measure[Result any](f *flagReader, existing profile.Existing,
 		Warn: func(line string) { progress.Erase(); warn(f.Context, "%s", line) },
 		Note: func(line string) { progress.Step(withFlags(line)) },
 	}
-	if f.err != nil {
-		return nil, f.err
+	if err := cmp.Or(f.err, err); err != nil {
+		return nil, err
 	}
 	// The first signal stops the profile in good order. A second ends perfkit at once, which loses nothing either.
 	ctx, stop := signal.NotifyContext(f.Context.Context, os.Interrupt, syscall.SIGTERM)
@@ -119,12 +120,12 @@ func finishSummaries(c *cli.Context, curves []profile.Summary) {
 }
 
 // specsOf reads the functions that the arguments name, or makes one of the command after "--".
-func specsOf(f *flagReader) (specs []*profile.Spec) {
+func specsOf(c *cli.Context) (specs []*profile.Spec, err error) {
+	f := &flagReader{Context: c}
 	paths, command, targets := f.Args().Slice(), []string(nil), f.StringSlice("target")
 	if at := slices.Index(paths, "--"); at >= 0 {
 		paths, command = paths[:at], paths[at+1:]
 	}
-	var err error
 	if len(command) > 0 || f.IsSet("image") {
 		f.refuse(len(paths) > 0, `give either functions (%s) or a command after "--" and --image, not both`,
 			strings.Join(paths, " "))
@@ -141,7 +142,7 @@ func specsOf(f *flagReader) (specs []*profile.Spec) {
 	for i := 0; i < len(specs) && f.err == nil; i++ {
 		applyFlags(f, specs[i])
 	}
-	return specs
+	return specs, f.err
 }
 
 // applyFlags lets each flag that is given replace what the spec says.
