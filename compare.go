@@ -3,6 +3,7 @@ package perfkit
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -41,6 +42,7 @@ func Compare(oldPath, newPath string, opts CompareOptions) (*segment.Comparison,
 	if err != nil && c.Failed == nil {
 		return nil, err
 	} else if err != nil { // the failures left nothing to compare
+		opts.Warn.tell("%v", err)
 		c.Result = &compare.Result{Threshold: opts.Threshold, Regression: true, Incomplete: true, Curves: []compare.Curve{}}
 		return c, nil
 	}
@@ -66,7 +68,7 @@ func (s *side) read(path string, opts Options) error {
 		set, err = f.Models()
 	} else { // even in a folder with models, so that both sides are fitted alike
 		_, err = f.Curves()
-		s.failed = f.failedWithoutSize()
+		s.failed = f.failedWithoutSize(err)
 		if err == nil {
 			set, err = model.Fit(f.curves, model.Options{})
 		}
@@ -81,10 +83,11 @@ func (s *side) read(path string, opts Options) error {
 	return err
 }
 
-var warningOfFailure = regexp.MustCompile(`: (".*?") failed, at no size`)
+var sizelessFailure = regexp.MustCompile(`: (".*?") failed, (?:at no size|and no benchmark)`)
 
-// failedWithoutSize names the benchmarks whose failures the file counts, but no curve holds.
-func (f *Files) failedWithoutSize() (names []string) {
+// failedWithoutSize names the benchmarks whose failures no curve holds. The importer counts them, and names
+// them in a warning, or in its error if they left no results.
+func (f *Files) failedWithoutSize(readErr error) (names []string) {
 	failures := 0
 	for _, file := range f.summary.Files {
 		failures += file.Failed
@@ -92,8 +95,8 @@ func (f *Files) failedWithoutSize() (names []string) {
 	for _, curve := range f.curves {
 		failures -= curve.Extent().Failed
 	}
-	for _, warning := range f.summary.Warnings {
-		if match := warningOfFailure.FindStringSubmatch(warning); match != nil {
+	for _, message := range append(f.summary.Warnings, fmt.Sprint(readErr)) {
+		if match := sizelessFailure.FindStringSubmatch(message); match != nil {
 			name, _ := strconv.Unquote(match[1])
 			names = append(names, name)
 		}

@@ -43,6 +43,9 @@ type page interface {
 func (r comparison) write() error {
 	r.headline(r.verdict() + r.missing())
 	rows := r.rows()
+	if len(rows) == 0 {
+		return nil
+	}
 	header := []string{"function", "target", "sizes", "result", "time", "95% interval", "confidence"}
 	if err := r.table(append([][]string{header}, rows[:min(len(rows), mostComparedRows)]...)); err != nil {
 		return err
