@@ -19,9 +19,9 @@ type BuildOptions struct {
 	Distribution bool    // also fill [Matrix.Distributions]
 	// Extrapolate fills cells outside a target's measured sizes, and marks them. Without it
 	// they cannot run, and a task type that no target was measured for is an error.
-	Extrapolate bool
-	Functions   []string // only these; nil for all
-	Targets     []string // only these; nil for all
+	Extrapolate  bool
+	Functions    []string // only these; nil for all
+	MachineTypes []string // only these targets; nil for all
 	// Workload gives the task types and the mix. Each cell is then a mean over real sizes.
 	Workload *Workload
 	// Groups is the most task types that a function's sizes in Workload are cut into; 0 means [DefaultGroups].
@@ -127,7 +127,7 @@ func newBuilder(models []*model.Model, opts BuildOptions) (*builder, error) {
 		return nil, err
 	}
 	models = slices.DeleteFunc(slices.Clone(models), func(m *model.Model) bool { _, ok := functions[m.Function]; return !ok })
-	targets, err := chosen("target", models, opts.Targets, func(m *model.Model) string { return m.Target })
+	targets, err := chosen("target", models, opts.MachineTypes, func(m *model.Model) string { return m.Target })
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/perfkit/perfkit/eet/internal/drain"
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/table"
+	"github.com/perfkit/perfkit/internal/units"
 )
 
 // MaxRuns is the most runs that a calibration takes.
@@ -29,6 +30,8 @@ type Calibration struct {
 	ErrorBefore     float64 `json:"error_before"`
 	Error           float64 `json:"error"`
 	RunsFaster      bool    `json:"runs_faster"` // they beat the matrix, which no overhead explains
+
+	Warnings []string `json:"-"`
 }
 
 // Calibrate finds the overhead with the least squared relative error over runs of the given mix.
@@ -62,6 +65,15 @@ func Calibrate(m *Matrix, mix Mix, runs []Run) (Calibration, error) {
 		errors = runErrors(m, mix, runs, result.OverheadSeconds)
 	}
 	result.Error = meanAbsolute(errors)
+	const doubtful = 0.1
+	isLonger := func(mean float64) bool { return CanRun(mean) && mean >= result.OverheadSeconds }
+	if result.Error > doubtful {
+		result.Warnings = []string{"even calibrated, the formula is " + units.Percent(result.Error) +
+			" off these runs: check that they had this mix, one shared queue, and the matrix's unit"}
+	} else if !slices.ContainsFunc(means, isLonger) {
+		result.Warnings = []string{"the overhead, " + units.Seconds(result.OverheadSeconds) +
+			", is longer than a task on any machine: check the units of the matrix and of the runs"}
+	}
 	return result, nil
 }
 

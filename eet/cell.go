@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
 )
 
@@ -118,18 +118,9 @@ func (c caveats) sentences(machineTypes []string) []string {
 	for _, machineType := range machineTypes {
 		for state, form := range forms {
 			if names := c[caveat{machineType, cellState(state)}]; names != nil {
-				sentences = append(sentences, fmt.Sprintf(form, machineType, Few(names)))
+				sentences = append(sentences, fmt.Sprintf(form, machineType, units.Few(names)))
 			}
 		}
 	}
 	return sentences
-}
-
-// Few lists the first few names for a message, and counts the rest.
-func Few(names []string) string {
-	const most = 3
-	if len(names) <= most+1 {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }

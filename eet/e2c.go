@@ -171,7 +171,7 @@ func (e *export) e2cConfiguration(tasks, machines []string) e2cConfiguration {
 func (e *export) writeE2CWorkload(names []string) error {
 	system := System{e.Matrix, e.fleet(), e.DefaultMix()}
 	if stranded := system.Stranded(); stranded != nil {
-		return input.Errorf("e2c would never finish a workload with %s, which no machine of the fleet can run", Few(stranded))
+		return input.Errorf("e2c would never finish a workload with %s, which no machine of the fleet can run", units.Few(stranded))
 	}
 	rate := e.opts.ArrivalRate
 	if rate == 0 {

@@ -26,7 +26,7 @@ func TestCannotRunSurvivesE2C(t *testing.T) {
 		longest := rapid.SampledFrom([]float64{1, 2.5}).Draw(t, "digits") *
 			math.Pow10(rapid.IntRange(0, 7).Draw(t, "power"))
 		want := matrixOf([]float64{0.5, never}, []float64{never, longest})
-		must(want.Save(path, SaveOptions{Unit: unit, Tasks: 2}))
+		must(want.Save(path, SaveOptions{OutputUnit: unit, Tasks: 2}))
 		got := readE2C(path, unit).Seconds
 		if CanRun(got[0][1]) || CanRun(got[1][0]) || math.Abs(got[1][1]/longest-1) > 1e-12 {
 			t.Fatalf("%v came back as %v", want.Seconds, got)

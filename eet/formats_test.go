@@ -220,7 +220,7 @@ func TestGavelLayout(t *testing.T) {
 }
 
 func TestBraunLayout(t *testing.T) {
-	texts, _ := written(t, sample(), SaveOptions{Format: Braun, Fleet: Fleet{2, 0}, Unit: 1e-3})
+	texts, _ := written(t, sample(), SaveOptions{Format: Braun, Fleet: Fleet{2, 0}, OutputUnit: 1e-3})
 	same(t, "file", texts, []string{"2 2 0\n500\n500\n200\n200\n"}, 0)
 	_, err := sample().Save("unused", SaveOptions{Format: Braun})
 	refused(t, err, `no mark for a cell that cannot run, such as "fft" on "gpu"`)

@@ -1,5 +1,7 @@
 package eet
 
+import "github.com/perfkit/perfkit/eet/internal/drain"
+
 // Score is what a system delivers from one first-come-first-served queue of well-shuffled tasks.
 //
 // A free machine takes whatever task is next, so a machine type that cannot run the
@@ -31,4 +33,12 @@ func (s System) PhasedThroughput() float64 {
 		}
 	}
 	return 1 / seconds
+}
+
+// ExpectedMakespanSeconds is the time that one shared queue takes over a shuffled bag of tasks:
+// the paper's makespan plus the drain, while slow machines finish and the others are idle.
+// It is never below the expected time of the bag's longest task. With more machines than
+// tasks, the fastest take them. For a dispatch overhead, use [Matrix.WithOverhead].
+func (s System) ExpectedMakespanSeconds(tasks int) float64 {
+	return drain.Makespan(drain.Shared(s.Matrix.Seconds, s.Mix), s.Fleet, tasks)
 }

@@ -37,23 +37,14 @@ func TestFiguresWorkedByHand(t *testing.T) {
 	// T(1 + 2q) = 3 and T(1 - q) = 2.
 	s := System{matrixOf([]float64{2, 2}, []float64{4, 1}), Fleet{3, 1}, Mix{0.5, 0.5}}
 	same(t, "score", s.Score(), Score{Throughput: 5. / 3, HEETSeconds: 2.4, SHEETSeconds: 0.6}, 1e-12)
-	same(t, "low rate", s.LowRateSeconds(), (3*3+1.5)/4, 1e-12)
 	same(t, "phased", s.PhasedThroughput(), 1/(0.5/2+0.5/1.75), 1e-12)
 	same(t, "routing", must(s.Route()), Routing{7. / 3, [][]float64{{1, 0}, {1. / 7, 6. / 7}}, []float64{1, 1}}, 1e-9)
-	same(t, "stages", s.Explain(), &Explanation{
-		TaskTypes: []string{"t0", "t1"}, MachineTypes: []string{"m0", "m1"}, Seconds: s.Matrix.Seconds,
-		TaskSpeedups: [][]float64{{2, 1}, {1, 2}}, MeanTaskSpeedups: []float64{4. / 3, 4. / 3}, EquivalentSeconds: []float64{3, 1.5},
-		MachineSpeedups: []float64{1, 2}, MeanMachineSpeedup: 1.25, HEETSeconds: 2.4,
-		Baselines: Baselines{21. / 8, math.Pow(2, 10./8), 8 / 3.75},
-	}, 1e-12)
 }
 
 func TestCellThatCannotRun(t *testing.T) {
 	s := System{matrixOf([]float64{1, 1}, []float64{never, 2}), Fleet{1, 1}, Mix{0.5, 0.5}}
 	same(t, "one queue", s.Score(), Score{Throughput: 2. / 3, HEETSeconds: 3, SHEETSeconds: 1.5}, 1e-12)
-	same(t, "stages", s.Explain().HEETSeconds, 3, 1e-12)
 	same(t, "routed", must(s.Route()).Throughput, 1, 1e-9)
-	same(t, "out of the queue", s.Unqueued(), []string{"m0"}, 0)
 
 	s.Mix = Mix{1, 0}
 	same(t, "outside the mix", s.Score().Throughput, 2, 0)
@@ -62,14 +53,6 @@ func TestCellThatCannotRun(t *testing.T) {
 	same(t, "stranded", s.Stranded(), []string{"t1"}, 0)
 	same(t, "throughputs", []float64{s.Score().Throughput, s.PhasedThroughput(), must(s.Route()).Throughput}, []float64{0, 0, 0}, 0)
 	same(t, "makespan", s.ExpectedMakespanSeconds(10), never, 0)
-}
-
-func TestStagesGiveTheClosedForm(t *testing.T) {
-	r := rand.New(rand.NewPCG(5, 6))
-	for range 200 {
-		s := randomSystem(r, "inconsistent", 1+r.IntN(9), 1+r.IntN(6))
-		same(t, "HEET", s.Explain().HEETSeconds, s.Score().HEETSeconds, 1e-12)
-	}
 }
 
 func TestDrainOfEqualMachines(t *testing.T) {

@@ -9,11 +9,11 @@ import (
 	"github.com/perfkit/perfkit/internal/store"
 )
 
-// Version is that of the JSON matrices written.
-const Version = 1
+// version is that of the JSON matrices written.
+const version = 1
 
-// Document is a matrix as JSON holds it. Its fields are those of [Matrix].
-type Document struct {
+// document is a matrix as JSON holds it. Its fields are those of [Matrix].
+type document struct {
 	Version          int           `json:"version"`
 	TaskTypes        []string      `json:"task_types"`
 	MachineTypes     []string      `json:"machine_types"`
@@ -26,10 +26,10 @@ type Document struct {
 	Distributions    [][][]float64 `json:"distributions,omitempty"`
 }
 
-// Document returns the matrix in its JSON form, sharing its memory.
-func (m *Matrix) Document() Document {
-	d := Document{
-		Version: Version, TaskTypes: m.TaskTypes, MachineTypes: m.MachineTypes, Mix: m.Mix, Quantile: m.Quantile,
+// document returns the matrix in its JSON form, sharing its memory.
+func (m *Matrix) document() document {
+	d := document{
+		Version: version, TaskTypes: m.TaskTypes, MachineTypes: m.MachineTypes, Mix: m.Mix, Quantile: m.Quantile,
 		ObjectiveSeconds: m.ObjectiveSeconds, Extrapolated: m.Extrapolated, Caveats: m.Caveats, Distributions: m.Distributions,
 	}
 	for _, row := range m.Seconds {
@@ -44,7 +44,7 @@ func (m *Matrix) Document() Document {
 	return d
 }
 
-func writeJSON(e *export) error { return store.EncodeJSON(e.file(e.path), e.Document()) }
+func writeJSON(e *export) error { return store.EncodeJSON(e.file(e.path), e.document()) }
 
 // readJSON reads perfkit's document, or else Gavel's.
 func readJSON(path string, text []byte) (*Matrix, error) {
@@ -59,18 +59,18 @@ func readJSON(path string, text []byte) (*Matrix, error) {
 		return readGavel(path, text)
 	}
 	// A later version may have another layout, so its number is looked at first.
-	head := struct{ Version int }{Version: Version}
+	head := struct{ Version int }{Version: version}
 	if err := store.DecodeJSON(path, text, &head); err != nil {
 		return nil, err
 	}
-	var d Document
-	if err := cmp.Or(store.CheckVersion(path, "matrix", head.Version, Version), store.DecodeJSON(path, text, &d)); err != nil {
+	var d document
+	if err := cmp.Or(store.CheckVersion(path, "matrix", head.Version, version), store.DecodeJSON(path, text, &d)); err != nil {
 		return nil, err
 	}
 	return d.matrix()
 }
 
-func (d Document) matrix() (m *Matrix, err error) {
+func (d document) matrix() (m *Matrix, err error) {
 	m = &Matrix{
 		TaskTypes: d.TaskTypes, MachineTypes: d.MachineTypes, Quantile: d.Quantile,
 		ObjectiveSeconds: d.ObjectiveSeconds, Extrapolated: d.Extrapolated, Caveats: d.Caveats, Distributions: d.Distributions,

@@ -17,6 +17,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/perfkit/perfkit/input"
 )
 
@@ -125,30 +127,13 @@ func checkTime(seconds float64) error {
 }
 
 // WithOverhead returns the names and times with every task longer by a dispatch overhead.
-func (m *Matrix) WithOverhead(overhead float64) *Matrix {
-	return m.mapped(func(seconds float64) float64 { return seconds + overhead })
-}
-
-// Within returns the names and times with every cell above limit unable to run.
-func (m *Matrix) Within(limit float64) *Matrix {
-	return m.mapped(func(seconds float64) float64 {
-		if seconds > limit {
-			return math.Inf(1)
-		}
-		return seconds
-	})
-}
-
-func (m *Matrix) mapped(change func(seconds float64) float64) *Matrix {
-	changed := &Matrix{TaskTypes: m.TaskTypes, MachineTypes: m.MachineTypes}
-	for _, row := range m.Seconds {
-		row = slices.Clone(row)
-		for j, seconds := range row {
-			row[j] = change(seconds)
-		}
-		changed.Seconds = append(changed.Seconds, row)
+func (m *Matrix) WithOverhead(seconds float64) *Matrix {
+	longer := &Matrix{TaskTypes: m.TaskTypes, MachineTypes: m.MachineTypes}
+	for i, row := range m.Seconds {
+		longer.Seconds = append(longer.Seconds, slices.Clone(row))
+		floats.AddConst(seconds, longer.Seconds[i])
 	}
-	return changed
+	return longer
 }
 
 // MeanSeconds returns the mean time of a task of the mix on each machine type.

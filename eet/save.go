@@ -67,10 +67,10 @@ func layoutOf(format Format, path string) (layout, error) {
 	return layout{}, input.Unknown("format", string(format), slices.Sorted(slices.Values(names)))
 }
 
-// Suffix is how the name of a file in the format usually ends.
-func (f Format) Suffix() (string, error) {
-	l, err := layoutOf(f, "")
-	return l.suffix, err
+// Suffix is how the name of a file in the format usually ends. It is empty for an unknown format.
+func (f Format) Suffix() string {
+	l, _ := layoutOf(f, "")
+	return l.suffix
 }
 
 // MaxTasks is the most tasks that a written file lists one by one.
@@ -81,9 +81,9 @@ type SaveOptions struct {
 	Format Format // empty goes by the path's suffix, and is otherwise CSV
 
 	// For E2C, Braun and HEFT.
-	Unit  float64 // the seconds in one unit of the numbers written; 0 means seconds
-	Fleet Fleet   // nil means one machine of each type
-	Tasks int     // how many to list, in the shares of the mix; 0 means one of each type, or 1000 for E2C
+	OutputUnit float64 // the seconds in one unit of the numbers written; 0 means seconds
+	Fleet      Fleet   // nil means one machine of each type
+	Tasks      int     // how many to list, in the shares of the mix; 0 means one of each type, or 1000 for E2C
 
 	// For E2C.
 	ArrivalRate     float64 // tasks a second; 0 means 80% of what the fleet delivers
@@ -91,8 +91,9 @@ type SaveOptions struct {
 	Seed            uint64
 }
 
-// Saved says what [Matrix.Save] did.
+// Saved says what [Matrix.Save] did. As JSON it also holds the matrix.
 type Saved struct {
+	document
 	Format  Format   `json:"format"`
 	Files   []string `json:"files"`
 	Remarks []string `json:"remarks,omitempty"` // names that were changed, and what else the format forced
@@ -108,30 +109,36 @@ func (m *Matrix) Save(path string, opts SaveOptions) (Saved, error) {
 	if err != nil {
 		return Saved{}, err
 	}
-	e := &export{Matrix: m, opts: opts, path: path, Saved: Saved{Format: l.format}}
+	e := &export{Matrix: m, opts: opts, path: path, format: l.format}
 	if err := l.write(e); err != nil {
 		return Saved{}, err
 	}
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && len(e.Files) > 1 {
-		return Saved{}, input.At(path, 0, "this takes %d files, side by side: name a plain file", len(e.Files))
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && len(e.files) > 1 {
+		return Saved{}, input.At(path, 0, "this takes %d files, side by side: name a plain file", len(e.files))
+	}
+	for _, name := range append([]string{mixPath(path)}, e.files...) {
+		if err := store.Guard(name); err != nil {
+			return Saved{}, err
+		}
 	}
 	// An earlier matrix's mix must never be read with this one.
 	if err := os.Remove(mixPath(path)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Saved{}, err
 	}
-	for at, name := range e.Files {
-		if err := store.Write(name, func(w io.Writer) error { _, err := e.contents[at].WriteTo(w); return err }); err != nil {
+	for at, name := range e.files {
+		fill := func(w io.Writer) error { _, err := e.contents[at].WriteTo(w); return err }
+		if err := store.Write(name, fill); err != nil {
 			return Saved{}, err
 		}
 	}
-	return e.Saved, nil
+	return Saved{m.document(), e.format, e.files, e.remarks}, nil
 }
 
 func (o SaveOptions) check(m *Matrix, l layout) error {
 	switch {
 	case m.Distributions != nil && !l.distributions:
 		return input.Errorf("%s holds one time a cell, not a distribution: use json, csv or parquet, or a quantile", l.format)
-	case !l.simulation && o.Unit != 0 && o.Unit != 1:
+	case !l.simulation && o.OutputUnit != 0 && o.OutputUnit != 1:
 		return input.Errorf("%s has a fixed unit: only e2c, braun and heft take another", l.format)
 	case !l.simulation && (o.Fleet != nil || o.Tasks != 0):
 		return input.Errorf("%s holds types, not numbers of machines or tasks: only e2c, braun and heft do", l.format)
@@ -139,7 +146,7 @@ func (o SaveOptions) check(m *Matrix, l layout) error {
 		return input.Errorf("%s holds no arrivals or deadlines: only e2c does", l.format)
 	case o.Tasks < 0 || o.Tasks > MaxTasks:
 		return input.Errorf("%d tasks are outside the limits of 1 to %d", o.Tasks, MaxTasks)
-	case !(o.Unit >= 0 && o.ArrivalRate >= 0 && o.DeadlineSeconds >= 0):
+	case !(o.OutputUnit >= 0 && o.ArrivalRate >= 0 && o.DeadlineSeconds >= 0):
 		return input.Errorf("the unit, the arrival rate and the deadline cannot be negative")
 	case o.Fleet != nil:
 		return o.Fleet.check(m)
@@ -150,14 +157,15 @@ func (o SaveOptions) check(m *Matrix, l layout) error {
 // export is the files of one format, held in memory until all are known to be sound.
 type export struct {
 	*Matrix
-	Saved
-	opts     SaveOptions
-	path     string
-	contents []*bytes.Buffer
+	format         Format
+	files, remarks []string
+	opts           SaveOptions
+	path           string
+	contents       []*bytes.Buffer
 }
 
 func (e *export) file(path string) *bytes.Buffer {
-	e.Files, e.contents = append(e.Files, path), append(e.contents, &bytes.Buffer{})
+	e.files, e.contents = append(e.files, path), append(e.contents, &bytes.Buffer{})
 	return e.contents[len(e.contents)-1]
 }
 
@@ -167,14 +175,14 @@ func (e *export) beside(suffix string) *bytes.Buffer {
 }
 
 func (e *export) remark(format string, args ...any) {
-	e.Remarks = append(e.Remarks, fmt.Sprintf(format, args...))
+	e.remarks = append(e.remarks, fmt.Sprintf(format, args...))
 }
 
 func (e *export) inUnit(seconds float64) float64 {
-	if e.opts.Unit > 0 && e.opts.Unit < 1 {
-		return seconds * math.Round(1/e.opts.Unit) // 1e-9 is not exact, 1e9 is
+	if e.opts.OutputUnit > 0 && e.opts.OutputUnit < 1 {
+		return seconds * math.Round(1/e.opts.OutputUnit) // 1e-9 is not exact, 1e9 is
 	}
-	return seconds / cmp.Or(e.opts.Unit, 1)
+	return seconds / cmp.Or(e.opts.OutputUnit, 1)
 }
 
 func (e *export) number(seconds float64) string { return table.Float(e.inUnit(seconds)) }
@@ -222,14 +230,14 @@ func (e *export) plainNames(kind string, names []string, forbidden string) ([]st
 		plain[at] = cmp.Or(strings.Trim(strings.TrimLeft(plain[at], " =+-@#"), " "), "unnamed")
 		other, seen := first[plain[at]]
 		if seen && other != name {
-			return nil, input.Errorf("%s cannot tell the %ss %q and %q apart: both become %q, so rename one", e.Format, kind, other, name, plain[at])
+			return nil, input.Errorf("%s cannot tell the %ss %q and %q apart: both become %q, so rename one", e.format, kind, other, name, plain[at])
 		}
 		if first[plain[at]] = name; !seen && plain[at] != name {
 			changes = append(changes, fmt.Sprintf("%q is written as %q", name, plain[at]))
 		}
 	}
 	if changes != nil {
-		e.remark("%s cannot hold every %s's name: %s", e.Format, kind, strings.Join(changes, ", "))
+		e.remark("%s cannot hold every %s's name: %s", e.format, kind, strings.Join(changes, ", "))
 	}
 	return plain, nil
 }

@@ -43,17 +43,6 @@ func (s System) Stranded() []string {
 	return names
 }
 
-// Unqueued names the machine types of the fleet that cannot run the whole mix, and so stay out of a shared queue.
-func (s System) Unqueued() []string {
-	var names []string
-	for j, mean := range s.Matrix.MeanSeconds(s.Mix) {
-		if s.Fleet[j] > 0 && !CanRun(mean) {
-			names = append(names, s.Matrix.MachineTypes[j])
-		}
-	}
-	return names
-}
-
 // Fleet is the number of machines of each type, in the order of a matrix's columns.
 type Fleet []int
 

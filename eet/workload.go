@@ -133,7 +133,7 @@ func (b *builder) fromWorkload(group func(*function, []Request) ([]taskType, err
 		at, known := index[asked.Function]
 		switch {
 		case asked.Function == "" && len(names) > 1:
-			return nil, input.At(b.Workload.File, 0, "no column is called \"function\", and it could be %s: add one, or pass --function", Few(names))
+			return nil, input.At(b.Workload.File, 0, "no column is called \"function\", and it could be %s: add one, or pass --function", units.Few(names))
 		case known || asked.Function == "":
 		case len(b.Functions) > 0:
 			continue
@@ -147,7 +147,7 @@ func (b *builder) fromWorkload(group func(*function, []Request) ([]taskType, err
 		types = append(types, groups...)
 	}
 	if len(types) == 0 {
-		return nil, input.At(b.Workload.File, 0, "the workload has no requests to %s", Few(names))
+		return nil, input.At(b.Workload.File, 0, "the workload has no requests to %s", units.Few(names))
 	}
 	m, err := b.build(types)
 	if err != nil {

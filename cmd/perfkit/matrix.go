@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"maps"
 	"math"
@@ -15,15 +14,22 @@ import (
 	"github.com/perfkit/perfkit"
 	"github.com/perfkit/perfkit/datasets/formats"
 	"github.com/perfkit/perfkit/eet"
+	"github.com/perfkit/perfkit/harness"
 	"github.com/perfkit/perfkit/input"
-	"github.com/perfkit/perfkit/internal/terminal"
 	"github.com/perfkit/perfkit/internal/units"
 )
 
 // This file holds the flags of every command that takes an EET matrix.
 
+func init() {
+	maps.Copy(optionFlags, map[string]string{
+		"MakespanSeconds": "makespan", "BudgetUSDPerHour": "budget", "Calibration": "calibrate", // of sizing
+		"Functions": "function", "MachineTypes": "target", "ArrivalRate": "rate", // of eet
+	})
+}
+
 func unitFlag() cli.Flag {
-	return &cli.StringFlag{Name: "unit", Usage: "`UNIT` of the matrix's bare numbers: ns, us, ms, s, min or h (default: s)"}
+	return textFlag("unit", "`UNIT` of the matrix's bare numbers: ns, us, ms, s, min or h (default: s)")
 }
 
 // readMatrix reads the matrix at path in the unit of --unit.
@@ -46,14 +52,16 @@ func readMatrix(c *cli.Context, path string) (*eet.Matrix, error) {
 	return m, nil
 }
 
-func warnOfCaveats(c *cli.Context, m *eet.Matrix) {
-	for _, caveat := range m.Caveats {
-		warn(c, "%s", caveat)
+func warnOfCaveats(c *cli.Context, m *eet.Matrix) { warnOfAll(c, m.Caveats) }
+
+func warnOfAll(c *cli.Context, warnings []string) {
+	for _, warning := range warnings {
+		warn(c, "%s", warning)
 	}
 }
 
 func fleetFlag() cli.Flag {
-	return &cli.StringFlag{Name: "fleet", Usage: "`COUNTS` of machines, as in cpu=9,gpu=4 (default: one of each type)"}
+	return textFlag("fleet", "`COUNTS` of machines, as in cpu=9,gpu=4 (default: one of each type)")
 }
 
 func fleetOf(c *cli.Context, m *eet.Matrix) (eet.Fleet, error) {
@@ -67,7 +75,7 @@ func fleetOf(c *cli.Context, m *eet.Matrix) (eet.Fleet, error) {
 }
 
 func mixFlag() cli.Flag {
-	return &cli.StringFlag{Name: "mix", Usage: "`SHARES` of the task types, as in a=0.7,b=0.3, a table of them, or even"}
+	return textFlag("mix", "`SHARES` of the task types, as in a=0.7,b=0.3, a table of them, or even")
 }
 
 func mixOf(c *cli.Context, m *eet.Matrix) (eet.Mix, error) {
@@ -87,7 +95,7 @@ func mixOf(c *cli.Context, m *eet.Matrix) (eet.Mix, error) {
 		}
 		// Counts add up to anything, but shares that miss 1 suggest a forgotten type.
 		if total := floats.Sum(weights); total > 0 && floats.Max(weights) < 1 && math.Abs(total-1) > 0.011 {
-			warn(c, "the shares of --mix add up to %.3g and are scaled to 1; a task type that is left out gets none", total)
+			warn(c, "the shares of --mix add up to %.3g and are scaled to 1; a task type left out gets none", total)
 		}
 		return eet.NewMix(weights)
 	})
@@ -117,7 +125,7 @@ func systemIn(f *flagReader, files *perfkit.Files) (eet.System, error) {
 }
 
 func calibrateFlag() cli.Flag {
-	return &cli.StringFlag{Name: "calibrate", Usage: "fit a dispatch overhead to the real runs in `FILE`", TakesFile: true}
+	return fileFlag("calibrate", "fit a dispatch overhead to the real runs in `FILE`")
 }
 
 // calibrationOf returns nil without --calibrate.
@@ -133,106 +141,36 @@ func calibrationOf(c *cli.Context, m *eet.Matrix, mix eet.Mix) (*eet.Calibration
 	if err != nil {
 		return nil, input.At(c.String("calibrate"), 0, "%w", err)
 	}
-	const doubtful = 0.1
-	switch {
-	case calibration.Error > doubtful:
-		warn(c, "even calibrated, the formula is %s off these runs: check that they had this mix, one shared queue, and the matrix's unit",
-			units.Percent(calibration.Error))
-	case calibration.OverheadSeconds > slices.Max(slices.DeleteFunc(m.MeanSeconds(mix), func(s float64) bool { return !eet.CanRun(s) })):
-		warn(c, "the overhead, %s, is longer than a task on any machine: check the units of the matrix and of the runs", units.Seconds(calibration.OverheadSeconds))
-	}
+	warnOfAll(c, calibration.Warnings)
 	return &calibration, nil
 }
 
-// printCalibration says what the figures above it rest on.
-func printCalibration(w io.Writer, calibration *eet.Calibration) {
-	switch {
-	case calibration == nil:
-		say(w, "Uncalibrated: this formula has no dispatch overhead, so a real fleet is usually slower. Time a few bags of tasks and pass them to --calibrate.")
-	case calibration.RunsFaster:
-		say(w, "Calibrated: the runs were faster than the matrix says, so no overhead is added. The formula is %s off them.", units.Percent(calibration.Error))
-	default:
-		say(w, "Calibrated: an overhead of %s a task brings the error on %s from %s to %s.", units.Seconds(calibration.OverheadSeconds),
-			counted(calibration.Runs, "run"), units.Percent(calibration.ErrorBefore), units.Percent(calibration.Error))
-	}
-}
-
-// warnOfIdleTypes names the machine types of a fleet that must stay out of a shared queue.
-func warnOfIdleTypes(c *cli.Context, system eet.System) {
-	if idle := system.Unqueued(); idle != nil {
-		warn(c, "one shared queue makes no use of %s, which cannot run the whole mix; affinity routing does", eet.Few(idle))
-	}
-}
-
-// warnOfSmallBag points out where the drain formula stops holding.
-func warnOfSmallBag(c *cli.Context, fleet eet.Fleet, tasks int) {
-	const fewTasksEach = 5
-	if machines := fleet.Machines(); tasks > machines && tasks < fewTasksEach*machines {
-		warn(c, "with %d tasks on %d machines the expected makespan may be off by half a task; perfkit simulate is closer", tasks, machines)
-	}
-}
-
 // sameMatrix is the words that make another command read the matrix as this one did.
-func sameMatrix(c *cli.Context, path string) string {
-	words := shellWord(path)
+func sameMatrix(c *cli.Context, paths ...string) string {
+	words := harness.JoinCommand(paths)
 	for _, name := range []string{"unit", "mix", "calibrate"} {
 		if c.IsSet(name) {
 			words += " --" + name + " " + shellWord(c.String(name))
 		}
 	}
-	for _, choice := range guideOf(c).UsedBy(path, c.String("mix"), c.String("calibrate")) {
+	for _, choice := range guideOf(c).UsedBy(append(paths, c.String("mix"), c.String("calibrate"))...) {
 		words += " --" + columnFlagName + " " + shellWord(choice.String())
 	}
 	return words
 }
 
-// byName gives the values of a fleet or a mix their names, for JSON.
-func byName[T any](names []string, values []T) map[string]T {
-	named := make(map[string]T, len(values))
-	for at, value := range values {
-		named[names[at]] = value
+// matrixPaths are the files that a matrix is read or made from.
+func matrixPaths(files *perfkit.Files) []string {
+	if path := files.Path(perfkit.Matrix, perfkit.Models, perfkit.Plan); path != "" {
+		return []string{path}
 	}
-	return named
+	return files.Paths[perfkit.Results]
 }
 
-// routingTable is a routing by name, for JSON. Shares of 0 are left out.
-type routingTable struct {
-	Shares      map[string]map[string]float64 `json:"shares"` // by task type, then machine type
-	Utilization map[string]float64            `json:"utilization"`
-}
+// flagWriter puts flags for the options that a library's text names. Each write must be whole lines.
+type flagWriter struct{ io.Writer }
 
-func newRoutingTable(m *eet.Matrix, routing eet.Routing) *routingTable {
-	t := &routingTable{map[string]map[string]float64{}, byName(m.MachineTypes, routing.Utilization)}
-	for i, row := range routing.Shares {
-		shares := byName(m.MachineTypes, row)
-		if maps.DeleteFunc(shares, func(_ string, share float64) bool { return share == 0 }); len(shares) > 0 {
-			t.Shares[m.TaskTypes[i]] = shares
-		}
-	}
-	return t
-}
-
-// mostRows is the longest table of task types that is printed for people.
-const mostRows = 40
-
-func printRouting(w io.Writer, m *eet.Matrix, routing eet.Routing) error {
-	t, rows := terminal.NewTable("task type", "is routed to"), 0
-	for i, row := range routing.Shares {
-		var parts []string
-		for j, share := range row {
-			if share > 0 {
-				parts = append(parts, m.MachineTypes[j]+" "+units.Percent(share))
-			}
-		}
-		if parts == nil {
-			continue
-		}
-		if rows++; rows <= mostRows {
-			t.Add(m.TaskTypes[i], strings.Join(parts, ", "))
-		}
-	}
-	if rows > mostRows {
-		t.Add(fmt.Sprintf("and %d more", rows-mostRows), "see --json")
-	}
-	return t.Write(w)
+func (w flagWriter) Write(lines []byte) (int, error) {
+	_, err := io.WriteString(w.Writer, withFlags(string(lines)))
+	return len(lines), err
 }

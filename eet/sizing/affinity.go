@@ -17,7 +17,7 @@ type router struct {
 	*market
 	solver *balance.Solver
 	costs  []balance.Cost
-	err    error // the first failure to judge a fleet
+	err    error // the first failure to evaluate a fleet
 }
 
 // newRouter returns nil if some task type cannot run on any machine up to most.
@@ -84,7 +84,7 @@ func (r *router) shrink(b *box, point []float64, slack float64) {
 }
 
 func (r *router) route(fleet eet.Fleet) Choice {
-	choice, err := r.judge(fleet)
+	choice, err := r.evaluate(fleet)
 	if r.err == nil {
 		r.err = err
 	}
@@ -114,12 +114,12 @@ func (r *router) cheapest(throughput float64, enough func(eet.Fleet) bool) *sear
 }
 
 // cheapestRouted starts from a fleet that is known to do, if it is given one.
-func (m *market) cheapestRouted(ctx context.Context, throughput float64, known eet.Fleet) (outcome, error) {
+func (m *market) cheapestRouted(ctx context.Context, throughput float64, known eet.Fleet) (Choice, error) {
 	r := m.newRouter(m.most)
 	need := throughput * (1 - tolerance)
 	enough := func(fleet eet.Fleet) bool { return r.route(fleet).Throughput >= need }
 	if r == nil {
-		return outcome{}, ErrNoFleet
+		return Choice{}, ErrNoFleet
 	}
 	s := r.cheapest(need, enough)
 	if known != nil {
@@ -128,19 +128,19 @@ func (m *market) cheapestRouted(ctx context.Context, throughput float64, known e
 	point, _ := r.relax(&box{least: make(eet.Fleet, len(m.most)), most: m.most}, throughput)
 	if s.offer(rounded(point, math.Ceil)); s.best == nil {
 		if s.offer(m.most); s.best == nil {
-			return outcome{}, cmp.Or(r.err, ErrNoFleet)
+			return Choice{}, cmp.Or(r.err, ErrNoFleet)
 		}
 	}
 	found, err := s.run(ctx, m.most)
-	m.dropFree(found.fleet, enough)
+	m.dropFree(found.Fleet, enough)
 	return found, cmp.Or(r.err, err)
 }
 
-func (m *market) fastestRouted(ctx context.Context, budget float64) (outcome, error) {
+func (m *market) fastestRouted(ctx context.Context, budget float64) (Choice, error) {
 	most := m.affordable(budget)
 	r := m.newRouter(most)
 	if r == nil {
-		return outcome{}, ErrNoFleet
+		return Choice{}, ErrNoFleet
 	}
 	ceiling := r.route(most).Throughput
 	// The objective is minus the throughput.
@@ -177,9 +177,9 @@ func (m *market) fastestRouted(ctx context.Context, budget float64) (outcome, er
 		}
 	}
 	found, err := s.run(ctx, most)
-	if err = cmp.Or(r.err, err); err != nil || found.gap > 0 {
+	if err = cmp.Or(r.err, err); err != nil || found.Gap > 0 {
 		return found, err
 	}
-	cheapest, err := m.cheapestRouted(ctx, -s.value, found.fleet)
-	return outcome{fleet: cheapest.fleet}, err
+	cheapest, err := m.cheapestRouted(ctx, -s.value, found.Fleet)
+	return Choice{Fleet: cheapest.Fleet}, err
 }

@@ -47,7 +47,7 @@ func (m *market) longestTask(most eet.Fleet, tasks int) float64 {
 //	sum_j n_j (τ - L + r_j) / m_j >= tasks.
 //
 // L grows with every count, so a box's smallest fleet bounds it, and leaves a knapsack.
-func (m *market) cheapestQueuedBag(ctx context.Context, b bag) (outcome, error) {
+func (m *market) cheapestQueuedBag(ctx context.Context, b bag) (Choice, error) {
 	types, most, limit := drain.Shared(m.Matrix.Seconds, m.Mix), m.useful(b), b.seconds*(1+tolerance)
 	s := &search{gain: m.saving, weights: make([]float64, len(types))}
 	for j, t := range types {
@@ -85,16 +85,16 @@ func (m *market) cheapestQueuedBag(ctx context.Context, b bag) (outcome, error) 
 		return counts(fleet)
 	}
 	found, err := s.run(ctx, most)
-	m.dropFree(found.fleet, enough)
+	m.dropFree(found.Fleet, enough)
 	return found, err
 }
 
 // cheapestRoutedBag takes the throughput alone as its bound, since the drain depends on the routing.
-func (m *market) cheapestRoutedBag(ctx context.Context, b bag) (outcome, error) {
+func (m *market) cheapestRoutedBag(ctx context.Context, b bag) (Choice, error) {
 	most, limit := m.useful(b), b.seconds*(1+tolerance)
 	r := m.newRouter(most)
 	if r == nil {
-		return outcome{}, ErrNoFleet
+		return Choice{}, ErrNoFleet
 	}
 	enough := func(fleet eet.Fleet) bool { return m.makespan(r.route(fleet), b.tasks) <= limit }
 	least := float64(b.tasks) / limit
@@ -105,7 +105,7 @@ func (m *market) cheapestRoutedBag(ctx context.Context, b bag) (outcome, error) 
 		s.offer(rounded(point, math.Ceil))
 	}
 	found, err := s.run(ctx, most)
-	m.dropFree(found.fleet, enough)
+	m.dropFree(found.Fleet, enough)
 	return found, cmp.Or(r.err, err)
 }
 
@@ -115,4 +115,37 @@ func counts(fleet eet.Fleet) []float64 {
 		point[j] = float64(count)
 	}
 	return point
+}
+
+// within returns the names and times with every cell above limit unable to run.
+func within(m *eet.Matrix, limit float64) *eet.Matrix {
+	m = m.WithOverhead(0) // a copy
+	for _, row := range m.Seconds {
+		for j, seconds := range row {
+			if seconds > limit {
+				row[j] = math.Inf(1)
+			}
+		}
+	}
+	return m
+}
+
+// makespan is the expected time of a bag. With a routing table, each machine type works through its own share.
+func (p Problem) makespan(c Choice, tasks int) float64 {
+	if c.Table == nil || c.Throughput == 0 {
+		return p.system(c.Fleet).ExpectedMakespanSeconds(tasks)
+	}
+	types, taken := make([]drain.Times, len(c.Fleet)), make([]float64, len(c.Fleet))
+	column, weights := make([]float64, len(p.Mix)), make([]float64, len(p.Mix))
+	for j, count := range c.Fleet {
+		if count == 0 {
+			continue
+		}
+		for i, share := range p.Mix {
+			column[i], weights[i] = p.Matrix.Seconds[i][j], share*c.Table.Shares[i][j]
+			taken[j] += weights[i] * float64(tasks)
+		}
+		types[j] = drain.NewTimes(column, weights)
+	}
+	return max(float64(tasks)/c.Throughput+drain.Seconds(types, c.Fleet), drain.Longest(types, taken))
 }

@@ -16,7 +16,10 @@ func (p Problem) Frontier(ctx context.Context, top float64, points int) ([]Choic
 	if points < 1 {
 		return nil, input.Errorf("a frontier needs at least one point")
 	}
-	largest, err := p.Largest()
+	if err := p.check(); err != nil {
+		return nil, err
+	}
+	largest, err := p.evaluate(p.maxCounts())
 	if err != nil {
 		return nil, err
 	}

@@ -18,26 +18,26 @@ func (m *market) rates() []float64 {
 	return rates
 }
 
-func (m *market) cheapestQueued(ctx context.Context, throughput float64) (outcome, error) {
+func (m *market) cheapestQueued(ctx context.Context, throughput float64) (Choice, error) {
 	rates, need := m.rates(), throughput*(1-tolerance)
 	fleet, bound := m.cover(ctx, rates, make(eet.Fleet, len(rates)), m.most, need)
 	if fleet == nil {
-		return outcome{}, ErrNoFleet
+		return Choice{}, ErrNoFleet
 	}
 	cost := m.cost(fleet)
 	if faster, _ := m.spend(ctx, rates, cost); bound == cost && dot(faster, rates) > dot(fleet, rates)*(1+tolerance) {
 		fleet = faster
 	}
 	m.dropFree(fleet, func(f eet.Fleet) bool { return dot(f, rates) >= need })
-	return outcome{fleet, relativeGap(cost, bound)}, nil
+	return Choice{Fleet: fleet, Gap: relativeGap(cost, bound)}, nil
 }
 
-func (m *market) fastestQueued(ctx context.Context, budget float64) (outcome, error) {
+func (m *market) fastestQueued(ctx context.Context, budget float64) (Choice, error) {
 	rates := m.rates()
 	fleet, shortfall := m.spend(ctx, rates, budget)
 	throughput := dot(fleet, rates)
 	if throughput == 0 {
-		return outcome{}, ErrNoFleet
+		return Choice{}, ErrNoFleet
 	}
 	if shortfall == 0 {
 		cheaper, _ := m.cover(ctx, rates, make(eet.Fleet, len(rates)), m.most, throughput*(1-tolerance))
@@ -45,7 +45,7 @@ func (m *market) fastestQueued(ctx context.Context, budget float64) (outcome, er
 			fleet = cheaper
 		}
 	}
-	return outcome{fleet, shortfall / throughput}, nil
+	return Choice{Fleet: fleet, Gap: shortfall / throughput}, nil
 }
 
 // spend buys the most value within a budget, and says how much more may be possible.

@@ -64,16 +64,16 @@ func (s *search) offer(fleet eet.Fleet) {
 }
 
 // run searches the fleets up to most. When its context ends it still finishes its first dive, unless it has a fleet.
-func (s *search) run(ctx context.Context, most eet.Fleet) (outcome, error) {
+func (s *search) run(ctx context.Context, most eet.Fleet) (Choice, error) {
 	s.open = boxes{{least: make(eet.Fleet, len(most)), most: slices.Clone(most), bound: math.Inf(-1)}}
 	s.rises = make([][2]pseudocost, len(most))
 	spent := func() bool { return ctx.Err() != nil || len(s.open)*len(most) > maxOpenCounts }
 	for first := true; len(s.open) > 0 && s.open[0].bound <= s.cutoff(); first = false {
 		if !first && spent() {
 			if s.best == nil {
-				return outcome{}, ErrUndecided
+				return Choice{}, ErrUndecided
 			}
-			return outcome{s.best, relativeGap(s.value, s.open[0].bound)}, nil
+			return Choice{Fleet: s.best, Gap: relativeGap(s.value, s.open[0].bound)}, nil
 		}
 		for b := s.split(heap.Pop(&s.open).(*box)); b != nil; b = s.split(b) {
 			if s.best != nil && spent() {
@@ -83,9 +83,9 @@ func (s *search) run(ctx context.Context, most eet.Fleet) (outcome, error) {
 		}
 	}
 	if s.best == nil {
-		return outcome{}, ErrNoFleet
+		return Choice{}, ErrNoFleet
 	}
-	return outcome{fleet: s.best}, nil
+	return Choice{Fleet: s.best}, nil
 }
 
 // split settles a box, or else cuts it in two, and returns the half to go on with.

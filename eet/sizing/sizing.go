@@ -1,13 +1,13 @@
-// Package sizing finds the best fleet to rent: the cheapest for a throughput or a
-// makespan, or the fastest for a budget.
+// Package sizing says what a fleet delivers, with [Assess], and finds the best fleet to rent, with [Choose]:
+// the cheapest for a throughput or a makespan, or the fastest for a budget. A [Problem] has the single searches.
 //
 // Under one shared queue each machine adds a fixed throughput, and the question is a
 // bounded knapsack. Under affinity routing it is an integer program, solved by branch
 // and bound over the counts with the routing as its linear relaxation. A makespan adds
 // the drain to either, and branches until the bound on it is tight.
 //
-// Answers are exact to a billionth. A search ends with its context, or after
-// [Routing.DefaultTime] if that has no deadline, and [Choice.Gap] then says what is proven.
+// Answers are exact to a billionth. A search ends with its context, or if that has no deadline after
+// 0.8 s, or 2 s under affinity. [Choice.Gap] then says what is proven.
 // Every fleet is judged by package eet's own formulas before it is returned.
 package sizing
 
@@ -42,14 +42,6 @@ const (
 	FCFS     Routing = "fcfs"     // one queue, from which any free machine takes the next task
 	Affinity Routing = "affinity" // each task type goes to the machine types that suit it
 )
-
-// DefaultTime is how long a search may take when its context has no deadline.
-func (r Routing) DefaultTime() time.Duration {
-	if r == Affinity {
-		return 2 * time.Second
-	}
-	return 800 * time.Millisecond
-}
 
 // Offer is the terms on which a machine type is rented.
 type Offer struct {
@@ -98,7 +90,7 @@ type Choice struct {
 // Cheapest finds the cheapest fleet that delivers a throughput, in tasks a second.
 // Under FCFS it is the fastest of those that cost the same.
 func (p Problem) Cheapest(ctx context.Context, throughput float64) (Choice, error) {
-	return p.solve(ctx, "throughput", throughput, func(ctx context.Context, m *market) (outcome, error) {
+	return p.solve(ctx, "throughput", throughput, func(ctx context.Context, m *market) (Choice, error) {
 		if p.Routing == Affinity {
 			return m.cheapestRouted(ctx, throughput, nil)
 		}
@@ -109,10 +101,10 @@ func (p Problem) Cheapest(ctx context.Context, throughput float64) (Choice, erro
 // Fastest finds the fleet with the highest throughput within a budget, in dollars
 // an hour, and the cheapest of those that are as fast.
 func (p Problem) Fastest(ctx context.Context, usdPerHour float64) (Choice, error) {
-	return p.solve(ctx, "budget", usdPerHour, func(ctx context.Context, m *market) (outcome, error) {
+	return p.solve(ctx, "budget", usdPerHour, func(ctx context.Context, m *market) (Choice, error) {
 		for j, offer := range p.Offers {
 			if offer.USDPerHour == 0 && offer.MaxCount == Unlimited {
-				return outcome{}, input.Errorf("%q is free and has no max_count, so no budget limits the fleet", p.Matrix.MachineTypes[j])
+				return Choice{}, input.Errorf("%q is free and has no max_count, so no budget limits the fleet", p.Matrix.MachineTypes[j])
 			}
 		}
 		if p.Routing == Affinity {
@@ -129,9 +121,9 @@ func (p Problem) CheapestForBag(ctx context.Context, tasks int, seconds float64)
 		return Choice{}, input.Errorf("a bag needs at least one task")
 	}
 	if p.Routing == Affinity {
-		p.Matrix = p.Matrix.Within(seconds)
+		p.Matrix = within(p.Matrix, seconds)
 	}
-	choice, err := p.solve(ctx, "makespan", seconds, func(ctx context.Context, m *market) (outcome, error) {
+	choice, err := p.solve(ctx, "makespan", seconds, func(ctx context.Context, m *market) (Choice, error) {
 		if p.Routing == Affinity {
 			return m.cheapestRoutedBag(ctx, bag{tasks, seconds})
 		}
@@ -143,21 +135,15 @@ func (p Problem) CheapestForBag(ctx context.Context, tasks int, seconds float64)
 	return choice, err
 }
 
-// Largest returns the fleet of every machine on offer, whose throughput no other beats.
-func (p Problem) Largest() (Choice, error) {
-	if err := p.check(); err != nil {
-		return Choice{}, err
+// maxCounts is the fleet of every machine on offer, whose throughput no other beats.
+func (p Problem) maxCounts() (fleet eet.Fleet) {
+	for _, offer := range p.Offers {
+		fleet = append(fleet, offer.MaxCount)
 	}
-	return p.judge(newMarket(p).most)
+	return fleet
 }
 
-// outcome is a search's fleet, with its [Choice.Gap].
-type outcome struct {
-	fleet eet.Fleet
-	gap   float64
-}
-
-func (p Problem) solve(ctx context.Context, name string, target float64, search func(context.Context, *market) (outcome, error)) (Choice, error) {
+func (p Problem) solve(ctx context.Context, name string, target float64, search func(context.Context, *market) (Choice, error)) (Choice, error) {
 	if err := p.check(); err != nil {
 		return Choice{}, err
 	}
@@ -170,8 +156,8 @@ func (p Problem) solve(ctx context.Context, name string, target float64, search 
 	if err != nil {
 		return Choice{}, err
 	}
-	choice, err := p.judge(found.fleet)
-	choice.Gap = found.gap
+	choice, err := p.evaluate(found.Fleet)
+	choice.Gap = found.Gap
 	return choice, err
 }
 
@@ -179,7 +165,10 @@ func (p Problem) timeLeft(ctx context.Context) time.Duration {
 	if deadline, ok := ctx.Deadline(); ok {
 		return time.Until(deadline)
 	}
-	return p.Routing.DefaultTime()
+	if p.Routing == Affinity {
+		return 2 * time.Second
+	}
+	return 800 * time.Millisecond
 }
 
 func (p Problem) check() error {
@@ -204,8 +193,8 @@ func (p Problem) system(fleet eet.Fleet) eet.System {
 	return eet.System{Matrix: p.Matrix, Fleet: fleet, Mix: p.Mix}
 }
 
-// judge works out what a fleet costs and delivers.
-func (p Problem) judge(fleet eet.Fleet) (Choice, error) {
+// evaluate works out what a fleet costs and delivers.
+func (p Problem) evaluate(fleet eet.Fleet) (Choice, error) {
 	choice := Choice{Fleet: fleet}
 	for j, count := range fleet {
 		choice.USDPerHour += float64(count) * p.Offers[j].USDPerHour
@@ -217,11 +206,4 @@ func (p Problem) judge(fleet eet.Fleet) (Choice, error) {
 	table, err := p.system(fleet).Route()
 	choice.Throughput, choice.Table = table.Throughput, &table
 	return choice, err
-}
-
-func (p Problem) makespan(choice Choice, tasks int) float64 {
-	if choice.Table != nil {
-		return p.system(choice.Fleet).RoutedMakespanSeconds(*choice.Table, tasks)
-	}
-	return p.system(choice.Fleet).ExpectedMakespanSeconds(tasks)
 }

@@ -57,7 +57,7 @@ func everyFleet(t *rapid.T, p Problem) iter.Seq[Choice] {
 				return
 			}
 			fleet[j]++
-			choice, err := p.judge(slices.Clone(fleet))
+			choice, err := p.evaluate(slices.Clone(fleet))
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -136,7 +136,7 @@ func TestCheapestForBagMatchesBruteForce(t *testing.T) {
 		seconds := 0.1 + float64(tasks*rapid.IntRange(1, 40).Draw(t, "seconds"))/100
 		got, err := p.CheapestForBag(ctx, tasks, seconds)
 		if p.Routing == Affinity {
-			p.Matrix = p.Matrix.Within(seconds)
+			p.Matrix = within(p.Matrix, seconds)
 		}
 		agrees(t, p, got, err, func(c Choice) float64 {
 			return costIf(slices.Max(c.Fleet) <= tasks && p.makespan(c, tasks) <= seconds*(1+tolerance), c)

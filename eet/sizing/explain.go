@@ -1,13 +1,13 @@
-package eet
+package sizing
 
 import (
-	"math"
-
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/perfkit/perfkit/eet"
 )
 
-// Explanation is the paper's way to HEET, by the stages of its Figure 2. It covers the
+// Explanation is the way to HEET by the stages of Figure 2 in its paper. It covers the
 // task types of the mix, and the machine types of the fleet that can run them all.
 type Explanation struct {
 	TaskTypes    []string `json:"task_types"`
@@ -37,56 +37,47 @@ type Baselines struct {
 }
 
 // Explain works out HEET stage by stage. It returns nil when no machine can run the whole mix.
-func (s System) Explain() *Explanation {
-	means := s.Matrix.MeanSeconds(s.Mix)
-	tasks := positive(s.Mix)
-	var machines []int
-	for _, j := range positive(s.Fleet) {
-		if CanRun(means[j]) {
-			machines = append(machines, j)
+func Explain(s eet.System) *Explanation {
+	e, machines := &Explanation{}, []int{}
+	for j, mean := range s.Matrix.MeanSeconds(s.Mix) {
+		if s.Fleet[j] > 0 && eet.CanRun(mean) {
+			machines, e.MachineTypes = append(machines, j), append(e.MachineTypes, s.Matrix.MachineTypes[j])
 		}
 	}
 	if len(machines) == 0 {
 		return nil
 	}
-	part := s.Matrix.part(tasks, machines)
-	e := &Explanation{TaskTypes: part.TaskTypes, MachineTypes: part.MachineTypes, Seconds: part.Seconds, TaskSpeedups: grid(len(tasks), len(machines))}
-	mix := pick(s.Mix, tasks)
-	var cells, weights []float64
-	for b, j := range machines {
-		column, speedups := make([]float64, len(tasks)), make([]float64, len(tasks))
-		for a := range tasks {
-			column[a], weights = part.Seconds[a][b], append(weights, mix[a]*float64(s.Fleet[j]))
+	var mix, cells, weights []float64
+	for i, share := range s.Mix {
+		if share > 0 {
+			mix, e.TaskTypes = append(mix, share), append(e.TaskTypes, s.Matrix.TaskTypes[i])
+		}
+	}
+	e.Seconds, e.TaskSpeedups = make([][]float64, len(mix)), make([][]float64, len(mix))
+	for _, j := range machines {
+		var column, speedups []float64
+		for i, share := range s.Mix {
+			if share > 0 {
+				column, weights = append(column, s.Matrix.Seconds[i][j]), append(weights, share*float64(s.Fleet[j]))
+			}
 		}
 		slowest := floats.Max(column)
-		for a, seconds := range column {
-			speedups[a], e.TaskSpeedups[a][b] = slowest/seconds, slowest/seconds
+		for i, seconds := range column {
+			speedups = append(speedups, slowest/seconds)
+			e.Seconds[i], e.TaskSpeedups[i] = append(e.Seconds[i], seconds), append(e.TaskSpeedups[i], speedups[i])
 		}
 		mean := stat.HarmonicMean(speedups, mix)
 		e.MeanTaskSpeedups, e.EquivalentSeconds = append(e.MeanTaskSpeedups, mean), append(e.EquivalentSeconds, slowest/mean)
 		cells = append(cells, column...)
 	}
 	slowest, all := floats.Max(e.EquivalentSeconds), float64(s.Fleet.Machines())
-	for b, j := range machines {
-		e.MachineSpeedups = append(e.MachineSpeedups, slowest/e.EquivalentSeconds[b])
-		e.MeanMachineSpeedup += e.MachineSpeedups[b] * float64(s.Fleet[j]) / all
+	for at, j := range machines {
+		e.MachineSpeedups = append(e.MachineSpeedups, slowest/e.EquivalentSeconds[at])
+		e.MeanMachineSpeedup += e.MachineSpeedups[at] * float64(s.Fleet[j]) / all
 	}
 	e.HEETSeconds = slowest / e.MeanMachineSpeedup
-	e.Baselines = Baselines{stat.Mean(cells, weights), stat.GeometricMean(cells, weights), stat.HarmonicMean(cells, weights)}
+	e.Baselines.ArithmeticSeconds = stat.Mean(cells, weights)
+	e.Baselines.GeometricSeconds = stat.GeometricMean(cells, weights)
+	e.Baselines.HarmonicSeconds = stat.HarmonicMean(cells, weights)
 	return e
-}
-
-// LowRateSeconds is HEET at a low arrival rate, when one machine is busy at a time and
-// they take turns: the mean time of a task over the machines that can run the whole mix.
-func (s System) LowRateSeconds() float64 {
-	var seconds, machines float64
-	for j, mean := range s.Matrix.MeanSeconds(s.Mix) {
-		if CanRun(mean) {
-			seconds, machines = seconds+float64(s.Fleet[j])*mean, machines+float64(s.Fleet[j])
-		}
-	}
-	if machines == 0 {
-		return math.Inf(1)
-	}
-	return seconds / machines
 }

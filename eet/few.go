@@ -1,0 +1,6 @@
+package eet
+
+import "github.com/perfkit/perfkit/internal/units"
+
+// Few is [units.Few].
+func Few(names []string) string { return units.Few(names) }

@@ -1,0 +1,129 @@
+package text
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/perfkit/perfkit/eet"
+	"github.com/perfkit/perfkit/eet/sizing"
+	"github.com/perfkit/perfkit/internal/terminal"
+	"github.com/perfkit/perfkit/internal/units"
+)
+
+// Assessment writes what a fleet delivers.
+func Assessment(w io.Writer, a *sizing.Assessment) error {
+	say(w, "%s: %s\n", counted(a.System.Fleet.Machines(), "machine"), fleetCounts(a.System.Matrix, a.System.Fleet))
+	t := terminal.NewTable("figure", "value", "meaning")
+	time := func(name string, seconds *float64, meaning string) {
+		value := "-"
+		if seconds != nil {
+			value = units.Seconds(*seconds)
+		}
+		t.Add(name, value, meaning)
+	}
+	time("HEET", a.HEETSeconds, "a task's time on as many equal machines with this throughput")
+	time("S-HEET", a.SHEETSeconds, "HEET over the number of machines")
+	time("low-rate HEET", a.LowRateHEETSeconds, "a task's time when machines take turns, one busy at a time")
+	t.Add("throughput", units.Rate(a.Throughput), "from one shared queue")
+	expected := "with the drain at the end"
+	if a.Calibration != nil {
+		t.Add("expected throughput", units.Rate(a.ExpectedThroughput), "the same with the dispatch overhead")
+		expected += " and the dispatch overhead"
+	}
+	t.Add("phased throughput", units.Rate(a.PhasedThroughput), "running one task type at a time")
+	t.Add("routed throughput", units.Rate(a.RoutedThroughput), "sending each task type where it suits best")
+	time("makespan", a.MakespanSeconds, fmt.Sprintf("of %s, by the paper's formula", counted(a.Tasks, "task")))
+	time("expected makespan", a.ExpectedMakespanSeconds, expected)
+	err := t.Write(w)
+	if a.Throughput > 0 {
+		fmt.Fprintln(w)
+		Calibration(w, a.Calibration)
+	}
+	return err
+}
+
+func fleetCounts(m *eet.Matrix, fleet eet.Fleet) string {
+	return strings.ReplaceAll(m.FormatFleet(fleet), ",", ", ")
+}
+
+// Calibration says what the figures of a fleet rest on. It takes nil for no calibration.
+func Calibration(w io.Writer, c *eet.Calibration) {
+	switch {
+	case c == nil:
+		say(w, "Uncalibrated: this formula has no dispatch overhead, so a real fleet is usually slower. "+
+			"Time a few bags of tasks and pass them to Options.Calibration.")
+	case c.RunsFaster:
+		say(w, "Calibrated: the runs were faster than the matrix says, so no overhead is added. "+
+			"The formula is %s off them.", units.Percent(c.Error))
+	default:
+		say(w, "Calibrated: an overhead of %s a task brings the error on %s from %s to %s.",
+			units.Seconds(c.OverheadSeconds), counted(c.Runs, "run"), units.Percent(c.ErrorBefore), units.Percent(c.Error))
+	}
+}
+
+// Explanation writes the stages of HEET and its baselines, if the assessment has them, and the best routing.
+func Explanation(w io.Writer, a *sizing.Assessment) (err error) {
+	if e := a.Explanation; e != nil {
+		err = errors.Join(heetStages(w, e), heetBaselines(w, e, float64(a.System.Fleet.Machines())))
+	}
+	if a.RoutedThroughput > 0 {
+		say(w, "\nThe best routing")
+		err = errors.Join(err, routingTable(w, a.System.Matrix, a.RoutingTable))
+	}
+	return err
+}
+
+func heetStages(w io.Writer, e *sizing.Explanation) error {
+	times := func(speedup float64) string { return units.Amount(speedup) + "x" }
+	stage := func(title string, cells [][]float64, format func(float64) string) error {
+		say(w, "\n%s", title)
+		return matrixCorner(w, e.TaskTypes, e.MachineTypes, func(i, j int) string { return format(cells[i][j]) })
+	}
+	err := errors.Join(stage("(a) Expected times", e.Seconds, units.Seconds),
+		stage("(b) Speed-up over the slowest task type on each machine type", e.TaskSpeedups, times))
+	t := terminal.NewTable("machine type", "(c) harmonic mean of (b)", "(d) equivalent task",
+		"(e) speed-up over the slowest")
+	for j, name := range e.MachineTypes {
+		t.Add(name, times(e.MeanTaskSpeedups[j]), units.Seconds(e.EquivalentSeconds[j]), times(e.MachineSpeedups[j]))
+	}
+	fmt.Fprintln(w)
+	err = errors.Join(err, t.Write(w))
+	say(w, "\n(f) Arithmetic mean of (e) over all machines: %s", times(e.MeanMachineSpeedup))
+	say(w, "(g) HEET, the slowest time in (d) over (f): %s\n", units.Seconds(e.HEETSeconds))
+	return err
+}
+
+func heetBaselines(w io.Writer, e *sizing.Explanation, machines float64) error {
+	t := terminal.NewTable("measure", "time", "throughput it implies", "against HEET's")
+	add := func(name string, seconds float64) {
+		against := fmt.Sprintf("%+.0f%%", 100*(e.HEETSeconds/seconds-1))
+		t.Add(name, units.Seconds(seconds), units.Rate(machines/seconds), against)
+	}
+	add("HEET", e.HEETSeconds)
+	add("arithmetic mean", e.Baselines.ArithmeticSeconds)
+	add("geometric mean", e.Baselines.GeometricSeconds)
+	add("harmonic mean", e.Baselines.HarmonicSeconds)
+	return t.Write(w)
+}
+
+func routingTable(w io.Writer, m *eet.Matrix, routing *sizing.RoutingTable) error {
+	t, rows := terminal.NewTable("task type", "is routed to"), 0
+	for _, task := range m.TaskTypes {
+		var parts []string
+		for _, machine := range m.MachineTypes {
+			if share := routing.Shares[task][machine]; share > 0 {
+				parts = append(parts, machine+" "+units.Percent(share))
+			}
+		}
+		if parts != nil && rows < mostTaskTypes {
+			t.Add(task, strings.Join(parts, ", "))
+			rows++
+		}
+	}
+	if rows < len(routing.Shares) {
+		t.Add(fmt.Sprintf("and %d more", len(routing.Shares)-rows), "see the JSON")
+	}
+	return t.Write(w)
+}
