@@ -48,7 +48,8 @@ type curve struct {
 	expectedSpent float64
 	reached       float64 // the estimated mean relative error
 	fitted        int     // how many samples the model saw when it was last asked for its error
-	modelExcess   float64 // its answer over the chain's
+	modelError    float64 // its answer
+	modelExcess   float64 // that over the chain's
 	atBoundary    int64   // the size last asked for to refine the plan
 	boundaryRuns  int
 	restarted     bool // it has asked for a restart
@@ -154,6 +155,9 @@ func (c *curve) replan() {
 		}
 	}
 	c.queue, c.reason = c.refine()
+	if len(c.queue) == 0 && c.Warmup == nil && c.warming() { // the rest of the budget can go to this
+		c.queue = slices.DeleteFunc(c.exercise(c.BudgetSeconds-c.spent), c.overruns)
+	}
 	if len(c.queue) > 0 {
 		c.stage = refining
 		return

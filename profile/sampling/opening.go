@@ -65,14 +65,27 @@ func (c *curve) soak() []int64 {
 	if c.warmupFit.calls > openingRuns {
 		patience = longSeconds
 	}
-	cheap := c.upTo(max(cheapShare*c.unitCost(), c.costAt(c.working[0].size)))
-	left := min(patience, share*c.BudgetSeconds) - c.costSoFar(cheap)
-	calls := c.longestSession()
-	if (calls >= lastTier || left <= 0) && (!c.warming() || c.spent > 2*share*c.BudgetSeconds) {
+	left := min(patience, share*c.BudgetSeconds) - c.costSoFar(c.cheapSizes())
+	if c.warming() {
+		left = max(left, 2*share*c.BudgetSeconds-c.spent)
+	} else if c.longestSession() >= lastTier {
 		return nil
 	}
-	// Each size gets the same time, but the cheapest only so many more calls than the dearest.
+	return c.exercise(left)
+}
+
+func (c *curve) cheapSizes() []*point {
+	return c.upTo(max(cheapShare*c.unitCost(), c.costAt(c.working[0].size)))
+}
+
+// exercise returns a round over the cheap sizes that adds a quarter to the calls, or takes about the seconds left.
+// Each size gets the same time, but the cheapest only so many more calls than the dearest.
+func (c *curve) exercise(left float64) []int64 {
 	const mostPasses = 32
+	if left <= 0 {
+		return nil
+	}
+	cheap := c.cheapSizes()
 	dearest := c.costAt(cheap[len(cheap)-1].size)
 	var round []int64
 	var cost float64
@@ -80,7 +93,7 @@ func (c *curve) soak() []int64 {
 		passes := int(min(max(dearest/c.costAt(p.size), 1), mostPasses))
 		round, cost = append(round, slices.Repeat([]int64{p.size}, passes)...), cost+float64(passes)*c.costAt(p.size)
 	}
-	passes := max(1, min(calls/4/len(round), int(left/cost)))
+	passes := max(1, min(c.longestSession()/4/len(round), int(left/cost)))
 	return c.interleaved(round, passes)
 }
 

@@ -81,16 +81,19 @@ func (c *curve) estimate(links chain, decisive bool) {
 		for _, p := range c.timed {
 			c.reached += p.errorAfter(p.kept) / float64(len(c.timed))
 		}
-		return
+	} else {
+		c.reached = links.meanError()
 	}
-	c.reached = links.meanError()
-	if decisive && c.reached <= c.goal() || len(c.samples) > c.fitted+c.fitted/2 {
+	if decisive && links != nil && c.reached <= c.goal() || len(c.samples) > c.fitted+c.fitted/2 {
 		curve := datasets.Curve{Setup: datasets.Setup{Step: c.Step, Work: c.Work}, Samples: c.warm}
 		if set, err := model.Fit([]datasets.Curve{curve}, model.Options{}); err == nil {
-			c.fitted, c.modelExcess = len(c.samples), set.Models[0].Error/c.reached
+			c.fitted, c.modelError = len(c.samples), set.Models[0].Error
+			c.modelExcess = c.modelError / c.reached
 		}
 	}
-	c.reached *= max(1, c.modelExcess)
+	if links != nil {
+		c.reached *= max(1, c.modelExcess)
+	}
 }
 
 // best returns the sizes of the candidates that come near the best one.

@@ -31,7 +31,7 @@ type Sampler struct {
 // Progress is how far one target has come.
 type Progress struct {
 	Runs, Sizes int
-	Accuracy    float64 // the estimated mean relative error; 0 while not known
+	Accuracy    float64 // the model's error when it was last fitted; 0 while not known
 	SecondsLeft float64 // a rough estimate of wall time
 	Warming     bool    // it had not finished warming up
 	Stopped     string  // why sampling ended, in words; empty while it goes on
@@ -131,7 +131,7 @@ func (s *Sampler) Samples(target int) []datasets.Sample {
 // Progress says how far a target has come.
 func (s *Sampler) Progress(target int) Progress {
 	c := s.curves[target]
-	p := Progress{Runs: len(c.samples), Sizes: len(c.calls), Accuracy: c.reached}
+	p := Progress{Runs: len(c.samples), Sizes: len(c.calls), Accuracy: c.modelError}
 	if c.idle {
 		p.Stopped, p.Warming = c.stopReason(), c.warming()
 	} else {

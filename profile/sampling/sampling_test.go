@@ -163,7 +163,7 @@ func TestReportedAccuracyIsHonest(t *testing.T) {
 		for seed := range seeds {
 			f := f
 			s := profile(t, wide(seed), &f)
-			truth, said = truth+f.trueError(fit(t, s, 0))/seeds, said+s.Progress(0).Accuracy/seeds
+			truth, said = truth+f.trueError(fit(t, s, 0))/seeds, said+fit(t, s, 0).Error/seeds
 		}
 		t.Logf("%s: true error %.1f%%, reported %.1f%%", name, 100*truth, 100*said)
 		if truth > 1.3*said || truth < said/3 || truth > 0.05 {
