@@ -22,6 +22,7 @@ import (
 var dockerAnswers = sync.OnceValue(func() bool { return exec.Command("docker", "info").Run() == nil })
 
 func needsDocker(t *testing.T) {
+	notInShort(t)
 	needsLinux(t) // the images hold this machine's programs
 	if !dockerAnswers() {
 		needs.Missing(t, "no Docker engine answers `docker info`")
@@ -53,7 +54,7 @@ func importFn(host string) error {
 }
 
 var buildFnImage = sync.OnceValue(func() error {
-	afterAllTests = append(afterAllTests, func() { _ = dockerCommand("", "rmi", "--force", fnImageName).Run() })
+	afterAllTests(func() { _ = dockerCommand("", "rmi", "--force", fnImageName).Run() })
 	return importFn("")
 })
 
@@ -114,16 +115,19 @@ func newBuildRig(t *testing.T, engine place) *rig {
 	return r
 }
 
-// onEngines runs a test that builds an image on Docker and on Podman. Such tests go one at a time, because
-// they share cached steps, and one's cleaning up would take them from under another's build.
+// onEngines runs a test that builds an image on Docker and on Podman. Each engine takes such tests one at a
+// time, because they share cached steps, which one's cleaning up would take from under another's build.
 func onEngines(t *testing.T, name string, test func(*rig)) {
-	for _, engine := range []place{inDocker, inPodman} {
-		t.Run(engine.name+"/"+regexp.MustCompile(`\W+`).ReplaceAllString(name, "_"), func(t *testing.T) {
-			r := newBuildRig(t, engine)
-			test(r)
-			r.expectNothingLeft()
-		})
-	}
+	t.Run(regexp.MustCompile(`\W+`).ReplaceAllString(name, "_"), func(t *testing.T) {
+		for _, engine := range []place{inDocker, inPodman} {
+			t.Run(engine.name, func(t *testing.T) {
+				t.Parallel()
+				r := newBuildRig(t, engine)
+				test(r)
+				r.expectNothingLeft()
+			})
+		}
+	})
 }
 
 func (r *rig) copyIn(name, from string) {
@@ -201,6 +205,7 @@ func TestAFailedBuildShowsItsStep(t *testing.T) {
 }
 
 func TestAContainerGetsOnlyWhatTheSpecAsksFor(t *testing.T) {
+	t.Parallel()
 	const node = "/dev/kmsg" // an ordinary device that a container does not get by default
 	for keys, want := range map[string]loggedCall{
 		"": {},
@@ -217,6 +222,7 @@ func TestAContainerGetsOnlyWhatTheSpecAsksFor(t *testing.T) {
 }
 
 func TestDeviceCountsMakeATargetEach(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, inDocker)
 	r.spec(true, "-report {devices} -probe /dev/card1", "sizes: [1, 2]\ntargets:\n"+
 		"  card: {devices: [/dev/zero:/dev/card0, /dev/zero:/dev/card1], device_counts: [1, 2], price: 3/h}")
@@ -237,6 +243,7 @@ func TestDeviceCountsMakeATargetEach(t *testing.T) {
 }
 
 func TestTheEngineGetsTheLimitsAndAStoppedContainerIsNoResult(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, inDocker)
 	r.spec(true, "-report 1 -hang-above 1", "sizes: [1, 2]\ncpus: 1\nmemory: 64Mi\nshm_size: 1Mi\nruntime: runc\n"+
 		"ulimits: {nofile: 999}\ncapabilities: [IPC_LOCK]\nenv: {TOKEN: hunter2}")
@@ -260,6 +267,7 @@ func TestTheEngineGetsTheLimitsAndAStoppedContainerIsNoResult(t *testing.T) {
 }
 
 func TestNoEngine(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, asProcess)
 	r.env = append(r.env, "DOCKER_HOST=unix://"+r.path("no.sock"))
 	r.expect(r.perfkit(1, "profile", "--sizes", "1", "--image", "any"), "target local: no Docker engine answers at .*start one")
@@ -267,6 +275,7 @@ func TestNoEngine(t *testing.T) {
 }
 
 func TestServeFromContainers(t *testing.T) {
+	t.Parallel()
 	needsDocker(t)
 	r := newRig(t, inDocker)
 	dir := echoFunction(t, fmt.Sprintf("worker: true\ncpus: 1\nimage: %s\ncommand: /fn -worker -report 1 -crash-above 900", fnImage(t)))

@@ -21,10 +21,12 @@ var (
 
 // TestDocs runs each page's "$" lines in order, in a folder with a copy of the examples, and follows its links.
 func TestDocs(t *testing.T) {
+	t.Parallel()
 	root, _ := filepath.Abs("../..")
 	pages, _ := filepath.Glob(filepath.Join(root, "docs", "*.md"))
 	for _, page := range append(pages, filepath.Join(root, "README.md")) {
 		t.Run(filepath.Base(page), func(t *testing.T) {
+			t.Parallel()
 			r := newRig(t, asProcess)
 			text, err := os.ReadFile(page)
 			r.must(err)
@@ -33,6 +35,7 @@ func TestDocs(t *testing.T) {
 					t.Errorf("broken link to %s", link[1])
 				}
 			}
+			notInShort(t)
 			r.must(os.CopyFS(r.path("examples"), os.DirFS(filepath.Join(root, "examples"))))
 			r.write("go.mod", "module docs\n\ngo 1.26.0\n")
 			r.write("go.work", fmt.Sprintf("go 1.26.0\n\nuse .\nuse %q\n", root))
@@ -50,6 +53,7 @@ func TestDocs(t *testing.T) {
 }
 
 func TestHelpHasAnExampleAndFits(t *testing.T) {
+	t.Parallel()
 	for _, name := range append(commandNames(newApp(io.Discard, io.Discard)), "help") {
 		args := []string{name, "--help"}
 		if name == "help" {

@@ -24,6 +24,7 @@ func (r *rig) plan(folder string) *segment.Function {
 }
 
 func TestSizesPastTheBudgetAreUnmeasuredUntilTheAdviceIsFollowed(t *testing.T) {
+	notInShort(t)
 	t.Parallel()
 	r := newRig(t, asProcess)
 	r.env = append(r.env, "PATH="+binDir+":"+os.Getenv("PATH"))
@@ -52,6 +53,7 @@ for line in sys.stdin:
 `
 
 func TestSlowFirstCallsLoseNoSizeAndSlowNoOther(t *testing.T) {
+	notInShort(t)
 	t.Parallel()
 	needs.Program(t, "python3", "python3")
 	for _, extra := range []string{"min(s, 0.1)", "(s if n <= 20000 else 0)"} {
@@ -75,6 +77,7 @@ func TestASlowStartOfTheMachineIsNotWarmup(t *testing.T) {
 }
 
 func TestOneHangInFiveIsInfeasibleMissedAndARegression(t *testing.T) {
+	notInShort(t)
 	t.Parallel()
 	r := newRig(t, asProcess)
 	r.write("f.sh", `echo >> calls; [ $(($(wc -l < calls) % 5)) = 4 ] && [ "$2" = hang ] && sleep 30; echo "perfkit: seconds=$1e-5"`)
@@ -91,9 +94,7 @@ func TestOneHangInFiveIsInfeasibleMissedAndARegression(t *testing.T) {
 }
 
 func TestFiveThousandListedSizes(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it makes 15,000 runs")
-	}
+	notInShort(t)
 	t.Parallel()
 	r := newRig(t, asProcess)
 	var sizes []string
@@ -126,9 +127,7 @@ public class W {
 `
 
 func TestARealJVMIsWarmBeforeItIsModelled(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it waits for a compiler")
-	}
+	notInShort(t)
 	r := newRig(t, asProcess)
 	needs.Program(t, "javac", "default-jdk-headless")
 	r.write("W.java", javaWorker)

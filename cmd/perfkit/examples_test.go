@@ -63,16 +63,22 @@ func profileExample(t *testing.T, spec, target string) datasets.Curve {
 }
 
 func TestExamplePython(t *testing.T) {
+	notInShort(t)
+	t.Parallel()
 	needs.Program(t, "python3", "python3")
 	profileExample(t, "python", "local")
 }
 
 func TestExampleC(t *testing.T) {
+	notInShort(t)
+	t.Parallel()
 	needs.Program(t, "cc", "gcc")
 	profileExample(t, "c", "local")
 }
 
 func TestExampleOpenCL(t *testing.T) {
+	notInShort(t)
+	t.Parallel()
 	needs.Program(t, "cc", "gcc")
 	for path, debianPackage := range map[string]string{"/etc/OpenCL/vendors/pocl.icd": "pocl-opencl-icd", "/usr/include/CL/cl.h": "ocl-icd-opencl-dev"} {
 		if _, err := os.Stat(path); err != nil {
@@ -83,6 +89,8 @@ func TestExampleOpenCL(t *testing.T) {
 }
 
 func TestExampleRTLReportsCyclesAtItsClock(t *testing.T) {
+	notInShort(t)
+	t.Parallel()
 	for _, program := range []string{"verilator", "make", "g++"} {
 		needs.Program(t, program, program)
 	}
@@ -95,6 +103,8 @@ func TestExampleRTLReportsCyclesAtItsClock(t *testing.T) {
 }
 
 func TestExampleCaseStudiesGiveOnePlanAndOneMatrix(t *testing.T) {
+	notInShort(t)
+	t.Parallel()
 	if runtime.NumCPU() < 2 {
 		needs.Missing(t, "the case studies need two cores")
 	}

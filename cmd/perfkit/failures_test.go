@@ -22,6 +22,8 @@ func (r *rig) expectLimit(curve datasets.Curve, status datasets.Status, from, to
 }
 
 func TestAHangIsAResultAndOtherTargetsFinish(t *testing.T) {
+	notInShort(t)
+	t.Parallel()
 	everywhere(t, allPlaces, func(r *rig, worker bool) {
 		r.spec(worker, "-report 0.01", "sizes: [1, 10, 1000]\ntargets:\n  good: {}\n  hangs:\n    timeout: 1s\n    command: "+
 			r.fn(worker, "-report 0.01 -daemon -hang-above 100"))
@@ -35,6 +37,7 @@ func TestAHangIsAResultAndOtherTargetsFinish(t *testing.T) {
 }
 
 func TestACrashLimitIsFoundAndThePlanAvoidsIt(t *testing.T) {
+	t.Parallel()
 	everywhere(t, processAndDocker, func(r *rig, worker bool) {
 		r.spec(worker, "-report 0.01", "sizes: 1..100k\nobjective: 1s\ntargets:\n  dear: {price: 2/h}\n  cheap:\n    price: 1/h\n    command: "+
 			r.fn(worker, "-report 0.01 -crash-above 3000"))
@@ -46,6 +49,8 @@ func TestACrashLimitIsFoundAndThePlanAvoidsIt(t *testing.T) {
 }
 
 func TestRunningOutOfMemoryIsAResult(t *testing.T) {
+	notInShort(t)
+	t.Parallel()
 	needsLinux(t)
 	everywhere(t, allPlaces, func(r *rig, worker bool) {
 		r.spec(worker, "-report 0.01 -allocate", "sizes: 1..400\nmemory: 64Mi")
@@ -55,6 +60,8 @@ func TestRunningOutOfMemoryIsAResult(t *testing.T) {
 }
 
 func TestOneFlakyRunCondemnsNoSize(t *testing.T) {
+	notInShort(t)
+	t.Parallel()
 	everywhere(t, processAndDocker, func(r *rig, worker bool) {
 		r.spec(worker, "-report 0.01 -crash-call 12", "sizes: 1..1000")
 		r.perfkit(0, "run", "-o", ".")
@@ -67,6 +74,7 @@ func TestOneFlakyRunCondemnsNoSize(t *testing.T) {
 }
 
 func TestAFunctionThatNeverWorksLeavesOnlyAMessage(t *testing.T) {
+	t.Parallel()
 	everywhere(t, allPlaces, func(r *rig, worker bool) {
 		r.spec(worker, "-crash-above 0", "sizes: 4..1000")
 		r.expect(r.perfkit(1, "profile"), `target local: every run of f failed, the first at size 4: .*status 7.*starting up boom at 4`)
@@ -75,6 +83,7 @@ func TestAFunctionThatNeverWorksLeavesOnlyAMessage(t *testing.T) {
 }
 
 func TestNonsenseIsNamed(t *testing.T) {
+	t.Parallel()
 	for _, test := range []struct {
 		worker     bool
 		line, want string
@@ -93,6 +102,8 @@ func TestNonsenseIsNamed(t *testing.T) {
 }
 
 func TestAFloodOfOutputTakesBoundedMemory(t *testing.T) {
+	notInShort(t)
+	t.Parallel()
 	needsLinux(t)
 	everywhere(t, processAndDocker, func(r *rig, worker bool) {
 		r.spec(worker, "-report 0.01 -flood 200", "sizes: [1]\nmemory: 64Mi")
@@ -109,6 +120,7 @@ func TestAFloodOfOutputTakesBoundedMemory(t *testing.T) {
 }
 
 func TestMissingHardwareStopsTheProfileBeforeItStarts(t *testing.T) {
+	t.Parallel()
 	if _, err := os.Stat("/dev/nvidia0"); err == nil {
 		t.Skip("this machine has the GPU that the test needs to be missing")
 	}
@@ -121,6 +133,7 @@ func TestMissingHardwareStopsTheProfileBeforeItStarts(t *testing.T) {
 			"command: ./nothing":   `command "./nothing" not found`,
 		} {
 			t.Run(at.name+"/"+keys[:4], func(t *testing.T) {
+				t.Parallel()
 				r := newRig(t, at)
 				r.spec(false, "", "sizes: [1]\ntargets:\n  cpu: {}\n  card: {"+keys+"}")
 				r.expect(r.perfkit(2, "profile"), "target card: .*"+want, "--target chooses among cpu, card")

@@ -17,8 +17,8 @@ import (
 // capped runs a line of shell in which no process may take more than 500 MB for its data.
 func (r *rig) capped(status int, line string) string {
 	r.Helper()
-	if runtime.GOOS != "linux" || testing.Short() {
-		r.Skip("it needs Linux's limit on data, and some seconds")
+	if runtime.GOOS != "linux" {
+		r.Skip("it needs Linux's limit on data")
 	}
 	line = strings.ReplaceAll(line, "perfkit", binary())
 	return r.finish(r.startProgram("sh", "-c", "ulimit -d 500000; "+line), status)
@@ -49,6 +49,7 @@ func TestAParquetPageThatUnpacksToAGigabyteIsRefused(t *testing.T) {
 }
 
 func TestAWrongLargeFileIsRefusedBeforeItIsLoaded(t *testing.T) {
+	notInShort(t)
 	t.Parallel()
 	r := newRig(t, asProcess)
 	r.write("runs.csv", "size,seconds\n1,1\n2,2\n")
@@ -71,6 +72,7 @@ func TestAWrongLargeFileIsRefusedBeforeItIsLoaded(t *testing.T) {
 }
 
 func TestLargeModelsStillOpen(t *testing.T) {
+	notInShort(t)
 	t.Parallel()
 	r := newRig(t, asProcess)
 	r.write("runs.csv", "size,seconds\n1,1\n2,2\n")

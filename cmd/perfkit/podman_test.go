@@ -56,7 +56,7 @@ var startPodman = sync.OnceValues(func() (p podmanService, err error) {
 	if err := service.Start(); err != nil {
 		return p, err
 	}
-	afterAllTests = append(afterAllTests, func() {
+	afterAllTests(func() {
 		_ = p.command("rm", "--all", "--force", "--time", "0").Run()
 		_ = service.Process.Signal(syscall.SIGTERM)
 		_ = service.Wait()
@@ -76,9 +76,7 @@ var startPodman = sync.OnceValues(func() (p podmanService, err error) {
 
 func podman(t *testing.T) podmanService {
 	needsLinux(t)
-	if testing.Short() {
-		t.Skip("Podman takes seconds for each container")
-	}
+	notInShort(t)
 	needs.Program(t, "podman", "podman")
 	needs.Program(t, "runc", "runc")
 	needs.Program(t, "docker", "docker.io")

@@ -71,12 +71,15 @@ func (r *rig) profileRemotely(keys string) {
 }
 
 func TestLauncherOverSSH(t *testing.T) {
+	notInShort(t)
+	t.Parallel()
 	r := newRig(t, asProcess)
 	r.startSSH()
 	r.profileRemotely("launcher: ssh box")
 }
 
 func TestEngineOverSSH(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, inDocker)
 	r.startSSH()
 	r.profileRemotely("host: ssh://box")
@@ -128,6 +131,7 @@ func relay(client net.Conn, socket string) {
 }
 
 func TestEngineOverTLS(t *testing.T) {
+	t.Parallel()
 	needsDocker(t)
 	r := newRig(t, inDocker)
 	r.env = append(r.env, "DOCKER_CERT_PATH="+r.dir)
@@ -135,6 +139,7 @@ func TestEngineOverTLS(t *testing.T) {
 }
 
 func TestEngineByDockerContext(t *testing.T) {
+	t.Parallel()
 	needsDocker(t)
 	r := newRig(t, inDocker)
 	r.docker("--config", r.path("docker"), "context", "create", "lab", "--docker",
@@ -146,6 +151,7 @@ func TestEngineByDockerContext(t *testing.T) {
 }
 
 func TestPullWithStoredCredentials(t *testing.T) {
+	t.Parallel()
 	needs.Program(t, "docker-registry", "docker-registry")
 	r := newRig(t, inDocker)
 	image, port := fnImage(t), unusedPort()

@@ -47,8 +47,11 @@ func (r *rig) expectEveryRunOnce(underWay ...int) {
 }
 
 func TestAnInterruptedProfileLeavesNothingRunningAndResumes(t *testing.T) {
+	notInShort(t)
+	t.Parallel()
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
 		t.Run(signal.String(), func(t *testing.T) {
+			t.Parallel()
 			everywhere(t, allPlaces, func(r *rig, worker bool) {
 				r.spec(worker, "-report 0.01 -sleep 20ms -daemon", longProfile)
 				s := r.start("profile")
@@ -71,6 +74,7 @@ func TestAnInterruptedProfileLeavesNothingRunningAndResumes(t *testing.T) {
 }
 
 func TestKillingPerfkitEndsAHungFunction(t *testing.T) {
+	t.Parallel()
 	everywhere(t, allPlaces, func(r *rig, worker bool) {
 		r.spec(worker, "-hang-above 0 -daemon", "sizes: [1]\ntimeout: 1h")
 		s := r.start("profile")
@@ -84,6 +88,8 @@ func TestKillingPerfkitEndsAHungFunction(t *testing.T) {
 }
 
 func TestProfilesKilledAtRandomMomentsLoseAndDoubleNothing(t *testing.T) {
+	notInShort(t)
+	t.Parallel()
 	for _, test := range []struct {
 		at       place
 		profiles int
@@ -115,6 +121,8 @@ func TestProfilesKilledAtRandomMomentsLoseAndDoubleNothing(t *testing.T) {
 }
 
 func TestAFullDiskLosesNoRun(t *testing.T) {
+	notInShort(t)
+	t.Parallel()
 	everywhere(t, processAndDocker, func(r *rig, worker bool) {
 		disk := r.path("disk")
 		r.must(os.Mkdir(disk, 0o755))
@@ -133,6 +141,7 @@ func TestAFullDiskLosesNoRun(t *testing.T) {
 }
 
 func TestResumeRefusesOnlyAChangedFunction(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, asProcess)
 	const spec = "sizes: [1, 2]\ncommand: sh f.sh {size} log\n"
 	r.write("f.sh", "echo >> $2; echo perfkit: seconds=1")
@@ -163,6 +172,7 @@ func TestResumeRefusesOnlyAChangedFunction(t *testing.T) {
 }
 
 func TestAFileOfFailuresAloneIsReplaced(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, asProcess)
 	r.perfkit(1, "profile", "--sizes", "600", "--timeout", "10ms", "--", "sleep")
 	r.expect(r.curves()[0].Samples[0].Status.String(), "timeout")
@@ -173,6 +183,7 @@ func TestAFileOfFailuresAloneIsReplaced(t *testing.T) {
 }
 
 func TestForceWithATargetKeepsTheOtherTargets(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, asProcess)
 	r.spec(true, "-report 0.01", "sizes: [1]\ntargets: {a: {}, b: {}}")
 	r.perfkit(0, "profile")
@@ -185,6 +196,7 @@ func TestForceWithATargetKeepsTheOtherTargets(t *testing.T) {
 }
 
 func TestTwoProfilesCannotWriteOneFile(t *testing.T) {
+	t.Parallel()
 	everywhere(t, processAndDocker, func(r *rig, worker bool) {
 		r.spec(worker, "-hang-above 0", "sizes: [1]")
 		first := r.start("profile")

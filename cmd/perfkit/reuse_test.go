@@ -33,6 +33,8 @@ func (r *rig) expectSeconds(pattern string, want ...float64) {
 }
 
 func TestRunMeasuresAnewAfterAnyEditAndKeepsTheOldRuns(t *testing.T) {
+	notInShort(t)
+	t.Parallel()
 	const one, two = "echo perfkit: seconds=1\n", "echo perfkit: seconds=2\n"
 	for name, test := range map[string]struct{ keys, edited string }{
 		"an imported module":   {"command: sh main.sh", "fn/lib/cost.sh"},
@@ -75,6 +77,7 @@ func TestRunMeasuresAnewAfterAnyEditAndKeepsTheOldRuns(t *testing.T) {
 }
 
 func TestWhatIsWrittenAsideOrOnlyPlansDoesNotCount(t *testing.T) {
+	notInShort(t)
 	t.Parallel()
 	r := newRig(t, asProcess)
 	const spec = `sizes: [1, 2, 3]
@@ -150,6 +153,7 @@ func TestAnEditThatBreaksTheFunctionLosesNothing(t *testing.T) {
 }
 
 func TestForceReplacesOnlyTheFunctionsGiven(t *testing.T) {
+	notInShort(t)
 	t.Parallel()
 	r := newRig(t, asProcess)
 	spec := func(name, script, keys string) {
@@ -173,9 +177,7 @@ func TestForceReplacesOnlyTheFunctionsGiven(t *testing.T) {
 }
 
 func TestRunsAreNotReusedUnlessTheFilesCanBeChecked(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it makes 50,000 links")
-	}
+	notInShort(t)
 	t.Parallel()
 	r := newRig(t, asProcess)
 	run := []string{"run", "--sizes", "1", "--", "echo", "perfkit: seconds={size}"}
@@ -196,14 +198,13 @@ func TestRunsAreNotReusedUnlessTheFilesCanBeChecked(t *testing.T) {
 }
 
 func TestALargerBudgetOrTighterAccuracyInTheSpecMeasuresOn(t *testing.T) {
+	notInShort(t)
+	t.Parallel()
 	for _, test := range [][2]string{
 		{"budget: 100ms\naccuracy: 0.01%", "budget: 3s\naccuracy: 0.01%"},
 		{"budget: 3s\naccuracy: 50%", "budget: 3s\naccuracy: 0.01%"},
 	} {
 		t.Run(test[0], func(t *testing.T) {
-			if testing.Short() {
-				t.Skip("it spends a budget")
-			}
 			t.Parallel()
 			r := newRig(t, asProcess)
 			runsWith := func(keys string) int {

@@ -45,7 +45,7 @@ var (
 )
 
 var buildFn = sync.OnceValue(func() error {
-	build := exec.Command("go", "build", "-o", filepath.Join(binDir, "fn"), "./testdata/fn")
+	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", filepath.Join(binDir, "fn"), "./testdata/fn")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w\n%s", err, out)
@@ -54,10 +54,14 @@ var buildFn = sync.OnceValue(func() error {
 })
 
 func newRig(t *testing.T, at place) *rig {
+	if at.name != asProcess.name {
+		notInShort(t)
+	}
 	r := &rig{T: t, dir: t.TempDir(), place: at}
 	r.must(buildFn())
 	r.must(os.Mkdir(r.path("tmp"), 0o755))
 	r.env = append(os.Environ(), "TMPDIR="+r.path("tmp"), "XDG_CONFIG_HOME="+filepath.Join(binDir, "config"))
+	r.env = append(r.env, "PYTHONPATH=") // a change in the folders that it names would end a reuse
 	if at.name == "podman" {
 		r.host = podman(t).host()
 		r.env = append(r.env, "DOCKER_HOST="+r.host)
@@ -70,9 +74,7 @@ func everywhere(t *testing.T, places []place, test func(r *rig, worker bool)) {
 	for _, at := range places {
 		for _, worker := range []bool{false, true} {
 			t.Run(fmt.Sprintf("%s/worker=%v", at.name, worker), func(t *testing.T) {
-				if at.name != underSlurm.name { // those tests watch the whole queue
-					t.Parallel()
-				}
+				t.Parallel()
 				r := newRig(t, at)
 				test(r, worker)
 				r.expectNothingLeft()
@@ -215,7 +217,8 @@ func (r *rig) expectNothingRunning() {
 		case r.inContainer() && len(r.containers(false)) > 0:
 			return "a container is still running"
 		case r.place.name == underSlurm.name:
-			return r.slurm("squeue", "--noheader")
+			folders := strings.Fields(r.slurm("squeue", "--noheader", "--format=%Z"))
+			return complaint(slices.Contains(folders, r.dir), "a job is still in the queue")
 		}
 		return ""
 	})

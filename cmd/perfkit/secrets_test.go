@@ -63,6 +63,7 @@ command: |
 }
 
 func TestUntimedStepsAndLaunchersShowNoSecret(t *testing.T) {
+	notInShort(t)
 	t.Parallel()
 	const failing = `sh -c 'echo "denied: $DB_PASSWORD $2" >&2; exit 1' {size} --token FAKEflag`
 	for _, key := range []string{"build", "prepare", "before_each", "launcher"} {
@@ -76,6 +77,7 @@ func TestUntimedStepsAndLaunchersShowNoSecret(t *testing.T) {
 }
 
 func TestASecretThatOnlyTheFunctionsMachineHasIsMasked(t *testing.T) {
+	notInShort(t)
 	check := func(r *rig) {
 		r.expectNoSecret("the output", r.perfkit(0, "profile"))
 		r.expect(r.stored(), `boom at 2 \$TOKEN`)
@@ -104,6 +106,7 @@ func TestTheEndOfALongOutputHoldsNoHalfSecret(t *testing.T) {
 
 // Whoever has the results and all of the spec but its secret must not be able to test a guess.
 func TestAFingerprintChangesWithASecretAndConfirmsNoGuess(t *testing.T) {
+	notInShort(t)
 	t.Parallel()
 	for _, keys := range []string{"env: {TOKEN: %s}", "before_each: true --token %s", "prepare: true --token %s"} {
 		r := newRig(t, asProcess)

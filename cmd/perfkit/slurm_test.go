@@ -43,10 +43,13 @@ PartitionName=main Nodes={host} Default=YES
 PartitionName=other Nodes={host}
 `
 
+// A test that blocks the node, takes all of it or cancels jobs by name does not run in parallel.
+
 // slurmCluster returns the setting that leads Slurm's commands to a one-node cluster on loopback.
 func slurmCluster(t *testing.T) string { return slurmClusterOf(t, sharedSlurm) }
 
 func slurmClusterOf(t *testing.T, start func() (string, error)) string {
+	notInShort(t)
 	needs.Program(t, "slurmctld", "slurm-wlm")
 	needs.Program(t, "munged", "munge")
 	if os.Geteuid() != 0 {
@@ -90,7 +93,7 @@ func startSlurm(counted, cpus string) (string, error) {
 		if err = errors.Join(err, daemon.Start()); err != nil {
 			return "", err
 		}
-		afterAllTests = append(afterAllTests, func() { _ = daemon.Process.Signal(syscall.SIGTERM); _ = daemon.Wait() })
+		afterAllTests(func() { _ = daemon.Process.Signal(syscall.SIGTERM); _ = daemon.Wait() })
 		time.Sleep(300 * time.Millisecond)
 	}
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
@@ -181,6 +184,7 @@ func TestACancelledJobIsNoFailureOfTheFunction(t *testing.T) {
 }
 
 func TestSlurmsRefusalIsPassedOn(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, underSlurm)
 	r.spec(true, "", "sizes: [1]\ntargets:\n  card: {slurm: {partition: nowhere}}")
 	r.expect(r.perfkit(1, "profile"), "target card: srun ended.*[Ii]nvalid partition")
@@ -188,6 +192,7 @@ func TestSlurmsRefusalIsPassedOn(t *testing.T) {
 
 // Apptainer is not in Debian, so a script that logs its arguments stands in for it. Slurm is real.
 func TestSlurmRunsTheTimerThroughApptainer(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, underSlurm)
 	r.write("bin/apptainer", "#!/bin/sh\necho \"$APPTAINERENV_SLURM_JOB_ID $*\" >> arguments\n"+
 		"for last; do :; done\nexec \"$last\"\n")
@@ -251,6 +256,8 @@ targets:
 }
 
 func TestCPUsMeansCoresOnANodeWithHardwareThreads(t *testing.T) {
+	notInShort(t)
+	t.Parallel()
 	r := newRig(t, asProcess)
 	r.env = append(r.env, slurmClusterOf(t, func() (string, error) {
 		return startSlurm("CR_Core", "Sockets=1 CoresPerSocket=1 ThreadsPerCore=2")
@@ -273,6 +280,8 @@ TMPDIR=/no/such/folder exec "$last"
 }
 
 func TestWhatSrunIsAskedForGPUsAndImages(t *testing.T) {
+	notInShort(t)
+	t.Parallel()
 	for keys, want := range map[string]string{
 		"slurm: {gres: 'gpu:a100:4'}\ngpus: 4\ndevice_counts: [1, 2]": "--gres=gpu:a100:1 --gres=gpu:a100:2",
 		"slurm: {gres: 'fpga:1,gpu:4'}\ngpus: 2":                      "--gres=fpga:1,gpu:2",
@@ -302,6 +311,7 @@ func TestWhatSrunIsAskedForGPUsAndImages(t *testing.T) {
 }
 
 func TestAJobNeedsNotHaveTheHostsTemporaryFolder(t *testing.T) {
+	notInShort(t)
 	t.Parallel()
 	r := newRig(t, asProcess)
 	r.stubSrun()
@@ -311,6 +321,7 @@ func TestAJobNeedsNotHaveTheHostsTemporaryFolder(t *testing.T) {
 }
 
 func TestAKilledContainerBehindALauncherIsExplained(t *testing.T) {
+	notInShort(t)
 	t.Parallel()
 	r := newRig(t, asProcess)
 	r.write("perfkit.yaml", "sizes: [1]\nlauncher: [sh, -c, '$0; exit $?']\n"+

@@ -24,6 +24,7 @@ func needsLinux(t *testing.T) {
 }
 
 func TestSetUpIsNotInAReportedTime(t *testing.T) {
+	t.Parallel()
 	everywhere(t, allPlaces, func(r *rig, worker bool) {
 		r.spec(worker, "-sleep 30ms -report 0.002", "sizes: [5]")
 		output := r.perfkit(0, "profile")
@@ -39,6 +40,8 @@ func TestSetUpIsNotInAReportedTime(t *testing.T) {
 }
 
 func TestHarnessTimesAFunctionThatReportsNothing(t *testing.T) {
+	notInShort(t)
+	t.Parallel()
 	everywhere(t, allPlaces, func(r *rig, worker bool) {
 		r.spec(worker, "-sleep 5ms", "sizes: [5]\nbudget: 1s")
 		r.perfkit(0, "profile")
@@ -55,6 +58,8 @@ func TestHarnessTimesAFunctionThatReportsNothing(t *testing.T) {
 }
 
 func TestSlowFirstCallsAreWarmUp(t *testing.T) {
+	notInShort(t)
+	t.Parallel()
 	everywhere(t, processAndDocker, func(r *rig, worker bool) {
 		r.spec(worker, "-report 0.01 -slow-first 5", "sizes: 1..1000")
 		r.perfkit(0, "profile")
@@ -71,8 +76,11 @@ func TestSlowFirstCallsAreWarmUp(t *testing.T) {
 }
 
 func TestColdStartIsMeasuredApart(t *testing.T) {
+	notInShort(t)
+	t.Parallel()
 	for _, at := range processAndDocker {
 		t.Run(at.name, func(t *testing.T) {
+			t.Parallel()
 			r := newRig(t, at)
 			r.spec(true, "-startup 1s -sleep 1ms", "sizes: [1, 2]\nbudget: 3s")
 			r.perfkit(0, "profile")
@@ -85,6 +93,8 @@ func TestColdStartIsMeasuredApart(t *testing.T) {
 }
 
 func TestSizesAreInterleaved(t *testing.T) {
+	notInShort(t)
+	t.Parallel()
 	everywhere(t, processAndDocker, func(r *rig, worker bool) {
 		r.spec(worker, "-report 0.01", "sizes: [4, 5, 6, 7, 8]")
 		r.perfkit(0, "profile")
@@ -99,6 +109,8 @@ func TestSizesAreInterleaved(t *testing.T) {
 }
 
 func TestTwinTargetsTakeTurnsAndAgreeUnderDrift(t *testing.T) {
+	notInShort(t)
+	t.Parallel()
 	everywhere(t, processAndDocker, func(r *rig, worker bool) {
 		r.spec(worker, "-sleep 1ms -report 0.01 -drift 0.002", "sizes: 1..1000\nbudget: 5s\ntargets: {a: {}, b: {}}")
 		r.perfkit(0, "profile")
@@ -119,6 +131,8 @@ func TestTwinTargetsTakeTurnsAndAgreeUnderDrift(t *testing.T) {
 }
 
 func TestEachRunHasItsOwnPeakMemoryAndCPUTime(t *testing.T) {
+	notInShort(t)
+	t.Parallel()
 	needsLinux(t)
 	everywhere(t, processAndDocker, func(r *rig, worker bool) {
 		r.spec(worker, "-allocate -report 0.01", "sizes: [300, 1001]") // 300 MiB, and then 1
@@ -137,6 +151,7 @@ func TestEachRunHasItsOwnPeakMemoryAndCPUTime(t *testing.T) {
 }
 
 func TestCPUsPinsCoresAndSetsThreadCounts(t *testing.T) {
+	t.Parallel()
 	needsLinux(t)
 	everywhere(t, allPlaces, func(r *rig, worker bool) {
 		r.spec(worker, "-report 0.01", "sizes: [1]\ncpus: 1")
@@ -149,6 +164,7 @@ func TestCPUsPinsCoresAndSetsThreadCounts(t *testing.T) {
 }
 
 func TestResultsSayWhatRanButHoldNoSecret(t *testing.T) {
+	t.Parallel()
 	everywhere(t, processAndDocker, func(r *rig, worker bool) {
 		r.env = append(r.env, "TOKEN=hunter2-secret")
 		r.spec(worker, "-report 0.01 -crash-above 1", "sizes: [1, 2]\nenv:\n  TOKEN:")
@@ -168,6 +184,8 @@ func TestResultsSayWhatRanButHoldNoSecret(t *testing.T) {
 }
 
 func TestEveryTargetSeesTheSamePreparedInput(t *testing.T) {
+	notInShort(t)
+	t.Parallel()
 	everywhere(t, allPlaces, func(r *rig, worker bool) {
 		flags := "-report 0.01 -read {dir}/input {size}"
 		if worker {
@@ -189,6 +207,7 @@ func TestEveryTargetSeesTheSamePreparedInput(t *testing.T) {
 }
 
 func TestInputsGiveTheSizes(t *testing.T) {
+	t.Parallel()
 	everywhere(t, allPlaces, func(r *rig, worker bool) {
 		flags := "-report 0.01 -read {input}"
 		if worker {
@@ -207,6 +226,7 @@ func TestInputsGiveTheSizes(t *testing.T) {
 }
 
 func TestBeforeEachRunsOnceARunAndIsNotTimed(t *testing.T) {
+	t.Parallel()
 	everywhere(t, processAndDocker, func(r *rig, worker bool) {
 		r.spec(worker, "-report 0.01", "sizes: [1]\nbefore_each: "+r.fn(false, "-report 9 77"))
 		r.perfkit(0, "profile")
