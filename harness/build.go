@@ -9,6 +9,7 @@ import (
 	"io"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/docker/docker/api/types/build"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/perfkit/perfkit/harness/internal/timer"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/digest"
 )
 
 // buildKitSyntax matches what the classic builder, whose output explains a failure better, rejects.
@@ -25,40 +27,29 @@ var buildKitSyntax = regexp.MustCompile(`(?im)^\s*#\s*syntax\s*=|^\s*(RUN|COPY|A
 	`^\s*(COPY|ADD)\b.*--(chmod|link|parents|exclude|checksum|keep-git-dir)\b|\$\{?(BUILD|TARGET)(PLATFORM|OS|ARCH)\b`)
 
 // buildImage builds the target's Dockerfile, whose folder is the context, and returns the image's ID.
-func (e *engine) buildImage(ctx context.Context, target Target) (id string, err error) {
-	path := target.Dockerfile
-	if !filepath.IsAbs(path) {
-		if path, err = filepath.Abs(filepath.Join(target.Dir, path)); err != nil {
-			return "", err
-		}
-	}
+func (e *engine) buildImage(ctx context.Context, target Target) (string, error) {
+	path := target.resolve(target.Dockerfile)
 	dockerfile, err := input.ReadFile(path)
 	if err != nil {
 		return "", err
 	}
 	text := strings.NewReplacer("\\\r\n", "", "\\\n", "").Replace(string(dockerfile))
 	// Pulled here because BuildKit, asked through the plain API, has no way to get credentials.
-	for _, base := range baseImages(text) {
-		if _, err := e.findImage(ctx, base); err != nil {
-			return "", err
+	for bases := baseImages(text); ; {
+		for _, base := range bases {
+			if _, err := e.findImage(ctx, base); err != nil {
+				return "", err
+			}
 		}
-	}
-	for pulled := map[string]bool{}; ; {
 		id, err := e.build(ctx, target, path, text)
-		if err == nil {
-			return id, nil
-		}
-		missing := unresolvedImage.FindStringSubmatch(err.Error())
+		missing := unresolvedImage.FindStringSubmatch(fmt.Sprint(err))
 		if missing == nil {
-			return "", err
+			return id, err
 		}
-		if pulled[missing[1]] {
+		if slices.Contains(bases, missing[1]) {
 			return "", fmt.Errorf("%w\nbuild it with `docker build`, and name the result in `image`", err)
 		}
-		pulled[missing[1]] = true
-		if _, err := e.findImage(ctx, missing[1]); err != nil {
-			return "", err
-		}
+		bases = append(bases, missing[1])
 	}
 }
 
@@ -72,7 +63,7 @@ func (e *engine) build(ctx context.Context, target Target, path, text string) (i
 		return "", err
 	}
 	defer files.Close()
-	name := digest(path)
+	name := digest.Of(path)
 	options := build.ImageBuildOptions{
 		Dockerfile: filepath.Base(path), Tags: []string{buildRepository + ":" + name}, Remove: true, ForceRemove: true,
 	}
@@ -84,17 +75,14 @@ func (e *engine) build(ctx context.Context, target Target, path, text string) (i
 		return "", input.At(path, 0, "%w", err)
 	}
 	defer response.Body.Close()
-	var (
-		log    timer.Tail
-		stages stageImages
-	)
+	log, stages := &timer.Tail{}, &stageImages{}
 	noteID := func(message jsonmessage.JSONMessage) {
 		var built build.Result
 		if json.Unmarshal(*message.Aux, &built) == nil {
 			id = cmp.Or(built.ID, id)
 		}
 	}
-	err = jsonmessage.DisplayJSONMessagesStream(response.Body, io.MultiWriter(&log, &stages), 0, false, noteID)
+	err = jsonmessage.DisplayJSONMessagesStream(response.Body, io.MultiWriter(log, stages), 0, false, noteID)
 	if err != nil {
 		e.tagImages(ctx, name, stages.found()) // for the next good build to clear away
 		secrets := target.secrets()
@@ -117,7 +105,8 @@ func buildContext(dockerfile string, unrelated []string) (io.ReadCloser, error) 
 		if err != nil {
 			return nil, err
 		}
-		if excluded, err = ignorefile.ReadAll(bytes.NewReader(rules)); err != nil {
+		excluded, err = ignorefile.ReadAll(bytes.NewReader(rules))
+		if err != nil {
 			return nil, input.At(path, 0, "%w", err)
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/image"
 )
 
@@ -78,17 +77,6 @@ func (e *engine) newestFirst(ctx context.Context, tags map[string][]string) []st
 	return slices.SortedFunc(maps.Keys(tags), func(a, b string) int {
 		return cmp.Or(cmp.Compare(built[b], built[a]), strings.Compare(a, b))
 	})
-}
-
-// hold keeps another perfkit from removing an image between this one's containers, by means of a
-// container that is never started. It returns that container's ID.
-func (e *engine) hold(ctx context.Context, imageID string) (string, error) {
-	config := &container.Config{
-		Image: imageID, Entrypoint: []string{timerInContainer}, Labels: map[string]string{ownerLabel: owner()},
-	}
-	host := &container.HostConfig{NetworkMode: "none"}
-	created, err := e.ContainerCreate(context.WithoutCancel(ctx), config, host, nil, nil, "")
-	return created.ID, err
 }
 
 var (

@@ -53,7 +53,8 @@ func Mentions(command []string, placeholders ...string) bool {
 	return slices.ContainsFunc(placeholders, func(p string) bool { return strings.Contains(joined, p) })
 }
 
-func hasPlaceholder(command []string) bool {
+// HasPlaceholder reports whether a command holds {size}, {dir} or {input}.
+func HasPlaceholder(command []string) bool {
 	return Mentions(command, SizePlaceholder, DirPlaceholder, InputPlaceholder)
 }
 

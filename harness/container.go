@@ -2,8 +2,6 @@ package harness
 
 import (
 	"cmp"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/containerd/errdefs"
@@ -45,17 +43,21 @@ func containerConfig(target Target, imageID string) (*container.Config, *contain
 		host.SecurityOpt = []string{"no-new-privileges"}
 	}
 	for _, m := range options.Mounts {
-		host.Mounts = append(host.Mounts, mount.Mount{Type: mount.TypeBind, Source: m.Source, Target: m.Destination, ReadOnly: m.ReadOnly})
+		bind := mount.Mount{Type: mount.TypeBind, Source: m.Source, Target: m.Destination, ReadOnly: m.ReadOnly}
+		host.Mounts = append(host.Mounts, bind)
 	}
-	for _, name := range slices.Sorted(maps.Keys(options.Ulimits)) {
-		host.Ulimits = append(host.Ulimits, &container.Ulimit{Name: name, Soft: options.Ulimits[name], Hard: options.Ulimits[name]})
+	for name, limit := range options.Ulimits {
+		host.Ulimits = append(host.Ulimits, &container.Ulimit{Name: name, Soft: limit, Hard: limit})
 	}
 	if target.GPUs.atLeast() > 0 {
-		host.DeviceRequests = []container.DeviceRequest{{Count: target.GPUs.Count, DeviceIDs: target.GPUs.IDs, Capabilities: [][]string{{"gpu"}}}}
+		gpus := container.DeviceRequest{Count: target.GPUs.Count, DeviceIDs: target.GPUs.IDs}
+		gpus.Capabilities = [][]string{{"gpu"}}
+		host.DeviceRequests = append(host.DeviceRequests, gpus)
 	}
 	for _, device := range target.Devices {
 		if IsCDIName(device) {
-			host.DeviceRequests = append(host.DeviceRequests, container.DeviceRequest{Driver: "cdi", DeviceIDs: []string{device}})
+			request := container.DeviceRequest{Driver: "cdi", DeviceIDs: []string{device}}
+			host.DeviceRequests = append(host.DeviceRequests, request)
 		} else {
 			host.Devices = append(host.Devices, deviceMapping(device))
 		}

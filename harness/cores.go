@@ -2,8 +2,6 @@ package harness
 
 import (
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 )
 
@@ -42,12 +40,4 @@ func (p *CorePool) take(machine string, offered []int, count int) (cores []int, 
 		defer p.mu.Unlock()
 		adjust(-1)
 	})
-}
-
-func joinInts(values []int) string {
-	words := make([]string, len(values))
-	for i, value := range values {
-		words[i] = strconv.Itoa(value)
-	}
-	return strings.Join(words, ",")
 }

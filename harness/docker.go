@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,7 @@ import (
 
 	"github.com/perfkit/perfkit/harness/internal/timer"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/digest"
 	"github.com/perfkit/perfkit/internal/secret"
 )
 
@@ -35,19 +37,14 @@ type dockerPlace struct {
 	holder  string     // the container that keeps a built image from being removed
 }
 
-func openDocker(ctx context.Context, target Target) (*dockerPlace, error) {
-	engine, err := dialEngine(ctx, target.Container.Host)
+// openImage connects to the target's engine, builds or pulls its image, and settles what to run in it.
+func (f *Function) openImage(ctx context.Context) error {
+	engine, err := dialEngine(ctx, f.target.Container.Host)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	p := &dockerPlace{engine: engine, target: target, secrets: target.secrets()}
-	if err := p.prepare(ctx); err != nil {
-		return nil, errors.Join(err, p.Close())
-	}
-	return p, nil
-}
-
-func (p *dockerPlace) prepare(ctx context.Context) (err error) {
+	p := &dockerPlace{engine: engine, target: f.target, secrets: f.secrets}
+	f.docker, f.place = p, p.start
 	p.removeLeftovers(ctx)
 	version, err := p.ServerVersion(ctx)
 	if err != nil {
@@ -57,33 +54,40 @@ func (p *dockerPlace) prepare(ctx context.Context) (err error) {
 		return input.Errorf("Podman %s ignores CDI devices, so the times would be a CPU's: use 5.4 or later, "+
 			"or name the device's nodes in `devices`", version.Version)
 	}
-	name := p.target.Image
-	if p.target.Dockerfile != "" {
-		if name, err = p.buildImage(ctx, p.target); err != nil {
-			return err
-		}
-		if p.holder, err = p.hold(ctx, name); err != nil {
-			return err
-		}
-	}
-	if p.image, err = p.findImage(ctx, name); err != nil {
-		return err
-	}
-	if p.image.Config == nil {
-		p.image.Config = new(imagespec.DockerOCIImageConfig)
-	}
-	p.secrets.AddEnvironment(p.image.Config.Env)
-	p.secrets.AddCommand(slices.Concat(p.image.Config.Entrypoint, p.image.Config.Cmd))
-	if p.image.Architecture != version.Arch {
-		return input.Errorf("its image is for %s and the engine runs on %s, so the times would be an emulator's: use an image for %[2]s",
-			p.image.Architecture, version.Arch)
-	}
-	program, err := timerProgram(ctx, platform{version.Os, version.Arch})
+	p.image, err = p.getImage(ctx)
 	if err != nil {
 		return err
 	}
-	p.timer, err = timerArchive(program)
-	return err
+	config := cmp.Or(p.image.Config, &imagespec.DockerOCIImageConfig{})
+	p.image.Config = config
+	f.image, f.content = p.image.ID, p.content()
+	f.secrets.AddEnvironment(config.Env)
+	f.secrets.AddCommand(slices.Concat(config.Entrypoint, config.Cmd))
+	if p.image.Architecture != version.Arch {
+		return input.Errorf("its image is for %s and the engine runs on %s, so the times would be an emulator's: "+
+			"use an image for %[2]s", p.image.Architecture, version.Arch)
+	}
+	p.timer, err = timerArchive(ctx, version.Os+"-"+version.Arch)
+	if err != nil {
+		return err
+	}
+	return f.chooseCommand(ctx, config.Entrypoint, config.Cmd)
+}
+
+func (p *dockerPlace) getImage(ctx context.Context) (image.InspectResponse, error) {
+	if p.target.Dockerfile == "" {
+		return p.findImage(ctx, p.target.Image)
+	}
+	id, err := p.buildImage(ctx, p.target)
+	if err != nil {
+		return image.InspectResponse{}, err
+	}
+	// A container that is never started keeps another perfkit from removing the image between this one's containers.
+	p.holder, err = p.create(ctx, Target{}, id)
+	if err != nil {
+		return image.InspectResponse{}, err
+	}
+	return p.ImageInspect(ctx, id)
 }
 
 // dropsCDIRequests is true of the engines that accept a CDI device and start the container without it.
@@ -96,10 +100,14 @@ func dropsCDIRequests(version types.Version) bool {
 
 var timerInContainer = path.Join(timer.ContainerDir, timer.Name)
 
-func timerArchive(program []byte) ([]byte, error) {
+func timerArchive(ctx context.Context, platform string) ([]byte, error) {
+	program, err := timerProgram(ctx, platform)
+	if err != nil {
+		return nil, err
+	}
 	var buffer bytes.Buffer
 	archive := tar.NewWriter(&buffer)
-	err := errors.Join(
+	err = errors.Join(
 		archive.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: timer.ContainerDir[1:] + "/", Mode: 0o1777}),
 		archive.WriteHeader(&tar.Header{Name: timerInContainer[1:], Mode: 0o755, Size: int64(len(program))}),
 	)
@@ -115,33 +123,38 @@ func (p *dockerPlace) content() string {
 		return p.image.ID
 	}
 	config := p.image.Config
-	return digest(fmt.Sprintf("%q", [][]string{
+	return digest.Of(fmt.Sprintf("%q", [][]string{
 		p.image.RootFS.Layers, config.Env, config.Entrypoint, config.Cmd, {config.User, config.WorkingDir},
 	}))
 }
 
-func (p *dockerPlace) start(ctx context.Context) (*connection, error) {
-	config, hostConfig := containerConfig(p.target, p.image.ID)
+// create returns the new container's ID, also if it is not fit for use.
+func (e *engine) create(ctx context.Context, target Target, imageID string) (string, error) {
+	config, hostConfig := containerConfig(target, imageID)
 	// A request cut short would leave a container whose ID nobody knows.
-	created, err := p.ContainerCreate(context.WithoutCancel(ctx), config, hostConfig, nil, nil, "")
-	if err != nil {
-		return nil, explainEngine(err)
-	}
-	c, err := p.attachAndStart(ctx, created)
-	if err != nil {
-		return nil, errors.Join(explainEngine(err), p.remove(created.ID))
-	}
-	return c, nil
-}
-
-func (p *dockerPlace) attachAndStart(ctx context.Context, created container.CreateResponse) (*connection, error) {
+	created, err := e.ContainerCreate(context.WithoutCancel(ctx), config, hostConfig, nil, nil, "")
 	for _, warning := range created.Warnings {
-		if p.target.MemoryBytes > 0 && strings.Contains(warning, "memory limit capabilities") {
-			return nil, fmt.Errorf("the engine cannot apply `memory`: %s", warning)
+		if target.MemoryBytes > 0 && strings.Contains(warning, "memory limit capabilities") {
+			return created.ID, fmt.Errorf("the engine cannot apply `memory`: %s", warning)
 		}
 	}
+	return created.ID, err
+}
+
+func (p *dockerPlace) start(ctx context.Context) (l *link, err error) {
+	id, err := p.create(ctx, p.target, p.image.ID)
+	if err == nil {
+		l, err = p.attachAndStart(ctx, id)
+	}
+	if err != nil {
+		return nil, errors.Join(explainEngine(err), p.remove(id))
+	}
+	return l, nil
+}
+
+func (p *dockerPlace) attachAndStart(ctx context.Context, id string) (*link, error) {
 	if runtime := p.target.Container.Runtime; runtime != "" {
-		state, err := p.ContainerInspect(ctx, created.ID)
+		state, err := p.ContainerInspect(ctx, id)
 		if err != nil {
 			return nil, err
 		}
@@ -149,25 +162,27 @@ func (p *dockerPlace) attachAndStart(ctx context.Context, created container.Crea
 			return nil, input.Errorf("the engine ignores `runtime: %s`: name the device's nodes in `devices`", runtime)
 		}
 	}
-	if err := p.CopyToContainer(ctx, created.ID, "/", bytes.NewReader(p.timer), container.CopyToContainerOptions{}); err != nil {
-		return nil, err
-	}
-	stream, err := p.ContainerAttach(context.WithoutCancel(ctx), created.ID, container.AttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true})
+	err := p.CopyToContainer(ctx, id, "/", bytes.NewReader(p.timer), container.CopyToContainerOptions{})
 	if err != nil {
 		return nil, err
 	}
-	if err := p.ContainerStart(ctx, created.ID, container.StartOptions{}); err != nil {
+	all := container.AttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true}
+	stream, err := p.ContainerAttach(context.WithoutCancel(ctx), id, all)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.ContainerStart(ctx, id, container.StartOptions{}); err != nil {
 		stream.Close()
 		return nil, err
 	}
-	c := &connection{stdin: stream.Conn, notices: &timer.Tail{}, secrets: p.secrets}
-	c.stdout = bufio.NewReaderSize(&stdoutFrames{stream: stream.Reader, stderr: c.notices}, 64<<10)
-	c.stop = sync.OnceValue(func() ending {
+	l := &link{stdin: stream.Conn, notices: &timer.Tail{}, secrets: p.secrets}
+	l.stdout = bufio.NewReaderSize(&stdoutFrames{stream: stream.Reader, stderr: l.notices}, 64<<10)
+	l.stop = sync.OnceValue(func() ending {
 		defer stream.Close()
 		_ = stream.CloseWrite()
-		return ending{cause: p.awaitExit(created.ID), cleanUp: p.remove(created.ID)}
+		return ending{cause: p.awaitExit(id), cleanUp: p.remove(id)}
 	})
-	return c, nil
+	return l, nil
 }
 
 // awaitExit gives a container time to end by itself, and says how it did.
@@ -182,11 +197,16 @@ func (p *dockerPlace) awaitExit(id string) error {
 		if state, err := p.ContainerInspect(ctx, id); err == nil && state.State.OOMKilled && exit.StatusCode != 0 {
 			return errTimerOutOfMemory
 		}
-		return fmt.Errorf("its container ended with status %d: it was stopped from outside, or `memory` is too small for it", exit.StatusCode)
+		return fmt.Errorf("its container ended with status %d: it was stopped from outside, "+
+			"or `memory` is too small for it", exit.StatusCode)
 	}
 }
 
+// remove does nothing for an empty id.
 func (e *engine) remove(id string) error {
+	if id == "" {
+		return nil
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	err := e.ContainerRemove(ctx, id, container.RemoveOptions{Force: true, RemoveVolumes: true})
@@ -195,23 +215,3 @@ func (e *engine) remove(id string) error {
 	}
 	return nil
 }
-
-// confine leaves pinning to the timer. Changing a running container's limits can take its GPU away.
-func (p *dockerPlace) confine(_ context.Context, _ *connection, cores []int, setup *timer.Setup) error {
-	setup.Cores = cores
-	for _, device := range p.target.Devices {
-		if !IsCDIName(device) {
-			setup.Devices = append(setup.Devices, deviceMapping(device).PathInContainer)
-		}
-	}
-	return nil
-}
-
-func (p *dockerPlace) Close() (err error) {
-	if p.holder != "" {
-		err = p.remove(p.holder)
-	}
-	return errors.Join(err, p.engine.Close())
-}
-
-func (p *dockerPlace) isLocal() bool { return p.local }

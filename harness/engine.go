@@ -38,32 +38,30 @@ type endpoint struct {
 	certificates  string // a folder with ca.pem, cert.pem and key.pem; empty for no TLS
 }
 
-// dialEngine connects to host, which is a URL, the name of a Docker context, or empty for the docker command's own choice.
+// dialEngine connects to host: a URL, the name of a Docker context, or empty for the docker command's own choice.
 func dialEngine(ctx context.Context, host string) (*engine, error) {
 	settings := config.LoadDefaultConfigFile(io.Discard)
-	at, err := findEndpoint(cmp.Or(host, os.Getenv(client.EnvOverrideHost), os.Getenv("DOCKER_CONTEXT"), settings.CurrentContext, "default"))
+	host = cmp.Or(host, os.Getenv(client.EnvOverrideHost), os.Getenv("DOCKER_CONTEXT"), settings.CurrentContext)
+	at, err := findEndpoint(host)
 	if err != nil {
 		return nil, err
 	}
-	options, err := at.clientOptions()
-	if err != nil {
-		return nil, input.Errorf("host %s: %w", at.Host, err)
-	}
-	docker, err := client.NewClientWithOpts(append(options, client.WithAPIVersionNegotiation())...)
+	docker, err := at.newClient()
 	if err != nil {
 		return nil, input.Errorf("host %s: %w", at.Host, err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	if _, err := docker.Ping(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("no Docker engine answers at %s: start one, or set `host` or DOCKER_HOST\n%w", at.Host, err), docker.Close())
+		_ = docker.Close()
+		return nil, fmt.Errorf("no Docker engine answers at %s: start one, or set `host` or DOCKER_HOST\n%w", at.Host, err)
 	}
 	// An engine behind a local socket may be in a virtual machine, which still shares this hardware.
 	return &engine{Client: docker, settings: settings, local: strings.HasPrefix(at.Host, "unix://")}, nil
 }
 
 func findEndpoint(host string) (endpoint, error) {
-	if host == "default" {
+	if host == "" || host == "default" {
 		host = cmp.Or(os.Getenv(client.EnvOverrideHost), client.DefaultDockerHost)
 	}
 	if strings.Contains(host, "://") {
@@ -81,7 +79,8 @@ func findEndpoint(host string) (endpoint, error) {
 	var meta struct{ Endpoints struct{ Docker endpoint } }
 	err := store.ReadJSON(filepath.Join(config.ContextStoreDir(), "meta", id, "meta.json"), &meta)
 	if errors.Is(err, fs.ErrNotExist) {
-		return endpoint{}, input.Errorf("host %q is neither a URL such as ssh://%[1]s nor a name in `docker context ls`", host)
+		return endpoint{}, input.Errorf(
+			"host %q is neither a URL such as ssh://%[1]s nor a name in `docker context ls`", host)
 	}
 	at := meta.Endpoints.Docker
 	at.certificates = ifExists(filepath.Join(config.ContextStoreDir(), "tls", id, "docker"))
@@ -95,15 +94,16 @@ func ifExists(path string) string {
 	return path
 }
 
-func (at endpoint) clientOptions() ([]client.Opt, error) {
+func (at endpoint) newClient() (*client.Client, error) {
+	negotiate := client.WithAPIVersionNegotiation()
 	ssh, err := connhelper.GetConnectionHelper(at.Host)
 	switch {
 	case err != nil:
 		return nil, err
 	case ssh != nil:
-		return []client.Opt{client.WithHost(ssh.Host), client.WithDialContext(ssh.Dialer)}, nil
+		return client.NewClientWithOpts(client.WithHost(ssh.Host), client.WithDialContext(ssh.Dialer), negotiate)
 	case at.certificates == "" && !at.SkipTLSVerify:
-		return []client.Opt{client.WithHost(at.Host)}, nil
+		return client.NewClientWithOpts(client.WithHost(at.Host), negotiate)
 	}
 	secure, err := tlsconfig.Client(tlsconfig.Options{
 		CAFile:             ifExists(filepath.Join(at.certificates, "ca.pem")),
@@ -112,6 +112,9 @@ func (at endpoint) clientOptions() ([]client.Opt, error) {
 		InsecureSkipVerify: at.SkipTLSVerify,
 		ExclusiveRootPools: true,
 	})
+	if err != nil {
+		return nil, err
+	}
 	transport := &http.Client{Transport: &http.Transport{TLSClientConfig: secure}, CheckRedirect: client.CheckRedirect}
-	return []client.Opt{client.WithHTTPClient(transport), client.WithHost(at.Host)}, err
+	return client.NewClientWithOpts(client.WithHTTPClient(transport), client.WithHost(at.Host), negotiate)
 }

@@ -15,30 +15,25 @@ import (
 // then runs its arguments. Only trying it tells the two apart.
 
 // chooseCommand settles what the function is in its image, and whether it runs inside a wrapper.
-func (f *Function) chooseCommand(ctx context.Context, entry, arguments []string) (err error) {
+func (f *Function) chooseCommand(ctx context.Context, entry, arguments []string) error {
 	target := f.target
 	if target.Container.SkipEntrypoint {
 		entry = nil
 	}
 	// A CMD that ends in a size is a default, which would hide the size given after it.
-	if last := len(arguments) - 1; last >= 0 && !target.Worker && !hasPlaceholder(slices.Concat(entry, arguments)) {
+	if last := len(arguments) - 1; last >= 0 && !target.Worker && !HasPlaceholder(slices.Concat(entry, arguments)) {
 		if _, err := units.ParseSize(arguments[last]); err == nil {
 			arguments = arguments[:last]
 		}
 	}
-	given := target.Command
-	if len(given) == 0 {
-		given = target.DefaultCommand
-	}
+	given := f.command
 	wrapped, err := f.tryWrapper(ctx, entry, given, arguments)
 	switch {
 	case err != nil:
 		return err
 	case wrapped != nil:
 		f.wrapper, f.command, f.fromImage = entry, wrapped, len(given) == 0
-	case len(target.Command) > 0 || len(entry) == 0 && len(given) > 0:
-		f.command = given
-	default:
+	case len(target.Command) == 0 && (len(entry) > 0 || len(given) == 0):
 		f.command, f.fromImage = slices.Concat(entry, arguments), true
 	}
 	if f.fromImage && !target.Worker {
@@ -52,7 +47,7 @@ func (f *Function) tryWrapper(ctx context.Context, entry, given, arguments []str
 	command, enter := given, f.enter(entry)
 	shell, script, inShell := findScript(entry)
 	switch {
-	case len(entry) == 0, len(given)+len(arguments) == 0, hasPlaceholder(entry):
+	case len(entry) == 0, len(given)+len(arguments) == 0, HasPlaceholder(entry):
 		return nil, nil
 	case inShell && script < len(entry) && !readsArgument(entry[script], 0) && !readsArgument(entry[script], 1):
 		return nil, nil
@@ -79,12 +74,11 @@ func (f *Function) tryWrapper(ctx context.Context, entry, given, arguments []str
 	}
 	// A top-level command may be meant for other targets, and a CMD may be only options.
 	setup := timer.Setup{Command: command, Dir: f.target.Workdir, Env: enter.Env}
-	if _, err := link.ask(ctx, timer.Request{Setup: &setup}, startPatience); input.Is(err) {
+	_, err = link.ask(ctx, timer.Request{Setup: &setup}, startPatience)
+	if input.Is(err) {
 		return nil, nil
-	} else if err != nil {
-		return nil, err
 	}
-	return command, nil
+	return command, err
 }
 
 func (f *Function) enter(entry []string) timer.Enter {

@@ -15,6 +15,7 @@ package harness
 
 import (
 	"encoding/json"
+	"path/filepath"
 	"time"
 
 	"github.com/perfkit/perfkit/datasets"
@@ -81,6 +82,14 @@ type Mount struct {
 
 // InDocker reports whether a Docker engine runs the target.
 func (t Target) InDocker() bool { return t.Slurm == nil && (t.Image != "" || t.Dockerfile != "") }
+
+// resolve makes a path absolute that is relative to the target's folder.
+func (t Target) resolve(path string) string {
+	if !filepath.IsAbs(path) {
+		path, _ = filepath.Abs(filepath.Join(t.Dir, path)) // with no working folder, nothing else works either
+	}
+	return path
+}
 
 // Accelerated reports whether the target takes a GPU or a device, which it may hold while idle.
 func (t Target) Accelerated() bool {

@@ -118,10 +118,7 @@ func TestAnInputsNameStaysOneWordAndTheOriginalSurvives(t *testing.T) {
 	if err := os.WriteFile(call.File, []byte("a"), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	host, err := StartHost(t.Context(), "", nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	var host Host
 	defer host.Close()
 	remove := shell("rm {input}")
 	if err := host.Run(t.Context(), remove, call); err != nil {
@@ -139,7 +136,7 @@ func TestTheFingerprintSeesProgramsBehindWrappers(t *testing.T) {
 			if err := os.WriteFile(filepath.Join(dir, "prog"), []byte(content), 0o755); err != nil {
 				t.Fatal(err)
 			}
-			return start(t, Target{Dir: dir, Command: shell(script)}).Fingerprint()
+			return start(t, Target{Dir: dir, Command: shell(script)}).Describe().Fingerprint
 		}
 		if changed := fingerprint("old") != fingerprint("new"); changed != counts {
 			t.Errorf("%s: changed is %v", script, changed)
@@ -187,13 +184,14 @@ func TestDeviceRequests(t *testing.T) {
 }
 
 func TestSrunOptions(t *testing.T) {
-	got := JoinCommand(slurmPlace(Target{
-		Name: "t", CPUs: 4, GPUs: GPUs{Count: 2}, Image: "team/fn:1", Container: Container{Mounts: []Mount{{"/a", "/b", true}}},
+	srun, err := slurmLauncher(Target{
+		Name: "t", CPUs: 4, GPUs: GPUs{Count: 2},
+		Image: "team/fn:1", Container: Container{Mounts: []Mount{{"/a", "/b", true}}},
 		Slurm: &Slurm{Partition: "gpu", TimeLimit: 90 * time.Second, Exclusive: true},
-	}).prefix)
+	})
 	want := "srun --ntasks=1 --nodes=1 --job-name=perfkit-t --partition=gpu --gres=gpu:2 --cpus-per-task=4 " +
 		"--threads-per-core=1 --time=2 --exclusive --container-image=team/fn:1 --container-mounts=/a:/b:ro"
-	if got != want {
+	if got := JoinCommand(srun.prefix); got != want || err != nil {
 		t.Errorf("got %s", got)
 	}
 }

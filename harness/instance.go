@@ -13,10 +13,11 @@ import (
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/harness/internal/timer"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/digest"
 	"github.com/perfkit/perfkit/internal/secret"
 )
 
-// LocalMachine is the [Instance.Machine] of everything that shares hardware with perfkit itself.
+// LocalMachine is the [Description.Machine] of everything that shares hardware with perfkit itself.
 const LocalMachine = "local"
 
 // Instance is a started target: one container, job or process tree. It takes one
@@ -57,7 +58,7 @@ func (i *Instance) setUp(ctx context.Context) error {
 	}
 	target, hello := i.function.target, i.link.hello
 	if target.CPUs > len(hello.Cores) {
-		return input.Errorf("it asks for %d cpus and its machine offers %d: lower `cpus`, or leave it out with --target",
+		return input.Errorf("it asks for %d cpus and its machine offers %d: lower `cpus`, or leave the target out",
 			target.CPUs, len(hello.Cores))
 	}
 	if hello.CPUQuota > 0 && float64(target.CPUs) > hello.CPUQuota {
@@ -65,19 +66,32 @@ func (i *Instance) setUp(ctx context.Context) error {
 			"lower `cpus`, or raise the limit of the pod, container or cgroup", target.CPUs, hello.CPUQuota)
 	}
 	if hello.CanPin {
-		i.cores, i.releaseCores = target.Spread.take(i.Machine(), hello.Cores, target.CPUs)
+		i.cores, i.releaseCores = target.Spread.take(i.machine(), hello.Cores, target.CPUs)
 	}
-	setup := timer.Setup{
-		Command: i.function.command, BeforeEach: target.BeforeEach, Worker: target.Worker, Dir: target.Workdir,
-		Env: target.environment(), GPUs: target.cards(), SuccessCodes: target.SuccessCodes,
-		Secrets: target.timerSecrets(),
-	}
-	if err := i.function.place.confine(ctx, i.link.connection, i.cores, &setup); err != nil {
-		return err
-	}
-	reply, err := i.link.ask(ctx, timer.Request{Setup: &setup}, startPatience)
+	reply, err := i.link.ask(ctx, timer.Request{Setup: target.timerSetup(i.function.command, i.cores)}, startPatience)
 	i.program = reply.Digest
 	return err
+}
+
+// timerSetup has the timer apply the limits that no container does. It pins cores in a container too,
+// because changing a running container's limits can take its GPU away.
+func (t Target) timerSetup(command []string, cores []int) *timer.Setup {
+	setup := &timer.Setup{
+		Command: command, BeforeEach: t.BeforeEach, Worker: t.Worker, Dir: t.Workdir, Env: t.environment(),
+		Cores: cores, GPUs: t.cards(), SuccessCodes: t.SuccessCodes, Secrets: t.timerSecrets(),
+	}
+	if t.InDocker() {
+		for _, device := range slices.DeleteFunc(slices.Clone(t.Devices), IsCDIName) {
+			setup.Devices = append(setup.Devices, deviceMapping(device).PathInContainer)
+		}
+		return setup
+	}
+	if t.Slurm == nil && len(t.Launcher) == 0 {
+		setup.Dir = t.resolve(t.Workdir)
+	}
+	setup.MemoryBytes, setup.Devices = t.MemoryBytes, t.Devices
+	t.selectGPUs(setup)
+	return setup
 }
 
 // Call runs the function once. After a failed call the instance is still usable, and
@@ -92,16 +106,18 @@ func (i *Instance) Call(ctx context.Context, call Call) (Result, error) {
 
 func (i *Instance) call(ctx context.Context, original Call) (Result, error) {
 	target := &i.function.target
-	call, err := i.withCopies(ctx, original)
-	if err != nil {
+	if err := i.copyInputs(ctx, original); err != nil {
 		return Result{}, err
 	}
+	call := original
+	call.Dir, call.File = i.copies[call.Dir], i.copies[call.File]
 	if len(target.BeforeEach) > 0 {
 		if err := i.link.runUntimed(ctx, target.BeforeEach, call, max(target.Timeout, DefaultTimeout)); err != nil {
 			return Result{}, fmt.Errorf("before_each: %w", err)
 		}
 	}
-	run := timer.Run{Size: call.Size, Timeout: target.Timeout, Dir: call.Dir, File: call.File, Input: call.Input, KeepOutput: call.KeepOutput}
+	run := timer.Run{Size: call.Size, Timeout: target.Timeout, Dir: call.Dir, File: call.File}
+	run.Input, run.KeepOutput = call.Input, call.KeepOutput
 	if !target.Worker {
 		run.Command = fill(i.function.command, call)
 	}
@@ -145,14 +161,15 @@ func (i *Instance) restart(ctx context.Context) error {
 }
 
 func (i *Instance) sample(size int64, start time.Time, reply timer.Reply) datasets.Sample {
-	detail := &datasets.Detail{Start: start, WallSeconds: reply.Wall.Seconds(), CPUSeconds: reply.CPU.Seconds(), PeakBytes: reply.PeakBytes}
+	detail := &datasets.Detail{Start: start, WallSeconds: reply.Wall.Seconds(), CPUSeconds: reply.CPU.Seconds()}
+	detail.PeakBytes = reply.PeakBytes
 	sample := datasets.Sample{Size: size, Detail: detail}
 	switch {
 	case reply.Failure != "":
 		_ = sample.Status.UnmarshalText([]byte(reply.Failure)) // failures are named as statuses
 		detail.Cause = reply.Cause
 		if i.function.fromImage && reply.Failure != timer.OutOfMemory { // the user may not expect that command
-			detail.Cause = fmt.Sprintf("the image's command (%s): %s", i.function.shownCommand(), reply.Cause)
+			detail.Cause = fmt.Sprintf("the image's command (%s): %s", i.function.shown(i.function.command), reply.Cause)
 		}
 	case reply.Reported > 0: // 0 is a clock too coarse for the call
 		sample.Seconds, detail.Timer = reply.Reported, datasets.TimedByFunction
@@ -171,50 +188,49 @@ func (i *Instance) Close() error {
 	return i.link.stop().cleanUp
 }
 
-// Machine names the hardware under the instance. Instances with the same name disturb each other.
-func (i *Instance) Machine() string {
-	if id := i.link.hello.MachineID; !i.function.place.isLocal() && id != timer.MachineID() {
-		return cmp.Or(id, LocalMachine)
+func (i *Instance) machine() string {
+	if docker := i.function.docker; docker != nil && docker.local || i.link.hello.MachineID == timer.MachineID() {
+		return LocalMachine
 	}
-	return LocalMachine
+	return cmp.Or(i.link.hello.MachineID, LocalMachine)
 }
 
-// Startup is how long the instance took to start, less any wait in a queue.
-func (i *Instance) Startup() time.Duration { return i.startup - i.link.queued }
+// Description is what is known of a target once it has started.
+type Description struct {
+	Machine     string        // instances with the same one disturb each other
+	Startup     time.Duration // less any wait in a queue
+	Fingerprint string        // changes when the program's files or the kind of machine do
+	Provenance  datasets.Provenance
+	Warnings    []string // what it was asked for and does not have
+}
 
-// Fingerprint changes when the program's files or the kind of machine do.
-func (i *Instance) Fingerprint() string { return digest(i.program, i.link.hello.Processor) }
-
-// Warnings lists what the instance was asked for and does not have.
-func (i *Instance) Warnings() []string {
-	warnings := slices.Clone(i.function.warnings)
-	if i.function.target.CPUs > 0 && !i.link.hello.CanPin {
+// Describe says what the instance runs, and where.
+func (i *Instance) Describe() Description {
+	f, target, hello := i.function, i.function.target, i.link.hello
+	warnings := slices.Clone(f.warnings)
+	if target.CPUs > 0 && !hello.CanPin {
 		warnings = append(warnings, "this system cannot pin cores, so `cpus` only sets thread counts; "+
 			"use a container target for a hard limit")
 	}
-	return warnings
-}
-
-// Provenance describes the instance for the results file.
-func (i *Instance) Provenance() datasets.Provenance {
-	target, hello := i.function.target, i.link.hello
 	var resources []string
 	add := func(present bool, format string, value any) {
 		if present {
 			resources = append(resources, fmt.Sprintf(format, value))
 		}
 	}
-	add(len(i.cores) > 0, "pinned to cores %s", joinInts(i.cores))
+	add(len(i.cores) > 0, "pinned to cores %s", strings.ReplaceAll(strings.Trim(fmt.Sprint(i.cores), "[]"), " ", ","))
 	add(target.MemoryBytes > 0, "%d MiB of memory", target.MemoryBytes>>20)
 	add(target.GPUs.atLeast() > 0, "GPUs %s", cmp.Or(strings.Join(target.GPUs.visible(), ","), "all"))
 	add(len(target.Devices) > 0, "devices %s", strings.Join(target.Devices, ","))
-	add(i.function.wrapper != nil, "inside the entry point %s", secret.Mask(JoinCommand(i.function.wrapper)))
+	add(f.wrapper != nil, "inside the entry point %s", f.shown(f.wrapper))
 	add(target.Slurm != nil, "a Slurm job on %d cores", len(hello.Cores))
-	return datasets.Provenance{
-		Machine:          fmt.Sprintf("%s, %.1f GiB", hello.Processor, float64(hello.MemoryBytes)/(1<<30)),
-		Command:          i.function.shownCommand(),
-		Image:            secret.Mask(i.function.image),
-		Resources:        strings.Join(resources, "; "),
-		QueueWaitSeconds: i.link.queued.Seconds(),
+	return Description{
+		Machine: i.machine(), Startup: i.startup - i.link.queued, Warnings: warnings,
+		Fingerprint: digest.Of(i.program, hello.Processor),
+		Provenance: datasets.Provenance{
+			Machine: fmt.Sprintf("%s, %.1f GiB", hello.Processor, float64(hello.MemoryBytes)/(1<<30)),
+			Command: f.shown(f.command), Image: secret.Mask(f.image),
+			Resources: strings.Join(resources, "; "), QueueWaitSeconds: i.link.queued.Seconds(),
+		},
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/docker/docker/api/types/filters"
 
 	"github.com/perfkit/perfkit/harness/internal/timer"
+	"github.com/perfkit/perfkit/internal/digest"
 )
 
 // ownerLabel marks perfkit's containers with the process that made them.
@@ -24,14 +25,15 @@ func owner() string { return fmt.Sprintf("%s/%d", processSpace(), os.Getpid()) }
 // processSpace names the set of processes in which a process ID means something.
 func processSpace() string {
 	namespace, _ := os.Readlink("/proc/self/ns/pid")
-	return digest(timer.MachineID(), namespace)
+	return digest.Of(timer.MachineID(), namespace)
 }
 
 // removeLeftovers removes the containers of a perfkit that was killed. They stop by
 // themselves when it dies, but only a client can remove them.
 func (e *engine) removeLeftovers(ctx context.Context) {
 	// Tidying up is no reason to fail, and what is missed is tried at the next start.
-	all, _ := e.ContainerList(ctx, container.ListOptions{All: true, Filters: filters.NewArgs(filters.Arg("label", ownerLabel))})
+	ours := filters.NewArgs(filters.Arg("label", ownerLabel))
+	all, _ := e.ContainerList(ctx, container.ListOptions{All: true, Filters: ours})
 	for _, c := range all {
 		if isLeftover(c) {
 			_ = e.remove(c.ID)

@@ -24,8 +24,12 @@ const (
 
 var errTimerOutOfMemory = errors.New("its container was killed for lack of memory")
 
-// connection is the stdin and stdout of a timer, however it was started.
-type connection struct {
+// place starts a timer where a target runs. There is one for each kind of target.
+type place func(context.Context) (*link, error)
+
+// link is the stdin and stdout of a timer, however it was started.
+type link struct {
+	hello  timer.Hello
 	stdin  io.Writer
 	stdout *bufio.Reader
 	// notices is the end of all else that was printed, which explains a failure.
@@ -44,40 +48,40 @@ type ending struct {
 }
 
 // readMarked returns the rest of the next line that holds the timer's marker.
-func (c *connection) readMarked() ([]byte, error) {
+func (l *link) readMarked() ([]byte, error) {
 	for {
-		line, err := c.stdout.ReadSlice('\n')
+		line, err := l.stdout.ReadSlice('\n')
 		_, marked, found := bytes.Cut(line, []byte(timer.Marker))
 		switch full := errors.Is(err, bufio.ErrBufferFull); {
 		case found && full:
 			start := bytes.Clone(marked)
-			rest, err := c.stdout.ReadBytes('\n')
+			rest, err := l.stdout.ReadBytes('\n')
 			return append(start, rest...), err
 		case found:
 			return marked, err
 		case err != nil && !full:
 			return nil, err
 		}
-		_, _ = c.notices.Write(line)
+		_, _ = l.notices.Write(line)
 	}
 }
 
-// errSilent is what [connection.exchange] returns when its patience ran out.
+// errSilent is what [link.exchange] returns when its patience ran out.
 var errSilent = errors.New("no answer")
 
-// exchange runs talk, which blocks on the connection, and stops the connection if ctx
+// exchange runs talk, which blocks on the link, and stops the link if ctx
 // ends or patience (0 for no limit) runs out first. Any failure leaves it stopped.
-func (c *connection) exchange(ctx context.Context, patience time.Duration, talk func() error) error {
-	defer context.AfterFunc(ctx, func() { c.stop() })()
+func (l *link) exchange(ctx context.Context, patience time.Duration, talk func() error) error {
+	defer context.AfterFunc(ctx, func() { l.stop() })()
 	var silent atomic.Bool
 	if patience > 0 {
-		defer time.AfterFunc(patience, func() { silent.Store(true); c.stop() }).Stop()
+		defer time.AfterFunc(patience, func() { silent.Store(true); l.stop() }).Stop()
 	}
 	err := talk()
 	if err == nil {
 		return nil
 	}
-	if cause := c.stop().cause; cause != nil {
+	if cause := l.stop().cause; cause != nil {
 		err = cause
 	}
 	switch {
@@ -88,38 +92,26 @@ func (c *connection) exchange(ctx context.Context, patience time.Duration, talk 
 	case silent.Load():
 		err = fmt.Errorf("%w in %v", errSilent, patience)
 	}
-	if notices := c.notices.Take(c.secrets); notices != "" {
+	if notices := l.notices.Take(l.secrets); notices != "" {
 		return fmt.Errorf("%w; its last output:\n%s", err, notices)
 	}
 	return err
 }
 
-// link is a connection to a timer that has said hello.
-type link struct {
-	*connection
-	hello timer.Hello
-}
-
-func connect(ctx context.Context, p place) (*link, error) {
-	c, err := p.start(ctx)
+// connect starts a timer and waits for its hello.
+func connect(ctx context.Context, start place) (*link, error) {
+	l, err := start(ctx)
 	if err != nil {
 		return nil, err
 	}
-	l := &link{connection: c}
-	if err := c.exchange(ctx, startPatience, func() error { return l.receive(&l.hello) }); err != nil {
+	if err := l.exchange(ctx, startPatience, func() error { return l.receive(&l.hello) }); err != nil {
 		return nil, err
 	}
 	if l.hello.Protocol != timer.Protocol {
 		err := errors.New("the perfkit-timer beside perfkit is from another release: unpack the whole archive again")
-		return nil, errors.Join(err, c.stop().cleanUp)
+		return nil, errors.Join(err, l.stop().cleanUp)
 	}
 	return l, nil
-}
-
-func (l *link) send(request timer.Request) error {
-	encoder := json.NewEncoder(l.stdin)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(request)
 }
 
 func (l *link) receive(message any) error {
@@ -131,21 +123,18 @@ func (l *link) receive(message any) error {
 }
 
 // ask sends a request that takes at most limit (0 for no limit) and returns the reply.
-func (l *link) ask(ctx context.Context, request timer.Request, limit time.Duration) (timer.Reply, error) {
-	return l.askWith(ctx, request, limit, nil)
-}
-
-// askWith is ask for a request that content follows.
-func (l *link) askWith(ctx context.Context, request timer.Request, limit time.Duration, content io.Reader) (reply timer.Reply, err error) {
+func (l *link) ask(ctx context.Context, request timer.Request, limit time.Duration) (reply timer.Reply, err error) {
 	if limit > 0 {
 		limit += replyPatience
 	}
 	err = l.exchange(ctx, limit, func() error {
-		if err := l.send(request); err != nil {
+		encoder := json.NewEncoder(l.stdin)
+		encoder.SetEscapeHTML(false)
+		if err := encoder.Encode(request); err != nil {
 			return err
 		}
-		if content != nil {
-			if _, err := io.CopyN(l.stdin, content, request.Put.Bytes); err != nil {
+		if put := request.Put; put != nil && put.Content != nil {
+			if _, err := io.CopyN(l.stdin, put.Content, put.Bytes); err != nil {
 				return err
 			}
 		}

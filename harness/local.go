@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"sync"
 	"syscall"
 	"time"
@@ -15,10 +14,8 @@ import (
 	"github.com/perfkit/perfkit/internal/secret"
 )
 
-// localPlace runs the timer as a second process of this very program, so that a local target needs no other file.
-type localPlace struct{ target Target }
-
-func (localPlace) start(context.Context) (*connection, error) {
+// startLocally runs the timer as a second process of this very program, so that a local target needs no other file.
+func startLocally(context.Context) (*link, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -30,29 +27,8 @@ func (localPlace) start(context.Context) (*connection, error) {
 	return startProcess(command, "its timer")
 }
 
-func (p localPlace) confine(_ context.Context, _ *connection, cores []int, setup *timer.Setup) error {
-	if !filepath.IsAbs(setup.Dir) {
-		dir, err := filepath.Abs(filepath.Join(p.target.Dir, setup.Dir))
-		if err != nil {
-			return err
-		}
-		setup.Dir = dir
-	}
-	p.target.confineByTimer(cores, setup)
-	return nil
-}
-
-func (localPlace) isLocal() bool { return true }
-func (localPlace) Close() error  { return nil }
-
-// confineByTimer has the timer apply the limits, where no container does.
-func (t Target) confineByTimer(cores []int, setup *timer.Setup) {
-	setup.Cores, setup.MemoryBytes, setup.Devices = cores, t.MemoryBytes, t.Devices
-	t.selectGPUs(setup)
-}
-
 // startProcess starts a timer, or a launcher that leads to one. name is for messages.
-func startProcess(command *exec.Cmd, name string) (*connection, error) {
+func startProcess(command *exec.Cmd, name string) (*link, error) {
 	stdin, err := command.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -66,14 +42,14 @@ func startProcess(command *exec.Cmd, name string) (*connection, error) {
 	if err := command.Start(); err != nil {
 		return nil, err
 	}
-	c := &connection{stdin: timer.Quick(stdin.(*os.File)), notices: notices, secrets: secret.Inherited()}
-	c.stdout = bufio.NewReaderSize(timer.Quick(stdout.(*os.File)), 64<<10)
-	c.secrets.AddCommand(command.Args)
-	c.stop = sync.OnceValue(func() ending {
+	l := &link{stdin: timer.Quick(stdin.(*os.File)), notices: notices, secrets: secret.Inherited()}
+	l.stdout = bufio.NewReaderSize(timer.Quick(stdout.(*os.File)), 64<<10)
+	l.secrets.AddCommand(command.Args)
+	l.stop = sync.OnceValue(func() ending {
 		_ = stdin.Close()
 		// Until a timer runs, nothing may be reading stdin: srun does not while its job is queued.
 		patience := stopPatience
-		if c.launching.Load() {
+		if l.launching.Load() {
 			patience = time.Second / 2
 		}
 		defer time.AfterFunc(patience, func() { _ = command.Process.Signal(syscall.SIGTERM) }).Stop()
@@ -81,5 +57,5 @@ func startProcess(command *exec.Cmd, name string) (*connection, error) {
 		_ = command.Wait()
 		return ending{cause: fmt.Errorf("%s ended (%v)", name, command.ProcessState)}
 	})
-	return c, nil
+	return l, nil
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/perfkit/perfkit/clean"
+	"github.com/perfkit/perfkit/internal/digest"
 	"github.com/perfkit/perfkit/internal/needs"
 )
 
@@ -44,7 +45,7 @@ func startContainer(t testing.TB, target Target) *Instance {
 		needs.Missing(t, "no Docker engine answers `docker info`")
 	}
 	t.Cleanup(func() {
-		filter := "reference=" + buildRepository + ":" + digest(target.Dir+"/Dockerfile") + "*"
+		filter := "reference=" + buildRepository + ":" + digest.Of(target.Dir+"/Dockerfile") + "*"
 		tags, _ := exec.Command("docker", "images", "--filter", filter, "--format", "{{.Repository}}:{{.Tag}}").Output()
 		_ = exec.Command("docker", append([]string{"rmi"}, strings.Fields(string(tags))...)...).Run()
 	})

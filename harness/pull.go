@@ -21,17 +21,26 @@ func (e *engine) findImage(ctx context.Context, name string) (image.InspectRespo
 		return found, err
 	}
 	if err := e.pull(ctx, name); err != nil {
-		return found, input.Errorf("image %s is not on the engine and cannot be pulled: check its name, or use `docker login`\n%w", name, err)
+		return found, input.Errorf("image %s is not on the engine and cannot be pulled: "+
+			"check its name, or use `docker login`\n%w", name, err)
 	}
 	return e.ImageInspect(ctx, name)
 }
 
+// pull sends the credentials that `docker login` stored for the image's registry, and no other's.
 func (e *engine) pull(ctx context.Context, name string) error {
-	credentials, err := e.credentials(name)
+	named, err := reference.ParseNormalizedNamed(name)
 	if err != nil {
 		return err
 	}
-	encoded, err := registry.EncodeAuthConfig(credentials)
+	stored, err := e.settings.GetAuthConfig(reference.Domain(named))
+	if err != nil {
+		return fmt.Errorf("reading registry credentials: %w", err)
+	}
+	encoded, err := registry.EncodeAuthConfig(registry.AuthConfig{
+		Username: stored.Username, Password: stored.Password, ServerAddress: stored.ServerAddress,
+		IdentityToken: stored.IdentityToken, RegistryToken: stored.RegistryToken,
+	})
 	if err != nil {
 		return err
 	}
@@ -42,20 +51,4 @@ func (e *engine) pull(ctx context.Context, name string) error {
 	defer progress.Close()
 	// A failure arrives inside the stream.
 	return jsonmessage.DisplayJSONMessagesStream(progress, io.Discard, 0, false, nil)
-}
-
-// credentials are those that `docker login` stored for the image's registry, and no other's.
-func (e *engine) credentials(imageName string) (registry.AuthConfig, error) {
-	named, err := reference.ParseNormalizedNamed(imageName)
-	if err != nil {
-		return registry.AuthConfig{}, err
-	}
-	stored, err := e.settings.GetAuthConfig(reference.Domain(named))
-	if err != nil {
-		return registry.AuthConfig{}, fmt.Errorf("reading registry credentials: %w", err)
-	}
-	return registry.AuthConfig{
-		Username: stored.Username, Password: stored.Password, ServerAddress: stored.ServerAddress,
-		IdentityToken: stored.IdentityToken, RegistryToken: stored.RegistryToken,
-	}, nil
 }

@@ -58,7 +58,7 @@ func readsArgument(script string, n int) bool {
 
 // withSize gives a command that has no placeholder the size as its last argument.
 func withSize(command []string) []string {
-	if hasPlaceholder(command) {
+	if HasPlaceholder(command) {
 		return command
 	}
 	shell, script, found := findScript(command)
@@ -72,12 +72,12 @@ func withSize(command []string) []string {
 func CheckGetsSize(command []string) error {
 	command = withSize(command)
 	_, script, found := findScript(command)
-	if !found || script == len(command) || hasPlaceholder(command[:script+1]) ||
+	if !found || script == len(command) || HasPlaceholder(command[:script+1]) ||
 		strings.Contains(command[script], "PERFKIT_SIZE") {
 		return nil
 	}
 	for n, argument := range command[script+1:] {
-		if hasPlaceholder([]string{argument}) && readsArgument(command[script], n) {
+		if HasPlaceholder([]string{argument}) && readsArgument(command[script], n) {
 			return nil
 		}
 	}

@@ -37,12 +37,12 @@ const (
 	Apptainer = "apptainer"
 )
 
-func slurmPlace(target Target) *launcherPlace {
-	p := &launcherPlace{target: target, patience: cmp.Or(target.Slurm.QueueTimeout, DefaultQueueTimeout)}
-	p.prefix, p.fault = srunCommand(target)
-	p.env = srunEnvironment(os.Environ())
+func slurmLauncher(target Target) (*launcher, error) {
+	srun, err := srunCommand(target)
+	p := &launcher{target: target, prefix: srun, env: srunEnvironment(os.Environ())}
+	p.patience = cmp.Or(target.Slurm.QueueTimeout, DefaultQueueTimeout)
 	if target.Image == "" {
-		return p
+		return p, err
 	}
 	var mounts []string
 	for _, mount := range target.Container.Mounts {
@@ -61,14 +61,14 @@ func slurmPlace(target Target) *launcherPlace {
 		if strings.Contains(target.Image, "://") { // converting it may take longer than a start is allowed
 			p.prelude = "apptainer exec " + JoinCommand([]string{target.Image}) + " true </dev/null >/dev/null 2>&1; "
 		}
-		return p
+		return p, err
 	}
 	p.prefix = append(p.prefix, "--container-image="+enrootName(target.Image))
 	p.env = withNVIDIAHook(p.env, target)
 	if len(mounts) > 0 {
 		p.prefix = append(p.prefix, "--container-mounts="+strings.Join(mounts, ","))
 	}
-	return p
+	return p, err
 }
 
 func srunCommand(target Target) ([]string, error) {

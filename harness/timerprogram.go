@@ -5,13 +5,17 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/perfkit/perfkit/harness/internal/timer"
+	"github.com/perfkit/perfkit/internal/digest"
 	"github.com/perfkit/perfkit/internal/secret"
 )
 
@@ -19,26 +23,22 @@ import (
 var timerSource embed.FS
 
 // timerSources are what the timer is compiled from, by their folders in the module.
-var timerSources = []struct {
-	dir   string
-	files embed.FS
-}{{"harness", timerSource}, {"internal/secret", secret.Source}}
-
-type platform struct{ os, arch string }
+var timerSources = map[string]embed.FS{
+	"harness": timerSource, "internal/digest": digest.Source, "internal/secret": secret.Source,
+}
 
 var platformName = regexp.MustCompile(`^(linux|darwin)-[a-z0-9]+$`)
 
 // compiling keeps instances that start together from each compiling the timer.
 var compiling sync.Mutex
 
-// timerProgram returns the static timer for a platform: the one that a release archive
+// timerProgram returns the static timer for GOOS-GOARCH: the one that a release archive
 // put beside perfkit, or else one compiled from the embedded source and kept in the cache.
-func timerProgram(ctx context.Context, on platform) ([]byte, error) {
-	suffix := on.os + "-" + on.arch
-	if !platformName.MatchString(suffix) {
-		return nil, fmt.Errorf("perfkit times functions on Linux and macOS, and this is %s", suffix)
+func timerProgram(ctx context.Context, platform string) ([]byte, error) {
+	if !platformName.MatchString(platform) {
+		return nil, fmt.Errorf("perfkit times functions on Linux and macOS, and this is %s", platform)
 	}
-	name := timer.Name + "-" + suffix
+	name := timer.Name + "-" + platform
 	if self, err := os.Executable(); err == nil {
 		self, _ = filepath.EvalSymlinks(self)
 		if shipped, err := os.ReadFile(filepath.Join(filepath.Dir(self), name)); err == nil {
@@ -56,27 +56,28 @@ func timerProgram(ctx context.Context, on platform) ([]byte, error) {
 		return cached, nil
 	}
 	if _, err := exec.LookPath("go"); err != nil {
-		return nil, fmt.Errorf("it needs %s: install Go, which perfkit then compiles it with, or keep that file of the release archive beside perfkit", name)
+		return nil, fmt.Errorf("it needs %s: install Go, which perfkit then compiles it with, "+
+			"or keep that file of the release archive beside perfkit", name)
 	}
-	if err := compileTimer(ctx, on, path); err != nil {
-		return nil, fmt.Errorf("compiling the timer for %s: %w", suffix, err)
+	if err := compileTimer(ctx, platform, path); err != nil {
+		return nil, fmt.Errorf("compiling the timer for %s: %w", platform, err)
 	}
 	return os.ReadFile(path)
 }
 
 func timerSourceDigest() string {
-	var files []string
-	for _, source := range timerSources {
-		_ = fs.WalkDir(source.files, ".", func(path string, _ fs.DirEntry, _ error) error {
-			content, _ := source.files.ReadFile(path) // nothing for a folder
-			files = append(files, string(content))
-			return nil
+	sum := digest.New()
+	for _, dir := range slices.Sorted(maps.Keys(timerSources)) {
+		_ = fs.WalkDir(timerSources[dir], ".", func(path string, _ fs.DirEntry, _ error) error {
+			content, _ := timerSources[dir].ReadFile(path) // nothing for a folder
+			_, err := sum.Write(content)
+			return err
 		})
 	}
-	return digest(files...)
+	return sum.String()
 }
 
-func compileTimer(ctx context.Context, on platform, path string) error {
+func compileTimer(ctx context.Context, platform, path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
@@ -85,8 +86,8 @@ func compileTimer(ctx context.Context, on platform, path string) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	for _, source := range timerSources {
-		if err := os.CopyFS(filepath.Join(dir, source.dir), source.files); err != nil {
+	for folder, files := range timerSources {
+		if err := os.CopyFS(filepath.Join(dir, folder), files); err != nil {
 			return err
 		}
 	}
@@ -97,7 +98,9 @@ func compileTimer(ctx context.Context, on platform, path string) error {
 	build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", "built",
 		"./harness/internal/timer/"+timer.Name)
 	build.Dir = dir
-	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+on.os, "GOARCH="+on.arch, "GOAMD64=v1", "GOWORK=off", "GOFLAGS=-mod=mod")
+	system, architecture, _ := strings.Cut(platform, "-")
+	build.Env = append(os.Environ(), "GOOS="+system, "GOARCH="+architecture,
+		"CGO_ENABLED=0", "GOAMD64=v1", "GOWORK=off", "GOFLAGS=-mod=mod")
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w\n%s", err, output)
 	}

@@ -58,8 +58,9 @@ func (s *Spec) checkCommands(t Target) error {
 	switch {
 	case len(command) == 0 && !t.InDocker():
 		return errors.New("`command` is missing")
-	case t.Worker && harness.Mentions(command, harness.SizePlaceholder, harness.DirPlaceholder, harness.InputPlaceholder):
-		return errors.New("a worker starts once and gets size, dir and file in each request: take the placeholder out of its command")
+	case t.Worker && harness.HasPlaceholder(command):
+		return errors.New("a worker starts once and gets size, dir and file in each request: " +
+			"take the placeholder out of its command")
 	case harness.Mentions(all, harness.DirPlaceholder) && len(s.Prepare) == 0:
 		return errors.New("{dir} needs a `prepare` command that fills it")
 	case harness.Mentions(all, harness.InputPlaceholder) && s.Inputs == nil:
@@ -70,9 +71,7 @@ func (s *Spec) checkCommands(t Target) error {
 		return errors.New("`success_codes` is for one process a run: a worker fails a call with \"error\" in its reply")
 	}
 	severalSizes := len(s.Sizes) > 1 || s.MaxSize > s.MinSize
-	sizedBefore := harness.Mentions(t.BeforeEach,
-		harness.SizePlaceholder, harness.DirPlaceholder, harness.InputPlaceholder)
-	if severalSizes && !t.Worker && !sizedBefore {
+	if severalSizes && !t.Worker && !harness.HasPlaceholder(t.BeforeEach) {
 		return harness.CheckGetsSize(command)
 	}
 	return nil
@@ -90,14 +89,15 @@ func checkPlace(t Target) error {
 	}
 	for _, key := range slices.Sorted(maps.Keys(dockerOnly)) {
 		if dockerOnly[key] && !t.InDocker() {
-			return fmt.Errorf("`%s` is for a Docker target, with `image` or `dockerfile`; for a process on another machine use `launcher`", key)
+			return fmt.Errorf("`%s` is for a Docker target, with `image` or `dockerfile`; "+
+				"for a process on another machine use `launcher`", key)
 		}
 	}
 	switch {
 	case t.Launcher != nil && (t.Slurm != nil || t.InDocker()):
 		return errors.New("`launcher` does not combine with `slurm` or an image; for a remote Docker engine use `host`")
 	case t.Slurm != nil && t.Dockerfile != "":
-		return errors.New("Slurm cannot build a `dockerfile`: push or convert the image, and name it with `image`") //nolint:staticcheck // a name
+		return errors.New("a Slurm job cannot build a `dockerfile`: push or convert the image, and name it with `image`")
 	case t.Slurm != nil && t.Slurm.Exclusive && t.CPUs == 0:
 		return errors.New("`exclusive` needs `cpus`: srun would hold the whole node and give the function one core of it")
 	case t.Slurm != nil && (t.GPUs.IDs != nil || t.GPUs.Count == harness.AllGPUs):

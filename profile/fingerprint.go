@@ -1,14 +1,15 @@
 package profile
 
 import (
-	"crypto/sha256"
 	"fmt"
-	"io"
-	"os"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/perfkit/perfkit/harness"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/digest"
+	"github.com/perfkit/perfkit/internal/secret"
 )
 
 // A stored fingerprint has three parts: the function's settings and inputs, the
@@ -18,24 +19,21 @@ const fingerprintSeparator = "."
 
 // fingerprint digests the domain, and the inputs or the program that prepares them.
 func (s *Spec) fingerprint() (string, error) {
-	hash := sha256.New()
-	fmt.Fprintf(hash, "%d %d %d %d %q", s.Sizes, s.MinSize, s.MaxSize, max(s.Step, 1), s.Prepare)
+	sum := digest.New()
+	fmt.Fprintf(sum, "%d %d %d %d %q", s.Sizes, s.MinSize, s.MaxSize, max(s.Step, 1), s.Prepare)
 	if len(s.Prepare) > 0 {
-		fmt.Fprint(hash, harness.ProgramDigest(s.Dir, s.Prepare))
+		programs := digest.Programs(s.Dir, s.Prepare)
+		if salt := secret.Salt(harness.JoinCommand(s.Prepare)); salt != "" {
+			programs = digest.Of(programs, salt)
+		}
+		fmt.Fprint(sum, programs)
 	}
-	for _, size := range s.Sizes {
-		if path, ok := s.Inputs[size]; ok {
-			file, err := os.Open(path)
-			if err != nil {
-				return "", input.Unreadable(path, err)
-			}
-			_, err = io.Copy(hash, file)
-			if _ = file.Close(); err != nil {
-				return "", input.Unreadable(path, err)
-			}
+	for _, size := range slices.Sorted(maps.Keys(s.Inputs)) {
+		if err := sum.AddFile(s.Inputs[size]); err != nil {
+			return "", input.Unreadable(s.Inputs[size], err)
 		}
 	}
-	return fmt.Sprintf("%x", hash.Sum(nil)[:12]), nil
+	return sum.String(), nil
 }
 
 // changeOf says how a function differs from its stored fingerprint, of which parts may be the start. It is

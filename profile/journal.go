@@ -49,12 +49,14 @@ type run struct {
 
 func runOf(sample datasets.Sample, cold bool, spentSeconds float64) *run {
 	d := sample.Detail
-	return &run{sample.Size, sample.Seconds, sample.Status, d.Start, d.WallSeconds, d.CPUSeconds, d.PeakBytes, d.Timer, d.Cause, cold, spentSeconds}
+	return &run{sample.Size, sample.Seconds, sample.Status,
+		d.Start, d.WallSeconds, d.CPUSeconds, d.PeakBytes, d.Timer, d.Cause, cold, spentSeconds}
 }
 
 func (r *run) sample() datasets.Sample {
 	return datasets.Sample{Size: r.Size, Seconds: r.Seconds, Status: r.Status, Detail: &datasets.Detail{
-		Start: r.Start, WallSeconds: r.WallSeconds, CPUSeconds: r.CPUSeconds, PeakBytes: r.PeakBytes, Timer: r.Timer, Cause: r.Cause,
+		Start: r.Start, WallSeconds: r.WallSeconds, CPUSeconds: r.CPUSeconds, PeakBytes: r.PeakBytes,
+		Timer: r.Timer, Cause: r.Cause,
 	}}
 }
 
@@ -66,43 +68,35 @@ type journal struct {
 	synced      time.Time
 }
 
-var errLocked = errors.New("another profile is writing it: wait for that one, or choose another file with -o")
-
-// openJournal locks the journal at path, which it makes if needed, and returns its records.
-func openJournal(path string) (*journal, []record, error) {
-	file, err := lockFile(path)
+// openJournal locks the journal of a results file, which it makes if needed, and returns its records.
+func openJournal(results string) (*journal, []record, error) {
+	path := results + JournalSuffix
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return nil, nil, err
+	}
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
 	if err != nil {
 		return nil, nil, err
 	}
-	j := &journal{file: file}
-	records, err := j.read()
+	err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	held, _ := file.Stat()
+	current, _ := os.Stat(path)
+	j, records := &journal{file: file}, []record(nil)
+	switch {
+	case errors.Is(err, syscall.EWOULDBLOCK):
+		err = fmt.Errorf("%s: another profile is writing it: wait for that one, or choose another file", results)
+	case err != nil:
+		err = fmt.Errorf("locking %s: %w", path, err)
+	case !os.SameFile(held, current): // the last holder removed it between the open and the lock
+		_ = file.Close()
+		return openJournal(results)
+	default:
+		records, err = j.read()
+	}
 	if err != nil {
 		return nil, nil, errors.Join(err, file.Close())
 	}
 	return j, records, nil
-}
-
-func lockFile(path string) (*os.File, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return nil, err
-	}
-	for {
-		file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
-		if err != nil {
-			return nil, err
-		}
-		if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
-			return nil, errors.Join(errLocked, file.Close())
-		} else if err != nil {
-			return nil, errors.Join(fmt.Errorf("locking %s: %w", path, err), file.Close())
-		}
-		// The last holder may have removed the file between the open and the lock.
-		held, _ := file.Stat()
-		if current, err := os.Stat(path); err == nil && os.SameFile(held, current) {
-			return file, nil
-		}
-		_ = file.Close()
-	}
 }
 
 func (j *journal) read() (records []record, err error) {

@@ -76,7 +76,7 @@ func (p *profiler) drive(ctx context.Context, t *targetRun, ran *atomic.Bool) (e
 		}
 		if t.instance == nil && t.Slurm != nil {
 			release()
-			p.step(fmt.Sprintf("Waiting for a Slurm job for %s on %s", p.spec.Name, t.Name))
+			p.step("Waiting for a Slurm job for %s", t.curve.Key())
 			err = p.start(ctx, t)
 			release = p.turns.take(t.machine)
 		} else if t.instance == nil {
@@ -107,8 +107,8 @@ func (p *profiler) call(ctx context.Context, t *targetRun, size int64) error {
 		result, err = t.instance.Call(ctx, call)
 	case errors.Is(err, errPreparing) && ctx.Err() == nil && t.workedOnlyBelow(size):
 		// That is where the inputs end. At any other size `prepare` is broken, and the error stands.
-		result.Sample = datasets.Sample{Size: size, Status: datasets.Error, Detail: &datasets.Detail{Start: began, Cause: err.Error()}}
-		err = nil
+		detail := &datasets.Detail{Start: began, Cause: err.Error()}
+		result.Sample, err = datasets.Sample{Size: size, Status: datasets.Error, Detail: detail}, nil
 	}
 	if err != nil {
 		return err
@@ -152,12 +152,13 @@ func (p *profiler) mustRestart(t *targetRun) bool {
 func (p *profiler) next(t *targetRun) (size int64, ok bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	status := Status{Function: p.spec.Name, Target: t.Name, Index: t.index}
-	if size, ok = p.sampler.Next(t.index); ok {
-		status.Size = size
+	size, ok = p.sampler.Next(t.index)
+	if !ok {
+		size = 0
 	}
-	status.Progress = p.sampler.Progress(t.index)
-	p.opts.Watcher.Status(status)
+	if p.opts.Watcher != nil {
+		p.opts.Watcher.Status(Status{p.spec.Name, t.Name, t.index, size, p.sampler.Progress(t.index)})
+	}
 	return size, ok
 }
 
@@ -170,8 +171,10 @@ func (p *profiler) observe(t *targetRun, sample datasets.Sample, cold bool, spen
 	p.sampler.Observe(t.index, sample, spentSeconds)
 }
 
-func (p *profiler) step(text string) {
+func (p *profiler) step(format string, args ...any) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.opts.Watcher.Step(text)
+	if p.opts.Watcher != nil {
+		p.opts.Watcher.Step(fmt.Sprintf(format, args...))
+	}
 }

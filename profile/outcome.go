@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/perfkit/perfkit/clean"
@@ -16,11 +17,12 @@ func (p *profiler) outcomes() (outcomes []Outcome) {
 		if t.void {
 			continue
 		}
-		warnings := slices.Concat(t.warnings, describeFailures(t.curve.Samples))
+		warnings := slices.Concat(t.about.Warnings, describeFailures(t.curve.Samples))
 		if t.Worker && t.Simulated == "" { // a simulator is slower than what it reports
-			warnings = append(warnings, describeHaste(t.curve.Samples)...)
+			warnings = append(warnings, describeUnderreporting(t.curve.Samples)...)
 		}
-		outcomes = append(outcomes, Outcome{Curve: t.curve.Curve, Reused: t.reused, Warnings: warnings})
+		checked, doubts := p.describeChecks(t)
+		outcomes = append(outcomes, Outcome{t.curve.Curve, t.reused, checked, append(warnings, doubts...)})
 	}
 	return outcomes
 }
@@ -36,7 +38,8 @@ func (p *profiler) checkAnyWorked() error {
 			return nil
 		default:
 			first := t.curve.Samples[0]
-			errs = append(errs, fmt.Errorf("target %s: every run of %s failed, the first at size %d: %s", t.Name, p.spec.Name, first.Size, causeOf(first)))
+			errs = append(errs, fmt.Errorf("target %s: every run of %s failed, the first at size %d: %s",
+				t.Name, p.spec.Name, first.Size, causeOf(first)))
 		}
 	}
 	return errors.Join(errs...)
@@ -48,6 +51,10 @@ func causeOf(sample datasets.Sample) string {
 	}
 	return sample.Detail.Cause
 }
+
+// stoppedForMemory matches the causes in which perfkit or the kernel ended a run. An allocation that the function
+// reports as failed may be a device's, which `memory` does not bound.
+var stoppedForMemory = regexp.MustCompile(`^(held more than its limit|(its container was )?killed for lack of memory)`)
 
 // describeFailures gives, for each kind of failure, the count and the cause at the smallest size.
 func describeFailures(samples []datasets.Sample) (warnings []string) {
@@ -62,6 +69,9 @@ func describeFailures(samples []datasets.Sample) (warnings []string) {
 		failed := slices.DeleteFunc(slices.Clone(samples), func(s datasets.Sample) bool { return s.Status != kind.status })
 		if len(failed) > 0 {
 			smallest := slices.MinFunc(failed, bySize)
+			if kind.status == datasets.OutOfMemory && !stoppedForMemory.MatchString(causeOf(smallest)) {
+				kind.advice = ""
+			}
 			warnings = append(warnings, fmt.Sprintf("%d of %d runs %s%s, the smallest at size %d: %s",
 				len(failed), len(samples), kind.verb, kind.advice, smallest.Size, causeOf(smallest)))
 		}
@@ -71,10 +81,10 @@ func describeFailures(samples []datasets.Sample) (warnings []string) {
 
 func bySize(a, b datasets.Sample) int { return cmp.Compare(a.Size, b.Size) }
 
-// describeHaste points out a worker whose own times are far below its round trips. It
+// describeUnderreporting points out a worker whose own times are far below its round trips. It
 // looks at the largest size, where the work should dwarf the protocol, and leaves out
 // the first call at each size, which may have made its input.
-func describeHaste(samples []datasets.Sample) []string {
+func describeUnderreporting(samples []datasets.Sample) []string {
 	const (
 		farBelow      = 4
 		ordinaryDelay = 2e-3 // seconds that a busy machine adds to a round trip

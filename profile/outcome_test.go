@@ -6,15 +6,17 @@ import (
 	"github.com/perfkit/perfkit/datasets"
 )
 
-func TestACallThatMadeItsInputIsNotHaste(t *testing.T) {
+func TestACallThatMadeItsInputIsNotUnderreported(t *testing.T) {
+	t.Parallel()
 	call := func(size int64, reported, wall float64) datasets.Sample {
-		return datasets.Sample{Size: size, Seconds: reported, Detail: &datasets.Detail{WallSeconds: wall, Timer: datasets.TimedByFunction}}
+		detail := &datasets.Detail{WallSeconds: wall, Timer: datasets.TimedByFunction}
+		return datasets.Sample{Size: size, Seconds: reported, Detail: detail}
 	}
 	samples := []datasets.Sample{call(10, 0.01, 0.1), call(10, 0.01, 0.011), call(100, 0.1, 1)}
-	if warnings := describeHaste(samples); warnings != nil {
+	if warnings := describeUnderreporting(samples); warnings != nil {
 		t.Errorf("after one call at the largest size: %q", warnings)
 	}
-	if describeHaste(append(samples, call(100, 0.1, 1))) == nil {
+	if describeUnderreporting(append(samples, call(100, 0.1, 1))) == nil {
 		t.Error("no warning after a second slow reply")
 	}
 }

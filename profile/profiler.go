@@ -40,10 +40,11 @@ type targetRun struct {
 	Target
 	index       int
 	function    Function
-	fingerprint []string               // the parts known before an instance starts
+	fingerprint []string               // its last part comes when an instance starts
 	instance    Instance               // nil when not started
 	staged      map[int64]harness.Call // the calls whose inputs the instance has
 	machine     string                 // empty until an instance has said
+	about       harness.Description    // of the last instance
 	startup     float64                // seconds that the first instance took to start
 	curve       *history
 	void        bool   // the curve's earlier samples go when its first new one comes
@@ -52,15 +53,11 @@ type targetRun struct {
 	called      bool   // a call has worked in this profile
 	reused      int
 	done        bool
-	warnings    []string
 }
 
 func newProfiler(spec *Spec, opts Options, results *results, files *watch.Watch) *profiler {
 	if opts.Open == nil {
 		opts.Open = openHarness
-	}
-	if opts.Watcher == nil {
-		opts.Watcher = nobody{}
 	}
 	p := &profiler{spec: spec, opts: opts, results: results, workspace: NewWorkspace(spec), files: files}
 	for _, target := range spec.Targets {
@@ -76,7 +73,7 @@ func (p *profiler) open(ctx context.Context) error {
 		return err
 	}
 	if len(spec.builds()) > 0 {
-		p.opts.Watcher.Step("Building " + spec.Name)
+		p.step("Building %s", spec.Name)
 	}
 	if err := p.workspace.Build(ctx); err != nil {
 		return err
@@ -87,14 +84,15 @@ func (p *profiler) open(ctx context.Context) error {
 	}
 	for index, target := range spec.Targets {
 		target.Unrelated = slices.Concat(target.Unrelated, p.opts.Unrelated)
+		key := datasets.Key{Function: spec.Name, Target: target.Name}
 		if target.InDocker() {
-			p.opts.Watcher.Step(fmt.Sprintf("Getting the image of %s on %s", spec.Name, target.Name))
+			p.step("Getting the image of %s", key)
 		}
 		function, err := p.opts.Open(ctx, target.Target)
 		if err != nil {
 			return err
 		}
-		t := &targetRun{Target: target, index: index, function: function, curve: p.results.curve(spec.Name, target.Name)}
+		t := &targetRun{Target: target, index: index, function: function, curve: p.results.curve(key)}
 		t.fingerprint = []string{fingerprint, function.Fingerprint()}
 		if target.Warmup != nil { // runs that were marked as warm-up stay so
 			t.fingerprint[1] += fmt.Sprintf("+%d+%d", target.Warmup.Calls, int64(1e6*target.Warmup.Seconds))
@@ -158,7 +156,8 @@ func (p *profiler) checkTargets(ctx context.Context) error {
 // worker holds its card's memory, and some cards take one user, so these go one after the other.
 func (p *profiler) sharesDevices(t *targetRun) bool {
 	return t.Accelerated() && t.Slurm == nil && slices.ContainsFunc(p.targets, func(other *targetRun) bool {
-		return other != t && other.Accelerated() && other.Slurm == nil && (other.machine == "" || other.machine == t.machine)
+		sameMachine := other.machine == "" || other.machine == t.machine
+		return other != t && other.Accelerated() && other.Slurm == nil && sameMachine
 	})
 }
 
@@ -167,17 +166,16 @@ func (p *profiler) start(ctx context.Context, t *targetRun) error {
 	if err != nil {
 		return err
 	}
-	t.instance, t.warnings = instance, instance.Warnings()
+	t.instance, t.about, t.staged = instance, instance.Describe(), map[int64]harness.Call{}
 	if t.machine == "" || t.Slurm != nil { // only a queue can move a target
-		t.machine = instance.Machine()
+		t.machine = t.about.Machine
 	}
-	t.staged = map[int64]harness.Call{}
-	t.startup = cmp.Or(t.startup, instance.Startup().Seconds())
+	t.startup = cmp.Or(t.startup, t.about.Startup.Seconds())
+	t.fingerprint = append(t.fingerprint[:2], t.about.Fingerprint)
 	if t.void {
 		return nil
 	}
-	fingerprint := append(slices.Clone(t.fingerprint), instance.Fingerprint())
-	return p.outdate(t, changeOf(t.curve.Setup.Provenance.Fingerprint, fingerprint))
+	return p.outdate(t, changeOf(t.curve.Setup.Provenance.Fingerprint, t.fingerprint))
 }
 
 // record stores a finished run. The first of a profile also says what is being measured.
@@ -192,9 +190,8 @@ func (p *profiler) record(t *targetRun, finished *run) error {
 		p.files.Called(p.views[t.index])
 	}
 	if t.void || t.curve.Setup.Provenance.Stopped != "" {
-		provenance := t.instance.Provenance()
-		provenance.Fingerprint = strings.Join(append(slices.Clone(t.fingerprint), t.instance.Fingerprint()), fingerprintSeparator)
-		setup := p.setup(t, provenance)
+		setup := p.setup(t, t.about.Provenance)
+		setup.Provenance.Fingerprint = strings.Join(t.fingerprint, fingerprintSeparator)
 		setup.Provenance.Files = t.curve.Setup.Provenance.Files
 		if t.void {
 			setup.ColdStartSeconds, setup.Provenance.Files = 0, p.filesDigest(t)

@@ -2,7 +2,6 @@ package profile
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -43,10 +42,8 @@ func openResults(path string, force bool) (*results, error) {
 	if err := formats.CheckExtension(path); err != nil {
 		return nil, err
 	}
-	journal, records, err := openJournal(path + JournalSuffix)
-	if errors.Is(err, errLocked) {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	} else if err != nil {
+	journal, records, err := openJournal(path)
+	if err != nil {
 		return nil, err
 	}
 	r := &results{path: path, journal: journal}
@@ -61,9 +58,7 @@ func openResults(path string, force bool) (*results, error) {
 	}
 	if err == nil && !r.adopted {
 		records, journal.end, journal.length = []record{header}, 0, 0
-		if err = journal.file.Truncate(0); err == nil {
-			err = journal.append(header)
-		}
+		err = errors.Join(journal.file.Truncate(0), journal.append(header))
 	}
 	if err != nil {
 		return nil, errors.Join(err, journal.close(r.adopted))
@@ -102,14 +97,14 @@ func (r *results) ownPaths() []string {
 func (r *results) load(stored []datasets.Curve, records []record) {
 	inFile := map[*history]map[int64]bool{}
 	for _, curve := range stored {
-		h := r.curve(curve.Function, curve.Target)
+		h := r.curve(curve.Key())
 		h.Curve, inFile[h] = curve, map[int64]bool{}
 		for _, sample := range curve.Samples {
 			inFile[h][startOf(sample)] = true
 		}
 	}
 	for _, entry := range records {
-		h := r.curve(entry.Function, entry.Target)
+		h := r.curve(datasets.Key{Function: entry.Function, Target: entry.Target})
 		if entry.Replace {
 			delete(inFile, h)
 		}
@@ -128,13 +123,13 @@ func startOf(sample datasets.Sample) int64 {
 }
 
 // curve returns the history of a curve, which is empty if it is new.
-func (r *results) curve(function, target string) *history {
+func (r *results) curve(key datasets.Key) *history {
 	for _, h := range r.curves {
-		if h.Function == function && h.Target == target {
+		if h.Key() == key {
 			return h
 		}
 	}
-	h := &history{Curve: datasets.Curve{Function: function, Target: target}, journaled: map[int64]*run{}}
+	h := &history{Curve: datasets.Curve{Function: key.Function, Target: key.Target}, journaled: map[int64]*run{}}
 	r.curves = append(r.curves, h)
 	return h
 }
@@ -185,16 +180,14 @@ func (r *results) reserve() error {
 	return r.journal.reserve()
 }
 
-func (r *results) runs() (count int) {
+func (r *results) samples() (all []datasets.Sample) {
 	for _, h := range r.curves {
-		count += len(h.Samples)
+		all = append(all, h.Samples...)
 	}
-	return count
+	return all
 }
 
-func (r *results) anyWorked() bool {
-	return slices.ContainsFunc(r.curves, func(h *history) bool { return worked(h.Curve) })
-}
+func (r *results) anyWorked() bool { return worked(datasets.Curve{Samples: r.samples()}) }
 
 // worthWriting is false when a function only ever crashed, or the profile ended before any
 // run: the message says all there is to say, and an earlier file stays as it is.
@@ -204,7 +197,7 @@ func (r *results) worthWriting(complete bool) bool {
 	}
 	hitLimit := func(s datasets.Sample) bool { return s.Status != datasets.Error }
 	_, err := os.Stat(r.path)
-	return err != nil && slices.ContainsFunc(r.curves, func(h *history) bool { return slices.ContainsFunc(h.Samples, hitLimit) })
+	return err != nil && slices.ContainsFunc(r.samples(), hitLimit)
 }
 
 // restoreUnreplaced brings back the earlier runs of each function for which no new call has worked.

@@ -2,17 +2,16 @@ package profile
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/datasets/formats"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/digest"
 	"github.com/perfkit/perfkit/profile/internal/watch"
 	"github.com/perfkit/perfkit/profile/sampling"
 )
@@ -53,8 +52,7 @@ func (p *profiler) filesDigest(t *targetRun) string {
 	if p.views[t.index].Unchecked != nil {
 		return ""
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s %q %q", p.views[t.index].ID, p.spec.Build, t.Build))
-	return fmt.Sprintf("%x", sum[:12])
+	return digest.Of(fmt.Sprintf("%s %q %q", p.views[t.index].ID, p.spec.Build, t.Build))
 }
 
 // outdate acts on the reason, if there is one, not to continue a target's earlier runs.
@@ -68,7 +66,7 @@ func (p *profiler) outdate(t *targetRun, reason string) error {
 			p.spec.Name, t.Name, reason)
 	}
 	t.void, t.stale = true, true
-	p.step(fmt.Sprintf("Measuring %s on %s anew, because %s", p.spec.Name, t.Name, reason))
+	p.step("Measuring %s anew, because %s", t.curve.Key(), reason)
 	return nil
 }
 
@@ -134,13 +132,13 @@ func (p *profiler) makeWay(t *targetRun) error {
 	for _, other := range p.targets {
 		other.stale = false
 	}
-	p.step(fmt.Sprintf("The earlier runs of %s are kept in %s", p.spec.Name, path))
+	p.step("The earlier runs of %s are kept in %s", p.spec.Name, path)
 	return nil
 }
 
 // earlierName says when the curves were measured. It is the same only for the same runs.
 func earlierName(curves []datasets.Curve) string {
-	hash, first := sha256.New(), startOf(curves[0].Samples[0])
+	hash, first := digest.New(), startOf(curves[0].Samples[0])
 	for _, curve := range curves {
 		fmt.Fprintf(hash, "%q %q", curve.Function, curve.Target)
 		for _, sample := range curve.Samples {
@@ -150,30 +148,26 @@ func earlierName(curves []datasets.Curve) string {
 	return fmt.Sprintf("%s-%x.parquet", time.UnixMicro(first).UTC().Format("2006-01-02-150405"), hash.Sum(nil)[:4])
 }
 
-// withChecks adds to each outcome what is known about its function's files.
-func (p *profiler) withChecks(outcomes []Outcome) []Outcome {
-	for i := range outcomes {
-		o := &outcomes[i]
-		t := p.targets[slices.Index(p.spec.TargetNames(), o.Target)]
-		view := p.views[t.index]
-		switch {
-		case o.Reused == 0:
-		case t.unchecked != "":
-			o.Checked = "its settings, programs or machine"
-			o.Warnings = append(o.Warnings, "earlier runs were continued, although "+t.unchecked)
-		case view.Files == 0:
-			o.Checked = "its settings, programs, machine or folder"
-		default:
-			o.Checked = fmt.Sprintf("its settings, programs, machine or files (%d checked, in %s)",
-				view.Files, strings.Join(view.Roots, ", "))
-		}
-		if len(o.Samples) == o.Reused {
-			continue
-		}
-		if path := p.files.EditedMidway(view); path != "" {
-			o.Warnings = append(o.Warnings, path+" changed while it was measured, so the runs may be of two versions "+
-				"and will not be reused")
-		}
+// describeChecks says what was found unchanged of a target whose runs were reused, and warns of what was not.
+func (p *profiler) describeChecks(t *targetRun) (checked string, warnings []string) {
+	view := p.views[t.index]
+	switch {
+	case t.reused == 0:
+	case t.unchecked != "":
+		checked = "its settings, programs or machine"
+		warnings = append(warnings, "earlier runs were continued, although "+t.unchecked)
+	case view.Files == 0:
+		checked = "its settings, programs, machine or folder"
+	default:
+		checked = fmt.Sprintf("its settings, programs, machine or files (%d checked, in %s)",
+			view.Files, strings.Join(view.Roots, ", "))
 	}
-	return outcomes
+	if len(t.curve.Samples) == t.reused {
+		return checked, warnings
+	}
+	if path := p.files.EditedMidway(view); path != "" {
+		warnings = append(warnings, path+" changed while it was measured, so the runs may be of two versions "+
+			"and will not be reused")
+	}
+	return checked, warnings
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/harness"
@@ -56,11 +55,7 @@ type Function interface {
 type Instance interface {
 	Stage(context.Context, harness.Call) error
 	Call(context.Context, harness.Call) (harness.Result, error)
-	Machine() string
-	Startup() time.Duration
-	Fingerprint() string
-	Provenance() datasets.Provenance
-	Warnings() []string
+	Describe() harness.Description
 	Close() error
 }
 
@@ -113,7 +108,7 @@ func Run(ctx context.Context, specs []*Spec, opts Options) ([]Outcome, error) {
 	err = errors.Join(err, results.close(err == nil))
 	if err != nil && results.anyWorked() && results.added {
 		err = fmt.Errorf("%w\nthe %d finished runs are kept: the same command with --resume goes on from them",
-			err, results.runs())
+			err, len(results.samples()))
 	}
 	return outcomes, err
 }
@@ -129,7 +124,7 @@ func alreadyMeasured(r *results) error {
 	if r.adopted {
 		path += JournalSuffix
 	}
-	return input.At(path, 0, "it holds %d runs: go on from them with --resume, replace them with --force, or choose another file with -o", r.runs())
+	return input.At(path, 0, "it holds %d runs: go on from them with --resume, replace them with --force, or choose another file with -o", len(r.samples()))
 }
 
 func profileAll(ctx context.Context, specs []*Spec, opts Options, results *results) (outcomes []Outcome, err error) {
@@ -160,7 +155,7 @@ func profileAll(ctx context.Context, specs []*Spec, opts Options, results *resul
 			return outcomes, errors.Join(append(failures, err)...)
 		}
 		failures = append(failures, p.measure(ctx), p.close())
-		outcomes = append(outcomes, p.withChecks(p.outcomes())...)
+		outcomes = append(outcomes, p.outcomes()...)
 		if ctx.Err() != nil {
 			break
 		}
@@ -177,8 +172,3 @@ func openHarness(ctx context.Context, target harness.Target) (Function, error) {
 	function, err := harness.Open(ctx, target)
 	return harnessFunction{function}, err
 }
-
-type nobody struct{}
-
-func (nobody) Step(string)   {}
-func (nobody) Status(Status) {}

@@ -29,12 +29,12 @@ var fakeClock atomic.Int64
 
 func (f fake) Start(context.Context) (profile.Instance, error) { return f, nil }
 func (fake) Stage(context.Context, harness.Call) error         { return nil }
-func (fake) Startup() time.Duration                            { return 0 }
 func (fake) Fingerprint() string                               { return "same" }
-func (fake) Provenance() datasets.Provenance                   { return datasets.Provenance{} }
-func (fake) Warnings() []string                                { return nil }
 func (fake) Close() error                                      { return nil }
-func (f fake) Machine() string                                 { return strings.Split(f.target.Name, "-")[0] }
+
+func (f fake) Describe() harness.Description {
+	return harness.Description{Machine: strings.Split(f.target.Name, "-")[0], Fingerprint: "same"}
+}
 
 func (f fake) Call(_ context.Context, call harness.Call) (harness.Result, error) {
 	detail := &datasets.Detail{Start: time.Unix(fakeClock.Add(1), 0), WallSeconds: 1}

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/perfkit/perfkit/harness"
-	"github.com/perfkit/perfkit/profile/internal/watch"
+	"github.com/perfkit/perfkit/internal/digest"
 )
 
 // sources lists where a target may read on this machine: the function's folder, and whatever its commands,
@@ -50,7 +50,7 @@ func pathsIn(dir string, words []string) (paths []string) {
 	home, _ := os.UserHomeDir()
 	expand := strings.NewReplacer(harness.SizePlaceholder, "*",
 		"~/", home+"/", "$HOME/", home+"/", "${HOME}/", home+"/")
-	separates := func(r rune) bool { return strings.ContainsRune(" \t\n|&;<>()`'\"=:,", r) }
+	separates := func(r rune) bool { return strings.ContainsRune(digest.ShellPunctuation+":,", r) }
 	for _, word := range words {
 		for _, name := range append(strings.FieldsFunc(word, separates), word) {
 			if at := strings.IndexAny(name, "./"); at > 0 && name[0] == '-' { // as in -I../include
@@ -61,7 +61,7 @@ func pathsIn(dir string, words []string) (paths []string) {
 				continue
 			}
 			paths = append(paths, path)
-			if _, err := os.Stat(path); err == nil && watch.IsScript(path) {
+			if _, err := os.Stat(path); err == nil && digest.IsScript(path) {
 				paths = append(paths, filepath.Dir(path))
 			}
 		}

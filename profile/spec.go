@@ -103,7 +103,8 @@ func Load(path string) (*Spec, error) {
 	if _, err := os.Stat(filepath.Join(path, "Dockerfile")); err == nil {
 		return ForTarget(filepath.Base(absolute), harness.Target{Dir: absolute, Dockerfile: "Dockerfile"}), nil
 	}
-	return nil, input.At(path, 0, "this folder has no %s and no Dockerfile: `perfkit init` writes a spec to start from", SpecFile)
+	return nil, input.At(path, 0, "this folder has no %s and no Dockerfile: "+
+		"`perfkit init` writes a spec to start from", SpecFile)
 }
 
 // ForTarget returns the spec of a function with one target. It still needs [Spec.SetSizes].

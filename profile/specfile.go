@@ -82,7 +82,8 @@ func (s *Spec) refuseOwnKeys(settings *yaml.Node) error {
 
 func (s *Spec) add(draft targetDraft) error {
 	targets, err := draft.expand()
-	if s.Targets = append(s.Targets, targets...); len(s.Targets) > maxTargets {
+	s.Targets = append(s.Targets, targets...)
+	if len(s.Targets) > maxTargets {
 		err = fmt.Errorf("a spec holds at most %d targets", maxTargets)
 	}
 	if err != nil {
@@ -103,20 +104,18 @@ func (s *Spec) keys() yamlfile.Keys {
 		"build":      command(&s.Build),
 		"prepare":    command(&s.Prepare),
 		"work":       func(node *yaml.Node) error { return s.Work.UnmarshalText([]byte(node.Value)) },
-		"sizes": func(node *yaml.Node) error {
-			var words []string
-			if err := yamlfile.List(&words, text)(node); err != nil {
-				return err
-			}
-			return s.SetSizes(strings.Join(words, " "))
-		},
-		"inputs": func(node *yaml.Node) error {
-			var patterns []string
-			if err := yamlfile.List(&patterns, text)(node); err != nil {
-				return err
-			}
-			return s.findInputs(patterns)
-		},
+		"sizes":      withWords(func(words []string) error { return s.SetSizes(strings.Join(words, " ")) }),
+		"inputs":     withWords(s.findInputs),
+	}
+}
+
+func withWords(use func([]string) error) yamlfile.Decoder {
+	return func(node *yaml.Node) error {
+		var words []string
+		if err := yamlfile.List(&words, text)(node); err != nil {
+			return err
+		}
+		return use(words)
 	}
 }
 

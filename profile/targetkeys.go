@@ -106,7 +106,8 @@ func (t *targetDraft) decodeGPUs(node *yaml.Node) (err error) {
 	case strings.EqualFold(node.Value, "all"):
 		t.GPUs.Count = harness.AllGPUs
 	case node.Value != "0":
-		if t.GPUs.Count, err = count(node.Value); err != nil {
+		t.GPUs.Count, err = count(node.Value)
+		if err != nil {
 			return fmt.Errorf("%q is not a count, `all`, or a list of ids such as [0, 2]", node.Value)
 		}
 	}

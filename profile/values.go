@@ -88,7 +88,8 @@ func ulimit(value string) (int64, error) {
 
 func device(value string) (string, error) {
 	if !harness.IsCDIName(value) && (!strings.HasPrefix(value, "/") || strings.ContainsAny(value, "*?[")) {
-		return "", fmt.Errorf("%q is not one device node such as /dev/dri/renderD128, or a CDI name such as vendor.com/gpu=0", value)
+		return "", fmt.Errorf("%q is not one device node such as /dev/dri/renderD128, "+
+			"or a CDI name such as vendor.com/gpu=0", value)
 	}
 	return value, nil
 }

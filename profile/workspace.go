@@ -17,14 +17,16 @@ var errPreparing = errors.New("preparing")
 // Workspace does a function's untimed work on this machine: its build, and an
 // input for each size. It is safe for concurrent use.
 type Workspace struct {
-	spec *Spec
-	dirs sync.Map // size to folder; read without mu, so that a slow `prepare` holds up no size that is ready
-	mu   sync.Mutex
-	host *harness.Host // started on first use
+	spec     *Spec
+	prepared sync.Map   // size to harness.Call
+	mu       sync.Mutex // guards the host
+	host     harness.Host
 }
 
 // NewWorkspace returns a workspace for the spec. Closing it removes the prepared inputs.
-func NewWorkspace(spec *Spec) *Workspace { return &Workspace{spec: spec} }
+func NewWorkspace(spec *Spec) *Workspace {
+	return &Workspace{spec: spec, host: harness.Host{Dir: spec.Dir, Env: spec.Env}}
+}
 
 // builds lists the spec's build and its targets', each once.
 func (s *Spec) builds() (commands [][]string) {
@@ -43,9 +45,6 @@ func (w *Workspace) Build(ctx context.Context) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, command := range w.spec.builds() {
-		if err := w.startHost(ctx); err != nil {
-			return err
-		}
 		if err := w.host.Run(ctx, command, harness.Call{}); err != nil {
 			return fmt.Errorf("building %s: %w", w.spec.Name, err)
 		}
@@ -57,50 +56,34 @@ func (w *Workspace) Build(ctx context.Context) error {
 func (w *Workspace) Call(ctx context.Context, size int64) (call harness.Call, err error) {
 	call = harness.Call{Size: size, File: w.spec.Inputs[size]}
 	if w.spec.Inputs != nil && call.File == "" {
-		return call, fmt.Errorf("%s has no input file of %d bytes: `inputs` gives only its files' sizes, such as %d", w.spec.Name, size, w.spec.Sizes[0])
+		return call, fmt.Errorf("%s has no input file of %d bytes: `inputs` gives only its files' sizes, such as %d",
+			w.spec.Name, size, w.spec.Sizes[0])
 	}
-	if call.Dir = w.dir(size); call.Dir != "" || len(w.spec.Prepare) == 0 {
+	if len(w.spec.Prepare) == 0 {
 		return call, nil
 	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if call.Dir = w.dir(size); call.Dir != "" {
-		return call, nil
+	if _, ready := w.prepared.Load(size); !ready { // a size that is ready does not wait for a slow `prepare`
+		w.mu.Lock()
+		defer w.mu.Unlock()
 	}
-	if err := w.startHost(ctx); err != nil {
-		return call, err
+	if prepared, ready := w.prepared.Load(size); ready {
+		return prepared.(harness.Call), nil
 	}
-	if call.Dir, err = w.host.MakeDir(ctx, strconv.FormatInt(size, 10)); err == nil {
+	call.Dir, err = w.host.MakeDir(ctx, strconv.FormatInt(size, 10))
+	if err == nil {
 		err = w.host.Run(ctx, w.spec.Prepare, call)
 	}
 	if err != nil {
 		_ = os.RemoveAll(call.Dir) // half an input may be what filled the disk, and would mislead a second try
 		return call, fmt.Errorf("%w %s at size %d: %w", errPreparing, w.spec.Name, size, err)
 	}
-	w.dirs.Store(size, call.Dir)
+	w.prepared.Store(size, call)
 	return call, nil
-}
-
-// dir is empty until the size has been prepared.
-func (w *Workspace) dir(size int64) string {
-	value, _ := w.dirs.Load(size)
-	dir, _ := value.(string)
-	return dir
-}
-
-func (w *Workspace) startHost(ctx context.Context) (err error) {
-	if w.host == nil {
-		w.host, err = harness.StartHost(ctx, w.spec.Dir, w.spec.Env)
-	}
-	return err
 }
 
 // Close removes the prepared inputs, and ends whatever a build left running.
 func (w *Workspace) Close() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.host == nil {
-		return nil
-	}
 	return w.host.Close()
 }

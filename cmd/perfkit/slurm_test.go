@@ -43,7 +43,7 @@ PartitionName=main Nodes={host} Default=YES
 PartitionName=other Nodes={host}
 `
 
-// A test that blocks the node, takes all of it or cancels jobs by name does not run in parallel.
+// A test that blocks the node, or takes all of it, does not run in parallel.
 
 // slurmCluster returns the setting that leads Slurm's commands to a one-node cluster on loopback.
 func slurmCluster(t *testing.T) string { return slurmClusterOf(t, sharedSlurm) }
@@ -170,12 +170,14 @@ func TestAQueuedJobIsWithdrawn(t *testing.T) {
 }
 
 func TestACancelledJobIsNoFailureOfTheFunction(t *testing.T) {
+	t.Parallel()
 	everywhere(t, []place{underSlurm}, func(r *rig, worker bool) {
-		r.spec(worker, "-report 0.01 -sleep 50ms", longProfile)
+		target := fmt.Sprint("cancelled-", worker)
+		r.spec(worker, "-report 0.01 -sleep 50ms", longProfile+"\ntargets: {"+target+": {}}")
 		s := r.start("profile")
 		r.awaitCalls(3)
-		r.slurm("scancel", "--name=perfkit-local")
-		r.expect(r.finish(s, 1), `target local: size \d+: srun ended.*(CANCELLED|aborted).*--resume`)
+		r.slurm("scancel", "--name=perfkit-"+target)
+		r.expect(r.finish(s, 1), `target cancelled-\w+: size \d+: srun ended.*(CANCELLED|aborted).*--resume`)
 		r.expectNothingRunning()
 		underWay := len(r.calls())
 		r.perfkit(0, "profile", "--resume")

@@ -83,7 +83,8 @@ func (c *child) forkAndWait(path string, command []string, attributes *syscall.P
 func explainExec(program string, err error) error {
 	switch {
 	case errors.Is(err, syscall.ENOENT):
-		return fmt.Errorf("cannot start %s: its interpreter or dynamic loader is missing; for a scratch image, link it statically", program)
+		return fmt.Errorf("cannot start %s: its interpreter or dynamic loader is missing; "+
+			"for a scratch image, link it statically", program)
 	case errors.Is(err, syscall.ENOEXEC):
 		return fmt.Errorf("cannot start %s: it is built for another platform, or is a script with no #! line", program)
 	}

@@ -68,7 +68,8 @@ func (t *timer) enter(ctx context.Context, enter Enter) (Reply, error) {
 	var entrant *os.File
 	arrived := make(chan answer, 1)
 	go func() {
-		if entrant = accept(listener); entrant != nil {
+		entrant = accept(listener)
+		if entrant != nil {
 			arrived <- answer{}
 		}
 	}()

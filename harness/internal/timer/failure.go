@@ -46,7 +46,8 @@ func fatalSignal(status syscall.WaitStatus) syscall.Signal {
 // awaitCancellation gives a signal to the whole job a moment to reach the timer too.
 // A cancelled job or a shutdown must not be recorded as a failure of the function.
 func awaitCancellation(ctx context.Context, status syscall.WaitStatus) {
-	if slices.Contains([]syscall.Signal{syscall.SIGTERM, syscall.SIGKILL, syscall.SIGINT, syscall.SIGHUP}, fatalSignal(status)) {
+	switch fatalSignal(status) {
+	case syscall.SIGTERM, syscall.SIGKILL, syscall.SIGINT, syscall.SIGHUP:
 		select {
 		case <-ctx.Done():
 		case <-time.After(100 * time.Millisecond):

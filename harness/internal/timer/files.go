@@ -19,7 +19,8 @@ func (t *timer) scratchPath(name string) (path string, err error) {
 		if filepath.Dir(os.Args[0]) == ContainerDir {
 			parent = ContainerDir
 		}
-		if t.scratch, err = os.MkdirTemp(parent, "perfkit-"); err != nil {
+		t.scratch, err = os.MkdirTemp(parent, "perfkit-")
+		if err != nil {
 			return "", err
 		}
 	}

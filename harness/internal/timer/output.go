@@ -46,7 +46,8 @@ func (r *timeReport) endLine() {
 // reportedSeconds returns the time in the first of the outputs that has one, or 0.
 func reportedSeconds(outputs ...*timeReport) (float64, *problem) {
 	for _, r := range outputs {
-		if r.endLine(); r.found != nil {
+		r.endLine()
+		if r.found != nil {
 			return parseSeconds(strings.TrimSpace(string(r.found[len(reportPrefix):])))
 		}
 	}

@@ -27,11 +27,9 @@ func (t *timer) runProcess(ctx context.Context, run Run) (Reply, error) {
 	if run.Size > 0 {
 		env = append(env, sizeVariable+strconv.FormatInt(run.Size, 10))
 	}
-	var (
-		outTail, errTail     Tail
-		outReport, errReport timeReport
-		kept                 keptOutput
-	)
+	var outTail, errTail Tail
+	var outReport, errReport timeReport
+	var kept keptOutput
 	stdout := []io.Writer{&outTail, &outReport}
 	if run.KeepOutput {
 		stdout = append(stdout, &kept)

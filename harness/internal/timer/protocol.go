@@ -2,6 +2,7 @@ package timer
 
 import (
 	"encoding/json"
+	"io"
 	"io/fs"
 	"time"
 
@@ -71,6 +72,7 @@ type Put struct {
 	Link     string `json:",omitempty"`
 	Bytes    int64
 	Modified time.Time
+	Content  io.Reader `json:"-"` // where the harness takes those bytes from
 }
 
 // Run is one call of the function, or one untimed step.

@@ -32,14 +32,18 @@ func (f *replyFinder) Write(p []byte) (int, error) {
 			f.inLog = !bytes.HasPrefix(bytes.TrimLeft(piece, " \t"), []byte("{"))
 		}
 		ends := piece[len(piece)-1] == '\n'
-		if f.inLog {
+		switch {
+		case f.inLog:
 			_, _ = f.log.Write(piece)
-		} else if f.line = append(f.line, piece...); len(f.line) > MaxOutputBytes {
+		case len(f.line)+len(piece) > MaxOutputBytes:
 			reason := fmt.Sprintf("its reply is over the limit of %d MiB", MaxOutputBytes>>20)
 			f.deliver(answer{at: now, problem: &problem{failure: Failed, reason: reason}})
 			f.line, f.inLog = nil, true
-		} else if ends {
+		case ends:
+			f.line = append(f.line, piece...)
 			f.examine(f.line, now)
+		default:
+			f.line = append(f.line, piece...)
 		}
 		if ends {
 			f.line, f.inLog = f.line[:0], false

@@ -5,14 +5,22 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/perfkit/perfkit/internal/digest"
 )
 
 func (t *timer) configure(setup Setup) (Reply, error) {
 	t.setup = setup
-	useThreads(setup.Worker)
+	// One thread relays a worker's lines with the fewest wake-ups. A process run needs more,
+	// so that its end is seen while its output is read.
+	runtime.GOMAXPROCS(4)
+	if setup.Worker {
+		runtime.GOMAXPROCS(1)
+	}
 	if setup.Dir != "" {
 		if err := os.Chdir(setup.Dir); err != nil {
 			return Reply{}, err
@@ -33,7 +41,7 @@ func (t *timer) configure(setup Setup) (Reply, error) {
 			return Reply{}, err
 		}
 	}
-	return Reply{Digest: Digest("", slices.Concat(setup.Command, setup.BeforeEach))}, nil
+	return Reply{Digest: digest.Programs("", slices.Concat(setup.Command, setup.BeforeEach))}, nil
 }
 
 func setEnvironment(env []string) error {

@@ -6,7 +6,7 @@
 // however the harness dies, the timer kills all that it started and removes its files.
 //
 // The harness embeds this source and compiles it for other platforms, so the
-// package imports only the standard library and package secret.
+// package imports only the standard library and packages digest and secret.
 package timer
 
 import (
@@ -18,7 +18,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"syscall"
 	"time"
@@ -63,15 +62,13 @@ func Main() {
 		_ = os.Remove(os.Args[0])
 	}
 	adoptOrphans()
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, _ := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	// A broken stdout must leave time to clean up. Ignoring the signal would pass that on to the function.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	// The main goroutine may be locked to its thread, which makes every hand-over slow.
 	status := make(chan int)
 	go func() { status <- run(ctx) }()
-	code := <-status
-	stop()
-	os.Exit(code)
+	os.Exit(<-status)
 }
 
 func run(ctx context.Context) (status int) {
@@ -170,16 +167,6 @@ func send(stdout io.Writer, message any) error {
 	}
 	_, err = fmt.Fprintf(stdout, "%s%s\n", Marker, line)
 	return err
-}
-
-// useThreads sizes the scheduler. One thread relays a worker's lines with the fewest
-// wake-ups. A process run needs more, so that its end is seen while its output is read.
-func useThreads(worker bool) {
-	if worker {
-		runtime.GOMAXPROCS(1)
-	} else {
-		runtime.GOMAXPROCS(4)
-	}
 }
 
 func (t *timer) cleanUp() {

@@ -147,6 +147,7 @@ func (m *meter) close() {
 func cpuTime(pid int) time.Duration {
 	const schedulerClock = 2
 	var now syscall.Timespec
-	_, _, _ = syscall.RawSyscall(syscall.SYS_CLOCK_GETTIME, uintptr(^pid<<3|schedulerClock), uintptr(unsafe.Pointer(&now)), 0)
+	clock := uintptr(^pid<<3 | schedulerClock)
+	_, _, _ = syscall.RawSyscall(syscall.SYS_CLOCK_GETTIME, clock, uintptr(unsafe.Pointer(&now)), 0)
 	return time.Duration(now.Nano())
 }

@@ -1,7 +1,7 @@
 package watch
 
 import (
-	"crypto/sha256"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +14,8 @@ import (
 	"github.com/moby/patternmatcher"
 	"github.com/moby/patternmatcher/ignorefile"
 	"golang.org/x/sys/unix"
+
+	"github.com/perfkit/perfkit/internal/digest"
 )
 
 // IgnoreFile lists the paths in its folder that do not count, as a .dockerignore does.
@@ -21,8 +23,8 @@ const IgnoreFile = ".perfkitignore"
 
 // Limits of one folder, with all below it. Past them it is not checked.
 const (
-	MaxEntries  = 50_000
-	MaxScanTime = 5 * time.Second
+	maxEntries  = 50_000
+	maxScanTime = 5 * time.Second
 )
 
 // neverRead are the names of what tools keep about files, and no function reads.
@@ -46,11 +48,11 @@ type scan struct {
 // stamps returns a stamp for each file that the tree's pattern stands for. Any write changes a stamp.
 func (t *tree) stamps() (map[string]string, error) {
 	s := scan{
-		root: t.root, deadline: time.Now().Add(MaxScanTime),
+		root: t.root, deadline: time.Now().Add(maxScanTime),
 		visited: map[[2]uint64]bool{}, stamps: map[string]string{},
 	}
 	rules, _ := os.ReadFile(filepath.Join(t.root, IgnoreFile))
-	patterns, err := ignorefile.ReadAll(strings.NewReader(string(rules)))
+	patterns, err := ignorefile.ReadAll(bytes.NewReader(rules))
 	if err == nil {
 		s.ignored, err = patternmatcher.New(patterns)
 	}
@@ -70,10 +72,11 @@ func (t *tree) stamps() (map[string]string, error) {
 }
 
 func (s *scan) visit(path string) error {
-	if s.entries++; s.entries > MaxEntries {
-		return fmt.Errorf("holds more than the limit of %d files and folders", MaxEntries)
+	s.entries++
+	if s.entries > maxEntries {
+		return fmt.Errorf("holds more than the limit of %d files and folders", maxEntries)
 	} else if time.Now().After(s.deadline) {
-		return fmt.Errorf("takes more than the limit of %v to list", MaxScanTime)
+		return fmt.Errorf("takes more than the limit of %v to list", maxScanTime)
 	}
 	name, _ := filepath.Rel(s.root, path) // both are absolute
 	var info unix.Stat_t
@@ -95,8 +98,9 @@ func (s *scan) visitFolder(path string) error {
 	if err != nil {
 		return nil //nolint:nilerr // as in visit
 	}
-	names, err := folder.Readdirnames(MaxEntries)
-	if _ = folder.Close(); err != nil && !errors.Is(err, io.EOF) {
+	names, err := folder.Readdirnames(maxEntries)
+	_ = folder.Close()
+	if err != nil && !errors.Is(err, io.EOF) {
 		return fmt.Errorf("cannot be listed: %w", err)
 	}
 	slices.Sort(names) // so that a folder with two names is always met under the same
@@ -129,22 +133,15 @@ type reader struct{ files, bytes int64 }
 // digest is empty if the file was not read.
 func (r *reader) digest(path string) string {
 	const mostFiles, mostBytes, largest = 5000, 256 << 20, 32 << 20
-	if r.files++; r.files > mostFiles || r.bytes > mostBytes {
+	r.files++
+	info, err := os.Stat(path)
+	if err != nil || info.Size() > largest || r.files > mostFiles || r.bytes > mostBytes {
 		return ""
 	}
-	if info, err := os.Stat(path); err != nil || info.Size() > largest {
-		return ""
-	} else if info.Size() == 0 { // it may be a link to one of the kernel's
-		return digest(nil)
-	}
-	content, err := os.ReadFile(path)
-	if r.bytes += int64(len(content)); err != nil {
+	r.bytes += info.Size()
+	sum := digest.New()
+	if info.Size() > 0 && sum.AddFile(path) != nil { // an empty one may be a link to one of the kernel's
 		return ""
 	}
-	return digest(content)
-}
-
-func digest(content []byte) string {
-	sum := sha256.Sum256(content)
-	return fmt.Sprintf("%x", sum[:12])
+	return sum.String()
 }

@@ -16,23 +16,14 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/perfkit/perfkit/internal/digest"
 	"github.com/perfkit/perfkit/internal/store"
 )
 
-var (
-	scriptExtensions = []string{".py", ".sh", ".bash", ".js", ".mjs", ".ts", ".rb", ".pl", ".php", ".lua", ".r", ".jl"}
-	otherExtensions  = []string{".c", ".h", ".cc", ".cpp", ".hpp", ".cu", ".cl", ".go", ".rs", ".java", ".f90", ".mk"}
-)
-
-// IsScript reports whether a file is of a kind that loads others from its own folder.
-func IsScript(path string) bool {
-	return slices.Contains(scriptExtensions, strings.ToLower(filepath.Ext(path)))
-}
-
 // isSource reports whether people edit such a file, so often that repeated writes prove nothing.
 func isSource(path string) bool {
-	return IsScript(path) || slices.Contains(otherExtensions, strings.ToLower(filepath.Ext(path))) ||
-		strings.EqualFold(filepath.Base(path), "Makefile")
+	return strings.EqualFold(filepath.Base(path), "Makefile") ||
+		digest.IsScript(path, ".c", ".h", ".cc", ".cpp", ".hpp", ".cu", ".cl", ".go", ".rs", ".java", ".f90", ".mk")
 }
 
 // Watch follows files through one profile. It is safe for concurrent use.
@@ -84,7 +75,7 @@ func (w *Watch) Look(paths []string) (v View) {
 			continue
 		}
 		t := w.tree(path, paths)
-		v.trees, v.ID = append(v.trees, t), digest([]byte(v.ID+t.ID))
+		v.trees, v.ID = append(v.trees, t), digest.Of(v.ID+t.ID)
 		v.Change, v.Unchecked = cmp.Or(v.Change, t.change), cmp.Or(v.Unchecked, t.unchecked)
 		v.Unknown = v.Unknown || w.stored[w.key(path)] == nil
 		before := v.Files
@@ -103,7 +94,7 @@ func (w *Watch) Look(paths []string) (v View) {
 // key lets a project move with its results. It is a digest because a command's words may hold a secret.
 func (w *Watch) key(path string) string {
 	relative, _ := filepath.Rel(filepath.Dir(w.path), path)
-	return digest([]byte(relative))
+	return digest.Of(relative)
 }
 
 func (w *Watch) tree(path string, named []string) *tree {
@@ -124,7 +115,8 @@ func (w *Watch) tree(path string, named []string) *tree {
 	}
 	if due {
 		stamps, err := t.stamps()
-		if t.unchecked = err; err == nil {
+		t.unchecked = err
+		if err == nil {
 			t.compare(stamps)
 		}
 	}
