@@ -42,6 +42,7 @@ func mustCall(t testing.TB, instance *Instance, call Call) Result {
 func shell(script string) []string { return []string{"sh", "-c", script} }
 
 func TestWhatAProcessPrints(t *testing.T) {
+	t.Parallel()
 	for script, want := range map[string]float64{
 		`echo perfkit: seconds=$PERFKIT_SIZE`:                                        7,
 		`echo perfkit: seconds=1; echo perfkit: seconds=2; echo done`:                2,
@@ -57,6 +58,7 @@ func TestWhatAProcessPrints(t *testing.T) {
 }
 
 func TestWhatAWorkerReplies(t *testing.T) {
+	t.Parallel()
 	for reply, want := range map[string]string{
 		`{"id":1,"seconds":2,"output":{"a":[1]}}`:                    `ok function {"a":[1]}`,
 		`log\n{"level":"info"}\n{"id":9,"seconds":5}\n {"id":1.0}\r`: `ok harness`,
@@ -68,30 +70,36 @@ func TestWhatAWorkerReplies(t *testing.T) {
 		instance := start(t, Target{Worker: true, Command: shell(fmt.Sprintf(`read request; printf '%s\n'`, reply))})
 		result := mustCall(t, instance, Call{Size: 1, KeepOutput: true})
 		detail := result.Sample.Detail
-		if got := fmt.Sprintf("%v %s%s %s", result.Sample.Status, detail.Timer, detail.Cause, result.Output); !strings.HasPrefix(got, want) {
+		got := fmt.Sprintf("%v %s%s %s", result.Sample.Status, detail.Timer, detail.Cause, result.Output)
+		if !strings.HasPrefix(got, want) {
 			t.Errorf("%s: got %s, want %s", reply, got, want)
 		}
 	}
 }
 
 func TestAWorkerThatNeverReadsTimesOutAndStartsAgain(t *testing.T) {
+	t.Parallel()
 	instance := start(t, Target{Worker: true, Command: []string{"sleep", "600"}, Timeout: 50 * time.Millisecond})
 	large, _ := json.Marshal(strings.Repeat("x", 4<<20))
 	for range 2 {
-		if result := mustCall(t, instance, Call{Size: 1, Input: large}); result.Sample.Status != datasets.Timeout || !result.Cold {
+		result := mustCall(t, instance, Call{Size: 1, Input: large})
+		if result.Sample.Status != datasets.Timeout || !result.Cold {
 			t.Fatalf("%+v", result)
 		}
 	}
 }
 
 func TestAProcessGetsItsInputAndGivesItsOutput(t *testing.T) {
+	t.Parallel()
 	instance := start(t, Target{Command: shell(`cat; echo; echo perfkit: seconds=1`)})
-	if got := mustCall(t, instance, Call{Size: 1, Input: []byte(`{"a":1}`), KeepOutput: true}).Output; string(got) != `{"a":1}` {
+	got := mustCall(t, instance, Call{Size: 1, Input: []byte(`{"a":1}`), KeepOutput: true}).Output
+	if string(got) != `{"a":1}` {
 		t.Errorf("output %s", got)
 	}
 }
 
 func TestBinaryOutputComesBackWhole(t *testing.T) {
+	t.Parallel()
 	instance := start(t, Target{Command: shell(`printf '\377\000a'`)})
 	if got := mustCall(t, instance, Call{Size: 1, KeepOutput: true}).Output; string(got) != `{"base64":"/wBh"}` {
 		t.Errorf("output %s", got)
@@ -99,12 +107,14 @@ func TestBinaryOutputComesBackWhole(t *testing.T) {
 }
 
 func TestEveryRunFindsItsInputUntouched(t *testing.T) {
+	t.Parallel()
 	original := filepath.Join(t.TempDir(), "input")
 	if err := os.WriteFile(original, []byte("abc"), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	for _, harm := range []string{"rm {input}", "printf cba > {input}", "mkdir {input}.out", "mv {input} {input}.gz"} {
-		instance := start(t, Target{Command: shell(`test "$(ls $(dirname {input}))" = input && test "$(cat {input})" = abc && ` + harm)})
+		const untouched = `test "$(ls $(dirname {input}))" = input && test "$(cat {input})" = abc && `
+		instance := start(t, Target{Command: shell(untouched + harm)})
 		for run := range 3 {
 			if got := mustCall(t, instance, Call{Size: 3, File: original}).Sample; got.Status != datasets.OK {
 				t.Errorf("%s, run %d: %s", harm, run, got.Detail.Cause)
@@ -114,6 +124,7 @@ func TestEveryRunFindsItsInputUntouched(t *testing.T) {
 }
 
 func TestAnInputsNameStaysOneWordAndTheOriginalSurvives(t *testing.T) {
+	t.Parallel()
 	call := Call{Size: 1, File: filepath.Join(t.TempDir(), "a b;exit 1.txt")}
 	if err := os.WriteFile(call.File, []byte("a"), 0o644); err != nil {
 		t.Fatal(err)
@@ -130,7 +141,10 @@ func TestAnInputsNameStaysOneWordAndTheOriginalSurvives(t *testing.T) {
 }
 
 func TestTheFingerprintSeesProgramsBehindWrappers(t *testing.T) {
-	for script, counts := range map[string]bool{"nice ./prog|cat": true, "PATH=. true --with=./prog": true, "true -o prog": false} {
+	t.Parallel()
+	for script, counts := range map[string]bool{
+		"nice ./prog|cat": true, "PATH=. true --with=./prog": true, "true -o prog": false,
+	} {
 		dir := t.TempDir()
 		fingerprint := func(content string) string {
 			if err := os.WriteFile(filepath.Join(dir, "prog"), []byte(content), 0o755); err != nil {
@@ -145,6 +159,7 @@ func TestTheFingerprintSeesProgramsBehindWrappers(t *testing.T) {
 }
 
 func TestSplitUndoesJoin(t *testing.T) {
+	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		words := rapid.SliceOfN(rapid.StringOf(rapid.SampledFrom([]rune("ab '\"\\|;>$(`{é"))), 1, 5).Draw(t, "words")
 		if got, err := SplitCommand(JoinCommand(words)); err != nil || !slices.Equal(got, words) {
@@ -154,6 +169,7 @@ func TestSplitUndoesJoin(t *testing.T) {
 }
 
 func TestBaseImages(t *testing.T) {
+	t.Parallel()
 	got := baseImages(`# syntax=frontend:1
 ARG VERSION=12 FLAVOUR="slim"
 ARG BASE=runtime:${VERSION}${FLAVOUR:+-}$FLAVOUR
@@ -176,7 +192,9 @@ COPY --from=tools/box:2 /b /b
 
 // No GPU or CDI engine is at hand, so this checks the requests against the Engine API's documented form.
 func TestDeviceRequests(t *testing.T) {
-	_, host := containerConfig(Target{GPUs: GPUs{IDs: []string{"1"}}, Devices: []string{"vendor.com/fpga=0", "/dev/a:r"}}, "image")
+	t.Parallel()
+	_, host := containerConfig(Target{GPUs: GPUs{IDs: []string{"1"}},
+		Devices: []string{"vendor.com/fpga=0", "/dev/a:r"}}, "image")
 	got := fmt.Sprintf("%v %v", host.DeviceRequests, host.Devices)
 	if want := "[{ 0 [1] [[gpu]] map[]} {cdi 0 [vendor.com/fpga=0] [] map[]}] [{/dev/a /dev/a r}]"; got != want {
 		t.Errorf("got %s", got)
@@ -184,6 +202,7 @@ func TestDeviceRequests(t *testing.T) {
 }
 
 func TestSrunOptions(t *testing.T) {
+	t.Parallel()
 	srun, err := slurmLauncher(Target{
 		Name: "t", CPUs: 4, GPUs: GPUs{Count: 2},
 		Image: "team/fn:1", Container: Container{Mounts: []Mount{{"/a", "/b", true}}},
@@ -197,6 +216,7 @@ func TestSrunOptions(t *testing.T) {
 }
 
 func TestCorePoolSpreadsInstances(t *testing.T) {
+	t.Parallel()
 	var pool CorePool
 	first, release := pool.take("m", []int{0, 2, 1}, 2)
 	second, _ := pool.take("m", []int{0, 2, 1}, 1)

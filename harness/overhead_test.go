@@ -33,7 +33,8 @@ func tinyTargets(t testing.TB, mode string) (local, container Target) {
 			t.Fatal(err)
 		}
 	}
-	if out, err := exec.Command(compiler, "-static", "-O2", "-o", dir+"/tiny", dir+"/tiny.c").CombinedOutput(); err != nil {
+	if out, err := exec.Command(compiler, "-static", "-O2", "-o", dir+"/tiny",
+		dir+"/tiny.c").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	return Target{Command: []string{dir + "/tiny", mode}, Worker: mode == "work"},
@@ -65,6 +66,9 @@ func sleeps(t testing.TB, more func() bool) (local, contained []float64) {
 
 // It compares the fastest runs, which a busy machine does not move.
 func TestAContainerAddsNothingToARun(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it builds a program and an image")
+	}
 	runs := 0
 	local, contained := sleeps(t, func() bool { runs++; return runs <= 200 })
 	if here, there := slices.Min(local), slices.Min(contained); here < 0.005 || there < 0.005 || there-here > 0.001 {
@@ -89,7 +93,8 @@ func BenchmarkProcessAgainstHyperfine(b *testing.B) {
 		for range batch {
 			ours = append(ours, mustCall(b, instance, Call{Size: 1}).Sample.Seconds)
 		}
-		err := exec.Command(hyperfine, "-N", "--style=none", "--runs", strconv.Itoa(batch), "--export-json", export, JoinCommand(target.Command)).Run()
+		err := exec.Command(hyperfine, "-N", "--style=none", "--runs", strconv.Itoa(batch), "--export-json", export,
+			JoinCommand(target.Command)).Run()
 		data, _ := os.ReadFile(export)
 		var times struct{ Results []struct{ Times []float64 } }
 		if err != nil || json.Unmarshal(data, &times) != nil {

@@ -41,7 +41,9 @@ func (f fake) Call(_ context.Context, call harness.Call) (harness.Result, error)
 	return harness.Result{Sample: datasets.Sample{Size: call.Size, Seconds: 1, Detail: detail}}, f.during(f.target.Name)
 }
 
-func runFakes(path string, existing profile.Existing, during func(string) error, targets ...string) ([]profile.Outcome, error) {
+func runFakes(
+	path string, existing profile.Existing, during func(string) error, targets ...string,
+) ([]profile.Outcome, error) {
 	spec := &profile.Spec{Name: "f", Sizes: []int64{1, 2, 3}}
 	for _, name := range targets {
 		spec.Targets = append(spec.Targets, profile.Target{Target: harness.Target{Name: name, Command: []string{"f"}}})
@@ -49,10 +51,12 @@ func runFakes(path string, existing profile.Existing, during func(string) error,
 	open := func(_ context.Context, target harness.Target) (profile.Function, error) {
 		return fake{target, during}, nil
 	}
-	return profile.Run(context.Background(), []*profile.Spec{spec}, profile.Options{Output: path, Existing: existing, Open: open})
+	return profile.Run(context.Background(), []*profile.Spec{spec},
+		profile.Options{Output: path, Existing: existing, Open: open})
 }
 
 func TestOnlyTargetsOnDifferentMachinesRunAtOnce(t *testing.T) {
+	t.Parallel()
 	var onA sync.Mutex
 	meeting, met := make(chan struct{}), map[byte]*sync.Once{'a': {}, 'b': {}}
 	_, err := runFakes(filepath.Join(t.TempDir(), "r.parquet"), profile.Refuse, func(target string) (err error) {
@@ -79,6 +83,7 @@ func TestOnlyTargetsOnDifferentMachinesRunAtOnce(t *testing.T) {
 }
 
 func TestALostTargetDoesNotStopTheOthers(t *testing.T) {
+	t.Parallel()
 	outcomes, err := runFakes(filepath.Join(t.TempDir(), "r.parquet"), profile.Refuse, func(target string) error {
 		if target == "a-lost" {
 			return errors.New("gone")
@@ -92,6 +97,7 @@ func TestALostTargetDoesNotStopTheOthers(t *testing.T) {
 
 // A crash can cut the journal anywhere, and can come after the results file was written.
 func TestAJournalCutAnywhereResumesWithoutDoubles(t *testing.T) {
+	t.Parallel()
 	path := filepath.Join(t.TempDir(), "r.parquet")
 	var journal []byte
 	_, err := runFakes(path, profile.Refuse, func(string) (err error) {
@@ -119,14 +125,17 @@ func TestAJournalCutAnywhereResumesWithoutDoubles(t *testing.T) {
 			for _, sample := range curves[0].Samples {
 				starts[sample.Detail.Start.Unix()] = true
 			}
-			if whole := bytes.Count(journal[:cut], []byte("}}\n")); len(starts) != len(curves[0].Samples) || outcomes[0].Reused < whole {
-				t.Errorf("cut at %d: %d rows of %d runs, %d reused of %d", cut, len(curves[0].Samples), len(starts), outcomes[0].Reused, whole)
+			whole := bytes.Count(journal[:cut], []byte("}}\n"))
+			if len(starts) != len(curves[0].Samples) || outcomes[0].Reused < whole {
+				t.Errorf("cut at %d: %d rows of %d runs, %d reused of %d", cut, len(curves[0].Samples), len(starts),
+					outcomes[0].Reused, whole)
 			}
 		}
 	}
 }
 
 func TestAVersion1JournalStillResumes(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	if err := os.CopyFS(dir, os.DirFS("testdata/v1")); err != nil {
 		t.Fatal(err)
@@ -143,7 +152,8 @@ func ExampleRun() {
 
 	spec := profile.ForTarget("echo", harness.Target{Command: []string{"echo", "perfkit: seconds={size}e-3"}})
 	spec.Sizes = []int64{250}
-	outcomes, err := profile.Run(context.Background(), []*profile.Spec{spec}, profile.Options{Output: filepath.Join(dir, "results.parquet")})
+	outcomes, err := profile.Run(context.Background(), []*profile.Spec{spec},
+		profile.Options{Output: filepath.Join(dir, "results.parquet")})
 	if err != nil {
 		panic(err)
 	}

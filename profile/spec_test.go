@@ -41,15 +41,18 @@ env: {MODE: 010, LEVEL: 1.10}
 targets:
   cpu1: {cpus: 1, price: 0.00002/s}
   gpu:  {dockerfile: Dockerfile.cuda, gpus: [0, 2], host: "ssh://gpu-box", env: {LEVEL: 2}, mounts: ["data:/data:ro"]}
-  dfe:  {image: maxj, devices: [/dev/maxeler0, /dev/maxeler1], device_counts: [1, 2], price: 2/h, ulimits: {memlock: unlimited}}
+  dfe:  {image: maxj, devices: [/dev/maxeler0, /dev/maxeler1], device_counts: [1, 2], price: 2/h,
+         ulimits: {memlock: unlimited}}
   a100: {command: ./nbody-cuda, worker: false, slurm: {partition: gpu, gres: "gpu:a100:1"}, memory: 1Gi}
 `
 
 func TestLoad(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	env := map[string]string{"MODE": "010", "LEVEL": "1.10"}
 	target := func(name string, price *float64, change func(*harness.Target)) profile.Target {
-		h := harness.Target{Name: name, Dir: dir, DefaultCommand: []string{"./nbody", "--label", "two words"}, Worker: true, Timeout: 90 * time.Second, Env: env}
+		h := harness.Target{Name: name, Dir: dir, DefaultCommand: []string{"./nbody", "--label", "two words"},
+			Worker: true, Timeout: 90 * time.Second, Env: env}
 		change(&h)
 		return profile.Target{Target: h, USDPerHour: price}
 	}
@@ -65,8 +68,10 @@ func TestLoad(t *testing.T) {
 		Targets: []profile.Target{
 			target("cpu1", new(0.072), func(h *harness.Target) { h.CPUs = 1 }),
 			target("gpu", nil, func(h *harness.Target) {
-				h.Dockerfile, h.GPUs.IDs, h.Env = "Dockerfile.cuda", []string{"0", "2"}, map[string]string{"MODE": "010", "LEVEL": "2"}
-				h.Container = harness.Container{Host: "ssh://gpu-box", Mounts: []harness.Mount{{Source: dir + "/data", Destination: "/data", ReadOnly: true}}}
+				h.Dockerfile, h.GPUs.IDs, h.Env = "Dockerfile.cuda", []string{"0", "2"}, map[string]string{"MODE": "010",
+					"LEVEL": "2"}
+				h.Container = harness.Container{Host: "ssh://gpu-box",
+					Mounts: []harness.Mount{{Source: dir + "/data", Destination: "/data", ReadOnly: true}}}
 			}),
 			target("dfe-x1", new(2.0), dfe("1", "/dev/maxeler0")),
 			target("dfe-x2", new(4.0), dfe("2", "/dev/maxeler0", "/dev/maxeler1")),
@@ -85,7 +90,9 @@ func TestLoad(t *testing.T) {
 		if err != nil {
 			t.Fatal(form, err)
 		}
-		if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(profile.Spec{}, profile.Target{}), cmpopts.EquateApprox(1e-12, 0)); diff != "" {
+		diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(profile.Spec{}, profile.Target{}),
+			cmpopts.EquateApprox(1e-12, 0))
+		if diff != "" {
 			t.Errorf("%s (-want +got):\n%s", form, diff)
 		}
 	}
@@ -104,6 +111,7 @@ func TestDeviceCountsTakeWholeCards(t *testing.T) {
 }
 
 func TestBadSpecsNameTheLineAndTheCause(t *testing.T) {
+	t.Parallel()
 	const good = "sizes: 1..9\ncommand: ./f\n"
 	for text, want := range map[string]string{
 		good + "objectve: 1s":                       `:3: unknown key "objectve": did you mean "objective"?`,
@@ -133,9 +141,10 @@ func TestBadSpecsNameTheLineAndTheCause(t *testing.T) {
 		"sizes: [1]":                                ":1: target local: `command` is missing",
 		"command: ./f":                              "`sizes` is missing",
 		"":                                          "`sizes` is missing",
-		"sizes: 1\ncommand: gen | sort":             `:2: command: the command runs without a shell, so | > < & and ; do not work in it; write: sh -c 'gen | sort'`,
-		"sizes: 1\ncommand: f {dir}":                ":2: target local: {dir} needs a `prepare`",
-		"sizes: 1\ncommand: f {size}\nworker: on":   "take the placeholder out",
+		"sizes: 1\ncommand: gen | sort": `:2: command: the command runs without a shell, ` +
+			`so | > < & and ; do not work in it; write: sh -c 'gen | sort'`,
+		"sizes: 1\ncommand: f {dir}":              ":2: target local: {dir} needs a `prepare`",
+		"sizes: 1\ncommand: f {size}\nworker: on": "take the placeholder out",
 
 		good + "success_codes: [0, 256]":                         `:3: success_codes: "256" is not an exit status`,
 		good + "success_codes: 1\nworker: true":                  "is for one process a run",

@@ -11,8 +11,10 @@ import (
 )
 
 func TestASlowPrepareHoldsUpNoSizeThatIsReady(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
-	workspace := profile.NewWorkspace(&profile.Spec{Dir: dir, Prepare: []string{"sh", "-c", "test {size} = 1 || { touch started; sleep 600; }"}})
+	workspace := profile.NewWorkspace(&profile.Spec{Dir: dir,
+		Prepare: []string{"sh", "-c", "test {size} = 1 || { touch started; sleep 600; }"}})
 	defer func() { _ = workspace.Close() }()
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()

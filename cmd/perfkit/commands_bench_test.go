@@ -73,15 +73,18 @@ func writeBenchmarkInputs(b *testing.B, dir string, functions int) {
 		for i := range functions * targets {
 			speed := float64(int(1) << (2 * (i % targets)))
 			overhead, perItem := 1e-5*speed*(1+shapes.Float64()), 1e-7/speed*(1+9*shapes.Float64())
-			curve := synthetic.Measure(synthetic.Sizes(100, 1e6, 16), 5, synthetic.Noisy(noise, 0.03, func(n float64) float64 { return overhead + perItem*n }))
+			seconds := synthetic.Noisy(noise, 0.03, func(n float64) float64 { return overhead + perItem*n })
+			curve := synthetic.Measure(synthetic.Sizes(100, 1e6, 16), 5, seconds)
 			curve.Function, curve.Target = fmt.Sprint("f", i/targets), fmt.Sprint("t", i%targets)
 			curves = append(curves, curve)
 		}
-		if err := store.Write(filepath.Join(dir, name), func(w io.Writer) error { return formats.WriteCSV(w, curves) }); err != nil {
+		if err := store.Write(filepath.Join(dir, name),
+			func(w io.Writer) error { return formats.WriteCSV(w, curves) }); err != nil {
 			b.Fatal(err)
 		}
 	}
-	if err := os.WriteFile(filepath.Join(dir, "prices.csv"), []byte("machine,usd_per_hour\nt0,0.1\nt1,0.5\nt2,2.3\nt3,11\n"), 0o644); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, "prices.csv"),
+		[]byte("machine,usd_per_hour\nt0,0.1\nt1,0.5\nt2,2.3\nt3,11\n"), 0o644); err != nil {
 		b.Fatal(err)
 	}
 }

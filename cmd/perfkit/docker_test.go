@@ -91,7 +91,8 @@ func (r *rig) imageNames() string { return r.docker("images", "--format", "{{.Re
 
 // containers lists those of the rig's perfkits, stopped ones too if asked.
 func (r *rig) containers(stopped bool) (ids []string) {
-	for line := range strings.Lines(r.docker("ps", fmt.Sprint("--all=", stopped), "--format", `{{.ID}} {{.Label "perfkit.owner"}}`)) {
+	listed := r.docker("ps", fmt.Sprint("--all=", stopped), "--format", `{{.ID}} {{.Label "perfkit.owner"}}`)
+	for line := range strings.Lines(listed) {
 		if slices.ContainsFunc(r.pids, func(pid int) bool { return strings.HasSuffix(line, fmt.Sprintf("/%d\n", pid)) }) {
 			ids = append(ids, strings.Fields(line)[0])
 		}
@@ -138,14 +139,21 @@ func (r *rig) copyIn(name, from string) {
 }
 
 func TestWhichCommandAnImageRuns(t *testing.T) {
+	const (
+		entry    = `ENTRYPOINT ["/fn", "-report", "1"]`
+		topLevel = "command: /fn -report 2\ntargets: {t: {dockerfile: Dockerfile}}"
+		own      = "targets: {t: {dockerfile: Dockerfile, command: /fn -report 2}}"
+	)
 	for name, test := range map[string]struct {
 		instructions, keys string
 		want               float64
 	}{
-		"entry point over the top-level command": {`ENTRYPOINT ["/fn", "-report", "1"]`, "command: /fn -report 2\ntargets: {t: {dockerfile: Dockerfile}}", 1},
-		"target's command over the entry point":  {`ENTRYPOINT ["/fn", "-report", "1"]`, "targets: {t: {dockerfile: Dockerfile, command: /fn -report 2}}", 2},
-		"top-level command with no entry point":  {`CMD ["/fn", "-report", "1"]`, "command: /fn -report 2\ntargets: {t: {dockerfile: Dockerfile}}", 2},
-		"default size replaced":                  {"ENTRYPOINT [\"/fn\", \"-report\", \"3\", \"-crash-above\", \"9\"]\nCMD [\"1000\"]", "dockerfile: Dockerfile", 3},
+		"entry point over the top-level command": {entry, topLevel, 1},
+		"target's command over the entry point":  {entry, own, 2},
+		"top-level command with no entry point":  {`CMD ["/fn", "-report", "1"]`, topLevel, 2},
+		"default size replaced": {
+			`ENTRYPOINT ["/fn", "-report", "3", "-crash-above", "9"]` + "\nCMD [\"1000\"]", "dockerfile: Dockerfile", 3,
+		},
 	} {
 		onEngines(t, name, func(r *rig) {
 			r.write("Dockerfile", "FROM scratch\nCOPY fn /fn\n"+test.instructions)
@@ -172,7 +180,8 @@ func TestDynamicallyLinkedImages(t *testing.T) {
 			program, _ := os.ReadFile(r.path("f"))
 			libraries := []string{string(regexp.MustCompile(`/lib[\w/-]*/ld-[\w.-]+`).Find(program))}
 			if compiler == "gcc" {
-				libraries = append(libraries, regexp.MustCompile(`/\S+/libc\.so\.6`).FindString(r.finish(r.startProgram("ldd", "f"), 0)))
+				libraries = append(libraries,
+					regexp.MustCompile(`/\S+/libc\.so\.6`).FindString(r.finish(r.startProgram("ldd", "f"), 0)))
 			}
 			for _, library := range libraries {
 				r.copyIn("root"+library, library)
@@ -190,7 +199,8 @@ func TestBuildKitDockerignoreAndAnUnprivilegedUser(t *testing.T) {
 	r.must(os.Chmod(r.path("fn"), 0o600))
 	r.write("Dockerfile", "FROM scratch\nCOPY . /context/\nCOPY --chmod=755 fn /fn\nUSER 1234\n")
 	r.write(".dockerignore", "*\n!fn\n!results*")
-	r.write("perfkit.yaml", "sizes: [3]\ndockerfile: Dockerfile\nprepare: sh -c 'echo > {dir}/input'\ncommand: /fn -report 1 -read {dir}/input")
+	r.write("perfkit.yaml", "sizes: [3]\ndockerfile: Dockerfile\nprepare: sh -c 'echo > {dir}/input'\n"+
+		"command: /fn -report 1 -read {dir}/input")
 	r.perfkit(0, "profile")
 	r.write("notes.txt", "ignored, so the image stays the same")
 	r.expect(r.perfkit(0, "profile", "--resume"), "Reused")
@@ -249,7 +259,8 @@ func TestTheEngineGetsTheLimitsAndAStoppedContainerIsNoResult(t *testing.T) {
 		"ulimits: {nofile: 999}\ncapabilities: [IPC_LOCK]\nenv: {TOKEN: hunter2}")
 	s := r.start("profile")
 	r.eventually(func() string {
-		return complaint(!slices.ContainsFunc(r.calls(), func(c loggedCall) bool { return c.Size == 2 }), "size 2 is never called")
+		return complaint(!slices.ContainsFunc(r.calls(), func(c loggedCall) bool { return c.Size == 2 }),
+			"size 2 is never called")
 	})
 	id := r.containers(false)[0]
 	inspected := strings.Join(strings.Fields(r.docker("inspect", id)), " ")
@@ -270,7 +281,8 @@ func TestNoEngine(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, asProcess)
 	r.env = append(r.env, "DOCKER_HOST=unix://"+r.path("no.sock"))
-	r.expect(r.perfkit(1, "profile", "--sizes", "1", "--image", "any"), "target local: no Docker engine answers at .*start one")
+	r.expect(r.perfkit(1, "profile", "--sizes", "1", "--image", "any"),
+		"target local: no Docker engine answers at .*start one")
 	r.expectFiles("tmp")
 }
 
@@ -278,7 +290,8 @@ func TestServeFromContainers(t *testing.T) {
 	t.Parallel()
 	needsDocker(t)
 	r := newRig(t, inDocker)
-	dir := echoFunction(t, fmt.Sprintf("worker: true\ncpus: 1\nimage: %s\ncommand: /fn -worker -report 1 -crash-above 900", fnImage(t)))
+	dir := echoFunction(t, fmt.Sprintf("worker: true\ncpus: 1\nimage: %s\n"+
+		"command: /fn -worker -report 1 -crash-above 900", fnImage(t)))
 	g := startGateway(t, dir, "")
 	r.pids = append(r.pids, g.command.Process.Pid)
 	g.expect(5, "1", http.StatusOK, `"target":"small"`)

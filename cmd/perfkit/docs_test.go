@@ -43,7 +43,8 @@ func TestDocs(t *testing.T) {
 			for _, block := range consoleBlock.FindAllStringSubmatch(string(text), -1) {
 				for _, line := range promptLine.FindAllStringSubmatch(block[1], -1) {
 					s := r.startProgram("sh", "-c", line[1])
-					if _ = s.Wait(); s.ProcessState.ExitCode() != exitDone && s.ProcessState.ExitCode() != exitAnswerNo {
+					_ = s.Wait()
+					if s.ProcessState.ExitCode() != exitDone && s.ProcessState.ExitCode() != exitAnswerNo {
 						t.Fatalf("%s\n%s", line[1], s.output)
 					}
 				}
@@ -60,7 +61,8 @@ func TestHelpHasAnExampleAndFits(t *testing.T) {
 			args = args[:1]
 		}
 		help, err := exec.Command(binary(), args...).Output()
-		if err != nil || name != "help" && !regexp.MustCompile(`(?m)^\s+(eval "\$\()?perfkit `+name+` [^-[]|perfkit `+name+` --`).Match(help) {
+		example := regexp.MustCompile(`(?m)^\s+(eval "\$\()?perfkit ` + name + ` [^-[]|perfkit ` + name + ` --`)
+		if err != nil || name != "help" && !example.Match(help) {
 			t.Errorf("%s: no example (%v)", name, err)
 		}
 		for line := range strings.SplitSeq(string(help), "\n") {

@@ -28,7 +28,8 @@ func TestSizesPastTheBudgetAreUnmeasuredUntilTheAdviceIsFollowed(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, asProcess)
 	r.env = append(r.env, "PATH="+binDir+":"+os.Getenv("PATH"))
-	r.write("perfkit.yaml", "sizes: 1..600\nobjective: 10s\nbudget: 400ms\naccuracy: 20%\ncommand: sh -c 'sleep {size}e-3'\n")
+	r.write("perfkit.yaml", "sizes: 1..600\nobjective: 10s\nbudget: 400ms\naccuracy: 20%\n"+
+		"command: sh -c 'sleep {size}e-3'\n")
 	output := r.perfkit(exitAnswerNo, "run")
 	segments := r.plan("out").Segments
 	if last := segments[len(segments)-1]; !last.Unmeasured || last.Max != 600 || strings.Contains(output, "infeasible") {
@@ -36,7 +37,8 @@ func TestSizesPastTheBudgetAreUnmeasuredUntilTheAdviceIsFollowed(t *testing.T) {
 	}
 	page, _ := os.ReadFile(r.path("out/report.html"))
 	r.expect(string(page), `to 600 are unmeasured`, `perfkit run --budget`)
-	advice := regexp.MustCompile(`perfkit run --budget \d+s`).FindString(r.perfkit(exitAnswerNo, "segment", "out/models.json"))
+	advice := regexp.MustCompile(`perfkit run --budget \d+s`).FindString(r.perfkit(exitAnswerNo, "segment",
+		"out/models.json"))
 	r.finish(r.startProgram("sh", "-c", advice), exitDone)
 }
 
@@ -80,7 +82,8 @@ func TestOneHangInFiveIsInfeasibleMissedAndARegression(t *testing.T) {
 	notInShort(t)
 	t.Parallel()
 	r := newRig(t, asProcess)
-	r.write("f.sh", `echo >> calls; [ $(($(wc -l < calls) % 5)) = 4 ] && [ "$2" = hang ] && sleep 30; echo "perfkit: seconds=$1e-5"`)
+	r.write("f.sh", `echo >> calls; [ $(($(wc -l < calls) % 5)) = 4 ] && [ "$2" = hang ] && sleep 30
+echo "perfkit: seconds=$1e-5"`)
 	run := func(status int, mode string) string {
 		return r.perfkit(status, "run", "--sizes", "1..1000", "--timeout", "300ms", "--objective", "100ms", "--name", "f",
 			"-o", mode, "--", "sh", "f.sh", "{size}", mode)
@@ -102,7 +105,8 @@ func TestFiveThousandListedSizes(t *testing.T) {
 		sizes = append(sizes, fmt.Sprint(size))
 	}
 	r.write("w.py", fmt.Sprintf(firstCalls, "0"))
-	r.expect(r.perfkit(exitDone, "profile", "--worker", "--sizes", strings.Join(sizes, ","), "--", "python3", "w.py"), `1k\.\.36k +5001 `)
+	r.expect(r.perfkit(exitDone, "profile", "--worker", "--sizes", strings.Join(sizes, ","), "--", "python3", "w.py"),
+		`1k\.\.36k +5001 `)
 }
 
 // javaWorker hashes and sorts, which the JVM first interprets and then compiles in two tiers.

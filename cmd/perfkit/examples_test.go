@@ -43,7 +43,7 @@ func checkedCurves(t *testing.T, path string, sizes ...int64) []datasets.Curve {
 			}
 		}
 		for _, size := range sizes {
-			if !slices.ContainsFunc(curve.Samples, func(s datasets.Sample) bool { return s.Size == size && s.Status == datasets.OK }) {
+			if !slices.ContainsFunc(withStatus(curve, datasets.OK), func(s datasets.Sample) bool { return s.Size == size }) {
 				t.Errorf("%s on %s has no time at size %d", curve.Function, curve.Target, size)
 			}
 		}
@@ -54,9 +54,11 @@ func checkedCurves(t *testing.T, path string, sizes ...int64) []datasets.Curve {
 func profileExample(t *testing.T, spec, target string) datasets.Curve {
 	t.Helper()
 	results := filepath.Join(t.TempDir(), resultsFile)
-	out := runExamples(t, "profile", spec, "--target", target, "--sizes", "80,1024", "--accuracy", "50%", "--budget", "2min", "-o", results)
+	out := runExamples(t, "profile", spec, "--target", target, "--sizes", "80,1024", "--accuracy", "50%", "--budget",
+		"2min", "-o", results)
 	curve := checkedCurves(t, results, 80, 1024)[0]
-	if simulated := curve.Setup.Provenance.Simulated != ""; simulated != (target != "local") || simulated != strings.Contains(out, "simulated") {
+	simulated := curve.Setup.Provenance.Simulated != ""
+	if simulated != (target != "local") || simulated != strings.Contains(out, "simulated") {
 		t.Errorf("the results say simulated: %q, and the output:\n%s", curve.Setup.Provenance.Simulated, out)
 	}
 	return curve
@@ -80,7 +82,9 @@ func TestExampleOpenCL(t *testing.T) {
 	notInShort(t)
 	t.Parallel()
 	needs.Program(t, "cc", "gcc")
-	for path, debianPackage := range map[string]string{"/etc/OpenCL/vendors/pocl.icd": "pocl-opencl-icd", "/usr/include/CL/cl.h": "ocl-icd-opencl-dev"} {
+	for path, debianPackage := range map[string]string{
+		"/etc/OpenCL/vendors/pocl.icd": "pocl-opencl-icd", "/usr/include/CL/cl.h": "ocl-icd-opencl-dev",
+	} {
 		if _, err := os.Stat(path); err != nil {
 			needs.Missing(t, path+" is missing (Debian package "+debianPackage+")")
 		}
@@ -109,7 +113,8 @@ func TestExampleCaseStudiesGiveOnePlanAndOneMatrix(t *testing.T) {
 		needs.Missing(t, "the case studies need two cores")
 	}
 	out, names := t.TempDir(), []string{"nbody", "align", "adpredictor"}
-	runExamples(t, slices.Concat([]string{"run", "--sizes", "256,512,1024", "--accuracy", "50%", "--budget", "2min", "-o", out}, names)...)
+	runExamples(t, slices.Concat([]string{"run", "--sizes", "256,512,1024", "--accuracy", "50%", "--budget", "2min",
+		"-o", out}, names)...)
 	if curves := checkedCurves(t, filepath.Join(out, resultsFile), 256, 512, 1024); len(curves) != 6 {
 		t.Errorf("%d curves, want 3 functions on 2 targets", len(curves))
 	}

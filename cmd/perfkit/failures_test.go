@@ -16,7 +16,8 @@ func (r *rig) expectLimit(curve datasets.Curve, status datasets.Status, from, to
 	for _, s := range withStatus(curve, datasets.OK) {
 		largest = max(largest, s.Size)
 	}
-	if failed := len(withStatus(curve, status)); failed == 0 || failed > 12 || float64(largest) < 0.75*float64(from) || largest > to {
+	failed := len(withStatus(curve, status))
+	if failed == 0 || failed > 12 || float64(largest) < 0.75*float64(from) || largest > to {
 		r.Errorf("the largest size that worked is %d, after %d runs of status %v", largest, failed, status)
 	}
 }
@@ -39,11 +40,13 @@ func TestAHangIsAResultAndOtherTargetsFinish(t *testing.T) {
 func TestACrashLimitIsFoundAndThePlanAvoidsIt(t *testing.T) {
 	t.Parallel()
 	everywhere(t, processAndDocker, func(r *rig, worker bool) {
-		r.spec(worker, "-report 0.01", "sizes: 1..100k\nobjective: 1s\ntargets:\n  dear: {price: 2/h}\n  cheap:\n    price: 1/h\n    command: "+
-			r.fn(worker, "-report 0.01 -crash-above 3000"))
+		r.spec(worker, "-report 0.01",
+			"sizes: 1..100k\nobjective: 1s\ntargets:\n  dear: {price: 2/h}\n  cheap:\n    price: 1/h\n    command: "+
+				r.fn(worker, "-report 0.01 -crash-above 3000"))
 		r.expect(r.perfkit(0, "run", "-o", "."), `target cheap: .* size \d+: .*status 7.*boom at \d+`)
 		r.expectLimit(r.curves()[1], datasets.Error, 3000, 3000)
-		r.expect(r.perfkit(0, "segment", "--json"), `"min": 1, "max": (2\d\d\d|3000), "target": "cheap".*"max": 100000, "target": "dear"`)
+		r.expect(r.perfkit(0, "segment", "--json"),
+			`"min": 1, "max": (2\d\d\d|3000), "target": "cheap".*"max": 100000, "target": "dear"`)
 		r.expect(r.perfkit(0, "predict", "--size", "5000", "--json"), `"seconds": null`)
 	})
 }
@@ -54,9 +57,17 @@ func TestRunningOutOfMemoryIsAResult(t *testing.T) {
 	needsLinux(t)
 	everywhere(t, allPlaces, func(r *rig, worker bool) {
 		r.spec(worker, "-report 0.01 -allocate", "sizes: 1..400\nmemory: 64Mi")
-		r.expect(r.perfkit(0, "profile"), "ran out of memory")
+		r.expect(r.perfkit(0, "profile"), "ran out of memory \\(raise `memory`")
 		r.expectLimit(r.curves()[0], datasets.OutOfMemory, 52, 64)
 	})
+}
+
+func TestOnlyTheHostsMemoryCanBeRaised(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, asProcess)
+	r.write("f.sh", `[ $1 = 1 ] && echo perfkit: seconds=1 && exit; echo 'CUDA out of memory' >&2; exit 1`)
+	r.write("perfkit.yaml", "sizes: [1, 2]\nmemory: 1Gi\ncommand: sh f.sh")
+	r.expect(r.perfkit(0, "profile"), "ran out of memory, the smallest at size 2: .*CUDA")
 }
 
 func TestOneFlakyRunCondemnsNoSize(t *testing.T) {
@@ -77,7 +88,8 @@ func TestAFunctionThatNeverWorksLeavesOnlyAMessage(t *testing.T) {
 	t.Parallel()
 	everywhere(t, allPlaces, func(r *rig, worker bool) {
 		r.spec(worker, "-crash-above 0", "sizes: 4..1000")
-		r.expect(r.perfkit(1, "profile"), `target local: every run of f failed, the first at size 4: .*status 7.*starting up boom at 4`)
+		r.expect(r.perfkit(1, "profile"),
+			`target local: every run of f failed, the first at size 4: .*status 7.*starting up boom at 4`)
 		r.expectFiles("calls", "perfkit.yaml", "tmp")
 	})
 }
@@ -95,15 +107,16 @@ func TestNonsenseIsNamed(t *testing.T) {
 		r := newRig(t, asProcess)
 		args := []string{"profile", "--sizes", "1", "--", binDir + "/fn", "-say", test.line}
 		if test.worker {
-			args = []string{"profile", "--sizes", "1", "--worker", "--", "sh", "-c", "while read line; do echo '" + test.line + "'; done"}
+			args = []string{"profile", "--sizes", "1", "--worker", "--", "sh", "-c",
+				"while read line; do echo '" + test.line + "'; done"}
 		}
 		r.expect(r.perfkit(1, args...), test.want)
 	}
 }
 
+// The kernel starts perfkit's peak at that of the tests' own process, so this one goes before the parallel ones.
 func TestAFloodOfOutputTakesBoundedMemory(t *testing.T) {
 	notInShort(t)
-	t.Parallel()
 	needsLinux(t)
 	everywhere(t, processAndDocker, func(r *rig, worker bool) {
 		r.spec(worker, "-report 0.01 -flood 200", "sizes: [1]\nmemory: 64Mi")
@@ -113,7 +126,8 @@ func TestAFloodOfOutputTakesBoundedMemory(t *testing.T) {
 		if kib := s.ProcessState.SysUsage().(*syscall.Rusage).Maxrss; kib > 150<<10 {
 			r.Errorf("peak of %d MiB", kib>>10)
 		}
-		if curve := r.curves()[0]; len(withStatus(curve, datasets.OK, datasets.Warmup)) != len(curve.Samples) || curve.Samples[0].Seconds != 0.01 {
+		curve := r.curves()[0]
+		if len(withStatus(curve, datasets.OK, datasets.Warmup)) != len(curve.Samples) || curve.Samples[0].Seconds != 0.01 {
 			r.Errorf("samples: %+v", curve.Samples)
 		}
 	})

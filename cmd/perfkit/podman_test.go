@@ -45,7 +45,8 @@ func (p podmanService) command(args ...string) *exec.Cmd {
 }
 
 var startPodman = sync.OnceValues(func() (p podmanService, err error) {
-	if p.dir, err = os.MkdirTemp("", "podman-"); err != nil { // Podman limits the length of its paths
+	p.dir, err = os.MkdirTemp("", "podman-") // Podman limits the length of its paths
+	if err != nil {
 		return p, err
 	}
 	settings := fmt.Appendf(nil, podmanSettings, p.dir)

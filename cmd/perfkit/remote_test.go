@@ -42,11 +42,13 @@ func (r *rig) startSSH() {
 	r.must(err)
 	port, key := unusedPort(), r.path("key")
 	r.finish(r.startProgram("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key), 0)
-	r.write("sshd_config", fmt.Sprintf("ListenAddress 127.0.0.1:%s\nHostKey %s\nAuthorizedKeysFile %[2]s.pub\nStrictModes no\nUsePAM yes\nPidFile none\n", port, key))
+	r.write("sshd_config", fmt.Sprintf("ListenAddress 127.0.0.1:%s\nHostKey %s\nAuthorizedKeysFile %[2]s.pub\n"+
+		"StrictModes no\nUsePAM yes\nPidFile none\n", port, key))
 	r.startProgram(server, "-D", "-f", r.path("sshd_config"))
 	public, _ := os.ReadFile(key + ".pub")
 	r.write("known_hosts", fmt.Sprintf("[127.0.0.1]:%s %s", port, public))
-	r.write("ssh_config", fmt.Sprintf("Host box\nHostName 127.0.0.1\nPort %s\nUser %s\nIdentityFile %s\nUserKnownHostsFile %s\n",
+	r.write("ssh_config", fmt.Sprintf("Host box\nHostName 127.0.0.1\nPort %s\nUser %s\nIdentityFile %s\n"+
+		"UserKnownHostsFile %s\n",
 		port, me.Username, key, r.path("known_hosts")))
 	r.write("bin/ssh", fmt.Sprintf("#!/bin/sh\nexec %s -F %s \"$@\"\n", client, r.path("ssh_config")))
 	r.must(os.Chmod(r.path("bin/ssh"), 0o755))
@@ -87,10 +89,12 @@ func TestEngineOverSSH(t *testing.T) {
 
 // startTLSEngine serves the local engine to clients that have the certificate in the rig's folder, and returns its URL.
 func (r *rig) startTLSEngine() string {
-	socket := strings.TrimPrefix(strings.TrimSpace(r.docker("context", "inspect", "--format", "{{.Endpoints.docker.Host}}")), "unix://")
+	socket := strings.TrimPrefix(strings.TrimSpace(r.docker("context", "inspect", "--format",
+		"{{.Endpoints.docker.Host}}")), "unix://")
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	r.must(err)
-	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
+	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true,
+		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
 	template.Subject.CommonName = "test"
 	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	r.must(err)
@@ -158,11 +162,13 @@ func TestPullWithStoredCredentials(t *testing.T) {
 	hash, err := bcrypt.GenerateFromPassword([]byte("password"), bcrypt.MinCost)
 	r.must(err)
 	r.write("htpasswd", "tester:"+string(hash))
-	r.write("registry.yml", fmt.Sprintf("version: 0.1\nstorage: {filesystem: {rootdirectory: %s/images}}\nhttp: {addr: '127.0.0.1:%s'}\n"+
+	r.write("registry.yml", fmt.Sprintf("version: 0.1\nstorage: {filesystem: {rootdirectory: %s/images}}\n"+
+		"http: {addr: '127.0.0.1:%s'}\n"+
 		"auth: {htpasswd: {realm: test, path: %[1]s/htpasswd}}\n", r.dir, port))
 	r.startProgram("docker-registry", "serve", "registry.yml")
 	r.awaitPort(port)
-	r.write("docker/config.json", fmt.Sprintf(`{"auths": {"127.0.0.1:%s": {"auth": %q}}}`, port, base64.StdEncoding.EncodeToString([]byte("tester:password"))))
+	r.write("docker/config.json", fmt.Sprintf(`{"auths": {"127.0.0.1:%s": {"auth": %q}}}`, port,
+		base64.StdEncoding.EncodeToString([]byte("tester:password"))))
 	remote := "127.0.0.1:" + port + "/fn:1"
 	r.docker("tag", image, remote)
 	r.docker("--config", r.path("docker"), "push", remote)

@@ -190,7 +190,8 @@ func TestForceWithATargetKeepsTheOtherTargets(t *testing.T) {
 	before := r.curves()
 	r.perfkit(0, "profile", "--force", "--target", "b")
 	after := r.curves()
-	if after[0].Samples[0].Seconds != before[0].Samples[0].Seconds || after[1].Samples[0].Seconds == before[1].Samples[0].Seconds {
+	if after[0].Samples[0].Seconds != before[0].Samples[0].Seconds ||
+		after[1].Samples[0].Seconds == before[1].Samples[0].Seconds {
 		r.Errorf("before %+v, after %+v", before, after)
 	}
 }

@@ -108,7 +108,8 @@ func (r *rig) fn(worker bool, flags string) string {
 
 // spec writes perfkit.yaml for the test function with the given flags, and more keys.
 func (r *rig) spec(worker bool, flags, keys string) {
-	r.write("perfkit.yaml", fmt.Sprintf("name: f\nworker: %v\ncommand: %s\n%s%s\n", worker, r.fn(worker, flags), r.place.setUp(r), keys))
+	r.write("perfkit.yaml", fmt.Sprintf("name: f\nworker: %v\ncommand: %s\n%s%s\n", worker, r.fn(worker, flags),
+		r.place.setUp(r), keys))
 }
 
 type started struct {
@@ -160,7 +161,8 @@ func (r *rig) curves() []datasets.Curve {
 }
 
 func withStatus(curve datasets.Curve, statuses ...datasets.Status) []datasets.Sample {
-	return slices.DeleteFunc(slices.Clone(curve.Samples), func(s datasets.Sample) bool { return !slices.Contains(statuses, s.Status) })
+	other := func(s datasets.Sample) bool { return !slices.Contains(statuses, s.Status) }
+	return slices.DeleteFunc(slices.Clone(curve.Samples), other)
 }
 
 // loggedCall is the test function's own account of a call.

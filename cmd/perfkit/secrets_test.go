@@ -171,7 +171,8 @@ done`
 	}
 	g.stop(syscall.SIGTERM)
 	log, _ := os.ReadFile(filepath.Join(dir, "calls.csv"))
-	if public += string(log); strings.Contains(public, "PRIVATE") || !strings.Contains(string(log), "status 7") {
+	public += string(log)
+	if strings.Contains(public, "PRIVATE") || !strings.Contains(string(log), "status 7") {
 		t.Errorf("clients and the log got:\n%s", public)
 	}
 	r := &rig{T: t}

@@ -85,12 +85,13 @@ func startSlurm(counted, cpus string) (string, error) {
 		os.WriteFile(in("gres.conf"), []byte("Name=fpga Count=1 Flags=CountOnly\n"), 0o644),
 		exec.Command("mungekey", "--create", "--keyfile", in("munge.key")).Run())
 	for _, words := range [][]string{
-		{"munged", "--foreground", "--force", "--key-file", in("munge.key"), "--socket", in("munge.socket"), "--pid-file", in("munge.pid"), "--seed-file", in("munge.seed")},
+		{"munged", "--foreground", "--force", "--key-file", in("munge.key"), "--socket", in("munge.socket"), "--pid-file",
+			in("munge.pid"), "--seed-file", in("munge.seed")},
 		{"slurmctld", "-D"}, {"slurmd", "-D"},
 	} {
 		daemon := exec.Command(words[0], words[1:]...)
 		daemon.Env = append(os.Environ(), setting)
-		if err = errors.Join(err, daemon.Start()); err != nil {
+		if err := errors.Join(err, daemon.Start()); err != nil {
 			return "", err
 		}
 		afterAllTests(func() { _ = daemon.Process.Signal(syscall.SIGTERM); _ = daemon.Wait() })
@@ -215,7 +216,8 @@ func TestAnExclusiveJobGetsEveryCore(t *testing.T) {
 	r := newRig(t, underSlurm)
 	r.spec(true, "-report 1", "sizes: [1]\ntargets:\n  node: {slurm: {exclusive: true}}")
 	r.expect(r.perfkit(2, "profile"), "`exclusive` needs `cpus`")
-	r.spec(true, "-report 1", fmt.Sprintf("sizes: [1]\ntargets:\n  node: {slurm: {exclusive: true}, cpus: %d}", runtime.NumCPU()))
+	r.spec(true, "-report 1", fmt.Sprintf("sizes: [1]\ntargets:\n  node: {slurm: {exclusive: true}, cpus: %d}",
+		runtime.NumCPU()))
 	r.perfkit(0, "profile")
 	if cores := r.calls()[0].Cores; cores != runtime.NumCPU() {
 		r.Errorf("the function sees %d of %d cores", cores, runtime.NumCPU())

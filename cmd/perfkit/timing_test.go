@@ -34,7 +34,7 @@ func TestSetUpIsNotInAReportedTime(t *testing.T) {
 			}
 		}
 		if warned := strings.Contains(output, "may not be waiting for its device"); warned != worker {
-			r.Errorf("warned of haste: %v\n%s", warned, output)
+			r.Errorf("warned of its device: %v\n%s", warned, output)
 		}
 	})
 }
@@ -50,7 +50,8 @@ func TestHarnessTimesAFunctionThatReportsNothing(t *testing.T) {
 			r.Fatalf("%d rows for %d calls", len(samples), len(calls))
 		}
 		for i, s := range samples {
-			if inside := calls[i].End.Sub(calls[i].Start).Seconds(); s.Seconds < inside || s.Detail.Timer != datasets.TimedByHarness {
+			inside := calls[i].End.Sub(calls[i].Start).Seconds()
+			if s.Seconds < inside || s.Detail.Timer != datasets.TimedByHarness {
 				r.Errorf("run %d: %v s by the %s, and %v s inside the function", i, s.Seconds, s.Detail.Timer, inside)
 			}
 		}
@@ -102,7 +103,8 @@ func TestSizesAreInterleaved(t *testing.T) {
 		for _, s := range r.curves()[0].Samples {
 			stretches = append(stretches, s.Size)
 		}
-		if stretches = slices.Compact(stretches); len(stretches) < 10 {
+		stretches = slices.Compact(stretches)
+		if len(stretches) < 10 {
 			r.Errorf("five sizes ran in the order %v", stretches)
 		}
 	})

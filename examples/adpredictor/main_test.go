@@ -8,6 +8,7 @@ import (
 )
 
 func TestAFirstClickGivesTheMomentsOfATruncatedGaussian(t *testing.T) {
+	t.Parallel()
 	b := prior()
 	b.update(impression{weights: [features]uint8{0, 1, 2, 3, 4, 5, 6, 7}, clicked: true})
 	// The total variance is 1 + 8 × 0.25 = 3, and a half-normal has mean √(2/π).
@@ -18,6 +19,7 @@ func TestAFirstClickGivesTheMomentsOfATruncatedGaussian(t *testing.T) {
 }
 
 func TestTrainingPassesItsOwnCheckAndNoTrainingFails(t *testing.T) {
+	t.Parallel()
 	a := newAudience()
 	for size := int64(1); size <= 2<<20; size *= 2 {
 		if err := a.learn(&worker.Call{Size: size}); err != nil {

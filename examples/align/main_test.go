@@ -13,6 +13,7 @@ func bases(text string) []byte {
 }
 
 func TestKnownAlignments(t *testing.T) {
+	t.Parallel()
 	x := newIndex(bases("GATTACATTAC"))
 	for read, want := range map[string][]int{
 		"ATTAC": {1, 6}, "A": {1, 4, 6, 9}, "GATTACATTAC": {0}, "CG": nil, "AGAT": nil, "TTT": nil,
@@ -24,6 +25,7 @@ func TestKnownAlignments(t *testing.T) {
 }
 
 func TestThreeReadsInFourAlignAndTheCheckFindsAMiss(t *testing.T) {
+	t.Parallel()
 	a, call := newAligner(), worker.Call{Size: 4000}
 	if err := a.align(&call); err != nil {
 		t.Fatal(err)

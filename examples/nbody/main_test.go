@@ -8,6 +8,7 @@ import (
 )
 
 func TestAPairAttractsByTheInverseSquare(t *testing.T) {
+	t.Parallel()
 	before := []body{{mass: 8}, {position: vector{x: 2}, mass: 4}}
 	after := make([]body, 2)
 	step(before, after)
@@ -19,6 +20,7 @@ func TestAPairAttractsByTheInverseSquare(t *testing.T) {
 }
 
 func TestStepsPassTheirOwnCheck(t *testing.T) {
+	t.Parallel()
 	for _, size := range []int64{1, 2, 64, 1000, 4096} {
 		if err := simulate(&worker.Call{Size: size}); err != nil {
 			t.Errorf("%d bodies: %v", size, err)
@@ -27,6 +29,7 @@ func TestStepsPassTheirOwnCheck(t *testing.T) {
 }
 
 func TestTheCheckFindsAWrongBody(t *testing.T) {
+	t.Parallel()
 	for _, wrong := range []int{0, 1} { // one that is sampled, and one that only shows in the momentum
 		before, after := cloud(64), make([]body, 64)
 		step(before, after)

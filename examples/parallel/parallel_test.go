@@ -8,6 +8,7 @@ import (
 )
 
 func TestEveryIndexIsVisitedOnce(t *testing.T) {
+	t.Parallel()
 	for _, n := range []int{0, 1, 7, 8, 9, 1000} {
 		visits := make([]int, n)
 		parallel.For(n, 8, func(from, to int) {

@@ -39,6 +39,7 @@ func replies(t *testing.T, requests string, function worker.Function) []reply {
 }
 
 func TestOnlyTheMarkedWorkIsTimed(t *testing.T) {
+	t.Parallel()
 	const nap = 10 * time.Millisecond
 	start := time.Now()
 	got := replies(t, `{"id":7,"size":1}`, func(call *worker.Call) error {
@@ -54,6 +55,7 @@ func TestOnlyTheMarkedWorkIsTimed(t *testing.T) {
 }
 
 func TestAnUnmarkedFunctionIsTimedWhole(t *testing.T) {
+	t.Parallel()
 	got := replies(t, `{"id":1,"size":1}`, func(*worker.Call) error { time.Sleep(5 * time.Millisecond); return nil })[0]
 	if got.Seconds < 0.005 {
 		t.Errorf("got %+v, want at least 5 ms", got)
@@ -61,8 +63,10 @@ func TestAnUnmarkedFunctionIsTimedWhole(t *testing.T) {
 }
 
 func TestNothingCarriesOverToTheNextCall(t *testing.T) {
+	t.Parallel()
 	long := strings.Repeat("x", 1<<20)
-	requests := `{"id":1,"size":1,"dir":"d","file":"f","input":"` + long + `","later":true}` + "\r\n\n" + `{"id":2,"size":1}`
+	requests := `{"id":1,"size":1,"dir":"d","file":"f","input":"` + long + `","later":true}` + "\r\n\n" +
+		`{"id":2,"size":1}`
 	got := replies(t, requests, func(call *worker.Call) error {
 		call.Output = []string{call.Dir, call.File, string(call.Input)}
 		return nil
@@ -73,6 +77,7 @@ func TestNothingCarriesOverToTheNextCall(t *testing.T) {
 }
 
 func TestAFailureEndsOnlyItsCall(t *testing.T) {
+	t.Parallel()
 	for want, failing := range map[string]worker.Function{
 		"two\nlines":        func(*worker.Call) error { return errors.New("two\nlines") },
 		"no message":        func(*worker.Call) error { return errors.New("") },
@@ -94,6 +99,7 @@ func TestAFailureEndsOnlyItsCall(t *testing.T) {
 }
 
 func TestNonsenseEndsTheWorker(t *testing.T) {
+	t.Parallel()
 	for _, requests := range []string{"hello\n", `{"id":1,"size":`, `{"id":1,"size":"big"}`} {
 		if err := worker.Answer(strings.NewReader(requests), io.Discard, nil); err == nil {
 			t.Errorf("%q was accepted", requests)

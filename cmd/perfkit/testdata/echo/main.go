@@ -1,4 +1,5 @@
-// Echo is a worker for the gateway's tests. It answers with its input and its process ids, unless the input names a fault.
+// Echo is a worker for the gateway's tests. It answers with its input and its process ids,
+// unless the input names a fault.
 package main
 
 import (
@@ -18,7 +19,8 @@ func main() {
 		case `"slow"`:
 			time.Sleep(500 * time.Millisecond)
 		}
-		call.Output = map[string]any{"input": call.Input, "pid": os.Getpid(), "parent": os.Getppid(), "token": os.Getenv("PERFKIT_TOKEN")}
+		call.Output = map[string]any{"input": call.Input, "pid": os.Getpid(), "parent": os.Getppid(),
+			"token": os.Getenv("PERFKIT_TOKEN")}
 		return nil
 	})
 }

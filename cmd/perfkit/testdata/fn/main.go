@@ -73,7 +73,8 @@ func main() {
 }
 
 func call(r request) float64 {
-	e := entry{Size: r.Size, PID: os.Getpid(), Cores: runtime.NumCPU(), Threads: os.Getenv("OMP_NUM_THREADS"), Start: time.Now()}
+	e := entry{Size: r.Size, PID: os.Getpid(), Cores: runtime.NumCPU(), Threads: os.Getenv("OMP_NUM_THREADS"),
+		Start: time.Now()}
 	log, _ := os.ReadFile(*logPath)
 	earlier := bytes.Count(log, []byte("\n"))
 	if *report > 0 {
