@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -38,7 +39,7 @@ func (p *profiler) judge(t *targetRun) error {
 	case setup.Provenance.Files == "" || view.Unknown:
 		t.unchecked = "nothing records what its files were"
 	default:
-		change = "its files or its build have changed"
+		change = "its files, its build or its environment have changed"
 	}
 	if t.unchecked == "" || p.opts.Existing == Reuse {
 		return p.outdate(t, cmp.Or(change, t.unchecked))
@@ -47,12 +48,14 @@ func (p *profiler) judge(t *targetRun) error {
 	return p.results.add(t.curve, record{Setup: &setup})
 }
 
-// filesDigest is empty if the files could not be checked.
+// filesDigest covers the files, the build and the inherited variables. It is empty if the files could not be checked.
 func (p *profiler) filesDigest(t *targetRun) string {
 	if p.views[t.index].Unchecked != nil {
 		return ""
 	}
-	return digest.Of(fmt.Sprintf("%s %q %q", p.views[t.index].ID, p.spec.Build, t.Build))
+	// The ID is random and stays out of the results, so the digest confirms no guess at a secret.
+	files := fmt.Sprintf("%s %q %q", p.views[t.index].ID, p.spec.Build, t.Build)
+	return digest.Of(slices.Insert(p.spec.inherited(t.Target), 0, files)...)
 }
 
 // outdate acts on the reason, if there is one, not to continue a target's earlier runs.

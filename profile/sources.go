@@ -4,6 +4,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -38,6 +39,38 @@ func (s *Spec) sources(t Target) (paths []string) {
 	return slices.Concat(paths, []string{workdir}, pathsIn(workdir, words))
 }
 
+var (
+	expandedVariable = regexp.MustCompile(`\$\{?(\w+)`)
+	threadVariable   = regexp.MustCompile(`^(\w+_NUM_THREADS|GOMAXPROCS)$`)
+	// sessionVariable matches those that differ between two starts of the same command.
+	sessionVariable = regexp.MustCompile(`^(PWD|OLDPWD|TMPDIR|SLURM_\w+)$`)
+)
+
+// inherited lists, as NAME=VALUE, the variables of perfkit's environment that are known to bear on a target:
+// those that its commands expand, and thread counts. All of them would be too many, since each login has its own.
+func (s *Spec) inherited(t Target) []string {
+	words := slices.Concat(s.Build, t.Build, s.Prepare)
+	if !t.InDocker() {
+		words = slices.Concat(words, t.Command, t.DefaultCommand, t.BeforeEach)
+	}
+	expanded := map[string]bool{}
+	for _, match := range expandedVariable.FindAllStringSubmatch(strings.Join(words, " "), -1) {
+		expanded[match[1]] = !sessionVariable.MatchString(match[1])
+	}
+	return slices.DeleteFunc(slices.Sorted(slices.Values(os.Environ())), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return !expanded[name] && (t.InDocker() || t.CPUs > 0 || !threadVariable.MatchString(name))
+	})
+}
+
+// inheritedValue leaves a variable as it is written if it may have another value where the command runs.
+func inheritedValue(name string) string {
+	if value := os.Getenv(name); value != "" && !sessionVariable.MatchString(name) {
+		return value
+	}
+	return "$" + name
+}
+
 func resolve(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
@@ -48,11 +81,11 @@ func resolve(dir, path string) string {
 // pathsIn reads every word as a path from dir, and so every part of one, as in sh -c or --data=FILE.
 func pathsIn(dir string, words []string) (paths []string) {
 	home, _ := os.UserHomeDir()
-	expand := strings.NewReplacer(harness.SizePlaceholder, "*",
-		"~/", home+"/", "$HOME/", home+"/", "${HOME}/", home+"/")
+	expand := strings.NewReplacer(harness.SizePlaceholder, "*", "~/", home+"/")
 	separates := func(r rune) bool { return strings.ContainsRune(digest.ShellPunctuation+":,", r) }
 	for _, word := range words {
 		for _, name := range append(strings.FieldsFunc(word, separates), word) {
+			name = os.Expand(name, inheritedValue)
 			if at := strings.IndexAny(name, "./"); at > 0 && name[0] == '-' { // as in -I../include
 				name = name[at:]
 			}

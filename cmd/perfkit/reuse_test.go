@@ -43,6 +43,7 @@ func TestRunMeasuresAnewAfterAnyEditAndKeepsTheOldRuns(t *testing.T) {
 		"data for each size":   {`command: [sh, -c, 'sh <../data/{size}.txt']`, "data/1.txt"},
 		"a folder in a flag":   {`command: [sh, -c, 'sh ${0#*=}/a.txt', --in=../data]`, "data/a.txt"},
 		"a folder in env":      {"env: {IN: ../data}\ncommand: [sh, -c, 'sh $IN/a.txt']", "data/a.txt"},
+		"an inherited folder":  {`command: [sh, -c, 'sh ${INHERITED}/a.txt']`, "data/a.txt"},
 		"a script's neighbour": {"command: sh ../app/main.sh", "app/cost"},
 		"a linked folder":      {`command: [sh, -c, 'sh link/*']`, "data/a.txt"},
 		"a build's source":     {"build: cp source built\ncommand: sh built", "fn/source"},
@@ -52,6 +53,7 @@ func TestRunMeasuresAnewAfterAnyEditAndKeepsTheOldRuns(t *testing.T) {
 			t.Parallel()
 			r := newRig(t, asProcess)
 			r.write("fn/perfkit.yaml", "sizes: [1]\nobjective: 1500ms\n"+test.keys)
+			r.env = append(r.env, "INHERITED=../data")
 			r.write("fn/main.sh", ". lib/cost.sh")
 			r.write("app/main.sh", ". ../app/cost")
 			r.write(test.edited, one)
@@ -102,7 +104,22 @@ command: [sh, -c, 'echo >> log; echo $$ > result-{size}; echo perfkit: seconds={
 	}
 	r.expect(fmt.Sprint(len(r.read("out/earlier-runs/*"))), "^0$")
 	r.write("perfkit.yaml", strings.Replace(spec, "> built", ">> built", 1))
-	r.expect(r.perfkit(0, "run"), "anew, because its files or its build have changed")
+	r.expect(r.perfkit(0, "run"), "anew, because its files, its build or its environment have changed")
+}
+
+func TestAnInheritedVariableCountsIfItIsKnownToBeRead(t *testing.T) {
+	notInShort(t)
+	t.Parallel()
+	r := newRig(t, asProcess)
+	r.write("perfkit.yaml", "sizes: [1]\ncommand: [sh, -c, 'echo perfkit: seconds=${LEVEL:-1}']")
+	r.perfkit(0, "run")
+	for _, step := range [][2]string{
+		{"UNRELATED=1", "Reused"}, {"LEVEL=2", "anew"}, {"LEVEL=2", "Reused"}, {"OMP_NUM_THREADS=77", "anew"},
+	} {
+		r.env = append(r.env, step[0])
+		r.expect(r.perfkit(0, "run"), step[1])
+	}
+	r.expectSeconds("out/results.parquet", 2)
 }
 
 func TestAnEditDuringAProfileIsNotTakenForTheFunctionsOwn(t *testing.T) {
