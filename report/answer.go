@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/report/internal/words"
 	"github.com/perfkit/perfkit/segment"
 )
 
@@ -20,7 +21,7 @@ type answer struct {
 
 // piece is a segment's stretch of a bar that is logarithmic in size.
 type piece struct {
-	Target       *target // nil where the plan is infeasible
+	Target       *target // nil where the plan is infeasible or unmeasured
 	Share        float64
 	From, To     string // empty where there is no room
 	Label, Sizes string
@@ -44,19 +45,17 @@ func (f *function) targetOf(s segment.Segment) *target {
 func (f *function) advice() string {
 	var used, uses, infeasible, unmeasured []string
 	for _, s := range f.plan.Segments {
-		t := f.targetOf(s)
-		if s.Unmeasured {
-			unmeasured = append(unmeasured, sizeRange(s.Min, s.Max))
-			continue
+		switch t, sizes := f.targetOf(s), sizeRange(s.Min, s.Max); {
+		case s.Unmeasured:
+			unmeasured = append(unmeasured, sizes)
+		case t == nil:
+			infeasible = append(infeasible, sizes)
+		default:
+			uses = append(uses, t.Label()+" for sizes "+sizes)
 		}
-		if t == nil {
-			infeasible = append(infeasible, sizeRange(s.Min, s.Max))
-			continue
-		}
-		uses = append(uses, t.Label()+" for sizes "+sizeRange(s.Min, s.Max))
-		if !slices.Contains(used, t.Label()) {
-			used = append(used, t.Label())
-		}
+	}
+	for _, c := range f.chosen() {
+		used = append(used, c.Label())
 	}
 	const mostSpelledOut = 4
 	var advice string
@@ -81,23 +80,44 @@ func (f *function) advice() string {
 func (f *function) facts() (facts []fact) {
 	summary := f.plan.Summary
 	if f.hasObjective() {
-		facts = append(facts, fact{units.Seconds(f.plan.ObjectiveSeconds), fmt.Sprintf("objective, for %g%% of calls", f.plan.Percentile)})
+		label := fmt.Sprintf("objective, for %g%% of calls", f.plan.Percentile)
+		facts = append(facts, fact{units.Seconds(f.plan.ObjectiveSeconds), label})
 	}
 	if summary.FeasibleShare == 0 {
 		return facts
 	}
 	facts = append(facts, fact{units.Seconds(summary.MeanSeconds), "mean time"})
 	if f.plan.Priced {
-		facts = append(facts, fact{units.Dollars(million * summary.MeanUSD), "a million calls"})
+		facts = append(facts, fact{words.PerMillion(summary.MeanUSD), "a million calls"})
+	}
+	worst := 0.0
+	for _, s := range f.plan.Segments {
+		worst = max(worst, f.failureRate(s))
+	}
+	if worst > 0 {
+		facts = append(facts, fact{units.Percent(worst), "of calls fail, at worst"})
 	}
 	if single := summary.BestSingle; single != nil && f.mixesTargets() {
 		what := "cost"
 		if single.MeanUSD == 0 {
 			what = "time"
 		}
-		facts = append(facts, fact{lessOrMore(single.Saving), fmt.Sprintf("%s than %s alone", what, f.labelOf(single.Target))})
+		facts = append(facts, fact{words.LessOrMore(single.Saving), what + " than " + f.labelOf(single.Target) + " alone"})
 	}
 	return facts
+}
+
+// failureRate is the highest share of calls that fail anywhere in a segment.
+func (f *function) failureRate(s segment.Segment) float64 {
+	t, err := f.plan.Target(s.Target)
+	if err != nil {
+		return 0
+	}
+	rate := t.Model.FailuresAt(s.Max).Rate()
+	for _, failures := range t.Model.Failures {
+		rate = max(rate, t.Model.FailuresAt(min(max(failures.Min, s.Min), s.Max)).Rate())
+	}
+	return rate
 }
 
 // labelOf returns the label of a target that the plan names.
@@ -121,22 +141,13 @@ func (f *function) chosen() (curves []*curve) {
 func (f *function) mixesTargets() bool { return len(f.chosen()) > 1 }
 
 func (f *function) remarks() (remarks []string) {
-	for _, s := range f.plan.Segments {
-		if best := s.Best; best != nil {
-			remarks = append(remarks, fmt.Sprintf("The best on offer at %s, the hardest size of %s, is %s: %s expected, up to %s.",
-				exactly(best.Size), sizeRange(s.Min, s.Max), f.labelOf(best.Target), units.Seconds(best.Seconds), units.Seconds(best.High)))
-		} else if s.Unmeasured {
-			remarks = append(remarks, fmt.Sprintf("Sizes %s are unmeasured: %s.", sizeRange(s.Min, s.Max), s.Reason))
-		} else if s.Target == "" && s.Reason != "" {
-			remarks = append(remarks, fmt.Sprintf("At %s %s.", sizeRange(s.Min, s.Max), s.Reason))
-		}
-	}
+	remarks = words.Gaps(f.plan, sizeRange, f.labelOf)
 	if command := f.plan.MeasureOn(); command != "" {
 		remarks = append(remarks, "To measure them: "+command)
 	}
 	lowest, highest := f.plan.Domain()
 	for _, t := range f.plan.Targets {
-		if m := t.Model; t.Candidate && (m.MinSize > lowest || m.MaxSize < highest) {
+		if m := t.Model; t.Candidate && (m.MinSize > lowest || m.MaxSize < highest) && f.plan.MeasureOn() == "" {
 			remarks = append(remarks, fmt.Sprintf("%s was measured only at sizes %s, and is not considered outside them.",
 				f.labelOf(t.Name), sizeRange(m.MinSize, m.MaxSize)))
 		}
@@ -144,10 +155,9 @@ func (f *function) remarks() (remarks []string) {
 	switch single := f.plan.Summary.BestSingle; {
 	case !f.mixesTargets():
 	case single == nil:
-		remarks = append(remarks, "No single target could serve every size that the plan does.")
+		remarks = append(remarks, words.NoSingleTarget)
 	case f.given && single.MeanUSD > 0:
-		remarks = append(remarks, fmt.Sprintf("With the request cost, the plan costs %s than %s alone.",
-			lessOrMore(single.NetSaving), f.labelOf(single.Target)))
+		remarks = append(remarks, words.NetSaving(f.plan, f.labelOf(single.Target)))
 	}
 	return remarks
 }
@@ -161,8 +171,7 @@ func (r *Report) rules() (rules []string) {
 	}
 	rules = append(rules, "Means and savings are for calls spread evenly over a log scale of the feasible sizes.")
 	if r.plan != nil && r.plan.RequestUSD > 0 {
-		rules = append(rules, fmt.Sprintf("Costs are those of execution; the request cost adds %s a million calls, for a minimum instance group of %s/h.",
-			units.Dollars(million*r.plan.RequestUSD), units.Dollars(r.plan.GroupUSDPerHour)))
+		rules = append(rules, "Costs are those of execution.", words.RequestCost(r.plan))
 	}
 	return rules
 }
@@ -184,18 +193,16 @@ func (f *function) rule() string {
 
 func (f *function) strip() []piece {
 	const roomForASize = 0.05
-	width := func(lowest, highest int64) float64 {
-		return units.LogRatio(highest+f.plan.Step, lowest)
-	}
+	width := func(lowest, highest int64) float64 { return units.LogRatio(highest+f.plan.Step, lowest) }
 	pieces := make([]piece, len(f.plan.Segments))
 	for i, s := range f.plan.Segments {
-		p := piece{Target: f.targetOf(s), Share: width(s.Min, s.Max) / width(f.plan.Domain()), Label: f.labelOf(s.Label()), Sizes: sizeRange(s.Min, s.Max)}
-		room := p.Share
+		room := width(s.Min, s.Max) / width(f.plan.Domain())
+		p := piece{Target: f.targetOf(s), Share: room, Label: f.labelOf(s.Label()), Sizes: sizeRange(s.Min, s.Max)}
 		if i == len(pieces)-1 && room >= roomForASize {
-			p.To, room = exactly(s.Max), room-roomForASize
+			p.To, room = sizeText(s.Max), room-roomForASize
 		}
 		if room >= roomForASize {
-			p.From = exactly(s.Min)
+			p.From = sizeText(s.Min)
 		}
 		pieces[i] = p
 	}
@@ -207,14 +214,15 @@ func (f *function) segmentTable() *table {
 	for _, s := range f.plan.Segments {
 		cost := ""
 		if s.Target != "" && f.plan.Priced {
-			cost = units.Dollars(million * s.USD)
+			cost = words.PerMillion(s.USD)
 		}
 		rows = append(rows, row{f.targetOf(s), []cell{
 			{"Target", f.labelOf(s.Label()), targetName},
-			{"From", exactly(s.Min), number},
-			{"To", exactly(s.Max), number},
+			{"From", sizeText(s.Min), number},
+			{"To", sizeText(s.Max), number},
 			{"Expected at the largest", unlessZero(s.Seconds, units.Seconds), number},
 			{"Upper bound", unlessZero(s.High, units.Seconds), number},
+			{"Calls that fail", unlessZero(f.failureRate(s), units.Percent), number},
 			{"A million such calls", cost, number},
 		}})
 	}

@@ -6,25 +6,27 @@ import (
 
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/report/figure"
+	"github.com/perfkit/perfkit/report/internal/words"
 )
 
 var cost = measure{
-	func(c *curve, _, seconds float64) float64 {
+	func(c *curve, size, seconds float64) float64 {
 		if c.terms == nil {
 			return 0
 		}
-		return million * c.terms.Cost(seconds)
+		return words.Million * c.terms.ExpectedCost(int64(size), seconds)
 	},
 	units.Dollars,
 }
 
 // costCharts shows cost twice: over several decades, two targets whose costs differ by half look the same.
-func (s sheet) costCharts() []*chart {
-	paid := slices.DeleteFunc(slices.Clone(s.curves), func(c *curve) bool { return c.terms == nil || c.terms.USDPerHour == 0 })
+func (s plotting) costCharts() []*chart {
+	isFree := func(c *curve) bool { return c.terms == nil || c.terms.USDPerHour == 0 }
+	paid := slices.DeleteFunc(slices.Clone(s.curves), isFree)
 	if len(paid) == 0 {
 		return nil
 	}
-	caption := "The price times the expected, billed time."
+	caption := "The price times the expected, billed time, with that of the calls that fail."
 	if len(paid) < len(s.curves) {
 		caption += " Free targets are not drawn."
 	}

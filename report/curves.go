@@ -13,17 +13,18 @@ import (
 	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/report/figure"
+	"github.com/perfkit/perfkit/report/internal/words"
 )
 
-// crowd is the most targets that a figure draws in full. Past it, those that the plan does not use are faint.
-const crowd = 12
+// maxFeatured is the most targets that a figure draws in full. Past it, those that the plan does not use are faint.
+const maxFeatured = 12
 
 const thinLine = 0.55
 
 var infeasibleColor = color.NRGBA{R: 0x9a, G: 0xa5, B: 0xb1, A: 0xff}
 
-// sheet draws the figures of one function against size.
-type sheet struct {
+// plotting draws the figures of one function against size.
+type plotting struct {
 	*function
 	detail   detail
 	traces   []trace // the faint ones first
@@ -40,7 +41,7 @@ type measure struct {
 
 var (
 	duration   = measure{func(_ *curve, _, seconds float64) float64 { return seconds }, units.Seconds}
-	throughput = measure{func(c *curve, size, seconds float64) float64 { return c.model.Setup.Work.At(size) / seconds }, perSecond}
+	throughput = measure{func(c *curve, n, t float64) float64 { return c.model.Setup.Work.At(n) / t }, perSecond}
 )
 
 func (f *function) drawCharts(d detail) {
@@ -48,10 +49,11 @@ func (f *function) drawCharts(d detail) {
 	if len(measured) == 0 {
 		return
 	}
-	s := sheet{function: f, detail: d, sizeAxis: figure.LogSizes("size", countsInTwos(measured)), sizes: f.readoutSizes(measured, d.readouts)}
-	if s.featured = f.curves; len(f.curves) > crowd {
+	s := plotting{function: f, detail: d, featured: f.curves, sizes: f.readoutSizes(measured, d.readouts)}
+	s.sizeAxis = figure.LogSizes("size", countsInTwos(measured))
+	if len(f.curves) > maxFeatured {
 		s.featured = f.chosen()
-		s.featured = s.featured[:min(len(s.featured), crowd)]
+		s.featured = s.featured[:min(len(s.featured), maxFeatured)]
 	}
 	for _, c := range f.curves {
 		if !slices.Contains(s.featured, c) {
@@ -61,15 +63,16 @@ func (f *function) drawCharts(d detail) {
 	for _, c := range s.featured {
 		s.traces = append(s.traces, newTrace(c, d, false))
 	}
-	f.Charts = slices.Concat([]*chart{s.timeChart(), s.throughputChart()}, s.costCharts(), s.errorCharts())
+	f.Charts = slices.Concat([]*chart{s.timeChart(), s.throughputChart()},
+		s.failureCharts(), s.costCharts(), s.errorCharts())
 	if len(f.Charts)%2 == 0 { // the last would stand alone in its row
 		f.Charts[len(f.Charts)-1].Width = wideWidth
 	}
 }
 
-func (s sheet) newChart(kind, title string, y figure.Axis, caption string) *chart {
-	f := &figure.Figure{Title: figure.Shorten(s.Name, 32) + ": " + title, Width: narrowWidth, Height: narrowHeight, X: s.sizeAxis, Y: y}
-	f.Height += vg.Length(12 * (len(s.featured) / 3)) // about a row of the legend
+func (s plotting) newChart(kind, title string, y figure.Axis, caption string) *chart {
+	f := &figure.Figure{Title: figure.Shorten(s.Name, 32) + ": " + title, Width: narrowWidth, X: s.sizeAxis, Y: y}
+	f.Height = narrowHeight + vg.Length(12*(len(s.featured)/3)) // about a row of the legend
 	for _, c := range s.featured {
 		f.Legend = append(f.Legend, figure.Key{Series: c.Series, Label: c.short(36), Mark: c.Line(nil)})
 	}
@@ -79,9 +82,9 @@ func (s sheet) newChart(kind, title string, y figure.Axis, caption string) *char
 	return &chart{Figure: f, Name: s.Name + "-" + kind, Caption: caption}
 }
 
-func (s sheet) timeChart() *chart {
+func (s plotting) timeChart() *chart {
 	caption := "Lines are the models, and their bands hold 90% of single runs."
-	if len(s.curves) > crowd {
+	if len(s.curves) > maxFeatured {
 		caption += " Targets that the plan does not use are faint; double-click a target's button to see it alone."
 	}
 	aligned := slices.ContainsFunc(s.curves, func(c *curve) bool { return len(c.model.Alignments) > 0 })
@@ -108,7 +111,7 @@ func (s sheet) timeChart() *chart {
 	return c
 }
 
-func (s sheet) throughputChart() *chart {
+func (s plotting) throughputChart() *chart {
 	work := s.curves[0].model.Setup.Work.String()
 	if slices.ContainsFunc(s.curves, func(c *curve) bool { return c.model.Setup.Work.String() != work }) {
 		work = "as each target declares it"
@@ -120,7 +123,20 @@ func (s sheet) throughputChart() *chart {
 	return c
 }
 
-func (s sheet) drawPlan(c *chart) {
+// failureCharts returns the failure rate against size, or nothing if no call failed at a size that works.
+func (s plotting) failureCharts() []*chart {
+	if !slices.ContainsFunc(s.featured, func(c *curve) bool { return c.model.Failures != nil }) {
+		return nil
+	}
+	c := s.newChart("failures", "calls that fail", figure.Linear("share of calls", words.RoundPercent),
+		"Neighbouring sizes share a rate unless they clearly differ. A failed call counts as late.")
+	s.drawModels(c, measure{func(c *curve, size, _ float64) float64 {
+		return max(c.model.FailuresAt(int64(size)).Rate(), 1e-9) // a measure draws only what is positive
+	}, units.Percent})
+	return []*chart{c}
+}
+
+func (s plotting) drawPlan(c *chart) {
 	if s.plan == nil {
 		return
 	}
@@ -138,12 +154,15 @@ func (s sheet) drawPlan(c *chart) {
 		if t := s.targetOf(part); t != nil {
 			series, band.Color, band.Label = t.Series, figure.Fade(t.Color, 0.11), t.short(28)
 		}
+		if part.Unmeasured { // paler than infeasible, and not cut off at the objective
+			band.Color, band.Top, band.LabelAtFoot = figure.Fade(infeasibleColor, 0.12), math.Inf(1), false
+		}
 		c.AddTo(series, band)
 	}
 }
 
 // drawCurves draws every target's interval, then its runs, then its model, so that no line is covered.
-func (s sheet) drawCurves(c *chart, m measure) {
+func (s plotting) drawCurves(c *chart, m measure) {
 	for _, t := range s.traces[len(s.traces)-len(s.featured):] {
 		for _, line := range t.stretches {
 			low := t.points(line, m, func(v vertex) float64 { return v.Low * t.model.BestAligned(int64(v.size)) })
@@ -163,12 +182,13 @@ func (s sheet) drawCurves(c *chart, m measure) {
 	s.drawModels(c, m)
 }
 
-func (s sheet) drawModels(c *chart, m measure) {
+func (s plotting) drawModels(c *chart, m measure) {
 	for _, t := range s.traces {
 		for _, line := range t.stretches {
 			c.AddTo(t.Series, t.Line(t.points(line, m, func(v vertex) float64 { return v.Seconds })))
 			if len(t.model.Alignments) > 0 && c.detailed {
-				fastest := t.Line(t.points(line, m, func(v vertex) float64 { return v.Seconds * t.model.BestAligned(int64(v.size)) }))
+				bestAligned := func(v vertex) float64 { return v.Seconds * t.model.BestAligned(int64(v.size)) }
+				fastest := t.Line(t.points(line, m, bestAligned))
 				fastest.Width = thinLine
 				c.AddTo(t.Series, fastest)
 			}
@@ -180,8 +200,9 @@ func (s sheet) drawModels(c *chart, m measure) {
 }
 
 // readout gives every target's value at a size, and with detailed its interval and its measurement.
-func (s sheet) readout(size int64, m measure, detailed bool) figure.Readout {
-	readout := figure.Readout{Heading: "size " + exactly(size)}
+func (s plotting) readout(size int64, m measure, detailed bool) figure.Readout {
+	readout := figure.Readout{Heading: "size " + sizeText(size)}
+	bySize := func(p clean.Point, size int64) int { return cmp.Compare(p.Size, size) }
 	for _, t := range s.traces {
 		p := t.model.Predict(size)
 		if p.Reason != "" || p.Extrapolated {
@@ -194,8 +215,9 @@ func (s sheet) readout(size int64, m measure, detailed bool) figure.Readout {
 		text := m.format(value)
 		if detailed {
 			text += "\t" + units.Seconds(p.Low) + " to " + units.Seconds(p.High)
-			if at, found := slices.BinarySearchFunc(t.model.Points, size, func(p clean.Point, size int64) int { return cmp.Compare(p.Size, size) }); found {
-				text += fmt.Sprintf("\tmeasured %s, %s", units.Seconds(t.model.Points[at].Seconds), count(t.model.Points[at].Runs, "run"))
+			if at, found := slices.BinarySearchFunc(t.model.Points, size, bySize); found {
+				point := t.model.Points[at]
+				text += fmt.Sprintf("\tmeasured %s, %s", units.Seconds(point.Seconds), count(point.Runs, "run"))
 			}
 		}
 		readout.Values = append(readout.Values, figure.Value{X: float64(size), Y: value, Series: t.ID, Text: text})

@@ -20,8 +20,11 @@ type fleet struct {
 	targets []*target // one a column
 }
 
-func (r *Report) describeFleet(ctx context.Context, in Input) (*fleet, error) {
+func (r *Report) describeFleet(ctx context.Context, in Input) error {
 	m := in.Matrix
+	if m == nil {
+		return nil
+	}
 	f := &fleet{system: eet.System{Matrix: m, Fleet: in.Fleet, Mix: in.Mix}}
 	if in.Fleet == nil {
 		f.system.Fleet = m.OneOfEach()
@@ -30,7 +33,7 @@ func (r *Report) describeFleet(ctx context.Context, in Input) (*fleet, error) {
 		f.system.Mix = m.DefaultMix()
 	}
 	if err := f.system.Check(); err != nil {
-		return nil, err
+		return err
 	}
 	for _, name := range m.MachineTypes {
 		f.targets = append(f.targets, r.targets.named(name))
@@ -43,7 +46,8 @@ func (r *Report) describeFleet(ctx context.Context, in Input) (*fleet, error) {
 	} else {
 		f.Charts = append(f.Charts, frontier)
 	}
-	return f, ctx.Err()
+	r.fleet = f
+	return ctx.Err()
 }
 
 // machines gives "2 × cpu and 1 × gpu".
@@ -76,8 +80,8 @@ func (f *fleet) score() {
 		{units.Seconds(score.SHEETSeconds), "S-HEET"},
 		{units.Amount(score.Throughput), "tasks a second"},
 	}
-	f.Remarks = []string{"The figures are for " + fleet + ". HEET is the time that a task would take on as many identical " +
-		"machines with the same throughput; S-HEET is that over the number of machines. Lower is better."}
+	f.Remarks = []string{"The figures are for " + fleet + ". HEET is the time that a task would take on as many " +
+		"identical machines with the same throughput; S-HEET is that over the number of machines. Lower is better."}
 	var idle []string
 	for j, seconds := range f.system.Matrix.MeanSeconds(f.system.Mix) {
 		if f.system.Fleet[j] > 0 && !eet.CanRun(seconds) {
@@ -85,6 +89,7 @@ func (f *fleet) score() {
 		}
 	}
 	if idle != nil {
-		f.Remarks = append(f.Remarks, "A machine type that cannot run every task type delivers nothing from a shared queue: "+list(idle)+".")
+		f.Remarks = append(f.Remarks,
+			"A machine type that cannot run every task type delivers nothing from a shared queue: "+list(idle)+".")
 	}
 }

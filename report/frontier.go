@@ -40,7 +40,7 @@ func (f *fleet) frontier(ctx context.Context, prices *pricing.List) (*chart, err
 	}}
 	c.Caption = "Each dot is the cheapest fleet for its throughput, by formulas that no run of a fleet has calibrated."
 	routings := []sizing.Routing{sizing.FCFS}
-	if cells := len(m.TaskTypes) * len(m.MachineTypes); cells <= maxRoutedCells && min(len(m.TaskTypes), len(m.MachineTypes)) > 1 {
+	if rows, columns := len(m.TaskTypes), len(m.MachineTypes); rows*columns <= maxRoutedCells && min(rows, columns) > 1 {
 		routings = append(routings, sizing.Affinity)
 	}
 	top := frontierReach * f.system.PhasedThroughput()
@@ -51,8 +51,10 @@ func (f *fleet) frontier(ctx context.Context, prices *pricing.List) (*chart, err
 	for _, routing := range routings {
 		var choices []sizing.Choice
 		short, cancel := context.WithTimeout(ctx, frontierTime)
-		choices, err = sizing.Problem{Matrix: m, Mix: f.system.Mix, Offers: offers, Routing: routing}.Frontier(short, top, frontierPoints)
-		if cancel(); err != nil {
+		problem := sizing.Problem{Matrix: m, Mix: f.system.Mix, Offers: offers, Routing: routing}
+		choices, err = problem.Frontier(short, top, frontierPoints)
+		cancel()
+		if err != nil {
 			continue
 		}
 		f.drawFrontier(c, routing, choices)
@@ -63,7 +65,7 @@ func (f *fleet) frontier(ctx context.Context, prices *pricing.List) (*chart, err
 	switch {
 	case c.Legend != nil:
 	case errors.Is(err, sizing.ErrNoFleet):
-		return nil, errors.New("no machine type on offer can run every task type; try perfkit fleet --routing affinity")
+		return nil, errors.New("no machine type on offer can run every task type; perfkit fleet can route tasks by affinity")
 	default:
 		return nil, err
 	}
@@ -84,11 +86,12 @@ func (f *fleet) drawFrontier(c *chart, routing sizing.Routing, choices []sizing.
 		dots.XYs = append(dots.XYs, plotter.XY{X: choice.USDPerHour, Y: choice.Throughput})
 		c.Readouts = append(c.Readouts, figure.Readout{Heading: f.machines(choice.Fleet), Values: []figure.Value{{
 			X: choice.USDPerHour, Y: choice.Throughput,
-			Text: fmt.Sprintf("%s/h\t%s tasks a second\t%s", units.Dollars(choice.USDPerHour), units.Amount(choice.Throughput), label),
+			Text: fmt.Sprintf("%s/h\t%s tasks a second\t%s",
+				units.Dollars(choice.USDPerHour), units.Amount(choice.Throughput), label),
 		}}})
 	}
-	steps := &plotter.Line{XYs: dots.XYs, StepStyle: plotter.PostStep, LineStyle: draw.LineStyle{Color: dots.Color, Width: 0.7}}
-	c.Add(steps, dots)
+	style := draw.LineStyle{Color: dots.Color, Width: 0.7}
+	c.Add(&plotter.Line{XYs: dots.XYs, StepStyle: plotter.PostStep, LineStyle: style}, dots)
 }
 
 // drawSingleTypes shows what the same money buys of one machine type.
@@ -96,7 +99,7 @@ func (f *fleet) drawSingleTypes(c *chart, offers []sizing.Offer) {
 	_, dearest, _, fastest := c.DataRange()
 	for j, seconds := range f.system.Matrix.MeanSeconds(f.system.Mix) {
 		t, offer := f.targets[j], offers[j]
-		if len(offers) > crowd || !eet.CanRun(seconds) || offer.USDPerHour == 0 || offer.MaxCount == 0 {
+		if len(offers) > maxFeatured || !eet.CanRun(seconds) || offer.USDPerHour == 0 || offer.MaxCount == 0 {
 			continue
 		}
 		machines := min(float64(offer.MaxCount), dearest/offer.USDPerHour, fastest*seconds)

@@ -32,7 +32,8 @@ func (f *fleet) heatMap() *chart {
 		Title: "Expected execution time", Width: wideWidth,
 	}}
 	if len(rows) < len(m.TaskTypes) || len(columns) < len(f.targets) {
-		c.Caption += fmt.Sprintf(" Of %s, this shows %d evenly chosen rows and the first %d columns; HEET counts them all.", f.Shape, len(rows), len(columns))
+		c.Caption += fmt.Sprintf(" Of %s, this shows %d evenly chosen rows and the first %d columns; HEET counts them all.",
+			f.Shape, len(rows), len(columns))
 	}
 	darkest := 8.0 // so that a small difference stays pale
 	for _, row := range rows {
@@ -49,7 +50,8 @@ func (f *fleet) heatMap() *chart {
 	}
 	c.Legend = []figure.Key{{Label: "fastest", Mark: figure.Box{Color: shade(0)}}}
 	for _, depth := range []float64{1.0 / 3, 2.0 / 3, 1} {
-		c.Legend = append(c.Legend, figure.Key{Label: times(math.Pow(darkest, depth)) + " as long", Mark: figure.Box{Color: shade(depth)}})
+		label := times(math.Pow(darkest, depth)) + " as long"
+		c.Legend = append(c.Legend, figure.Key{Label: label, Mark: figure.Box{Color: shade(depth)}})
 	}
 	c.headColumns(columns, names)
 	return c
@@ -80,7 +82,8 @@ func (c *chart) headColumns(columns []*target, rows []string) {
 	}
 	const rowHeight, frame = 17, 63
 	rows = append(rows, make([]string, 1+lines/2)...)
-	c.X, c.Y, c.Height = figure.Names("", make([]string, len(columns))), figure.Names("", rows), vg.Length(frame+rowHeight*len(rows))
+	c.X, c.Y = figure.Names("", make([]string, len(columns))), figure.Names("", rows)
+	c.Height = vg.Length(frame + rowHeight*len(rows))
 	if slices.ContainsFunc(columns, func(t *target) bool { return t.Simulated != "" }) {
 		c.Legend = append(c.Legend, figure.Key{Label: "* simulated"})
 	}

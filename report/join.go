@@ -7,13 +7,15 @@ import (
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/parallel"
 	"github.com/perfkit/perfkit/model"
 	"github.com/perfkit/perfkit/pricing"
 	"github.com/perfkit/perfkit/report/figure"
 	"github.com/perfkit/perfkit/segment"
 )
 
-// target is a name that keeps one colour in the whole report. The roster's speaks for all functions, and a curve's for its own.
+// target is a name that keeps one colour in the whole report.
+// The targetSet's speaks for all functions, and a curve's for its own.
 type target struct {
 	figure.Series
 	Name      string
@@ -56,13 +58,13 @@ func (t *target) under(function, simulated string) *target {
 	return &target{Series: t.Series, Name: t.Name, Simulated: simulated}
 }
 
-// roster holds the targets in order of first appearance.
-type roster struct {
+// targetSet holds the targets in order of first appearance.
+type targetSet struct {
 	all    []*target
 	byName map[string]*target
 }
 
-func (r *roster) named(name string) *target {
+func (r *targetSet) named(name string) *target {
 	if r.byName == nil {
 		r.byName = map[string]*target{}
 	}
@@ -99,7 +101,8 @@ func gather(in Input) (functions []*function) {
 	byName := map[string]*function{}
 	find := func(name, target string) (*function, *curve) {
 		if byName[name] == nil {
-			byName[name] = &function{Name: name, Anchor: fmt.Sprint("function-", len(byName)+1), byTarget: map[string]*curve{}}
+			anchor := fmt.Sprint("function-", len(byName)+1)
+			byName[name] = &function{Name: name, Anchor: anchor, byTarget: map[string]*curve{}}
 			functions = append(functions, byName[name])
 		}
 		f := byName[name]
@@ -130,20 +133,21 @@ func gather(in Input) (functions []*function) {
 
 // join gives the report its functions, each with a plan, and each of their curves a target and a model.
 func (r *Report) join(in Input) (err error) {
-	if r.functions, err = input.Choose("function", gather(in), in.Only, func(f *function) string { return f.Name }); err != nil {
+	r.functions, err = input.Choose("function", gather(in), in.Only, func(f *function) string { return f.Name })
+	if err != nil {
 		return err
 	}
 	curves := r.curves()
-	if len(curves) > MaxCurves {
-		return input.Errorf("%d curves are above a report's limit of %d: choose some with --function", len(curves), MaxCurves)
+	if len(curves) > maxCurves {
+		return input.Errorf("%d curves are above a report's limit of %d: choose some functions", len(curves), maxCurves)
 	}
 	r.warnOfStaleFiles()
 	if err := fit(slices.DeleteFunc(slices.Clone(curves), func(c *curve) bool { return c.model != nil })); err != nil {
 		return err
 	}
-	_ = inParallel(r.functions, func(f *function) error { f.ensurePlan(in.Prices); return nil })
+	parallel.For(len(r.functions), func(i int) { r.functions[i].ensurePlan(in.Prices) })
 	for _, f := range r.functions {
-		if len(f.curves) > crowd { // the few that stand out get colours of their own
+		if len(f.curves) > maxFeatured { // the few that stand out get colours of their own
 			for _, c := range f.chosen() {
 				r.targets.named(c.measured.Target)
 			}
@@ -178,7 +182,7 @@ func (r *Report) warnOfStaleFiles() {
 	var otherRuns, otherModels []string
 	for _, f := range r.functions {
 		for _, c := range f.curves {
-			name := f.Name + " on " + c.measured.Target
+			name := c.measured.Key().String()
 			if c.model != nil && c.measured.Samples != nil && !fittedTo(c.model, c.measured.Samples) {
 				otherRuns = append(otherRuns, name)
 			}
@@ -190,8 +194,14 @@ func (r *Report) warnOfStaleFiles() {
 			}
 		}
 	}
-	r.warn(otherRuns, "the models were not fitted to these results (%s): one file is probably older; run perfkit fit again")
-	r.warn(otherModels, "the plan was not made from these models (%s): one file is probably older; run perfkit segment again")
+	warn := func(curves []string, fault, command string) {
+		if curves != nil {
+			r.Warnings = append(r.Warnings,
+				fmt.Sprintf("%s (%s): one file is probably older; run perfkit %s again", fault, list(curves), command))
+		}
+	}
+	warn(otherRuns, "the models were not fitted to these results", "fit")
+	warn(otherModels, "the plan was not made from these models", "segment")
 }
 
 func (r *Report) curves() (all []*curve) {
@@ -199,12 +209,6 @@ func (r *Report) curves() (all []*curve) {
 		all = append(all, f.curves...)
 	}
 	return all
-}
-
-func (r *Report) warn(curves []string, format string) {
-	if len(curves) > 0 {
-		r.Warnings = append(r.Warnings, fmt.Sprintf(format, list(curves)))
-	}
 }
 
 // fittedTo reports whether a model accounts for as many timed runs as there are.
@@ -237,7 +241,8 @@ func (f *function) ensurePlan(prices *pricing.List) {
 			models, objective = append(models, c.model), cmp.Or(objective, c.model.Setup.ObjectiveSeconds)
 		}
 		plan, err := segment.Make(models, segment.Options{ObjectiveSeconds: cmp.Or(objective, noObjective), Prices: prices})
-		if f.noPlan = err; err != nil {
+		if err != nil {
+			f.noPlan = err
 			return
 		}
 		f.plan = plan.Functions[0]

@@ -48,11 +48,11 @@ func (c *chart) mark(t trace, m measure, key string, dots figure.Dots, points []
 
 func (c *chart) explain(t trace, at plotter.XY, text string) {
 	c.Readouts = append(c.Readouts, figure.Readout{
-		Heading: "size " + exactly(int64(at.X)), Values: []figure.Value{{X: at.X, Y: at.Y, Series: t.ID, Text: text}},
+		Heading: "size " + sizeText(int64(at.X)), Values: []figure.Value{{X: at.X, Y: at.Y, Series: t.ID, Text: text}},
 	})
 }
 
-func (s sheet) drawNotable(c *chart, m measure) {
+func (s plotting) drawNotable(c *chart, m measure) {
 	if !c.detailed { // a spike would flatten the curves of a small chart
 		_, _, lowest, highest := c.DataRange()
 		all := m.of
@@ -72,7 +72,7 @@ func (s sheet) drawNotable(c *chart, m measure) {
 			dropped = append(dropped, notable{drop.Size, drop.Seconds, "dropped: " + string(drop.Reason)})
 		}
 		if at := t.model.Saturation; at != nil {
-			saturated = append(saturated, notable{at.Size, t.model.Envelope(at.Size).Seconds, "saturates here at " + perSecond(at.Throughput)})
+			saturated = []notable{{at.Size, t.model.Envelope(at.Size).Seconds, "saturates here at " + perSecond(at.Throughput)}}
 		}
 		c.mark(t, m, "warm-up", figure.Dots{Shape: figure.Ring, Radius: 1.25 * c.dotRadius()}, warmups)
 		c.mark(t, m, "dropped", figure.Dots{Shape: figure.Cross, Radius: 1.4 * c.dotRadius()}, dropped)
@@ -82,25 +82,29 @@ func (s sheet) drawNotable(c *chart, m measure) {
 }
 
 // drawLimits puts a line at each failing size that is nearest to one that worked.
-func (s sheet) drawLimits(c *chart, m measure) {
+func (s plotting) drawLimits(c *chart, m measure) {
 	const mostLabelled = 8
-	failures := map[datasets.Status]string{datasets.Timeout: "times out", datasets.OutOfMemory: "runs out of memory", datasets.Error: "fails"}
+	failures := map[datasets.Status]string{
+		datasets.Timeout: "times out", datasets.OutOfMemory: "runs out of memory", datasets.Error: "fails",
+	}
 	row := 0
 	for _, t := range s.traces {
 		for _, l := range evenly(t.model.Limits, s.detail.readouts) {
-			size, worked, where := l.FirstFailed, l.Min-1, " from "+exactly(l.FirstFailed)
+			size, worked, where := l.FirstFailed, l.Min-1, " from "+sizeText(l.FirstFailed)
 			switch {
 			case l.Min == 1 && l.Max < units.MaxSize:
-				size, worked, where = l.LastFailed, l.Max+1, " up to "+exactly(l.LastFailed)
+				size, worked, where = l.LastFailed, l.Max+1, " up to "+sizeText(l.LastFailed)
 			case l.Min == 1 || l.Max < units.MaxSize:
 				where = " at " + sizeRange(l.FirstFailed, l.LastFailed)
 			}
 			edge := figure.Edge{X: float64(max(size, 1)), Color: t.Color}
-			if row++; row <= mostLabelled && c.detailed {
+			row++
+			if row <= mostLabelled && c.detailed {
 				edge.Row, edge.Label = row, t.short(28)+" "+failures[l.Status]+where
 			}
 			c.AddTo(t.Series, edge)
-			c.explain(t, plotter.XY{X: edge.X, Y: m.of(t.curve, float64(max(worked, 1)), t.model.Envelope(worked).Seconds)}, l.String())
+			y := m.of(t.curve, float64(max(worked, 1)), t.model.Envelope(worked).Seconds)
+			c.explain(t, plotter.XY{X: edge.X, Y: y}, l.String())
 		}
 	}
 }

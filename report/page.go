@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/perfkit/perfkit/internal/parallel"
 	"github.com/perfkit/perfkit/internal/store"
 	"github.com/perfkit/perfkit/report/figure"
 )
@@ -41,7 +42,8 @@ func (r *Report) Write(w io.Writer) error {
 			p.Simulated = append(p.Simulated, t)
 		}
 	}
-	_ = inParallel(r.charts(), func(c *chart) error { c.Drawn = c.Inline(); return nil })
+	charts := r.charts()
+	parallel.For(len(charts), func(i int) { charts[i].Drawn = charts[i].Inline() })
 	templates, err := template.New("").Funcs(template.FuncMap{
 		"css": asset[template.CSS], "js": asset[template.JS],
 	}).ParseFS(assets, "page.html")
@@ -66,7 +68,8 @@ func (r *Report) Scope() string {
 	for _, c := range r.curves() {
 		runs += keptRuns(c.model) + c.model.DroppedRuns
 	}
-	return fmt.Sprintf("%s on %s, from %s", count(len(r.functions), "function"), count(len(r.targets.all), "target"), count(runs, "timed run"))
+	return fmt.Sprintf("%s on %s, from %s",
+		count(len(r.functions), "function"), count(len(r.targets.all), "target"), count(runs, "timed run"))
 }
 
 // nameFiles makes each chart's name safe for a file, and unlike the others even where letter case is ignored.
@@ -76,7 +79,8 @@ func (r *Report) nameFiles() {
 	for _, c := range r.charts() {
 		c.Name = strings.Trim(unsafe.ReplaceAllString(figure.Shorten(c.Name, longest), "-"), "-")
 		key := strings.ToLower(c.Name)
-		if taken[key]++; taken[key] > 1 {
+		taken[key]++
+		if taken[key] > 1 {
 			c.Name += fmt.Sprint("-", taken[key]) // no chart's own name ends in a number
 		}
 	}
@@ -93,5 +97,5 @@ func (r *Report) SaveFigures(dir string, formats []figure.Format) ([]string, err
 			}
 		}
 	}
-	return paths, inParallel(paths, func(path string) error { return charts[path].Save(path) })
+	return paths, parallel.Try(len(paths), func(i int) error { return charts[paths[i]].Save(paths[i]) })
 }

@@ -9,22 +9,21 @@
 package report
 
 import (
+	"cmp"
 	"context"
-	"runtime"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/parallel"
 	"github.com/perfkit/perfkit/model"
 	"github.com/perfkit/perfkit/pricing"
 	"github.com/perfkit/perfkit/report/figure"
 	"github.com/perfkit/perfkit/segment"
 )
 
-// MaxCurves is the most curves in one report.
-const MaxCurves = 5000
+// maxCurves is the most curves in one report.
+const maxCurves = 5000
 
 // Input is what a report is made from. Any one of Curves, Models, Plan and Matrix is enough.
 type Input struct {
@@ -46,7 +45,7 @@ type Report struct {
 	Title    string
 	Warnings []string // about inputs that do not belong together; the page shows them too
 
-	targets   roster
+	targets   targetSet
 	functions []*function
 	plan      *segment.Plan // nil unless it was given
 	fleet     *fleet        // nil without a matrix
@@ -54,25 +53,20 @@ type Report struct {
 
 // New makes a report. The context bounds the search for fleets.
 func New(ctx context.Context, in Input) (*Report, error) {
-	r := &Report{Title: in.Title, plan: in.Plan}
+	r := &Report{plan: in.Plan}
 	if err := r.join(in); err != nil {
 		return nil, err
 	}
 	if len(r.functions) == 0 && in.Matrix == nil {
 		return nil, input.Errorf("there is nothing to report: no results, models, plan or matrix")
 	}
-	curves := len(r.curves())
-	_ = inParallel(r.functions, func(f *function) error { f.drawCharts(detailFor(curves)); return nil })
-	if in.Matrix != nil {
-		var err error
-		if r.fleet, err = r.describeFleet(ctx, in); err != nil {
-			return nil, err
-		}
+	detail := detailFor(max(1, len(r.curves())))
+	parallel.For(len(r.functions), func(i int) { r.functions[i].drawCharts(detail) })
+	if err := r.describeFleet(ctx, in); err != nil {
+		return nil, err
 	}
 	r.nameFiles()
-	if r.Title == "" {
-		r.Title = r.defaultTitle()
-	}
+	r.Title = cmp.Or(in.Title, r.defaultTitle())
 	return r, nil
 }
 
@@ -118,13 +112,4 @@ func (r *Report) charts() (all []*chart) {
 		all = append(all, r.fleet.Charts...)
 	}
 	return all
-}
-
-func inParallel[T any](items []T, do func(T) error) error {
-	var workers errgroup.Group
-	workers.SetLimit(runtime.GOMAXPROCS(0))
-	for _, item := range items {
-		workers.Go(func() error { return do(item) })
-	}
-	return workers.Wait()
 }

@@ -125,11 +125,11 @@ func TestAnyOneInputIsEnough(t *testing.T) {
 	all := eventful()
 	all.Models, all.Plan = planned(t, all.Curves, 0.005)
 	for want, in := range map[string]Input{
-		">run</text>":                         {Curves: all.Curves},
-		"mean of runs":                        {Models: all.Models},
-		"The best on offer at 1Mi":            {Plan: all.Plan},
+		">run</text>":                          {Curves: all.Curves},
+		"mean of runs":                         {Models: all.Models},
+		"At size 1Mi the closest":              {Plan: all.Plan},
 		"(?s)2 task types.*one price for each": {Matrix: all.Matrix},
-		"(?s)objective 5 ms.*HEET.*measured":  all,
+		"(?s)objective 5 ms.*HEET.*measured":   all,
 	} {
 		r, page := render(t, in)
 		wantInOrder(t, page, want)

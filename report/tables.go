@@ -2,15 +2,14 @@ package report
 
 import (
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/internal/secret"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
+	"github.com/perfkit/perfkit/report/internal/words"
 )
 
 // Models is the table of the function's models.
@@ -22,7 +21,7 @@ func (f *function) Models() *table {
 			family, saturation, modelError = string(m.Family), "not saturated", units.Percent(m.Error)
 		}
 		if m.Saturation != nil {
-			saturation = fmt.Sprintf("%s from %s", perSecond(m.Saturation.Throughput), exactly(m.Saturation.Size))
+			saturation = fmt.Sprintf("%s from %s", perSecond(m.Saturation.Throughput), sizeText(m.Saturation.Size))
 		}
 		rows = append(rows, row{c.target, []cell{
 			{"Target", c.Label(), targetName},
@@ -42,42 +41,21 @@ func (f *function) Models() *table {
 // remark is a line about one target.
 type remark struct {
 	Target *target
-	Text   string
+	words.Note
 }
 
-// Remarks lists failures, cliffs, dropped runs, alignment, slow runs and the models' warnings.
+// Remarks lists what there is to know about each model, and its warnings.
 func (f *function) Remarks() (remarks []remark) {
+	const most = 40 // of one model
 	for _, c := range f.curves {
-		add := func(text string) { remarks = append(remarks, remark{c.target, text}) }
-		for _, l := range evenly(c.model.Limits, crowd) {
-			add(l.String())
+		for _, note := range evenly(words.Notes(c.model, sizeRange), most) {
+			remarks = append(remarks, remark{c.target, note})
 		}
-		add(c.model.FailureText())
-		for _, cliff := range evenly(c.model.Cliffs, crowd) {
-			add(cliff.String())
-		}
-		if c.model.DroppedRuns > 0 {
-			add(dropped(c.model))
-		}
-		for _, text := range append([]string{c.model.AlignmentText(), c.model.SlowText()}, c.model.Warnings...) {
-			add(text)
+		for _, warning := range c.model.Warnings {
+			remarks = append(remarks, remark{c.target, words.Note{Topic: "warning", Text: warning}})
 		}
 	}
-	return slices.DeleteFunc(remarks, func(r remark) bool { return r.Text == "" })
-}
-
-func dropped(m *model.Model) string {
-	byReason := map[string]int{}
-	for _, drop := range m.Dropped {
-		byReason[string(drop.Reason)]++
-	}
-	reasons := slices.Sorted(maps.Keys(byReason))
-	if len(reasons) > 1 && len(m.Dropped) == m.DroppedRuns { // a model lists only so many
-		for i, reason := range reasons {
-			reasons[i] = fmt.Sprintf("%s %d", reason, byReason[reason])
-		}
-	}
-	return fmt.Sprintf("%s dropped (%s)", count(m.DroppedRuns, "run"), strings.Join(reasons, ", "))
+	return remarks
 }
 
 // tally is what a curve's samples say about how it was measured.
@@ -89,9 +67,6 @@ type tally struct {
 }
 
 func (c *curve) tally() tally {
-	if c.measured.Samples == nil {
-		return tally{}
-	}
 	t := tally{calls: len(c.measured.Samples)}
 	for i := range c.measured.Samples {
 		s := &c.measured.Samples[i]
@@ -142,7 +117,8 @@ func (r *Report) provenance() provenance {
 		who := []cell{{"Target", c.Label(), targetName}, {"Function", c.model.Function, prose}}
 		setup := c.setupCells()
 		known = known || slices.ContainsFunc(setup, func(c cell) bool { return c.Text != "" })
-		setups, runs = append(setups, row{c.target, slices.Concat(who, setup)}), append(runs, row{c.target, slices.Concat(who, c.runCells())})
+		setups = append(setups, row{c.target, slices.Concat(who, setup)})
+		runs = append(runs, row{c.target, slices.Concat(who, c.runCells())})
 	}
 	for i, machine := range machines {
 		machines[i] = list(onMachine[machine]) + " ran on " + machine
@@ -171,14 +147,16 @@ func (c *curve) setupCells() []cell {
 
 func (c *curve) runCells() []cell {
 	t := c.tally()
+	memory := func(bytes int64) string { return units.Amount(float64(bytes)) + "B" }
+	minute := func(start time.Time) string { return start.UTC().Format("2006-01-02 15:04") }
 	return []cell{
 		{"Sizes", sizeRange(c.model.MinSize, c.model.MaxSize), number},
 		{"Calls", unlessZero(t.calls, grouped), number},
 		{"Warm-ups", unlessZero(t.warmups, grouped), number},
 		{"Failed", unlessZero(t.failed, grouped), number},
-		{"Peak memory", unlessZero(t.peakBytes, func(bytes int64) string { return units.Amount(float64(bytes)) + "B" }), number},
+		{"Peak memory", unlessZero(t.peakBytes, memory), number},
 		{"Timed by", string(t.timer), prose},
-		{"Started, UTC", unlessZero(t.first, func(start time.Time) string { return start.UTC().Format("2006-01-02 15:04") }), number},
+		{"Started, UTC", unlessZero(t.first, minute), number},
 		{"Spread over", unlessZero(t.last.Sub(t.first).Seconds(), units.Seconds), number},
 		{"Stopped because", c.model.Setup.Provenance.Stopped, prose},
 	}

@@ -173,15 +173,13 @@ func countsInTwos(sizes []int64) bool {
 
 // readoutSizes are the measured sizes, and others in the wide gaps between them.
 func (f *function) readoutSizes(measured []int64, n int) []int64 {
-	if len(measured) == 0 {
-		return nil
-	}
 	step := max(1, f.curves[0].model.Setup.Step)
 	chosen := spread(measured, n)
 	sizes, lowest, highest := slices.Clone(chosen), chosen[0], chosen[len(chosen)-1]
 	gap := math.Pow(float64(highest)/float64(lowest), 1/float64(n))
 	for _, size := range geometric(lowest, highest, step, n/2) {
-		if at, found := slices.BinarySearch(chosen, size); !found && float64(chosen[at]) > gap*float64(size) && float64(size) > gap*float64(chosen[at-1]) {
+		at, found := slices.BinarySearch(chosen, size)
+		if !found && float64(chosen[at]) > gap*float64(size) && float64(size) > gap*float64(chosen[at-1]) {
 			sizes = append(sizes, size)
 		}
 	}

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,8 +36,8 @@ func list(items []string) string {
 	return strings.Join(items, "")
 }
 
-// exactly prints a size as [units.Size] does, with commas in a long number.
-func exactly(size int64) string {
+// sizeText prints a size as [units.Size] does, with commas in a long number.
+func sizeText(size int64) string {
 	if text := units.Size(size); len(text) < 5 || text != strconv.FormatInt(size, 10) {
 		return text
 	}
@@ -47,24 +46,14 @@ func exactly(size int64) string {
 
 func sizeRange(lowest, highest int64) string {
 	if lowest == highest {
-		return exactly(lowest)
+		return sizeText(lowest)
 	}
-	return exactly(lowest) + " to " + exactly(highest)
+	return sizeText(lowest) + " to " + sizeText(highest)
 }
-
-// Costs are shown for a million calls: that of one call is mostly zeros.
-const million = 1e6
 
 func times(ratio float64) string { return units.Amount(ratio) + "×" }
 
 func perSecond(rate float64) string { return units.Amount(rate) + "/s" }
-
-func lessOrMore(saving float64) string {
-	if saving < 0 {
-		return units.Percent(math.Abs(saving)) + " more"
-	}
-	return units.Percent(saving) + " less"
-}
 
 // unlessZero formats a value that is unknown when it is zero.
 func unlessZero[T comparable](value T, format func(T) string) string {

@@ -72,8 +72,8 @@ func Names(label string, names []string) Axis {
 func (a Axis) apply(axis *plot.Axis, most int) {
 	axis.Padding, axis.LineStyle = 0, draw.LineStyle{Color: rule, Width: 0.6}
 	axis.Tick.Length, axis.Tick.LineStyle = 3, axis.LineStyle
-	axis.Label.TextStyle = TextStyle() // it sets the gap beside the ticks
-	axis.Tick.Label.Font, axis.Tick.Label.Handler, axis.Tick.Label.Color = TextStyle().Font, plainText, Muted
+	axis.Label.TextStyle = textStyle() // it sets the gap beside the ticks
+	axis.Tick.Label.Font, axis.Tick.Label.Handler, axis.Tick.Label.Color = textStyle().Font, plainText, Muted
 
 	var ticks plot.ConstantTicks
 	switch {
@@ -128,7 +128,8 @@ func (a Axis) logTicks(low, high float64, most int) []float64 {
 	}
 	for stride := 1.0; ; {
 		var values []float64
-		for power := stride * math.Floor(math.Log(low)/math.Log(base)/stride); math.Pow(base, power-1) < high; power += stride {
+		first := stride * math.Floor(math.Log(low)/math.Log(base)/stride)
+		for power := first; math.Pow(base, power-1) < high; power += stride {
 			for _, multiple := range multiples {
 				value := multiple * math.Pow(base, power)
 				if a.round != nil {

@@ -60,7 +60,7 @@ func (f *Figure) draw(canvas vg.CanvasSizer, group grouper) func(x, y float64) v
 	c.FillPolygon(Paper, corners(c.Rectangle))
 	c = draw.Crop(c, margin, -margin, margin, -margin)
 	if f.Title != "" {
-		style := TextStyle()
+		style := textStyle()
 		style.Font.Size, style.XAlign, style.YAlign = titleSize, draw.XLeft, draw.YTop
 		c.FillText(style, vg.Point{X: c.Min.X, Y: c.Max.Y}, f.Title)
 		c.Max.Y -= titleSize + 6
@@ -92,7 +92,7 @@ func (f *Figure) draw(canvas vg.CanvasSizer, group grouper) func(x, y float64) v
 
 // drawAxisLabels does what gonum would, but without the gap that it leaves above a labelled log axis.
 func (f *Figure) drawAxisLabels(frame draw.Canvas, middle vg.Point) {
-	style := TextStyle()
+	style := textStyle()
 	style.Font.Size, style.Color = labelSize, Muted
 	frame.FillText(style, vg.Point{X: middle.X, Y: frame.Min.Y + labelSize/2}, f.X.label)
 	style.Rotation = math.Pi / 2
@@ -139,7 +139,7 @@ func (f *Figure) axes() *plot.Plot {
 // drawLegend lays the keys in rows along the top of c, and returns their height.
 func (f *Figure) drawLegend(c draw.Canvas, group grouper) (height vg.Length) {
 	const markWidth, rowHeight, gap = 14, 13, 12
-	style := TextStyle()
+	style := textStyle()
 	style.XAlign = draw.XLeft
 	x := c.Max.X // so that the first key starts a row
 	for _, key := range f.Legend {

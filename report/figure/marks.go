@@ -77,7 +77,7 @@ type Box struct {
 	Label                    string
 	LabelColor               color.Color // nil for [Ink]
 	LabelAtFoot              bool        // rather than in the middle
-	Backdrop                 bool        // the axes do not grow to hold it
+	Backdrop                 bool        // the vertical axis does not grow to hold it
 }
 
 // Plot implements [plot.Plotter].
@@ -88,7 +88,7 @@ func (b Box) Plot(c draw.Canvas, p *plot.Plot) {
 	if b.Label == "" {
 		return
 	}
-	style := TextStyle()
+	style := textStyle()
 	if b.LabelColor != nil {
 		style.Color = b.LabelColor
 	}
@@ -104,7 +104,7 @@ func (b Box) Plot(c draw.Canvas, p *plot.Plot) {
 // DataRange implements [plot.DataRanger].
 func (b Box) DataRange() (left, right, bottom, top float64) {
 	if b.Backdrop {
-		return math.Inf(1), math.Inf(-1), math.Inf(1), math.Inf(-1)
+		return b.Left, b.Right, math.Inf(1), math.Inf(-1)
 	}
 	return b.Left, b.Right, b.Bottom, b.Top
 }
@@ -137,7 +137,7 @@ type Level struct {
 
 // Plot implements [plot.Plotter].
 func (l Level) Plot(c draw.Canvas, p *plot.Plot) {
-	start, style := placer(c, p)(math.Inf(-1), l.Y), TextStyle()
+	start, style := placer(c, p)(math.Inf(-1), l.Y), textStyle()
 	c.StrokeLine2(draw.LineStyle{Color: Ink, Width: 0.8, Dashes: []vg.Length{4, 3}}, start.X, start.Y, c.Max.X, start.Y)
 	style.XAlign, style.YAlign = draw.XLeft, draw.YBottom
 	c.FillText(style, start.Add(vg.Point{X: 5, Y: 3}), l.Label)
@@ -158,7 +158,7 @@ type Edge struct {
 
 // Plot implements [plot.Plotter].
 func (e Edge) Plot(c draw.Canvas, p *plot.Plot) {
-	at, style := placer(c, p)(e.X, math.Inf(-1)), TextStyle()
+	at, style := placer(c, p)(e.X, math.Inf(-1)), textStyle()
 	c.StrokeLine2(draw.LineStyle{Color: e.Color, Width: 1.2, Dashes: []vg.Length{1.2, 2}}, at.X, at.Y, at.X, c.Max.Y)
 	at.Y += vg.Length(1+e.Row) * (style.Font.Size + 3)
 	if at.X > c.Center().X {

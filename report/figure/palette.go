@@ -21,7 +21,8 @@ var (
 // colours are Okabe and Ito's, with their yellow and black, which do not suit lines
 // beside black text on white, exchanged for Tol's indigo and olive.
 var colours = []color.NRGBA{
-	rgb(0x0072b2), rgb(0xe69f00), rgb(0x009e73), rgb(0xcc79a7), rgb(0x56b4e9), rgb(0xd55e00), rgb(0x332288), rgb(0x999933),
+	rgb(0x0072b2), rgb(0xe69f00), rgb(0x009e73), rgb(0xcc79a7),
+	rgb(0x56b4e9), rgb(0xd55e00), rgb(0x332288), rgb(0x999933),
 }
 
 var dashes = [][]vg.Length{nil, {5, 2}, {1.5, 1.5}, {6, 2, 1.5, 2}}
@@ -36,7 +37,8 @@ type Series struct {
 
 // NewSeries returns the series with the given index, from 0. When the colours run out, lines turn dashed.
 func NewSeries(index int) Series {
-	return Series{ID: index + 1, Color: colours[index%len(colours)], Dashes: dashes[index/len(colours)%len(dashes)], width: 1.4}
+	round := index / len(colours)
+	return Series{ID: index + 1, Color: colours[index%len(colours)], Dashes: dashes[round%len(dashes)], width: 1.4}
 }
 
 // Faint returns the series as it looks in the background of a crowded figure.

@@ -13,8 +13,8 @@ import (
 	"github.com/perfkit/perfkit/internal/terminal"
 )
 
-// TextStyle returns the style of a figure's small text, centred on its point.
-func TextStyle() draw.TextStyle {
+// textStyle returns the style of a figure's small text, centred on its point.
+func textStyle() draw.TextStyle {
 	return draw.TextStyle{
 		Color: Ink, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: tickSize},
 		XAlign: draw.XCenter, YAlign: draw.YCenter, Handler: plainText,

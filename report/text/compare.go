@@ -11,6 +11,7 @@ import (
 	"github.com/perfkit/perfkit/internal/terminal"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model/compare"
+	"github.com/perfkit/perfkit/report/internal/words"
 	"github.com/perfkit/perfkit/segment"
 )
 
@@ -80,7 +81,7 @@ func (r comparison) verdict() string {
 	for i, name := range r.Failed {
 		failed[i] = r.name(name)
 	}
-	threshold := strings.Replace(units.Percent(r.Threshold), ".0%", "%", 1)
+	threshold := words.RoundPercent(r.Threshold)
 	switch {
 	case worse > 0 && len(failed) > 0:
 		return fmt.Sprintf("Regression past %s in %d %s, and %s failed.", threshold, worse, of, eet.Few(failed))

@@ -27,6 +27,9 @@ func LessOrMore(saving float64) string {
 	return units.Percent(saving) + " less"
 }
 
+// RoundPercent gives "5%" for 0.05, where [units.Percent] gives "5.0%".
+func RoundPercent(share float64) string { return strings.Replace(units.Percent(share), ".0%", "%", 1) }
+
 // Count gives "1 size" or "3 sizes".
 func Count(n int, noun string) string {
 	if n != 1 {
