@@ -29,7 +29,7 @@ type CompareOptions struct {
 // Each is a file of results, models or a plan, or a run's folder.
 func Compare(oldPath, newPath string, opts CompareOptions) (*segment.Comparison, error) {
 	opts.Unnamed = cmp.Or(opts.Unnamed, "function") // old.csv and new.csv are one function, not two
-	before, after := side{}, side{}
+	var before, after side
 	if err := before.read(oldPath, opts.Options); err != nil {
 		return nil, err
 	}
@@ -70,7 +70,7 @@ func (s *side) read(path string, opts Options) error {
 		_, err = f.Curves()
 		s.failed = f.failedWithoutSize(err)
 		if err == nil {
-			set, err = model.Fit(f.curves, model.Options{})
+			set, err = model.Fit(f.imported.Curves, model.Options{})
 		}
 	}
 	if err != nil {
@@ -89,20 +89,20 @@ var sizelessFailure = regexp.MustCompile(`: (".*?") failed, (?:at no size|and no
 // them in a warning, or in its error if they left no results.
 func (f *Files) failedWithoutSize(readErr error) (names []string) {
 	failures := 0
-	for _, file := range f.summary.Files {
+	for _, file := range f.imported.Files {
 		failures += file.Failed
 	}
-	for _, curve := range f.curves {
+	for _, curve := range f.imported.Curves {
 		failures -= curve.Extent().Failed
 	}
-	for _, message := range append(f.summary.Warnings, fmt.Sprint(readErr)) {
+	for _, message := range append(f.imported.Warnings, fmt.Sprint(readErr)) {
 		if match := sizelessFailure.FindStringSubmatch(message); match != nil {
 			name, _ := strconv.Unquote(match[1])
 			names = append(names, name)
 		}
 	}
 	if failures > 0 && names == nil {
-		return []string{"a benchmark of " + f.summary.Files[0].Path}
+		return []string{"a benchmark of " + f.imported.Files[0].Path}
 	}
 	return slices.Compact(names)
 }

@@ -30,6 +30,7 @@ func wantBadInput(t *testing.T, err error, want string) {
 
 // The fixture is never made again: every later release has to read it as it is.
 func TestReadManifest(t *testing.T) {
+	t.Parallel()
 	got, err := ReadManifest(fileWith(t, "app.yaml",
 		"functions:\n  align:\n    sizes: 1k..1M\n    objective: 5s\n    min_instances: {cpu: 2}\n  nbody: {min_instances: 0}\n  blur:\n"))
 	want := []segment.Requirement{

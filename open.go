@@ -1,16 +1,13 @@
 package perfkit
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/datasets/formats"
-	"github.com/perfkit/perfkit/datasets/recorded"
 	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/table"
@@ -36,6 +33,12 @@ func (l Listener) tell(format string, args ...any) {
 	}
 }
 
+func (l Listener) tellAll(texts []string) {
+	for _, text := range texts {
+		l.tell("%s", text)
+	}
+}
+
 // Options settles what files leave open. The zero value suits perfkit's own.
 type Options struct {
 	formats.Options // its Unit and Guide hold for every table
@@ -51,9 +54,9 @@ type Options struct {
 type Files struct {
 	Paths map[Kind][]string
 
-	opts    Options
-	curves  []datasets.Curve // kept once read, because a pipe can be read only once
-	summary formats.Summary
+	opts     Options
+	imported *Imported  // kept once read, because a pipe can be read only once
+	fitted   *model.Set // kept because it takes time
 }
 
 // Open sorts files, and those in the folders of runs, by kind. With no paths it opens the current folder.
@@ -123,69 +126,6 @@ func (f *Files) lacks(wanted string) error {
 	return input.At(f.Path(kind), 0, "this is a %s file, and holds no %s", kind, wanted)
 }
 
-// Import reads and merges the measurements whole: with every run's details, and with curves that have no runs.
-func (f *Files) Import() ([]datasets.Curve, formats.Summary, error) {
-	paths, opts := f.Paths[Results], f.opts.Options
-	if paths == nil {
-		return nil, formats.Summary{}, f.lacks("measurements")
-	}
-	if opts.Recorded == nil {
-		opts.Recorded = recorded.Curves
-	}
-	curves, summary, err := formats.Read(paths, opts)
-	if err != nil {
-		return nil, formats.Summary{}, err
-	}
-	for _, warning := range summary.Warnings {
-		f.opts.Warn.tell("%s", warning)
-	}
-	if !slices.ContainsFunc(curves, func(curve datasets.Curve) bool { return len(curve.Samples) > 0 }) {
-		return nil, summary, input.At(strings.Join(paths, ", "), 0, "no run has both a size and a time")
-	}
-	return curves, summary, nil
-}
-
-// Curves returns the measurements that a fit needs. Every curve has samples.
-func (f *Files) Curves() (_ []datasets.Curve, err error) {
-	if f.curves == nil {
-		lean := *f
-		lean.opts.MaxDetails = cmp.Or(f.opts.MaxDetails, 1_000_000)
-		f.curves, f.summary, err = lean.Import()
-		f.curves = slices.DeleteFunc(f.curves, func(curve datasets.Curve) bool { return len(curve.Samples) == 0 })
-	}
-	return f.curves, err
-}
-
-// Fit makes models of the measurements, whatever models there are already. It fails if no curve gives one.
-func (f *Files) Fit(opts model.Options) (*model.Set, error) {
-	curves, err := f.Curves()
-	if err != nil {
-		return nil, err
-	}
-	set, err := model.Fit(curves, opts)
-	if err != nil {
-		return nil, err
-	}
-	f.opts.Warn.tellOfModels(set)
-	return set, set.CheckFitted()
-}
-
-func (l Listener) tellOfModels(set *model.Set) {
-	const mostListed = 10
-	var warnings []string
-	for _, m := range set.Models {
-		for _, warning := range m.Warnings {
-			warnings = append(warnings, fmt.Sprintf("%s: %s", m.Key(), warning))
-		}
-	}
-	for _, warning := range warnings[:min(len(warnings), mostListed)] {
-		l.tell("%s", warning)
-	}
-	if len(warnings) > mostListed {
-		l.tell("and %d more, which the models file lists", len(warnings)-mostListed)
-	}
-}
-
 // Models returns the models file, or else the plan's models, or else a fit of the measurements.
 // A plan's models have its objective and its prices in place of the spec's.
 func (f *Files) Models() (*model.Set, error) {
@@ -195,7 +135,11 @@ func (f *Files) Models() (*model.Set, error) {
 	case f.Path(Plan) == "" && f.Path(Results) == "":
 		return nil, f.lacks("models or measurements")
 	case f.Path(Plan) == "":
-		return f.Fit(model.Options{})
+		var err error
+		if f.fitted == nil {
+			f.fitted, err = f.Fit(model.Options{})
+		}
+		return f.fitted, err
 	}
 	plan, err := segment.Load(f.Path(Plan))
 	if err != nil {
@@ -222,29 +166,24 @@ func (f *Files) Plan() (*segment.Plan, error) {
 }
 
 // Matrix returns the matrix file, or else a matrix of the models at a few sizes.
-func (f *Files) Matrix() (*eet.Matrix, error) {
-	m, err := f.matrix()
+func (f *Files) Matrix() (m *eet.Matrix, err error) {
+	var set *model.Set
+	if path := f.Path(Matrix); path != "" {
+		m, err = eet.Read(path, eet.ReadOptions{Unit: f.opts.Unit, Guide: f.opts.Guide})
+	} else {
+		set, err = f.Models()
+	}
+	if set != nil {
+		m, err = eet.FromModels(set.Models, nil, eet.BuildOptions{})
+	}
 	if err != nil {
 		return nil, err
 	}
-	for _, caveat := range m.Caveats {
-		f.opts.Warn.tell("%s", caveat)
-	}
+	f.opts.Warn.tellAll(m.Caveats)
 	if m.Quantile > 0 {
 		f.opts.Note.tell("The times in %s are the %g quantile of a run, not its mean.", f.Path(Matrix), m.Quantile)
 	}
 	return m, nil
-}
-
-func (f *Files) matrix() (*eet.Matrix, error) {
-	if path := f.Path(Matrix); path != "" {
-		return eet.Read(path, eet.ReadOptions{Unit: f.opts.Unit, Guide: f.opts.Guide})
-	}
-	set, err := f.Models()
-	if err != nil {
-		return nil, err
-	}
-	return eet.FromModels(set.Models, nil, eet.BuildOptions{})
 }
 
 // ReportInput reads every file there is, and derives nothing: [report.New] does that for itself.

@@ -50,23 +50,21 @@ func (f *Files) PricesFor(m *eet.Matrix) (*pricing.List, error) {
 
 // pricesIn reads the prices of a table, a plan, models, results or a run's folder.
 func (f *Files) pricesIn(path string) (*pricing.List, error) {
-	if path == f.Path(Results) && path != f.opts.Prices {
-		return f.measuredPrices()
+	source, err := f, error(nil)
+	if path != f.Path(Results) || path == f.opts.Prices {
+		source, err = Open(Options{Assume: Prices}, path)
 	}
-	source, err := Open(Options{Assume: Prices}, path)
 	switch {
 	case err != nil:
 		return nil, err
 	case source.Path(Plan) != "":
 		return planPrices(source.Path(Plan))
-	case source.Path(Models) != "":
+	case source == f || source.Path(Models) != "" || parquetfile.Is(startOf(source.Path(Results))):
 		set, err := source.Models()
 		if err != nil {
 			return nil, err
 		}
 		return pricing.FromModels(path, set.Models)
-	case parquetfile.Is(startOf(source.Path(Results))):
-		return source.measuredPrices()
 	}
 	return pricing.Read(path, f.opts.Guide)
 }
@@ -86,19 +84,4 @@ func planPrices(path string) (*pricing.List, error) {
 		}
 	}
 	return list, err
-}
-
-// measuredPrices returns the prices that the measurements were profiled with.
-func (f *Files) measuredPrices() (*pricing.List, error) {
-	curves, err := f.Curves()
-	if err != nil {
-		return nil, err
-	}
-	var prices []pricing.Price
-	for _, curve := range curves {
-		if price := curve.Setup.USDPerHour; price != nil {
-			prices = append(prices, pricing.Price{Name: curve.Target, USDPerHour: *price})
-		}
-	}
-	return pricing.Merge(f.Path(Results), prices)
 }

@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"github.com/perfkit/perfkit/datasets"
-	"github.com/perfkit/perfkit/datasets/formats"
 	"github.com/perfkit/perfkit/eet"
+	"github.com/perfkit/perfkit/eet/sizing"
 	"github.com/perfkit/perfkit/internal/store"
 	"github.com/perfkit/perfkit/model"
 	"github.com/perfkit/perfkit/pricing"
@@ -60,9 +60,7 @@ func Profile(ctx context.Context, output string, specs []*profile.Spec, opts Run
 			opts.Warn.tell("%s on target %s: %s", o.Function, o.Target, warning)
 		}
 	}
-	if lost := formats.LostInCSV(p.runs); formats.IsCSV(output) && lost != "" {
-		opts.Warn.tell("%s", lost)
-	}
+	opts.Warn.tellOfLoss(p.runs, output)
 	var fit model.Options
 	if opts.Method == sampling.Slate {
 		fit.Method = model.Slate
@@ -79,11 +77,12 @@ func Profile(ctx context.Context, output string, specs []*profile.Spec, opts Run
 
 // Study is all that [Run] found.
 type Study struct {
-	Files  []string          `json:"files"` // those that it wrote
-	Curves []profile.Summary `json:"curves"`
-	Plan   *segment.Plan     `json:"plan"` // nil when no function has an objective
-	Models *model.Set        `json:"-"`
-	Matrix *eet.Matrix       `json:"-"`
+	Files  []string           `json:"files"` // those that it wrote
+	Curves []profile.Summary  `json:"curves"`
+	Plan   *segment.Plan      `json:"plan"` // nil when no function has an objective
+	HEET   *sizing.Assessment `json:"heet"` // of one machine of each target
+	Models *model.Set         `json:"-"`
+	Matrix *eet.Matrix        `json:"-"`
 }
 
 // Run measures, fits and plans functions, and leaves the results, models, plan, EET matrix and report in a folder,
@@ -106,13 +105,14 @@ func Run(ctx context.Context, dir string, specs []*profile.Spec, opts RunOptions
 	if err == nil {
 		s.Matrix, err = eet.FromModels(s.Models.Models, nil, eet.BuildOptions{})
 	}
+	if m := s.Matrix; err == nil {
+		s.HEET, err = sizing.Assess(eet.System{Matrix: m, Fleet: m.OneOfEach(), Mix: m.DefaultMix()}, 0, nil)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the runs are in %s, but cannot be analysed: %w", files[0], err)
 	}
 	opts.Warn.tellOfModels(s.Models)
-	for _, caveat := range s.Matrix.Caveats {
-		opts.Warn.tell("%s", caveat)
-	}
+	opts.Warn.tellAll(s.Matrix.Caveats)
 	if err := s.save(ctx, dir, p.runs); err != nil {
 		return nil, err
 	}

@@ -26,11 +26,13 @@ import (
 // made is a curve of overhead + size × perItem seconds at the sizes 64, 128 … 1Mi, with 1% of noise.
 func made(function, target string, overhead, perItem, usdPerHour float64, repeats int) datasets.Curve {
 	random := rand.New(rand.NewPCG(1, uint64(1/perItem)))
-	c := datasets.Curve{Function: function, Target: target, Setup: datasets.Setup{ObjectiveSeconds: 0.1, USDPerHour: &usdPerHour}}
+	c := datasets.Curve{Function: function, Target: target}
+	c.Setup = datasets.Setup{ObjectiveSeconds: 0.1, USDPerHour: &usdPerHour}
 	c.Samples = make([]datasets.Sample, 0, 15*repeats)
 	for size := int64(64); size <= 1<<20; size *= 2 {
 		for range repeats {
-			c.Samples = append(c.Samples, datasets.Sample{Size: size, Seconds: (overhead + perItem*float64(size)) * (1 + 0.01*random.NormFloat64())})
+			seconds := (overhead + perItem*float64(size)) * (1 + 0.01*random.NormFloat64())
+			c.Samples = append(c.Samples, datasets.Sample{Size: size, Seconds: seconds})
 		}
 	}
 	return c
@@ -90,6 +92,7 @@ func wantInOrder(t *testing.T, page string, patterns ...string) {
 }
 
 func TestThePageTellsTheWholeStoryInOrder(t *testing.T) {
+	t.Parallel()
 	r, page := render(t, eventful())
 	if strings.Contains(page, "cannot allocate 9 GB") {
 		t.Error("the function's output is in the page")
@@ -97,10 +100,13 @@ func TestThePageTellsTheWholeStoryInOrder(t *testing.T) {
 	wantInOrder(t, page,
 		"card is simulated:</b> a formula",
 		// The costs meet where 0.1 × (10 µs + n µs) = 2 ms + 0.02 n µs, at n = 25,000.
-		`Use cpu for sizes 64 to 2[3-6]\S+ and card \(simulated\) for sizes 2[3-6]\S+ to 1Mi. Sizes 1,048,577 to 2Mi are unmeasured`,
-		"less</dd>", "blur: time of a call", `card \(simulated\)</text>`, "64 Ki</text>", "cpu runs out of memory from 2Mi", "objective 100 ms",
+		`Use cpu for sizes 64 to 2[3-6]\S+ and card \(simulated\) for sizes 2[3-6]\S+ to 1Mi`,
+		"Sizes 1,048,577 to 2Mi are unmeasured",
+		"less</dd>", "blur: time of a call", `card \(simulated\)</text>`, "64 Ki</text>",
+		"cpu runs out of memory from 2Mi", "objective 100 ms",
 		"left out: warm-up", `500 ms\\tdropped: spike`,
-		"blur: throughput", "blur: cost of a call", "blur: cost against the cheapest", "blur: error by quartile", "ran out of memory at size 2Mi",
+		"blur: throughput", "blur: cost of a call", "blur: cost against the cheapest", "blur: error by quartile",
+		"ran out of memory at size 2Mi",
 		// Mean times of 3 s and 6 s make half a task a second, on two machines.
 		"HEET</dt><dd>4 s<", "S-HEET</dt><dd>2 s<", "Expected execution time",
 		// A cpu does a task in 6 s for $0.10 an hour.
@@ -114,14 +120,30 @@ func TestThePageTellsTheWholeStoryInOrder(t *testing.T) {
 	}
 }
 
+func TestFailuresAndUnmeasuredSizesAreInTheAnswerAndTheFigures(t *testing.T) {
+	t.Parallel()
+	flaky := made("fetch", "spot", 1e-5, 1e-8, 0.1, 49)
+	flaky.Setup.MinSize, flaky.Setup.MaxSize = 64, 1<<30
+	for size := int64(64); size <= 1<<20; size *= 2 {
+		flaky.Samples = append(flaky.Samples, datasets.Sample{Size: size, Status: datasets.Error})
+	}
+	_, page := render(t, Input{Curves: []datasets.Curve{flaky}})
+	wantInOrder(t, page, "Sizes 1,048,577 to 1Gi are unmeasured", "of calls fail, at worst</dt><dd>2.0%",
+		`class="bar unmeasured"`, "Calls that fail", "2.0%", "1 Gi</text>", ">unmeasured</text>", "fetch: calls that fail",
+		`failures: 2.0% of calls failed \(15 of 750\)`)
+}
+
 func TestATargetIsCalledSimulatedOnlyWhereItIs(t *testing.T) {
+	t.Parallel()
 	in := eventful()
 	in.Curves = append(in.Curves, made("sharpen", "card", 2e-3, 2e-8, 1, 9))
 	_, page := render(t, in)
-	wantInOrder(t, page, `card \(partly simulated\)</button>`, "card is simulated for blur:", `card \(simulated\) for sizes`, "Use card for sizes 64 to 1Mi")
+	wantInOrder(t, page, `card \(partly simulated\)</button>`, "card is simulated for blur:",
+		`card \(simulated\) for sizes`, "Use card for sizes 64 to 1Mi")
 }
 
 func TestAnyOneInputIsEnough(t *testing.T) {
+	t.Parallel()
 	all := eventful()
 	all.Models, all.Plan = planned(t, all.Curves, 0.005)
 	for want, in := range map[string]Input{
@@ -145,6 +167,7 @@ func TestAnyOneInputIsEnough(t *testing.T) {
 }
 
 func TestWithNoPriceOrObjectiveTheFastestIsAdvised(t *testing.T) {
+	t.Parallel()
 	curves := []datasets.Curve{made("f", "a", 1e-5, 1e-6, 0, 3), made("f", "b", 1e-3, 1e-8, 0, 3)}
 	curves[0].Setup, curves[1].Setup = datasets.Setup{}, datasets.Setup{}
 	_, page := render(t, Input{Curves: curves})
@@ -155,6 +178,7 @@ func TestWithNoPriceOrObjectiveTheFastestIsAdvised(t *testing.T) {
 }
 
 func TestFilesThatDoNotBelongTogetherAreNamed(t *testing.T) {
+	t.Parallel()
 	in := eventful()
 	older := []datasets.Curve{made("blur", "cpu", 1e-5, 2e-6, 0.1, 3), in.Curves[1]}
 	in.Models, _ = planned(t, older, 1)
@@ -164,6 +188,7 @@ func TestFilesThatDoNotBelongTogetherAreNamed(t *testing.T) {
 }
 
 func TestFiguresGetSafeAndDistinctFileNames(t *testing.T) {
+	t.Parallel()
 	var in Input
 	for _, name := range []string{"../a/b", "A B", strings.Repeat("长", 300)} {
 		in.Curves = append(in.Curves, made(name, "cpu", 1e-5, 1e-6, 1, 1))
@@ -183,6 +208,7 @@ func TestFiguresGetSafeAndDistinctFileNames(t *testing.T) {
 }
 
 func TestThinningKeepsTheRunThatStandsAlone(t *testing.T) {
+	t.Parallel()
 	samples := made("f", "a", 1e-5, 1e-6, 1, 5000).Samples
 	samples[40_000].Seconds *= 30
 	points := thin(samples, datasets.OK, 100)
@@ -202,7 +228,8 @@ func oddCurve(random *rand.Rand, target string) datasets.Curve {
 		ObjectiveSeconds: oneOf(random, 0, 1e-9, 1), USDPerHour: oneOf(random, nil, new(0.0), new(1.0), new(2.0)),
 	}}
 	for range 1 + random.IntN(12) {
-		s := datasets.Sample{Size: oneOf[int64](random, 1, 2, 3, 64, 1000, 1001, 1<<20, 1<<53), Status: datasets.Status(max(0, random.IntN(8)-3))}
+		s := datasets.Sample{Size: oneOf[int64](random, 1, 2, 3, 64, 1000, 1001, 1<<20, 1<<53)}
+		s.Status = datasets.Status(max(0, random.IntN(8)-3))
 		if !s.Status.Failed() {
 			s.Seconds = math.Pow10(random.IntN(22) - 12)
 		}
@@ -212,7 +239,12 @@ func oddCurve(random *rand.Rand, target string) datasets.Curve {
 }
 
 func TestOddCurvesStillMakeAPage(t *testing.T) {
-	for seed := range uint64(100) {
+	t.Parallel()
+	trials := uint64(100)
+	if testing.Short() {
+		trials = 10
+	}
+	for seed := range trials {
 		random, in := rand.New(rand.NewPCG(seed, 0)), Input{}
 		for target := range 1 + random.IntN(3) {
 			in.Curves = append(in.Curves, oddCurve(random, fmt.Sprint(target)))
@@ -229,13 +261,18 @@ func TestOddCurvesStillMakeAPage(t *testing.T) {
 func many(functions, targets, repeats int) (in Input) {
 	for f := range functions {
 		for t := range targets {
-			in.Curves = append(in.Curves, made(fmt.Sprint("f", f), fmt.Sprint("t", t), 1e-5*float64(1+t), 1e-6/float64(1+t+f), 1+float64(t)/2, repeats))
+			in.Curves = append(in.Curves, made(fmt.Sprint("f", f), fmt.Sprint("t", t),
+				1e-5*float64(1+t), 1e-6/float64(1+t+f), 1+float64(t)/2, repeats))
 		}
 	}
 	return in
 }
 
 func TestThePageStaysSmall(t *testing.T) {
+	t.Parallel()
+	if testing.Short() {
+		t.Skip("it draws 400 curves")
+	}
 	for _, in := range []Input{many(50, 4, 30), many(1, 200, 30), many(1, 2, 34_000)} {
 		if _, page := render(t, in); len(page) > 8<<20 {
 			t.Errorf("%d curves of %d runs take %d bytes", len(in.Curves), len(in.Curves[0].Samples), len(page))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log"
 
+	"github.com/perfkit/perfkit"
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/harness"
 	"github.com/perfkit/perfkit/model"
@@ -27,6 +28,15 @@ func main() {
 	plan, err := segment.Make(set.Models, segment.Options{ObjectiveSeconds: 60})
 	if err != nil {
 		log.Fatal(err)
+	}
+	// The root package does all of that in one call.
+	spec.ObjectiveSeconds = 60
+	study, err := perfkit.Run(context.Background(), "out", []*profile.Spec{spec}, perfkit.RunOptions{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	if study.Plan.Functions[0].Route(4096) == nil {
+		log.Fatal("the root package's plan does not serve size 4096")
 	}
 	fmt.Println("size 4096 goes to", plan.Functions[0].Route(4096).Name)
 }

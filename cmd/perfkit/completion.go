@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -29,20 +28,17 @@ func runCompletion(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	var script string
+	script := bashCompletion(c.App)
 	switch shell {
 	case "bash":
-		script = bashCompletion(c.App)
 	case "zsh":
-		script = "autoload -U +X bashcompinit && bashcompinit\n" + bashCompletion(c.App)
+		script = "autoload -U +X bashcompinit && bashcompinit\n" + script
 	case "fish":
-		if script, err = c.App.ToFishCompletion(); err != nil {
-			return err
-		}
+		script, err = c.App.ToFishCompletion()
 	default:
 		return input.Unknown("shell", shell, []string{"bash", "zsh", "fish"})
 	}
-	_, err = io.WriteString(c.App.Writer, script)
+	fmt.Fprint(c.App.Writer, script)
 	return err
 }
 

@@ -8,7 +8,6 @@ import (
 	"strconv"
 
 	"github.com/perfkit/perfkit"
-	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/segment"
 )
 
@@ -21,24 +20,12 @@ const (
 	reportFile  = perfkit.ReportFile
 )
 
-const kindModels, kindPlan = perfkit.Models, perfkit.Plan
-
-type fileKind = perfkit.Kind
-
-var kindOf = perfkit.KindOf
-
 // inFolder lets the folder of a run stand for its file of the given name.
 func inFolder(path, name string) string {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return filepath.Join(path, name)
 	}
 	return path
-}
-
-func isSameFile(a, b string) bool {
-	first, firstErr := os.Stat(a)
-	second, secondErr := os.Stat(b)
-	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
 
 // startOf returns the first bytes of a regular file, and nothing of a pipe, which a look would consume.
@@ -62,8 +49,6 @@ func counted(n int, noun string) string {
 	}
 	return strconv.Itoa(n) + " " + noun
 }
-
-func perMillion(usd float64) string { return units.Dollars(usd * 1e6) }
 
 // candidateTypes lists the targets that a function's plan uses, each with its minimum instances.
 func candidateTypes(f *segment.Function) (types []string) {

@@ -62,15 +62,7 @@ func runFit(c *cli.Context) error {
 		return err
 	}
 	defer wrote(c, c.String("output"), afterFit(set, shellWord(c.String("output"))))
-	return printResult(c, set, func(w io.Writer) error {
-		const mostInFull = 12
-		if len(set.Models) > mostInFull && !c.Bool("details") {
-			defer say(w, "--details gives each one's formula, growth, cliffs, limits and dropped runs.")
-			return text.ModelTable(w, set.Models)
-		}
-		text.Models(w, set.Models)
-		return nil
-	})
+	return printResult(c, set, func(w io.Writer) error { return text.Models(w, set.Models, c.Bool("details")) })
 }
 
 // afterFit suggests a plan, with an objective that suits the times if the measurements carry none.

@@ -10,7 +10,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/perfkit/perfkit"
-	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/datasets/formats"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/report/text"
@@ -99,29 +98,13 @@ func runImport(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	curves, summary, err := files.Import()
-	if err := cmp.Or(err, checkColumns(c)); err != nil {
+	result, err := files.Import(output)
+	if err != nil {
 		return err
+	} else if output == "-" {
+		return formats.WriteCSV(c.App.Writer, result.Curves)
 	}
-	if lost := formats.LostInCSV(curves); lost != "" && (output == "-" || formats.IsCSV(output)) {
-		warn(c, "%s", lost)
-	}
-	if output == "-" {
-		return formats.WriteCSV(c.App.Writer, curves)
-	}
-	if err := formats.Write(output, curves); err != nil {
-		return err
-	}
-	extents := make([]datasets.Extent, len(curves))
-	for i, curve := range curves {
-		extents[i] = curve.Extent()
-	}
+	result.Warnings = allWithFlags(result.Warnings)
 	defer wrote(c, output, "perfkit fit "+shellWord(output))
-	return printResult(c, struct {
-		Output   string            `json:"output"`
-		Files    []formats.File    `json:"files"`
-		Curves   []datasets.Extent `json:"curves"`
-		Warnings []string          `json:"warnings"`
-	}{output, summary.Files, extents, allWithFlags(summary.Warnings)},
-		func(w io.Writer) error { return text.Imported(w, extents) })
+	return printResult(c, result, func(w io.Writer) error { return text.Imported(w, result.Extents) })
 }

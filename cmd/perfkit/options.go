@@ -13,6 +13,7 @@ var optionName = regexp.MustCompile(`\b\w*Options\.([A-Z]\w*)(=?)`)
 // optionFlags has the flags that are not their field's name in lower case with hyphens.
 var optionFlags = map[string]string{
 	"ObjectiveSeconds": "objective",
+	"Guide":            "column",
 }
 
 var wordBoundary = regexp.MustCompile(`([a-z0-9])([A-Z])`)

@@ -46,8 +46,13 @@ func runReport(c *cli.Context) error {
 	if len(paths) == 0 && c.IsSet("eet") {
 		paths, assume = []string{c.String("eet")}, perfkit.Matrix
 	}
-	output, formats, opts := reportOutput(f), figureFormats(f), f.options(assume)
-	files, err := perfkit.Open(opts, paths...)
+	var formats []figure.Format
+	if c.String("figures") != "" {
+		formats = read(f, "format", figure.ParseFormats)
+	}
+	f.refuse(c.String("figures") == "" && c.IsSet("format"), "--format needs --figures DIR, the folder to save them in")
+	output := reportOutput(f)
+	files, err := perfkit.Open(f.options(assume), paths...)
 	if err := cmp.Or(f.err, err); err != nil {
 		return err
 	}
@@ -111,18 +116,4 @@ func reportOutput(f *flagReader) string {
 	f.refuse(!slices.Contains([]string{".html", ".htm"}, strings.ToLower(filepath.Ext(output))) && output != os.DevNull,
 		"%s: the report is a page, so its name ends in .html; for pictures, use --figures DIR", output)
 	return output
-}
-
-// figureFormats returns none unless --figures is given.
-func figureFormats(f *flagReader) (formats []figure.Format) {
-	if f.String("figures") == "" {
-		f.refuse(f.IsSet("format"), "--format needs --figures DIR, the folder to save the figures in")
-		return nil
-	}
-	for name := range strings.SplitSeq(f.String("format"), ",") {
-		format, err := figure.ParseFormat(strings.TrimSpace(name))
-		f.refuse(err != nil, "--format: %w", err)
-		formats = append(formats, format)
-	}
-	return formats
 }

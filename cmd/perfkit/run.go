@@ -8,7 +8,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/perfkit/perfkit"
-	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/profile"
 	"github.com/perfkit/perfkit/report/text"
 )
@@ -38,24 +37,15 @@ func runAll(c *cli.Context) error {
 		return err
 	}
 	finishSummaries(c, study.Curves)
-	m := study.Matrix
-	heet, err := scoreSystem(eet.System{Matrix: m, Fleet: m.OneOfEach(), Mix: m.DefaultMix()}, defaultBag, nil)
-	if err != nil {
-		return err
-	}
-	err = printResult(c, struct {
-		*perfkit.Study
-		HEET heetResult `json:"heet"`
-	}{study, heet}, func(w io.Writer) error { return text.Run(w, study.Curves, study.Plan, m) })
-	dir, names := c.String("output"), make([]string, len(study.Files))
-	for i, path := range study.Files {
-		names[i] = filepath.Base(path)
-	}
-	next := "pass --objective for a plan"
+	err = printResult(c, study, func(w io.Writer) error { return text.Run(w, study.Curves, study.Plan, study.HEET) })
+	dir, next := c.String("output"), "pass --objective for a plan"
 	if study.Plan != nil {
 		next = "try traffic on the plan: perfkit simulate " + shellWord(dir)
 	}
-	wrote(c, strings.Join(names, ", ")+" in "+dir,
+	for i, path := range study.Files {
+		study.Files[i] = filepath.Base(path)
+	}
+	wrote(c, strings.Join(study.Files, ", ")+" in "+dir,
 		"open "+filepath.Join(dir, perfkit.ReportFile)+" in a browser, or "+next)
 	return answer(err, study.Plan == nil || study.Plan.Feasible())
 }

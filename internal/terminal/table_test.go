@@ -6,6 +6,7 @@ import (
 )
 
 func TestTableAlignsNumbersAndDisarmsControlCharacters(t *testing.T) {
+	t.Parallel()
 	table := NewTable("name", "time")
 	table.Add("a\x1b[2J", "5 µs")
 	table.Add("b", "12.5 ms")
@@ -16,6 +17,7 @@ func TestTableAlignsNumbersAndDisarmsControlCharacters(t *testing.T) {
 }
 
 func TestLongTextFitsTheWidth(t *testing.T) {
+	t.Parallel()
 	long := strings.Repeat("word ", 60)
 	table := NewTable("a", "b")
 	table.Add(long, long)

@@ -31,3 +31,9 @@ func Wrap(s string) string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+// Hang returns label followed by s, whose further lines are indented to start under its first.
+func Hang(label, s string) string {
+	indent := strings.Repeat(" ", text.StringWidth(label))
+	return label + strings.TrimPrefix(Wrap(indent+strings.ReplaceAll(s, "\n", " ")), indent)
+}

@@ -30,6 +30,7 @@ func tickLabels(a Axis, low, high float64, most int) (labels []string) {
 }
 
 func TestTicksCarryHumanUnits(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		axis      Axis
 		low, high float64
@@ -51,6 +52,7 @@ func TestTicksCarryHumanUnits(t *testing.T) {
 }
 
 func TestEveryRangeGetsAFewTicks(t *testing.T) {
+	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		low := math.Pow(10, rapid.Float64Range(-30, 30).Draw(t, "low"))
 		high := low * math.Pow(10, rapid.Float64Range(0, 40).Draw(t, "span"))
@@ -76,6 +78,7 @@ func sample() *Figure {
 }
 
 func TestInlineGroupsEachSeriesAndKeepsTextAsText(t *testing.T) {
+	t.Parallel()
 	inline := sample().Inline()
 	if err := xml.Unmarshal([]byte(inline.SVG), new(struct{})); err != nil || strings.Contains(string(inline.SVG), "<script") {
 		t.Errorf("not well-formed (%v) or not escaped:\n%s", err, inline.SVG)
@@ -90,6 +93,7 @@ func TestInlineGroupsEachSeriesAndKeepsTextAsText(t *testing.T) {
 }
 
 func TestSaveWritesTheFormatOfTheExtension(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	for name, start := range map[string]string{"a.svg": "<svg ", "a.PNG": "\x89PNG", "a.pdf": "%PDF"} {
 		path := filepath.Join(dir, name)

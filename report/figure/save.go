@@ -36,6 +36,18 @@ func ParseFormat(name string) (Format, error) {
 	return "", input.Errorf("%q is not a format for figures: choose svg, png or pdf", name)
 }
 
+// ParseFormats reads names separated by commas.
+func ParseFormats(names string) (formats []Format, err error) {
+	for name := range strings.SplitSeq(names, ",") {
+		format, err := ParseFormat(strings.TrimSpace(name))
+		if err != nil {
+			return nil, err
+		}
+		formats = append(formats, format)
+	}
+	return formats, nil
+}
+
 // Save replaces the file at path with the figure, in the format that its extension names.
 func (f *Figure) Save(path string) error {
 	format, err := ParseFormat(strings.TrimPrefix(filepath.Ext(path), "."))

@@ -15,7 +15,12 @@ import (
 )
 
 // Models describes each model in full: its formula, growth, error, failures and dropped runs.
-func Models(w io.Writer, models []*model.Model) {
+// Unless details are asked for, more than a dozen get a row each in a table.
+func Models(w io.Writer, models []*model.Model, details bool) error {
+	const mostInFull = 12
+	if len(models) > mostInFull && !details {
+		return modelTable(w, models)
+	}
 	line := func(topic, text string) { fmt.Fprintln(w, terminal.Hang(fmt.Sprintf("  %-12s", topic), text)) }
 	for i, m := range models {
 		if i > 0 {
@@ -37,6 +42,7 @@ func Models(w io.Writer, models []*model.Model) {
 			line("dropped", "nothing")
 		}
 	}
+	return nil
 }
 
 func saturationText(m *model.Model) string {
@@ -56,8 +62,7 @@ func errorText(m *model.Model) string {
 	return text
 }
 
-// ModelTable gives a row to each of the first 200 models, and ends with their count.
-func ModelTable(w io.Writer, models []*model.Model) error {
+func modelTable(w io.Writer, models []*model.Model) error {
 	const mostListed = 200
 	t := terminal.NewTable("function", "target", "model", "saturates", "throughput", "error", "dropped")
 	for _, m := range models[:min(len(models), mostListed)] {
@@ -78,7 +83,7 @@ func ModelTable(w io.Writer, models []*model.Model) error {
 	if failing := len(slices.DeleteFunc(slices.Clone(models), neverFails)); failing > 0 {
 		summary += fmt.Sprintf(", %d with calls that fail", failing)
 	}
-	defer say(w, "%s.", summary)
+	defer say(w, "%s. Ask for details to see each one's formula, growth, cliffs, limits and dropped runs.", summary)
 	return t.Write(w)
 }
 

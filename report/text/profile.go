@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/perfkit/perfkit/datasets"
-	"github.com/perfkit/perfkit/eet"
+	"github.com/perfkit/perfkit/eet/sizing"
 	"github.com/perfkit/perfkit/internal/terminal"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/profile"
@@ -58,7 +58,7 @@ func Profile(w io.Writer, curves []profile.Summary) error {
 }
 
 // Run gives a profile, its plan, which may be nil, and the HEET of one machine of each type.
-func Run(w io.Writer, curves []profile.Summary, plan *segment.Plan, m *eet.Matrix) error {
+func Run(w io.Writer, curves []profile.Summary, plan *segment.Plan, heet *sizing.Assessment) error {
 	err := Profile(w, curves)
 	fmt.Fprintln(w)
 	if plan == nil {
@@ -66,11 +66,11 @@ func Run(w io.Writer, curves []profile.Summary, plan *segment.Plan, m *eet.Matri
 	} else if err := segments(w, plan); err != nil {
 		return err
 	}
-	machines := strings.Join(m.MachineTypes, ", ")
-	if score := (eet.System{Matrix: m, Fleet: m.OneOfEach(), Mix: m.DefaultMix()}).Score(); score.Throughput > 0 {
+	machines := strings.Join(heet.System.Matrix.MachineTypes, ", ")
+	if heet.HEETSeconds != nil {
 		say(w, "\nWith one machine of each target (%s), an even mix of the matrix's %s runs at %s. "+
 			"HEET is %s: the time of a task on as many equal machines with that throughput.",
-			machines, counted(len(m.TaskTypes), "task type"), units.Rate(score.Throughput), units.Seconds(score.HEETSeconds))
+			machines, counted(len(heet.Mix), "task type"), units.Rate(heet.Throughput), units.Seconds(*heet.HEETSeconds))
 	} else {
 		say(w, "\nThere is no HEET score: none of %s can run every task type of the matrix.", machines)
 	}

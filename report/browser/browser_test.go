@@ -1,4 +1,5 @@
-package report
+// These test the report in Chromium. It is a module of its own, to keep chromedp out of perfkit's.
+package browser_test
 
 import (
 	"bytes"
@@ -19,6 +20,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/perfkit/perfkit/internal/needs"
+	"github.com/perfkit/perfkit/report"
 )
 
 // tab is a report open in headless Chromium.
@@ -29,10 +31,17 @@ type tab struct {
 }
 
 // open fails the test, when it ends, if the page wrote to the console or asked for anything but itself.
-func open(t *testing.T, in Input) tab {
+func open(t *testing.T, in report.Input) tab {
+	if testing.Short() {
+		t.Skip("it starts a browser")
+	}
+	t.Parallel()
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(needs.Program(t, "chromium", "chromium")), chromedp.NoSandbox, chromedp.WindowSize(1280, 1000))
-	r, _ := render(t, in)
+	r, err := report.New(t.Context(), in)
+	if err != nil {
+		t.Fatal(err)
+	}
 	dir := t.TempDir()
 	path := filepath.Join(dir, "report.html")
 	if err := r.Save(path); err != nil {
@@ -72,7 +81,8 @@ func open(t *testing.T, in Input) tab {
 			faults = append(faults, event.Entry.Text)
 		}
 	}))
-	_, err := chromedp.CallBrowser(ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: dir})
+	downloads := browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: dir}
+	_, err = chromedp.CallBrowser(ctx, browser.SetDownloadBehavior, downloads)
 	b.check(err)
 	b.check(chromedp.Do(ctx, chromedp.Navigate("file://"+path)))
 	return b
@@ -108,7 +118,8 @@ func (b tab) hover(heading string) string {
 		return [at.x, at.y];
 	})()`, heading)
 	_, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](
-		`new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(() => done(true))))`, chromedp.EvalAwaitPromise))
+		`new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(() => done(true))))`,
+		chromedp.EvalAwaitPromise))
 	b.check(err) // the scroll has ended
 	b.check(chromedp.Do(b.ctx, chromedp.MouseEvent(chromedp.MouseMoved, at[0], at[1])))
 	return ask[string](b, `document.querySelector("#readout:not([hidden])")?.innerText ?? ""`)
@@ -116,7 +127,8 @@ func (b tab) hover(heading string) string {
 
 // drawn counts the visible parts of the figures that belong to a series.
 func (b tab) drawn(series int) int {
-	return ask[int](b, `[...document.querySelectorAll('svg [data-series="%d"]')].filter((g) => getComputedStyle(g).display !== "none").length`, series)
+	return ask[int](b, `[...document.querySelectorAll('svg [data-series="%d"]')]
+		.filter((g) => getComputedStyle(g).display !== "none").length`, series)
 }
 
 func (b tab) downloaded(name string) []byte {
@@ -131,8 +143,8 @@ func (b tab) downloaded(name string) []byte {
 }
 
 func TestInChromiumAReaderHoversHidesAndSaves(t *testing.T) {
-	b := open(t, eventful())
-	wantInOrder(t, b.hover("size 64Ki"), "size 64Ki", `cpu\s+6[4-7](\.\d)? ms`, "measured", "9 runs", `card \(simulated\)\s+3\.\d+ ms`)
+	b := open(t, study())
+	wantMatch(t, b.hover("size 64Ki"), `size 64Ki.*cpu\s+6[4-7](\.\d)? ms.*measured.*9 runs.*card \(simulated\)\s+3\.\d+ ms`)
 
 	const cpu, card = 1, 2
 	before := []int{b.drawn(cpu), b.drawn(card)}
@@ -161,12 +173,13 @@ func TestInChromiumAReaderHoversHidesAndSaves(t *testing.T) {
 	b.click(`[data-save="pdf"]`)
 	pdf, err := chromedp.Run(b.ctx, chromedp.PrintToPDF(chromedp.PDFPreferCSSPageSize()))
 	b.check(err)
-	wantInOrder(t, string(pdf), `/MediaBox \[0 0 720 33\d`, `/Count 1\b`)
+	wantMatch(t, string(pdf), `/MediaBox \[0 0 720 33\d`)
+	wantMatch(t, string(pdf), `/Count 1\b`)
 }
 
 func TestInChromiumNamesStayText(t *testing.T) {
 	const name = `</script></text></svg></title><u id="made">"'&amp;{{.}}`
-	in := eventful()
+	in := study()
 	in.Title, in.Matrix.TaskTypes[0], in.Matrix.MachineTypes[1] = name, name, name
 	c := &in.Curves[0]
 	c.Function, c.Target, c.Setup.Provenance.Command, c.Setup.Provenance.Simulated = name, name, name, name
@@ -175,7 +188,8 @@ func TestInChromiumNamesStayText(t *testing.T) {
 	if text := b.hover("size 64Ki"); !strings.Contains(text, name) {
 		t.Errorf("the pointer shows %q", text)
 	}
-	if ask[int](b, `document.querySelectorAll("u").length`) > 0 || ask[string](b, `document.querySelector("h1").textContent`) != name {
+	heading := ask[string](b, `document.querySelector("h1").textContent`)
+	if ask[int](b, `document.querySelectorAll("u").length`) > 0 || heading != name {
 		t.Error("a name became markup")
 	}
 }
