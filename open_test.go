@@ -157,15 +157,15 @@ func TestWhatIsMissingIsBadInput(t *testing.T) {
 
 func TestACallerSettlesADoubtAboutATable(t *testing.T) {
 	t.Parallel()
-	path := written(t, t.TempDir(), "runs.csv", "size,copy (ms),kernel (ms)\n1,2,3\n2,4,6\n")
+	path := written(t, t.TempDir(), "runs.csv", "Apples,Pears,time (ms)\n1,30,2\n2,10,4\n4,20,6\n")
 	guide := &perfkit.Guide{}
 	opts := perfkit.Options{Options: formats.Options{Guide: guide}}
 	_, err := must(perfkit.Open(opts, path)).Curves()
 	if _, ok := errors.AsType[*perfkit.Doubt](err); !ok {
 		t.Fatalf("got %v, want a doubt", err)
 	}
-	guide.Choices = []perfkit.Choice{{Role: "time", Title: "kernel"}}
-	if got := must(must(perfkit.Open(opts, path)).Curves())[0].Samples[0].Seconds; got != 0.003 {
-		t.Errorf("the first run took %g s", got)
+	guide.Choices = []perfkit.Choice{{Role: "size", Title: "Apples"}, {Role: "ignore", Title: "Pears"}}
+	if got := must(must(perfkit.Open(opts, path)).Curves())[0].Samples[2].Size; got != 4 {
+		t.Errorf("the last run has size %d", got)
 	}
 }
