@@ -70,16 +70,17 @@ func KindOf(path string) Kind {
 
 // kindAmong judges one of so many files. A table's header is only a hint, so it gives way to what the caller expects.
 func kindAmong(path string, files int, expected Kind) Kind {
-	kind, start := KindOf(path), startOf(path)
-	switch {
+	if expected == Results {
+		return Results // the importers know more formats than KindOf, and say what is wrong with any other
+	}
+	kind := KindOf(path)
+	switch start := startOf(path); {
 	case kind == Unknown && (expected == Models || expected == Plan):
 		if path == "-" || len(start) > 0 && !bytes.HasPrefix(bytes.TrimLeft(start, "\ufeff \t\r\n"), []byte("{")) {
 			return Results // models and plans are JSON
 		}
-	case kind == Matrix && expected == Results && !parquetfile.Is(start):
-		return Results // its runs are named by task type
-	case kind == Prices && (expected == Results || expected == Matrix && files == 1):
-		return expected // the prices stand beside the times
+	case kind == Prices && expected == Matrix && files == 1:
+		return Matrix // the prices stand beside the times
 	}
 	return cmp.Or(kind, expected, Results)
 }

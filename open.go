@@ -43,7 +43,9 @@ func (l Listener) tellAll(texts []string) {
 type Options struct {
 	formats.Options // its Unit and Guide hold for every table
 
-	Assume Kind     // what the caller expects, for a file that leaves it open; by default Results
+	// Assume is the kind of a file that does not say what it holds; by default that is results.
+	// [Results] itself means that nothing else is wanted, so every file that is named is read as results.
+	Assume Kind
 	Prices string   // a table, a plan, models or a run's folder, whose prices go before all others
 	Warn   Listener // hears what could make an answer wrong
 	Note   Listener // hears what was chosen for the user
@@ -77,7 +79,7 @@ func Open(opts Options, paths ...string) (*Files, error) {
 		f.Paths[kind] = append(f.Paths[kind], path)
 	}
 	for _, kind := range kinds[1:] {
-		if len(f.Paths[kind]) > 1 {
+		if len(f.Paths[kind]) > 1 && opts.Assume != Results {
 			return nil, input.Errorf("give one %s file, and not %s", kind, strings.Join(f.Paths[kind], " and "))
 		}
 	}
