@@ -160,7 +160,7 @@ func (p *profiler) describeChecks(t *targetRun) (checked string, warnings []stri
 		checked = "its settings, programs or machine"
 		warnings = append(warnings, "earlier runs were continued, although "+t.unchecked)
 	case view.Files == 0:
-		checked = "its settings, programs, machine or folder"
+		checked = "its settings, programs, machine or files"
 	default:
 		checked = fmt.Sprintf("its settings, programs, machine or files (%d checked, in %s)",
 			view.Files, strings.Join(view.Roots, ", "))

@@ -17,7 +17,10 @@ import (
 func (s *Spec) sources(t Target) (paths []string) {
 	dir, _ := filepath.Abs(s.Dir)
 	onHost := slices.Concat(s.Build, t.Build, s.Prepare)
-	if s.Dir != "" || t.Image == "" || len(onHost) > 0 { // a bare image has no folder
+	switch {
+	// The built image covers what it takes of the folder. What a host's step writes into a mount, it does not.
+	case t.Dockerfile != "" && (len(onHost) == 0 || len(t.Container.Mounts) == 0):
+	case s.Dir != "" || t.Image == "" || len(onHost) > 0: // a bare image has no folder
 		paths = append(paths, dir)
 	}
 	paths = append(paths, pathsIn(dir, onHost)...)
@@ -81,7 +84,7 @@ func resolve(dir, path string) string {
 // pathsIn reads every word as a path from dir, and so every part of one, as in sh -c or --data=FILE.
 func pathsIn(dir string, words []string) (paths []string) {
 	home, _ := os.UserHomeDir()
-	expand := strings.NewReplacer(harness.SizePlaceholder, "*", "~/", home+"/")
+	expand := strings.NewReplacer(harness.SizePlaceholder, "[0-9]*", "~/", home+"/")
 	separates := func(r rune) bool { return strings.ContainsRune(digest.ShellPunctuation+":,", r) }
 	for _, word := range words {
 		for _, name := range append(strings.FieldsFunc(word, separates), word) {

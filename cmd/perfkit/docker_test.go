@@ -195,17 +195,18 @@ func TestDynamicallyLinkedImages(t *testing.T) {
 }
 
 func TestBuildKitDockerignoreAndAnUnprivilegedUser(t *testing.T) {
-	r := newBuildRig(t, inDocker)
-	r.must(os.Chmod(r.path("fn"), 0o600))
-	r.write("Dockerfile", "FROM scratch\nCOPY . /context/\nCOPY --chmod=755 fn /fn\nUSER 1234\n")
-	r.write(".dockerignore", "*\n!fn\n!results*")
-	r.write("perfkit.yaml", "sizes: [3]\ndockerfile: Dockerfile\nprepare: sh -c 'echo > {dir}/input'\n"+
-		"command: /fn -report 1 -read {dir}/input")
-	r.perfkit(0, "profile")
-	r.write("notes.txt", "ignored, so the image stays the same")
-	r.expect(r.perfkit(0, "profile", "--resume"), "Reused")
-	r.write("results.txt", "copied in, so the image changes")
-	r.expect(r.perfkit(2, "profile", "--resume"), "image have changed")
+	onEngines(t, "", func(r *rig) {
+		r.must(os.Chmod(r.path("fn"), 0o600))
+		r.write("Dockerfile", "FROM scratch\nCOPY . /context/\nCOPY --chmod=755 fn /fn\nUSER 1234\n")
+		r.write(".dockerignore", "*\n!fn\n!results*")
+		r.write("perfkit.yaml", "sizes: [3]\ndockerfile: Dockerfile\nprepare: sh -c 'echo > {dir}/input'\n"+
+			"command: /fn -report 1 -read {dir}/input")
+		r.perfkit(0, "profile")
+		r.write("notes.txt", "ignored, so the image stays the same")
+		r.expect(r.perfkit(0, "profile", "--resume"), "Reused")
+		r.write("results.txt", "copied in, so the image changes")
+		r.expect(r.perfkit(2, "profile", "--resume"), "image have changed")
+	})
 }
 
 func TestAFailedBuildShowsItsStep(t *testing.T) {
