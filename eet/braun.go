@@ -31,7 +31,8 @@ func readBraun(path, content string, unit float64) (_ *Matrix, err error) {
 	for text := range strings.Lines(content) {
 		line++
 		if tasks == 0 && cells == nil && len(strings.Fields(text)) > 1 {
-			if tasks, machines, err = braunShape(strings.Fields(text)); err != nil {
+			tasks, machines, err = braunShape(strings.Fields(text))
+			if err != nil {
 				return nil, input.At(path, line, "%w", err)
 			}
 			continue
@@ -55,7 +56,8 @@ func readBraun(path, content string, unit float64) (_ *Matrix, err error) {
 	case len(cells) != tasks*machines:
 		return nil, input.Errorf("%d times, but %d tasks on %d machines need %d", len(cells), tasks, machines, tasks*machines)
 	}
-	return &Matrix{TaskTypes: numbered("t", tasks), MachineTypes: numbered("m", machines), Seconds: slices.Collect(slices.Chunk(cells, machines))}, nil
+	seconds := slices.Collect(slices.Chunk(cells, machines))
+	return &Matrix{TaskTypes: numbered("t", tasks), MachineTypes: numbered("m", machines), Seconds: seconds}, nil
 }
 
 func braunShape(words []string) (tasks, machines int, err error) {
@@ -63,7 +65,7 @@ func braunShape(words []string) (tasks, machines int, err error) {
 	machines, machineErr := strconv.Atoi(words[1])
 	_, kindErr := strconv.Atoi(words[len(words)-1]) // a third number says how the matrix was generated
 	if taskErr != nil || machineErr != nil || kindErr != nil || len(words) > 3 {
-		return 0, 0, input.Errorf("the first line must be a header such as task_type,cpu,gpu, or a Braun file's TASKS MACHINES 0")
+		return 0, 0, input.Errorf("the first line must be a header such as task_type,cpu,gpu, or Braun's TASKS MACHINES 0")
 	}
 	return tasks, machines, checkShape(tasks, machines)
 }

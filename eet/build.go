@@ -2,7 +2,6 @@ package eet
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -73,11 +72,9 @@ func FromModels(models []*model.Model, sizes []int64, opts BuildOptions) (*Matri
 		if len(own) == 0 {
 			own = f.spreadSizes()
 		}
-		seen := map[int64]bool{}
+		own, _ = distinct(own)
 		for _, size := range own {
-			if !seen[size] {
-				seen[size], types = true, append(types, f.at(size))
-			}
+			types = append(types, f.at(size))
 		}
 	}
 	return b.build(types)
@@ -86,15 +83,11 @@ func FromModels(models []*model.Model, sizes []int64, opts BuildOptions) (*Matri
 // FromPlan makes a matrix with a task type for each segment that was measured, timed on every target at the
 // segment's largest size, or with a workload over the requests that fall in the segment.
 func FromPlan(plan *segment.Plan, opts BuildOptions) (*Matrix, error) {
-	var models []*model.Model
 	planned := map[string]*segment.Function{}
 	for _, f := range plan.Functions {
 		planned[f.Name] = f
-		for _, target := range f.Targets {
-			models = append(models, target.Model)
-		}
 	}
-	b, err := newBuilder(models, opts)
+	b, err := newBuilder(plan.Models(), opts)
 	if err != nil {
 		return nil, err
 	}
@@ -122,16 +115,17 @@ func newBuilder(models []*model.Model, opts BuildOptions) (*builder, error) {
 	if opts.Quantile > 0 && opts.Distribution {
 		return nil, input.Errorf("ask for a quantile or for the whole distribution, not both")
 	}
-	functions, err := chosen("function", models, opts.Functions, func(m *model.Model) string { return m.Function })
+	functionOf := func(m *model.Model) string { return m.Function }
+	functions, err := chosen("function", models, opts.Functions, functionOf)
 	if err != nil {
 		return nil, err
 	}
-	models = slices.DeleteFunc(slices.Clone(models), func(m *model.Model) bool { _, ok := functions[m.Function]; return !ok })
+	models, _ = input.Choose("function", slices.Clone(models), opts.Functions, functionOf)
 	targets, err := chosen("target", models, opts.MachineTypes, func(m *model.Model) string { return m.Target })
 	if err != nil {
 		return nil, err
 	}
-	b := &builder{BuildOptions: opts, functions: make([]*function, len(functions)), machineTypes: make([]string, len(targets))}
+	b := &builder{opts, make([]*function, len(functions)), make([]string, len(targets))}
 	if err := checkShape(len(functions), len(targets)); err != nil {
 		return nil, err
 	}
@@ -152,7 +146,7 @@ func newBuilder(models []*model.Model, opts BuildOptions) (*builder, error) {
 }
 
 // chosen numbers the wanted names, or all of the models' in order of first appearance.
-func chosen(kind string, models []*model.Model, wanted []string, nameOf func(*model.Model) string) (map[string]int, error) {
+func chosen[T any](kind string, models []T, wanted []string, nameOf func(T) string) (map[string]int, error) {
 	var known []string
 	for _, m := range models {
 		known = append(known, nameOf(m))
@@ -171,8 +165,8 @@ func chosen(kind string, models []*model.Model, wanted []string, nameOf func(*mo
 }
 
 // distinct drops repeats, and says where each name now is.
-func distinct(names []string) (kept []string, index map[string]int) {
-	index = make(map[string]int, len(names))
+func distinct[T comparable](names []T) (kept []T, index map[T]int) {
+	index = make(map[T]int, len(names))
 	for _, name := range names {
 		if _, seen := index[name]; !seen {
 			index[name], kept = len(kept), append(kept, name)
@@ -224,15 +218,18 @@ func (b *builder) build(types []taskType) (*Matrix, error) {
 		return nil, err
 	}
 	m := &Matrix{MachineTypes: b.machineTypes, Seconds: grid(len(types), len(b.machineTypes)), Quantile: b.Quantile}
-	caveats := caveats{}
+	byState := make([][absentCell + 1][]string, len(b.machineTypes)) // task types, by machine type
 	for i, t := range types {
-		m.TaskTypes, m.ObjectiveSeconds = append(m.TaskTypes, t.name()), append(m.ObjectiveSeconds, t.function.objectiveSeconds)
+		m.TaskTypes = append(m.TaskTypes, t.name())
+		m.ObjectiveSeconds = append(m.ObjectiveSeconds, t.function.objectiveSeconds)
 		extrapolated, distributions := make([]bool, len(b.machineTypes)), make([][]float64, len(b.machineTypes))
 		known := false
 		for j, fitted := range t.function.models {
 			c := b.cell(fitted, t.requests)
 			m.Seconds[i][j], extrapolated[j], distributions[j] = c.seconds, c.state == extrapolatedCell, c.distribution
-			caveats.add(m.MachineTypes[j], c.state, t.name())
+			if c.state != measuredCell {
+				byState[j][c.state] = append(byState[j][c.state], t.name())
+			}
 			known = known || c.state != unmeasuredCell && c.state != absentCell
 		}
 		if !known {
@@ -249,7 +246,14 @@ func (b *builder) build(types []taskType) (*Matrix, error) {
 	if slices.Max(m.ObjectiveSeconds) == 0 {
 		m.ObjectiveSeconds = nil
 	}
-	m.Caveats = append(caveats.sentences(m.MachineTypes), b.otherCaveats(types)...)
+	for j, states := range byState {
+		for state, names := range states {
+			if names != nil {
+				m.caveat(stateCaveats[state], m.MachineTypes[j], units.Few(names))
+			}
+		}
+	}
+	b.addModelCaveats(m, types)
 	return m, m.Check()
 }
 
@@ -260,37 +264,36 @@ func (t taskType) unmeasured() error {
 			low, high = min(low, m.MinSize), max(high, m.MaxSize)
 		}
 	}
-	return input.Errorf("no target of %q was measured at size %s (they span %s..%s): measure there, or pass --extrapolate",
-		t.function.name, units.Size(t.requests[len(t.requests)-1].Size), units.Size(low), units.Size(high))
+	return input.Errorf("no target of %q was measured at size %s (they span %s..%s): measure there, or pass "+
+		"BuildOptions.Extrapolate", t.function.name,
+		units.Size(t.requests[len(t.requests)-1].Size), units.Size(low), units.Size(high))
 }
 
-// otherCaveats names unmeasured sizes, failure rates, simulated targets, and functions that got no row because they never worked.
-func (b *builder) otherCaveats(types []taskType) []string {
+// addModelCaveats names unmeasured sizes, failure rates, simulated targets, and functions that never worked.
+func (b *builder) addModelCaveats(matrix *Matrix, types []taskType) {
 	used := map[*function]bool{}
 	for _, t := range types {
 		used[t.function] = true
 	}
-	var sentences []string
 	for _, f := range b.functions {
 		if !used[f] && b.Workload == nil {
-			sentences = append(sentences, fmt.Sprintf("%s is left out: no run of it gave a time", f.name))
+			matrix.caveat("%s is left out: no run of it gave a time", f.name)
 		}
 		for _, m := range f.models {
 			if !used[f] || m == nil {
 				continue
 			}
 			if lowest, highest := m.Domain(); lowest < m.MinSize || highest > m.MaxSize {
-				sentences = append(sentences, fmt.Sprintf("%s on %s is unmeasured outside %s..%s, though %s..%s was asked for",
-					f.name, m.Target, units.Size(m.MinSize), units.Size(m.MaxSize), units.Size(lowest), units.Size(highest)))
+				matrix.caveat("%s on %s is unmeasured outside %s..%s, though %s..%s was asked for",
+					f.name, m.Target, units.Size(m.MinSize), units.Size(m.MaxSize), units.Size(lowest), units.Size(highest))
 			}
 			if failures := m.FailureText(); failures != "" {
-				sentences = append(sentences, fmt.Sprintf("%s on %s: %s, and its times are those of the others", f.name, m.Target, failures))
+				matrix.caveat("%s on %s: %s, and its times are those of the others", f.name, m.Target, failures)
 			}
 			if m.Setup.Provenance.Simulated != "" {
-				sentences = append(sentences, fmt.Sprintf("%s was not real hardware: %s", m.Target, m.Setup.Provenance.Simulated))
+				matrix.caveat("%s was not real hardware: %s", m.Target, m.Setup.Provenance.Simulated)
 			}
 		}
 	}
-	sentences, _ = distinct(sentences)
-	return sentences
+	matrix.Caveats, _ = distinct(matrix.Caveats)
 }

@@ -18,10 +18,12 @@ func linear(function, target string, secondsEach float64, largest int64) *model.
 	knot := func(size int64) model.Knot {
 		return model.Knot{Size: size, Seconds: secondsEach * float64(size), Noise: 0.1}
 	}
-	return &model.Model{Function: function, Target: target, MinSize: 10, MaxSize: largest, Table: []model.Knot{knot(10), knot(largest)}}
+	return &model.Model{Function: function, Target: target, MinSize: 10, MaxSize: largest,
+		Table: []model.Knot{knot(10), knot(largest)}}
 }
 
 func TestDefaultSizesAreThoseAllTargetsShare(t *testing.T) {
+	t.Parallel()
 	models := []*model.Model{linear("f", "cpu", 1, 100_000), linear("f", "gpu", 0.1, 10_000_000)}
 	m := must(FromModels(models, nil, BuildOptions{}))
 	same(t, "rows", m.TaskTypes, []string{"f@10", "f@100", "f@1000", "f@10000", "f@100000"}, 0)
@@ -29,17 +31,21 @@ func TestDefaultSizesAreThoseAllTargetsShare(t *testing.T) {
 	same(t, "caveats", m.Caveats, nil, 0)
 
 	models[0].Setup.Step = 64
-	same(t, "rows on the step", must(FromModels(models, nil, BuildOptions{})).TaskTypes, []string{"f@64", "f@384", "f@2560", "f@15872", "f@99968"}, 0)
+	same(t, "rows on the step", must(FromModels(models, nil, BuildOptions{})).TaskTypes,
+		[]string{"f@64", "f@384", "f@2560", "f@15872", "f@99968"}, 0)
 }
 
 func TestNoCellPassesForMeasured(t *testing.T) {
+	t.Parallel()
 	failing := linear("f", "small", 1, 10_000)
 	failing.Limits = []clean.Limit{{Min: 500, Max: math.MaxInt64 / 2, Status: datasets.OutOfMemory}}
-	models := []*model.Model{linear("f", "cpu", 1, 100), linear("f", "gpu", 0.1, 10_000), failing, linear("g", "gpu", 2, 10_000)}
+	models := []*model.Model{linear("f", "cpu", 1, 100), linear("f", "gpu", 0.1, 10_000), failing,
+		linear("g", "gpu", 2, 10_000)}
 
 	m := must(FromModels(models, []int64{1000}, BuildOptions{}))
 	same(t, "cells", m.Seconds, [][]float64{{never, 100, never}, {never, 2000, never}}, 1e-12)
-	for _, want := range []string{"cpu is marked as unable to run f@1000, outside", "small cannot run f@1000", "small is marked as unable to run g@1000: it was never"} {
+	for _, want := range []string{"cpu is marked as unable to run f@1000, outside", "small cannot run f@1000",
+		"small is marked as unable to run g@1000: it was never"} {
 		if !strings.Contains(strings.Join(m.Caveats, "\n"), want) {
 			t.Errorf("no caveat says %q: %q", want, m.Caveats)
 		}
@@ -50,16 +56,18 @@ func TestNoCellPassesForMeasured(t *testing.T) {
 	same(t, "marks", m.Extrapolated, [][]bool{{true, false, false}}, 0)
 
 	_, err := FromModels(models, []int64{5}, BuildOptions{})
-	refused(t, err, "--extrapolate")
+	refused(t, err, "BuildOptions.Extrapolate")
 }
 
 func TestGroupedWorkloadKeepsItsMeanTime(t *testing.T) {
+	t.Parallel()
 	var requests []Request
 	for size := int64(10); size <= 1000; size++ {
 		requests = append(requests, Request{size, float64(size % 7)})
 	}
 	models := []*model.Model{linear("f", "gpu", 0.5, 1000), linear("f", "cpu", 2, 777)}
-	m := must(FromModels(models, nil, BuildOptions{Workload: &Workload{Functions: []Requests{{Sizes: requests}}}, Groups: 4}))
+	m := must(FromModels(models, nil,
+		BuildOptions{Workload: &Workload{Functions: []Requests{{Sizes: requests}}}, Groups: 4}))
 	same(t, "rows, with one more where cpu ends", m.TaskTypes, []string{"f@31", "f@99", "f@316", "f@776", "f@1000"}, 0)
 	total := 0.0
 	for _, request := range requests {
@@ -69,6 +77,7 @@ func TestGroupedWorkloadKeepsItsMeanTime(t *testing.T) {
 }
 
 func TestPlanRowsAreTimedAtOneSize(t *testing.T) {
+	t.Parallel()
 	plan := &segment.Plan{Functions: []*segment.Function{{
 		Name: "f", ObjectiveSeconds: 200, Segments: []segment.Segment{{Min: 10, Max: 150}, {Min: 151, Max: 1000}},
 		Targets: []*segment.Target{{Model: linear("f", "cpu", 1, 1000)}, {Model: linear("f", "gpu", 0.1, 1000)}},
@@ -85,6 +94,7 @@ func TestPlanRowsAreTimedAtOneSize(t *testing.T) {
 }
 
 func TestQuantilesAndDistributions(t *testing.T) {
+	t.Parallel()
 	models := []*model.Model{linear("f", "cpu", 1, 1000)}
 	p95 := 100 * math.Exp(0.1*1.6448536-0.1*0.1/2)
 	same(t, "quantile", must(FromModels(models, []int64{100}, BuildOptions{Quantile: 0.95})).Seconds[0][0], p95, 1e-6)
@@ -95,5 +105,6 @@ func TestQuantilesAndDistributions(t *testing.T) {
 
 	// Half the requests are large, so the group's 97.5% is their 95%.
 	workload := &Workload{Functions: []Requests{{Sizes: []Request{{10, 1}, {100, 1}}}}}
-	same(t, "quantile of a group", must(FromModels(models, nil, BuildOptions{Quantile: 0.975, Workload: workload, Groups: 1})).Seconds[0][0], p95, 2e-3)
+	same(t, "quantile of a group", must(FromModels(models, nil,
+		BuildOptions{Quantile: 0.975, Workload: workload, Groups: 1})).Seconds[0][0], p95, 2e-3)
 }

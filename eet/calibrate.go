@@ -1,6 +1,7 @@
 package eet
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -13,8 +14,8 @@ import (
 	"github.com/perfkit/perfkit/internal/units"
 )
 
-// MaxRuns is the most runs that a calibration takes.
-const MaxRuns = 10_000
+// maxRuns is the most runs that a calibration takes.
+const maxRuns = 10_000
 
 // Run is a bag of tasks that a real fleet worked through from one shared queue.
 type Run struct {
@@ -23,7 +24,7 @@ type Run struct {
 	MakespanSeconds float64
 }
 
-// Calibration is a dispatch overhead fitted to real runs. Its errors are mean relative errors of their makespans.
+// Calibration is a dispatch overhead fitted to real runs. Its errors are mean relative residuals of their makespans.
 type Calibration struct {
 	OverheadSeconds float64 `json:"overhead_seconds"` // to add to every cell; never negative
 	Runs            int     `json:"runs"`
@@ -36,8 +37,8 @@ type Calibration struct {
 
 // Calibrate finds the overhead with the least squared relative error over runs of the given mix.
 func Calibrate(m *Matrix, mix Mix, runs []Run) (Calibration, error) {
-	if len(runs) == 0 || len(runs) > MaxRuns {
-		return Calibration{}, input.Errorf("calibration takes 1 to %d runs, and got %d", MaxRuns, len(runs))
+	if len(runs) == 0 || len(runs) > maxRuns {
+		return Calibration{}, input.Errorf("calibration takes 1 to %d runs, and got %d", maxRuns, len(runs))
 	}
 	means := m.MeanSeconds(mix)
 	for at, run := range runs {
@@ -45,16 +46,17 @@ func Calibrate(m *Matrix, mix Mix, runs []Run) (Calibration, error) {
 			return Calibration{}, input.Errorf("run %d: %w", at+1, err)
 		}
 	}
-	errors := runErrors(m, mix, runs, 0)
-	result := Calibration{Runs: len(runs), ErrorBefore: meanAbsolute(errors)}
-	// Makespans are nearly linear in the overhead, so Gauss-Newton needs few steps.
-	const mostSteps, nudge, settled = 30, 1e-6, 1e-9
+	residuals := relativeErrors(m, mix, runs, 0)
+	result := Calibration{Runs: len(runs), ErrorBefore: meanAbsolute(residuals)}
+	// Makespans are nearly linear in the overhead, so Gauss-Newton needs few steps. With the relative
+	// errors r and their forward-difference slopes J, a step is -J·r / J·J.
+	const mostSteps, delta, settled = 30, 1e-6, 1e-9
 	for range mostSteps {
 		scale := slices.Min(means) + result.OverheadSeconds
 		var gradient, curvature float64
-		for at, nudged := range runErrors(m, mix, runs, result.OverheadSeconds+nudge*scale) {
-			slope := (nudged - errors[at]) / (nudge * scale)
-			gradient, curvature = gradient+slope*errors[at], curvature+slope*slope
+		for at, shifted := range relativeErrors(m, mix, runs, result.OverheadSeconds+delta*scale) {
+			slope := (shifted - residuals[at]) / (delta * scale)
+			gradient, curvature = gradient+slope*residuals[at], curvature+slope*slope
 		}
 		best := result.OverheadSeconds - gradient/curvature
 		result.RunsFaster = best < 0
@@ -62,9 +64,9 @@ func Calibrate(m *Matrix, mix Mix, runs []Run) (Calibration, error) {
 			break
 		}
 		result.OverheadSeconds = max(best, 0)
-		errors = runErrors(m, mix, runs, result.OverheadSeconds)
+		residuals = relativeErrors(m, mix, runs, result.OverheadSeconds)
 	}
-	result.Error = meanAbsolute(errors)
+	result.Error = meanAbsolute(residuals)
 	const doubtful = 0.1
 	isLonger := func(mean float64) bool { return CanRun(mean) && mean >= result.OverheadSeconds }
 	if result.Error > doubtful {
@@ -77,13 +79,13 @@ func Calibrate(m *Matrix, mix Mix, runs []Run) (Calibration, error) {
 	return result, nil
 }
 
-func runErrors(m *Matrix, mix Mix, runs []Run, overhead float64) []float64 {
+func relativeErrors(m *Matrix, mix Mix, runs []Run, overhead float64) []float64 {
 	types := drain.Shared(m.WithOverhead(overhead).Seconds, mix)
-	errors := make([]float64, len(runs))
+	residuals := make([]float64, len(runs))
 	for at, run := range runs {
-		errors[at] = drain.Makespan(types, run.Fleet, run.Tasks)/run.MakespanSeconds - 1
+		residuals[at] = drain.Makespan(types, run.Fleet, run.Tasks)/run.MakespanSeconds - 1
 	}
-	return errors
+	return residuals
 }
 
 func meanAbsolute(values []float64) float64 { return floats.Norm(values, 1) / float64(len(values)) }
@@ -129,16 +131,14 @@ func ReadRuns(path string, guide *table.Guide, m *Matrix, mix Mix) ([]Run, error
 	err = t.Each(func(row table.Row) (err error) {
 		run := Run{Fleet: make(Fleet, len(counts))}
 		for j, column := range counts {
-			if !row.Blank(column) {
-				if run.Fleet[j], err = row.Count(column); err != nil {
-					return err
-				}
+			if err == nil && !row.Blank(column) {
+				run.Fleet[j], err = row.Count(column)
 			}
 		}
-		if run.Tasks, err = row.Count(tasks); err != nil {
-			return err
-		}
-		if run.MakespanSeconds, err = row.Seconds(makespan, 0); err != nil {
+		var tasksErr, makespanErr error
+		run.Tasks, tasksErr = row.Count(tasks)
+		run.MakespanSeconds, makespanErr = row.Seconds(makespan, 0)
+		if err := cmp.Or(err, tasksErr, makespanErr); err != nil {
 			return err
 		}
 		if err := run.check(m, means); err != nil {

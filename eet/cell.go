@@ -1,19 +1,17 @@
 package eet
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
 )
 
-// DistributionPoints is the number of equally likely times in a cell's distribution.
-const DistributionPoints = 100
+// distributionPoints is the number of equally likely times in a cell's distribution.
+const distributionPoints = 100
 
 // cellState says how far measurements stand behind a cell. Of several sizes, the highest counts.
 type cellState int
@@ -25,6 +23,15 @@ const (
 	failedCell
 	absentCell // the function has no model on the target
 )
+
+// stateCaveats are said of a machine type and the task types whose cells on it are in a state.
+var stateCaveats = [...]string{
+	extrapolatedCell: "%s is extrapolated, not measured, for %s",
+	unmeasuredCell: "%s is marked as unable to run %s, outside its measured sizes " +
+		"(BuildOptions.Extrapolate would guess)",
+	failedCell: "%s cannot run %s: it failed there when profiled",
+	absentCell: "%s is marked as unable to run %s: it was never profiled there",
+}
 
 type cell struct {
 	state        cellState
@@ -66,7 +73,7 @@ func (b *builder) cell(m *model.Model, requests []Request) cell {
 	case b.Quantile > 0:
 		c.seconds = stat.Quantile(b.Quantile, stat.Empirical, sampleRuns(m, requests), nil)
 	case b.Distribution:
-		for runs := range slices.Chunk(sampleRuns(m, requests), sampledRuns/DistributionPoints) {
+		for runs := range slices.Chunk(sampleRuns(m, requests), sampledRuns/distributionPoints) {
 			c.distribution = append(c.distribution, stat.Mean(runs, nil))
 		}
 		// The sample misses the furthest tail, which the expected time includes.
@@ -75,10 +82,10 @@ func (b *builder) cell(m *model.Model, requests []Request) cell {
 	return c
 }
 
-const sampledRuns = 50 * DistributionPoints
+const sampledRuns = 50 * distributionPoints
 
 // sampleRuns returns rising times that stand for a run of one of the requests. They are
-// a lattice over size and chance, which is far closer to the truth than random draws.
+// a rank-1 lattice over size and probability (quasi-Monte Carlo), which errs far less than random draws.
 func sampleRuns(m *model.Model, requests []Request) []float64 {
 	const stride = 3091 // shares no factor with sampledRuns, and is near its golden section
 	runs := make([]float64, sampledRuns)
@@ -91,36 +98,4 @@ func sampleRuns(m *model.Model, requests []Request) []float64 {
 	}
 	slices.Sort(runs)
 	return runs
-}
-
-// caveats lists the task types that are not plainly measured on a machine type.
-type caveats map[caveat][]string
-
-type caveat struct {
-	machineType string
-	state       cellState
-}
-
-func (c caveats) add(machineType string, state cellState, taskType string) {
-	if key := (caveat{machineType, state}); state != measuredCell {
-		c[key] = append(c[key], taskType)
-	}
-}
-
-func (c caveats) sentences(machineTypes []string) []string {
-	forms := [...]string{
-		extrapolatedCell: "%s is extrapolated, not measured, for %s",
-		unmeasuredCell:   "%s is marked as unable to run %s, outside its measured sizes (--extrapolate would guess)",
-		failedCell:       "%s cannot run %s: it failed there when profiled",
-		absentCell:       "%s is marked as unable to run %s: it was never profiled there",
-	}
-	var sentences []string
-	for _, machineType := range machineTypes {
-		for state, form := range forms {
-			if names := c[caveat{machineType, cellState(state)}]; names != nil {
-				sentences = append(sentences, fmt.Sprintf(form, machineType, units.Few(names)))
-			}
-		}
-	}
-	return sentences
 }

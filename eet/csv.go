@@ -26,13 +26,11 @@ func readCSV(path string, data []byte, opts ReadOptions) (*Matrix, error) {
 }
 
 // readSheets reads the table that holds times. A unit of 0 is one that the user did not give.
-func readSheets(sheets []*table.Table, unit float64) (*Matrix, error) {
-	priced := slices.ContainsFunc(sheets, func(t *table.Table) bool {
-		return len(t.PriceColumns())+len(t.PriceRows()) > 0
-	})
+func readSheets(all []*table.Table, unit float64) (*Matrix, error) {
 	holdsNoTimes := func(t *table.Table) bool { return len(t.Columns) < 2 || isPriceList(t) }
-	if others := slices.DeleteFunc(slices.Clone(sheets), holdsNoTimes); len(others) > 0 {
-		sheets = others
+	sheets := slices.DeleteFunc(slices.Clone(all), holdsNoTimes)
+	if len(sheets) == 0 {
+		sheets = all
 	}
 	t := sheets[max(0, slices.IndexFunc(sheets, func(t *table.Table) bool { return t.Lookup(table.Task) != nil }))]
 	var caveats []string
@@ -49,11 +47,14 @@ func readSheets(sheets []*table.Table, unit float64) (*Matrix, error) {
 	}
 	read := readWide
 	switch times := t.Lookup(table.Time); {
+	case isOwnLayout(t):
+		keepOwnNames(t)
 	case times != nil && t.Find("size") != nil && t.Lookup(table.Task) == nil:
 		return nil, ErrMeasurements
 	case times != nil && t.Lookup(table.Machine) != nil && (!times.Chosen || t.Lookup(table.Task.Loosely()) != nil):
 		read = readLong
 	}
+	priced := slices.ContainsFunc(all, func(t *table.Table) bool { return len(t.PriceColumns())+len(t.PriceRows()) > 0 })
 	m, err := read(t, unit)
 	if err != nil {
 		return nil, err
@@ -106,14 +107,12 @@ func readLong(t *table.Table, unit float64) (*Matrix, error) {
 		task, taskErr := row.Name(tasks)
 		machine, machineErr := row.Name(machines)
 		seconds, err := readCell(row, times, cmp.Or(unit, 1))
+		chance := 1.0
+		if err == nil && chances != nil && CanRun(seconds) {
+			chance, err = row.Share(chances)
+		}
 		if err := cmp.Or(taskErr, machineErr, err); err != nil {
 			return err
-		}
-		chance := 1.0
-		if chances != nil && CanRun(seconds) {
-			if chance, err = row.Share(chances); err != nil {
-				return err
-			}
 		}
 		s := sums[[2]string{task, machine}]
 		if s.line == 0 {
@@ -134,7 +133,8 @@ func readLong(t *table.Table, unit float64) (*Matrix, error) {
 		for j, machine := range m.MachineTypes {
 			const rounding = 1e-3
 			if s, ok := sums[[2]string{task, machine}]; ok && math.Abs(s.chance-1) > rounding {
-				return nil, input.At(t.Name, s.line, "the probabilities of %q on %q add up to %.4g, not 1", task, machine, s.chance)
+				return nil, input.At(t.Name, s.line, "the probabilities of %q on %q add up to %.4g, not 1",
+					task, machine, s.chance)
 			} else if ok {
 				m.Seconds[i][j] = s.seconds / s.chance
 			}

@@ -25,16 +25,10 @@ const (
 
 // writeE2C writes the table, the configuration and the workload of the E2C simulator.
 func writeE2C(e *export) error {
-	tasks, err := e.plainNames("task type", e.TaskTypes, `,"`)
-	if err != nil {
-		return err
-	}
-	machines, err := e.plainNames("machine type", e.MachineTypes, `,"_`)
-	if err != nil {
-		return err
-	}
-	never, err := e.e2cNever()
-	if err != nil {
+	tasks, tasksErr := e.plainNames("task type", e.TaskTypes, `,"`)
+	machines, machinesErr := e.plainNames("machine type", e.MachineTypes, `,"_`)
+	never, err := e.e2cCheckTimes()
+	if err := cmp.Or(tasksErr, machinesErr, err); err != nil {
 		return err
 	}
 	writeUnquoted(e.file(e.path), "task_type", tasks, machines, func(i, j int) string {
@@ -47,11 +41,12 @@ func writeE2C(e *export) error {
 	return e.writeE2CWorkload(tasks)
 }
 
-// e2cNever checks that E2C can hold the times, and returns the one that marks a cell that cannot run.
-func (e *export) e2cNever() (float64, error) {
+// e2cCheckTimes checks that E2C can hold the times, and returns the one that marks a cell that cannot run.
+func (e *export) e2cCheckTimes() (float64, error) {
 	shortest, longest, holes := math.Inf(1), 0.0, false
 	for _, seconds := range slices.Concat(e.Seconds...) {
-		if shortest, holes = min(shortest, seconds), holes || !CanRun(seconds); CanRun(seconds) {
+		shortest, holes = min(shortest, seconds), holes || !CanRun(seconds)
+		if CanRun(seconds) {
 			longest = max(longest, seconds)
 		}
 	}
@@ -62,14 +57,17 @@ func (e *export) e2cNever() (float64, error) {
 		}
 	}
 	if e.inUnit(shortest) < e2cRoundsToZero {
-		return 0, input.Errorf("e2c rounds times to three decimals, so %s would become 0: pass --output-unit %s", units.Seconds(shortest), unit)
+		return 0, input.Errorf("e2c rounds times to three decimals, so %s would become 0: pass SaveOptions.OutputUnit=%s",
+			units.Seconds(shortest), unit)
 	}
 	if e.inUnit(shortest) < e2cRoundsBadly {
-		e.remark("e2c rounds times to three decimals, which is coarse for %s: --output-unit %s avoids that", units.Seconds(shortest), unit)
+		e.remark("e2c rounds times to three decimals, which is coarse for %s: SaveOptions.OutputUnit=%s avoids that",
+			units.Seconds(shortest), unit)
 	}
 	never := e2cMark(e.inUnit(longest))
 	if holes {
-		e.remark("e2c has no mark for a cell that cannot run, so those take %g; a policy that ignores times may still choose them", never)
+		e.remark("e2c has no mark for a cell that cannot run, so those take %g; "+
+			"a policy that ignores times may still choose them", never)
 	}
 	return never, nil
 }
@@ -87,7 +85,8 @@ func (m *Matrix) readE2CMarks(path string, unit float64) {
 	}
 	times := slices.DeleteFunc(slices.Concat(m.Seconds...), func(seconds float64) bool { return !CanRun(seconds) })
 	slices.Sort(times)
-	if times = slices.Compact(times); len(times) < 2 {
+	times = slices.Compact(times)
+	if len(times) < 2 {
 		return
 	}
 	// The conversion to seconds and back may move a time across a power of ten, so both sides of it count.
@@ -152,8 +151,8 @@ type e2cMachine struct {
 func (e *export) e2cConfiguration(tasks, machines []string) e2cConfiguration {
 	config := e2cConfiguration{
 		// Queues hold every task, so that none is dropped for want of room.
-		Parameters: fmt.Appendf(nil, `[{"machine_queue_size": %d, "batch_queue_size": 1, "scheduling_method": "FCFS", "fairness_factor": 1.0}]`,
-			cmp.Or(e.opts.Tasks, e2cTasks)),
+		Parameters: fmt.Appendf(nil, `[{"machine_queue_size": %d, "batch_queue_size": 1, "scheduling_method": "FCFS", `+
+			`"fairness_factor": 1.0}]`, cmp.Or(e.opts.Tasks, e2cTasks)),
 		Settings: []byte(`[{"path_to_output": "./output", "path_to_workload": "./workload", "verbosity": 3, "gui": 1}]`),
 		Battery:  []byte(`[{"capacity": "inf"}]`),
 		Cloud:    []byte(`[{"bandwidth": 15000.0, "network_latency": 0.015}]`),
@@ -171,12 +170,14 @@ func (e *export) e2cConfiguration(tasks, machines []string) e2cConfiguration {
 func (e *export) writeE2CWorkload(names []string) error {
 	system := System{e.Matrix, e.fleet(), e.DefaultMix()}
 	if stranded := system.Stranded(); stranded != nil {
-		return input.Errorf("e2c would never finish a workload with %s, which no machine of the fleet can run", units.Few(stranded))
+		return input.Errorf("e2c would never finish a workload with %s, which no machine of the fleet can run",
+			units.Few(stranded))
 	}
 	rate := e.opts.ArrivalRate
 	if rate == 0 {
 		rate = e2cLoad * cmp.Or(system.Score().Throughput, system.PhasedThroughput())
-		e.remark("tasks arrive at %s a second, %s of what the fleet delivers; --rate sets another", units.Amount(rate), units.Percent(e2cLoad))
+		e.remark("tasks arrive at %s a second, %s of what the fleet delivers; SaveOptions.ArrivalRate sets another",
+			units.Amount(rate), units.Percent(e2cLoad))
 	}
 	random := rand.New(rand.NewPCG(e.opts.Seed, 0))
 	tasks := repeated(system.Mix.Apportion(cmp.Or(e.opts.Tasks, e2cTasks)))

@@ -49,7 +49,7 @@ func TestHEFTNeedsTwoMachines(t *testing.T) {
 	t.Parallel()
 	m := &Matrix{TaskTypes: []string{"blur"}, MachineTypes: []string{"cpu"}, Seconds: [][]float64{{0.5}}}
 	_, err := m.Save(filepath.Join(t.TempDir(), "out"), SaveOptions{Format: HEFT})
-	refused(t, err, "--fleet cpu=2")
+	refused(t, err, "Fleet=cpu=2")
 	texts, _ := written(t, m, SaveOptions{Format: HEFT, Fleet: Fleet{2}})
 	same(t, "bandwidths", texts[2], "P,cpu,cpu\ncpu,0,1\ncpu,1,0\n", 0)
 }

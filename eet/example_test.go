@@ -19,6 +19,7 @@ func Example() {
 		log.Fatal(err)
 	}
 	score := system.Score()
-	fmt.Printf("HEET %.3f s, %.0f tasks/s from one queue, %.1f routed\n", score.HEETSeconds, score.Throughput, routing.Throughput)
+	fmt.Printf("HEET %.3f s, %.0f tasks/s from one queue, %.1f routed\n", score.HEETSeconds, score.Throughput,
+		routing.Throughput)
 	// Output: HEET 0.152 s, 33 tasks/s from one queue, 40.0 routed
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/xuri/excelize/v2"
 
+	_ "github.com/perfkit/perfkit/eet/parquet"
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/pricing"
 )
@@ -41,14 +42,17 @@ func written(t *testing.T, m *Matrix, opts SaveOptions) (texts []string, saved S
 }
 
 func sample() *Matrix {
-	return &Matrix{TaskTypes: []string{"blur", "fft"}, MachineTypes: []string{"cpu", "gpu"}, Seconds: [][]float64{{0.5, 0.05}, {0.2, never}}}
+	return &Matrix{TaskTypes: []string{"blur", "fft"}, MachineTypes: []string{"cpu", "gpu"},
+		Seconds: [][]float64{{0.5, 0.05}, {0.2, never}}}
 }
 
 func TestOwnFormatsHoldAnyName(t *testing.T) {
+	t.Parallel()
 	m := &Matrix{
 		TaskTypes: []string{"=cmd()", `a,"b"`, "#1", " é\n"}, MachineTypes: []string{"z", "2", "x (ms)", "task_type", "a.b"},
-		Seconds: [][]float64{{1e-9, 2, 3, 4, 5}, {never, 1. / 3, 1, 1, 1}, {never, never, never, never, never}, {1, 1.234, 1e15, 1, 1}},
-		Mix:     Mix{0.25, 0.75, 0, 0},
+		Seconds: [][]float64{{1e-9, 2, 3, 4, 5}, {never, 1. / 3, 1, 1, 1}, {never, never, never, never, never},
+			{1, 1.234, 1e15, 1, 1}},
+		Mix: Mix{0.25, 0.75, 0, 0},
 	}
 	for _, format := range []Format{CSV, JSON, Parquet} {
 		_, saved := written(t, m, SaveOptions{Format: format})
@@ -57,6 +61,7 @@ func TestOwnFormatsHoldAnyName(t *testing.T) {
 }
 
 func TestDistributionsReadBackAsTheirMeans(t *testing.T) {
+	t.Parallel()
 	m := sample()
 	m.Distributions = [][][]float64{{{0.25, 0.75}, {0.05}}, {{0.1, 0.1, 0.4}, nil}}
 	for _, format := range []Format{CSV, JSON, Parquet} {
@@ -68,34 +73,41 @@ func TestDistributionsReadBackAsTheirMeans(t *testing.T) {
 }
 
 func TestVersion1StillReads(t *testing.T) {
+	t.Parallel()
 	want := sample()
 	want.Mix, want.Quantile, want.ObjectiveSeconds = Mix{0.75, 0.25}, 0.95, []float64{1, 0}
-	want.Extrapolated, want.Caveats = [][]bool{{false, true}, {false, false}}, []string{"gpu is extrapolated, not measured, for blur"}
+	want.Extrapolated, want.Caveats = [][]bool{{false, true},
+		{false, false}}, []string{"gpu is extrapolated, not measured, for blur"}
 	same(t, "matrix", must(Read("testdata/version1.json", ReadOptions{})), want, 0)
 }
 
 func TestReadsWhatOthersWrite(t *testing.T) {
+	t.Parallel()
 	for name, text := range map[string]string{
-		"spreadsheet": "\ufeffTimes of May;;\r\n\r\ntask;cpu (ms);gpu (ms)\r\nblur;500;50,0\r\nfft;200;n/a\r\nTotal;700;50\r\n",
-		"summaries":   "Times in ms\n\nJob,cpu,gpu\nblur,500,50\nfft,200,\nTotal,700,50\nAverage,350,50\n",
-		"row units":   ",Job,cpu,gpu\n,blur (ms),500,50\n,fft (s),0.2,\n",
-		"price row":   "Machine,cpu,gpu\nblur,0.5,0.05\nfft,0.2,\n\nPrice ($/h),0.1,0.9\nMax count,4,\nvCPUs,2,8\n",
-		"sideways":    "Instance;Disk;$/hour;Max;blur (ms);fft (ms)\ncpu;80;0,1;4;500;200\ngpu;80;0,9;;50;\n",
-		"last words":  "task,cpu_ms,gpu （ms）\nblur,500,50\nfft,200,\n",
-		"per task":    "task,cpu (ms/op),gpu (ms per task)\nblur,500,50\nfft,200,\nEC2 on demand ($/h),1,2\n",
-		"units":       "task_type (ms),cpu,gpu\nblur,0.5 s,50\nfft,200,inf\n",
-		"data frame":  ",task_type,cpu,gpu\n0,blur,0.5,0.05\n1,fft,0.2,\n",
-		"reordered":   "cpu,gpu,task_type,Notes\n0.5,0.05,blur,checked\n0.2,,fft,\n",
-		"pasted":      "```csv\ntask_type,cpu,gpu\nblur,0.5,0.05\nfft,0.2,\n```\n",
-		"long":        "task_type,machine_type,seconds\nblur,cpu,0.5\nblur,gpu,0.05\nfft,cpu,0.2\n",
-		"gavel": `{"cpu": {"('blur', 1)": {"null": 2, "('fft', 1)": [1, 1]}, "('fft', 1)": {"null": 5}, "('fft', 2)": {"null": 9}},
-			"gpu": {"('blur', 1)": {"null": 20}, "('fft', 1)": {"null": 0.0}}, "gpu_unconsolidated": {"('blur', 1)": {"null": 7}}}`,
+		"spreadsheet": "\ufeffTimes of May;;\r\n\r\n" +
+			"task;cpu (ms);gpu (ms)\r\nblur;500;50,0\r\nfft;200;n/a\r\nTotal;700;50\r\n",
+		"summaries":  "Times in ms\n\nJob,cpu,gpu\nblur,500,50\nfft,200,\nTotal,700,50\nAverage,350,50\n",
+		"row units":  ",Job,cpu,gpu\n,blur (ms),500,50\n,fft (s),0.2,\n",
+		"price row":  "Machine,cpu,gpu\nblur,0.5,0.05\nfft,0.2,\n\nPrice ($/h),0.1,0.9\nMax count,4,\nvCPUs,2,8\n",
+		"sideways":   "Instance;Disk;$/hour;Max;blur (ms);fft (ms)\ncpu;80;0,1;4;500;200\ngpu;80;0,9;;50;\n",
+		"last words": "task,cpu_ms,gpu （ms）\nblur,500,50\nfft,200,\n",
+		"per task":   "task,cpu (ms/op),gpu (ms per task)\nblur,500,50\nfft,200,\nEC2 on demand ($/h),1,2\n",
+		"units":      "task_type (ms),cpu,gpu\nblur,0.5 s,50\nfft,200,inf\n",
+		"data frame": ",task_type,cpu,gpu\n0,blur,0.5,0.05\n1,fft,0.2,\n",
+		"reordered":  "cpu,gpu,task_type,Notes\n0.5,0.05,blur,checked\n0.2,,fft,\n",
+		"pasted":     "```csv\ntask_type,cpu,gpu\nblur,0.5,0.05\nfft,0.2,\n```\n",
+		"long":       "task_type,machine_type,seconds\nblur,cpu,0.5\nblur,gpu,0.05\nfft,cpu,0.2\n",
+		"gavel": `{"cpu": {"('blur', 1)": {"null": 2, "('fft', 1)": [1, 1]},
+			"('fft', 1)": {"null": 5}, "('fft', 2)": {"null": 9}},
+			"gpu": {"('blur', 1)": {"null": 20}, "('fft', 1)": {"null": 0.0}},
+			"gpu_unconsolidated": {"('blur', 1)": {"null": 7}}}`,
 	} {
 		m := must(readText(t, text))
 		m.Caveats, m.BesidePrices = nil, false
 		same(t, name, m, sample(), 1e-15)
 	}
-	same(t, "braun", must(readText(t, "2 3 2\r\n1\r\n2\r\n3\r\n4\r\n5\r\n6\r\n")), matrixOf([]float64{1, 2, 3}, []float64{4, 5, 6}), 0)
+	same(t, "braun", must(readText(t, "2 3 2\r\n1\r\n2\r\n3\r\n4\r\n5\r\n6\r\n")),
+		matrixOf([]float64{1, 2, 3}, []float64{4, 5, 6}), 0)
 	same(t, "classic braun", len(must(readText(t, strings.Repeat("1.5\r\n", 8192))).TaskTypes), 512, 0)
 	same(t, "a region", must(readText(t, "task,east_us\nx,1\n")).Seconds, [][]float64{{1}}, 0)
 	same(t, "shares", must(readText(t, "task,a,Share\nx,1,75%\ny,1,0.25\nSum,2,100%\n")).Mix, Mix{0.75, 0.25}, 0)
@@ -103,6 +115,7 @@ func TestReadsWhatOthersWrite(t *testing.T) {
 }
 
 func TestNamesThatLookLikeAsidesComeBack(t *testing.T) {
+	t.Parallel()
 	m := sample()
 	m.TaskTypes = []string{"total", "sleep (ms)"}
 	for _, m.MachineTypes = range [][]string{
@@ -115,6 +128,7 @@ func TestNamesThatLookLikeAsidesComeBack(t *testing.T) {
 }
 
 func TestTimesAndPricesOnTwoSheets(t *testing.T) {
+	t.Parallel()
 	book, path := excelize.NewFile(), filepath.Join(t.TempDir(), "fleet.xlsx")
 	must(book.NewSheet("Times"))
 	for sheet, rows := range map[string][][]any{
@@ -133,6 +147,7 @@ func TestTimesAndPricesOnTwoSheets(t *testing.T) {
 }
 
 func TestReadsADataFrameFromParquet(t *testing.T) {
+	t.Parallel()
 	type row struct {
 		CPU   int32    `parquet:"cpu,decimal(2:9)"`
 		GPU   *float32 `parquet:"gpu"`
@@ -169,6 +184,7 @@ var badFiles = map[string]string{
 }
 
 func TestBadFilesAreRefused(t *testing.T) {
+	t.Parallel()
 	for text, cause := range badFiles {
 		_, err := readText(t, text)
 		refused(t, err, cause)
@@ -196,6 +212,7 @@ func FuzzDecode(f *testing.F) {
 }
 
 func TestMixNeverOutlivesItsMatrix(t *testing.T) {
+	t.Parallel()
 	path, m := filepath.Join(t.TempDir(), "eet.csv"), sample()
 	m.Mix = Mix{0.9, 0.1}
 	must(m.Save(path, SaveOptions{}))
@@ -209,10 +226,13 @@ func TestMixNeverOutlivesItsMatrix(t *testing.T) {
 }
 
 func TestGavelLayout(t *testing.T) {
+	t.Parallel()
 	texts, saved := written(t, sample(), SaveOptions{Format: Gavel})
 	same(t, "file", strings.Join(strings.Fields(texts[0]), ""), `{"k80":{"('blur',1)":{"null":0},"('fft',1)":{"null":0}},`+
-		`"p100":{"('blur',1)":{"null":20},"('fft',1)":{"null":0}},"v100":{"('blur',1)":{"null":2},"('fft',1)":{"null":5}}}`, 0)
-	same(t, "remarks", saved.Remarks, []string{`gavel knows only its own worker types: "cpu" is written as v100, "gpu" is written as p100, k80 can run nothing`}, 0)
+		`"p100":{"('blur',1)":{"null":20},"('fft',1)":{"null":0}},`+
+		`"v100":{"('blur',1)":{"null":2},"('fft',1)":{"null":5}}}`, 0)
+	same(t, "remarks", saved.Remarks, []string{`gavel knows only its own worker types: "cpu" is written as v100, ` +
+		`"gpu" is written as p100, k80 can run nothing`}, 0)
 	same(t, "read back", must(Read(saved.Files[0], ReadOptions{})).Seconds, [][]float64{{0.05, 0.5}, {never, 0.2}}, 0)
 
 	_, err := matrixOf([]float64{1, 2, 3, 4}).Save("unused", SaveOptions{Format: Gavel})
@@ -220,6 +240,7 @@ func TestGavelLayout(t *testing.T) {
 }
 
 func TestBraunLayout(t *testing.T) {
+	t.Parallel()
 	texts, _ := written(t, sample(), SaveOptions{Format: Braun, Fleet: Fleet{2, 0}, OutputUnit: 1e-3})
 	same(t, "file", texts, []string{"2 2 0\n500\n500\n200\n200\n"}, 0)
 	_, err := sample().Save("unused", SaveOptions{Format: Braun})
@@ -227,6 +248,7 @@ func TestBraunLayout(t *testing.T) {
 }
 
 func TestHEFTLayout(t *testing.T) {
+	t.Parallel()
 	texts, _ := written(t, sample(), SaveOptions{Format: HEFT})
 	same(t, "files", texts, []string{
 		"TP,cpu,gpu\nstart,1e-8,1e-8\nblur,0.5,0.05\nfft,0.2,inf\nend,1e-8,1e-8\n",
@@ -236,11 +258,13 @@ func TestHEFTLayout(t *testing.T) {
 }
 
 func TestE2CLayout(t *testing.T) {
+	t.Parallel()
 	m := sample()
 	m.TaskTypes[0], m.MachineTypes[1], m.Mix, m.ObjectiveSeconds = "=a,b", "big_gpu", Mix{0.7, 0.3}, []float64{2, 0}
 	texts, saved := written(t, m, SaveOptions{Format: E2C, Fleet: Fleet{4, 1}, ArrivalRate: 10})
 	same(t, "table", texts[0], "task_type,cpu,big-gpu\na-b,0.5,0.05\nfft,0.2,1e+09\n", 0)
-	if remarks := strings.Join(saved.Remarks, "\n"); !strings.Contains(remarks, `"big_gpu" is written as "big-gpu"`) || !strings.Contains(remarks, "1e+09") {
+	if remarks := strings.Join(saved.Remarks, "\n"); !strings.Contains(remarks, `"big_gpu" is written as "big-gpu"`) ||
+		!strings.Contains(remarks, "1e+09") {
 		t.Errorf("the remarks are %s", remarks)
 	}
 
@@ -249,7 +273,8 @@ func TestE2CLayout(t *testing.T) {
 		t.Fatalf("the configuration has %d parts: %v", len(config), err)
 	}
 	same(t, "task types", string(config["task_types"]),
-		`[{"id":1,"name":"a-b","urgency":"BestEffort","deadline":2},{"id":2,"name":"fft","urgency":"BestEffort","deadline":"inf"}]`, 0)
+		`[{"id":1,"name":"a-b","urgency":"BestEffort","deadline":2},`+
+			`{"id":2,"name":"fft","urgency":"BestEffort","deadline":"inf"}]`, 0)
 	same(t, "machines", string(config["machines"]),
 		`[{"name":"cpu","power":1,"idle_power":0,"replicas":4},{"name":"big-gpu","power":1,"idle_power":0,"replicas":1}]`, 0)
 
@@ -260,7 +285,7 @@ func TestE2CLayout(t *testing.T) {
 	same(t, "its deadline, which is absolute", deadline, arrival+2, 1e-7)
 
 	_, err := matrixOf([]float64{0.0004}).Save("unused", SaveOptions{Format: E2C})
-	refused(t, err, "--output-unit ms")
+	refused(t, err, "OutputUnit=ms")
 	m.MachineTypes[0] = "big-gpu"
 	_, err = m.Save("unused", SaveOptions{Format: E2C})
 	refused(t, err, "cannot tell")
@@ -278,4 +303,19 @@ func BenchmarkRead(b *testing.B) {
 			})
 		}
 	}
+}
+
+func TestReleasedCSVKeepsEveryColumn(t *testing.T) {
+	t.Parallel()
+	got, want := must(Read("testdata/version1.csv", ReadOptions{})), strings.Fields(
+		"cpu cpu_max cpu_std timeout speedup rate bw fps id time server median cad cost count")
+	same(t, "machine types", got.MachineTypes, want, 0)
+	same(t, "a time under fps", got.Seconds[1][7], 17, 0)
+	same(t, "holds prices", got.BesidePrices, false, 0)
+
+	edited := must(readText(t, "task_type,fps,count,SLO (ms),share\nf@1,1,5,10,1\nf@2,2,6,10,3\n"))
+	same(t, "without the user's columns", edited.MachineTypes, []string{"fps"}, 0)
+	same(t, "mix", edited.Mix, Mix{0.25, 0.75}, 0)
+	long := must(readText(t, "task_type,machine,seconds\nf@1,cpu,1\nf@2,cpu,2\n"))
+	same(t, "a row for each cell", long.MachineTypes, []string{"cpu"}, 0)
 }

@@ -16,7 +16,9 @@ import (
 var gavelWorkers = []string{"v100", "p100", "k80"}
 
 // gavelFile holds steps a second by worker type and job.
-type gavelFile map[string]map[string]gavelJob
+type gavelFile map[string]gavelJobs
+
+type gavelJobs map[string]gavelJob
 
 // gavelJob leaves out the throughputs of a job that shares a GPU with another.
 type gavelJob struct {
@@ -32,7 +34,7 @@ func readGavel(path string, text []byte) (*Matrix, error) {
 	if err := store.DecodeJSON(path, text, &file); err != nil {
 		return nil, fmt.Errorf("%w; a JSON matrix is either perfkit's, with task_types, or Gavel's throughputs", err)
 	}
-	maps.DeleteFunc(file, func(worker string, _ map[string]gavelJob) bool { return strings.HasSuffix(worker, "_unconsolidated") })
+	maps.DeleteFunc(file, func(worker string, _ gavelJobs) bool { return strings.HasSuffix(worker, "_unconsolidated") })
 	m, left := &Matrix{}, map[string]bool{}
 	for _, worker := range slices.Sorted(maps.Keys(file)) {
 		for _, key := range slices.Sorted(maps.Keys(file[worker])) {
@@ -40,7 +42,8 @@ func readGavel(path string, text []byte) (*Matrix, error) {
 			name, single := strings.CutSuffix(name, "', 1)")
 			switch job := file[worker][key]; {
 			case !opened || job.Alone == nil || *job.Alone < 0:
-				return nil, input.Errorf(`%q on %q: Gavel's entries look like "('name', 1)": {"null": 2.5}, in steps a second from 0`, key, worker)
+				return nil, input.Errorf(`%q on %q: Gavel's entries look like "('name', 1)": {"null": 2.5}, `+
+					"in steps a second from 0", key, worker)
 			case !single:
 				left[key] = true
 			case *job.Alone > 0:
@@ -67,7 +70,7 @@ func readGavel(path string, text []byte) (*Matrix, error) {
 		}
 	}
 	if len(left) > 0 {
-		m.Caveats = []string{fmt.Sprintf("%d jobs that take several GPUs are left out: a task runs on one machine", len(left))}
+		m.caveat("%d jobs that take several GPUs are left out: a task runs on one machine", len(left))
 	}
 	return m, nil
 }
@@ -83,7 +86,7 @@ func writeGavel(e *export) error {
 	}
 	file := gavelFile{}
 	for _, worker := range gavelWorkers { // a missing one is an error to Gavel
-		file[worker] = map[string]gavelJob{}
+		file[worker] = gavelJobs{}
 		j := slices.Index(workers, worker)
 		for i, name := range names {
 			steps := 0.0
@@ -99,10 +102,11 @@ func writeGavel(e *export) error {
 // gavelNames gives each machine type a worker type: its own name if it is one, and otherwise by speed.
 func (e *export) gavelNames() ([]string, error) {
 	if len(e.MachineTypes) > len(gavelWorkers) {
-		return nil, input.Errorf("gavel knows only three worker types, and the matrix has %d machine types: choose three with --target", len(e.MachineTypes))
+		return nil, input.Errorf("gavel knows only three worker types, and the matrix has %d machine types: "+
+			"choose three with BuildOptions.MachineTypes", len(e.MachineTypes))
 	}
 	workers, speeds := slices.Clone(e.MachineTypes), typicalSpeeds(e.Seconds)
-	free := slices.DeleteFunc(slices.Clone(gavelWorkers), func(worker string) bool { return slices.Contains(workers, worker) })
+	free := slices.DeleteFunc(slices.Clone(gavelWorkers), func(name string) bool { return slices.Contains(workers, name) })
 	order := positive(e.OneOfEach())
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(speeds[b], speeds[a]) })
 	var changes []string

@@ -10,21 +10,21 @@ import "github.com/perfkit/perfkit/eet/internal/drain"
 // 0 and the times are +Inf.
 type Score struct {
 	Throughput   float64 // tasks a second: sum_j n_j / m_j, where m_j is the mean time on type j
-	HEETSeconds  float64 // the time a task takes in a uniform system of as many machines and the same throughput
-	SHEETSeconds float64 // HEET over the number of machines, which compares fleets of different sizes
+	HEETSeconds  float64 // n / throughput: a task's time on as many equal machines with this throughput
+	SHEETSeconds float64 // HEET / n, which compares fleets of different sizes
 }
 
 // Score computes HEET.
 func (s System) Score() Score {
 	throughput := s.Fleet.rate(s.Matrix.MeanSeconds(s.Mix))
-	return Score{Throughput: throughput, HEETSeconds: float64(s.Fleet.Machines()) / throughput, SHEETSeconds: 1 / throughput}
+	return Score{throughput, float64(s.Fleet.Machines()) / throughput, 1 / throughput}
 }
 
 // MakespanSeconds is the paper's time for a bag of tasks, which leaves out the drain.
 func (s Score) MakespanSeconds(tasks int) float64 { return float64(tasks) / s.Throughput }
 
-// PhasedThroughput is the tasks a second when the whole fleet runs one task type at a time.
-// Machines that cannot run a type sit out its phase.
+// PhasedThroughput is the tasks a second when the whole fleet runs one task type at a time:
+// 1 / sum_i (w_i / sum_j n_j / e_ij). Machines that cannot run a type sit out its phase.
 func (s System) PhasedThroughput() float64 {
 	seconds := 0.0
 	for i, row := range s.Matrix.Seconds {

@@ -33,6 +33,7 @@ func same[T any](t *testing.T, what string, got, want T, tolerance float64) {
 }
 
 func TestFiguresWorkedByHand(t *testing.T) {
+	t.Parallel()
 	// The mean times are 3 and 1.5. Routed, m0 takes all of t0 and a part q of t1:
 	// T(1 + 2q) = 3 and T(1 - q) = 2.
 	s := System{matrixOf([]float64{2, 2}, []float64{4, 1}), Fleet{3, 1}, Mix{0.5, 0.5}}
@@ -42,6 +43,7 @@ func TestFiguresWorkedByHand(t *testing.T) {
 }
 
 func TestCellThatCannotRun(t *testing.T) {
+	t.Parallel()
 	s := System{matrixOf([]float64{1, 1}, []float64{never, 2}), Fleet{1, 1}, Mix{0.5, 0.5}}
 	same(t, "one queue", s.Score(), Score{Throughput: 2. / 3, HEETSeconds: 3, SHEETSeconds: 1.5}, 1e-12)
 	same(t, "routed", must(s.Route()).Throughput, 1, 1e-9)
@@ -51,11 +53,13 @@ func TestCellThatCannotRun(t *testing.T) {
 
 	s.Mix, s.Fleet = Mix{0.5, 0.5}, Fleet{1, 0}
 	same(t, "stranded", s.Stranded(), []string{"t1"}, 0)
-	same(t, "throughputs", []float64{s.Score().Throughput, s.PhasedThroughput(), must(s.Route()).Throughput}, []float64{0, 0, 0}, 0)
+	same(t, "throughputs", []float64{s.Score().Throughput, s.PhasedThroughput(), must(s.Route()).Throughput},
+		[]float64{0, 0, 0}, 0)
 	same(t, "makespan", s.ExpectedMakespanSeconds(10), never, 0)
 }
 
 func TestDrainOfEqualMachines(t *testing.T) {
+	t.Parallel()
 	// The times left are uniform, and the longest of n is n/(n+1) of a task.
 	for _, n := range []int{1, 2, 7, 1000, 1_000_000} {
 		s := System{matrixOf([]float64{3}), Fleet{n}, Mix{1}}
@@ -64,6 +68,7 @@ func TestDrainOfEqualMachines(t *testing.T) {
 }
 
 func TestSmallBagTakesItsLongestTask(t *testing.T) {
+	t.Parallel()
 	s := System{matrixOf([]float64{1, 50}, []float64{3, 50}), Fleet{100, 5}, Mix{0.5, 0.5}}
 	same(t, "one task", s.ExpectedMakespanSeconds(1), 2, 1e-12)
 	same(t, "two tasks", s.ExpectedMakespanSeconds(2), 2.5, 1e-12)
@@ -82,6 +87,7 @@ func playBag(r *rand.Rand, s System, tasks int) float64 {
 }
 
 func TestExpectedMakespanMatchesPlayedBags(t *testing.T) {
+	t.Parallel()
 	r := rand.New(rand.NewPCG(7, 8))
 	for range 10 {
 		s, played := randomSystem(r, "similar", 5, 4), 0.0
@@ -93,6 +99,7 @@ func TestExpectedMakespanMatchesPlayedBags(t *testing.T) {
 }
 
 func TestCalibrationRecoversAnOverhead(t *testing.T) {
+	t.Parallel()
 	m := matrixOf([]float64{0.08, 0.01}, []float64{0.5, 0.02})
 	runsOf := func(truth *Matrix) (runs []Run) {
 		for _, fleet := range []Fleet{{1, 0}, {4, 1}, {0, 3}} {
@@ -105,12 +112,14 @@ func TestCalibrationRecoversAnOverhead(t *testing.T) {
 	if slower.Error > 1e-6 || slower.ErrorBefore < 0.1 || slower.RunsFaster {
 		t.Errorf("got %+v", slower)
 	}
-	if faster := must(Calibrate(m, m.EvenMix(), runsOf(m.WithOverhead(-0.004)))); faster.OverheadSeconds != 0 || !faster.RunsFaster {
+	if faster := must(Calibrate(m, m.EvenMix(), runsOf(m.WithOverhead(-0.004)))); faster.OverheadSeconds != 0 ||
+		!faster.RunsFaster {
 		t.Errorf("runs that beat the matrix gave %+v", faster)
 	}
 }
 
 func TestNamesMayHoldCommasAndEqualsSigns(t *testing.T) {
+	t.Parallel()
 	m := &Matrix{MachineTypes: []string{"cpus=2,mem=4", "cpus=2", "a b"}}
 	fleet := must(m.ParseFleet("cpus=2,mem=4=7, cpus=2=1,a b = 3,"))
 	same(t, "fleet", fleet, Fleet{7, 1, 3}, 0)

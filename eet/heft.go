@@ -1,6 +1,7 @@
 package eet
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -10,8 +11,8 @@ import (
 	"github.com/perfkit/perfkit/input"
 )
 
-// MaxHEFTTasks bounds the file of edges, which has a cell for every pair of tasks.
-const MaxHEFTTasks = 4096
+// maxHEFTTasks bounds the file of edges, which has a cell for every pair of tasks.
+const maxHEFTTasks = 4096
 
 // writeHEFT writes the times, the edges and the bandwidths that the heft scheduler by
 // mackncheesiest reads. It needs a graph with one first and one last task, and takes a 0 for
@@ -22,11 +23,12 @@ func writeHEFT(e *export) error {
 		return err
 	}
 	if len(m.MachineTypes) == 1 {
-		return input.Errorf("heft fails on a single machine: give it two or more, as with --fleet %s=2",
+		return input.Errorf("heft fails on a single machine: give it two or more, as with SaveOptions.Fleet=%s=2",
 			m.MachineTypes[0])
 	}
-	if len(m.TaskTypes) > MaxHEFTTasks {
-		return input.Errorf("heft lists every pair of tasks, and %d tasks are above the limit of %d", len(m.TaskTypes), MaxHEFTTasks)
+	if len(m.TaskTypes) > maxHEFTTasks {
+		return input.Errorf("heft lists every pair of tasks, and %d tasks are above the limit of %d",
+			len(m.TaskTypes), maxHEFTTasks)
 	}
 	shortest := math.Inf(1)
 	for i, row := range m.Seconds {
@@ -35,12 +37,9 @@ func writeHEFT(e *export) error {
 		}
 		shortest = min(shortest, floats.Min(row))
 	}
-	tasks, err := e.plainNames("task type", m.TaskTypes, `,"`)
-	if err != nil {
-		return err
-	}
-	machines, err := e.plainNames("machine type", m.MachineTypes, `,"`)
-	if err != nil {
+	tasks, tasksErr := e.plainNames("task type", m.TaskTypes, `,"`)
+	machines, machinesErr := e.plainNames("machine type", m.MachineTypes, `,"`)
+	if err := cmp.Or(tasksErr, machinesErr); err != nil {
 		return err
 	}
 	negligible := "1e" + strconv.Itoa(int(math.Floor(math.Log10(e.inUnit(shortest))))-6)
@@ -67,6 +66,7 @@ func writeHEFT(e *export) error {
 		}
 		return "1"
 	})
-	e.remark("heft needs one first and one last task, so the independent tasks lie between a start and an end that take %s", negligible)
+	e.remark("heft needs one first and one last task, so the independent tasks lie between a start and an end "+
+		"that take %s", negligible)
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"math"
+	"slices"
 
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/store"
@@ -12,26 +13,18 @@ import (
 // version is that of the JSON matrices written.
 const version = 1
 
-// document is a matrix as JSON holds it. Its fields are those of [Matrix].
+// document is a matrix as JSON holds it.
 type document struct {
-	Version          int           `json:"version"`
-	TaskTypes        []string      `json:"task_types"`
-	MachineTypes     []string      `json:"machine_types"`
-	Seconds          [][]*float64  `json:"seconds"` // null cannot run
-	Mix              []float64     `json:"mix,omitempty"`
-	Quantile         float64       `json:"quantile,omitempty"`
-	ObjectiveSeconds []float64     `json:"objective_seconds,omitempty"`
-	Extrapolated     [][]bool      `json:"extrapolated,omitempty"`
-	Caveats          []string      `json:"caveats,omitempty"`
-	Distributions    [][][]float64 `json:"distributions,omitempty"`
+	Version      int          `json:"version"`
+	TaskTypes    []string     `json:"task_types"`
+	MachineTypes []string     `json:"machine_types"`
+	Seconds      [][]*float64 `json:"seconds"` // null cannot run
+	Matrix
 }
 
 // document returns the matrix in its JSON form, sharing its memory.
 func (m *Matrix) document() document {
-	d := document{
-		Version: version, TaskTypes: m.TaskTypes, MachineTypes: m.MachineTypes, Mix: m.Mix, Quantile: m.Quantile,
-		ObjectiveSeconds: m.ObjectiveSeconds, Extrapolated: m.Extrapolated, Caveats: m.Caveats, Distributions: m.Distributions,
-	}
+	d := document{Version: version, TaskTypes: m.TaskTypes, MachineTypes: m.MachineTypes, Matrix: *m}
 	for _, row := range m.Seconds {
 		cells := make([]*float64, len(row))
 		for j := range row {
@@ -60,25 +53,22 @@ func readJSON(path string, text []byte) (*Matrix, error) {
 	}
 	// A later version may have another layout, so its number is looked at first.
 	head := struct{ Version int }{Version: version}
-	if err := store.DecodeJSON(path, text, &head); err != nil {
-		return nil, err
-	}
+	headErr := store.DecodeJSON(path, text, &head)
 	var d document
-	if err := cmp.Or(store.CheckVersion(path, "matrix", head.Version, version), store.DecodeJSON(path, text, &d)); err != nil {
+	err := cmp.Or(headErr, store.CheckVersion(path, "matrix", head.Version, version), store.DecodeJSON(path, text, &d))
+	if err != nil {
 		return nil, err
 	}
 	return d.matrix()
 }
 
 func (d document) matrix() (m *Matrix, err error) {
-	m = &Matrix{
-		TaskTypes: d.TaskTypes, MachineTypes: d.MachineTypes, Quantile: d.Quantile,
-		ObjectiveSeconds: d.ObjectiveSeconds, Extrapolated: d.Extrapolated, Caveats: d.Caveats, Distributions: d.Distributions,
-	}
+	m = &d.Matrix
+	m.TaskTypes, m.MachineTypes = d.TaskTypes, d.MachineTypes
 	for _, cells := range d.Seconds {
-		row := make([]float64, len(cells))
+		row := slices.Repeat([]float64{math.Inf(1)}, len(cells))
 		for j, seconds := range cells {
-			if row[j] = math.Inf(1); seconds != nil {
+			if seconds != nil {
 				row[j] = *seconds
 			}
 		}

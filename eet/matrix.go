@@ -10,10 +10,12 @@
 //     Difference across Distributed Computing Systems".
 //   - [System.Route] sends each task type to the machines that suit it.
 //
-// Package sizing searches for the best fleet.
+// Package sizing gathers all figures of a fleet, and searches for the best one.
 package eet
 
 import (
+	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
@@ -24,7 +26,7 @@ import (
 
 // Limits on a matrix. The range of times keeps their products and ratios finite.
 const (
-	MaxMachineTypes = 4096
+	maxMachineTypes = 4096
 	MaxCells        = 1 << 24
 	MinSeconds      = 1e-15
 	MaxSeconds      = 1e18
@@ -32,19 +34,19 @@ const (
 
 // Matrix is an EET matrix.
 type Matrix struct {
-	TaskTypes    []string
-	MachineTypes []string
-	Seconds      [][]float64 // by task type, then machine type; +Inf cannot run
+	TaskTypes    []string    `json:"task_types"`
+	MachineTypes []string    `json:"machine_types"`
+	Seconds      [][]float64 `json:"seconds"` // by task type, then machine type; +Inf cannot run
 
 	// The rest is known only of some matrices, and is otherwise nil or 0.
 
-	Mix              Mix           // of the workload that the matrix was made for
-	Quantile         float64       // the times are this quantile of a run's time, not its mean
-	Distributions    [][][]float64 // each cell's equally likely times, rising; empty where it cannot run
-	Extrapolated     [][]bool      // cells that reach outside the measured sizes
-	ObjectiveSeconds []float64     // by task type; 0 where there is none
-	Caveats          []string      // what a user of the numbers should know
-	BesidePrices     bool          // its file also holds prices, for [segment.ReadPrices]
+	Mix              Mix           `json:"mix,omitempty"`               // of the workload that it was made for
+	Quantile         float64       `json:"quantile,omitempty"`          // the times are this quantile, not the mean
+	ObjectiveSeconds []float64     `json:"objective_seconds,omitempty"` // by task type; 0 where there is none
+	Extrapolated     [][]bool      `json:"extrapolated,omitempty"`      // cells that reach outside the measured sizes
+	Caveats          []string      `json:"caveats,omitempty"`           // what a user of the numbers should know
+	Distributions    [][][]float64 `json:"distributions,omitempty"`     // each cell's equally likely times, rising
+	BesidePrices     bool          `json:"-"`                           // its file also holds prices, for pricing.Read
 }
 
 // CanRun reports whether a cell holds a time.
@@ -52,13 +54,8 @@ func CanRun(seconds float64) bool { return !math.IsInf(seconds, 1) }
 
 // Check reports the first fault in the matrix's shape, names or times.
 func (m *Matrix) Check() error {
-	if err := checkShape(len(m.TaskTypes), len(m.MachineTypes)); err != nil {
-		return err
-	}
-	if err := checkNames("task type", m.TaskTypes); err != nil {
-		return err
-	}
-	if err := checkNames("machine type", m.MachineTypes); err != nil {
+	shape := checkShape(len(m.TaskTypes), len(m.MachineTypes))
+	if err := cmp.Or(shape, checkNames("task type", m.TaskTypes), checkNames("machine type", m.MachineTypes)); err != nil {
 		return err
 	}
 	if len(m.Seconds) != len(m.TaskTypes) {
@@ -74,7 +71,8 @@ func (m *Matrix) Check() error {
 			}
 		}
 	}
-	if !fits(m, m.Extrapolated) || !fits(m, m.Distributions) || m.ObjectiveSeconds != nil && len(m.ObjectiveSeconds) != len(m.Seconds) {
+	objectivesFit := m.ObjectiveSeconds == nil || len(m.ObjectiveSeconds) == len(m.Seconds)
+	if !objectivesFit || !fits(m, m.Extrapolated) || !fits(m, m.Distributions) {
 		return input.Errorf("the objectives, the extrapolated marks or the distributions do not have the matrix's shape")
 	}
 	if m.Mix != nil {
@@ -85,7 +83,7 @@ func (m *Matrix) Check() error {
 
 // fits reports whether cells is nil or has the shape of the matrix.
 func fits[T any](m *Matrix, cells [][]T) bool {
-	return cells == nil || slices.EqualFunc(m.Seconds, cells, func(times []float64, row []T) bool { return len(row) == len(times) })
+	return cells == nil || slices.EqualFunc(m.Seconds, cells, func(a []float64, b []T) bool { return len(a) == len(b) })
 }
 
 func checkShape(taskTypes, machineTypes int) error {
@@ -94,8 +92,8 @@ func checkShape(taskTypes, machineTypes int) error {
 		return input.Errorf("the matrix has no task types")
 	case machineTypes < 1:
 		return input.Errorf("the matrix has no machine types")
-	case machineTypes > MaxMachineTypes:
-		return input.Errorf("%d machine types are above the limit of %d", machineTypes, MaxMachineTypes)
+	case machineTypes > maxMachineTypes:
+		return input.Errorf("%d machine types are above the limit of %d", machineTypes, maxMachineTypes)
 	case taskTypes > MaxCells/machineTypes:
 		return input.Errorf("%d by %d cells are above the limit of %d", taskTypes, machineTypes, MaxCells)
 	}
@@ -152,7 +150,8 @@ func (m *Matrix) MeanSeconds(mix Mix) []float64 {
 
 // part returns the names and times of the given rows and columns, which may repeat.
 func (m *Matrix) part(tasks, machines []int) *Matrix {
-	return &Matrix{TaskTypes: pick(m.TaskTypes, tasks), MachineTypes: pick(m.MachineTypes, machines), Seconds: pickColumns(pick(m.Seconds, tasks), machines)}
+	seconds := pickColumns(pick(m.Seconds, tasks), machines)
+	return &Matrix{TaskTypes: pick(m.TaskTypes, tasks), MachineTypes: pick(m.MachineTypes, machines), Seconds: seconds}
 }
 
 func pick[T any](values []T, indexes []int) []T {
@@ -168,7 +167,8 @@ func (m *Matrix) Only(machineTypes []string) (*Matrix, error) {
 	machineTypes, _ = distinct(machineTypes)
 	machines := make([]int, len(machineTypes))
 	for k, name := range machineTypes {
-		if machines[k] = slices.Index(m.MachineTypes, name); machines[k] < 0 {
+		machines[k] = slices.Index(m.MachineTypes, name)
+		if machines[k] < 0 {
 			return nil, input.Unknown("machine type", name, m.MachineTypes)
 		}
 	}
@@ -183,4 +183,8 @@ func pickColumns[T any](rows [][]T, indexes []int) (picked [][]T) {
 		picked = append(picked, pick(row, indexes))
 	}
 	return picked
+}
+
+func (m *Matrix) caveat(format string, args ...any) {
+	m.Caveats = append(m.Caveats, fmt.Sprintf(format, args...))
 }

@@ -36,7 +36,8 @@ func (m *Matrix) readOwnMix(path string) error {
 		m.Mix, err = NewMix(weights)
 	}
 	if err != nil {
-		return input.Errorf("%w; if the matrix has changed since this mix was written, correct or delete the mix", inFile(path, err))
+		return input.Errorf("%w; if the matrix has changed since this mix was written, correct or delete the mix",
+			inFile(path, err))
 	}
 	return nil
 }

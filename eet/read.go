@@ -8,12 +8,8 @@ import (
 	"os"
 
 	"github.com/perfkit/perfkit/input"
-	"github.com/perfkit/perfkit/internal/parquetfile"
 	"github.com/perfkit/perfkit/internal/table"
 )
-
-// MaxFileBytes is the largest matrix file that is read.
-const MaxFileBytes = 1 << 30
 
 // ReadOptions say what a file may leave unsaid.
 type ReadOptions struct {
@@ -26,10 +22,8 @@ type ReadOptions struct {
 
 // Read loads a matrix from CSV, a workbook, JSON, Parquet, Gavel or Braun, which it tells
 // apart by content. The mix that [Matrix.Save] left beside the file comes with it.
+// Parquet needs an import of package eet/parquet, and a workbook one of input/xlsx.
 func Read(path string, opts ReadOptions) (*Matrix, error) {
-	if info, err := os.Stat(path); err == nil && info.Size() > MaxFileBytes {
-		return nil, input.At(path, 0, "the file is above the limit of %d bytes for a matrix", MaxFileBytes)
-	}
 	data, err := input.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -50,7 +44,7 @@ func Read(path string, opts ReadOptions) (*Matrix, error) {
 
 func decode(path string, data []byte, opts ReadOptions) (*Matrix, error) {
 	switch {
-	case parquetfile.Is(data):
+	case bytes.HasPrefix(data, []byte("PAR1")), bytes.HasSuffix(data, []byte("\x00PARE")): // plain, or encrypted
 		return readParquet(path, data, opts)
 	case table.IsWorkbook(data):
 		return readCSV(path, data, opts)
@@ -60,7 +54,7 @@ func decode(path string, data []byte, opts ReadOptions) (*Matrix, error) {
 	case err != nil:
 		return nil, err
 	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) && cmp.Or(opts.Unit, 1) != 1:
-		return nil, input.Errorf("a JSON matrix has its own unit, so leave out --unit")
+		return nil, input.Errorf("a JSON matrix has its own unit, so leave out ReadOptions.Unit")
 	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")):
 		return readJSON(path, text)
 	case isBraun(text):

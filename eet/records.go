@@ -2,25 +2,21 @@ package eet
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"slices"
 
+	"github.com/perfkit/perfkit/eet/internal/codec"
 	"github.com/perfkit/perfkit/internal/table"
 )
 
-// record is a row of the table that CSV and Parquet hold: names, then numbers, of which +Inf is left empty.
-type record struct {
-	names   []string
-	numbers []float64
-}
-
 // records lays the matrix out with a row for each task type or, with distributions, for each time.
-func (m *Matrix) records() (header []string, records []record) {
+func (m *Matrix) records() (header []string, records []codec.Record) {
 	if m.Distributions == nil {
 		header = append([]string{"task_type"}, machineTitles(m.MachineTypes)...)
 		for i, row := range m.Seconds {
 			name := markedAsTime(m.TaskTypes[i], isNotTask(table.NewLabel(0, m.TaskTypes[i])))
-			records = append(records, record{[]string{name}, row})
+			records = append(records, codec.Record{Names: []string{name}, Numbers: row})
 		}
 		return header, records
 	}
@@ -28,10 +24,10 @@ func (m *Matrix) records() (header []string, records []record) {
 		for j, times := range row {
 			names := []string{m.TaskTypes[i], m.MachineTypes[j]}
 			if len(times) == 0 {
-				records = append(records, record{names, []float64{math.Inf(1), math.Inf(1)}})
+				records = append(records, codec.Record{Names: names, Numbers: []float64{math.Inf(1), math.Inf(1)}})
 			}
 			for _, seconds := range times {
-				records = append(records, record{names, []float64{1 / float64(len(times)), seconds}})
+				records = append(records, codec.Record{Names: names, Numbers: []float64{1 / float64(len(times)), seconds}})
 			}
 		}
 	}
@@ -51,13 +47,41 @@ func writeCSV(e *export) error {
 	header, records := e.records()
 	w.Write(header...)
 	for _, r := range records {
-		cells := slices.Clone(r.names)
-		for _, number := range r.numbers {
-			if cells = append(cells, ""); CanRun(number) {
-				cells[len(cells)-1] = table.Float(number)
+		cells := slices.Clone(r.Names)
+		for _, number := range r.Numbers {
+			if CanRun(number) {
+				cells = append(cells, table.Float(number))
+			} else {
+				cells = append(cells, "")
 			}
 		}
 		w.Write(cells...)
 	}
 	return cmp.Or(w.Flush(), e.writeMix(e.TaskTypes))
+}
+
+var errParquetNotLinked = errors.New(`a matrix in Parquet needs import _ "github.com/perfkit/perfkit/eet/parquet"`)
+
+func writeParquet(e *export) error {
+	if codec.WriteParquet == nil {
+		return errParquetNotLinked
+	}
+	header, records := e.records()
+	return cmp.Or(codec.WriteParquet(e.file(e.path), header, records), e.writeMix(e.TaskTypes))
+}
+
+// readParquet reads the tables that CSV holds. A line in a message is a row counted from 2.
+func readParquet(path string, data []byte, opts ReadOptions) (*Matrix, error) {
+	if codec.ReadParquet == nil {
+		return nil, errParquetNotLinked
+	}
+	header, cells, err := codec.ReadParquet(path, data, checkShape)
+	if err != nil {
+		return nil, err
+	}
+	t, err := opts.Guide.FromCells(path, header, cells)
+	if err != nil {
+		return nil, err
+	}
+	return readSheets([]*table.Table{t}, opts.Unit)
 }

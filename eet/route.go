@@ -20,7 +20,7 @@ type Routing struct {
 //
 //	sum_j x_ij = T w_i  for each task type,    sum_i x_ij e_ij <= n_j  for each machine type.
 //
-// The answer is checked: the shares reach the throughput, and prices of machine time
+// The answer is checked: the shares reach the throughput, and dual prices of machine time
 // prove that no others reach a millionth more. It is an error if that proof fails.
 func (s System) Route() (Routing, error) {
 	routing := Routing{Shares: grid(len(s.Mix), len(s.Fleet)), Utilization: make([]float64, len(s.Fleet))}
@@ -36,7 +36,7 @@ func (s System) Route() (Routing, error) {
 			pooled[a][b] = s.Matrix.Seconds[i][j] / float64(s.Fleet[j])
 		}
 	}
-	solver, err := level(pooled, demand)
+	solver, err := minimizeMaxLoad(pooled, demand)
 	if err != nil {
 		return routing, err
 	}
@@ -52,17 +52,17 @@ func (s System) Route() (Routing, error) {
 	return routing, nil
 }
 
-// level makes the highest load as low as it can be. It is Newton's method on that
-// load: prices prove a floor for it, and minimising what spills over the floor
-// gives prices that prove a higher one, until nothing spills.
-func level(seconds [][]float64, demand []float64) (*balance.Solver, error) {
+// minimizeMaxLoad makes the highest load as low as it can be, by Newton's method on that load. Any dual prices p
+// prove the floor sum_i d_i min_j(p_j e_ij) / sum_j p_j. Minimising the load above the floor
+// gives prices that prove a higher one, until no load is above it.
+func minimizeMaxLoad(seconds [][]float64, demand []float64) (*balance.Solver, error) {
 	const mostRounds, exact, acceptable = 100, 1e-12, 1e-6
 	penalties := typicalSpeeds(seconds)
 	solver := balance.New(seconds, demand, penalties)
 	costs := make([]balance.Cost, len(penalties))
 	floor := 0.0
 	for range mostRounds {
-		if proven := solver.Worth() / floats.Sum(solver.Prices); proven > floor { // not so if nothing spilt, and all prices are 0
+		if proven := solver.DualValue() / floats.Sum(solver.Prices); proven > floor { // NaN if all prices are 0
 			floor = proven
 		}
 		if floats.Max(solver.Loads) <= floor*(1+exact) {
@@ -77,7 +77,8 @@ func level(seconds [][]float64, demand []float64) (*balance.Solver, error) {
 		solver.Recount()
 	}
 	if highest := floats.Max(solver.Loads); !(highest <= floor*(1+acceptable)) {
-		return nil, fmt.Errorf("routing did not converge: the best throughput is between %g and %g a second", 1/highest, 1/floor)
+		return nil, fmt.Errorf("routing did not converge: the best throughput is between %g and %g a second",
+			1/highest, 1/floor)
 	}
 	return solver, nil
 }

@@ -49,6 +49,7 @@ func randomSystem(r *rand.Rand, kind string, tasks, machines int) System {
 }
 
 func TestRoutingCanBeCarriedOut(t *testing.T) {
+	t.Parallel()
 	for kind := range kinds {
 		r := rand.New(rand.NewPCG(1, 2))
 		for trial := range 300 {
@@ -73,8 +74,10 @@ func TestRoutingCanBeCarriedOut(t *testing.T) {
 					t.Fatalf("%s %d: machine %d is %v busy, and said to be %v", kind, trial, j, busy, routing.Utilization[j])
 				}
 			}
-			if queue, phased := s.Score().Throughput, s.PhasedThroughput(); queue > phased*(1+1e-9) || phased > routing.Throughput*(1+1e-9) {
-				t.Fatalf("%s %d: one queue %v, phased %v and routed %v are out of order", kind, trial, queue, phased, routing.Throughput)
+			if queue, phased := s.Score().Throughput, s.PhasedThroughput(); queue > phased*(1+1e-9) ||
+				phased > routing.Throughput*(1+1e-9) {
+				t.Fatalf("%s %d: one queue %v, phased %v and routed %v are out of order", kind, trial, queue, phased,
+					routing.Throughput)
 			}
 		}
 	}
@@ -82,6 +85,7 @@ func TestRoutingCanBeCarriedOut(t *testing.T) {
 
 // gonum's simplex is sound on small, well-scaled problems.
 func TestRoutingMatchesDenseSimplex(t *testing.T) {
+	t.Parallel()
 	r := rand.New(rand.NewPCG(3, 4))
 	for range 50 {
 		s := randomSystem(r, "inconsistent", 1+r.IntN(6), 1+r.IntN(4))

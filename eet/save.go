@@ -73,8 +73,8 @@ func (f Format) Suffix() string {
 	return l.suffix
 }
 
-// MaxTasks is the most tasks that a written file lists one by one.
-const MaxTasks = 10_000_000
+// maxTasks is the most tasks that a written file lists one by one.
+const maxTasks = 10_000_000
 
 // SaveOptions choose a format, and fill in what a simulator needs beyond the matrix.
 type SaveOptions struct {
@@ -144,8 +144,8 @@ func (o SaveOptions) check(m *Matrix, l layout) error {
 		return input.Errorf("%s holds types, not numbers of machines or tasks: only e2c, braun and heft do", l.format)
 	case l.format != E2C && (o.ArrivalRate != 0 || o.DeadlineSeconds != 0):
 		return input.Errorf("%s holds no arrivals or deadlines: only e2c does", l.format)
-	case o.Tasks < 0 || o.Tasks > MaxTasks:
-		return input.Errorf("%d tasks are outside the limits of 1 to %d", o.Tasks, MaxTasks)
+	case o.Tasks < 0 || o.Tasks > maxTasks:
+		return input.Errorf("%d tasks are outside the limits of 1 to %d", o.Tasks, maxTasks)
 	case !(o.OutputUnit >= 0 && o.ArrivalRate >= 0 && o.DeadlineSeconds >= 0):
 		return input.Errorf("the unit, the arrival rate and the deadline cannot be negative")
 	case o.Fleet != nil:
@@ -230,9 +230,11 @@ func (e *export) plainNames(kind string, names []string, forbidden string) ([]st
 		plain[at] = cmp.Or(strings.Trim(strings.TrimLeft(plain[at], " =+-@#"), " "), "unnamed")
 		other, seen := first[plain[at]]
 		if seen && other != name {
-			return nil, input.Errorf("%s cannot tell the %ss %q and %q apart: both become %q, so rename one", e.format, kind, other, name, plain[at])
+			return nil, input.Errorf("%s cannot tell the %ss %q and %q apart: both become %q, so rename one",
+				e.format, kind, other, name, plain[at])
 		}
-		if first[plain[at]] = name; !seen && plain[at] != name {
+		first[plain[at]] = name
+		if !seen && plain[at] != name {
 			changes = append(changes, fmt.Sprintf("%q is written as %q", name, plain[at]))
 		}
 	}

@@ -2,7 +2,6 @@ package eet
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -18,14 +17,14 @@ var aboutMachines = []string{
 	"subtotal", "vcpu", "vcpus", "cores", "gpus", "ram", "region", "billing step", "currency",
 }
 
-// isOffer knows the titles that a price list has.
-func isOffer(title *table.Column) bool {
+// isPriceTitle knows the titles that a price list has.
+func isPriceTitle(title *table.Column) bool {
 	return title.IsPrice() || isCalled(title, table.MaxCount.Titles())
 }
 
 func isNotTask(title *table.Column) bool {
 	inBytes := strings.HasSuffix(title.Unit, "B") && title.SizePrefix() != "" // as in "Memory (GB)"
-	return isCalled(title, aboutMachines) || inBytes || isOffer(title)
+	return isCalled(title, aboutMachines) || inBytes || isPriceTitle(title)
 }
 
 // sheet gathers a matrix from a table with a row for each task type.
@@ -46,7 +45,8 @@ func readWide(t *table.Table, unit float64) (_ *Matrix, err error) {
 	s := &sheet{unit: unit, lines: map[string]int{}}
 	if machines := machineColumn(t); machines != nil {
 		s.sideways = true
-		if t, err = s.turn(t, machines); err != nil {
+		t, err = s.transpose(t, machines)
+		if err != nil {
 			return nil, err
 		}
 		t.Give(table.Task, t.Columns[0])
@@ -63,7 +63,8 @@ func readWide(t *table.Table, unit float64) (_ *Matrix, err error) {
 	if err := t.Each(s.readRow); err != nil {
 		return nil, err
 	}
-	if s.dropSummaries(); s.shares != nil && s.TaskTypes != nil {
+	s.dropSummaries()
+	if s.shares != nil && s.TaskTypes != nil {
 		s.Mix, err = NewMix(s.weights[:len(s.TaskTypes)])
 	}
 	return &s.Matrix, err
@@ -94,24 +95,21 @@ func (s *sheet) findUnit(t *table.Table) error {
 	return t.Errorf("%w", doubt)
 }
 
-func (s *sheet) caveat(format string, args ...any) {
-	s.Caveats = append(s.Caveats, fmt.Sprintf(format, args...))
-}
-
 // readHeader finds the columns of the task types, their shares and each machine type.
 func (s *sheet) readHeader(t *table.Table) (err error) {
-	if s.names, err = takeNames(t); err != nil {
+	s.names, err = takeNames(t)
+	if err != nil {
 		return err
 	}
 	if shares := t.Lookup(table.Share); shares != nil && shares.TimeUnit() == 0 {
 		s.shares = t.Take(table.Share)
 	}
 	s.prices = t.PriceRows()
-	keepOwnNames(t, s.names)
 	if err := s.takeMachines(t); err != nil {
 		return err
 	}
-	if s.machines, err = machineColumns(t); err != nil {
+	s.machines, err = machineColumns(t)
+	if err != nil {
 		return err
 	}
 	for _, parts := range s.machines {
@@ -138,7 +136,7 @@ func (s *sheet) readRow(row table.Row) error {
 	}
 	title := table.NewLabel(0, text)
 	switch {
-	case isOffer(title) && strings.ContainsAny(text, " _/$"): // one word may be a name
+	case isPriceTitle(title) && strings.ContainsAny(text, " _/$"): // one word may be a name
 		return nil
 	case !title.IsPrice() && slices.ContainsFunc(s.prices, func(c *table.Column) bool { return c.Title == text }):
 		return nil
@@ -167,7 +165,8 @@ func (s *sheet) readRow(row table.Row) error {
 		}
 	}
 	if s.shares != nil && (summaryOf(title.Name) == "" || !row.Blank(s.shares)) {
-		if weight, err = row.Share(s.shares); err != nil {
+		weight, err = row.Share(s.shares)
+		if err != nil {
 			return err
 		}
 	}

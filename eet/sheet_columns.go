@@ -52,8 +52,8 @@ func isPriceList(t *table.Table) bool {
 		})
 }
 
-// turn returns a table with a row for each machine type as one with a column for each.
-func (s *sheet) turn(t *table.Table, machines *table.Column) (*table.Table, error) {
+// transpose returns a table with a row for each machine type as one with a column for each.
+func (s *sheet) transpose(t *table.Table, machines *table.Column) (*table.Table, error) {
 	if len(t.PriceColumns()) == 0 && !machines.Chosen {
 		s.caveat("each row is read as a machine type: if they are task types, call the column %q task_type",
 			machines.Title)
@@ -139,23 +139,38 @@ func takeNames(t *table.Table) (*table.Column, error) {
 	return first, nil
 }
 
-var builtName = regexp.MustCompile(`@\d+$`)
+var builtName = regexp.MustCompile(`@\d+( \(s\))?$`)
 
-// keepOwnNames lets a matrix that perfkit built have a machine type called "std" or "index".
-// Its task types show that it is one.
-func keepOwnNames(t *table.Table, names *table.Column) {
-	if names.Title != "task_type" ||
-		slices.ContainsFunc(t.Head(), func(row table.Row) bool { return !builtName.MatchString(row.Text(names)) }) {
-		return
+// isOwnLayout reports whether a table is a matrix that perfkit built: under task_type each row has a
+// function@size of its own, and no column names machines.
+func isOwnLayout(t *table.Table) bool {
+	names, seen := t.Lookup(table.Task), map[string]bool{}
+	for _, row := range t.Head() {
+		if seen[row.Text(names)] || !builtName.MatchString(row.Text(names)) {
+			return false
+		}
+		seen[row.Text(names)] = true
 	}
-	someBare := len(t.Free(table.Numbers)) > 0
+	machines := t.Lookup(table.Machine)
+	return names != nil && names.Title == "task_type" &&
+		(machines == nil || !machines.HasText() && !machines.Chosen)
+}
+
+// keepOwnNames makes a machine type of each column of numbers, be it called "cpu_max", "timeout" or "fps". It passes
+// over titles that perfkit has never written bare, such as "count" and "SLO (ms)": the user has added those.
+func keepOwnNames(t *table.Table) {
 	for _, c := range t.Free(^table.Names) {
-		if c.Guessed && len(c.Words()) == 1 && !c.Holds(table.IDs) && !isCalled(c, []string{"count"}) ||
-			c.Unit == "s" && someBare {
+		label := table.NewLabel(0, c.Title)
+		isPrice := label.IsPrice() && len(c.Title) != len("cad") // a currency's code is a name too
+		added := isCalled(c, neverBare) || isPrice || label.IsRate() || label.TimeUnit() != 0 && label.Unit != "s"
+		if !added && !c.HasText() && c.Title != "" {
 			c.Quantity, c.Unsure = table.Numbers, false
 		}
 	}
 }
+
+var neverBare = strings.Fields("task_type weight size total mean average count deadline usd eur gbp chf " +
+	"note notes remark remarks comment comments description")
 
 // takeMachines gives the role time, or rate, to the column of each machine type.
 func (s *sheet) takeMachines(t *table.Table) error {
@@ -168,7 +183,11 @@ func (s *sheet) takeMachines(t *table.Table) error {
 	if err != nil {
 		return err
 	}
-	columns = table.Where(columns, func(c *table.Column) bool { return !isCalled(c, aboutTasks) })
+	asides := aboutTasks
+	if isOwnLayout(t) {
+		asides = neverBare
+	}
+	columns = table.Where(columns, func(c *table.Column) bool { return !isCalled(c, asides) })
 	if rates := t.Free(table.Rates); len(rates) > 0 {
 		return t.Errorf("%w", rateDoubt(rates, len(columns) > 0 || t.Column(table.Rate) != nil))
 	}

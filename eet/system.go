@@ -1,6 +1,7 @@
 package eet
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/units"
 )
 
 // MaxMachines is the most machines of one type in a fleet.
@@ -26,10 +28,7 @@ func (s System) Check() error {
 	if err := s.Matrix.Check(); err != nil {
 		return err
 	}
-	if err := s.Fleet.check(s.Matrix); err != nil {
-		return err
-	}
-	return s.Mix.check(s.Matrix)
+	return cmp.Or(s.Fleet.check(s.Matrix), s.Mix.check(s.Matrix))
 }
 
 // Stranded names the task types of the mix that no machine of the fleet can run.
@@ -82,8 +81,9 @@ func (f Fleet) check(m *Matrix) error {
 // ParseFleet reads counts such as "cpu=9,gpu=4". A type that is left out has no machines.
 func (m *Matrix) ParseFleet(text string) (Fleet, error) {
 	fleet := make(Fleet, len(m.MachineTypes))
-	err := ParsePairs(text, "machine type", m.MachineTypes, func(j int, value string) (err error) {
-		if fleet[j], err = strconv.Atoi(value); err != nil || fleet[j] < 0 {
+	err := units.ParsePairs(text, "machine type", m.MachineTypes, func(j int, value string) (err error) {
+		fleet[j], err = strconv.Atoi(value)
+		if err != nil || fleet[j] < 0 {
 			return input.Errorf("%q is not a count: write a whole number from 0", value)
 		}
 		return nil
@@ -163,9 +163,10 @@ func (x Mix) check(m *Matrix) error {
 // A type that is left out has no weight.
 func (m *Matrix) ParseWeights(text string) ([]float64, error) {
 	weights := make([]float64, len(m.TaskTypes))
-	return weights, ParsePairs(text, "task type", m.TaskTypes, func(i int, value string) (err error) {
+	return weights, units.ParsePairs(text, "task type", m.TaskTypes, func(i int, value string) (err error) {
 		number, percent := strings.CutSuffix(value, "%")
-		if weights[i], err = strconv.ParseFloat(number, 64); err != nil || !(weights[i] >= 0) {
+		weights[i], err = strconv.ParseFloat(number, 64)
+		if err != nil || !(weights[i] >= 0) {
 			return input.Errorf("%q is not a share such as 0.7 or 70%%", value)
 		}
 		if percent {
@@ -173,50 +174,4 @@ func (m *Matrix) ParseWeights(text string) ([]float64, error) {
 		}
 		return nil
 	})
-}
-
-// ParsePairs reads "name=value,name=value" and calls set with each name's index in
-// known. A known name may itself hold commas and equals signs.
-func ParsePairs(text, kind string, known []string, set func(index int, value string) error) error {
-	index, mostCommas := make(map[string]int, len(known)), 0
-	for at, name := range known {
-		index[name], mostCommas = at, max(mostCommas, strings.Count(name, ","))
-	}
-	seen := map[int]bool{}
-	for parts := strings.Split(strings.TrimRight(text, ", "), ","); len(parts) > 0; {
-		name, value, used := leadingPair(parts[:min(len(parts), mostCommas+1)], index)
-		at, ok := index[name]
-		switch {
-		case value == "":
-			return input.Errorf("%q is not a name and a value, as in %s=1", parts[0], known[0])
-		case !ok:
-			return input.Unknown(kind, name, known)
-		case seen[at]:
-			return input.Errorf("%s %q is given twice", kind, name)
-		}
-		if err := set(at, value); err != nil {
-			return input.Errorf("%s: %w", name, err)
-		}
-		seen[at], parts = true, parts[used:]
-	}
-	return nil
-}
-
-// leadingPair joins the fewest parts that make a known name and a value.
-// Failing that, it returns the first that make any pair.
-func leadingPair(parts []string, index map[string]int) (name, value string, used int) {
-	for n := 1; n <= len(parts); n++ {
-		pair := strings.Join(parts[:n], ",")
-		if at := strings.LastIndex(pair, "="); at >= 0 {
-			candidate := strings.TrimSpace(pair[:at])
-			_, known := index[candidate]
-			if known || used == 0 {
-				name, value, used = candidate, strings.TrimSpace(pair[at+1:]), n
-			}
-			if known {
-				break
-			}
-		}
-	}
-	return name, value, used
 }

@@ -63,17 +63,13 @@ func ReadWorkload(path string, guide *table.Guide) (*Workload, error) {
 	return w, t.Each(func(row table.Row) (err error) {
 		request, name := Request{Count: 1}, ""
 		if functions != nil {
-			if name, err = row.Name(functions); err != nil {
-				return err
-			}
+			name, err = row.Name(functions)
 		}
-		if request.Size, err = row.Size(sizes); err != nil {
-			return err
+		if err == nil {
+			request.Size, err = row.Size(sizes)
 		}
-		if counts != nil {
-			if request.Count, err = row.Share(counts); err != nil {
-				return err
-			}
+		if err == nil && counts != nil {
+			request.Count, err = row.Share(counts)
 		}
 		at, seen := index[name]
 		if !seen {
@@ -81,7 +77,7 @@ func ReadWorkload(path string, guide *table.Guide) (*Workload, error) {
 			w.Functions = append(w.Functions, Requests{Function: name, Line: row.Line})
 		}
 		w.Functions[at].Sizes = append(w.Functions[at].Sizes, request)
-		return nil
+		return err
 	})
 }
 
@@ -133,7 +129,8 @@ func (b *builder) fromWorkload(group func(*function, []Request) ([]taskType, err
 		at, known := index[asked.Function]
 		switch {
 		case asked.Function == "" && len(names) > 1:
-			return nil, input.At(b.Workload.File, 0, "no column is called \"function\", and it could be %s: add one, or pass --function", units.Few(names))
+			return nil, input.At(b.Workload.File, 0, "no column is called \"function\", and it could be %s: "+
+				"add one, or pass BuildOptions.Functions", units.Few(names))
 		case known || asked.Function == "":
 		case len(b.Functions) > 0:
 			continue
@@ -166,7 +163,7 @@ func (b *builder) fromWorkload(group func(*function, []Request) ([]taskType, err
 func (b *builder) groupBySize(f *function, requests []Request) ([]taskType, error) {
 	groups := cmp.Or(b.Groups, DefaultGroups)
 	var types []taskType
-	states, lastPart := make([]cellState, len(f.models)), -1
+	states, lastPart, first := make([]cellState, len(f.models)), -1, 0
 	for k, request := range requests {
 		part := k
 		if len(requests) > groups {
@@ -178,11 +175,10 @@ func (b *builder) groupBySize(f *function, requests []Request) ([]taskType, erro
 			_, state := b.predict(m, request.Size)
 			same, states[j] = same && state == states[j], state
 		}
-		if lastPart = part; !same {
-			types = append(types, taskType{function: f, requests: requests[k:k]})
+		if !same {
+			types, first = append(types, taskType{}), k
 		}
-		last := &types[len(types)-1]
-		last.size, last.requests = request.Size, last.requests[:len(last.requests)+1]
+		types[len(types)-1], lastPart = taskType{f, request.Size, requests[first : k+1]}, part
 	}
 	return types, nil
 }

@@ -1,6 +1,7 @@
 package pricing
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -30,10 +31,11 @@ func Read(path string, guide *table.Guide) (*List, error) {
 		if len(t.PriceRows()) > 0 {
 			first, _ := t.RowTitles()
 			kept := table.Where(t.Columns, func(c *table.Column) bool { return c != first && c.Title != "" })
-			if t, err = t.Transpose(first, kept); err != nil {
+			transposed, err := t.Transpose(first, kept)
+			if err != nil {
 				return nil, err
 			}
-			return readPrices(t, true)
+			return readPrices(transposed, true)
 		}
 	}
 	t := sheets[0]
@@ -45,20 +47,20 @@ func Read(path string, guide *table.Guide) (*List, error) {
 }
 
 func readPrices(t *table.Table, sideways bool) (*List, error) {
-	columns, err := findPriceColumns(t, sideways)
-	if err != nil {
+	if err := assignRoles(t, sideways); err != nil {
 		return nil, err
 	}
+	names, amounts := t.Column(table.Machine), t.Column(table.Price)
 	prices, lines := &List{File: t.Name}, map[string]int{}
-	err = t.Each(func(row table.Row) error {
-		if sideways && !strings.ContainsAny(row.Text(columns.price), "0123456789") {
+	err := t.Each(func(row table.Row) error {
+		if sideways && !strings.ContainsAny(row.Text(amounts), "0123456789") {
 			return nil // a column of notes or shares beside the machines
 		}
 		summaries := []string{"total", "average", "mean", "share", "mix"}
-		if slices.Contains(summaries, strings.ToLower(row.Text(columns.name))) && row.Blank(columns.price) {
+		if slices.Contains(summaries, strings.ToLower(row.Text(names))) && row.Blank(amounts) {
 			return nil // a row about the times beside the prices
 		}
-		price, err := columns.read(row)
+		price, err := readPrice(t, row)
 		if sideways {
 			price.Name = table.NewLabel(0, price.Name).Name // without the unit of the times below it
 		}
@@ -71,25 +73,23 @@ func readPrices(t *table.Table, sideways bool) (*List, error) {
 		prices.Prices, lines[price.Name] = append(prices.Prices, price), row.Line
 		return err
 	})
+	if err == nil && len(prices.Prices) == 0 {
+		err = t.Errorf("there are no prices below the header")
+	}
 	if err != nil {
 		return nil, err
-	}
-	if len(prices.Prices) == 0 {
-		return nil, t.Errorf("there are no prices below the header")
 	}
 	return prices, nil
 }
 
-type priceColumns struct{ name, price, currency, maxCount, billingStep *table.Column }
-
-func findPriceColumns(t *table.Table, sideways bool) (c priceColumns, err error) {
+func assignRoles(t *table.Table, sideways bool) error {
 	maxCount := table.MaxCount.Loosely()
 	if sideways {
 		maxCount = table.MaxCount // a row called "max" would be a summary
 		t.Give(table.Machine, t.Columns[0])
 	}
 	if err := t.Assign(table.Machine.Required(), table.Price, table.Currency, maxCount, table.BillingStep); err != nil {
-		return c, err
+		return err
 	}
 	if prices := t.Free(table.Money); t.Column(table.Price) == nil {
 		if len(prices) != 1 {
@@ -97,43 +97,35 @@ func findPriceColumns(t *table.Table, sideways bool) (c priceColumns, err error)
 			for _, price := range prices {
 				doubt.Offer(fmt.Sprintf("to use %q", price.Title), table.Price.Of(price)...)
 			}
-			return c, t.Errorf("%w", doubt)
+			return t.Errorf("%w", doubt)
 		}
 		t.Give(table.Price, prices...)
 	}
 	t.Tell()
-	return priceColumns{
-		name: t.Column(table.Machine), price: t.Column(table.Price), currency: t.Column(table.Currency),
-		maxCount: t.Column(table.MaxCount), billingStep: t.Column(table.BillingStep),
-	}, nil
+	return nil
 }
 
-func (c priceColumns) read(row table.Row) (price Price, err error) {
-	if price.Name, err = row.Name(c.name); err != nil {
+func readPrice(t *table.Table, row table.Row) (Price, error) {
+	name, nameErr := row.Name(t.Column(table.Machine))
+	usd, err := row.USDPerHour(t.Column(table.Price), t.Column(table.Currency))
+	price, maxCount, step := Price{Name: name, USDPerHour: usd}, t.Column(table.MaxCount), t.Column(table.BillingStep)
+	if err := cmp.Or(nameErr, err); err != nil {
 		return price, err
 	}
-	if price.USDPerHour, err = row.USDPerHour(c.price, c.currency); err != nil {
+	if usd < 0 || usd > MaxUSDPerHour {
+		return price, row.Errorf("the price of %q must be from 0 to %g dollars an hour", name, MaxUSDPerHour)
+	}
+	if text := strings.ToLower(row.Text(maxCount)); !row.Blank(maxCount) && text != "inf" && text != "unlimited" {
+		price.MaxCount = new(int)
+		*price.MaxCount, err = row.Count(maxCount)
+	}
+	if err != nil || row.Blank(step) {
 		return price, err
 	}
-	if price.USDPerHour < 0 || price.USDPerHour > MaxUSDPerHour {
-		return price, row.Errorf("the price of %q must be from 0 to %g dollars an hour", price.Name, MaxUSDPerHour)
+	seconds, err := row.Seconds(step, 0)
+	if err == nil && seconds < 0 {
+		err = row.Errorf("the billing step of %q is negative", name)
 	}
-	if text := strings.ToLower(row.Text(c.maxCount)); !row.Blank(c.maxCount) && text != "inf" && text != "unlimited" {
-		count, err := row.Count(c.maxCount)
-		if err != nil {
-			return price, err
-		}
-		price.MaxCount = &count
-	}
-	if !row.Blank(c.billingStep) {
-		step, err := row.Seconds(c.billingStep, 0)
-		if err != nil {
-			return price, err
-		}
-		if step < 0 {
-			return price, row.Errorf("the billing step of %q is negative", price.Name)
-		}
-		price.BillingStepSeconds = &step
-	}
-	return price, nil
+	price.BillingStepSeconds = &seconds
+	return price, err
 }

@@ -29,12 +29,15 @@ func wantBadInput(t *testing.T, err error, want string) {
 
 // The fixture is never made again: every later release has to read it as it is.
 func TestRead(t *testing.T) {
-	want := []Price{{Name: "cpu", USDPerHour: 0.072, MaxCount: new(4)}, {Name: "gpu", USDPerHour: 1.8, BillingStepSeconds: new(0.1)}}
+	t.Parallel()
+	want := []Price{{Name: "cpu", USDPerHour: 0.072, MaxCount: new(4)},
+		{Name: "gpu", USDPerHour: 1.8, BillingStepSeconds: new(0.1)}}
 	for _, text := range []string{
 		"machine,usd_per_hour,max_count,billing_step\ncpu,0.072,4,\ngpu,$1.80,,100ms\n",
 		"\ufeffTarget;Max count;USD per second;Billing step (ms)\r\ncpu;4;0,00002;\r\ngpu;unlimited;0,0005;100\r\n",
 		"Instance,vCPUs,Cost ($/month),Max,billing step\ncpu,2,52.56,4,\ngpu,8,$1.80/h,,0.1 s\n",
-		"Task;cpu (ms);gpu (ms);Notes\nblur;5;1;\n\nPrice per hour;0,072;1,8;on demand\nMax count;4;;\nBilling step;;100 ms;\n",
+		"Task;cpu (ms);gpu (ms);Notes\nblur;5;1;\n\n" +
+			"Price per hour;0,072;1,8;on demand\nMax count;4;;\nBilling step;;100 ms;\n",
 		"task,machine,time,$/h,quota,billing_step\na,cpu,1,0.072,4,\nb,cpu,2,0.072,4,\na,gpu,1,1.8,,100ms\n",
 	} {
 		got, err := readFile(fileWith(t, "prices.csv", text))

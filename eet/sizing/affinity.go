@@ -12,16 +12,16 @@ import (
 	"github.com/perfkit/perfkit/eet/internal/balance"
 )
 
-// router is the linear relaxation of affinity routing: machines can be rented in fractions.
-type router struct {
-	*market
+// relaxation is the linear relaxation of affinity routing: machines can be rented in fractions.
+type relaxation struct {
+	*instance
 	solver *balance.Solver
 	costs  []balance.Cost
 	err    error // the first failure to evaluate a fleet
 }
 
-// newRouter returns nil if some task type cannot run on any machine up to most.
-func (m *market) newRouter(most eet.Fleet) *router {
+// newRelaxation returns nil if some task type cannot run on any machine up to most.
+func (m *instance) newRelaxation(most eet.Fleet) *relaxation {
 	if len(m.system(most).Stranded()) > 0 {
 		return nil
 	}
@@ -38,43 +38,44 @@ func (m *market) newRouter(most eet.Fleet) *router {
 			seconds, demand = append(seconds, row), append(demand, share)
 		}
 	}
-	return &router{market: m, solver: balance.New(seconds, demand, m.prices), costs: make([]balance.Cost, len(most))}
+	return &relaxation{m, balance.New(seconds, demand, m.prices), make([]balance.Cost, len(most)), nil}
 }
 
-// line is a proven bound on the cost of the fleets of a box, as a function of their throughput.
-type line struct{ slope, offset float64 }
+// dualBound is a proven bound on the cost of the fleets of a node, as a function of their throughput.
+type dualBound struct{ slope, offset float64 }
 
-func (l line) at(throughput float64) float64 { return l.slope*throughput + l.offset }
+func (l dualBound) at(throughput float64) float64 { return l.slope*throughput + l.offset }
 
-// relax rents the cheapest fractions within a box for a throughput. The bound holds for any prices
-// of machine time, so it does not rest on the solver having found the best.
-func (r *router) relax(b *box, throughput float64) (point []float64, bound line) {
-	// Going over a box's limit is allowed, at a price that rarely pays. A higher one would cost precision.
+// relax rents the cheapest fractions within a node for a throughput. The bound is Lagrangian: it holds
+// for any dual prices of machine time, so it does not rest on the solver having found the best.
+func (r *relaxation) relax(b *node, throughput float64) (point []float64, bound dualBound) {
+	// Going over a node's limit is allowed, at a price that rarely pays. A higher one would cost precision.
 	penalty := 1e4 * max(floats.Max(r.prices), 1)
 	for j := range r.costs {
-		r.costs[j] = balance.Cost{Free: float64(b.least[j]) / throughput, Limit: float64(b.most[j]) / throughput, Price: r.prices[j], Penalty: penalty}
+		free, limit := float64(b.least[j])/throughput, float64(b.most[j])/throughput
+		r.costs[j] = balance.Cost{Free: free, Limit: limit, Price: r.prices[j], Penalty: penalty}
 	}
 	r.solver.Solve(r.costs)
-	bound.slope, point = r.solver.Worth(), make([]float64, len(r.costs))
+	bound.slope, point = r.solver.DualValue(), make([]float64, len(r.costs))
 	for j, price := range r.prices {
 		least, most := float64(b.least[j]), float64(b.most[j])
-		margin := price - r.solver.Prices[j]
-		if math.Abs(margin) > 1e-11*price { // rounding times an unlimited count would ruin the bound
-			bound.offset += min(margin*least, margin*most)
+		reducedCost := price - r.solver.Prices[j]
+		if math.Abs(reducedCost) > 1e-11*price { // rounding times an unlimited count would ruin the bound
+			bound.offset += min(reducedCost*least, reducedCost*most)
 		}
 		point[j] = min(max(r.solver.Loads[j]*throughput, least), most)
 	}
 	return point, bound
 }
 
-// shrink drops the counts at which a box's fleets would cost over its bound by more than slack.
-func (r *router) shrink(b *box, point []float64, slack float64) {
+// tighten is reduced-cost fixing: it drops the counts at which a fleet would cost over the bound by more than slack.
+func (r *relaxation) tighten(b *node, point []float64, slack float64) {
 	for j, price := range r.prices {
-		margin := price - r.solver.Prices[j]
-		room := slack / math.Abs(margin)
+		reducedCost := price - r.solver.Prices[j]
+		room := slack / math.Abs(reducedCost)
 		switch {
-		case !(room < float64(b.most[j]-b.least[j])) || math.Abs(margin) <= 1e-11*price:
-		case margin > 0:
+		case !(room < float64(b.most[j]-b.least[j])) || math.Abs(reducedCost) <= 1e-11*price:
+		case reducedCost > 0:
 			b.most[j] = b.least[j] + int(room)
 		default:
 			b.least[j] = b.most[j] - int(room)
@@ -83,39 +84,32 @@ func (r *router) shrink(b *box, point []float64, slack float64) {
 	}
 }
 
-func (r *router) route(fleet eet.Fleet) Choice {
+func (r *relaxation) route(fleet eet.Fleet) Choice {
 	choice, err := r.evaluate(fleet)
-	if r.err == nil {
-		r.err = err
-	}
+	r.err = cmp.Or(r.err, err)
 	return choice
 }
 
 // cheapest prepares the search for the cheapest fleet that has a throughput and is enough.
-func (r *router) cheapest(throughput float64, enough func(eet.Fleet) bool) *search {
-	s := &search{gain: r.saving, weights: r.prices}
-	s.objective = func(fleet eet.Fleet) float64 {
-		if cost := r.cost(fleet); cost <= s.cutoff() && enough(fleet) {
-			return cost
-		}
-		return math.Inf(1)
-	}
-	s.relax = func(b *box) []float64 {
+func (r *relaxation) cheapest(throughput float64, enough func(eet.Fleet) bool) *search {
+	s := r.cheapestSearch(r.prices, enough)
+	s.relax = func(b *node) []float64 {
 		point, bound := r.relax(b, throughput)
 		lowest := bound.at(throughput)
-		if b.bound = max(b.bound, lowest); b.bound > min(s.cutoff(), r.cost(b.most)*(1+tolerance)) {
+		b.bound = max(b.bound, lowest)
+		if b.bound > min(s.cutoff(), r.cost(b.most)*(1+tolerance)) {
 			return nil
 		}
-		r.shrink(b, point, s.cutoff()-lowest)
-		s.offer(rounded(point, math.Ceil))
+		r.tighten(b, point, s.cutoff()-lowest)
+		s.consider(rounded(point, math.Ceil))
 		return point
 	}
 	return s
 }
 
 // cheapestRouted starts from a fleet that is known to do, if it is given one.
-func (m *market) cheapestRouted(ctx context.Context, throughput float64, known eet.Fleet) (Choice, error) {
-	r := m.newRouter(m.most)
+func (m *instance) cheapestRouted(ctx context.Context, throughput float64, known eet.Fleet) (Choice, error) {
+	r := m.newRelaxation(m.most)
 	need := throughput * (1 - tolerance)
 	enough := func(fleet eet.Fleet) bool { return r.route(fleet).Throughput >= need }
 	if r == nil {
@@ -123,22 +117,24 @@ func (m *market) cheapestRouted(ctx context.Context, throughput float64, known e
 	}
 	s := r.cheapest(need, enough)
 	if known != nil {
-		s.offer(known)
+		s.consider(known)
 	}
-	point, _ := r.relax(&box{least: make(eet.Fleet, len(m.most)), most: m.most}, throughput)
-	if s.offer(rounded(point, math.Ceil)); s.best == nil {
-		if s.offer(m.most); s.best == nil {
-			return Choice{}, cmp.Or(r.err, ErrNoFleet)
-		}
+	point, _ := r.relax(&node{least: make(eet.Fleet, len(m.most)), most: m.most}, throughput)
+	s.consider(rounded(point, math.Ceil))
+	if s.incumbent == nil {
+		s.consider(m.most)
+	}
+	if s.incumbent == nil {
+		return Choice{}, cmp.Or(r.err, ErrNoFleet)
 	}
 	found, err := s.run(ctx, m.most)
 	m.dropFree(found.Fleet, enough)
 	return found, cmp.Or(r.err, err)
 }
 
-func (m *market) fastestRouted(ctx context.Context, budget float64) (Choice, error) {
+func (m *instance) fastestRouted(ctx context.Context, budget float64) (Choice, error) {
 	most := m.affordable(budget)
-	r := m.newRouter(most)
+	r := m.newRelaxation(most)
 	if r == nil {
 		return Choice{}, ErrNoFleet
 	}
@@ -153,23 +149,24 @@ func (m *market) fastestRouted(ctx context.Context, budget float64) (Choice, err
 		}
 		return math.Inf(1)
 	}
-	s.relax = func(b *box) []float64 {
+	s.relax = func(b *node) []float64 {
 		if m.cost(b.least) > budget {
 			return nil
 		}
-		// Newton's method: each line proves a lower ceiling, until it is one that the budget pays for.
+		// Newton's method: each dualBound proves a lower ceiling, until it is one that the budget pays for.
 		for throughput := min(ceiling, -b.bound); ; {
 			point, bound := r.relax(b, throughput)
 			proven := min(throughput, (budget-bound.offset)/bound.slope)
 			if !(bound.at(throughput) > budget) {
 				proven = throughput
 			}
-			if b.bound = -proven; b.bound > s.cutoff() || !(proven > ceiling*tolerance*tolerance) {
+			b.bound = -proven
+			if b.bound > s.cutoff() || !(proven > ceiling*tolerance*tolerance) {
 				return nil
 			}
 			if proven >= throughput*(1-tolerance/10) {
-				if s.best != nil {
-					r.shrink(b, point, budget-bound.at(-s.cutoff()))
+				if s.incumbent != nil {
+					r.tighten(b, point, budget-bound.at(-s.cutoff()))
 				}
 				return point
 			}
@@ -177,7 +174,7 @@ func (m *market) fastestRouted(ctx context.Context, budget float64) (Choice, err
 		}
 	}
 	found, err := s.run(ctx, most)
-	if err = cmp.Or(r.err, err); err != nil || found.Gap > 0 {
+	if err := cmp.Or(r.err, err); err != nil || found.Gap > 0 {
 		return found, err
 	}
 	cheapest, err := m.cheapestRouted(ctx, -s.value, found.Fleet)

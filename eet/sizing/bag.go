@@ -17,7 +17,7 @@ type bag struct {
 }
 
 // useful is the most machines of each type that a bag can keep busy.
-func (m *market) useful(b bag) eet.Fleet {
+func (m *instance) useful(b bag) eet.Fleet {
 	most := slices.Clone(m.most)
 	for j := range most {
 		most[j] = min(most[j], b.tasks)
@@ -26,7 +26,7 @@ func (m *market) useful(b bag) eet.Fleet {
 }
 
 // longestTask is the expected time of a bag's longest task if each ran on its best machine type up to most.
-func (m *market) longestTask(most eet.Fleet, tasks int) float64 {
+func (m *instance) longestTask(most eet.Fleet, tasks int) float64 {
 	best := slices.Repeat([]float64{math.Inf(1)}, len(m.Mix))
 	for i, row := range m.Matrix.Seconds {
 		for j, count := range most {
@@ -46,41 +46,38 @@ func (m *market) longestTask(most eet.Fleet, tasks int) float64 {
 //
 //	sum_j n_j (τ - L + r_j) / m_j >= tasks.
 //
-// L grows with every count, so a box's smallest fleet bounds it, and leaves a knapsack.
-func (m *market) cheapestQueuedBag(ctx context.Context, b bag) (Choice, error) {
+// L grows with every count, so a node's smallest fleet bounds it, and leaves a knapsack.
+func (m *instance) cheapestQueuedBag(ctx context.Context, b bag) (Choice, error) {
 	types, most, limit := drain.Shared(m.Matrix.Seconds, m.Mix), m.useful(b), b.seconds*(1+tolerance)
-	s := &search{gain: m.saving, weights: make([]float64, len(types))}
+	enough := func(fleet eet.Fleet) bool { return drain.Makespan(types, fleet, b.tasks) <= limit }
+	s := m.cheapestSearch(make([]float64, len(types)), enough)
 	for j, t := range types {
-		if s.weights[j] = t.Residual; t.Mean == 0 || t.Mean > limit {
+		s.weights[j] = t.Residual
+		if t.Mean == 0 || t.Mean > limit {
 			most[j] = 0
 		}
 	}
-	enough := func(fleet eet.Fleet) bool { return drain.Makespan(types, fleet, b.tasks) <= limit }
-	s.objective = func(fleet eet.Fleet) float64 {
-		if cost := m.cost(fleet); cost <= s.cutoff() && enough(fleet) {
-			return cost
-		}
-		return math.Inf(1)
-	}
-	coverWithTail := func(within *box, tail float64) (eet.Fleet, float64) {
+	coverWithTail := func(n *node, tail float64) (eet.Fleet, float64) {
 		values := make([]float64, len(types))
 		for j, t := range types {
 			// A machine always finishes one task, which matters when each has only one.
 			values[j] = max(1, (limit-max(0, tail-t.Residual))*t.Rate())
 		}
-		return m.cover(ctx, values, within.least, within.most, float64(b.tasks))
+		return m.cover(ctx, values, n.least, n.most, float64(b.tasks))
 	}
-	s.relax = func(within *box) []float64 {
-		if within.least.Machines() > b.tasks || drain.Longest(types, counts(within.least)) > limit || m.longestTask(within.most, b.tasks) > limit {
+	s.relax = func(n *node) []float64 {
+		if n.least.Machines() > b.tasks || drain.Longest(types, counts(n.least)) > limit ||
+			m.longestTask(n.most, b.tasks) > limit {
 			return nil
 		}
-		fleet, bound := coverWithTail(within, drain.Tail(types, within.least))
-		if within.bound = max(within.bound, bound); fleet == nil || within.bound > s.cutoff() {
+		fleet, bound := coverWithTail(n, drain.Tail(types, n.least))
+		n.bound = max(n.bound, bound)
+		if fleet == nil || n.bound > s.cutoff() {
 			return nil
 		}
 		// Allowing for this fleet's own tail usually gives one that does.
-		if padded, _ := coverWithTail(within, drain.Tail(types, fleet)); padded != nil {
-			s.offer(padded)
+		if padded, _ := coverWithTail(n, drain.Tail(types, fleet)); padded != nil {
+			s.consider(padded)
 		}
 		return counts(fleet)
 	}
@@ -90,9 +87,9 @@ func (m *market) cheapestQueuedBag(ctx context.Context, b bag) (Choice, error) {
 }
 
 // cheapestRoutedBag takes the throughput alone as its bound, since the drain depends on the routing.
-func (m *market) cheapestRoutedBag(ctx context.Context, b bag) (Choice, error) {
+func (m *instance) cheapestRoutedBag(ctx context.Context, b bag) (Choice, error) {
 	most, limit := m.useful(b), b.seconds*(1+tolerance)
-	r := m.newRouter(most)
+	r := m.newRelaxation(most)
 	if r == nil {
 		return Choice{}, ErrNoFleet
 	}
@@ -100,9 +97,9 @@ func (m *market) cheapestRoutedBag(ctx context.Context, b bag) (Choice, error) {
 	least := float64(b.tasks) / limit
 	s := r.cheapest(least, enough)
 	// Few fleets near the bound leave time for the drain, so aim higher until one does.
-	for spare := 1.0 / 1024; s.best == nil && spare < 16 && ctx.Err() == nil; spare *= 1.5 {
-		point, _ := r.relax(&box{least: make(eet.Fleet, len(most)), most: most}, least*(1+spare))
-		s.offer(rounded(point, math.Ceil))
+	for spare := 1.0 / 1024; s.incumbent == nil && spare < 16 && ctx.Err() == nil; spare *= 1.5 {
+		point, _ := r.relax(&node{least: make(eet.Fleet, len(most)), most: most}, least*(1+spare))
+		s.consider(rounded(point, math.Ceil))
 	}
 	found, err := s.run(ctx, most)
 	m.dropFree(found.Fleet, enough)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/eet/sizing"
+	"github.com/perfkit/perfkit/pricing"
 )
 
 func Example() {
@@ -27,4 +28,25 @@ func Example() {
 	// Output:
 	// fcfs: gpu=4 for $3.60 an hour
 	// affinity: cpu=2,gpu=3 for $2.90 an hour
+}
+
+func ExampleChoose() {
+	m := &eet.Matrix{TaskTypes: []string{"resize"}, MachineTypes: []string{"cpu"}, Seconds: [][]float64{{0.04}}}
+	prices := &pricing.List{Prices: []pricing.Price{{Name: "cpu", USDPerHour: 0.1}}}
+	result, err := sizing.Choose(context.Background(), m, prices, sizing.Options{Throughput: 100, Headroom: 0.2})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%v, with %.0f%% to spare\n", result.Fleet, 100**result.Headroom)
+	// Output: map[cpu:5], with 25% to spare
+}
+
+func ExampleAssess() {
+	m := &eet.Matrix{TaskTypes: []string{"resize"}, MachineTypes: []string{"cpu"}, Seconds: [][]float64{{0.04}}}
+	assessment, err := sizing.Assess(eet.System{Matrix: m, Fleet: eet.Fleet{4}, Mix: m.EvenMix()}, 1000, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%.0f tasks a second, and %.2f s for 1000\n", assessment.Throughput, *assessment.ExpectedMakespanSeconds)
+	// Output: 100 tasks a second, and 10.01 s for 1000
 }

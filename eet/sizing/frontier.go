@@ -38,11 +38,13 @@ func (p Problem) Frontier(ctx context.Context, top float64, points int) ([]Choic
 			}
 			share, cancel := context.WithTimeout(ctx, p.timeLeft(ctx)/time.Duration(max(searchesLeft, 1)))
 			choice, err := p.Cheapest(share, min(next(reached), top))
-			if cancel(); err != nil {
+			cancel()
+			if err != nil {
 				return nil, false, err
 			}
 			// A search that breaks no ties, or was cut short, can be outdone by the next.
-			frontier = slices.DeleteFunc(frontier, func(c Choice) bool { return c.USDPerHour >= choice.USDPerHour*(1-tolerance) })
+			dominated := func(c Choice) bool { return c.USDPerHour >= choice.USDPerHour*(1-tolerance) }
+			frontier = slices.DeleteFunc(frontier, dominated)
 			frontier, reached = append(frontier, choice), choice.Throughput
 		}
 		return frontier, true, nil

@@ -16,7 +16,8 @@ var markets = []struct {
 }{
 	{"unrelated", func(r *rand.Rand) (float64, float64) { return cents(r), 0.1 + 5*r.Float64() }},
 	{"priced by speed", func(r *rand.Rand) (float64, float64) { p := cents(r); return p, p * (1 + 0.05*r.NormFloat64()) }},
-	{"nearly proportional", func(r *rand.Rand) (float64, float64) { p := cents(r); return p, p * (1 + 1e-4*r.NormFloat64()) }},
+	{"nearly proportional",
+		func(r *rand.Rand) (float64, float64) { p := cents(r); return p, p * (1 + 1e-4*r.NormFloat64()) }},
 	{"proportional", func(r *rand.Rand) (float64, float64) { p := cents(r); return p, p }},
 	{"fixed bonus", func(r *rand.Rand) (float64, float64) { p := cents(r); return p, p + 0.5 }},
 	{"fixed fee", func(r *rand.Rand) (float64, float64) { p := cents(r); return p + 0.5, p }},
@@ -79,7 +80,8 @@ func BenchmarkOneQueue(b *testing.B) {
 	for market, m := range markets {
 		for _, machines := range []int{3, 30, 300} {
 			for _, each := range []float64{321, 54321} {
-				benchmarkGoals(b, fmt.Sprintf("%s/%d types", m.name, machines), largeProblem(1, market, 10, machines, 0, FCFS), each*float64(machines))
+				benchmarkGoals(b, fmt.Sprintf("%s/%d types", m.name, machines), largeProblem(1, market, 10, machines, 0, FCFS),
+					each*float64(machines))
 			}
 		}
 	}
@@ -89,7 +91,8 @@ func BenchmarkAffinity(b *testing.B) {
 	for market, m := range markets[:2] {
 		for _, shape := range [][2]int{{10, 3}, {30, 10}, {300, 30}, {3000, 30}} {
 			for _, throughput := range []float64{5e3, 5e4} {
-				benchmarkGoals(b, fmt.Sprintf("%s/%dx%d", m.name, shape[0], shape[1]), largeProblem(1, market, shape[0], shape[1], 0.5, Affinity), throughput)
+				benchmarkGoals(b, fmt.Sprintf("%s/%dx%d", m.name, shape[0], shape[1]),
+					largeProblem(1, market, shape[0], shape[1], 0.5, Affinity), throughput)
 			}
 		}
 	}
@@ -126,6 +129,7 @@ func TestGapHoldsWhenCutShort(t *testing.T) {
 
 // A limit that no answer comes near must not change the answer.
 func TestUnlimitedMatchesAHighLimit(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(10) {
 		for _, routing := range []Routing{FCFS, Affinity} {
 			limited, unlimited := largeProblem(seed, 1, 6, 4, 0.5, routing), largeProblem(seed, 1, 6, 4, 0.5, routing)

@@ -10,7 +10,7 @@ import (
 )
 
 // rates is the tasks a second that one machine of each type takes from a shared queue.
-func (m *market) rates() []float64 {
+func (m *instance) rates() []float64 {
 	rates := m.Matrix.MeanSeconds(m.Mix)
 	for j, mean := range rates {
 		rates[j] = 1 / mean
@@ -18,23 +18,24 @@ func (m *market) rates() []float64 {
 	return rates
 }
 
-func (m *market) cheapestQueued(ctx context.Context, throughput float64) (Choice, error) {
+func (m *instance) cheapestQueued(ctx context.Context, throughput float64) (Choice, error) {
 	rates, need := m.rates(), throughput*(1-tolerance)
 	fleet, bound := m.cover(ctx, rates, make(eet.Fleet, len(rates)), m.most, need)
 	if fleet == nil {
 		return Choice{}, ErrNoFleet
 	}
 	cost := m.cost(fleet)
-	if faster, _ := m.spend(ctx, rates, cost); bound == cost && dot(faster, rates) > dot(fleet, rates)*(1+tolerance) {
+	faster, _ := m.pack(ctx, rates, cost)
+	if bound == cost && dot(faster, rates) > dot(fleet, rates)*(1+tolerance) {
 		fleet = faster
 	}
 	m.dropFree(fleet, func(f eet.Fleet) bool { return dot(f, rates) >= need })
 	return Choice{Fleet: fleet, Gap: relativeGap(cost, bound)}, nil
 }
 
-func (m *market) fastestQueued(ctx context.Context, budget float64) (Choice, error) {
+func (m *instance) fastestQueued(ctx context.Context, budget float64) (Choice, error) {
 	rates := m.rates()
-	fleet, shortfall := m.spend(ctx, rates, budget)
+	fleet, shortfall := m.pack(ctx, rates, budget)
 	throughput := dot(fleet, rates)
 	if throughput == 0 {
 		return Choice{}, ErrNoFleet
@@ -48,8 +49,8 @@ func (m *market) fastestQueued(ctx context.Context, budget float64) (Choice, err
 	return Choice{Fleet: fleet, Gap: shortfall / throughput}, nil
 }
 
-// spend buys the most value within a budget, and says how much more may be possible.
-func (m *market) spend(ctx context.Context, values []float64, budget float64) (fleet eet.Fleet, shortfall float64) {
+// pack buys the most value within a budget, and says how much more may be possible.
+func (m *instance) pack(ctx context.Context, values []float64, budget float64) (fleet eet.Fleet, shortfall float64) {
 	items, oneType := make([]knapsack.Item, len(values)), 0.0
 	for j, count := range m.affordable(budget) {
 		if values[j] > 0 {
@@ -63,16 +64,17 @@ func (m *market) spend(ctx context.Context, values []float64, budget float64) (f
 
 // cover finds the cheapest fleet between least and most whose values add up to need, and a proven bound
 // on its cost. With none it returns nil. It rents everything, and packs what can be given back.
-func (m *market) cover(ctx context.Context, values []float64, least, most eet.Fleet, need float64) (fleet eet.Fleet, bound float64) {
+func (m *instance) cover(ctx context.Context, values []float64, least, most []int, need float64) (eet.Fleet, float64) {
 	missing := need - dot(least, values)
-	fleet = slices.Clone(least)
+	fleet := slices.Clone(least)
 	if missing <= 0 {
 		return fleet, m.cost(fleet)
 	}
 	items, lowestPrice := make([]knapsack.Item, len(values)), math.Inf(1)
 	surplus := -missing
 	for j, value := range values {
-		if value = min(value, missing); value > 0 { // more than is missing is no use, and would cost precision
+		value = min(value, missing) // more than is missing is no use, and would cost precision
+		if value > 0 {
 			count := int(min(float64(most[j]-least[j]), math.Ceil(missing/value)))
 			items[j] = knapsack.Item{Weight: value, Profit: m.prices[j], Count: count}
 			fleet[j], surplus = fleet[j]+count, surplus+float64(count)*value
@@ -81,7 +83,8 @@ func (m *market) cover(ctx context.Context, values []float64, least, most eet.Fl
 	}
 	// Without the slack, rounding could turn down a fleet that is exactly enough.
 	const roundoff = 1e-13
-	if surplus += roundoff * need; surplus < 0 {
+	surplus += roundoff * need
+	if surplus < 0 {
 		return nil, math.Inf(1)
 	}
 	returned := knapsack.Pack(ctx, items, surplus, m.saving(m.cost(least)+lowestPrice*missing))

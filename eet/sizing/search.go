@@ -9,17 +9,17 @@ import (
 	"github.com/perfkit/perfkit/eet"
 )
 
-// maxOpenCounts bounds the memory of the boxes that wait, to a few hundred megabytes.
+// maxOpenCounts bounds the memory of the nodes that wait, to a few hundred megabytes.
 const maxOpenCounts = 1 << 23
 
-// box is all fleets whose counts lie between least and most.
-type box struct {
+// node is a node of the search tree: all fleets whose counts lie between least and most.
+type node struct {
 	least, most eet.Fleet
 	bound       float64 // none of them has a lower objective
 	origin      branch
 }
 
-// branch is the cut that made a box.
+// branch is the cut that made a node.
 type branch struct {
 	count    int     // which was cut
 	side     int     // 0 below the cut, 1 above
@@ -30,66 +30,66 @@ type branch struct {
 type pseudocost struct{ rise, distance float64 }
 
 // search is branch and bound over the counts of a fleet, for the lowest objective.
-// It dives from the box with the lowest bound, so fleets come early and the bound keeps rising.
+// It dives from the node with the lowest bound, so fleets come early and the bound keeps rising.
 type search struct {
-	// relax raises a box's bound, and returns the counts, whole or not, at which it is reached.
-	// It may shrink the box, and offer fleets. It returns nil for a box that can be dropped.
-	relax func(*box) []float64
-	// objective judges a fleet, with +Inf for one that will not do.
+	// relax raises a node's bound, and returns the counts, whole or not, at which it is reached.
+	// It may shrink the node, and offer fleets. It returns nil for a node that can be dropped.
+	relax func(*node) []float64
+	// objective evaluates a fleet, with +Inf for one that will not do.
 	objective func(eet.Fleet) float64
 	// gain is the least by which an objective can be beaten.
 	gain func(objective float64) float64
 	// weights say how much each count matters, for choosing which to branch on.
 	weights []float64
 
-	best  eet.Fleet
-	value float64 // of best
-	open  boxes
-	rises [][2]pseudocost // by count and side
+	incumbent eet.Fleet // the best so far
+	value     float64   // its objective
+	open      nodes
+	rises     [][2]pseudocost // by count and side
 }
 
 // cutoff is the highest objective that would be an improvement.
 func (s *search) cutoff() float64 {
-	if s.best == nil {
+	if s.incumbent == nil {
 		return math.MaxFloat64
 	}
 	return s.value - s.gain(s.value)
 }
 
-// offer keeps a fleet if it is the best so far.
-func (s *search) offer(fleet eet.Fleet) {
-	if value := s.objective(fleet); value < math.Inf(1) && (s.best == nil || value < s.value) {
-		s.best, s.value = slices.Clone(fleet), value
+// consider keeps a fleet if it is the best so far.
+func (s *search) consider(fleet eet.Fleet) {
+	if value := s.objective(fleet); value < math.Inf(1) && (s.incumbent == nil || value < s.value) {
+		s.incumbent, s.value = slices.Clone(fleet), value
 	}
 }
 
 // run searches the fleets up to most. When its context ends it still finishes its first dive, unless it has a fleet.
 func (s *search) run(ctx context.Context, most eet.Fleet) (Choice, error) {
-	s.open = boxes{{least: make(eet.Fleet, len(most)), most: slices.Clone(most), bound: math.Inf(-1)}}
+	s.open = nodes{{least: make(eet.Fleet, len(most)), most: slices.Clone(most), bound: math.Inf(-1)}}
 	s.rises = make([][2]pseudocost, len(most))
-	spent := func() bool { return ctx.Err() != nil || len(s.open)*len(most) > maxOpenCounts }
+	exhausted := func() bool { return ctx.Err() != nil || len(s.open)*len(most) > maxOpenCounts }
 	for first := true; len(s.open) > 0 && s.open[0].bound <= s.cutoff(); first = false {
-		if !first && spent() {
-			if s.best == nil {
+		if !first && exhausted() {
+			if s.incumbent == nil {
 				return Choice{}, ErrUndecided
 			}
-			return Choice{Fleet: s.best, Gap: relativeGap(s.value, s.open[0].bound)}, nil
+			return Choice{Fleet: s.incumbent, Gap: relativeGap(s.value, s.open[0].bound)}, nil
 		}
-		for b := s.split(heap.Pop(&s.open).(*box)); b != nil; b = s.split(b) {
-			if s.best != nil && spent() {
+		for b := s.branchOn(heap.Pop(&s.open).(*node)); b != nil; b = s.branchOn(b) {
+			if s.incumbent != nil && exhausted() {
 				heap.Push(&s.open, b)
 				break
 			}
 		}
 	}
-	if s.best == nil {
+	if s.incumbent == nil {
 		return Choice{}, ErrNoFleet
 	}
-	return Choice{Fleet: s.best}, nil
+	return Choice{Fleet: s.incumbent}, nil
 }
 
-// split settles a box, or else cuts it in two, and returns the half to go on with.
-func (s *search) split(b *box) *box {
+// branchOn settles a node, or else cuts it in two, and returns the half to go on with.
+func (s *search) branchOn(b *node) *node {
 	before := b.bound
 	point := s.relax(b)
 	if rise := min(b.bound, s.cutoff()) - before; b.origin.distance > 0 && rise < math.Abs(before) {
@@ -103,16 +103,19 @@ func (s *search) split(b *box) *box {
 	up := fraction > 0.5
 	if j < 0 {
 		fleet := rounded(point, math.Round)
-		if s.offer(fleet); b.bound > s.cutoff() {
+		s.consider(fleet)
+		if b.bound > s.cutoff() {
 			return nil
 		}
-		if j, cut = s.loosest(b, fleet); j < 0 {
+		j, cut = s.loosest(b, fleet)
+		if j < 0 {
 			return nil
 		}
 		up = fleet[j] >= cut
 	}
-	lower := &box{slices.Clone(b.least), slices.Clone(b.most), b.bound, branch{}}
-	if b.origin = (branch{}); fraction > 0 {
+	lower := &node{slices.Clone(b.least), slices.Clone(b.most), b.bound, branch{}}
+	b.origin = branch{}
+	if fraction > 0 {
 		lower.origin, b.origin = branch{j, 0, fraction}, branch{j, 1, 1 - fraction}
 	}
 	lower.most[j], b.least[j] = cut-1, cut
@@ -124,7 +127,8 @@ func (s *search) split(b *box) *box {
 }
 
 // fractional picks the count that is not whole and promises to raise the bound most on both sides, or -1.
-// It is cut below cut. A count that was never cut goes first, to learn what it does.
+// This is pseudocost branching with the product score (Achterberg, "Constraint Integer Programming", 2007).
+// The count is cut below cut. A count that was never cut goes first, to learn what it does.
 func (s *search) fractional(point []float64) (at, cut int, fraction float64) {
 	const whole, untried = 1e-7, 1e30
 	at, highest := -1, -1.0
@@ -145,9 +149,9 @@ func (s *search) fractional(point []float64) (at, cut int, fraction float64) {
 	return at, cut, fraction
 }
 
-// loosest picks where to cut a box whose bound is reached at a fleet that did not settle it:
-// the count of which the box says least about that fleet. It returns -1 for a box of one fleet.
-func (s *search) loosest(b *box, fleet eet.Fleet) (at, cut int) {
+// loosest picks where to cut a node whose bound is reached at a fleet that did not settle it:
+// the count of which the node says least about that fleet. It returns -1 for a node of one fleet.
+func (s *search) loosest(b *node, fleet eet.Fleet) (at, cut int) {
 	at, highest := -1, -1.0
 	for j, count := range fleet {
 		least := b.least[j]
@@ -167,15 +171,15 @@ func rounded(point []float64, round func(float64) float64) eet.Fleet {
 	return fleet
 }
 
-// boxes is a heap with the lowest bound on top.
-type boxes []*box
+// nodes is a heap with the lowest bound on top.
+type nodes []*node
 
-func (h boxes) Len() int           { return len(h) }
-func (h boxes) Less(a, b int) bool { return h[a].bound < h[b].bound }
-func (h boxes) Swap(a, b int)      { h[a], h[b] = h[b], h[a] }
-func (h *boxes) Push(b any)        { *h = append(*h, b.(*box)) }
+func (h nodes) Len() int           { return len(h) }
+func (h nodes) Less(a, b int) bool { return h[a].bound < h[b].bound }
+func (h nodes) Swap(a, b int)      { h[a], h[b] = h[b], h[a] }
+func (h *nodes) Push(b any)        { *h = append(*h, b.(*node)) }
 
-func (h *boxes) Pop() any {
+func (h *nodes) Pop() any {
 	last := (*h)[len(*h)-1]
 	*h = (*h)[:len(*h)-1]
 	return last

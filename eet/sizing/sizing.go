@@ -8,7 +8,7 @@
 //
 // Answers are exact to a billionth. A search ends with its context, or if that has no deadline after
 // 0.8 s, or 2 s under affinity. [Choice.Gap] then says what is proven.
-// Every fleet is judged by package eet's own formulas before it is returned.
+// Every fleet is evaluated by package eet's own formulas before it is returned.
 package sizing
 
 import (
@@ -90,7 +90,7 @@ type Choice struct {
 // Cheapest finds the cheapest fleet that delivers a throughput, in tasks a second.
 // Under FCFS it is the fastest of those that cost the same.
 func (p Problem) Cheapest(ctx context.Context, throughput float64) (Choice, error) {
-	return p.solve(ctx, "throughput", throughput, func(ctx context.Context, m *market) (Choice, error) {
+	return p.solve(ctx, "throughput", throughput, func(ctx context.Context, m *instance) (Choice, error) {
 		if p.Routing == Affinity {
 			return m.cheapestRouted(ctx, throughput, nil)
 		}
@@ -101,10 +101,11 @@ func (p Problem) Cheapest(ctx context.Context, throughput float64) (Choice, erro
 // Fastest finds the fleet with the highest throughput within a budget, in dollars
 // an hour, and the cheapest of those that are as fast.
 func (p Problem) Fastest(ctx context.Context, usdPerHour float64) (Choice, error) {
-	return p.solve(ctx, "budget", usdPerHour, func(ctx context.Context, m *market) (Choice, error) {
+	return p.solve(ctx, "budget", usdPerHour, func(ctx context.Context, m *instance) (Choice, error) {
 		for j, offer := range p.Offers {
 			if offer.USDPerHour == 0 && offer.MaxCount == Unlimited {
-				return Choice{}, input.Errorf("%q is free and has no max_count, so no budget limits the fleet", p.Matrix.MachineTypes[j])
+				return Choice{}, input.Errorf("%q is free and has no max_count, so no budget limits the fleet",
+					p.Matrix.MachineTypes[j])
 			}
 		}
 		if p.Routing == Affinity {
@@ -123,7 +124,7 @@ func (p Problem) CheapestForBag(ctx context.Context, tasks int, seconds float64)
 	if p.Routing == Affinity {
 		p.Matrix = within(p.Matrix, seconds)
 	}
-	choice, err := p.solve(ctx, "makespan", seconds, func(ctx context.Context, m *market) (Choice, error) {
+	choice, err := p.solve(ctx, "makespan", seconds, func(ctx context.Context, m *instance) (Choice, error) {
 		if p.Routing == Affinity {
 			return m.cheapestRoutedBag(ctx, bag{tasks, seconds})
 		}
@@ -143,7 +144,8 @@ func (p Problem) maxCounts() (fleet eet.Fleet) {
 	return fleet
 }
 
-func (p Problem) solve(ctx context.Context, name string, target float64, search func(context.Context, *market) (Choice, error)) (Choice, error) {
+func (p Problem) solve(ctx context.Context, name string, target float64,
+	search func(context.Context, *instance) (Choice, error)) (Choice, error) {
 	if err := p.check(); err != nil {
 		return Choice{}, err
 	}
@@ -152,7 +154,7 @@ func (p Problem) solve(ctx context.Context, name string, target float64, search 
 	}
 	ctx, cancel := context.WithTimeout(ctx, p.timeLeft(ctx))
 	defer cancel()
-	found, err := search(ctx, newMarket(p))
+	found, err := search(ctx, newInstance(p))
 	if err != nil {
 		return Choice{}, err
 	}
@@ -182,7 +184,8 @@ func (p Problem) check() error {
 		return input.Errorf("%d offers for %d machine types", len(p.Offers), len(p.Matrix.MachineTypes))
 	}
 	for j, offer := range p.Offers {
-		if !(offer.USDPerHour >= 0 && offer.USDPerHour <= pricing.MaxUSDPerHour) || offer.MaxCount < 0 || offer.MaxCount > Unlimited {
+		priced := offer.USDPerHour >= 0 && offer.USDPerHour <= pricing.MaxUSDPerHour
+		if !priced || offer.MaxCount < 0 || offer.MaxCount > Unlimited {
 			return input.Errorf("the price or the most machines of %q is out of range", p.Matrix.MachineTypes[j])
 		}
 	}

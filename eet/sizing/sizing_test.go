@@ -30,7 +30,8 @@ func matrixOf(seconds [][]float64) *eet.Matrix {
 // smallProblem draws few enough fleets to try them all, with ties, free machines and cells that cannot run.
 func smallProblem(t *rapid.T) Problem {
 	tasks, machines := rapid.IntRange(1, 4).Draw(t, "tasks"), rapid.IntRange(1, 4).Draw(t, "machines")
-	cell := rapid.OneOf(rapid.Float64Range(0.05, 2), rapid.Float64Range(0.05, 2), rapid.SampledFrom([]float64{0.1, 0.2, 0.5, 1, math.Inf(1)}))
+	cell := rapid.OneOf(rapid.Float64Range(0.05, 2), rapid.Float64Range(0.05, 2),
+		rapid.SampledFrom([]float64{0.1, 0.2, 0.5, 1, math.Inf(1)}))
 	price := rapid.SampledFrom([]float64{0.1, 0.2, 0.3, 0.35, 0.526, 1, 1.7, 0})
 	if rapid.Bool().Draw(t, "odd prices") {
 		price = rapid.Float64Range(0.05, 2)
@@ -41,7 +42,8 @@ func smallProblem(t *rapid.T) Problem {
 	weights[0]++
 	p.Mix, _ = eet.NewMix(weights)
 	for range machines {
-		p.Offers = append(p.Offers, Offer{price.Draw(t, "price"), rapid.SampledFrom([]int{4, 3, 5, 1, 0}).Draw(t, "max count")})
+		p.Offers = append(p.Offers,
+			Offer{price.Draw(t, "price"), rapid.SampledFrom([]int{4, 3, 5, 1, 0}).Draw(t, "max count")})
 	}
 	return p
 }
@@ -104,6 +106,7 @@ func patient(t testing.TB) context.Context {
 }
 
 func TestCheapestMatchesBruteForce(t *testing.T) {
+	t.Parallel()
 	ctx := patient(t)
 	rapid.Check(t, func(t *rapid.T) {
 		p, target := smallProblem(t), float64(rapid.IntRange(1, 80).Draw(t, "target"))/2
@@ -113,6 +116,7 @@ func TestCheapestMatchesBruteForce(t *testing.T) {
 }
 
 func TestFastestMatchesBruteForce(t *testing.T) {
+	t.Parallel()
 	ctx := patient(t)
 	rapid.Check(t, func(t *rapid.T) {
 		p, budget := smallProblem(t), float64(rapid.IntRange(1, 80).Draw(t, "budget"))/10
@@ -130,6 +134,7 @@ func TestFastestMatchesBruteForce(t *testing.T) {
 }
 
 func TestCheapestForBagMatchesBruteForce(t *testing.T) {
+	t.Parallel()
 	ctx := patient(t)
 	rapid.Check(t, func(t *rapid.T) {
 		p, tasks := smallProblem(t), rapid.SampledFrom([]int{100, 30, 10, 5, 1}).Draw(t, "bag")
@@ -145,6 +150,7 @@ func TestCheapestForBagMatchesBruteForce(t *testing.T) {
 }
 
 func TestFrontierIsEveryUndominatedFleet(t *testing.T) {
+	t.Parallel()
 	ctx := patient(t)
 	rapid.Check(t, func(t *rapid.T) {
 		p := smallProblem(t)

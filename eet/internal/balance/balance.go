@@ -7,15 +7,16 @@
 // Each cost is convex and piecewise linear, so every sharing is feasible and a
 // [Solver] can go on from its last answer after the costs change.
 //
-// The method is the primal simplex on a generalised network. The few task types
-// that are split join machine types into a forest. In each tree one machine type,
+// The method is the primal simplex on a generalised network (Ahuja, Magnanti and
+// Orlin, "Network Flows", 1993, chapter 15). The few task types that are split
+// join machine types into a forest. In each tree one machine type,
 // the root, has a free load and sets the price of a second of its time; the others
 // hold their loads, and their prices follow from the split tasks being indifferent.
 // A pivot walks at most two paths, where a dense simplex would update a matrix
 // with a row for every task type. Prices are only ever multiplied and divided, so
 // times may differ by many orders of magnitude.
 //
-// Callers need not trust the result: any prices give a bound through [Solver.Worth],
+// Callers need not trust the result: any prices give a bound through [Solver.DualValue],
 // and any flows can be loaded and checked.
 package balance
 
@@ -69,7 +70,7 @@ type Share struct {
 type Solver struct {
 	Shares [][]Share // by task type
 	Loads  []float64 // by machine type
-	Prices []float64 // what one more unit of load would cost, by machine type
+	Prices []float64 // dual prices: what one more unit of load would cost, by machine type
 
 	seconds  [][]float64
 	demand   []float64
@@ -109,15 +110,15 @@ func cheapest(row, prices []float64) (machine int, cost float64) {
 	return machine, cost
 }
 
-// Worth is the least that the demand costs at the current prices. Whatever the
-// prices, loads that serve the demand have sum_j price_j load_j >= Worth.
-func (s *Solver) Worth() float64 {
-	worth := 0.0
+// DualValue is the least that the demand costs at the current prices. Whatever the
+// prices, loads that serve the demand have sum_j price_j load_j >= DualValue.
+func (s *Solver) DualValue() float64 {
+	value := 0.0
 	for i, row := range s.seconds {
 		_, cost := cheapest(row, s.Prices)
-		worth += s.demand[i] * cost
+		value += s.demand[i] * cost
 	}
-	return worth
+	return value
 }
 
 // Recount clears the rounding that pivots leave: each task type's flows add up to
@@ -181,9 +182,7 @@ func (s *Solver) moveTask() bool {
 	task, to, bestRatio, found := -1, 0, 1.0, 0
 	for range s.seconds {
 		i := s.next
-		if s.next++; s.next == len(s.seconds) {
-			s.next = 0
-		}
+		s.next = (i + 1) % len(s.seconds)
 		at := s.Shares[i][0].Machine
 		now := s.Prices[at] * s.seconds[i][at]
 		j, cost := cheapest(s.seconds[i], s.Prices)
@@ -193,7 +192,8 @@ func (s *Solver) moveTask() bool {
 		if ratio := cost / now; ratio < bestRatio {
 			task, to, bestRatio = i, j, ratio
 		}
-		if found++; found == candidates {
+		found++
+		if found == candidates {
 			break
 		}
 	}

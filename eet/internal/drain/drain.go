@@ -1,7 +1,8 @@
 // Package drain estimates how much longer a bag of tasks takes than its size over
 // the throughput, because slow machines are still busy when the queue runs empty.
 //
-// At that moment a machine of type j has a time left whose distribution is
+// At that moment a machine of type j has a time left that is the residual life
+// of renewal theory, with the distribution
 //
 //	F_j(x) = sum_i w_i min(x, e_ij) / m_j,   with mean r_j = sum_i w_i e_ij^2 / (2 m_j).
 //
@@ -72,7 +73,8 @@ func (t Times) Rate() float64 {
 	return 1 / t.Mean
 }
 
-// Seconds is the expected time from when the bag would end at full throughput to when it does.
+// Seconds is the expected time from when the bag would end at full throughput to when it does:
+// Tail - (sum_j n_j r_j / m_j) / (sum_j n_j / m_j).
 func Seconds(types []Times, counts []int) float64 {
 	var throughput, begun float64
 	for j, t := range types {
@@ -95,7 +97,8 @@ func Makespan(types []Times, counts []int, tasks int) float64 {
 	}
 	taken := make([]float64, len(types))
 	for j, t := range types {
-		if taken[j] = float64(counts[j]); machines < tasks {
+		taken[j] = float64(counts[j])
+		if machines < tasks {
 			taken[j] *= max(1, float64(tasks)*t.Rate()/throughput)
 		}
 	}

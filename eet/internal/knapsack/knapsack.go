@@ -2,7 +2,8 @@
 //
 // It starts from the greedy packing and keeps, as it goes outwards from the first item
 // that did not fit, every departure from it that is neither dominated nor bounded out:
-// dynamic programming over an expanding core, after Pisinger. Branch and bound would
+// dynamic programming over an expanding core, after Pisinger ("A minimal algorithm for the
+// bounded knapsack problem", INFORMS Journal on Computing, 2000). Branch and bound would
 // repeat itself without end on a family of machines whose speed follows their price.
 package knapsack
 
@@ -90,17 +91,17 @@ type chunk struct {
 	gain, loss float64
 }
 
-// leeway returns how many of each item a better packing could put in, and take out. Each one forgoes
+// reduce returns how many of each item a better packing could put in, and take out. Each one forgoes
 // some profit against the marginal item, which itself only makes or fills the room of the others.
-func (s *search) leeway() (in, out []int) {
+func (s *search) reduce() (in, out []int) {
 	in, out = make([]int, len(s.items)), make([]int, len(s.items))
 	split := s.order[s.split]
 	marginal := s.items[split]
 	var weightIn, weightOut float64
 	for _, j := range s.order {
 		item, most := s.items[j], math.Inf(1)
-		if regret := math.Abs(item.Profit - marginal.efficiency()*item.Weight); regret > 0 {
-			most = (s.ceiling - s.profit - s.resolution) / regret
+		if reducedCost := math.Abs(item.Profit - marginal.efficiency()*item.Weight); reducedCost > 0 {
+			most = (s.ceiling - s.profit - s.resolution) / reducedCost
 		}
 		if j != split {
 			in[j], out[j] = int(min(float64(item.Count-s.greedy[j]), most)), int(min(float64(s.greedy[j]), most))
@@ -115,7 +116,7 @@ func (s *search) leeway() (in, out []int) {
 // chunks lists the changes of up to reach items of each kind, the most promising first.
 // whole reports that no greater change could pay.
 func (s *search) chunks(reach int) (chunks []chunk, whole bool) {
-	in, out := s.leeway()
+	in, out := s.reduce()
 	whole = true
 	add := func(j, available, sign int) {
 		whole = whole && available <= reach
@@ -161,7 +162,7 @@ func (s *search) improve(ctx context.Context, chunks []chunk) bool {
 	for at, c := range chunks {
 		weight, profit := float64(c.count)*s.items[c.item].Weight, float64(c.count)*s.items[c.item].Profit
 		next = next[:0]
-		richest := math.Inf(-1)
+		highest := math.Inf(-1)
 		for without, with := states, states; len(without)+len(with) > 0; {
 			// Small steps are never interrupted, so an expired search still gives a good answer.
 			const between = 1 << 12
@@ -175,10 +176,10 @@ func (s *search) improve(ctx context.Context, chunks []chunk) bool {
 			} else {
 				st, without = without[0], without[1:]
 			}
-			if st.profit <= richest {
+			if st.profit <= highest {
 				continue
 			}
-			richest = st.profit
+			highest = st.profit
 			better := st.weight <= s.room && st.profit > s.profit
 			if !better && s.bound(st, c) < s.profit+s.resolution {
 				continue

@@ -20,10 +20,15 @@ func byTable(items []Item, capacity int) float64 {
 }
 
 func TestMatchesTheTextbookTable(t *testing.T) {
+	t.Parallel()
 	r := rand.New(rand.NewPCG(1, 2))
 	expired, cancel := context.WithCancel(t.Context())
 	cancel()
-	for trial := range 400 {
+	trials := 400
+	if testing.Short() {
+		trials = 100
+	}
+	for trial := range trials {
 		items, capacity := make([]Item, 1+r.IntN(12)), r.IntN(3000)
 		for j := range items {
 			weight := r.IntN(200)
@@ -41,7 +46,8 @@ func TestMatchesTheTextbookTable(t *testing.T) {
 				weight, profit = weight+float64(count)*items[j].Weight, profit+float64(count)*items[j].Profit
 			}
 			if weight > float64(capacity) || profit+packing.Shortfall < want || ctx.Err() == nil && profit != want {
-				t.Fatalf("trial %d: weight %v of %d, profit %v + %v, want %v", trial, weight, capacity, profit, packing.Shortfall, want)
+				t.Fatalf("trial %d: weight %v of %d, profit %v + %v, want %v", trial, weight, capacity, profit, packing.Shortfall,
+					want)
 			}
 		}
 	}

@@ -1,11 +1,14 @@
-package eet
+// Package parquet lets package eet read and write matrices in Parquet, as image/png does for package image:
+//
+//	import _ "github.com/perfkit/perfkit/eet/parquet"
+package parquet
 
 import (
 	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,35 +16,35 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/perfkit/perfkit/eet/internal/codec"
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/parquetfile"
 	"github.com/perfkit/perfkit/internal/table"
 )
 
-// readParquet reads the tables that CSV holds. A line in a message is a row counted from 2.
-func readParquet(path string, data []byte, opts ReadOptions) (m *Matrix, err error) {
+func init() { codec.ReadParquet, codec.WriteParquet = read, write }
+
+func read(path string, data []byte, fits func(rows, numbers int) error) (header []string, cells [][]string, err error) {
 	defer parquetfile.Recover(path, &err)
 	file, err := parquetfile.Open(path, bytes.NewReader(data), int64(len(data)))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	columns, err := parquetColumns(file)
+	columns, err := orderedColumns(file, fits)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for group := range file.RowGroups() {
 		for _, column := range file.Root().Columns() {
 			if err := parquetfile.CheckChunk(file, group, column); err != nil {
-				return nil, parquetfile.Damaged(path, err)
+				return nil, nil, parquetfile.Damaged(path, err)
 			}
 		}
 	}
-	header, durations := make([]string, len(columns)), parquetfile.Durations(file)
-	for at, column := range columns {
-		header[at] = table.Exact(column.Name())
+	for _, column := range columns {
+		header = append(header, table.Exact(column.Name()))
 	}
-	var cells [][]string
-	reader := parquet.NewReader(file)
+	reader, durations := parquet.NewReader(file), parquetfile.Durations(file)
 	defer reader.Close()
 	for rows := make([]parquet.Row, 256); err == nil; {
 		var n int
@@ -49,7 +52,7 @@ func readParquet(path string, data []byte, opts ReadOptions) (m *Matrix, err err
 		for _, row := range rows[:n] {
 			texts := make([]string, len(columns))
 			for at, column := range columns {
-				texts[at] = table.Exact(parquetText(row[column.Index()], column.Type()))
+				texts[at] = table.Exact(cellText(row[column.Index()], column.Type()))
 				if unit := durations[column.Name()]; unit != "" && texts[at] != "" {
 					texts[at] += " " + unit
 				}
@@ -58,17 +61,14 @@ func readParquet(path string, data []byte, opts ReadOptions) (m *Matrix, err err
 		}
 	}
 	if !errors.Is(err, io.EOF) {
-		return nil, parquetfile.Damaged(path, err)
+		return nil, nil, parquetfile.Damaged(path, err)
 	}
-	t, err := opts.Guide.FromCells(path, header, cells)
-	if err != nil {
-		return nil, err
-	}
-	return readSheets([]*table.Table{t}, opts.Unit)
+	return header, cells, nil
 }
 
-// parquetColumns puts the columns of text first, because pandas stores a frame's index last.
-func parquetColumns(file *parquet.File) ([]*parquet.Column, error) {
+// orderedColumns puts the columns of text first, because pandas stores a frame's index last.
+func orderedColumns(file *parquet.File, fits func(rows, numbers int) error) ([]*parquet.Column, error) {
+	numeric := []parquet.Kind{parquet.Double, parquet.Float, parquet.Int32, parquet.Int64}
 	var names, numbers []*parquet.Column
 	for _, column := range file.Root().Columns() {
 		switch {
@@ -76,16 +76,16 @@ func parquetColumns(file *parquet.File) ([]*parquet.Column, error) {
 			return nil, input.Errorf("column %q holds lists or records, not names or times", column.Name())
 		case column.Type().Kind() == parquet.ByteArray:
 			names = append(names, column)
-		case !slices.Contains([]parquet.Kind{parquet.Double, parquet.Float, parquet.Int32, parquet.Int64}, column.Type().Kind()):
+		case !slices.Contains(numeric, column.Type().Kind()):
 			return nil, input.Errorf("column %q holds %s: store times as doubles", column.Name(), column.Type())
 		case !strings.HasPrefix(column.Name(), "__index_level_"):
 			numbers = append(numbers, column)
 		}
 	}
-	return append(names, numbers...), checkShape(int(file.NumRows()), len(numbers))
+	return append(names, numbers...), fits(int(file.NumRows()), len(numbers))
 }
 
-func parquetText(value parquet.Value, column parquet.Type) string {
+func cellText(value parquet.Value, column parquet.Type) string {
 	switch {
 	case value.IsNull():
 		return ""
@@ -107,31 +107,29 @@ type orderedGroup struct {
 
 func (g orderedGroup) Fields() []parquet.Field { return g.fields }
 
-func writeParquet(e *export) error {
-	header, records := e.records()
+func write(file io.Writer, header []string, records []codec.Record) error {
 	schema := orderedGroup{Group: parquet.Group{}}
 	for at, title := range header {
-		if schema.Group[title] = parquet.String(); at >= len(records[0].names) {
-			schema.Group[title] = parquet.Optional(parquet.Leaf(parquet.DoubleType))
+		schema.Group[title] = parquet.Optional(parquet.Leaf(parquet.DoubleType))
+		if at < len(records[0].Names) {
+			schema.Group[title] = parquet.String()
 		}
 		schema.fields = append(schema.fields, parquet.Group{title: schema.Group[title]}.Fields()...)
 	}
 	rows := make([]parquet.Row, len(records))
 	for k, r := range records {
-		for _, name := range r.names {
+		for _, name := range r.Names {
 			rows[k] = append(rows[k], parquet.ValueOf(name).Level(0, 0, len(rows[k])))
 		}
-		for _, number := range r.numbers {
+		for _, number := range r.Numbers {
 			value := parquet.NullValue().Level(0, 0, len(rows[k]))
-			if CanRun(number) {
+			if !math.IsInf(number, 1) {
 				value = parquet.DoubleValue(number).Level(0, 1, len(rows[k]))
 			}
 			rows[k] = append(rows[k], value)
 		}
 	}
-	w := parquet.NewWriter(e.file(e.path), parquet.NewSchema("eet", schema), parquet.Compression(&parquet.Snappy))
-	if _, err := w.WriteRows(rows); err != nil {
-		return fmt.Errorf("writing %s: %w", e.path, err)
-	}
-	return cmp.Or(w.Close(), e.writeMix(e.TaskTypes))
+	w := parquet.NewWriter(file, parquet.NewSchema("eet", schema), parquet.Compression(&parquet.Snappy))
+	_, err := w.WriteRows(rows)
+	return cmp.Or(err, w.Close())
 }

@@ -9,10 +9,10 @@ import (
 	"github.com/perfkit/perfkit/internal/units"
 )
 
-// market is a problem with its prices counted in ticks: the largest amount of which all
+// instance is a problem with its prices counted in ticks: the largest amount of which all
 // are multiples, if there is one. A cheaper fleet then saves a whole tick, which ends
 // searches that would otherwise chase ever smaller gains.
-type market struct {
+type instance struct {
 	Problem
 	prices  []float64
 	tick    float64 // in dollars an hour
@@ -20,10 +20,10 @@ type market struct {
 	most    eet.Fleet
 }
 
-func newMarket(p Problem) *market {
-	m := &market{Problem: p, tick: 1}
+func newInstance(p Problem) *instance {
+	m := &instance{Problem: p, tick: 1, most: p.maxCounts()}
 	for _, offer := range p.Offers {
-		m.prices, m.most = append(m.prices, offer.USDPerHour), append(m.most, offer.MaxCount)
+		m.prices = append(m.prices, offer.USDPerHour)
 	}
 	const finest, roundoff = 1e9, 1e-14
 	for scale := 1.0; scale <= finest && !m.integer; scale *= 10 {
@@ -46,16 +46,22 @@ func newMarket(p Problem) *market {
 	return m
 }
 
-func (m *market) cost(fleet eet.Fleet) float64 {
-	cost := 0.0
-	for j, count := range fleet {
-		cost += float64(count) * m.prices[j]
+func (m *instance) cost(fleet eet.Fleet) float64 { return dot(fleet, m.prices) }
+
+// cheapestSearch prepares a search for the cheapest fleet that is enough.
+func (m *instance) cheapestSearch(weights []float64, enough func(eet.Fleet) bool) *search {
+	s := &search{gain: m.saving, weights: weights}
+	s.objective = func(fleet eet.Fleet) float64 {
+		if cost := m.cost(fleet); cost <= s.cutoff() && enough(fleet) {
+			return cost
+		}
+		return math.Inf(1)
 	}
-	return cost
+	return s
 }
 
 // budget converts dollars an hour to the most that a fleet may cost.
-func (m *market) budget(usdPerHour float64) float64 {
+func (m *instance) budget(usdPerHour float64) float64 {
 	const roundoff = 1e-12
 	ticks := usdPerHour / m.tick * (1 + roundoff)
 	if m.integer {
@@ -65,7 +71,7 @@ func (m *market) budget(usdPerHour float64) float64 {
 }
 
 // saving is the least by which a fleet can be cheaper than one of the given cost.
-func (m *market) saving(cost float64) float64 {
+func (m *instance) saving(cost float64) float64 {
 	if m.integer {
 		const roundoff = 1e-6
 		return max(1-roundoff, tolerance*cost)
@@ -74,7 +80,7 @@ func (m *market) saving(cost float64) float64 {
 }
 
 // affordable is the most machines of each type that a budget buys.
-func (m *market) affordable(budget float64) eet.Fleet {
+func (m *instance) affordable(budget float64) eet.Fleet {
 	most := slices.Clone(m.most)
 	for j, price := range m.prices {
 		if price > 0 {
@@ -85,7 +91,7 @@ func (m *market) affordable(budget float64) eet.Fleet {
 }
 
 // dropFree gives back the free machines that a fleet can do without. No search minds them.
-func (m *market) dropFree(fleet eet.Fleet, enough func(eet.Fleet) bool) {
+func (m *instance) dropFree(fleet eet.Fleet, enough func(eet.Fleet) bool) {
 	for j, count := range fleet {
 		if m.prices[j] == 0 {
 			fleet[j] = sort.Search(count, func(fewer int) bool { fleet[j] = fewer; return enough(fleet) })

@@ -1,0 +1,35 @@
+package eet
+
+import (
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/perfkit/perfkit/eet/internal/codec"
+)
+
+func TestLinksNoHeavyFormat(t *testing.T) {
+	t.Parallel()
+	packages := must(exec.Command("go", "list", "-deps", ".", "./sizing").Output())
+	if heavy := regexp.MustCompile(`.*(excelize|yaml|parquet).*`).Find(packages); heavy != nil {
+		t.Errorf("eet or sizing links %s", heavy)
+	}
+}
+
+// It is not parallel, because it unregisters Parquet.
+func TestUnlinkedParquetNamesItsImport(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "eet.parquet")
+	must(sample().Save(path, SaveOptions{}))
+	read, write := codec.ReadParquet, codec.WriteParquet
+	defer func() { codec.ReadParquet, codec.WriteParquet = read, write }()
+	codec.ReadParquet, codec.WriteParquet = nil, nil
+	_, readErr := Read(path, ReadOptions{})
+	_, saveErr := sample().Save(path, SaveOptions{})
+	for _, err := range []error{readErr, saveErr} {
+		if err == nil || !strings.Contains(err.Error(), `import _ "github.com/perfkit/perfkit/eet/parquet"`) {
+			t.Errorf("got %v", err)
+		}
+	}
+}

@@ -1,0 +1,3 @@
+package perfkit
+
+import _ "github.com/perfkit/perfkit/eet/parquet" // so that matrices in Parquet open too
