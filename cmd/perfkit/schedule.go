@@ -6,27 +6,24 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/perfkit/perfkit/eet"
-	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/report/figure"
 	"github.com/perfkit/perfkit/report/gantt"
+	"github.com/perfkit/perfkit/report/text"
 	"github.com/perfkit/perfkit/schedule/mapping"
+	"github.com/perfkit/perfkit/schedule/noise"
 )
-
-// allAlgorithms is the value of --algorithm that compares them.
-const allAlgorithms = "all"
 
 func scheduleCommand() *cli.Command {
 	return readsTables("task=Job", &cli.Command{
 		Name:      "schedule",
 		Usage:     "map independent tasks or a workflow onto machines, with a lower bound",
-		ArgsUsage: "[EET]",
+		ArgsUsage: "[EET | FOLDER | PLAN | MODELS | RESULTS]",
 		Description: `Decides where and when each task runs so that the last one ends early, and says how much
 any other schedule could still gain. The algorithms are search (the default), olb, met, mct,
 min-min, max-min, sufferage, top-down, heft, mcp, greedy and cluster; all compares them.
@@ -38,46 +35,62 @@ min-min, max-min, sufferage, top-down, heft, mcp, greedy and cluster; all compar
 		Flags: append(scheduleProblemFlags(),
 			&cli.StringFlag{Name: "algorithm", Value: string(mapping.Search), Usage: "schedule by `NAME`"},
 			&cli.StringFlag{Name: "time", Value: mapping.DefaultTime.String(), Usage: "search for at most `TIME`"},
-			&cli.BoolFlag{Name: "repeatable", Usage: "do all the work that --time stands for, however long it takes", DisableDefaultText: true},
+			boolFlag("repeatable", "do all the work that --time stands for, however long it takes"),
 			seedFlag(),
-			&cli.StringFlag{Name: "select", Usage: "first choose `N` machines, a share such as 10%, or auto"},
-			&cli.StringFlag{Name: "provision", Usage: "give reserved machine time this `WEIGHT` against makespan, as in 50%"},
-			&cli.StringFlag{Name: "noise", Usage: "try the schedule with times whose standard deviation is `SHARE` of the mean"},
-			&cli.StringFlag{Name: "stddev", Usage: "like --noise, with a standard deviation for each cell in `FILE`", TakesFile: true},
+			textFlag("select", "first choose `N` machines, a share such as 10%, or auto"),
+			textFlag("provision", "give reserved machine time this `WEIGHT` against makespan, as in 50%"),
+			textFlag("noise", "try the schedule with times whose standard deviation is `SHARE` of the mean"),
+			fileFlag("stddev", "like --noise, with a standard deviation for each cell in `FILE`"),
 			&cli.IntFlag{Name: "samples", Usage: "try it `N` times", DefaultText: "up to 2000"},
-			&cli.StringFlag{Name: "robust", Usage: "let the makespan grow by `SHARE` to withstand the noise"},
-			&cli.BoolFlag{Name: "assignments", Usage: "list every task, however many", DisableDefaultText: true},
-			&cli.StringFlag{Name: "gantt", Usage: "draw the schedule in `FILE` (.svg, .png or .pdf)", TakesFile: true},
-			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write the schedule to `FILE` (.csv or .json)", TakesFile: true},
+			textFlag("robust", "let the makespan grow by `SHARE` to withstand the noise"),
+			boolFlag("assignments", "list every task, however many"),
+			fileFlag("gantt", "draw the schedule in `FILE` (.svg, .png or .pdf)"),
+			outputFlag("", "write the schedule to `FILE` (.csv or .json)"),
 		),
 		Action: runSchedule,
 	})
 }
 
 func runSchedule(c *cli.Context) error {
-	if err := checkScheduleFlags(c); err != nil {
+	f := &flagReader{Context: c}
+	checkScheduleFlags(f)
+	opts := scheduleOptions(f)
+	m, err := scheduleMatrix(f, opts.Noise)
+	if err := cmp.Or(f.err, err); err != nil {
 		return err
 	}
-	job, err := readScheduleJob(c)
+	problem, err := scheduleProblem(f, m)
+	if err := cmp.Or(f.err, err); err != nil {
+		return err
+	}
+	opts.Select = read(f, "select", problem.ParseSelect)
+	if err := cmp.Or(f.err, checkColumns(c)); err != nil {
+		return err
+	}
+	report, err := mapping.NewReport(problem, opts)
 	if err != nil {
 		return err
 	}
-	opts, err := scheduleOptions(c, job)
-	if err := cmp.Or(err, checkColumns(c)); err != nil {
-		return err
-	}
-	report, err := solveSchedule(c, job, opts)
-	if err != nil {
-		return err
+	for _, reason := range report.Skipped {
+		warn(c, "%v", reason)
 	}
 	if report.CutByClock {
-		warn(c, "the clock cut the search short, because this machine is busy or the problem is large, so another run may differ; "+
-			"try a longer --time, or --repeatable to ignore the clock")
+		warn(c, "the clock cut the search short, because this machine is busy or the problem is large, "+
+			"so another run may differ; try a longer --time, or --repeatable to ignore the clock")
 	}
-	if err := saveSchedule(c, job, report); err != nil {
+	if c.String("save-eet") != "" {
+		_, err = m.Save(c.String("save-eet"), eet.SaveOptions{})
+	}
+	if err == nil && c.String("output") != "" {
+		err = report.Save(c.String("output"))
+	}
+	if err == nil && c.String("gantt") != "" {
+		err = gantt.Figure(report).Save(c.String("gantt"))
+	}
+	if err != nil {
 		return err
 	}
-	err = printResult(c, report, func(w io.Writer) error { return report.print(w, c.Bool("assignments")) })
+	err = printResult(c, report, func(w io.Writer) error { return text.Schedule(w, report, c.Bool("assignments")) })
 	for _, flag := range []string{"save-eet", "output", "gantt"} {
 		wrote(c, c.String(flag), "")
 	}
@@ -88,115 +101,45 @@ func runSchedule(c *cli.Context) error {
 }
 
 // checkScheduleFlags refuses a flag that would have no effect, and a file that could not be written after the search.
-func checkScheduleFlags(c *cli.Context) error {
+func checkScheduleFlags(f *flagReader) {
 	for _, needs := range [][]string{
-		{"speeds", "workflow"}, {"bandwidth", "workflow"}, {"latency", "workflow"}, {"cluster-bandwidth", "bandwidth"}, {"mix", "tasks"},
-		{"robust", "noise", "stddev"}, {"samples", "noise", "stddev"},
+		{"speeds", "workflow"}, {"bandwidth", "workflow"}, {"latency", "workflow"}, {"cluster-bandwidth", "bandwidth"},
+		{"mix", "tasks"}, {"robust", "noise", "stddev"}, {"samples", "noise", "stddev"},
 		{"heterogeneity", "synthetic"}, {"consistent", "synthetic"}, {"mean", "synthetic"}, {"save-eet", "synthetic"},
 	} {
-		if c.IsSet(needs[0]) && !slices.ContainsFunc(needs[1:], c.IsSet) {
-			return input.Errorf("--%s needs --%s", needs[0], strings.Join(needs[1:], " or --"))
-		}
+		lacking := f.IsSet(needs[0]) && !slices.ContainsFunc(needs[1:], f.IsSet)
+		f.refuse(lacking, "--%s needs --%s", needs[0], strings.Join(needs[1:], " or --"))
 	}
 	for _, rivals := range [][]string{
 		{"fleet", "speeds", "clusters"}, {"count", "tasks", "workflow"}, {"noise", "stddev"}, {"synthetic", "speeds", "unit"},
 	} {
-		if set := slices.DeleteFunc(rivals, func(name string) bool { return !c.IsSet(name) }); len(set) > 1 {
-			return input.Errorf("--%s and --%s do not go together", set[0], set[1])
-		}
+		set := slices.DeleteFunc(rivals, func(name string) bool { return !f.IsSet(name) })
+		f.refuse(len(set) > 1, "--%s do not go together", strings.Join(set, " and --"))
 	}
-	if path := c.String("output"); path != "" && extensionOf(path) != "csv" && extensionOf(path) != "json" {
-		return input.Errorf("--output: %s must end in .csv or .json", path)
-	}
-	_, err := parsed(c, "gantt", func(path string) (figure.Format, error) { return figure.ParseFormat(extensionOf(path)) })
-	return err
+	output := f.String("output")
+	f.refuse(output != "" && extensionOf(output) != "csv" && extensionOf(output) != "json",
+		"--output: %s must end in .csv or .json", output)
+	read(f, "gantt", func(path string) (figure.Format, error) { return figure.ParseFormat(extensionOf(path)) })
 }
 
 func extensionOf(path string) string {
 	return strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
 }
 
-func scheduleOptions(c *cli.Context, job *scheduleJob) (mapping.Options, error) {
-	seconds, timeErr := parsed(c, "time", units.ParseSeconds)
-	selected, selectErr := parsed(c, "select", func(text string) (int, error) { return parseSelection(text, job.Problem) })
-	provision, provisionErr := parsed(c, "provision", units.ParseFraction)
-	robust, robustErr := parsed(c, "robust", units.ParseFraction)
-	noise, noiseErr := job.noise(c)
+func scheduleOptions(f *flagReader) mapping.Options {
 	// The library reads 0 as "not set", and here it means as little as can be.
-	atLeast := func(flag string, value float64) float64 {
-		if c.IsSet(flag) {
-			return max(value, math.SmallestNonzeroFloat64)
-		}
-		return value
+	aboveZero := func(text string) (float64, error) {
+		share, err := units.ParseFraction(text)
+		return max(share, math.SmallestNonzeroFloat64), err
 	}
-	return mapping.Options{
-		Algorithm: mapping.Algorithm(strings.ToLower(c.String("algorithm"))), Time: max(units.Duration(seconds), 1), Seed: c.Uint64("seed"),
-		Select: selected, Provision: atLeast("provision", provision), Robust: atLeast("robust", robust), Noise: noise,
-		Repeatable: c.Bool("repeatable"),
-	}, cmp.Or(timeErr, selectErr, provisionErr, robustErr, noiseErr)
-}
-
-func parseSelection(text string, p *mapping.Problem) (int, error) {
-	if text == "auto" {
-		return p.UsefulMachines()
+	opts := mapping.Options{
+		Algorithm: mapping.Algorithm(strings.ToLower(f.String("algorithm"))), Seed: f.Uint64("seed"),
+		Time: max(units.Duration(read(f, "time", units.ParseSeconds)), 1), Repeatable: f.Bool("repeatable"),
+		Provision: read(f, "provision", aboveZero), Robust: read(f, "robust", aboveZero),
 	}
-	if share, err := units.ParseFraction(text); err == nil && strings.HasSuffix(text, "%") && share > 0 && share <= 1 {
-		return max(int(math.Round(share*float64(p.Machines()))), 1), nil
+	if scatter := read(f, "noise", noise.Parse); f.IsSet("noise") || f.IsSet("stddev") {
+		f.refuse(scatter.Shape == noise.Modelled, "--noise: a matrix has no models: give a spread, such as 20%%")
+		opts.Noise = &mapping.Noise{Spread: scatter.Spread, Samples: f.Int("samples")}
 	}
-	if count, err := strconv.Atoi(text); err == nil && count > 0 {
-		return count, nil
-	}
-	return 0, input.Errorf("%q is not a number of machines, a share such as 10%%, or auto", text)
-}
-
-// solveSchedule runs the algorithm, or runs them all and reports the shortest schedule beside the others' makespans.
-func solveSchedule(c *cli.Context, job *scheduleJob, opts mapping.Options) (*scheduleReport, error) {
-	algorithms := []mapping.Algorithm{cmp.Or(opts.Algorithm, mapping.Search)}
-	if opts.Algorithm == allAlgorithms {
-		algorithms = mapping.Algorithms()
-	}
-	var (
-		best     *mapping.Result
-		winner   mapping.Algorithm
-		compared []comparedAlgorithm
-		bound    float64
-	)
-	for _, opts.Algorithm = range algorithms {
-		result, err := mapping.Solve(job.Problem, opts)
-		if err != nil && best == nil {
-			return nil, err
-		} else if err != nil {
-			warn(c, "%v", err)
-			continue
-		}
-		compared, bound = append(compared, comparedAlgorithm{opts.Algorithm, result.Schedule.Makespan()}), max(bound, result.LowerBound)
-		if best == nil || result.Schedule.Makespan() < best.Schedule.Makespan() {
-			best, winner = result, opts.Algorithm
-		}
-		best.Hurried = best.Hurried || result.Hurried
-	}
-	best.LowerBound = min(bound, best.Schedule.Makespan())
-	report, err := newScheduleReport(job.Problem, winner, best)
-	if err == nil && len(algorithms) > 1 {
-		report.Algorithms = compared
-	}
-	return report, err
-}
-
-func saveSchedule(c *cli.Context, job *scheduleJob, report *scheduleReport) error {
-	if path := c.String("save-eet"); path != "" {
-		if _, err := job.matrix.Save(path, eet.SaveOptions{}); err != nil {
-			return err
-		}
-	}
-	if path := c.String("output"); path != "" {
-		if err := report.save(path); err != nil {
-			return err
-		}
-	}
-	if path := c.String("gantt"); path != "" {
-		chart := gantt.Chart{Title: report.heading(), Problem: job.Problem, Schedule: report.schedule, Kinds: job.kinds, LowerBound: report.LowerBoundSeconds}
-		return chart.Figure().Save(path)
-	}
-	return nil
+	return opts
 }

@@ -1,13 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"flag"
-	"fmt"
 	"io"
-	"net"
-	"net/url"
 	"os"
 	"os/signal"
 	"slices"
@@ -18,16 +15,16 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/perfkit/perfkit/datasets"
-	"github.com/perfkit/perfkit/datasets/formats"
+	"github.com/perfkit/perfkit"
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/units"
-	"github.com/perfkit/perfkit/profile"
+	"github.com/perfkit/perfkit/report/text"
 	"github.com/perfkit/perfkit/schedule/gateway"
-	"github.com/perfkit/perfkit/segment"
 )
 
 const tokenVariable = "PERFKIT_TOKEN"
+
+func init() { optionFlags["Token"] = "token-file or " + tokenVariable }
 
 func serveCommand() *cli.Command {
 	specFlags := slices.DeleteFunc(measuringFlags(), func(f cli.Flag) bool {
@@ -45,8 +42,9 @@ hand and stops everything.
     curl -d '{"size": 4096, "input": {"seed": 7}}' localhost:8080/functions/nbody`,
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "listen", Value: "127.0.0.1:8080", Usage: "`HOST:PORT`; any but loopback needs a token"},
-			&cli.StringFlag{Name: "token-file", Usage: "require the bearer token in `FILE` (default: $" + tokenVariable + ")", TakesFile: true},
-			&cli.StringFlag{Name: "log", Usage: "append each call to `FILE`, a CSV that fit and compare read", TakesFile: true},
+			fileFlag("token-file", "require the bearer token in `FILE` (default: $"+tokenVariable+")"),
+			fileFlag("log", "append each call to `FILE`, a CSV that fit and compare read"),
+			fileFlag("prices", "to serve models or results, plan them with the prices in `FILE`"),
 			&cli.StringFlag{Name: "max-body", Value: units.Size(gateway.DefaultBodyBytes), Usage: "refuse a body above `BYTES`"},
 			&cli.StringFlag{Name: "drain", Value: "60s", Usage: "on a signal, give requests `TIME` to finish"},
 		}, limitFlags("", gateway.DefaultInstances, gateway.DefaultQueue), specFlags),
@@ -54,71 +52,26 @@ hand and stops everything.
 	}
 }
 
-func runServe(c *cli.Context) (err error) {
-	opts, err := gatewayOptions(c)
-	if err != nil {
+// runServe opens the first argument for its plan, and reads the rest as profile reads its own.
+func runServe(c *cli.Context) error {
+	args := c.Args().Slice()
+	if len(args) == 0 || args[0] == "--" {
+		args = append([]string{"."}, args...)
+	}
+	f := &flagReader{Context: c}
+	opts := gateway.RunOptions{Listen: c.String("listen"), Log: c.String("log")}
+	opts.Limits, opts.BodyBytes, opts.Token = limitsOf(f), read(f, "max-body", units.ParseSize), tokenOf(f)
+	drain := units.Duration(read(f, "drain", units.ParseSeconds))
+	files, err := perfkit.Open(f.options(perfkit.Plan), args[0])
+	if err := cmp.Or(f.err, err); err != nil {
 		return err
 	}
-	drain, err := parsed(c, "drain", units.ParseSeconds)
-	if err != nil {
+	plan, err := planToRun(f, files)
+	rest := flag.NewFlagSet("", flag.ContinueOnError)
+	_ = rest.Parse(append([]string{"--"}, args[1:]...)) // nothing after "--" can be a bad flag
+	specs, specErr := specsOf(cli.NewContext(c.App, rest, c))
+	if err := cmp.Or(f.err, err, specErr); err != nil {
 		return err
-	}
-	plan, specs, err := planAndSpecs(c)
-	if err != nil {
-		return err
-	}
-	listener, err := listen(c, opts.Token)
-	if err != nil {
-		return err
-	}
-	defer listener.Close()
-	if path := c.String("log"); path != "" {
-		log, err := formats.OpenLog(path)
-		if err != nil {
-			return err
-		}
-		defer log.Close()
-		opts.Record = recorder(log, opts.Warn)
-	}
-	stop, abort, release := shutdownSignals(c.Context, units.Duration(drain))
-	defer release()
-
-	note(c, "Building, and starting the minimum instance group")
-	backend, served, err := gateway.OpenSpecs(stop, plan, specs)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, backend.Close()) }()
-	g, err := gateway.New(stop, served, backend, opts)
-	if err != nil {
-		return err
-	}
-	if left := len(plan.Functions) - len(served.Functions); left > 0 {
-		warn(c, "%d of the plan's functions have no spec among the arguments, and are not served", left)
-	}
-	if err := announce(c, served, "http://"+listener.Addr().String(), opts.Token); err != nil {
-		return errors.Join(err, g.Close())
-	}
-	return g.Serve(stop, abort, listener)
-}
-
-func gatewayOptions(c *cli.Context) (opts gateway.Options, err error) {
-	if opts.Limits, err = limitsOf(c); err != nil {
-		return opts, err
-	}
-	if opts.BodyBytes, err = parsed(c, "max-body", units.ParseSize); err != nil {
-		return opts, err
-	}
-	opts.Token = strings.TrimSpace(os.Getenv(tokenVariable))
-	_ = os.Unsetenv(tokenVariable) // functions would inherit it
-	if path := c.String("token-file"); path != "" {
-		token, err := input.ReadFile(path)
-		if err != nil {
-			return opts, err
-		}
-		if opts.Token = strings.TrimSpace(string(token)); opts.Token == "" {
-			return opts, input.At(path, 0, "the token file is empty")
-		}
 	}
 	var printing sync.Mutex
 	opts.Warn = func(err error) {
@@ -126,44 +79,28 @@ func gatewayOptions(c *cli.Context) (opts gateway.Options, err error) {
 		defer printing.Unlock()
 		warn(c, "%v", err)
 	}
-	return opts, opts.Check()
-}
-
-// planAndSpecs reads the first argument as a plan, and the rest as profile reads its own.
-func planAndSpecs(c *cli.Context) (*segment.Plan, []*profile.Spec, error) {
-	args := c.Args().Slice()
-	if len(args) == 0 || args[0] == "--" {
-		args = append([]string{planFile}, args...)
-	}
-	plan, err := segment.Load(inFolder(args[0], planFile))
-	if err != nil {
-		return nil, nil, err
-	}
-	rest := flag.NewFlagSet("", flag.ContinueOnError)
-	_ = rest.Parse(append([]string{"--"}, args[1:]...)) // nothing after "--" can be a bad flag
-	specs, err := specsOf(cli.NewContext(c.App, rest, c))
-	return plan, specs, err
-}
-
-func listen(c *cli.Context, token string) (net.Listener, error) {
-	address, err := gateway.Resolve(c.String("listen"), token)
-	if err != nil {
-		return nil, err
-	}
-	if !address.IP.IsLoopback() {
-		warn(c, "the gateway speaks plain HTTP, so the token crosses the network unencrypted: put a TLS proxy in front of it")
-	}
-	return net.ListenTCP("tcp", address)
-}
-
-// recorder keeps serving when the log cannot be written, and says so once.
-func recorder(log *formats.Log, warn func(error)) func(string, string, datasets.Sample) {
-	var once sync.Once
-	return func(function, target string, sample datasets.Sample) {
-		if err := log.Append(function, target, sample); err != nil {
-			once.Do(func() { warn(errors.Join(errors.New("calls are missing from the log"), err)) })
+	opts.Ready = func(e gateway.Endpoint) error {
+		header := ""
+		if opts.Token != "" {
+			header = `-H "Authorization: Bearer $` + tokenVariable + `" ` // names the token without showing it
 		}
+		defer wrote(c, "", text.FirstCall(e.Plan, e.URL, header))
+		return printResult(c, e, func(w io.Writer) error { return text.Gateway(w, e.Plan, e.URL) })
 	}
+	stop, abort, release := shutdownSignals(c.Context, drain)
+	defer release()
+	note(c, "Building, and starting the minimum instance group")
+	return gateway.Run(stop, abort, plan, specs, opts)
+}
+
+func tokenOf(f *flagReader) string {
+	token := os.Getenv(tokenVariable)
+	_ = os.Unsetenv(tokenVariable) // functions would inherit it
+	if path := f.String("token-file"); path != "" {
+		token = string(read(f, "token-file", input.ReadFile))
+		f.refuse(strings.TrimSpace(token) == "", "%s: the token file is empty", path)
+	}
+	return strings.TrimSpace(token)
 }
 
 // shutdownSignals returns a context that the first signal ends, and one that a second ends, or the time to drain.
@@ -183,39 +120,4 @@ func shutdownSignals(parent context.Context, drain time.Duration) (stop, abort c
 		signal.Stop(signals) // a third ends perfkit at once
 	}()
 	return stop, abort, func() { signal.Stop(signals); close(signals) }
-}
-
-// firstCall is a command that makes a request which the plan can serve. It names the token without showing it.
-func firstCall(plan *segment.Plan, address, token string) string {
-	header := ""
-	if token != "" {
-		header = `-H "Authorization: Bearer $` + tokenVariable + `" `
-	}
-	for _, f := range plan.Functions {
-		for _, s := range f.Segments {
-			if s.Target != "" {
-				return fmt.Sprintf(`curl %s-d '{"size": %d}' %s`, header, s.Min, shellWord(address+"/functions/"+url.PathEscape(f.Name)))
-			}
-		}
-	}
-	return ""
-}
-
-func announce(c *cli.Context, plan *segment.Plan, address, token string) error {
-	document := struct {
-		URL       string   `json:"url"`
-		Functions []string `json:"functions"`
-	}{URL: address}
-	for _, f := range plan.Functions {
-		document.Functions = append(document.Functions, f.Name)
-	}
-	defer wrote(c, "", firstCall(plan, address, token))
-	return printResult(c, document, func(w io.Writer) error {
-		for _, f := range plan.Functions {
-			lowest, highest := f.Domain()
-			say(w, "POST %s/functions/%s for sizes %s..%s, on %s", address, f.Name, units.Size(lowest), units.Size(highest), strings.Join(candidateTypes(f), ", "))
-		}
-		say(w, "Listening on %s, with /healthz and /metrics. Ctrl-C drains and stops.", address)
-		return nil
-	})
 }

@@ -62,10 +62,31 @@ func BenchmarkSimulatedAgainstServed(b *testing.B) {
 	}
 	g.stop(syscall.SIGTERM)
 
-	rows := terminal.NewTable("", "total cost", "execution cost", "mean latency", "median", "p95", "p99", "late", "cold starts")
+	rows := terminal.NewTable(
+		"",
+		"total cost",
+		"execution cost",
+		"mean latency",
+		"median",
+		"p95",
+		"p99",
+		"late",
+		"cold starts",
+	)
 	for i, r := range []simulation.GroupResult{document.Groups[0], served} {
-		rows.Add([]string{"simulated", "served"}[i], units.Dollars(r.TotalUSD), units.Dollars(r.ExecutionUSD), units.Seconds(r.Latency.Mean),
-			units.Seconds(r.Latency.P50), units.Seconds(r.Latency.P95), units.Seconds(r.Latency.P99), fmt.Sprint(r.Late), fmt.Sprint(r.ColdStarts))
+		rows.Add(
+			[]string{"simulated", "served"}[i],
+			units.Dollars(r.TotalUSD),
+			units.Dollars(r.ExecutionUSD),
+			units.Seconds(r.Latency.Mean),
+			units.Seconds(
+				r.Latency.P50,
+			),
+			units.Seconds(r.Latency.P95),
+			units.Seconds(r.Latency.P99),
+			fmt.Sprint(r.Late),
+			fmt.Sprint(r.ColdStarts),
+		)
 	}
 	_ = rows.Write(os.Stdout)
 	b.ReportMetric(served.TotalUSD/document.Groups[0].TotalUSD, "cost-served/simulated")
@@ -89,7 +110,10 @@ func (g *servedGateway) replay(f *segment.Function, requests simulation.Workload
 			}
 			mu.Lock()
 			defer mu.Unlock()
-			latencies, r.TotalUSD, r.ExecutionUSD = append(latencies, latency), r.TotalUSD+answer.CostUSD, r.ExecutionUSD+answer.ExecutionUSD
+			latencies, r.TotalUSD, r.ExecutionUSD = append(
+				latencies,
+				latency,
+			), r.TotalUSD+answer.CostUSD, r.ExecutionUSD+answer.ExecutionUSD
 			if latency > f.ObjectiveSeconds {
 				r.Late++
 			}
@@ -102,6 +126,11 @@ func (g *servedGateway) replay(f *segment.Function, requests simulation.Workload
 	clients.Wait()
 	slices.Sort(latencies)
 	quantile := func(q float64) float64 { return stat.Quantile(q, stat.Empirical, latencies, nil) }
-	r.Latency = simulation.Latency{Mean: stat.Mean(latencies, nil), P50: quantile(0.5), P95: quantile(0.95), P99: quantile(0.99)}
+	r.Latency = simulation.Latency{
+		Mean: stat.Mean(latencies, nil),
+		P50:  quantile(0.5),
+		P95:  quantile(0.95),
+		P99:  quantile(0.99),
+	}
 	return r
 }

@@ -37,7 +37,11 @@ type servedGateway struct {
 }
 
 func startGateway(t testing.TB, dir, token string, args ...string) *servedGateway {
-	g := &servedGateway{TB: t, token: token, client: &http.Client{Timeout: time.Minute, Transport: &http.Transport{MaxIdleConnsPerHost: 64}}}
+	g := &servedGateway{
+		TB:     t,
+		token:  token,
+		client: &http.Client{Timeout: time.Minute, Transport: &http.Transport{MaxIdleConnsPerHost: 64}},
+	}
 	g.command = exec.Command(binary(), append([]string{"serve", "--listen", "127.0.0.1:0", "--json"}, args...)...)
 	g.command.Dir, g.command.Stderr, g.command.Env = dir, &g.stderr, append(os.Environ(), tokenVariable+"="+token)
 	g.command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -58,8 +62,16 @@ func startGateway(t testing.TB, dir, token string, args ...string) *servedGatewa
 }
 
 // call returns a status of 0 if there was no answer.
-func (g *servedGateway) call(function string, size int64, input string) (status int, answer gateway.Answer, body string) {
-	request, _ := http.NewRequest(http.MethodPost, g.URL+"/functions/"+function, strings.NewReader(fmt.Sprintf(`{"size": %d, "input": %s}`, size, input)))
+func (g *servedGateway) call(
+	function string,
+	size int64,
+	input string,
+) (status int, answer gateway.Answer, body string) {
+	request, _ := http.NewRequest(
+		http.MethodPost,
+		g.URL+"/functions/"+function,
+		strings.NewReader(fmt.Sprintf(`{"size": %d, "input": %s}`, size, input)),
+	)
 	request.Header.Set("Authorization", "Bearer "+g.token)
 	response, err := g.client.Do(request)
 	if err != nil {
@@ -111,12 +123,19 @@ func echoFunction(t testing.TB, keys string) string {
 		}
 	}
 	dir := t.TempDir()
-	plan, err := segment.Make([]*model.Model{target("small", 1, 100), target("large", 2, 1000)}, segment.Options{ObjectiveSeconds: 1})
+	plan, err := segment.Make(
+		[]*model.Model{target("small", 1, 100), target("large", 2, 1000)},
+		segment.Options{ObjectiveSeconds: 1},
+	)
 	if err == nil {
 		err = plan.Save(filepath.Join(dir, planFile))
 	}
 	if err == nil {
-		err = os.WriteFile(filepath.Join(dir, "perfkit.yaml"), []byte("name: echo\nsizes: 1..1000\ntargets: {small: {}, large: {}}\n"+keys), 0o600)
+		err = os.WriteFile(
+			filepath.Join(dir, "perfkit.yaml"),
+			[]byte("name: echo\nsizes: 1..1000\ntargets: {small: {}, large: {}}\n"+keys),
+			0o600,
+		)
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -137,6 +156,8 @@ type echoed struct {
 }
 
 func TestServeAnswersEveryRequestOnceWhileWorkersDie(t *testing.T) {
+	notInShort(t)
+	t.Parallel()
 	const clients, requests, killEvery = 64, 20_000, 400
 	dir, ps := echoWorker(t), needs.Program(t, "ps", "procps")
 	g := startGateway(t, dir, "", "--log", "calls.csv", "--max-instances", "4")
@@ -154,7 +175,8 @@ func TestServeAnswersEveryRequestOnceWhileWorkersDie(t *testing.T) {
 					failed.Add(1)
 					continue
 				}
-				if status != http.StatusOK || string(output.Input) != input || (answer.Target == "small") != (size <= 100) || output.Parent <= 1 {
+				if status != http.StatusOK || string(output.Input) != input || (answer.Target == "small") != (size <= 100) ||
+					output.Parent <= 1 {
 					t.Errorf("request %d got %d %s", n, status, body)
 					return
 				}
@@ -173,7 +195,13 @@ func TestServeAnswersEveryRequestOnceWhileWorkersDie(t *testing.T) {
 	if served.Load()+failed.Load() != requests || failed.Load() > kills.Load() {
 		t.Error("a request went unanswered, or a kill failed more than one")
 	}
-	if line := fmt.Sprintf(`perfkit_requests_total{code="200",function="echo"} %d`, served.Load()); !strings.Contains(g.metrics(), line) {
+	if line := fmt.Sprintf(
+		`perfkit_requests_total{code="200",function="echo"} %d`,
+		served.Load(),
+	); !strings.Contains(
+		g.metrics(),
+		line,
+	) {
 		t.Errorf("the metrics lack %s", line)
 	}
 	g.stop(syscall.SIGTERM)
@@ -193,6 +221,8 @@ func TestServeAnswersEveryRequestOnceWhileWorkersDie(t *testing.T) {
 }
 
 func TestServeReplacesCrashedAndHungWorkers(t *testing.T) {
+	notInShort(t)
+	t.Parallel()
 	g := startGateway(t, echoWorker(t), "0123456789abcdef", "--timeout", "2s", "--max-instances", "1")
 	g.expect(5, "[1,\n2]", 200, `"input":[1,2]`)
 	g.expect(5, `"crash"`, 502, "7")
@@ -206,11 +236,14 @@ func TestServeReplacesCrashedAndHungWorkers(t *testing.T) {
 }
 
 func TestServeDrainsOnASignal(t *testing.T) {
+	notInShort(t)
+	t.Parallel()
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGINT} {
 		g := startGateway(t, echoWorker(t), "")
 		var running sync.WaitGroup
 		running.Go(func() { g.expect(5, `"slow"`, 200, "slow") })
-		for page := ""; !strings.Contains(page, `idle_instances{function="echo",target="small"} 0`) && !strings.Contains(page, "requests_total"); {
+		const busy = `idle_instances{function="echo",target="small"} 0`
+		for page := ""; !strings.Contains(page, busy) && !strings.Contains(page, "requests_total"); {
 			page = g.metrics()
 		}
 		g.stop(signal)
@@ -219,6 +252,8 @@ func TestServeDrainsOnASignal(t *testing.T) {
 }
 
 func TestServeRunsOneProcessACall(t *testing.T) {
+	notInShort(t)
+	t.Parallel()
 	g := startGateway(t, echoFunction(t, `prepare: sh -c 'test {size} != 13 && echo {size} > {dir}/n'
 command: sh -c 'echo "[$(cat {dir}/n), $(cat)]"'`), "")
 	g.expect(7, `{"a":"$(id)"}`, 200, `"output":[7,{"a":"$(id)"}]`)

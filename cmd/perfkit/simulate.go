@@ -1,13 +1,20 @@
 package main
 
 import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
 	"slices"
 	"strconv"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/perfkit/perfkit"
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/report/text"
+	"github.com/perfkit/perfkit/schedule/noise"
 	"github.com/perfkit/perfkit/schedule/scaling"
 	"github.com/perfkit/perfkit/schedule/simulation"
 	"github.com/perfkit/perfkit/segment"
@@ -17,7 +24,7 @@ func simulateCommand() *cli.Command {
 	return readsTables("arrival=2", &cli.Command{
 		Name:      "simulate",
 		Usage:     "run traffic through a plan, or tasks through a fleet under several policies",
-		ArgsUsage: "[PLAN | EET]",
+		ArgsUsage: "[PLAN | EET | FOLDER | MODELS | RESULTS]",
 		Description: `Given a plan, it compares the plan with each single-target group on cost, latency and
 missed objectives. Given an EET matrix, it compares scheduling policies on a fleet.
 
@@ -26,45 +33,58 @@ missed objectives. Given an EET matrix, it compares scheduling policies on a fle
     perfkit simulate eet.csv --fleet cpu=8,gpu=2 --trace day.csv --policy fcfs,affinity`,
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "tasks", Aliases: []string{"requests"}, Value: "10k", Usage: "make up `N` tasks or requests"},
-			&cli.StringFlag{Name: "rate", Usage: "arrivals' `RATE` (default: 10/s for a plan, all at once for a matrix)"},
-			&cli.StringFlag{Name: "trace", Usage: "read them from the table in `FILE` instead", TakesFile: true},
-			&cli.StringFlag{Name: "noise", Usage: "run times' `SPREAD`: 0, 20%, exponential, or model (a plan's default)"},
-			seedFlag(),
+			textFlag("rate", "arrivals' `RATE` (default: 10/s for a plan, all at once for a matrix)"),
+			fileFlag("trace", "read them from the table in `FILE` instead"),
+			textFlag("noise", "run times' `SPREAD`: 0, 20%, exponential, or model (a plan's default)"),
+			fileFlag("prices", "take prices from `FILE`: a table of machine and usd_per_hour, a plan or models"),
+			unitFlag(), seedFlag(),
 		}, planSimulationFlags(), fleetSimulationFlags()),
 		Action: runSimulate,
 	})
 }
 
+func planSimulationFlags() []cli.Flag {
+	const category = "For a plan"
+	return append([]cli.Flag{
+		&cli.StringFlag{Category: category, Name: "traffic", Value: "random", Usage: "`PATTERN`: uniform, random or spiked"},
+		&cli.StringSliceFlag{Category: category, Name: sizeFlagName,
+			Usage: "request these `SIZES`; for spiked, the usual and the spike's"},
+		&cli.StringFlag{Category: category, Name: "function", Usage: "request only the function `NAME`"},
+		&cli.BoolFlag{Category: category, Name: "no-cold-starts", Usage: "start instances at once", DisableDefaultText: true},
+	}, limitFlags(category, segment.MaxInstances, scaling.MaxQueue)...)
+}
+
 func runSimulate(c *cli.Context) error {
-	fallback := planFile
-	if firstSet(c, fleetSimulationFlags()) != "" {
-		fallback = eetFile
+	f := &flagReader{Context: c}
+	for _, name := range []string{"tasks", "rate", "traffic", sizeFlagName, "mix", "users"} {
+		f.refuse(c.IsSet("trace") && c.IsSet(name),
+			"--%s describes made-up tasks, and --trace reads real ones: drop one of them", name)
 	}
-	path, err := oneArgument(c, fallback)
+	forPlan, forMatrix := firstSet(c, planSimulationFlags()), firstSet(c, fleetSimulationFlags())
+	f.refuse(forPlan != "" && forMatrix != "", "--%s is for a plan, and --%s for an EET matrix", forPlan, forMatrix)
+	assume, named := perfkit.Matrix, arguments(c, ".")[0]
+	info, err := os.Stat(named)
+	if extensionOf(named) == "json" || err == nil && info.Mode()&os.ModeNamedPipe != 0 && forMatrix == "" {
+		assume = perfkit.Plan
+	}
+	files, err := f.open(assume)
 	if err != nil {
 		return err
 	}
-	path = inFolder(path, fallback)
-	for _, name := range []string{"tasks", "rate", "traffic", sizeFlagName, "mix"} {
-		if c.IsSet("trace") && c.IsSet(name) {
-			return input.Errorf("--%s describes made-up tasks, and --trace reads real ones: drop one of them", name)
-		}
+	matrix := files.Path(perfkit.Matrix)
+	if forPlan != "" && matrix != "" && files.Path(perfkit.Plan, perfkit.Models, perfkit.Results) == "" {
+		return input.Errorf("--%s is for a plan, and %s is an EET matrix", forPlan, matrix)
 	}
-	data, err := input.ReadFile(path)
-	if err != nil {
-		return err
+	arrivals := simulation.Arrivals{
+		Tasks: read(f, "tasks", units.ParseSize), Rate: read(f, "rate", units.ParseRate), Seed: c.Uint64("seed"),
 	}
-	if !segment.IsPlan(data) {
-		return simulateFleet(c, path)
+	trace := simulation.Trace{Path: c.String("trace"), Unit: read(f, "unit", units.ParseTimeUnit), Guide: guideOf(c)}
+	// A run's folder has both a plan and a matrix. Its plan has prices already, and no bare numbers.
+	prefersMatrix := files.Path(perfkit.Plan) == "" || c.IsSet("prices") || c.IsSet("unit")
+	if forMatrix != "" || forPlan == "" && matrix != "" && prefersMatrix {
+		return simulateFleet(f, files, simulation.FleetScenario{Arrivals: arrivals, Trace: trace})
 	}
-	plan, err := segment.Decode(path, data)
-	if err != nil {
-		return err
-	}
-	if name := firstSet(c, fleetSimulationFlags()); name != "" {
-		return input.Errorf("--%s is for an EET matrix, and %s is a plan: perfkit eet --plan makes a matrix from it", name, path)
-	}
-	return simulatePlan(c, path, plan)
+	return simulatePlan(f, files, simulation.PlanScenario{Traffic: simulation.Traffic{Arrivals: arrivals}, Trace: trace})
 }
 
 func firstSet(c *cli.Context, flags []cli.Flag) string {
@@ -76,29 +96,54 @@ func firstSet(c *cli.Context, flags []cli.Flag) string {
 	return ""
 }
 
-func arrivalsOf(c *cli.Context) (arrivals simulation.Arrivals, err error) {
-	arrivals.Seed = c.Uint64("seed")
-	if arrivals.Tasks, err = parsed(c, "tasks", units.ParseSize); err != nil {
-		return arrivals, err
+func simulatePlan(f *flagReader, files *perfkit.Files, s simulation.PlanScenario) (err error) {
+	const defaultRate = 10
+	s.Limits, s.Seed, s.NoColdStarts = limitsOf(f), f.Uint64("seed"), f.Bool("no-cold-starts")
+	s.Noise = read(f, "noise", noise.Parse)
+	if !f.IsSet("noise") {
+		s.Noise.Shape = noise.Modelled
 	}
-	arrivals.Rate, err = parsed(c, "rate", units.ParseRate)
-	return arrivals, err
+	s.Traffic.Pattern, s.Traffic.Function = simulation.Pattern(f.String("traffic")), f.String("function")
+	s.Traffic.Rate = cmp.Or(s.Traffic.Rate, defaultRate)
+	s.Traffic.Sizes, err = sizesOf(f.Context)
+	plan, planErr := planToRun(f, files)
+	if err := cmp.Or(f.err, err, planErr); err != nil {
+		return err
+	}
+	report, err := s.Run(f.Context.Context, plan)
+	if err != nil {
+		return err
+	}
+	warnOfAll(f.Context, report.Warnings)
+	if path := files.Path(perfkit.Plan); path != "" {
+		defer wrote(f.Context, "", "perfkit serve "+shellWord(path)+" FN, where FN is the folder of the function's spec")
+	}
+	return printResult(f.Context, report, func(w io.Writer) error { return text.PlanSimulation(w, report) })
+}
+
+// planToRun is for simulate and serve, which have none of the flags that shape a plan.
+func planToRun(f *flagReader, files *perfkit.Files) (*segment.Plan, error) {
+	path := files.Path(perfkit.Plan)
+	f.refuse(path != "" && f.IsSet("prices"), "%s has its prices: perfkit segment --prices plans with others", path)
+	plan, err := files.Plan()
+	if err != nil && path == "" {
+		return nil, fmt.Errorf("this is not a plan, so make one with perfkit segment: %w", err)
+	}
+	return plan, err
 }
 
 // limitFlags are the scaling limits that simulate and serve share.
 func limitFlags(category string, instances, queue int) []cli.Flag {
 	return []cli.Flag{
-		&cli.IntFlag{Category: category, Name: "max-instances", Value: instances, Usage: "run at most `N` instances of a target"},
-		&cli.IntFlag{Category: category, Name: "max-queue", Value: queue, Usage: "let at most `N` requests wait for a target"},
-		&cli.StringFlag{Category: category, Name: "idle", Value: strconv.Itoa(scaling.DefaultIdleSeconds) + "s", Usage: "release a spare instance after `TIME` idle"},
+		&cli.IntFlag{Category: category, Name: "max-instances", Value: instances,
+			Usage: "run at most `N` instances of a target"},
+		&cli.IntFlag{Category: category, Name: "max-queue", Value: queue, Usage: "queue at most `N` requests for a target"},
+		&cli.StringFlag{Category: category, Name: "idle", Value: strconv.Itoa(scaling.DefaultIdleSeconds) + "s",
+			Usage: "release a spare instance after `TIME` idle"},
 	}
 }
 
-func limitsOf(c *cli.Context) (scaling.Limits, error) {
-	idle, err := parsed(c, "idle", units.ParseSeconds)
-	limits := scaling.Limits{Instances: c.Int("max-instances"), Queue: c.Int("max-queue"), IdleSeconds: idle}
-	if err != nil {
-		return limits, err
-	}
-	return limits, limits.Check()
+func limitsOf(f *flagReader) scaling.Limits {
+	idle := read(f, "idle", units.ParseSeconds)
+	return scaling.Limits{Instances: f.Int("max-instances"), Queue: f.Int("max-queue"), IdleSeconds: idle}
 }

@@ -1,4 +1,4 @@
-// Package queue has the double-ended queue that schedulers keep waiting work in.
+// Package queue has the double-ended queue and the priority queue that schedulers keep waiting work in.
 package queue
 
 // Queue is a ring that grows as needed. The zero value is empty.

@@ -1,12 +1,14 @@
 package queue
 
 import (
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"testing"
 )
 
 func TestAgainstASlice(t *testing.T) {
+	t.Parallel()
 	r := rand.New(rand.NewPCG(1, 1))
 	var q Queue[int]
 	var want []int
@@ -30,6 +32,30 @@ func TestAgainstASlice(t *testing.T) {
 		}
 		if got != expected || q.Len() != len(want) {
 			t.Fatalf("step %d: got %d of %d, want %d of %d", i, got, q.Len(), expected, len(want))
+		}
+	}
+}
+
+func TestHeapAgainstAMap(t *testing.T) {
+	t.Parallel()
+	r := rand.New(rand.NewPCG(1, 1))
+	var h Heap
+	keys := map[int]float64{}
+	for range 5000 {
+		id, key := r.IntN(40), float64(r.IntN(10))
+		if r.IntN(4) == 0 {
+			h.Remove(id)
+			delete(keys, id)
+			continue
+		}
+		h.Push(id, key)
+		keys[id] = key
+		if r.IntN(3) == 0 {
+			want := slices.MinFunc(slices.Sorted(maps.Keys(keys)), func(a, b int) int { return int(keys[a] - keys[b]) })
+			if got := h.Pop(); got.ID != want || got.Key != keys[want] {
+				t.Fatalf("got %+v, want %d of %v", got, want, keys)
+			}
+			delete(keys, want)
 		}
 	}
 }

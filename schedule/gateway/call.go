@@ -46,7 +46,7 @@ func (g *Gateway) fail(p *pool, size int64, status int, reason string, details e
 	const idLength = 16
 	call := fmt.Sprintf("%s failed on %s at size %d", p.Function.Name, p.Target.Name, size)
 	refused := &refusal{status, call + ": " + reason, rand.Text()[:idLength]}
-	g.warn(fmt.Errorf("request %s: %s: %w", refused.RequestID, call, details))
+	g.opts.warn(fmt.Errorf("request %s: %s: %w", refused.RequestID, call, details))
 	return refused
 }
 
@@ -55,8 +55,10 @@ var errClosing = refuse(http.StatusServiceUnavailable, "the gateway is shutting 
 // statusClientLeft is the usual code in logs for a client that did not wait for its answer.
 const statusClientLeft = 499
 
-// call runs one request. If the client leaves, a call that has begun is finished: stopping it would cost a warm instance.
-func (g *Gateway) call(client context.Context, p *pool, size int64, input json.RawMessage, arrival time.Time) (*Answer, *refusal) {
+// call runs one request. A call that has begun outlives its client: stopping it would cost a warm instance.
+func (g *Gateway) call(
+	client context.Context, p *pool, size int64, input json.RawMessage, arrival time.Time,
+) (*Answer, *refusal) {
 	if !g.enter() {
 		return nil, errClosing
 	}
@@ -76,7 +78,7 @@ func (g *Gateway) call(client context.Context, p *pool, size int64, input json.R
 	}
 	sample := reply.Sample
 	if sample.Status.Failed() {
-		g.holders.Go(func() { g.warn(g.warmUp(g.ctx, p, instance)) })
+		g.holders.Go(func() { g.opts.warn(g.warmUp(g.ctx, p, instance)) })
 		g.record(p, reply)
 		return nil, g.failedCall(p, reply)
 	}
@@ -110,14 +112,13 @@ func (g *Gateway) acquire(client context.Context, p *pool, size int64) (_ Instan
 	g.mu.Unlock()
 	switch decision {
 	case scaling.Refuse:
-		return nil, false, refuse(http.StatusTooManyRequests, "every instance of %s is busy and its queue is full", p.Target.Name)
+		return nil, false, refuse(http.StatusTooManyRequests,
+			"every instance of %s is busy and its queue is full", p.Target.Name)
 	case scaling.Wait:
-		if instance, refused = g.await(client, p, turn); refused != nil {
-			return nil, false, refused
-		}
+		instance, refused = g.await(client, p, turn)
 	}
-	if instance != nil {
-		return instance, false, nil
+	if instance != nil || refused != nil {
+		return instance, false, refused
 	}
 	instance, err := g.start(g.ctx, p)
 	if err != nil {

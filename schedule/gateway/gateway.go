@@ -5,7 +5,7 @@
 // release, exactly as in a simulation. Each request's own goroutine holds its instance for
 // the length of the call, so a request has one answer whatever becomes of the instance.
 //
-// The gateway knows functions only as a [Backend]. [OpenSpecs] makes one from perfkit's specs.
+// The gateway knows functions only as a [Backend]. [Run] serves those of perfkit's specs.
 package gateway
 
 import (
@@ -121,7 +121,8 @@ func New(ctx context.Context, plan *segment.Plan, backend Backend, opts Options)
 	if err := opts.Check(); err != nil {
 		return nil, err
 	}
-	g := &Gateway{plan: plan, backend: backend, opts: opts, began: time.Now(), group: scaling.NewGroup[Instance, ticket](plan, opts.Limits)}
+	g := &Gateway{plan: plan, backend: backend, opts: opts, began: time.Now()}
+	g.group = scaling.NewGroup[Instance, ticket](plan, opts.Limits)
 	if len(g.group.Pools) == 0 {
 		return nil, input.Errorf("no size is feasible, so there is nothing to serve: plan again with a longer objective")
 	}
@@ -158,9 +159,9 @@ func (g *Gateway) Close() error {
 func (g *Gateway) now() float64 { return time.Since(g.began).Seconds() }
 
 // warn passes on an error, unless it may be no more than the effect of closing.
-func (g *Gateway) warn(err error) {
-	if err != nil && g.opts.Warn != nil && !errors.Is(err, context.Canceled) {
-		g.opts.Warn(err)
+func (o *Options) warn(err error) {
+	if err != nil && o.Warn != nil && !errors.Is(err, context.Canceled) {
+		o.Warn(err)
 	}
 }
 
@@ -176,10 +177,10 @@ func (g *Gateway) maintain() {
 		case <-ticker.C:
 		}
 		for _, instance := range g.release(func(p *pool) bool { return p.NextRelease() <= g.now() }) {
-			g.holders.Go(func() { g.warn(instance.Close()) })
+			g.holders.Go(func() { g.opts.warn(instance.Close()) })
 		}
 		for _, p := range g.missing() {
-			g.holders.Go(func() { g.warn(g.replenish(g.ctx, p)) })
+			g.holders.Go(func() { g.opts.warn(g.replenish(g.ctx, p)) })
 		}
 	}
 }
@@ -216,17 +217,20 @@ func (g *Gateway) missing() (pools []*pool) {
 
 func (g *Gateway) replenish(ctx context.Context, p *pool) error {
 	instance, err := g.start(ctx, p)
-	if err == nil {
-		if err = g.warmUp(ctx, p, instance); err != nil {
-			g.noteStart(p, err)
-		}
+	if err != nil {
+		return err
+	}
+	err = g.warmUp(ctx, p, instance)
+	if err != nil {
+		g.noteStart(p, err)
 	}
 	return err
 }
 
 // start starts an instance that its pool already counts.
 func (g *Gateway) start(ctx context.Context, p *pool) (instance Instance, err error) {
-	if err = ctx.Err(); err == nil {
+	err = ctx.Err()
+	if err == nil {
 		instance, err = g.backend.Start(ctx, p.Function.Name, p.Target.Name)
 	}
 	if err != nil {
@@ -267,7 +271,7 @@ func (g *Gateway) giveBack(p *pool, instance Instance) {
 
 // discard stops a broken instance, and only then makes room for another.
 func (g *Gateway) discard(p *pool, instance Instance) {
-	g.warn(instance.Close())
+	g.opts.warn(instance.Close())
 	g.lose(p)
 }
 

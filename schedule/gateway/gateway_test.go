@@ -42,7 +42,12 @@ func testPlan() *segment.Plan {
 			Setup: datasets.Setup{USDPerHour: new(3600 * usdPerSecond), ColdStartSeconds: coldStart.Seconds()},
 		}
 	}
-	return must(segment.Make([]*model.Model{target("small", 1, 100), target("large", 2, 2000)}, segment.Options{ObjectiveSeconds: 1.0005}))
+	return must(
+		segment.Make(
+			[]*model.Model{target("small", 1, 100), target("large", 2, 2000)},
+			segment.Options{ObjectiveSeconds: 1.0005},
+		),
+	)
 }
 
 // fakeBackend's instances take a millisecond a unit of size and echo their input, unless it names a fault.
@@ -137,16 +142,20 @@ func expect(t *testing.T, wantStatus int, wantText string) func(int, string) {
 }
 
 func TestAnswers(t *testing.T) {
+	t.Parallel()
 	withGateway(t, Options{Limits: usual, BodyBytes: 100}, func(t *testing.T, g *Gateway, _ *fakeBackend) {
 		expect(t, 200, `{"function":"f","size":500,"target":"large","output":{"a":[1]},"seconds":0.5,"latency_seconds":0.5,`+
-			`"cold":false,"cost_usd":1.03,"execution_usd":1,"request_usd":0.03}`)(post(g, "{\"size\": 500, \"input\": {\"a\":\n[1]}}"))
+			`"cold":false,"cost_usd":1.03,"execution_usd":1,"request_usd":0.03}`,
+		)(post(g, "{\"size\": 500, \"input\": {\"a\":\n[1]}}"))
 		expect(t, 200, `"target":"small","output":null`)(post(g, `{"size": "0.1k"}`))
 		expect(t, 422, "unmeasured")(post(g, `{"size": 1001}`))
 		expect(t, 422, "covers 1..2000")(post(g, `{"size": 1e9}`))
 		expect(t, 422, "not positive")(post(g, `{"size": 0}`))
 		expect(t, 422, "whole")(post(g, `{"size": 1.5}`))
 		expect(t, 413, "100 bytes")(post(g, `{"size": 1, "input": "`+strings.Repeat("x", 100)+`"}`))
-		for _, body := range []string{"", "size=1", "[1]", "null", "{}", `{"size": 1, "inptu": 1}`, `{"size": 1} {"size": 2}`} {
+		for _, body := range []string{
+			"", "size=1", "[1]", "null", "{}", `{"size": 1, "inptu": 1}`, `{"size": 1} {"size": 2}`,
+		} {
 			expect(t, 400, "send JSON")(post(g, body))
 		}
 		expect(t, 400, `unknown key \"inptu\"`)(post(g, `{"size": 1, "inptu": 1}`))
@@ -155,7 +164,8 @@ func TestAnswers(t *testing.T) {
 		expect(t, 200, "ok")(get(g, "/healthz"))
 		for _, line := range []string{
 			`perfkit_requests_total{code="422",function="f"} 4`, `perfkit_cost_usd_total{function="f",target="large"} 1.03`,
-			`perfkit_instances{function="f",target="small"} 1`, `perfkit_expected_seconds_total{function="f",target="small"} 0.1`,
+			`perfkit_instances{function="f",target="small"} 1`,
+			`perfkit_expected_seconds_total{function="f",target="small"} 0.1`,
 		} {
 			expect(t, 200, line)(get(g, "/metrics"))
 		}
@@ -163,6 +173,7 @@ func TestAnswers(t *testing.T) {
 }
 
 func TestScalingAndItsLimits(t *testing.T) {
+	t.Parallel()
 	limits := scaling.Limits{Instances: 3, Queue: 2, IdleSeconds: 10}
 	withGateway(t, Options{Limits: limits}, func(t *testing.T, g *Gateway, backend *fakeBackend) {
 		var clients sync.WaitGroup
@@ -190,6 +201,7 @@ func TestScalingAndItsLimits(t *testing.T) {
 }
 
 func TestAFaultFailsOnlyItsOwnRequest(t *testing.T) {
+	t.Parallel()
 	var statuses []datasets.Status
 	var mu sync.Mutex
 	record := func(_, _ string, sample datasets.Sample) {
@@ -197,46 +209,56 @@ func TestAFaultFailsOnlyItsOwnRequest(t *testing.T) {
 		defer mu.Unlock()
 		statuses = append(statuses, sample.Status)
 	}
-	withGateway(t, Options{Limits: scaling.Limits{Instances: 1, Queue: 1}, Record: record}, func(t *testing.T, g *Gateway, backend *fakeBackend) {
-		var clients sync.WaitGroup
-		for fault, check := range map[string]func(int, string){
-			"crash": expect(t, 502, `f failed on small at size 9: exit status 7","request_id":"`),
-			"hang":  expect(t, 504, "timeout"), "vanish": expect(t, 502, "was lost"),
-		} {
-			clients.Go(func() { check(post(g, `{"size": 9, "input": "`+fault+`"}`)) })
-			synctest.Wait()
-			expect(t, 200, "")(post(g, `{"size": 9}`))
-			clients.Wait()
-		}
-		if len(statuses) != 5 {
-			t.Errorf("the calls recorded are %v", statuses)
-		}
+	withGateway(
+		t,
+		Options{Limits: scaling.Limits{Instances: 1, Queue: 1}, Record: record},
+		func(t *testing.T, g *Gateway, backend *fakeBackend) {
+			var clients sync.WaitGroup
+			for fault, check := range map[string]func(int, string){
+				"crash": expect(t, 502, `f failed on small at size 9: exit status 7","request_id":"`),
+				"hang":  expect(t, 504, "timeout"), "vanish": expect(t, 502, "was lost"),
+			} {
+				clients.Go(func() { check(post(g, `{"size": 9, "input": "`+fault+`"}`)) })
+				synctest.Wait()
+				expect(t, 200, "")(post(g, `{"size": 9}`))
+				clients.Wait()
+			}
+			if len(statuses) != 5 {
+				t.Errorf("the calls recorded are %v", statuses)
+			}
 
-		backend.broken.Store(true)
-		expect(t, 502, "was lost")(post(g, `{"size": 9, "input": "vanish"}`))
-		expect(t, 502, "did not start")(post(g, `{"size": 9}`))
-		expect(t, 503, "does not start")(get(g, "/healthz"))
-		backend.broken.Store(false)
-		time.Sleep(5 * time.Second)
-		expect(t, 200, "ok")(get(g, "/healthz"))
-		expect(t, 200, `"cold":false`)(post(g, `{"size": 9}`))
-	})
+			backend.broken.Store(true)
+			expect(t, 502, "was lost")(post(g, `{"size": 9, "input": "vanish"}`))
+			expect(t, 502, "did not start")(post(g, `{"size": 9}`))
+			expect(t, 503, "does not start")(get(g, "/healthz"))
+			backend.broken.Store(false)
+			time.Sleep(5 * time.Second)
+			expect(t, 200, "ok")(get(g, "/healthz"))
+			expect(t, 200, `"cold":false`)(post(g, `{"size": 9}`))
+		},
+	)
 }
 
 func TestClosingAnswersEveryone(t *testing.T) {
-	withGateway(t, Options{Limits: scaling.Limits{Instances: 2, Queue: 5}}, func(t *testing.T, g *Gateway, _ *fakeBackend) {
-		var clients sync.WaitGroup
-		for range 6 {
-			clients.Go(func() { expect(t, 503, "shutting down")(post(g, `{"size": 1000}`)) })
-		}
-		synctest.Wait()
-		_ = g.Close()
-		clients.Wait()
-		expect(t, 503, "shutting down")(post(g, `{"size": 1}`))
-	})
+	t.Parallel()
+	withGateway(
+		t,
+		Options{Limits: scaling.Limits{Instances: 2, Queue: 5}},
+		func(t *testing.T, g *Gateway, _ *fakeBackend) {
+			var clients sync.WaitGroup
+			for range 6 {
+				clients.Go(func() { expect(t, 503, "shutting down")(post(g, `{"size": 1000}`)) })
+			}
+			synctest.Wait()
+			_ = g.Close()
+			clients.Wait()
+			expect(t, 503, "shutting down")(post(g, `{"size": 1}`))
+		},
+	)
 }
 
 func TestTheGatewayAndTheSimulatorAgree(t *testing.T) {
+	t.Parallel()
 	limits := scaling.Limits{Instances: 3, Queue: 2, IdleSeconds: 1000}
 	traffic := simulation.Traffic{Arrivals: simulation.Arrivals{Tasks: 2000, Rate: 15}, Pattern: simulation.Random}
 	requests := must(traffic.Requests(testPlan()))
@@ -249,7 +271,11 @@ func TestTheGatewayAndTheSimulatorAgree(t *testing.T) {
 			clients.Go(func() {
 				time.Sleep(time.Duration(task.Arrival * 1e9))
 				var answer Answer
-				if status, body := post(g, fmt.Sprintf(`{"size": %d}`, task.Size)); status == 200 && json.Unmarshal([]byte(body), &answer) == nil {
+				if status, body := post(
+					g,
+					fmt.Sprintf(`{"size": %d}`, task.Size),
+				); status == 200 &&
+					json.Unmarshal([]byte(body), &answer) == nil {
 					mu.Lock()
 					defer mu.Unlock()
 					served, usd, latency = served+1, usd+answer.CostUSD, latency+answer.LatencySeconds
@@ -259,7 +285,17 @@ func TestTheGatewayAndTheSimulatorAgree(t *testing.T) {
 		})
 		clients.Wait()
 		const form = "%.0f served for $%.3f in %.5f s each"
-		got, simulated := fmt.Sprintf(form, served, usd, latency/served), fmt.Sprintf(form, float64(want.Served), want.TotalUSD, want.Latency.Mean)
+		got, simulated := fmt.Sprintf(
+			form,
+			served,
+			usd,
+			latency/served,
+		), fmt.Sprintf(
+			form,
+			float64(want.Served),
+			want.TotalUSD,
+			want.Latency.Mean,
+		)
 		if got != simulated || want.Refused == 0 {
 			t.Errorf("%s, against a simulation's %s with %d refused", got, simulated, want.Refused)
 		}
@@ -267,22 +303,26 @@ func TestTheGatewayAndTheSimulatorAgree(t *testing.T) {
 }
 
 func TestWhoMayCall(t *testing.T) {
+	t.Parallel()
 	const token = "0123456789abcdef"
 	for name, c := range map[string]struct {
 		token  string
 		change func(*http.Request)
 		status int
 	}{
-		"localhost":         {"", func(r *http.Request) { r.Host = "localhost:8080" }, 200},
-		"IPv6":              {"", func(r *http.Request) { r.Host, r.RemoteAddr = "[::1]:8080", "[::1]:5" }, 200},
-		"a page":            {"", func(r *http.Request) { r.Header.Set("Origin", "https://page.example") }, 403},
-		"a local file":      {"", func(r *http.Request) { r.Header.Set("Origin", "null") }, 403},
-		"another port":      {"", func(r *http.Request) { r.Header.Set("Sec-Fetch-Site", "same-site") }, 403},
-		"a rebound name":    {"", func(r *http.Request) { r.Host = "127.0.0.1.page.example:8080" }, 403},
-		"another machine":   {"", func(r *http.Request) { r.RemoteAddr = "192.0.2.1:5" }, 403},
-		"no token":          {token, func(*http.Request) {}, 401},
-		"a wrong token":     {token, func(r *http.Request) { r.Header.Set("Authorization", "Bearer "+token[1:]) }, 401},
-		"the token":         {token, func(r *http.Request) { r.Header.Set("Authorization", "Bearer "+token); r.Host = "box.example" }, 200},
+		"localhost":       {"", func(r *http.Request) { r.Host = "localhost:8080" }, 200},
+		"IPv6":            {"", func(r *http.Request) { r.Host, r.RemoteAddr = "[::1]:8080", "[::1]:5" }, 200},
+		"a page":          {"", func(r *http.Request) { r.Header.Set("Origin", "https://page.example") }, 403},
+		"a local file":    {"", func(r *http.Request) { r.Header.Set("Origin", "null") }, 403},
+		"another port":    {"", func(r *http.Request) { r.Header.Set("Sec-Fetch-Site", "same-site") }, 403},
+		"a rebound name":  {"", func(r *http.Request) { r.Host = "127.0.0.1.page.example:8080" }, 403},
+		"another machine": {"", func(r *http.Request) { r.RemoteAddr = "192.0.2.1:5" }, 403},
+		"no token":        {token, func(*http.Request) {}, 401},
+		"a wrong token":   {token, func(r *http.Request) { r.Header.Set("Authorization", "Bearer "+token[1:]) }, 401},
+		"the token": {token, func(r *http.Request) {
+			r.Header.Set("Authorization", "Bearer "+token)
+			r.Host = "box.example"
+		}, 200},
 		"metrics, no token": {token, func(r *http.Request) { r.Method, r.URL.Path = http.MethodGet, "/metrics" }, 401},
 		"health, no token":  {token, func(r *http.Request) { r.Method, r.URL.Path = http.MethodGet, "/healthz" }, 200},
 	} {
@@ -297,6 +337,7 @@ func TestWhoMayCall(t *testing.T) {
 }
 
 func TestOnlyLoopbackNeedsNoToken(t *testing.T) {
+	t.Parallel()
 	for _, address := range []string{":0", "0.0.0.0:0", "[::]:0"} {
 		if _, err := Resolve(address, ""); !input.Is(err) {
 			t.Errorf("%s: got %v", address, err)
@@ -308,6 +349,10 @@ func TestOnlyLoopbackNeedsNoToken(t *testing.T) {
 }
 
 func TestServeDrains(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes long")
+	}
+	t.Parallel()
 	for _, patient := range []bool{true, false} {
 		backend, listener := &fakeBackend{}, must(net.ListenTCP("tcp", must(Resolve("127.0.0.1:0", ""))))
 		g := must(New(t.Context(), testPlan(), backend, Options{Limits: usual}))
@@ -318,12 +363,15 @@ func TestServeDrains(t *testing.T) {
 		}
 		var running sync.WaitGroup
 		running.Go(func() {
-			response := must(http.Post("http://"+listener.Addr().String()+"/functions/f", "", strings.NewReader(`{"size": 1000}`)))
+			response := must(
+				http.Post("http://"+listener.Addr().String()+"/functions/f", "", strings.NewReader(`{"size": 1000}`)),
+			)
 			defer response.Body.Close()
 			check(response.StatusCode, string(must(io.ReadAll(response.Body))))
 		})
 		running.Go(func() {
-			for page := ""; !strings.Contains(page, `idle_instances{function="f",target="large"} 0`); _, page = get(g, "/metrics") {
+			const busy = `idle_instances{function="f",target="large"} 0`
+			for page := ""; !strings.Contains(page, busy); _, page = get(g, "/metrics") {
 				time.Sleep(time.Millisecond)
 			}
 			stopNow()

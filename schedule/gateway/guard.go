@@ -18,7 +18,7 @@ func Resolve(address, token string) (*net.TCPAddr, error) {
 		return nil, input.Errorf("%q is not an address such as 127.0.0.1:8080: %w", address, err)
 	}
 	if token == "" && !resolved.IP.IsLoopback() {
-		return nil, input.Errorf("other machines could reach %s, so it needs a token: set PERFKIT_TOKEN or pass --token-file", address)
+		return nil, input.Errorf("other machines could reach %s, so it needs a token: set Options.Token", address)
 	}
 	return resolved, nil
 }

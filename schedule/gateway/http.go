@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/schedule/scaling"
 	"github.com/perfkit/perfkit/segment"
@@ -22,7 +24,7 @@ func (g *Gateway) newRoutes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /functions/{name...}", g.serveCall)
 	mux.HandleFunc("GET "+healthPath, g.serveHealth)
-	mux.Handle("GET /metrics", g.metrics.handler())
+	mux.Handle("GET /metrics", promhttp.HandlerFor(g.metrics.registry, promhttp.HandlerOpts{}))
 	return mux
 }
 
@@ -42,19 +44,18 @@ func (g *Gateway) serveCall(w http.ResponseWriter, r *http.Request) {
 		respond(w, http.StatusNotFound, refuse(http.StatusNotFound, "%.300v", err))
 		return
 	}
-	answer, refused := g.answer(w, r, f, arrival)
+	r.Body = http.MaxBytesReader(w, r.Body, cmp.Or(g.opts.BodyBytes, DefaultBodyBytes))
+	answer, refused := g.answer(r, f, arrival)
+	status, body := http.StatusOK, any(answer)
 	if refused != nil {
-		g.metrics.answered(f.Name, refused.status)
-		respond(w, refused.status, refused)
-		return
+		status, body = refused.status, refused
 	}
-	g.metrics.answered(f.Name, http.StatusOK)
-	respond(w, http.StatusOK, answer)
+	g.metrics.answered(f.Name, status)
+	respond(w, status, body)
 }
 
-func (g *Gateway) answer(w http.ResponseWriter, r *http.Request, f *segment.Function, arrival time.Time) (*Answer, *refusal) {
-	limit := cmp.Or(g.opts.BodyBytes, DefaultBodyBytes)
-	size, input, refused := readCall(http.MaxBytesReader(w, r.Body, limit))
+func (g *Gateway) answer(r *http.Request, f *segment.Function, arrival time.Time) (*Answer, *refusal) {
+	size, input, refused := readCall(r.Body)
 	if refused != nil {
 		return nil, refused
 	}
@@ -81,7 +82,8 @@ func readCall(body io.Reader) (size int64, input json.RawMessage, refused *refus
 	if call.Size == nil {
 		return 0, nil, refuse(http.StatusBadRequest, "there is no size: %s", form)
 	}
-	if size, err = units.ParseSize(strings.Trim(string(call.Size), `"`)); err != nil {
+	size, err = units.ParseSize(strings.Trim(string(call.Size), `"`))
+	if err != nil {
 		return 0, nil, refuse(http.StatusUnprocessableEntity, "%.200v", err)
 	}
 	return size, call.Input, nil

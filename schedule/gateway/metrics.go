@@ -1,12 +1,10 @@
 package gateway
 
 import (
-	"net/http"
 	"strconv"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 )
 
 type metrics struct {
@@ -22,11 +20,12 @@ type poolMetrics struct {
 
 func newMetrics(g *Gateway) *metrics {
 	m := &metrics{registry: prometheus.NewRegistry()}
-	m.requests = promauto.With(m.registry).NewCounterVec(
-		prometheus.CounterOpts{Name: "perfkit_requests_total", Help: "Requests to call a function, by HTTP status."}, []string{"function", "code"})
+	prefixed := prometheus.WrapRegistererWithPrefix("perfkit_", m.registry)
+	requests := prometheus.CounterOpts{Name: "requests_total", Help: "Requests to call a function, by HTTP status."}
+	m.requests = promauto.With(prefixed).NewCounterVec(requests, []string{"function", "code"})
 	for _, p := range g.group.Pools {
 		labels := prometheus.Labels{"function": p.Function.Name, "target": p.Target.Name}
-		factory := promauto.With(prometheus.WrapRegistererWith(labels, prometheus.WrapRegistererWithPrefix("perfkit_", m.registry)))
+		factory := promauto.With(prometheus.WrapRegistererWith(labels, prefixed))
 		counter := func(name, help string) prometheus.Counter {
 			return factory.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
 		}
@@ -42,7 +41,8 @@ func newMetrics(g *Gateway) *metrics {
 		gauge("queued_requests", "Requests that wait for an instance.", func(_, _, waiting int) int { return waiting })
 		m.pools = append(m.pools, poolMetrics{
 			latency: factory.NewHistogram(prometheus.HistogramOpts{
-				Name: "latency_seconds", Help: "Time from a served request to its answer.", Buckets: prometheus.ExponentialBuckets(0.000125, 2, 21),
+				Name: "latency_seconds", Help: "Time from a served request to its answer.",
+				Buckets: prometheus.ExponentialBuckets(0.000125, 2, 21),
 			}),
 			starts:   counter("instance_starts_total", "Instances started."),
 			cold:     counter("cold_calls_total", "Served requests that waited for a function to start."),
@@ -53,10 +53,6 @@ func newMetrics(g *Gateway) *metrics {
 		})
 	}
 	return m
-}
-
-func (m *metrics) handler() http.Handler {
-	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
 }
 
 func (m *metrics) answered(function string, status int) {

@@ -14,11 +14,11 @@ import (
 	"github.com/perfkit/perfkit/segment"
 )
 
-// MaxPreparedSizes bounds the sizes of one function for which `prepare` is run, since its folders are kept.
-const MaxPreparedSizes = 256
+// maxPreparedSizes bounds the sizes of one function for which `prepare` is run, since its folders are kept.
+const maxPreparedSizes = 256
 
-// Specs is a [Backend] that runs functions as their specs say: as processes, in containers or under Slurm.
-type Specs struct {
+// specBackend is a [Backend] that runs functions as their specs say: as processes, in containers or under Slurm.
+type specBackend struct {
 	functions map[string]*opened
 	cores     harness.CorePool
 }
@@ -32,34 +32,16 @@ type opened struct {
 	prepared map[int64]bool
 }
 
-// OpenSpecs builds what the plan's candidate types need. It returns the plan of the
-// functions that have a spec, which is the one to serve.
-func OpenSpecs(ctx context.Context, plan *segment.Plan, specs []*profile.Spec) (*Specs, *segment.Plan, error) {
-	backend, served := &Specs{functions: map[string]*opened{}}, *plan
-	served.Functions = nil
-	for _, spec := range specs {
-		f, err := plan.Function(spec.Name)
-		if err != nil {
-			err = fmt.Errorf("the plan has no function for a spec: %w", err)
-		} else {
-			err = backend.open(ctx, f, *spec)
-		}
-		if err != nil {
-			return nil, nil, errors.Join(err, backend.Close())
-		}
-		served.Functions = append(served.Functions, f)
-	}
-	return backend, &served, nil
-}
-
-func (s *Specs) open(ctx context.Context, f *segment.Function, spec profile.Spec) error {
+// open builds what a function's candidate types need.
+func (s *specBackend) open(ctx context.Context, f *segment.Function, spec profile.Spec) error {
 	if s.functions[f.Name] != nil {
 		return input.Errorf("two specs are for %s", f.Name)
 	}
 	if err := keepCandidates(f, &spec); err != nil {
 		return err
 	}
-	o := &opened{spec: &spec, workspace: profile.NewWorkspace(&spec), targets: map[string]*harness.Function{}, prepared: map[int64]bool{}}
+	o := &opened{spec: &spec, workspace: profile.NewWorkspace(&spec)}
+	o.targets, o.prepared = map[string]*harness.Function{}, map[int64]bool{}
 	s.functions[f.Name] = o
 	if err := o.workspace.Build(ctx); err != nil {
 		return err
@@ -96,7 +78,7 @@ func keepCandidates(f *segment.Function, spec *profile.Spec) error {
 }
 
 // Close releases engines and prepared inputs. Close the gateway first.
-func (s *Specs) Close() error {
+func (s *specBackend) Close() error {
 	var errs []error
 	for _, o := range s.functions {
 		for _, function := range o.targets {
@@ -108,7 +90,7 @@ func (s *Specs) Close() error {
 }
 
 // Start starts an instance of one of the plan's candidate types.
-func (s *Specs) Start(ctx context.Context, function, target string) (Instance, error) {
+func (s *specBackend) Start(ctx context.Context, function, target string) (Instance, error) {
 	o := s.functions[function]
 	instance, err := o.targets[target].Start(ctx)
 	if err != nil {
@@ -121,13 +103,13 @@ func (s *Specs) Start(ctx context.Context, function, target string) (Instance, e
 func (o *opened) call(ctx context.Context, size int64) (harness.Call, error) {
 	if len(o.spec.Prepare) > 0 {
 		o.mu.Lock()
-		room := o.prepared[size] || len(o.prepared) < MaxPreparedSizes
+		room := o.prepared[size] || len(o.prepared) < maxPreparedSizes
 		if room {
 			o.prepared[size] = true
 		}
 		o.mu.Unlock()
 		if !room {
-			return harness.Call{}, fmt.Errorf("inputs are already prepared for %d other sizes, which is the limit", MaxPreparedSizes)
+			return harness.Call{}, fmt.Errorf("inputs are already prepared for the limit of %d sizes", maxPreparedSizes)
 		}
 	}
 	call, err := o.workspace.Call(ctx, size)

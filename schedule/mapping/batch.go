@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"cmp"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -8,8 +9,9 @@ import (
 	"github.com/perfkit/perfkit/input"
 )
 
-// Batch heuristics: of all tasks whose parents are mapped, place the most urgent
-// where it ends soonest, until none is left; then take the next level.
+// Batch-mode heuristics: of all tasks in a level, place the most urgent where it ends soonest, until none is left.
+// With C₁ and C₂ a task's two earliest ends, its urgency is −C₁ in min-min, C₁ in max-min and C₂ − C₁ in sufferage.
+// See Maheswaran et al., "Dynamic Mapping of a Class of Independent Tasks onto Heterogeneous Computing Systems" (1999).
 
 // urgency names what makes a task the next to be placed.
 type urgency int
@@ -17,7 +19,7 @@ type urgency int
 const (
 	endsFirst urgency = iota // min-min
 	endsLast                 // max-min
-	losesMost                // sufferage: the gap between its two best machines
+	losesMost                // sufferage
 )
 
 func (in *instance) minMin() Schedule {
@@ -30,90 +32,84 @@ func (in *instance) minMin() Schedule {
 func (in *instance) maxMin() Schedule    { return in.batch(endsLast) }
 func (in *instance) sufferage() Schedule { return in.batch(losesMost) }
 
-func (in *instance) topDown() Schedule { return shortest(in.minMin(), in.maxMin(), in.sufferage()) }
-
-// shortest returns the first schedule with the least makespan.
-func shortest(schedules ...Schedule) Schedule {
-	best := schedules[0]
-	for _, s := range schedules[1:] {
-		if s.Makespan() < best.Makespan() {
-			best = s
-		}
-	}
-	return best
+func (in *instance) topDown() Schedule {
+	three := []Schedule{in.minMin(), in.maxMin(), in.sufferage()}
+	return slices.MinFunc(three, func(a, b Schedule) int { return cmp.Compare(a.Makespan(), b.Makespan()) })
 }
 
-// twins cuts a level into runs of tasks that no algorithm can tell apart.
-func (in *instance) twins(level []int) [][]int {
+// identical cuts a level into runs of tasks that no algorithm can tell apart.
+func (in *instance) identical(level []int) [][]int {
 	return runsOf(level, func(s, t int) bool {
 		return in.row[s] == in.row[t] && in.work[s] == in.work[t] && slices.Equal(in.parents[s], in.parents[t])
 	})
 }
 
-// claim is a run of twins that wait to be placed. Machines only get busier, so after
-// one look at all clusters its best two are enough to follow until others may have caught up.
-type claim struct {
+// candidate is a run of identical tasks that wait to be placed. Machines only get busier, so after
+// one scan of all clusters its best two are enough to follow until others may have caught up.
+type candidate struct {
 	tasks         []int
 	arrival       arrival
-	first, second int     // the clusters with the earliest ends at that look; second may be -1
+	first, second int     // the clusters with the earliest ends at that scan; second may be -1
 	others        float64 // no other cluster offers an earlier end
 }
 
-// batcher holds the claims of one level.
-type batcher struct {
-	*board
-	urgency    urgency
-	secondFree []float64 // by cluster: when its second machine to be free is
-	claims     []*claim
-	ceilings   []float64 // each claim's urgency is at most this
+// batchMapper holds the candidates of one level.
+type batchMapper struct {
+	*partial
+	urgency     urgency
+	secondFree  []float64 // by cluster: when its second machine to be free is
+	candidates  []*candidate
+	upperBounds []float64 // each candidate's urgency is at most this
 }
 
 func (in *instance) batch(u urgency) Schedule {
-	b := batcher{board: in.newBoard(), urgency: u}
-	b.secondFree = tabulate(in.clusters(), func(c int) float64 { return b.calendars[c].secondFree() })
+	b := batchMapper{partial: in.newPartial(), urgency: u}
+	b.secondFree = tabulate(in.clusters(), func(c int) float64 { return b.timelines[c].secondFree() })
 	for _, level := range in.levels() {
-		for _, tasks := range in.twins(level) {
-			c := &claim{tasks: tasks, arrival: b.arrival(tasks[0])}
-			b.claims, b.ceilings = append(b.claims, c), append(b.ceilings, b.look(c))
+		for _, tasks := range in.identical(level) {
+			c := &candidate{tasks: tasks, arrival: b.arrival(tasks[0])}
+			b.candidates, b.upperBounds = append(b.candidates, c), append(b.upperBounds, b.scan(c))
 		}
 		for range level {
-			b.grant(b.mostUrgent())
+			b.assign(b.mostUrgent())
 		}
 	}
 	return b.schedule
 }
 
-func (b *batcher) grant(at int) {
-	c := b.claims[at]
+func (b *batchMapper) assign(at int) {
+	c := b.candidates[at]
 	place := b.choose(c.tasks[0], &c.arrival, earliestEnd)
 	b.place(c.tasks[0], place)
-	if c.tasks = c.tasks[1:]; len(c.tasks) == 0 {
-		b.claims, b.ceilings = slices.Delete(b.claims, at, at+1), slices.Delete(b.ceilings, at, at+1)
+	c.tasks = c.tasks[1:]
+	if len(c.tasks) == 0 {
+		b.candidates, b.upperBounds = slices.Delete(b.candidates, at, at+1), slices.Delete(b.upperBounds, at, at+1)
 	}
 	cluster := b.clusterOf[place.Machine]
-	b.secondFree[cluster] = b.calendars[cluster].secondFree()
-	for at, c := range b.claims {
+	b.secondFree[cluster] = b.timelines[cluster].secondFree()
+	for at, c := range b.candidates {
 		if c.first == cluster || c.second == cluster {
-			b.ceilings[at], _ = b.ceiling(c)
+			b.upperBounds[at], _ = b.upperBound(c)
 		}
 	}
 }
 
-// mostUrgent looks afresh only at the claims whose ceiling says that they could win.
-func (b *batcher) mostUrgent() int {
-	settle := func(at int) {
-		if _, exact := b.ceiling(b.claims[at]); !exact {
-			b.ceilings[at] = b.look(b.claims[at])
+// mostUrgent scans again only for the candidates whose upper bound says that they could win.
+func (b *batchMapper) mostUrgent() int {
+	refresh := func(at int) {
+		if _, exact := b.upperBound(b.candidates[at]); !exact {
+			b.upperBounds[at] = b.scan(b.candidates[at])
 		}
 	}
-	best := floats.MaxIdx(b.ceilings)
-	settle(best)
+	best := floats.MaxIdx(b.upperBounds)
+	refresh(best)
 	beats := func(at int) bool {
-		return b.ceilings[at] > b.ceilings[best] || b.ceilings[at] == b.ceilings[best] && at < best
+		return b.upperBounds[at] > b.upperBounds[best] || b.upperBounds[at] == b.upperBounds[best] && at < best
 	}
-	for at := range b.ceilings {
+	for at := range b.upperBounds {
 		if beats(at) {
-			if settle(at); beats(at) {
+			refresh(at)
+			if beats(at) {
 				best = at
 			}
 		}
@@ -121,13 +117,13 @@ func (b *batcher) mostUrgent() int {
 	return best
 }
 
-// look goes through all clusters for a claim, and returns its urgency.
-func (b *batcher) look(c *claim) float64 {
+// scan goes through all clusters for a candidate, and returns its urgency.
+func (b *batchMapper) scan(c *candidate) float64 {
 	t, a := c.tasks[0], &c.arrival
 	work, row := b.work[t], b.rows[b.row[t]]
 	first, second, others := never, never, never
 	c.first, c.second = -1, -1
-	for cluster, open := 0, b.openings[:len(row)]; cluster < len(row); cluster++ {
+	for cluster, open := 0, b.availability[:len(row)]; cluster < len(row); cluster++ {
 		end := later(a.elsewhere, open[cluster].free) + float64(work*row[cluster])
 		if cluster == a.cluster {
 			end, _ = b.twoEnds(c, cluster)
@@ -143,12 +139,12 @@ func (b *batcher) look(c *claim) float64 {
 		}
 	}
 	c.others = others
-	urgency, _ := b.ceiling(c)
+	urgency, _ := b.upperBound(c)
 	return urgency
 }
 
-// ceiling returns the most that a claim's urgency can be, and whether it is just that.
-func (b *batcher) ceiling(c *claim) (urgency float64, exact bool) {
+// upperBound returns the most that a candidate's urgency can be, and whether it is just that.
+func (b *batchMapper) upperBound(c *candidate) (urgency float64, exact bool) {
 	best, next := b.twoEnds(c, c.first)
 	if c.second >= 0 {
 		otherBest, otherNext := b.twoEnds(c, c.second)
@@ -163,12 +159,12 @@ func (b *batcher) ceiling(c *claim) (urgency float64, exact bool) {
 	return next - min(best, c.others), next <= c.others
 }
 
-// twoEnds returns when a claim's task would end on the best two machines of a cluster.
-func (b *batcher) twoEnds(c *claim, cluster int) (best, next float64) {
-	a, free := &c.arrival, b.openings[cluster].free
+// twoEnds returns when a candidate's task would end on the best two machines of a cluster.
+func (b *batchMapper) twoEnds(c *candidate, cluster int) (best, next float64) {
+	a, free := &c.arrival, b.availability[cluster].free
 	best, next = later(a.in(cluster), free), later(a.in(cluster), b.secondFree[cluster])
 	if cluster == a.cluster && a.machine >= 0 {
-		homeFree := b.calendars[cluster].machine(a.machine - b.first[cluster]).free
+		homeFree := b.timelines[cluster].machine(a.machine - b.first[cluster]).free
 		if home := later(a.onMachine, homeFree); home < best {
 			if homeFree > free {
 				next = best
@@ -189,8 +185,9 @@ func (in *instance) checkBatch(a Algorithm) error {
 		return nil
 	}
 	for _, level := range in.levels() {
-		if len(level)*len(in.twins(level)) > MaxBatch {
-			return input.Errorf("%d tasks side by side are too many for %s, whose time grows with their square: use %s or %s", len(level), a, HEFT, Search)
+		if len(level)*len(in.identical(level)) > MaxBatch {
+			return input.Errorf("%d tasks side by side are too many for %s, whose time grows with their square: use %s or %s",
+				len(level), a, HEFT, Search)
 		}
 	}
 	return nil

@@ -23,7 +23,7 @@ func gammaMatrix(t testing.TB, tasks, machines int, consistent bool) [][]float64
 func layered(t testing.TB, tasks, width, machines int) *mapping.Problem {
 	t.Helper()
 	p := fromMatrix(gammaMatrix(t, tasks, machines, false))
-	p.Edges, p.Network = synthetic.Layered(tasks, width, 5e8, seeded(tasks)), mapping.Network{Bandwidth: 1e8}
+	p.Edges, p.Network = layeredEdges(tasks, width, 5e8, seeded(tasks)), mapping.Network{Bandwidth: 1e8}
 	return p
 }
 
@@ -33,8 +33,8 @@ func onGrid(t testing.TB, tasks, width, clusters int) *mapping.Problem {
 	random := seeded(tasks)
 	p := &mapping.Problem{
 		Seconds:  gammaMatrix(t, 8, clusters, false),
-		Clusters: synthetic.Pool(clusters, 33*clusters, random),
-		Edges:    synthetic.Layered(tasks, width, 1e8, random),
+		Clusters: randomPool(clusters, 33*clusters, random),
+		Edges:    layeredEdges(tasks, width, 1e8, random),
 		Network:  mapping.Network{Bandwidth: 1e8, ClusterBandwidth: 1e9, Latency: 0.01},
 	}
 	for c := range p.Clusters {
@@ -52,7 +52,8 @@ func benchmarkSolve(b *testing.B, name string, p *mapping.Problem, opts mapping.
 		var result *mapping.Result
 		for b.Loop() {
 			var err error
-			if result, err = mapping.Solve(p, opts); err != nil {
+			result, err = mapping.Solve(p, opts)
+			if err != nil {
 				b.Fatal(err)
 			}
 		}
@@ -84,7 +85,12 @@ func BenchmarkIndependent(b *testing.B) {
 		for _, consistent := range []bool{false, true} {
 			p := fromMatrix(gammaMatrix(b, size[0], size[1], consistent))
 			for _, algorithm := range []mapping.Algorithm{mapping.MCT, mapping.MaxMin, mapping.Sufferage, mapping.Search} {
-				benchmarkSolve(b, fmt.Sprintf("%dx%d/consistent=%t/%s", size[0], size[1], consistent, algorithm), p, mapping.Options{Algorithm: algorithm})
+				benchmarkSolve(
+					b,
+					fmt.Sprintf("%dx%d/consistent=%t/%s", size[0], size[1], consistent, algorithm),
+					p,
+					mapping.Options{Algorithm: algorithm},
+				)
 			}
 		}
 	}
@@ -94,7 +100,9 @@ func BenchmarkIndependent(b *testing.B) {
 func BenchmarkGrid(b *testing.B) {
 	for _, tasks := range []int{1000, 10_000, 100_000} {
 		p := onGrid(b, tasks, tasks/5, 1000)
-		for _, algorithm := range []mapping.Algorithm{mapping.HEFT, mapping.MCP, mapping.Greedy, mapping.ByCluster, mapping.Search} {
+		for _, algorithm := range []mapping.Algorithm{
+			mapping.HEFT, mapping.MCP, mapping.Greedy, mapping.ByCluster, mapping.Search,
+		} {
 			benchmarkSolve(b, fmt.Sprintf("%d/%s", tasks, algorithm), p, mapping.Options{Algorithm: algorithm})
 		}
 		benchmarkSolve(b, fmt.Sprintf("%d/two-level", tasks), p, mapping.Options{Algorithm: mapping.HEFT, Select: tasks / 5})

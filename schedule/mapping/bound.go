@@ -5,11 +5,13 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/perfkit/perfkit/internal/queue"
 )
 
 // lowerBound is a makespan that no schedule beats: the largest of the longest
 // path, the priced work in a window of time, and the rounds that whole tasks need.
-func (m *market) lowerBound() float64 {
+func (m *relaxation) lowerBound() float64 {
 	least := tabulate(len(m.rows), func(r int) float64 { return cheapest(m.rows[r], m.prices) })
 	m.cost = tabulate(len(m.Tasks), func(t int) float64 { return m.work[t] * least[m.row[t]] })
 	heads, ends := m.earliestTimes(m.cost, m.prices)
@@ -40,7 +42,7 @@ func (in *instance) earliestTimes(cost, prices []float64) (heads, ends []float64
 			for _, l := range in.parents[t] {
 				first, total = min(first, heads[l.task]), total+cost[l.task]
 			}
-			heads[t] = max(in.gathered(t, first, ends), s.reaches(s.until(first)+total))
+			heads[t] = max(in.dataReady(t, first, ends), s.reaches(s.until(first)+total))
 		}
 		if endIn == nil {
 			ends[t] = in.soonestEnd(t, heads[t])
@@ -58,12 +60,12 @@ func (in *instance) earliestTimes(cost, prices []float64) (heads, ends []float64
 	return heads, ends
 }
 
-// gathered is the least time by which task t has all its data, if no parent starts before first.
+// dataReady is the least time by which task t has all its data, if no parent starts before first.
 //
 // Take the parents in falling order of when their data could arrive from another
 // machine. In any schedule some first k of them share the task's machine, so they
 // run one after another, and the next one's data must travel.
-func (in *instance) gathered(t int, first float64, ends []float64) float64 {
+func (in *instance) dataReady(t int, first float64, ends []float64) float64 {
 	parents := slices.Clone(in.parents[t])
 	slices.SortFunc(parents, func(a, b link) int { return cmp.Compare(ends[b.task]+b.near, ends[a.task]+a.near) })
 	least, lastEnd, serial := never, 0.0, first
@@ -88,9 +90,9 @@ func (in *instance) soonestEnd(t int, ready float64) float64 {
 	return end
 }
 
-// windowBound takes the tasks that cannot start before some time and must end
-// some time before the makespan, and asks how long the supply needs to cover their cost.
-func (m *market) windowBound(heads, tails []float64) float64 {
+// windowBound is the head-and-tail bound at the dual prices. For the tasks whose heads are at least h
+// and whose tails at least q, the makespan is at least supply⁻¹(supply(h) + Σ cost) + q.
+func (m *relaxation) windowBound(heads, tails []float64) float64 {
 	s, cost := m.newSupply(m.prices), m.cost
 	if m.independent() {
 		return s.reaches(floats.Sum(cost))
@@ -101,11 +103,11 @@ func (m *market) windowBound(heads, tails []float64) float64 {
 	bound := 0.0
 	// The early starts matter most, so the stride grows.
 	for i := 0; i < len(starts); i += 1 + 8*i/tries {
-		worth := s.until(starts[i])
+		value := s.until(starts[i])
 		for _, t := range byTail {
 			if heads[t] >= starts[i] {
-				worth += cost[t]
-				bound = later(bound, s.reaches(worth)+tails[t])
+				value += cost[t]
+				bound = later(bound, s.reaches(value)+tails[t])
 			}
 		}
 	}
@@ -139,21 +141,21 @@ func (in *instance) roundsBound(heads, tails []float64) float64 {
 func (in *instance) lastRound(tasks []int) float64 {
 	row := in.rows[in.row[tasks[0]]]
 	rounds, work := make([]int, len(row)), make([]float64, len(row))
-	var next queue
+	var next queue.Heap
 	addRound := func(c int) {
 		rounds[c]++
 		work[c] += in.work[tasks[len(tasks)-rounds[c]]]
-		next.push(work[c]*row[c], c)
+		next.Push(c, work[c]*row[c])
 	}
 	for c := range row {
 		addRound(c)
 	}
 	for left := len(tasks); ; {
-		end := next[0].key
-		c := next.pop()
-		if left -= in.machinesIn(c); left <= 0 {
-			return end
+		round := next.Pop()
+		left -= in.machinesIn(round.ID)
+		if left <= 0 {
+			return round.Key
 		}
-		addRound(c)
+		addRound(round.ID)
 	}
 }

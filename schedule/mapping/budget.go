@@ -12,12 +12,12 @@ type budget struct {
 	effort, spent float64
 	start         time.Time
 	limit         time.Duration
-	clockless     bool
-	hurried       bool // set once the clock has had a say
+	repeatable    bool
+	cutByClock    bool // set once the clock has had a say
 }
 
-func newBudget(limit time.Duration, clockless bool) *budget {
-	return &budget{effort: limit.Seconds() * effortPerSecond, start: time.Now(), limit: limit, clockless: clockless}
+func newBudget(limit time.Duration, repeatable bool) *budget {
+	return &budget{effort: limit.Seconds() * effortPerSecond, start: time.Now(), limit: limit, repeatable: repeatable}
 }
 
 func (b *budget) spend(effort int) { b.spent += float64(effort) }
@@ -25,12 +25,12 @@ func (b *budget) spend(effort int) { b.spent += float64(effort) }
 // progress goes from 0 to 1. In the second half of the time limit the clock
 // pushes it on if the work is behind, so that a late search still cools down.
 func (b *budget) progress() float64 {
-	if b.spent >= b.effort || b.clockless {
+	if b.spent >= b.effort || b.repeatable {
 		return min(b.spent/b.effort, 1)
 	}
 	byWork, byClock := b.spent/b.effort, 2*time.Since(b.start).Seconds()/b.limit.Seconds()-1
 	if byClock > byWork {
-		b.hurried = true
+		b.cutByClock = true
 	}
 	return min(max(byWork, byClock), 1)
 }

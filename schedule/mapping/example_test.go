@@ -31,3 +31,24 @@ func Example() {
 	// machine 1 runs 1
 	// machine 2 runs 3
 }
+
+func ExampleNewReport() {
+	tasks, err := mapping.Bag([]string{"blur"}, []int{3})
+	if err != nil {
+		log.Fatal(err)
+	}
+	clusters := mapping.Fleet([]string{"cpu", "gpu"}, []int{1, 1})
+	problem := &mapping.Problem{Seconds: [][]float64{{4, 2}}, Tasks: tasks, Clusters: clusters}
+	report, err := mapping.NewReport(problem, mapping.Options{Algorithm: mapping.All})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(report.Compared[:3])
+	for _, c := range report.Clusters {
+		fmt.Println(c.Cluster, "runs", c.Tasks, "until", c.End)
+	}
+	// Output:
+	// [{olb 4} {met 6} {mct 4}]
+	// cpu runs 1 until 4
+	// gpu runs 2 until 4
+}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/queue"
 )
 
 // link is one end of an edge: the task at the other end, and the transfer's time inside a cluster and between two.
@@ -41,22 +42,24 @@ func newGraph(p *Problem) (graph, error) {
 	return g, nil
 }
 
-// walk visits every task after its parents, always the waiting one with the least key and then the lowest index.
+// walk is Kahn's topological sort. It visits the ready task with the least key, and then the lowest index.
 // It asks for a task's key once all its parents have been visited.
 func (g *graph) walk(key func(t int) float64, visit func(t int)) {
-	var ready queue
+	var ready queue.Heap
 	missing := make([]int, len(g.parents))
 	for t, parents := range g.parents {
-		if missing[t] = len(parents); missing[t] == 0 {
-			ready.push(key(t), t)
+		missing[t] = len(parents)
+		if missing[t] == 0 {
+			ready.Push(t, key(t))
 		}
 	}
-	for len(ready) > 0 {
-		t := ready.pop()
+	for len(ready.Entries) > 0 {
+		t := ready.Pop().ID
 		visit(t)
 		for _, child := range g.children[t] {
-			if missing[child.task]--; missing[child.task] == 0 {
-				ready.push(key(child.task), child.task)
+			missing[child.task]--
+			if missing[child.task] == 0 {
+				ready.Push(child.task, key(child.task))
 			}
 		}
 	}
@@ -117,7 +120,7 @@ func (g *graph) levels() [][]int {
 	return levels
 }
 
-// upwardRanks is the longest path from each task's start to the end, with every transfer between clusters.
+// upwardRanks is rank(t) = seconds(t) + max over children c of transfer(t, c) + rank(c), as if between clusters.
 func (g *graph) upwardRanks(seconds []float64) []float64 {
 	ranks := make([]float64, len(seconds))
 	for _, t := range slices.Backward(g.topological) {

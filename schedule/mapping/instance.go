@@ -96,7 +96,8 @@ func (in *instance) newRow(task Task) ([]float64, error) {
 			cell /= cluster.Speed
 		}
 		if cell != never && !isTime(cell) {
-			return nil, input.Errorf("the time of task %q on %q is %g: it must be from 0 to %g s", task.Name, cluster.Name, cell, MaxSeconds)
+			return nil, input.Errorf("the time of task %q on %q is %g: it must be from 0 to %g s",
+				task.Name, cluster.Name, cell, MaxSeconds)
 		}
 		if cell == never || task.Work != 0 {
 			row[c] = cell

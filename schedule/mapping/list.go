@@ -3,16 +3,20 @@ package mapping
 import (
 	"cmp"
 	"slices"
+
+	"github.com/perfkit/perfkit/internal/queue"
 )
 
-// List scheduling: put the tasks in order, then give each the place that a rule ranks best.
+// List scheduling: put the tasks in order, then give each the place that a rule ranks best. OLB, MET and MCT are
+// those of Braun et al., "A Comparison of Eleven Static Heuristics for Mapping a Class of Independent Tasks…" (2001).
 
-func (in *instance) olb() Schedule { return in.newBoard().placeAll(in.topological, firstIdle) }
-func (in *instance) met() Schedule { return in.newBoard().placeAll(in.topological, leastTime) }
-func (in *instance) mct() Schedule { return in.newBoard().placeAll(in.topological, earliestEnd) }
+func (in *instance) olb() Schedule { return in.newPartial().placeAll(in.topological, firstIdle) }
+func (in *instance) met() Schedule { return in.newPartial().placeAll(in.topological, leastTime) }
+func (in *instance) mct() Schedule { return in.newPartial().placeAll(in.topological, earliestEnd) }
 
+// heft follows Topcuoglu, Hariri and Wu, "Performance-Effective and Low-Complexity Task Scheduling…" (2002).
 func (in *instance) heft() Schedule {
-	return in.newInsertingBoard().placeAll(in.rankOrder(in.meanSeconds()), earliestEnd)
+	return in.newPartialWithGaps().placeAll(in.rankOrder(in.meanSeconds()), earliestEnd)
 }
 
 // rankOrder puts first the tasks with the longest way to go.
@@ -21,7 +25,8 @@ func (in *instance) rankOrder(seconds []float64) []int {
 	return in.orderBy(func(t int) float64 { return -ranks[t] })
 }
 
-// mcp orders tasks by their latest possible start, which is by falling rank, and equal ones by their children's.
+// mcp is the modified critical path of Wu and Gajski, "Hypertool" (1990). It orders tasks by their
+// latest possible start, which is by falling rank, and equal ones by their children's.
 func (in *instance) mcp() Schedule {
 	ranks := in.upwardRanks(in.meanSeconds())
 	urgency := tabulate(len(ranks), func(t int) []float64 {
@@ -32,17 +37,16 @@ func (in *instance) mcp() Schedule {
 		slices.Sort(list)
 		return list
 	})
-	sorted, position := indices(len(ranks)), make([]float64, len(ranks))
+	sorted := indices(len(ranks))
 	slices.SortFunc(sorted, func(a, b int) int { return cmp.Or(slices.Compare(urgency[a], urgency[b]), a-b) })
-	for at, t := range sorted {
-		position[t] = float64(at)
-	}
-	return in.newInsertingBoard().placeAll(in.orderBy(func(t int) float64 { return position[t] }), earliestStart)
+	position := positions(sorted)
+	order := in.orderBy(func(t int) float64 { return float64(position[t]) })
+	return in.newPartialWithGaps().placeAll(order, earliestStart)
 }
 
 // greedy takes the tasks as their parents finish, as a scheduler without foresight would.
 func (in *instance) greedy() Schedule {
-	b := in.newBoard()
+	b := in.newPartial()
 	parentsEnd := func(t int) float64 {
 		end := 0.0
 		for _, parent := range in.parents[t] {
@@ -56,7 +60,7 @@ func (in *instance) greedy() Schedule {
 
 // byCluster maps a level at a time, and within it a task type at a time, longest tasks first.
 func (in *instance) byCluster() Schedule {
-	b, mean := in.newBoard(), in.meanSeconds()
+	b, mean := in.newPartial(), in.meanSeconds()
 	for _, level := range in.levels() {
 		slices.SortStableFunc(level, func(s, t int) int { return cmp.Or(in.row[s]-in.row[t], cmp.Compare(mean[t], mean[s])) })
 		for _, tasks := range runsOf(level, func(s, t int) bool { return in.row[s] == in.row[t] }) {
@@ -68,7 +72,7 @@ func (in *instance) byCluster() Schedule {
 
 // dealToClusters treats tasks of one type as alike, with their mean work and mean
 // arrival. Each goes to the cluster whose current round of tasks would end first.
-func (b *board) dealToClusters(tasks []int) {
+func (b *partial) dealToClusters(tasks []int) {
 	share := 1 / float64(len(tasks))
 	work, ready, head := 0.0, 0.0, map[int]float64{} // head: how much sooner a cluster has the data
 	arrivals := tabulate(len(tasks), func(i int) arrival { return b.arrival(tasks[i]) })
@@ -77,23 +81,22 @@ func (b *board) dealToClusters(tasks []int) {
 		head[a.cluster] += share * (a.elsewhere - a.inCluster)
 	}
 	row := b.rows[b.row[tasks[0]]]
-	roundEnd := func(c int) float64 { return later(ready-head[c], b.openings[c].free) + work*row[c] }
-	var clusters queue
+	roundEnd := func(c int) float64 { return later(ready-head[c], b.availability[c].free) + work*row[c] }
+	var clusters queue.Heap
 	for c, seconds := range row {
 		if seconds != never {
-			clusters.push(roundEnd(c), c)
+			clusters.Push(c, roundEnd(c))
 		}
 	}
 	for i, t := range tasks {
-		c := clusters.pop()
+		c := clusters.Pop().ID
 		b.place(t, b.chooseIn(c, t, &arrivals[i], earliestEnd).Assignment)
-		clusters.push(roundEnd(c), c)
+		clusters.Push(c, roundEnd(c))
 	}
 }
 
 // runsOf cuts tasks wherever two neighbours are not alike.
-func runsOf(tasks []int, alike func(s, t int) bool) [][]int {
-	var runs [][]int
+func runsOf(tasks []int, alike func(s, t int) bool) (runs [][]int) {
 	from := 0
 	for i := 1; i <= len(tasks); i++ {
 		if i == len(tasks) || !alike(tasks[i-1], tasks[i]) {

@@ -35,6 +35,7 @@ func fork() *mapping.Problem {
 }
 
 func TestKnownMakespans(t *testing.T) {
+	t.Parallel()
 	bag := fromMatrix([][]float64{{2, 3}, {2, 5}, {7, 8}, {1, 6}})
 	for algorithm, want := range map[mapping.Algorithm]float64{
 		mapping.OLB: 11, mapping.MET: 12, mapping.MCT: 8, mapping.MinMin: 8, mapping.MaxMin: 11, mapping.Sufferage: 10,
@@ -44,9 +45,20 @@ func TestKnownMakespans(t *testing.T) {
 			t.Errorf("%s: makespan %v, want %v", algorithm, got, want)
 		}
 	}
-	want := mapping.Schedule{{Machine: 0, Start: 0, End: 2}, {Machine: 0, Start: 2, End: 6}, {Machine: 1, Start: 3, End: 6}}
-	for _, algorithm := range []mapping.Algorithm{mapping.HEFT, mapping.MCP, mapping.Greedy, mapping.ByCluster, mapping.TopDown, mapping.Search} {
-		if got := solve(t, fork(), mapping.Options{Algorithm: algorithm}); got.Schedule.Makespan() != 6 || got.LowerBound != 6 ||
+	want := mapping.Schedule{
+		{Machine: 0, Start: 0, End: 2},
+		{Machine: 0, Start: 2, End: 6},
+		{Machine: 1, Start: 3, End: 6},
+	}
+	for _, algorithm := range []mapping.Algorithm{
+		mapping.HEFT, mapping.MCP, mapping.Greedy, mapping.ByCluster, mapping.TopDown, mapping.Search,
+	} {
+		if got := solve(
+			t,
+			fork(),
+			mapping.Options{Algorithm: algorithm},
+		); got.Schedule.Makespan() != 6 ||
+			got.LowerBound != 6 ||
 			algorithm != mapping.TopDown && !slices.Equal(got.Schedule, want) {
 			t.Errorf("%s: %+v, want %v", algorithm, got, want)
 		}
@@ -54,6 +66,7 @@ func TestKnownMakespans(t *testing.T) {
 }
 
 func TestValidateNamesEachFault(t *testing.T) {
+	t.Parallel()
 	for want, spoil := range map[string]func(*mapping.Problem, *mapping.Schedule){
 		"2 assignments for 3": func(_ *mapping.Problem, s *mapping.Schedule) { *s = (*s)[:2] },
 		"does not exist":      func(_ *mapping.Problem, s *mapping.Schedule) { (*s)[2].Machine = 3 },
@@ -63,7 +76,11 @@ func TestValidateNamesEachFault(t *testing.T) {
 		`data of "a" arrives`: func(p *mapping.Problem, _ *mapping.Schedule) { p.Network.Bandwidth = 9 },
 		"0 is available":      func(p *mapping.Problem, _ *mapping.Schedule) { p.Clusters[0].Wait = 1 },
 	} {
-		p, s := fork(), mapping.Schedule{{Machine: 0, Start: 0, End: 2}, {Machine: 0, Start: 2, End: 6}, {Machine: 1, Start: 3, End: 6}}
+		p, s := fork(), mapping.Schedule{
+			{Machine: 0, Start: 0, End: 2},
+			{Machine: 0, Start: 2, End: 6},
+			{Machine: 1, Start: 3, End: 6},
+		}
 		spoil(p, &s)
 		if err := p.Validate(s); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -72,11 +89,14 @@ func TestValidateNamesEachFault(t *testing.T) {
 }
 
 func TestBadProblems(t *testing.T) {
+	t.Parallel()
 	for want, spoil := range map[string]func(*mapping.Problem, *mapping.Options){
-		"no tasks":             func(p *mapping.Problem, _ *mapping.Options) { p.Tasks = nil },
-		"no machines":          func(p *mapping.Problem, _ *mapping.Options) { p.Clusters = nil },
-		`"a" cannot run`:       func(p *mapping.Problem, _ *mapping.Options) { p.Clusters[0].Machines = 0 },
-		"cycle: a → b → a":     func(p *mapping.Problem, _ *mapping.Options) { p.Edges = append(p.Edges, mapping.Edge{From: 1}) },
+		"no tasks":       func(p *mapping.Problem, _ *mapping.Options) { p.Tasks = nil },
+		"no machines":    func(p *mapping.Problem, _ *mapping.Options) { p.Clusters = nil },
+		`"a" cannot run`: func(p *mapping.Problem, _ *mapping.Options) { p.Clusters[0].Machines = 0 },
+		"cycle: a → b → a": func(p *mapping.Problem, _ *mapping.Options) {
+			p.Edges = append(p.Edges, mapping.Edge{From: 1})
+		},
 		"cycle: c → c":         func(p *mapping.Problem, _ *mapping.Options) { p.Edges[0] = mapping.Edge{From: 2, To: 2} },
 		"given twice":          func(p *mapping.Problem, _ *mapping.Options) { p.Edges[0] = p.Edges[1] },
 		"does not exist":       func(p *mapping.Problem, _ *mapping.Options) { p.Edges[0].To = 3 },
@@ -85,7 +105,7 @@ func TestBadProblems(t *testing.T) {
 		"inside a cluster":     func(p *mapping.Problem, _ *mapping.Options) { p.Network.ClusterBandwidth = 1 },
 		`did you mean "heft"?`: func(_ *mapping.Problem, o *mapping.Options) { o.Algorithm = "hefts" },
 		"needs the noise":      func(_ *mapping.Problem, o *mapping.Options) { o.Robust = 0.1 },
-		"outside 0 to 10":      func(_ *mapping.Problem, o *mapping.Options) { o.Noise = &mapping.Noise{Spread: 11} },
+		"outside 0 to 100":     func(_ *mapping.Problem, o *mapping.Options) { o.Noise = &mapping.Noise{Spread: 101} },
 		"are too few": func(p *mapping.Problem, o *mapping.Options) {
 			p.Seconds, p.Tasks[1].Type, o.Select = append(p.Seconds, []float64{never, 1}), 1, 1
 		},
@@ -98,7 +118,8 @@ func TestBadProblems(t *testing.T) {
 	}
 }
 
-// relaxation solves the linear relaxation with a simplex: the variables are the cells, the machines' idle times and the makespan.
+// relaxation solves the linear relaxation with a simplex: the variables are the cells, the machines' idle times and the
+// makespan.
 func relaxation(t *testing.T, seconds [][]float64) float64 {
 	tasks, machines := len(seconds), len(seconds[0])
 	variables := tasks*machines + machines + 1
@@ -121,6 +142,7 @@ func relaxation(t *testing.T, seconds [][]float64) float64 {
 }
 
 func TestBoundIsTheLinearRelaxation(t *testing.T) {
+	t.Parallel()
 	for tasks := 36; tasks < 40; tasks++ {
 		seconds := gammaMatrix(t, tasks, 4, tasks%2 == 0)
 		got, want := solve(t, fromMatrix(seconds), mapping.Options{Algorithm: mapping.MET}).LowerBound, relaxation(t, seconds)
@@ -131,6 +153,7 @@ func TestBoundIsTheLinearRelaxation(t *testing.T) {
 }
 
 func TestBoundCountsWholeRounds(t *testing.T) {
+	t.Parallel()
 	result := solve(t, alike(t, 10, []float64{2}, mapping.Cluster{Machines: 3}), mapping.Options{Algorithm: mapping.MCT})
 	if result.LowerBound != 8 {
 		t.Errorf("ten tasks of 2 s on three machines: bound %v, want 8", result.LowerBound)
@@ -138,6 +161,7 @@ func TestBoundCountsWholeRounds(t *testing.T) {
 }
 
 func TestSearchProvesSmallProblems(t *testing.T) {
+	t.Parallel()
 	result := solve(t, fromMatrix(gammaMatrix(t, 14, 4, false)), mapping.Options{})
 	if result.LowerBound != result.Schedule.Makespan() {
 		t.Errorf("bound %v, makespan %v", result.LowerBound, result.Schedule.Makespan())
@@ -145,22 +169,37 @@ func TestSearchProvesSmallProblems(t *testing.T) {
 }
 
 func TestSearchComesCloseAndRepeats(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes long")
+	}
+	t.Parallel()
 	bag, flow := fromMatrix(gammaMatrix(t, 80, 4, true)), layered(t, 20, 10, 3)
 	for _, p := range []*mapping.Problem{bag, flow} {
 		result := solve(t, p, mapping.Options{Time: time.Second})
 		if again := solve(t, p, mapping.Options{Time: time.Second}); !slices.Equal(result.Schedule, again.Schedule) {
 			t.Error("the same seed gave another schedule")
 		}
-		if gap, heftGap := result.Schedule.Makespan()-result.LowerBound, makespan(t, p, mapping.HEFT)-result.LowerBound; gap > heftGap/2 {
+		if gap, heftGap := result.Schedule.Makespan()-result.LowerBound, makespan(
+			t,
+			p,
+			mapping.HEFT,
+		)-result.LowerBound; gap > heftGap/2 {
 			t.Errorf("%d tasks: the gap is %v, and HEFT's %v", len(p.Tasks), gap, heftGap)
 		}
 	}
 }
 
 func TestQueueWaitPaysOnlyForEnoughWork(t *testing.T) {
+	t.Parallel()
 	for count, want := range map[int]float64{2: 20, 14: 40} {
 		// The fast machines come at 30 s and 60 s.
-		p := alike(t, count, []float64{10, 1}, mapping.Cluster{Machines: 1}, mapping.Cluster{Type: 1, Machines: 2, Wait: 30, Grant: 1})
+		p := alike(
+			t,
+			count,
+			[]float64{10, 1},
+			mapping.Cluster{Machines: 1},
+			mapping.Cluster{Type: 1, Machines: 2, Wait: 30, Grant: 1},
+		)
 		for _, algorithm := range []mapping.Algorithm{mapping.TopDown, mapping.Search} {
 			if got := makespan(t, p, algorithm); got != want {
 				t.Errorf("%d tasks by %s: makespan %v, want %v", count, algorithm, got, want)
@@ -170,8 +209,16 @@ func TestQueueWaitPaysOnlyForEnoughWork(t *testing.T) {
 }
 
 func TestClusterMappingFillsRounds(t *testing.T) {
+	t.Parallel()
 	// Three rounds of 2 s on four machines and two of 3 s on two hold just 16 tasks.
-	p := alike(t, 16, []float64{2, 3, 7}, mapping.Cluster{Machines: 4}, mapping.Cluster{Type: 1, Machines: 2}, mapping.Cluster{Type: 2, Machines: 9})
+	p := alike(
+		t,
+		16,
+		[]float64{2, 3, 7},
+		mapping.Cluster{Machines: 4},
+		mapping.Cluster{Type: 1, Machines: 2},
+		mapping.Cluster{Type: 2, Machines: 9},
+	)
 	counts, places := make([]int, 3), p.Places()
 	for _, a := range solve(t, p, mapping.Options{Algorithm: mapping.ByCluster}).Schedule {
 		counts[places[a.Machine].Cluster]++
@@ -182,6 +229,7 @@ func TestClusterMappingFillsRounds(t *testing.T) {
 }
 
 func TestSelectTakesTheMachinesThatSuit(t *testing.T) {
+	t.Parallel()
 	p := fromMatrix([][]float64{{20, 1, 90, 25}, {20, 90, 1, 25}})
 	if got := solve(t, p, mapping.Options{Select: 3}).Schedule; got[0].Machine != 1 || got[1].Machine != 2 {
 		t.Errorf("schedule %v, want each task on its specialist", got)
@@ -189,33 +237,41 @@ func TestSelectTakesTheMachinesThatSuit(t *testing.T) {
 }
 
 func TestProvisioningTradesReservedTimeForMakespan(t *testing.T) {
+	t.Parallel()
 	p := alike(t, 6, []float64{1, 2}, mapping.Cluster{Machines: 1}, mapping.Cluster{Type: 1, Machines: 4})
 	for weight, want := range map[float64][2]float64{0.01: {2, 10}, 0.99: {6, 6}} {
 		result := solve(t, p, mapping.Options{Algorithm: mapping.HEFT, Provision: weight})
 		if got := [2]float64{result.Schedule.Makespan(), result.Schedule.Reserved()}; got != want {
-			t.Errorf("weight %v: makespan and reserved time %v, want %v; offers %+v", weight, got, want, result.Offers)
+			t.Errorf("weight %v: makespan and reserved time %v, want %v; offers %+v", weight, got, want, result.TradeOffs)
 		}
 	}
 }
 
 func TestTrialMatchesTheNormalApproximation(t *testing.T) {
+	t.Parallel()
 	// A chain of 100 tasks with a deviation of 0.2 s each has one of 2 s.
 	p := alike(t, 100, []float64{1}, mapping.Cluster{Machines: 1})
-	trial := solve(t, p, mapping.Options{Algorithm: mapping.HEFT, Noise: &mapping.Noise{Spread: 0.2, Samples: 5000}}).Trials[0]
-	if math.Abs(trial.Mean-100) > 0.1 || math.Abs(trial.P95-103.29) > 0.2 || math.Abs(trial.Delay-0.02/math.Sqrt(2*math.Pi)) > 5e-4 || trial.Slack != 0 {
+	opts := mapping.Options{Algorithm: mapping.HEFT, Noise: &mapping.Noise{Spread: 0.2, Samples: 5000}}
+	trial := solve(t, p, opts).Trials[0]
+	if math.Abs(trial.Mean-100) > 0.1 || math.Abs(trial.P95-103.29) > 0.2 ||
+		math.Abs(trial.Delay-0.02/math.Sqrt(2*math.Pi)) > 5e-4 ||
+		trial.Slack != 0 {
 		t.Errorf("%+v", trial)
 	}
 }
 
 func TestRobustScheduleIsLessLateThanHEFTs(t *testing.T) {
+	t.Parallel()
 	opts := mapping.Options{Algorithm: mapping.HEFT, Time: time.Second, Robust: 0.05, Noise: &mapping.Noise{Spread: 0.2}}
 	trials := solve(t, layered(t, 24, 8, 4), opts).Trials
-	if robust, heft := trials[0], trials[1]; robust.Delay > 0.8*heft.Delay || robust.Planned > 1.05*heft.Planned || robust.Slack <= heft.Slack {
+	if robust, heft := trials[0], trials[1]; robust.Delay > 0.8*heft.Delay || robust.Planned > 1.05*heft.Planned ||
+		robust.Slack <= heft.Slack {
 		t.Errorf("robust %+v, HEFT %+v", robust, heft)
 	}
 }
 
 func TestSortedMinMinTellsCloseTimesApart(t *testing.T) {
+	t.Parallel()
 	seconds := gammaMatrix(t, 300, 11, false)
 	for _, row := range seconds {
 		for j := range row {
@@ -228,6 +284,7 @@ func TestSortedMinMinTellsCloseTimesApart(t *testing.T) {
 }
 
 func TestSearchWithNoTimeStillAnswers(t *testing.T) {
+	t.Parallel()
 	// Setting up takes far longer than the limit, so the search has its first schedule and no more.
 	p := fromMatrix(gammaMatrix(t, 200, 8, false))
 	result, err := mapping.Solve(p, mapping.Options{Time: time.Nanosecond})

@@ -9,7 +9,7 @@ import (
 // sortedMinMin is min-min for independent tasks. The pair of task and machine that
 // ends first holds some cluster's shortest waiting task, so a step looks at one task a cluster.
 func (in *instance) sortedMinMin() Schedule {
-	b, runs := in.newBoard(), in.twins(in.topological)
+	b, runs := in.newPartial(), in.identical(in.topological)
 	waiting := in.runsByTime(runs)
 	// Each cluster's shortest waiting run and its time.
 	head, seconds := make([]int32, in.clusters()), make([]float64, in.clusters())
@@ -24,7 +24,7 @@ func (in *instance) sortedMinMin() Schedule {
 			if placed == 0 || done[run] {
 				advance(c)
 			}
-			if end := b.openings[c].free + seconds[c]; end < bestEnd || end == bestEnd && head[c] < head[best] {
+			if end := b.availability[c].free + seconds[c]; end < bestEnd || end == bestEnd && head[c] < head[best] {
 				best, bestEnd = c, end
 			}
 		}

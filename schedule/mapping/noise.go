@@ -6,17 +6,14 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/schedule/noise"
 )
 
-// Limits on noise.
-const (
-	MaxSpread  = 10 // a standard deviation as a multiple of the mean
-	MaxSamples = 1_000_000
-)
+// MaxSamples limits [Noise.Samples].
+const MaxSamples = 1_000_000
 
 // Noise says how actual times scatter. Each is drawn on its own from a gamma
 // distribution whose mean is the expected time. Transfers and waits stay as they are.
@@ -25,7 +22,7 @@ type Noise struct {
 	Spread float64
 	// Spreads, if set, replaces Spread with a value for each cell of Problem.Seconds.
 	Spreads [][]float64
-	// Samples is how many runs judge a schedule. 0 stands for 2000, or fewer with over 500 tasks.
+	// Samples is how many runs test a schedule. 0 stands for 2000, or fewer with over 500 tasks.
 	Samples int
 }
 
@@ -39,15 +36,11 @@ func (n *Noise) check(p *Problem) error {
 	if n.Spreads != nil && !slices.EqualFunc(n.Spreads, p.Seconds, func(a, b []float64) bool { return len(a) == len(b) }) {
 		return input.Errorf("the matrix of spreads differs in shape from the matrix of times")
 	}
-	for _, spread := range append(slices.Concat(n.Spreads...), n.Spread) {
-		if !(spread >= 0 && spread <= MaxSpread) {
-			return input.Errorf("a standard deviation of %g times the mean is outside 0 to %d", spread, MaxSpread)
-		}
-	}
-	return nil
+	spreads := append(slices.Concat(n.Spreads...), n.Spread)
+	return cmp.Or(noise.CheckSpread(slices.Min(spreads)), noise.CheckSpread(slices.Max(spreads)))
 }
 
-// SpreadsOf returns Noise.Spreads for a matrix, from one of standard deviations whose rows and columns have the same names.
+// SpreadsOf returns Noise.Spreads for a matrix, from standard deviations in one with the same row and column names.
 func SpreadsOf(m, deviations *eet.Matrix) ([][]float64, error) {
 	rows, rowErr := locate("row", m.TaskTypes, deviations.TaskTypes)
 	columns, columnErr := locate("column", m.MachineTypes, deviations.MachineTypes)
@@ -58,11 +51,11 @@ func SpreadsOf(m, deviations *eet.Matrix) ([][]float64, error) {
 	for i, row := range m.Seconds {
 		spreads[i] = make([]float64, len(row))
 		for j, seconds := range row {
-			if !eet.CanRun(seconds) {
-				continue
+			if eet.CanRun(seconds) {
+				spreads[i][j] = deviations.Seconds[rows[i]][columns[j]] / seconds
 			}
-			if spreads[i][j] = deviations.Seconds[rows[i]][columns[j]] / seconds; spreads[i][j] > MaxSpread {
-				return nil, input.Errorf("%s on %s needs a standard deviation of at most %d times its mean", m.TaskTypes[i], m.MachineTypes[j], MaxSpread)
+			if err := noise.CheckSpread(spreads[i][j]); err != nil {
+				return nil, input.Errorf("%s on %s: %w", m.TaskTypes[i], m.MachineTypes[j], err)
 			}
 		}
 	}
@@ -70,17 +63,17 @@ func SpreadsOf(m, deviations *eet.Matrix) ([][]float64, error) {
 }
 
 // locate returns the index of each name among others.
-func locate(kind string, names, others []string) ([]int, error) {
+func locate(kind string, names, others []string) (found []int, err error) {
 	index := make(map[string]int, len(others))
 	for at, name := range others {
 		index[name] = at
 	}
-	found := make([]int, len(names))
-	for i, name := range names {
-		var ok bool
-		if found[i], ok = index[name]; !ok {
+	for _, name := range names {
+		at, ok := index[name]
+		if !ok {
 			return nil, input.Errorf("there is no %s for %q", kind, name)
 		}
+		found = append(found, at)
 	}
 	return found, nil
 }
@@ -102,10 +95,10 @@ type Trial struct {
 	Mean    float64 `json:"mean_seconds"`       // of the actual makespans
 	P95     float64 `json:"p95_seconds"`        // their 95th percentile
 	Delay   float64 `json:"mean_delay"`         // the mean of max(0, actual − planned) / planned
-	Slack   float64 `json:"mean_slack_seconds"` // the tasks' mean slack in seconds, weighted by their standard deviations
+	Slack   float64 `json:"mean_slack_seconds"` // the tasks' mean slack, weighted by their standard deviations
 }
 
-// sampler replays plans with drawn times.
+// sampler replays sequences with drawn times.
 type sampler struct {
 	*replay
 	*Noise
@@ -115,18 +108,14 @@ type sampler struct {
 // drawEffort is the work of drawing one time.
 const drawEffort = 40
 
-// try gives each task a stream of random numbers of its own, so that two plans meet the same luck.
-func (s sampler) try(name string, p plan, samples int) Trial {
+// try is a Monte Carlo estimate. Each task has its own random stream, so sequences share common random numbers.
+func (s sampler) try(name string, p sequence, samples int) Trial {
 	trial := Trial{Name: name, Samples: samples, Planned: s.measure(p)}
 	trial.Slack = s.weightedSlack(p, trial.Planned, func(slack float64) float64 { return slack })
 	times := tabulate(len(p.machine), func(t int) func() float64 {
-		expected, spread := s.taken[t], s.spread(s.instance, t, p.machine[t])
-		if spread < rounding {
-			return func() float64 { return expected }
-		}
-		shape := 1 / (spread * spread)
-		factor := distuv.Gamma{Alpha: shape, Beta: shape, Src: rand.NewPCG(s.seed, uint64(t))}
-		return func() float64 { return expected * factor.Rand() }
+		expected, random := s.taken[t], rand.New(rand.NewPCG(s.seed, uint64(t)))
+		factor := noise.Distribution{Shape: noise.Gamma, Spread: s.spread(s.instance, t, p.machine[t])}
+		return func() float64 { return expected * factor.Draw(random) }
 	})
 	makespans := tabulate(samples, func(int) float64 {
 		for t, draw := range times {
@@ -144,30 +133,30 @@ func (s sampler) try(name string, p plan, samples int) Trial {
 	return trial
 }
 
-// weightedSlack is the mean worth of the slack in the plan last measured. Tasks whose time is less sure count for more.
-func (s sampler) weightedSlack(p plan, makespan float64, worth func(slack float64) float64) float64 {
+// weightedSlack is Σ σ·utility(slack) / Σ σ in the sequence last measured, with σ a task's standard deviation.
+func (s sampler) weightedSlack(p sequence, makespan float64, utility func(slack float64) float64) float64 {
 	sum, weights := 0.0, 0.0
 	for t, m := range p.machine {
 		weight := s.taken[t] * s.spread(s.instance, t, m)
-		sum, weights = sum+weight*worth(s.slack(t, makespan)), weights+weight
+		sum, weights = sum+weight*utility(s.slack(t, makespan)), weights+weight
 	}
 	return sum / cmp.Or(weights, 1)
 }
 
-// faceNoise makes the result's schedule robust if asked, and tries it out beside the others.
-func (s solver) faceNoise(in *instance, used subset, result *Result, budget phase) {
+// tryUnderNoise makes the result's schedule robust if asked, and tries it out beside the others.
+func (s solver) tryUnderNoise(in *instance, used subset, result *Result, budget phase) {
 	samples := cmp.Or(s.Noise.Samples, min(max(1_000_000/len(in.Tasks), 20), 2000))
-	// The search below draws from another seed, so it cannot fit itself to the samples that judge it.
-	judge := sampler{in.newReplay(), s.Noise, s.Seed}
-	result.Trials = []Trial{judge.try(string(s.Algorithm), in.planOf(result.Schedule), samples)}
+	// The search below draws from another seed, so it cannot fit itself to the samples that test it.
+	test := sampler{in.newReplay(), s.Noise, s.Seed}
+	result.Trials = []Trial{test.try(string(s.Algorithm), in.sequenceOf(result.Schedule), samples)}
 	if s.Algorithm != HEFT {
-		result.Trials = append(result.Trials, judge.try(string(HEFT), in.planOf(in.heft()), samples))
+		result.Trials = append(result.Trials, test.try(string(HEFT), in.sequenceOf(in.heft()), samples))
 	}
 	if s.Robust == 0 {
 		return
 	}
 	budget.spend(len(result.Trials) * samples * (drawEffort*len(in.Tasks) + in.passEffort()))
-	breeder := breeder{sampler: sampler{used.newReplay(), s.Noise, s.random.Uint64()}, random: s.random}
-	result.Schedule = used.toPool(breeder.evolve(used.fromPool(result.Schedule), used.heft(), s.Robust, budget))
-	result.Trials = slices.Insert(result.Trials, 0, judge.try("robust", in.planOf(result.Schedule), samples))
+	genetic := geneticSearch{sampler: sampler{used.newReplay(), s.Noise, s.random.Uint64()}, random: s.random}
+	result.Schedule = used.toPool(genetic.evolve(used.fromPool(result.Schedule), used.heft(), s.Robust, budget))
+	result.Trials = slices.Insert(result.Trials, 0, test.try("robust", in.sequenceOf(result.Schedule), samples))
 }

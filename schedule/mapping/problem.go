@@ -6,7 +6,7 @@
 // [Algorithm] takes either. [Solve] returns a schedule together with a lower
 // bound that no schedule can beat, and [Problem.Validate] checks any schedule.
 //
-// All algorithms place tasks on one board, which finds the best machine for a
+// All algorithms extend a partial schedule, which finds the best machine for a
 // task by looking at each cluster once, not at each machine. Choosing a subset
 // of the pool, provisioning and robustness are [Options] around that core.
 //
@@ -44,6 +44,7 @@ type Problem struct {
 // Task runs on one machine without a break, for Work × Seconds[Type][cluster's Type] / cluster's Speed.
 type Task struct {
 	Name string
+	Kind string  // its task type or program, for charts
 	Type int     // its row of Problem.Seconds
 	Work float64 // 1 for a task that takes just what its row says
 }
@@ -90,8 +91,7 @@ func (n Network) transfer(bytes float64) (near, far float64) {
 }
 
 // Machines counts the machines of all clusters.
-func (p *Problem) Machines() int {
-	total := 0
+func (p *Problem) Machines() (total int) {
 	for _, cluster := range p.Clusters {
 		total += cluster.Machines
 	}

@@ -34,6 +34,7 @@ func makespan(t testing.TB, p *mapping.Problem, algorithm mapping.Algorithm) flo
 }
 
 func TestEveryAlgorithmGivesValidSchedules(t *testing.T) {
+	t.Parallel()
 	for seed := range 150 {
 		p := randomProblem(seeded(seed), 40, 5, 5)
 		for _, algorithm := range mapping.Algorithms() {
@@ -43,6 +44,7 @@ func TestEveryAlgorithmGivesValidSchedules(t *testing.T) {
 }
 
 func TestEveryMethodGivesValidSchedules(t *testing.T) {
+	t.Parallel()
 	algorithms := mapping.Algorithms()
 	for seed := range 120 {
 		p := randomProblem(seeded(seed), 25, 4, 4)
@@ -62,13 +64,15 @@ func TestEveryMethodGivesValidSchedules(t *testing.T) {
 		if got, base := robust.Schedule.Makespan(), robust.Trials[1].Planned; got > 1.1*base*(1+1e-9) {
 			t.Errorf("seed %d: robust makespan %v is over 10%% above %v", seed, got, base)
 		}
-		if base := robust.Trials[1].Planned; opts.Select == 0 && opts.Algorithm != mapping.Search && base != plain.Makespan() {
+		if base := robust.Trials[1].Planned; opts.Select == 0 && opts.Algorithm != mapping.Search &&
+			base != plain.Makespan() {
 			t.Errorf("seed %d: a replay takes %v, and the schedule %v", seed, base, plain.Makespan())
 		}
 	}
 }
 
 func TestHeuristicsMatchTheTextbook(t *testing.T) {
+	t.Parallel()
 	inOrder := func(int) float64 { return 0 }
 	references := map[mapping.Algorithm]func(*textbook) mapping.Schedule{
 		mapping.OLB: func(b *textbook) mapping.Schedule { return b.list(inOrder, false, byStart) },
@@ -97,6 +101,7 @@ func TestHeuristicsMatchTheTextbook(t *testing.T) {
 }
 
 func TestHEFTMatchesTheTextbook(t *testing.T) {
+	t.Parallel()
 	for seed := range 300 {
 		random := seeded(seed)
 		p := randomProblem(random, 30, 4, 5)
@@ -112,6 +117,7 @@ func TestHEFTMatchesTheTextbook(t *testing.T) {
 }
 
 func TestLowerBoundIsNeverAboveTheOptimum(t *testing.T) {
+	t.Parallel()
 	const problems = 500
 	optimal := 0
 	for seed := range problems {
@@ -132,6 +138,7 @@ func TestLowerBoundIsNeverAboveTheOptimum(t *testing.T) {
 }
 
 func TestSearchIsNeverWorseThanHEFT(t *testing.T) {
+	t.Parallel()
 	for seed := range 150 {
 		p := randomProblem(seeded(seed), 60, 5, 3)
 		if search, heft := makespan(t, p, mapping.Search), makespan(t, p, mapping.HEFT); search > heft {
@@ -140,8 +147,12 @@ func TestSearchIsNeverWorseThanHEFT(t *testing.T) {
 	}
 }
 
-// A plan this long is annealed a stretch at a time.
+// A sequence this long is annealed a block at a time.
 func TestSearchOnLongWorkflows(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes long")
+	}
+	t.Parallel()
 	p := layered(t, 600, 20, 4)
 	p.Clusters[0].Machines, p.Clusters[0].Wait, p.Clusters[0].Grant = 3, 40, 1
 	search := solve(t, p, mapping.Options{Time: time.Second}).Schedule.Makespan()
@@ -151,6 +162,7 @@ func TestSearchOnLongWorkflows(t *testing.T) {
 }
 
 func TestTimesOfAnyMagnitude(t *testing.T) {
+	t.Parallel()
 	algorithms := mapping.Algorithms()
 	for seed := range 150 {
 		random := seeded(seed)
@@ -166,6 +178,10 @@ func TestTimesOfAnyMagnitude(t *testing.T) {
 		}
 		algorithm := algorithms[seed%len(algorithms)]
 		solve(t, p, mapping.Options{Algorithm: algorithm, Time: brief, Provision: 0.5})
-		solve(t, p, mapping.Options{Algorithm: algorithm, Time: brief, Robust: 0.1, Noise: &mapping.Noise{Spread: 0.2, Samples: 5}})
+		solve(
+			t,
+			p,
+			mapping.Options{Algorithm: algorithm, Time: brief, Robust: 0.1, Noise: &mapping.Noise{Spread: 0.2, Samples: 5}},
+		)
 	}
 }

@@ -7,19 +7,19 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// Offer is one way to trade reserved machine time against makespan.
-type Offer struct {
+// TradeOff is one way to trade reserved machine time against makespan.
+type TradeOff struct {
 	Machines int     `json:"machines"` // that have a task
 	Makespan float64 `json:"makespan_seconds"`
 	Reserved float64 `json:"reserved_seconds"`
 	Chosen   bool    `json:"chosen"`
 }
 
-// provision schedules on ever larger subsets of the ranked machines. It chooses the offer with the least
-// weighted sum of makespan and reserved time, each as a multiple of the least on offer.
-func (s solver) provision(in *instance, ranked []int, budget phase) ([]Offer, Schedule) {
+// provision schedules on ever larger subsets of the ranked machines, and returns the Pareto front of makespan M and
+// reserved time R. For the weight w it chooses the least (1−w)·M/min M + w·R/min R.
+func (s solver) provision(in *instance, ranked []int, budget phase) ([]TradeOff, Schedule) {
 	type candidate struct {
-		Offer
+		TradeOff
 		schedule Schedule
 	}
 	var all []candidate
@@ -30,7 +30,8 @@ func (s solver) provision(in *instance, ranked []int, budget phase) ([]Offer, Sc
 			continue // too few to run every task type
 		}
 		schedule := used.toPool(used.startLate(s.runOn(used.instance, budget.part(1/float64(len(sizes)-i)))))
-		all = append(all, candidate{Offer{Machines: len(schedule.Usage()), Makespan: schedule.Makespan(), Reserved: schedule.Reserved()}, schedule})
+		point := TradeOff{Machines: len(schedule.Usage()), Makespan: schedule.Makespan(), Reserved: schedule.Reserved()}
+		all = append(all, candidate{point, schedule})
 	}
 	slices.SortStableFunc(all, func(a, b candidate) int {
 		return cmp.Or(cmp.Compare(a.Makespan, b.Makespan), cmp.Compare(a.Reserved, b.Reserved))
@@ -47,12 +48,11 @@ func (s solver) provision(in *instance, ranked []int, budget phase) ([]Offer, Sc
 		return (1-s.Provision)*front[i].Makespan*leanest + s.Provision*front[i].Reserved*shortest
 	}))
 	front[chosen].Chosen = true
-	return tabulate(len(front), func(i int) Offer { return front[i].Offer }), front[chosen].schedule
+	return tabulate(len(front), func(i int) TradeOff { return front[i].TradeOff }), front[chosen].schedule
 }
 
 // subsetSizes goes from 1 to most in steps of about a third.
-func subsetSizes(most int) []int {
-	var sizes []int
+func subsetSizes(most int) (sizes []int) {
 	for size := 1; size < most; size += max(size/3, 1) {
 		sizes = append(sizes, size)
 	}
@@ -62,7 +62,7 @@ func subsetSizes(most int) []int {
 // startLate moves every task but each machine's last as late as it can go, which shortens the reservations.
 func (in *instance) startLate(s Schedule) Schedule {
 	late, nextStart := slices.Clone(s), slices.Repeat([]float64{never}, in.machines())
-	for _, t := range slices.Backward(in.planOf(s).order) {
+	for _, t := range slices.Backward(in.sequenceOf(s).order) {
 		a := &late[t]
 		if end := nextStart[a.Machine]; end != never {
 			for _, l := range in.children[t] {

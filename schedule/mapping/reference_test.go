@@ -17,7 +17,7 @@ var never = math.Inf(1)
 
 func seeded(seed int) *rand.Rand { return rand.New(rand.NewPCG(uint64(seed), 7)) }
 
-// randomProblem has twins, ties, tasks that take no time, cells that cannot run, empty clusters and queues.
+// randomProblem has identical, ties, tasks that take no time, cells that cannot run, empty clusters and queues.
 // In half of the problems all times are small whole numbers, so that ties are common and exact.
 func randomProblem(random *rand.Rand, mostTasks, mostClusters, mostMachines int) *mapping.Problem {
 	whole := random.IntN(2) == 0
@@ -54,7 +54,10 @@ func randomProblem(random *rand.Rand, mostTasks, mostClusters, mostMachines int)
 		p.Seconds = append(p.Seconds, row)
 	}
 	for t := range tasks {
-		task := mapping.Task{Type: random.IntN(len(p.Seconds)), Work: cmp.Or(sometimes(3, draw()), 1) * (1 - sometimes(15, 1))}
+		task := mapping.Task{
+			Type: random.IntN(len(p.Seconds)),
+			Work: cmp.Or(sometimes(3, draw()), 1) * (1 - sometimes(15, 1)),
+		}
 		if t > 0 && random.IntN(3) == 0 {
 			task = p.Tasks[t-1]
 		}
@@ -100,8 +103,8 @@ func (b *textbook) far(e mapping.Edge) float64 {
 	return b.Network.Latency + e.Bytes/b.Network.Bandwidth
 }
 
-// offer is the earliest time for task t on machine m.
-func (b *textbook) offer(t, m int, inserting bool) mapping.Assignment {
+// earliestOn is the earliest time for task t on machine m.
+func (b *textbook) earliestOn(t, m int, inserting bool) mapping.Assignment {
 	cluster, seconds := b.Clusters[b.places[m].Cluster], b.seconds(t, m)
 	start := cluster.Wait
 	if cluster.Grant > 0 {
@@ -133,7 +136,7 @@ func (b *textbook) offer(t, m int, inserting bool) mapping.Assignment {
 func (b *textbook) offers(t int, inserting bool, compare func(x, y mapping.Assignment) int) []mapping.Assignment {
 	var all []mapping.Assignment
 	for m := range b.places {
-		if a := b.offer(t, m, inserting); a.End != never {
+		if a := b.earliestOn(t, m, inserting); a.End != never {
 			all = append(all, a)
 		}
 	}
@@ -147,14 +150,19 @@ func byStart(x, y mapping.Assignment) int { return cmp.Compare(x.Start, y.Start)
 func (b *textbook) ready() []int {
 	var ready []int
 	for t := range b.Tasks {
-		if !b.placed[t] && !slices.ContainsFunc(b.Edges, func(e mapping.Edge) bool { return e.To == t && !b.placed[e.From] }) {
+		if !b.placed[t] &&
+			!slices.ContainsFunc(b.Edges, func(e mapping.Edge) bool { return e.To == t && !b.placed[e.From] }) {
 			ready = append(ready, t)
 		}
 	}
 	return ready
 }
 
-func (b *textbook) list(priority func(t int) float64, inserting bool, compare func(x, y mapping.Assignment) int) mapping.Schedule {
+func (b *textbook) list(
+	priority func(t int) float64,
+	inserting bool,
+	compare func(x, y mapping.Assignment) int,
+) mapping.Schedule {
 	for range b.Tasks {
 		t := slices.MaxFunc(b.ready(), func(s, t int) int { return cmp.Compare(priority(s), priority(t)) })
 		b.schedule[t], b.placed[t] = b.offers(t, inserting, compare)[0], true
@@ -199,7 +207,7 @@ func (b *textbook) optimum(lastStart, best float64) float64 {
 	for _, t := range ready {
 		for m := range b.places {
 			// Every schedule can be built in the order of its starts.
-			if a := b.offer(t, m, false); a.End < best && a.Start >= lastStart {
+			if a := b.earliestOn(t, m, false); a.End < best && a.Start >= lastStart {
 				b.schedule[t], b.placed[t] = a, true
 				best = min(best, b.optimum(a.Start, best))
 				b.schedule[t], b.placed[t] = mapping.Assignment{}, false

@@ -2,13 +2,13 @@ package mapping
 
 import "math"
 
-// The search for workflows: list scheduling in many orders, then annealing of the best plan.
+// The search for workflows: list scheduling in many orders, then annealing of the best sequence.
 
 func (s *searcher) searchWorkflow(passEffort int, budget phase) {
 	s.tryHeuristics(budget)
 	budget = s.needed(budget, 2e5)
 	share := 0.25
-	if s.stretch() > longestUsefulStretch {
+	if s.block() > longestUsefulBlock {
 		share = 0.9
 	}
 	s.reorder(passEffort, budget.part(share))
@@ -16,35 +16,34 @@ func (s *searcher) searchWorkflow(passEffort int, budget phase) {
 	for _, share := range []float64{0.15, 0.2, 0.4, 1} {
 		was := s.makespan
 		if round := budget.part(share); !s.done() && !round.over() {
-			s.newShifter().anneal(heat, round)
+			s.newOrderAnnealer().anneal(heat, round)
 		}
-		// A long plan that did not get back to where it started had too few steps for its temperature.
-		if s.makespan == was && s.stretch() < len(s.Tasks) {
+		// A long sequence that did not get back to where it started had too few steps for its temperature.
+		if s.makespan == was && s.block() < len(s.Tasks) {
 			heat /= 4
 		}
 	}
 }
 
-// reorder is list scheduling over and over. From the current schedule it goes backwards
-// and forwards through the workflow, each time in the order that the pass before
-// suggests, which packs the tasks that hold up the end closer together. When that
-// stops paying it starts afresh from perturbed ranks, with another thrift.
+// reorder is forward-backward improvement, after Li and Willis, "An iterative scheduling technique for
+// resource-constrained project scheduling" (1992). Each pass list-schedules in the reverse order of the last one's
+// ends, which packs the critical tasks closer together. When that stops paying it restarts from perturbed ranks.
 //
-// Thrift is the weight of a task's time against its start. HEFT's is 1. With more,
-// a task waits for a machine that suits it, which leaves machine time for the rest.
+// A task goes where start + weight·time is least. HEFT's weight is 1, and each restart tries another.
+// With more, a task waits for a machine that suits it, which leaves machine time for the rest.
 func (s *searcher) reorder(passEffort int, budget phase) {
 	back, mean := s.reversed(), s.meanSeconds()
-	thrift, bestThrift := 1.0, 1.0
+	weight, bestWeight := 1.0, 1.0
 	pass := func(in *instance, order []int, keep Schedule) Schedule {
-		b := in.newInsertingBoard()
+		b := in.newPartialWithGaps()
 		if keep == nil {
-			b.placeAll(order, rule{start: 1, time: thrift})
+			b.placeAll(order, rule{start: 1, time: weight})
 		} else {
 			b.placeAgain(order, keep)
 		}
 		budget.spend(b.effort() + 100*len(order))
 		if in != back && s.consider(b.schedule) {
-			bestThrift = thrift
+			bestWeight = weight
 		}
 		return b.schedule
 	}
@@ -59,12 +58,13 @@ func (s *searcher) reorder(passEffort int, budget phase) {
 	for current := s.best; affordable(); {
 		for misses := 0; misses < 2 && affordable(); misses++ {
 			backwards := turn(back, current, misses > 0)
-			if next := turn(s.instance, backwards, misses > 0 || s.random.IntN(2) == 0); next.Makespan() < current.Makespan()*(1-closeEnough) {
+			next := turn(s.instance, backwards, misses > 0 || s.random.IntN(2) == 0)
+			if next.Makespan() < current.Makespan()*(1-gapTolerance) {
 				current, misses = next, -1
 			}
 		}
 		if affordable() {
-			thrift = max(bestThrift*math.Exp(0.5*s.random.NormFloat64()), 1)
+			weight = max(bestWeight*math.Exp(0.5*s.random.NormFloat64()), 1)
 			current = pass(s.instance, s.perturbedOrder(mean), nil)
 		}
 	}
@@ -80,9 +80,9 @@ func (s *searcher) perturbedOrder(mean []float64) []int {
 }
 
 // placeAgain places the tasks in a new order on the machines that they had.
-func (b *board) placeAgain(order []int, had Schedule) {
+func (b *partial) placeAgain(order []int, had Schedule) {
 	for _, t := range order {
 		a := b.arrival(t)
-		b.place(t, b.offer(had[t].Machine, t, &a, earliestEnd).Assignment)
+		b.place(t, b.earliestOn(had[t].Machine, t, &a, earliestEnd).Assignment)
 	}
 }

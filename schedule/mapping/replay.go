@@ -5,24 +5,24 @@ import (
 	"slices"
 )
 
-// plan is a schedule without its times: each machine runs its tasks in this order, each as soon as it can.
-type plan struct {
+// sequence is a schedule without its times: each machine runs its tasks in this order, each as soon as it can.
+type sequence struct {
 	order   []int // all tasks, parents first
 	machine []int // by task
 }
 
-func (p plan) clone() plan { return plan{slices.Clone(p.order), slices.Clone(p.machine)} }
+func (p sequence) clone() sequence { return sequence{slices.Clone(p.order), slices.Clone(p.machine)} }
 
-func (in *instance) planOf(s Schedule) plan {
+func (in *instance) sequenceOf(s Schedule) sequence {
 	// The sort is stable, so a task that takes no time stays ahead of its children.
 	order := slices.Clone(in.topological)
 	slices.SortStableFunc(order, func(a, b int) int {
 		return cmp.Or(cmp.Compare(s[a].Start, s[b].Start), cmp.Compare(s[a].End, s[b].End))
 	})
-	return plan{order, tabulate(len(s), func(t int) int { return s[t].Machine })}
+	return sequence{order, tabulate(len(s), func(t int) int { return s[t].Machine })}
 }
 
-// replay works out the times of plans. Its slices are by task and hold the last plan's.
+// replay works out the times of sequences. Its slices are by task and hold the last sequence's.
 type replay struct {
 	*instance
 	taken       []float64 // how long each task runs
@@ -38,14 +38,14 @@ func (in *instance) newReplay() *replay {
 }
 
 // expect sets every task to take its expected time.
-func (r *replay) expect(p plan) {
+func (r *replay) expect(p sequence) {
 	for t, m := range p.machine {
 		r.taken[t] = r.secondsOn(t, m)
 	}
 }
 
 // forward sets start and end, and returns the makespan.
-func (r *replay) forward(p plan) float64 {
+func (r *replay) forward(p sequence) float64 {
 	free, makespan := r.onMachine, 0.0
 	for _, m := range p.machine {
 		free[m] = r.release[m]
@@ -70,7 +70,7 @@ func (in *instance) readyAt(at float64, links []link, m int, machine []int, end 
 }
 
 // backward sets tail, following both the edges and the order on each machine.
-func (r *replay) backward(p plan) {
+func (r *replay) backward(p sequence) {
 	next := r.onMachine
 	for _, m := range p.machine {
 		next[m] = 0
@@ -85,14 +85,14 @@ func (r *replay) backward(p plan) {
 	}
 }
 
-// measure replays a plan both ways at the expected times, and returns its makespan.
-func (r *replay) measure(p plan) float64 {
+// measure replays a sequence both ways at the expected times, and returns its makespan.
+func (r *replay) measure(p sequence) float64 {
 	r.expect(p)
 	r.backward(p)
 	return r.forward(p)
 }
 
-// slack is how much longer task t can take, alone, without delaying the plan last measured.
+// slack is how much longer task t can take, alone, without delaying the sequence last measured.
 func (r *replay) slack(t int, makespan float64) float64 {
 	if path := r.end[t] + r.tail[t]; before(path, makespan) {
 		return makespan - path
@@ -100,13 +100,13 @@ func (r *replay) slack(t int, makespan float64) float64 {
 	return 0
 }
 
-func (r *replay) schedule(p plan) Schedule {
+func (r *replay) schedule(p sequence) Schedule {
 	r.expect(p)
 	r.forward(p)
 	return tabulate(len(p.machine), func(t int) Assignment { return Assignment{p.machine[t], r.start[t], r.end[t]} })
 }
 
-// passEffort is the work of one pass over a plan.
+// passEffort is the work of one pass over a sequence.
 func (in *instance) passEffort() int { return 6*len(in.Tasks) + 2*len(in.Edges) }
 
 // window is the range of places in the order that task t may take, given where each task is.

@@ -8,14 +8,16 @@ import (
 )
 
 const (
-	population    = 24
-	crossoverRate = 0.3
-	mutateAgain   = 0.3
-	finalists     = 8
+	populationSize = 24
+	crossoverRate  = 0.3
+	mutateAgain    = 0.3
+	stages         = 8
 )
 
-// breeder is a genetic search for the plan with the most weighted slack among those that end by a limit.
-type breeder struct {
+// geneticSearch is a steady-state genetic algorithm for the most slack among sequences that end by a limit,
+// after Shi, Jeannot and Dongarra, "Robust task scheduling in non-deterministic heterogeneous computing systems"
+// (2006). Here a task's slack s counts as s / (s + scale), weighted by its standard deviation.
+type geneticSearch struct {
 	sampler
 	random *rand.Rand
 	limit  float64
@@ -23,53 +25,53 @@ type breeder struct {
 }
 
 type individual struct {
-	plan
-	fitness float64 // negative for a plan over the limit
+	sequence
+	fitness float64 // negative for a sequence over the limit
 }
 
 // evolve returns a schedule whose makespan is at most 1+room times that of start.
-// The first herd is start and, if it is within that limit, rival.
+// The first population is start and, if it is within that limit, rival.
 //
-// Slack only stands in for robustness, so the best plans at several stages of the
+// Slack only stands in for robustness, so the best sequences at several stages of the
 // search are tried with sampled times, and the one with the least delay wins.
-func (b *breeder) evolve(start, rival Schedule, room float64, budget phase) Schedule {
-	first := b.planOf(start)
+func (b *geneticSearch) evolve(start, rival Schedule, room float64, budget phase) Schedule {
+	first := b.sequenceOf(start)
 	sampleEffort := drawEffort*len(b.Tasks) + b.passEffort()
-	samples := min(max(int(budget.effort/10/finalists)/sampleEffort, 20), 1000)
+	samples := min(max(int(budget.effort/10/stages)/sampleEffort, 20), 1000)
 	best, bestTrial := first, b.try("", first, samples)
 	if bestTrial.Delay == 0 {
 		return start
 	}
 	b.limit, b.scale = start.Makespan()*(1+room), bestTrial.Delay*bestTrial.Planned
-	herd := tabulate(population, func(int) individual { return b.rated(first.clone()) })
-	audition := func(p plan) {
+	population := tabulate(populationSize, func(int) individual { return b.withFitness(first.clone()) })
+	evaluate := func(p sequence) {
 		if trial := b.try("", p, samples); trial.Delay < bestTrial.Delay {
 			best, bestTrial = p.clone(), trial
 		}
 	}
 	if rival.Makespan() <= b.limit {
-		herd[0] = b.rated(b.planOf(rival))
-		audition(herd[0].plan)
+		population[0] = b.withFitness(b.sequenceOf(rival))
+		evaluate(population[0].sequence)
 	}
 	child := first.clone()
 	budget = b.needed(budget, 2e5)
-	for stage := 0; stage < finalists && !budget.over(); stage++ {
-		part := budget.part(1 / float64(finalists-stage))
+	for stage := 0; stage < stages && !budget.over(); stage++ {
+		part := budget.part(1 / float64(stages-stage))
 		part.spend(samples * sampleEffort)
 		for !part.over() {
 			for range 1 + 1000/len(b.Tasks) {
-				child = b.breed(herd, child)
+				child = b.breed(population, child)
 				part.spend(3*b.passEffort() + 12*len(b.Tasks) + 200)
 			}
 		}
-		audition(slices.MaxFunc(herd, byFitness).plan)
+		evaluate(slices.MaxFunc(population, byFitness).sequence)
 	}
 	return b.schedule(best)
 }
 
 func byFitness(a, b individual) int { return cmp.Compare(a.fitness, b.fitness) }
 
-func (b *breeder) rated(p plan) individual {
+func (b *geneticSearch) withFitness(p sequence) individual {
 	makespan := b.measure(p)
 	if makespan > b.limit {
 		return individual{p, b.limit/makespan - 1 - math.SmallestNonzeroFloat64}
@@ -78,10 +80,10 @@ func (b *breeder) rated(p plan) individual {
 }
 
 // breed writes a child of two tournament winners into spare. The child replaces the
-// loser of a third tournament unless it is less fit. breed returns the plan that is left over.
-func (b *breeder) breed(herd []individual, spare plan) plan {
+// loser of a third tournament unless it is less fit. breed returns the sequence that is left over.
+func (b *geneticSearch) breed(population []individual, spare sequence) sequence {
 	tournament := func() (winner, loser *individual) {
-		winner, loser = &herd[b.random.IntN(len(herd))], &herd[b.random.IntN(len(herd))]
+		winner, loser = &population[b.random.IntN(len(population))], &population[b.random.IntN(len(population))]
 		if winner.fitness < loser.fitness {
 			return loser, winner
 		}
@@ -93,20 +95,21 @@ func (b *breeder) breed(herd []individual, spare plan) plan {
 	if b.random.Float64() < crossoverRate {
 		cut = b.random.IntN(cut)
 	}
-	position := cross(spare, mother.plan, father.plan, cut)
-	for b.mutate(spare, position); b.random.Float64() < mutateAgain; {
+	position := cross(spare, mother.sequence, father.sequence, cut)
+	b.mutate(spare, position)
+	for b.random.Float64() < mutateAgain {
 		b.mutate(spare, position)
 	}
-	child := b.rated(spare)
+	child := b.withFitness(spare)
 	if _, loser := tournament(); child.fitness >= loser.fitness {
-		spare, *loser = loser.plan, child
+		spare, *loser = loser.sequence, child
 	}
 	return spare
 }
 
-// cross gives child the mother's first tasks, and the rest in the father's order and on his machines.
-// Both orders put parents first, so the child's does too. It returns each task's place in it.
-func cross(child, mother, father plan, cut int) []int {
+// cross is one-point order crossover. It gives child the mother's first tasks, and the rest in the father's order
+// and on his machines. Both orders are topological, so the child's is too. It returns each task's place in it.
+func cross(child, mother, father sequence, cut int) []int {
 	position := slices.Repeat([]int{-1}, len(child.order))
 	next := 0
 	inherit := func(tasks, machine []int) {
@@ -123,7 +126,7 @@ func cross(child, mother, father plan, cut int) []int {
 }
 
 // mutate moves a task in the order, or to a machine that can run it, or exchanges its machine with another task's.
-func (b *breeder) mutate(p plan, position []int) {
+func (b *geneticSearch) mutate(p sequence, position []int) {
 	t, other := b.random.IntN(len(p.order)), b.random.IntN(len(p.order))
 	runs := func(t, m int) bool { return b.secondsOn(t, m) != never }
 	kind := b.random.IntN(4)

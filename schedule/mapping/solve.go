@@ -26,6 +26,7 @@ const (
 	MCP       Algorithm = "mcp"       // by latest possible start, to the earliest start, filling gaps
 	Greedy    Algorithm = "greedy"    // as tasks become ready, to the earliest start
 	ByCluster Algorithm = "cluster"   // a level at a time, dealt to whole clusters
+	All       Algorithm = "all"       // each of the others, keeping the shortest schedule
 )
 
 type heuristic struct {
@@ -40,16 +41,9 @@ var heuristics = []heuristic{
 	{Greedy, (*instance).greedy}, {ByCluster, (*instance).byCluster},
 }
 
-// Algorithms lists them all, Search last.
+// Algorithms lists those that [All] compares, Search last.
 func Algorithms() []Algorithm {
 	return append(tabulate(len(heuristics), func(i int) Algorithm { return heuristics[i].name }), Search)
-}
-
-func (a Algorithm) check() error {
-	if all := Algorithms(); !slices.Contains(all, a) {
-		return input.Unknown("algorithm", string(a), tabulate(len(all), func(i int) string { return string(all[i]) }))
-	}
-	return nil
 }
 
 // DefaultTime is how long a search may take unless Options say otherwise.
@@ -59,7 +53,7 @@ const DefaultTime = time.Second
 type Options struct {
 	Algorithm Algorithm
 	// Time limits all searching together. It is turned into an amount of work, so
-	// the same Time and Seed give the same schedule unless Result.Hurried is set.
+	// the same Time and Seed give the same schedule unless Result.CutByClock is set.
 	Time time.Duration
 	Seed uint64
 	// Repeatable does all of that work, however long it takes.
@@ -77,15 +71,27 @@ type Options struct {
 
 // Result is a schedule and what is known about it.
 type Result struct {
-	Schedule Schedule
+	Schedule  Schedule  `json:"-"`
+	Algorithm Algorithm `json:"algorithm"` // that made it
+	Makespan  float64   `json:"makespan_seconds"`
 	// LowerBound is a makespan that no schedule on all the problem's machines can beat.
-	LowerBound float64
-	// Hurried says that the clock cut a search short, so another run may differ.
-	Hurried bool
-	// Offers holds, under Options.Provision, the trade-offs that no other beats on both counts.
-	Offers []Offer
+	LowerBound float64 `json:"lower_bound_seconds"`
+	Reserved   float64 `json:"reserved_seconds"`
+	// CutByClock says that the clock cut a search short, so another run may differ.
+	CutByClock bool `json:"cut_by_clock"`
+	// Compared holds, under [All], each algorithm's makespan, and Skipped why any has none.
+	Compared []Compared `json:"algorithms,omitempty"`
+	Skipped  []error    `json:"-"`
+	// TradeOffs holds, under Options.Provision, the Pareto front of makespan and reserved time.
+	TradeOffs []TradeOff `json:"offers,omitempty"`
 	// Trials holds, under Options.Noise, how Schedule fares, and then the schedules to compare it with.
-	Trials []Trial
+	Trials []Trial `json:"trials,omitempty"`
+}
+
+// Compared is what one algorithm achieved.
+type Compared struct {
+	Algorithm Algorithm `json:"algorithm"`
+	Makespan  float64   `json:"makespan_seconds"`
 }
 
 // solver carries what the steps of one Solve share.
@@ -96,6 +102,9 @@ type solver struct {
 
 // Solve schedules a problem. Its errors are all bad input.
 func Solve(p *Problem, opts Options) (*Result, error) {
+	if opts.Algorithm == All {
+		return solveByAll(p, opts)
+	}
 	opts.Algorithm = cmp.Or(opts.Algorithm, Search)
 	budget := newBudget(cmp.Or(opts.Time, DefaultTime), opts.Repeatable)
 	in, err := compile(p)
@@ -115,20 +124,43 @@ func Solve(p *Problem, opts Options) (*Result, error) {
 		return nil, err
 	}
 	if opts.Noise != nil {
-		s.faceNoise(in, used, result, budget.whole())
+		s.tryUnderNoise(in, used, result, budget.whole())
 	}
-	if makespan := result.Schedule.Makespan(); !before(makespan, result.LowerBound) {
-		result.LowerBound = min(result.LowerBound, makespan) // it may be above by rounding
+	result.Algorithm, result.CutByClock = opts.Algorithm, budget.cutByClock
+	result.Makespan, result.Reserved = result.Schedule.Makespan(), result.Schedule.Reserved()
+	if !before(result.Makespan, result.LowerBound) {
+		result.LowerBound = min(result.LowerBound, result.Makespan) // it may be above by rounding
 	}
-	result.Hurried = budget.hurried
 	return result, nil
 }
 
-func (o Options) check(in *instance) error {
-	if err := o.Algorithm.check(); err != nil {
-		return err
+func solveByAll(p *Problem, opts Options) (*Result, error) {
+	var best *Result
+	var all Result
+	for _, opts.Algorithm = range Algorithms() {
+		result, err := Solve(p, opts)
+		switch {
+		case err != nil && best == nil: // the first takes any sound problem
+			return nil, err
+		case err != nil:
+			all.Skipped = append(all.Skipped, err)
+			continue
+		case best == nil || result.Makespan < best.Makespan:
+			best = result
+		}
+		all.Compared = append(all.Compared, Compared{opts.Algorithm, result.Makespan})
+		all.LowerBound, all.CutByClock = max(all.LowerBound, result.LowerBound), all.CutByClock || result.CutByClock
 	}
+	best.Compared, best.Skipped = all.Compared, all.Skipped
+	best.LowerBound, best.CutByClock = min(all.LowerBound, best.Makespan), all.CutByClock
+	return best, nil
+}
+
+func (o Options) check(in *instance) error {
+	_, err := input.Find("algorithm", string(o.Algorithm), Algorithms(), func(a Algorithm) string { return string(a) })
 	switch {
+	case err != nil:
+		return err
 	case o.Time < 0 || o.Select < 0 || !isTime(o.Robust):
 		return input.Errorf("the time, the machines to select and the room for robustness cannot be negative")
 	case !(o.Provision >= 0 && o.Provision <= 1):
@@ -143,46 +175,43 @@ func (o Options) check(in *instance) error {
 
 // mapOntoPool returns the result so far and the part of the pool that it may use.
 func (s solver) mapOntoPool(in *instance, budget phase) (*Result, subset, error) {
-	m := in.newMarket(s.marketEffort(in, budget))
+	m := in.relax(s.relaxationEffort(in, budget))
 	result := &Result{LowerBound: m.lowerBound()}
 	if s.Provision == 0 && (s.Select == 0 || s.Select >= in.machines()) {
-		result.Schedule, result.LowerBound = s.run(m, result.LowerBound, budget)
+		if s.Algorithm == Search {
+			result.Schedule, result.LowerBound = m.search(result.LowerBound, s.random, budget)
+		} else {
+			result.Schedule = s.runOn(in, budget)
+		}
 		return result, in.everything(), nil
 	}
-	ranked := in.rankMachines(min(cmp.Or(s.Select, MaxMachines), in.machines(), len(in.Tasks)+in.clusters()), result.LowerBound)
+	count := min(cmp.Or(s.Select, MaxMachines), in.machines(), len(in.Tasks)+in.clusters())
+	ranked := in.rankMachines(count, result.LowerBound)
 	used, err := in.subset(ranked)
 	if err != nil {
 		return nil, used, input.Errorf("the %d selected machines are too few: %w", len(ranked), err)
 	}
 	if s.Provision > 0 {
-		result.Offers, result.Schedule = s.provision(in, ranked, budget)
+		result.TradeOffs, result.Schedule = s.provision(in, ranked, budget)
 	} else {
 		result.Schedule = used.toPool(s.runOn(used.instance, budget))
 	}
 	return result, used, nil
 }
 
-// run returns the algorithm's schedule and the lower bound, which a search may raise.
-func (s solver) run(m *market, floor float64, budget phase) (Schedule, float64) {
-	if s.Algorithm == Search {
-		return m.search(floor, s.random, budget)
-	}
-	return s.runOn(m.instance, budget), floor
-}
-
-// runOn returns the algorithm's schedule alone, which spares a heuristic the market.
+// runOn returns the algorithm's schedule alone, which spares a heuristic the relaxation.
 func (s solver) runOn(in *instance, budget phase) Schedule {
 	if at := slices.IndexFunc(heuristics, func(h heuristic) bool { return h.name == s.Algorithm }); at >= 0 {
 		return heuristics[at].run(in)
 	}
-	m := in.newMarket(s.marketEffort(in, budget))
+	m := in.relax(s.relaxationEffort(in, budget))
 	schedule, _ := m.search(m.lowerBound(), s.random, budget)
 	return schedule
 }
 
-func (s solver) marketEffort(in *instance, budget phase) float64 {
+func (s solver) relaxationEffort(in *instance, budget phase) float64 {
 	if s.Algorithm == Search {
 		return budget.left() / 2
 	}
-	return max(leastMarket, min(quickMarketPerCell*float64(len(in.rows)*in.clusters()), quickMarket))
+	return max(leastEffort, min(quickEffortPerCell*float64(len(in.rows)*in.clusters()), quickEffort))
 }

@@ -1,20 +1,37 @@
 package mapping
 
 import (
+	"math"
 	"slices"
 	"sort"
+	"strconv"
+	"strings"
+
+	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/queue"
+	"github.com/perfkit/perfkit/internal/units"
 )
 
-// UsefulMachines is a good value for Options.Select. It gives each task type
-// machines of its own, as many as it has tasks side by side in one level.
-func (p *Problem) UsefulMachines() (int, error) {
+// ParseSelect reads a value for Options.Select: a number of machines, a share of them such as "10%", or "auto",
+// which gives each task type as many as it has tasks side by side in one level.
+func (p *Problem) ParseSelect(text string) (int, error) {
+	if share, err := units.ParseFraction(text); err == nil && strings.HasSuffix(text, "%") && share > 0 && share <= 1 {
+		return max(int(math.Round(share*float64(p.Machines()))), 1), nil
+	}
+	if count, err := strconv.Atoi(text); err == nil && count > 0 {
+		return count, nil
+	}
+	if text != "auto" {
+		return 0, input.Errorf("%q is not a number of machines, a share such as 10%%, or auto", text)
+	}
 	levels, err := p.Levels()
 	total, widest := 0, map[int]int{}
 	for _, level := range levels {
 		width := map[int]int{}
 		for _, t := range level {
 			taskType := p.Tasks[t].Type
-			if width[taskType]++; width[taskType] > widest[taskType] {
+			width[taskType]++
+			if width[taskType] > widest[taskType] {
 				total, widest[taskType] = total+1, width[taskType]
 			}
 		}
@@ -24,11 +41,10 @@ func (p *Problem) UsefulMachines() (int, error) {
 
 // rankMachines chooses count machines one by one, and returns the cluster of each.
 //
-// It takes the machine that most shortens the time to run the rows one after
-// another, each spread over all chosen machines. A row that cannot run yet counts
-// as very slow, so those are covered first. A machine behind a queue counts for
-// less, by how its wait compares with horizon. Gains only shrink as machines are
-// added, so a gain is worked out again only when it comes to the top.
+// It takes the machine that most shortens Σ_rows 1/rate: the time to run the rows one after another, each spread over
+// all chosen machines. A row that cannot run yet counts as very slow, so those are covered first. A machine behind
+// a queue counts as 1/(1 + wait/horizon) of one. Gains only shrink as machines are added, so a gain is worked out
+// again only when it comes to the top: Minoux's accelerated greedy algorithm (1978).
 func (in *instance) rankMachines(count int, horizon float64) []int {
 	const tiny = 1e-9
 	work, taken := in.rowWork(), make([]int, in.clusters())
@@ -46,22 +62,22 @@ func (in *instance) rankMachines(count int, horizon float64) []int {
 		}
 		return total
 	}
-	var best queue
+	var best queue.Heap
 	for c := range in.clusters() {
-		best.push(-gain(c), c)
+		best.Push(c, -gain(c))
 	}
 	ranked := make([]int, 0, count)
 	for len(ranked) < count {
-		c := best.pop()
+		c := best.Pop().ID
 		key := -gain(c)
-		if len(best) == 0 || key <= best[0].key {
+		if len(best.Entries) == 0 || key <= best.Entries[0].Key {
 			for r := range rate {
 				rate[r] += adds(r, c)
 			}
 			ranked, taken[c] = append(ranked, c), taken[c]+1
 		}
 		if taken[c] < in.machinesIn(c) {
-			best.push(key, c)
+			best.Push(c, key)
 		}
 	}
 	return ranked

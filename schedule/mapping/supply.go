@@ -18,10 +18,10 @@ func (in *instance) capacity(c int, until float64) float64 {
 	return whole + float64(cluster.Machines%cluster.Grant)*max(until-cluster.Release(cluster.Machines-1), 0)
 }
 
-// supply is the worth of all machines' time up to each moment. It bends wherever a queue hands over machines.
-type supply []bend
+// supply is the piecewise linear function T ↦ Σ_c price[c]·capacity(c, T). It bends where a queue hands over machines.
+type supply []breakpoint
 
-type bend struct{ at, worth, rate float64 }
+type breakpoint struct{ at, value, rate float64 }
 
 // handover is some machines of a cluster becoming available.
 type handover struct {
@@ -30,8 +30,7 @@ type handover struct {
 }
 
 // listHandovers puts them in order of time.
-func (in *instance) listHandovers() []handover {
-	var all []handover
+func (in *instance) listHandovers() (all []handover) {
 	for m, at := range in.release {
 		if c := in.clusterOf[m]; m == in.first[c] || at > in.release[m-1] {
 			all = append(all, handover{at: at, cluster: c})
@@ -43,24 +42,24 @@ func (in *instance) listHandovers() []handover {
 }
 
 func (in *instance) newSupply(prices []float64) supply {
-	s := append(make(supply, 0, len(in.handovers)), bend{at: in.handovers[0].at})
+	s := append(make(supply, 0, len(in.handovers)), breakpoint{at: in.handovers[0].at})
 	for _, h := range in.handovers {
 		if last := s[len(s)-1]; h.at > last.at {
-			s = append(s, bend{h.at, last.worth + last.rate*(h.at-last.at), last.rate})
+			s = append(s, breakpoint{h.at, last.value + last.rate*(h.at-last.at), last.rate})
 		}
 		s[len(s)-1].rate += prices[h.cluster] * float64(h.machines)
 	}
 	return s
 }
 
-// until is the worth of the machines' time up to a moment.
+// until evaluates the function.
 func (s supply) until(at float64) float64 {
 	b := s[max(sort.Search(len(s), func(i int) bool { return s[i].at > at })-1, 0)]
-	return b.worth + b.rate*max(at-b.at, 0)
+	return b.value + b.rate*max(at-b.at, 0)
 }
 
-// reaches is the first moment at which the machines' time is worth that much.
-func (s supply) reaches(worth float64) float64 {
-	b := s[max(sort.Search(len(s), func(i int) bool { return s[i].worth >= worth })-1, 0)]
-	return b.at + (worth-b.worth)/b.rate
+// reaches is its inverse: the first moment at which it has a value.
+func (s supply) reaches(value float64) float64 {
+	b := s[max(sort.Search(len(s), func(i int) bool { return s[i].value >= value })-1, 0)]
+	return b.at + (value-b.value)/b.rate
 }

@@ -16,28 +16,28 @@ type Cluster struct {
 	eet.System
 	Options FleetOptions
 
-	engine      // an event is a machine's end of a task, or the policy's alarm
-	policy      Policy
-	machines    []machine
-	idle        []idleList // by machine type
-	busy        int
-	waiting     int
-	wholeRate   []float64 // by task type: the tasks a second if the whole fleet ran only those
-	alarm       func()
-	backupLuck  *rand.Rand
-	users       users
-	latencies   histogram
-	busySeconds []float64 // by machine type
-	waitSeconds float64
-	waited      int64
-	totals      PolicyResult
+	engine       // an event is a machine's end of a task, or the policy's alarm
+	policy       Policy
+	machines     []machine
+	idle         []idleList // by machine type
+	busy         int
+	waiting      int
+	fleetRate    []float64 // by task type: the tasks a second if the whole fleet ran only those
+	alarm        func()
+	backupRandom *rand.Rand
+	users        users
+	latencies    histogram
+	busySeconds  []float64 // by machine type
+	waitSeconds  float64
+	waited       int64
+	totals       PolicyResult
 }
 
 type machine struct {
 	kind           int
 	task           Task
 	since, end     float64 // since is when it last started or fell idle
-	twin           int     // the machine that runs the same task, or None
+	duplicate      int     // the machine that runs the same task, or None
 	earlier, later int     // its neighbours in the list of idle machines
 }
 
@@ -46,14 +46,14 @@ type idleList struct{ first, last int }
 
 func newCluster(system eet.System, opts FleetOptions) *Cluster {
 	opts.Window = cmp.Or(opts.Window, DefaultWindow)
-	c := &Cluster{System: system, Options: opts, backupLuck: newRandom(opts.Seed, backupStream)}
+	c := &Cluster{System: system, Options: opts, backupRandom: newRandom(opts.Seed, backupStream)}
 	c.happen, c.busySeconds = c.onEvent, make([]float64, len(system.Fleet))
 	c.machines = make([]machine, 0, system.Fleet.Machines())
 	for kind, count := range system.Fleet {
 		c.idle = append(c.idle, idleList{None, None})
 		for range count {
 			c.machines = append(c.machines, machine{kind: kind})
-			c.rest(len(c.machines) - 1)
+			c.markIdle(len(c.machines) - 1)
 		}
 	}
 	for _, row := range system.Matrix.Seconds {
@@ -61,7 +61,7 @@ func newCluster(system eet.System, opts FleetOptions) *Cluster {
 		for kind, seconds := range row {
 			rate += float64(system.Fleet[kind]) / seconds
 		}
-		c.wholeRate = append(c.wholeRate, rate)
+		c.fleetRate = append(c.fleetRate, rate)
 	}
 	return c
 }
@@ -81,7 +81,8 @@ func (c *Cluster) BestIdle(scores []float64) int {
 	best, bestScore := None, math.Inf(1)
 	for kind := 0; kind < len(scores) && c.busy < len(c.machines); kind++ {
 		m, score := c.idle[kind].first, scores[kind]
-		if m != None && (score < bestScore || score == bestScore && best != None && c.machines[m].since < c.machines[best].since) {
+		tied := m != None && best != None && score == bestScore
+		if m != None && score < bestScore || tied && c.machines[m].since < c.machines[best].since {
 			best, bestScore = m, score
 		}
 	}
@@ -94,13 +95,13 @@ func (c *Cluster) Start(t *Task, m int) {
 	if c.now > t.Arrival {
 		c.waited, c.waitSeconds = c.waited+1, c.waitSeconds+c.now-t.Arrival
 	}
-	c.occupy(m, t, t.luck, -1)
+	c.occupy(m, t, t.factor, -1)
 }
 
 // Backup runs a second copy of a busy machine's task on an idle one. The first to end stops the other.
 func (c *Cluster) Backup(original, m int) {
-	c.occupy(m, &c.machines[original].task, c.Options.Noise.draw(c.backupLuck), 0)
-	c.machines[m].twin, c.machines[original].twin = original, m
+	c.occupy(m, &c.machines[original].task, c.Options.Noise.Draw(c.backupRandom), 0)
+	c.machines[m].duplicate, c.machines[original].duplicate = original, m
 	c.totals.Backups++
 }
 
@@ -112,7 +113,7 @@ func (c *Cluster) After(seconds float64, wake func()) {
 
 func (c *Cluster) arrive(t *Task) {
 	c.advance(t.Arrival)
-	if c.wholeRate[t.Type] == 0 {
+	if c.fleetRate[t.Type] == 0 {
 		c.totals.Stranded++
 		return
 	}
@@ -126,10 +127,10 @@ func (c *Cluster) arrive(t *Task) {
 
 // progress is the part of the whole fleet's speed at a task that the machine gives it.
 func (c *Cluster) progress(m *machine) float64 {
-	return 1 / (c.Matrix.Seconds[m.task.Type][m.kind] * c.wholeRate[m.task.Type])
+	return 1 / (c.Matrix.Seconds[m.task.Type][m.kind] * c.fleetRate[m.task.Type])
 }
 
-func (c *Cluster) occupy(number int, t *Task, luck luck, waitingChange int) {
+func (c *Cluster) occupy(number int, t *Task, factor float64, waitingChange int) {
 	m := &c.machines[number]
 	if m.earlier == None {
 		c.idle[m.kind].first = m.later
@@ -141,15 +142,15 @@ func (c *Cluster) occupy(number int, t *Task, luck luck, waitingChange int) {
 	} else {
 		c.machines[m.later].earlier = m.earlier
 	}
-	m.task, m.since, m.end = *t, c.now, c.now+c.Matrix.Seconds[t.Type][m.kind]*luck.factor
+	m.task, m.since, m.end = *t, c.now, c.now+c.Matrix.Seconds[t.Type][m.kind]*factor
 	c.busy++
 	c.users.change(t.User, c.now, waitingChange, 1, c.progress(m))
 	c.schedule(number, m.end)
 }
 
-func (c *Cluster) rest(number int) {
+func (c *Cluster) markIdle(number int) {
 	m, list := &c.machines[number], &c.idle[c.machines[number].kind]
-	m.since, m.twin, m.earlier, m.later = c.now, None, list.last, None
+	m.since, m.duplicate, m.earlier, m.later = c.now, None, list.last, None
 	if list.last == None {
 		list.first = number
 	} else {
@@ -163,7 +164,7 @@ func (c *Cluster) onEvent(event int) {
 		c.alarm()
 		return
 	}
-	t, twin := &c.machines[event].task, c.machines[event].twin
+	t, duplicate := &c.machines[event].task, c.machines[event].duplicate
 	c.latencies.add(c.now - t.Arrival)
 	c.totals.MakespanSeconds = c.now
 	met := c.users.finish(t, c.now)
@@ -171,9 +172,9 @@ func (c *Cluster) onEvent(event int) {
 		c.totals.Deadlines, c.totals.DeadlinesMet = c.totals.Deadlines+1, c.totals.DeadlinesMet+met
 	}
 	c.vacate(event)
-	if twin != None {
-		c.events.remove(twin)
-		c.vacate(twin)
+	if duplicate != None {
+		c.events.Remove(duplicate)
+		c.vacate(duplicate)
 	}
 }
 
@@ -182,6 +183,6 @@ func (c *Cluster) vacate(number int) {
 	c.busy--
 	c.busySeconds[m.kind] += c.now - m.since
 	c.users.change(m.task.User, c.now, 0, -1, -c.progress(m))
-	c.rest(number)
+	c.markIdle(number)
 	c.policy.Free(number, m.task.User)
 }

@@ -2,51 +2,51 @@
 //
 // [ComparePlan] runs requests through a plan, under the rules of package scaling, and
 // through each single-target group. [ComparePolicies] runs tasks on a fixed fleet under
-// several policies. In both, every contender sees the same tasks with the same luck,
-// so differences come from the decisions alone.
+// several policies. Both use common random numbers: every system sees the same tasks with
+// the same draws, so differences come from the decisions alone. [PlanScenario] and
+// [FleetScenario] also make or read the workload, as "perfkit simulate" does.
 //
 // A [Workload] is a stream, and results are sums and histograms: memory depends on the
 // fleet and on how many tasks wait, which is bounded, and not on the length of a trace.
 package simulation
 
 import (
+	"cmp"
 	"context"
-	"runtime"
+	"math/rand/v2"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/perfkit/perfkit/internal/parallel"
+	"github.com/perfkit/perfkit/internal/queue"
+	"github.com/perfkit/perfkit/schedule/noise"
 )
 
 // engine is a clock and the events to come. An event is a small number with at most one time.
 type engine struct {
 	now    float64
-	events ranking
+	events queue.Heap
 	count  int64 // keeps events at the same time in the order in which they were set
 	happen func(event int)
 }
 
 func (e *engine) schedule(event int, at float64) {
 	e.count++
-	e.events.set(event, at, e.count)
+	e.events.Set(queue.Entry{Key: at, Tie: e.count, ID: event})
 }
 
 // step makes the next event happen, and reports false if there is none.
 func (e *engine) step() bool {
-	if e.events.empty() {
+	if len(e.events.Entries) == 0 {
 		return false
 	}
-	event, at := e.events.first()
-	e.events.remove(event)
-	e.now = at
-	e.happen(event)
+	event := e.events.Pop()
+	e.now = event.Key
+	e.happen(event.ID)
 	return true
 }
 
 // advance runs all events up to a time, and sets the clock to it unless that has passed.
 func (e *engine) advance(to float64) {
-	for !e.events.empty() {
-		if _, at := e.events.first(); at > to {
-			break
-		}
+	for len(e.events.Entries) > 0 && e.events.Entries[0].Key <= to {
 		e.step()
 	}
 	e.now = max(e.now, to)
@@ -57,45 +57,40 @@ func (e *engine) drain() {
 	}
 }
 
-// contender is one of the systems that are compared.
-type contender interface {
+// simulated is one of the systems that are compared.
+type simulated interface {
 	arrive(*Task)
 	drain()
 }
 
-// batchTasks is how many tasks the contenders take at a time, side by side.
+// batchTasks is how many tasks the systems take at a time, side by side.
 const batchTasks = 1 << 15
 
-// race feeds a workload to contenders, which start makes once it has seen the first tasks.
-func race[C contender](ctx context.Context, w Workload, noise Noise, seed uint64, start func(first []Task) ([]C, error)) ([]C, error) {
-	var contenders []C
+// runAll feeds a workload to the systems that start makes once it has seen the first tasks.
+func runAll[S simulated](
+	ctx context.Context, w Workload, scatter noise.Distribution, seed uint64, start func(first []Task) ([]S, error),
+) (systems []S, err error) {
 	var batch []Task
-	all := func(do func(C)) {
-		var workers errgroup.Group
-		workers.SetLimit(runtime.GOMAXPROCS(0))
-		for _, c := range contenders {
-			workers.Go(func() error { do(c); return nil })
-		}
-		_ = workers.Wait() // no worker fails
-	}
 	flush := func() (err error) {
-		if contenders == nil {
-			if contenders, err = start(batch); err != nil {
-				return err
-			}
+		if systems == nil {
+			systems, err = start(batch)
 		}
-		all(func(c C) {
+		parallel.For(len(systems), func(s int) {
 			for i := range batch {
-				c.arrive(&batch[i])
+				systems[s].arrive(&batch[i])
 			}
 		})
 		batch = batch[:0]
-		return ctx.Err()
+		return cmp.Or(err, ctx.Err())
 	}
-	random, count := newRandom(seed, luckStream), int64(0)
-	err := w(func(t Task) error {
-		t.order, t.luck, count = count, noise.draw(random), count+1
-		if batch = append(batch, t); len(batch) == batchTasks {
+	random, count := newRandom(seed, noiseStream), int64(0)
+	err = w(func(t Task) error {
+		t.order, t.factor, count = count, scatter.Draw(random), count+1
+		if scatter.Shape == noise.Modelled {
+			t.normal, t.uniform = float32(random.NormFloat64()), random.Float32()
+		}
+		batch = append(batch, t)
+		if len(batch) == batchTasks {
 			return flush()
 		}
 		return nil
@@ -106,6 +101,16 @@ func race[C contender](ctx context.Context, w Workload, noise Noise, seed uint64
 	if err != nil {
 		return nil, err
 	}
-	all(C.drain)
-	return contenders, nil
+	parallel.For(len(systems), func(s int) { systems[s].drain() })
+	return systems, nil
 }
+
+// Each use of randomness has a stream of its own, so that adding noise leaves the arrivals as they were.
+const (
+	arrivalStream = iota
+	choiceStream
+	noiseStream
+	backupStream
+)
+
+func newRandom(seed, stream uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, stream)) }

@@ -11,6 +11,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/perfkit/perfkit/eet"
+	"github.com/perfkit/perfkit/pricing"
+	"github.com/perfkit/perfkit/schedule/noise"
 )
 
 var never = math.Inf(1)
@@ -50,7 +52,8 @@ func randomSystem(seed uint64, holes float64) eet.System {
 	}
 	for i := range rows {
 		for j := range fleet {
-			if rows[i] = append(rows[i], 0.01*math.Pow(30, r.Float64())); j != i%len(fleet) && r.Float64() < holes {
+			rows[i] = append(rows[i], 0.01*math.Pow(30, r.Float64()))
+			if j != i%len(fleet) && r.Float64() < holes {
 				rows[i][j] = never
 			}
 		}
@@ -81,10 +84,22 @@ func run(t testing.TB, system eet.System, w Workload, policy string, opts FleetO
 }
 
 func TestAShuffledBagAgreesWithHEET(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes long")
+	}
+	t.Parallel()
 	worst := 0.0
 	for seed := range uint64(12) {
 		system := randomSystem(seed, 0)
-		got, want := run(t, system, bag(system, 100_000), "fcfs", FleetOptions{}).MakespanSeconds, system.Score().MakespanSeconds(100_000)
+		got, want := run(
+			t,
+			system,
+			bag(system, 100_000),
+			"fcfs",
+			FleetOptions{},
+		).MakespanSeconds, system.Score().MakespanSeconds(
+			100_000,
+		)
 		near(t, fmt.Sprint("the makespan of system ", seed), got, want, 0.01)
 		worst = max(worst, math.Abs(got/want-1))
 	}
@@ -92,10 +107,22 @@ func TestAShuffledBagAgreesWithHEET(t *testing.T) {
 }
 
 func TestAffinityReachesTheRoutedThroughput(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes long")
+	}
+	t.Parallel()
 	worst := 0.0
 	for seed := range uint64(12) {
 		system := randomSystem(seed, 0.3*float64(seed%2))
-		got, want := run(t, system, bag(system, 100_000), "affinity", FleetOptions{}).Throughput, must(system.Route()).Throughput
+		got, want := run(
+			t,
+			system,
+			bag(system, 100_000),
+			"affinity",
+			FleetOptions{},
+		).Throughput, must(
+			system.Route(),
+		).Throughput
 		near(t, fmt.Sprint("the throughput of system ", seed), got, want, 0.03)
 		worst = max(worst, math.Abs(got/want-1))
 	}
@@ -103,6 +130,10 @@ func TestAffinityReachesTheRoutedThroughput(t *testing.T) {
 }
 
 func TestPoissonArrivalsAgreeWithErlangC(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes long")
+	}
+	t.Parallel()
 	for _, queue := range []struct {
 		machines int
 		load     float64 // in erlangs
@@ -114,12 +145,17 @@ func TestPoissonArrivalsAgreeWithErlangC(t *testing.T) {
 		waits := blocked / (1 - queue.load/n*(1-blocked))
 		system := systemOf(eet.Fleet{queue.machines}, []float64{0.5})
 		tasks := must(Shuffled(Arrivals{Tasks: 4_000_000, Rate: queue.load / 0.5, Seed: 1}, system.Mix, nil))
-		got := run(t, system, tasks, "fcfs", FleetOptions{Noise: Noise{Shape: Exponential}})
+		got := run(t, system, tasks, "fcfs", FleetOptions{Noise: noise.Distribution{Shape: noise.Exponential}})
 		wait := waits * 0.5 / (n - queue.load)
 		near(t, "the share that waits", got.WaitedShare, waits, 0.02)
 		near(t, "the mean wait", got.MeanWaitSeconds, wait, 0.02)
 		near(t, "the utilization", got.Utilization, queue.load/n, 0.01)
-		t.Logf("%d machines: the share is %+.2f%% off and the wait %+.2f%%", queue.machines, 100*(got.WaitedShare/waits-1), 100*(got.MeanWaitSeconds/wait-1))
+		t.Logf(
+			"%d machines: the share is %+.2f%% off and the wait %+.2f%%",
+			queue.machines,
+			100*(got.WaitedShare/waits-1),
+			100*(got.MeanWaitSeconds/wait-1),
+		)
 		if queue.machines == 1 { // the latency is exponential with a mean of 1 s
 			near(t, "p95", got.Latency.P95, -math.Log(0.05), 0.02)
 		}
@@ -127,6 +163,7 @@ func TestPoissonArrivalsAgreeWithErlangC(t *testing.T) {
 }
 
 func TestMECTIsMinimumCompletionTime(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(20) {
 		system := randomSystem(seed, 0.2)
 		tasks := must(Shuffled(Arrivals{Tasks: 500, Rate: 200 * float64(seed%3), Seed: seed}, system.Mix, nil))
@@ -152,10 +189,18 @@ func TestMECTIsMinimumCompletionTime(t *testing.T) {
 }
 
 func TestEveryPolicyRunsEveryTaskOnce(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(40) {
 		system := randomSystem(seed, 0.3)
-		tasks := must(Shuffled(Arrivals{Tasks: 1000, Rate: 150 * float64(seed%3), Seed: seed}, system.Mix, []float64{5, 1, 1}))
-		opts := FleetOptions{Noise: Noise{LogNormal, 1}, Seed: seed, Watts: slices.Repeat([]float64{50}, len(system.Fleet)), Window: 5 + 2000*int(seed%2)}
+		tasks := must(
+			Shuffled(Arrivals{Tasks: 1000, Rate: 150 * float64(seed%3), Seed: seed}, system.Mix, []float64{5, 1, 1}),
+		)
+		opts := FleetOptions{
+			Noise:  noise.Distribution{Spread: 1},
+			Seed:   seed,
+			Watts:  slices.Repeat([]float64{50}, len(system.Fleet)),
+			Window: 5 + 2000*int(seed%2),
+		}
 		results := must(ComparePolicies(t.Context(), system, tasks, Policies(), opts))
 		for _, r := range results {
 			if r.Tasks != 1000 || !(r.Utilization > 0 && r.Utilization <= 1+1e-9) || math.IsInf(r.MakespanSeconds, 0) {
@@ -175,6 +220,7 @@ func backToBack(system eet.System, each int) Workload {
 }
 
 func TestSharing(t *testing.T) {
+	t.Parallel()
 	system := systemOf(eet.Fleet{4}, []float64{1})
 	// User 0 gets all four machines in the first second, before user 1 has come.
 	for policy, want := range map[string]struct{ first, second, fairness float64 }{
@@ -182,7 +228,7 @@ func TestSharing(t *testing.T) {
 		"fair":     {199, 200, 1},
 		"capacity": {200, 135, 0.8}, // three machines to one
 	} {
-		got := run(t, system, backToBack(system, 400), policy, FleetOptions{Shares: []float64{1, 3}})
+		got := run(t, system, backToBack(system, 400), policy, FleetOptions{Capacity: []float64{1, 3}})
 		near(t, policy+": user 0's end", got.Users[0].FinishedSeconds, want.first, 0.01)
 		near(t, policy+": user 1's end", got.Users[1].FinishedSeconds, want.second, 0.01)
 		near(t, policy+": fairness", *got.Fairness, want.fairness, 0.01)
@@ -190,30 +236,64 @@ func TestSharing(t *testing.T) {
 }
 
 func TestProgressShareEvensOutUnequalMachines(t *testing.T) {
+	t.Parallel()
 	system := systemOf(eet.Fleet{1, 8}, []float64{0.125, 1})
-	fair, progress := run(t, system, backToBack(system, 2000), "fair", FleetOptions{}), run(t, system, backToBack(system, 2000), "progress", FleetOptions{})
+	fair, progress := run(
+		t,
+		system,
+		backToBack(system, 2000),
+		"fair",
+		FleetOptions{},
+	), run(
+		t,
+		system,
+		backToBack(system, 2000),
+		"progress",
+		FleetOptions{},
+	)
 	if *progress.Fairness < 0.99 || *fair.Fairness > 0.9 {
 		t.Errorf("fairness is %.3f by progress and %.3f by counting machines", *progress.Fairness, *fair.Fairness)
 	}
 }
 
 func TestEnergyCostAndDeadlines(t *testing.T) {
+	t.Parallel()
 	system := systemOf(eet.Fleet{1, 1}, []float64{1, 4}, []float64{4, 1})
-	opts := FleetOptions{Watts: []float64{10, 20}, IdleWatts: []float64{1, 2}, USDPerHour: []float64{3600, 7200}}
+	prices := &pricing.List{Prices: []pricing.Price{{Name: "m0", USDPerHour: 3600}, {Name: "m1", USDPerHour: 7200}}}
+	opts := FleetOptions{Watts: []float64{10, 20}, IdleWatts: []float64{1, 2}, Prices: prices}
 	late := Task{Type: 1, Deadline: 2.5}
-	got := run(t, system, listed(Task{Deadline: 1}, Task{Type: 1, Deadline: never}, late, late, Task{Deadline: never}), "energy", opts)
+	got := run(
+		t,
+		system,
+		listed(Task{Deadline: 1}, Task{Type: 1, Deadline: never}, late, late, Task{Deadline: never}),
+		"energy",
+		opts,
+	)
 	near(t, "the makespan", got.MakespanSeconds, 6, 0) // the first machine takes what is left, though it is slow at it
 	near(t, "the energy", *got.Joules, 6*10+2*20+4*2, 0)
 	near(t, "the cost", *got.USD, 18, 0)
 	if got.Deadlines != 3 || got.DeadlinesMet != 2 {
 		t.Errorf("%d of %d deadlines were met", got.DeadlinesMet, got.Deadlines)
 	}
-	if ours, blind := run(t, system, bag(system, 1000), "energy", opts), run(t, system, bag(system, 1000), "fcfs", opts); *ours.Joules > 0.7**blind.Joules {
+	if ours, blind := run(
+		t,
+		system,
+		bag(system, 1000),
+		"energy",
+		opts,
+	), run(
+		t,
+		system,
+		bag(system, 1000),
+		"fcfs",
+		opts,
+	); *ours.Joules > 0.7**blind.Joules {
 		t.Errorf("%g J against %g J", *ours.Joules, *blind.Joules)
 	}
 }
 
 func TestLATEBacksUpAStraggler(t *testing.T) {
+	t.Parallel()
 	system := systemOf(eet.Fleet{1, 1}, []float64{1, 100})
 	near(t, "fcfs's makespan", run(t, system, bag(system, 3), "fcfs", FleetOptions{}).MakespanSeconds, 100, 0)
 	got := run(t, system, bag(system, 3), "late", FleetOptions{Watts: []float64{1, 1}})
@@ -224,8 +304,21 @@ func TestLATEBacksUpAStraggler(t *testing.T) {
 }
 
 func TestTheWindowLeavesFCFSExact(t *testing.T) {
+	t.Parallel()
 	system := randomSystem(1, 0)
-	wide, narrow := run(t, system, bag(system, 5000), "fcfs", FleetOptions{}), run(t, system, bag(system, 5000), "fcfs", FleetOptions{Window: 3})
+	wide, narrow := run(
+		t,
+		system,
+		bag(system, 5000),
+		"fcfs",
+		FleetOptions{},
+	), run(
+		t,
+		system,
+		bag(system, 5000),
+		"fcfs",
+		FleetOptions{Window: 3},
+	)
 	if wide.Latency != narrow.Latency || wide.WindowFull || !narrow.WindowFull {
 		t.Errorf("%+v against %+v", narrow, wide)
 	}
@@ -245,9 +338,18 @@ func liveBytes(tasks Workload, simulate func(Workload)) (bytes float64) {
 }
 
 func TestMemoryDoesNotGrowWithTheWorkload(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes long")
+	}
 	system := randomSystem(1, 0)
 	simulate := func(w Workload) { run(t, system, w, "fcfs", FleetOptions{}) }
-	near(t, "the heap for ten times the tasks", liveBytes(bag(system, 2_000_000), simulate), liveBytes(bag(system, 200_000), simulate), 0.05)
+	near(
+		t,
+		"the heap for ten times the tasks",
+		liveBytes(bag(system, 2_000_000), simulate),
+		liveBytes(bag(system, 200_000), simulate),
+		0.05,
+	)
 }
 
 func benchmarkTasks(b *testing.B, tasks int64, w Workload, simulate func(Workload)) {
@@ -267,7 +369,7 @@ func BenchmarkFleet(b *testing.B) {
 				system.Fleet[j] *= size.scale
 			}
 			w := must(Shuffled(Arrivals{Tasks: int64(size.tasks), Rate: 0.9 * system.Score().Throughput}, system.Mix, nil))
-			opts := FleetOptions{Noise: Noise{LogNormal, 0.2}, Watts: slices.Repeat([]float64{50}, len(system.Fleet))}
+			opts := FleetOptions{Noise: noise.Distribution{Spread: 0.2}, Watts: slices.Repeat([]float64{50}, len(system.Fleet))}
 			b.Run(fmt.Sprintf("%s/machines=%d/tasks=%d", policy.Name, system.Fleet.Machines(), size.tasks), func(b *testing.B) {
 				benchmarkTasks(b, int64(size.tasks), w, func(w Workload) { run(b, system, w, policy.Name, opts) })
 			})

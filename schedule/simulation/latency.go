@@ -47,7 +47,8 @@ func (h *histogram) quantile(q float64) float64 {
 	left := int64(math.Ceil(q * float64(h.count)))
 	for exponent, octave := range &h.octaves {
 		for i := 0; octave != nil && i < len(octave); i++ {
-			if left -= octave[i]; left <= 0 {
+			left -= octave[i]
+			if left <= 0 {
 				middle := math.Float64frombits(uint64(2*(exponent<<bucketBits+i)+1) << (mantissaBits - bucketBits - 1))
 				return min(max(middle, h.least), h.most)
 			}

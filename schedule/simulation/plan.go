@@ -4,7 +4,9 @@ import (
 	"context"
 	"math/rand/v2"
 
+	"github.com/perfkit/perfkit/internal/queue"
 	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/schedule/noise"
 	"github.com/perfkit/perfkit/schedule/scaling"
 	"github.com/perfkit/perfkit/segment"
 )
@@ -12,9 +14,9 @@ import (
 // PlanOptions says how a plan is run.
 type PlanOptions struct {
 	Limits       scaling.Limits
-	Noise        Noise
+	Noise        noise.Distribution
 	Seed         uint64
-	NoColdStarts bool // instances start at once, as in the paper
+	NoColdStarts bool // instances start at once, as in the SLATE paper
 }
 
 // GroupResult is how one instance group fared.
@@ -48,7 +50,7 @@ func ComparePlan(ctx context.Context, plan *segment.Plan, w Workload, opts PlanO
 	if err := opts.Limits.Check(); err != nil {
 		return nil, err
 	}
-	services, err := race(ctx, w, opts.Noise, opts.Seed, func([]Task) ([]*service, error) {
+	services, err := runAll(ctx, w, opts.Noise, opts.Seed, func([]Task) ([]*service, error) {
 		services := []*service{newService(plan, "", opts)}
 		for _, target := range plan.Singles() {
 			services = append(services, newService(plan.Single(target), target, opts))
@@ -71,9 +73,9 @@ type service struct {
 	plan      *segment.Plan
 	opts      PlanOptions
 	group     *scaling.Group[struct{}, Task]
-	calls     []*pool // by event
-	spare     []int   // events that are not in use
-	releases  ranking // pools, by a time no later than their next release
+	calls     []*pool    // by event
+	spare     []int      // events that are not in use
+	releases  queue.Heap // pools, by a time no later than their next release
 	instances int
 	hourly    float64 // the price of those instances
 	billedTo  float64
@@ -126,10 +128,10 @@ func (s *service) spawn(p *pool, request *Task) {
 func (s *service) call(p *pool, request *Task, start float64) {
 	var seconds float64
 	size := p.Function.RoundUp(request.Size)
-	if s.opts.Noise.Shape == Modelled {
-		seconds = p.Target.Model.Draw(size, float64(request.luck.normal), float64(request.luck.uniform))
+	if s.opts.Noise.Shape == noise.Modelled {
+		seconds = p.Target.Model.Draw(size, float64(request.normal), float64(request.uniform))
 	} else {
-		seconds = p.Target.Model.Seconds(size) * request.luck.factor
+		seconds = p.Target.Model.Seconds(size) * request.factor
 	}
 	if failures := p.Target.Model.FailuresAt(size); s.among(failures.Failed, failures.Calls, request) {
 		s.totals.Failed++
@@ -155,7 +157,7 @@ func (s *service) call(p *pool, request *Task, start float64) {
 }
 
 // among draws whether a request is one of some calls out of all. The draw depends only
-// on the request, so every group meets the same luck.
+// on the request, so it is the same in every group.
 func (s *service) among(some, all int, request *Task) bool {
 	if some == 0 {
 		return false
@@ -171,23 +173,19 @@ func (s *service) finish(event int) {
 	if next, ok := p.Done(struct{}{}, s.now); ok {
 		s.call(p, &next, s.now)
 	} else if _, idle, _ := p.Counts(); idle == 1 {
-		s.releases.set(p.Index, p.NextRelease(), 0)
+		s.releases.Set(queue.Entry{Key: p.NextRelease(), ID: p.Index})
 	}
 }
 
 // release stops the instances whose idle time is up, each at the time that it was.
 func (s *service) release() {
-	for !s.releases.empty() {
-		index, due := s.releases.first()
-		if due > s.now {
-			return
-		}
-		p := s.group.Pools[index]
+	for len(s.releases.Entries) > 0 && s.releases.Entries[0].Key <= s.now {
+		p, due := s.group.Pools[s.releases.Entries[0].ID], s.releases.Entries[0].Key
 		if p.NextRelease() <= due {
 			p.Release()
 			s.resize(p, -1, due)
 		}
-		s.releases.set(index, p.NextRelease(), 0)
+		s.releases.Set(queue.Entry{Key: p.NextRelease(), ID: p.Index})
 	}
 }
 

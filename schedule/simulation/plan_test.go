@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/model"
+	"github.com/perfkit/perfkit/schedule/noise"
 	"github.com/perfkit/perfkit/schedule/scaling"
 	"github.com/perfkit/perfkit/segment"
 )
@@ -23,7 +25,13 @@ func papersPlan() *segment.Plan {
 	}
 	return must(segment.Make([]*model.Model{
 		target("cpu", 0.00002, 0, model.Knot{Size: 1, Seconds: 0.001}, model.Knot{Size: 1000, Seconds: 1}),
-		target("dfe", 2*0.00008, 1, model.Knot{Size: 10, Seconds: 0.1, Noise: 0.1}, model.Knot{Size: 1000, Seconds: 0.1, Noise: 0.1}),
+		target(
+			"dfe",
+			2*0.00008,
+			1,
+			model.Knot{Size: 10, Seconds: 0.1, Noise: 0.1},
+			model.Knot{Size: 1000, Seconds: 0.1, Noise: 0.1},
+		),
 	}, segment.Options{ObjectiveSeconds: 0.1555}))
 }
 
@@ -32,6 +40,7 @@ func compare(t testing.TB, w Workload, opts PlanOptions) []GroupResult {
 }
 
 func TestThePapersCostComesOutOfASimulation(t *testing.T) {
+	t.Parallel()
 	traffic := Traffic{Arrivals: Arrivals{Tasks: 1_000_000, Rate: 25}, Pattern: Uniform}
 	groups := compare(t, must(traffic.Requests(papersPlan())), PlanOptions{Limits: roomy, NoColdStarts: true})
 	ours, cpu, dfe := groups[0], groups[1], groups[2]
@@ -53,6 +62,7 @@ func at(size int64, arrivals ...float64) (requests []Task) {
 }
 
 func TestSpawningColdStartsAndRelease(t *testing.T) {
+	t.Parallel()
 	// The second instance is idle from 1.1 s and still there at 10 s. It has gone by 30 s, when it starts again.
 	got := compare(t, listed(at(1000, 0, 0, 10, 10, 30, 30)...), PlanOptions{Limits: roomy})[0]
 	if got.ColdStarts != 2 || got.Late != 2 || got.PeakInstances != 3 {
@@ -64,6 +74,7 @@ func TestSpawningColdStartsAndRelease(t *testing.T) {
 }
 
 func TestLimitsAndUnplannedSizes(t *testing.T) {
+	t.Parallel()
 	requests := append(at(1000, 0, 0, 0, 0), append(at(5000, 1), at(5, 1)...)...)
 	groups := compare(t, listed(requests...), PlanOptions{Limits: scaling.Limits{Instances: 1, Queue: 2}})
 	if ours := groups[0]; ours.Served != 4 || ours.Refused != 1 || ours.Unplanned != 1 || ours.Late != 2 {
@@ -75,20 +86,49 @@ func TestLimitsAndUnplannedSizes(t *testing.T) {
 }
 
 func TestModelledNoiseKeepsTheMeanAndTheUpperBound(t *testing.T) {
+	t.Parallel()
 	plan := papersPlan()
 	traffic := Traffic{Arrivals: Arrivals{Tasks: 100_000, Rate: 1}, Pattern: Uniform}
-	got := compare(t, must(traffic.Requests(plan)), PlanOptions{Limits: roomy, Noise: Noise{Shape: Modelled}})[0]
+	opts := PlanOptions{Limits: roomy, Noise: noise.Distribution{Shape: noise.Modelled}}
+	got := compare(t, must(traffic.Requests(plan)), opts)[0]
 	near(t, "the mean", got.Latency.Mean, 0.1, 0.002)
 	near(t, "p95", got.Latency.P95, plan.Functions[0].Segments[1].High, 0.005)
 }
 
+func TestFailedCallsAreMissedAndCharged(t *testing.T) {
+	t.Parallel()
+	// A fifth of the DFEs' calls fail: three in twenty after their usual 100 ms, and one after a wait of 2 s.
+	plan := papersPlan()
+	plan.Functions[0].Route(1000).Model.Failures = []clean.Failures{
+		{Min: 10, Max: 1000, Calls: 100, Failed: 20, TimedOut: 5, TimeoutSeconds: 2},
+	}
+	const requests = 200_000
+	report := must(PlanScenario{
+		Traffic:     Traffic{Arrivals: Arrivals{Tasks: requests, Rate: 5}, Pattern: Uniform},
+		PlanOptions: PlanOptions{Limits: roomy, NoColdStarts: true},
+	}.Run(t.Context(), plan))
+	ours, cpu, dfe := report.Groups[0], report.Groups[1], report.Groups[2]
+	near(t, "the share that is missed", float64(ours.Missed())/requests, 0.2, 0.01)
+	near(t, "the request cost", ours.RequestUSD, requests*plan.RequestUSD, 1e-12)
+	near(t, "the execution cost", ours.ExecutionUSD, requests*(0.95*0.1+0.05*2)*0.00016, 0.01)
+	near(t, "the slowest answer", ours.Latency.Max, 0.1, 1e-6)
+	if ours.Served+ours.Failed != requests || ours.Late != 0 || dfe.Failed != ours.Failed || cpu.Failed != 0 {
+		t.Errorf("%+v", report.Groups)
+	}
+}
+
 func TestTrafficPatterns(t *testing.T) {
+	t.Parallel()
 	plan := papersPlan()
 	sizes := func(pattern Pattern, given ...int64) (all []int64) {
-		_ = must(Traffic{Arrivals: Arrivals{Tasks: 100_000, Rate: 1}, Pattern: pattern, Sizes: given}.Requests(plan))(func(t Task) error {
-			all = append(all, t.Size)
-			return nil
-		})
+		_ = must(
+			Traffic{Arrivals: Arrivals{Tasks: 100_000, Rate: 1}, Pattern: pattern, Sizes: given}.Requests(plan),
+		)(
+			func(t Task) error {
+				all = append(all, t.Size)
+				return nil
+			},
+		)
 		return all
 	}
 	for i, size := range sizes(Spiked, 5, 900) {
@@ -106,7 +146,9 @@ func BenchmarkPlan(b *testing.B) {
 	for _, tasks := range []int64{10_000, 1_000_000, 10_000_000} {
 		w := must(Traffic{Arrivals: Arrivals{Tasks: tasks, Rate: 100}, Pattern: Random}.Requests(papersPlan()))
 		b.Run(fmt.Sprint("requests=", tasks), func(b *testing.B) {
-			benchmarkTasks(b, 3*tasks, w, func(w Workload) { compare(b, w, PlanOptions{Limits: roomy, Noise: Noise{Shape: Modelled}}) })
+			benchmarkTasks(b, 3*tasks, w, func(w Workload) {
+				compare(b, w, PlanOptions{Limits: roomy, Noise: noise.Distribution{Shape: noise.Modelled}})
+			})
 		})
 	}
 }

@@ -41,14 +41,7 @@ func Policies() []NamedPolicy {
 
 // FindPolicy returns a built-in policy. The error suggests a near name.
 func FindPolicy(name string) (NamedPolicy, error) {
-	var names []string
-	for _, policy := range Policies() {
-		if policy.Name == name {
-			return policy, nil
-		}
-		names = append(names, policy.Name)
-	}
-	return NamedPolicy{}, input.Unknown("policy", name, names)
+	return input.Find("policy", name, Policies(), func(p NamedPolicy) string { return p.Name })
 }
 
 // classes groups the task types that may run on the same machine types. Usually there is one class.
@@ -101,11 +94,11 @@ func (b *backlog) add(groups *classes, t *Task) {
 
 // oldest returns the line of the oldest task that may run on a machine type, or on any if that is [None].
 // It is nil if there is no such task.
-func (b backlog) oldest(groups *classes, kind int) *line {
-	var best *line
+func (b backlog) oldest(groups *classes, kind int) (best *line) {
 	for i := range b {
 		l := &b[i]
-		if l.Len() > 0 && (kind == None || groups.scores[l.class][kind] == 0) && (best == nil || l.Front().order < best.Front().order) {
+		runs := kind == None || groups.scores[l.class][kind] == 0
+		if l.Len() > 0 && runs && (best == nil || l.Front().order < best.Front().order) {
 			best = l
 		}
 	}

@@ -11,7 +11,7 @@ import (
 // program's pairs is as good as its own, so the shares need not be enforced.
 func newAffinity(c *Cluster) (Policy, error) {
 	weights := slices.Clone(c.Mix)
-	for i, rate := range c.wholeRate {
+	for i, rate := range c.fleetRate {
 		if rate == 0 { // stranded tasks would leave no throughput to route
 			weights[i] = 0
 		}

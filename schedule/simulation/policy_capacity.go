@@ -5,7 +5,7 @@ import "gonum.org/v1/gonum/floats"
 // newCapacity follows Hadoop's capacity scheduler. Each user is guaranteed a share of the machines,
 // and whoever is furthest below theirs goes first. Spare machines are lent, first come first served.
 func newCapacity(c *Cluster) (Policy, error) {
-	shares, machines := c.Options.Shares, float64(c.Fleet.Machines())
+	shares, machines := c.Options.Capacity, float64(c.Fleet.Machines())
 	total := floats.Sum(shares)
 	return newSharing(c, func(user int32) float64 {
 		guaranteed := 0.0

@@ -22,7 +22,7 @@ type energy struct {
 
 func newEnergy(c *Cluster) (Policy, error) {
 	if c.Options.Watts == nil {
-		return nil, input.Errorf("the energy policy needs each machine type's power: pass --watts")
+		return nil, input.Errorf("the energy policy needs each machine type's power: set FleetOptions.Watts")
 	}
 	p := &energy{cluster: c, preferred: make([][]int, len(c.Fleet)), waiting: make([]queue.Queue[Task], len(c.Mix))}
 	var least []float64
@@ -36,7 +36,9 @@ func newEnergy(c *Cluster) (Policy, error) {
 		p.joules, least = append(p.joules, joules), append(least, slices.Min(joules))
 	}
 	for kind, types := range p.preferred {
-		slices.SortStableFunc(types, func(a, b int) int { return cmp.Compare(p.joules[a][kind]*least[b], p.joules[b][kind]*least[a]) })
+		slices.SortStableFunc(types, func(a, b int) int {
+			return cmp.Compare(p.joules[a][kind]*least[b], p.joules[b][kind]*least[a])
+		})
 	}
 	return p, nil
 }

@@ -7,7 +7,7 @@ import (
 
 const (
 	backupShare    = 0.1  // of the machines may run backups at once, and always one
-	heartbeatShare = 0.25 // of the time that the fleet takes for such tasks as are running passes between two looks
+	heartbeatShare = 0.25 // of the time that the fleet takes for such tasks as are running passes between two heartbeats
 )
 
 // late follows Zaharia et al.'s LATE. It is first come first served, and at each heartbeat it
@@ -21,7 +21,7 @@ type late struct {
 
 func newLATE(c *Cluster) (Policy, error) {
 	p := &late{fcfs: fcfs{cluster: c, classes: newClasses(c, anywhere)}}
-	p.heartbeat = p.look
+	p.heartbeat = p.speculate
 	return p, nil
 }
 
@@ -42,22 +42,22 @@ func (p *late) wake() {
 		return
 	}
 	expected := 0.0
-	for _, event := range c.events.heap { // with no heartbeat set, these are the busy machines
-		expected += float64(len(c.machines)) / c.wholeRate[c.machines[event.id].task.Type]
+	for _, event := range c.events.Entries { // with no heartbeat set, these are the busy machines
+		expected += float64(len(c.machines)) / c.fleetRate[c.machines[event.ID].task.Type]
 	}
 	p.beating = true
 	c.After(heartbeatShare*expected/float64(c.busy), p.heartbeat)
 }
 
-func (p *late) look() {
+func (p *late) speculate() {
 	c := p.cluster
 	p.beating, p.stragglers = false, p.stragglers[:0]
 	copies := 0
-	for _, event := range c.events.heap {
-		if c.machines[event.id].twin != None {
+	for _, event := range c.events.Entries {
+		if c.machines[event.ID].duplicate != None {
 			copies++
-		} else if p.faster(event.id) != None {
-			p.stragglers = append(p.stragglers, event.id)
+		} else if p.faster(event.ID) != None {
+			p.stragglers = append(p.stragglers, event.ID)
 		}
 	}
 	slices.SortFunc(p.stragglers, func(a, b int) int { return cmp.Compare(c.machines[b].end, c.machines[a].end) })

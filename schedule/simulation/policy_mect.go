@@ -11,12 +11,12 @@ type mect struct {
 	cluster *Cluster
 	waiting []queue.Queue[Task] // by machine
 	queued  []float64           // by machine: the expected seconds of what waits
-	ready   []ranking           // by machine type: its busy machines, by when they should be free of all their tasks
+	ready   []queue.Heap        // by machine type: its busy machines, by when they should be free of all their tasks
 	offset  []int               // by machine type: the number of its first machine
 }
 
 func newMECT(c *Cluster) (Policy, error) {
-	p := &mect{cluster: c, ready: make([]ranking, len(c.Fleet))}
+	p := &mect{cluster: c, ready: make([]queue.Heap, len(c.Fleet))}
 	machines := 0
 	for _, count := range c.Fleet {
 		p.offset, machines = append(p.offset, machines), machines+count
@@ -31,9 +31,9 @@ func (p *mect) Arrive(t *Task) {
 	for kind, seconds := range c.Matrix.Seconds[t.Type] {
 		machine, free := c.Idle(kind), c.Now()
 		if machine == None && c.Fleet[kind] > 0 {
-			index, at := p.ready[kind].first()
-			machine = p.offset[kind] + index
-			free = max(at, c.Now()+p.queued[machine]) // its task may be overdue
+			first := p.ready[kind].Entries[0]
+			machine = p.offset[kind] + first.ID
+			free = max(first.Key, c.Now()+p.queued[machine]) // its task may be overdue
 		}
 		if machine != None && free+seconds < bestEnd {
 			best, bestEnd = machine, free+seconds
@@ -61,5 +61,5 @@ func (p *mect) Free(machine int, _ int32) {
 
 func (p *mect) expect(machine int, free float64) {
 	kind := p.cluster.Kind(machine)
-	p.ready[kind].set(machine-p.offset[kind], free, int64(machine))
+	p.ready[kind].Push(machine-p.offset[kind], free)
 }

@@ -1,18 +1,20 @@
 package simulation
 
-// sharing gives a free machine to the user who stands lowest, and of equals to the one who has
-// waited longest. The policies that share a fleet among users differ in what standing is.
+import "github.com/perfkit/perfkit/internal/queue"
+
+// sharing gives a free machine to the user with the lowest usage, and of equals to the one who has
+// waited longest. The policies that share a fleet among users differ in how they measure usage.
 type sharing struct {
 	cluster  *Cluster
 	classes  *classes
-	standing func(user int32) float64
+	usage    func(user int32) float64
 	pickIdle func(*Task) int
-	waiting  []backlog // by user
-	users    ranking   // those who have tasks waiting
+	waiting  []backlog  // by user
+	users    queue.Heap // those who have tasks waiting
 }
 
-func newSharing(c *Cluster, standing func(user int32) float64) *sharing {
-	p := &sharing{cluster: c, classes: newClasses(c, anywhere), standing: standing}
+func newSharing(c *Cluster, usage func(user int32) float64) *sharing {
+	p := &sharing{cluster: c, classes: newClasses(c, anywhere), usage: usage}
 	p.pickIdle = func(t *Task) int { return p.classes.anyIdle(c, t) }
 	return p
 }
@@ -40,13 +42,14 @@ func (p *sharing) Free(machine int, user int32) {
 
 // next returns the line of the lowest user who has a task for a machine type, or nil.
 func (p *sharing) next(kind int) (best *line) {
-	var lowest ranked
-	for at, user := range p.users.heap {
-		if best != nil && !user.before(lowest) {
+	var lowest queue.Entry
+	for at, user := range p.users.Entries {
+		if best != nil && !user.Before(lowest) {
 			continue
 		}
-		if line := p.waiting[user.id].oldest(p.classes, kind); line != nil {
-			if best, lowest = line, user; at == 0 { // the top of the heap: no other is lower
+		if line := p.waiting[user.ID].oldest(p.classes, kind); line != nil {
+			best, lowest = line, user
+			if at == 0 { // the top of the heap: no other is lower
 				break
 			}
 		}
@@ -56,8 +59,8 @@ func (p *sharing) next(kind int) (best *line) {
 
 func (p *sharing) rerank(user int32) {
 	if oldest := p.waiting[user].oldest(p.classes, None); oldest != nil {
-		p.users.set(int(user), p.standing(user), oldest.Front().order)
+		p.users.Set(queue.Entry{Key: p.usage(user), Tie: oldest.Front().order, ID: int(user)})
 	} else {
-		p.users.remove(int(user))
+		p.users.Remove(int(user))
 	}
 }

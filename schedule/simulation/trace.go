@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -59,7 +58,8 @@ func (t Trace) Requests(plan *segment.Plan, only string) Workload {
 			if only != "" && cmp.Or(row.Text(named), only) != only {
 				return errSkip
 			}
-			if task.Type, err = functions(row, cmp.Or(row.Text(named), function)); err == nil {
+			task.Type, err = functions(row, cmp.Or(row.Text(named), function))
+			if err == nil {
 				task.Size, err = row.Size(sizes)
 			}
 			return err
@@ -79,17 +79,17 @@ func (t Trace) Tasks(matrix *eet.Matrix, users *[]string) Workload {
 		named, owner, deadline := file.Column(table.Task), file.Column(table.User), file.Column(table.Deadline)
 		userOf := enrolling(users)
 		return func(row table.Row, clock *clock, task *Task) (err error) {
-			if task.Type, err = types(row, row.Text(named)); err != nil {
-				return err
-			}
-			if task.User = task.Type; owner != nil {
+			task.Type, err = types(row, row.Text(named))
+			task.User = task.Type
+			if err == nil && owner != nil {
 				task.User, err = userOf(row, owner)
 			}
 			due := strings.ToLower(row.Text(deadline))
 			if err != nil || row.Blank(deadline) || due == "inf" || due == "infinity" {
 				return err
 			}
-			if task.Deadline, err = clock.read(row, deadline); err == nil && task.Deadline < task.Arrival {
+			task.Deadline, err = clock.read(row, deadline)
+			if err == nil && task.Deadline < task.Arrival {
 				return row.Errorf("the deadline is before the arrival: it is a time on the same clock, not a duration")
 			}
 			return err
@@ -133,9 +133,9 @@ func enrolling(users *[]string) func(table.Row, *table.Column) (int32, error) {
 
 func (t Trace) workload(roles []table.Role, prepare func(*table.Table) (rowReader, error)) Workload {
 	return func(visit func(Task) error) error {
-		stream, err := os.Open(t.Path)
+		stream, err := input.Open(t.Path)
 		if err != nil {
-			return input.Unreadable(t.Path, err)
+			return err
 		}
 		defer stream.Close()
 		file, err := t.Guide.Open(t.Path, stream, "arrival_time", "task_type", "size")
@@ -155,15 +155,17 @@ func (t Trace) workload(roles []table.Role, prepare func(*table.Table) (rowReade
 		var task Task
 		err = file.Each(func(row table.Row) (err error) {
 			task = Task{Deadline: math.Inf(1)}
-			if task.Arrival, err = times.read(row, arrivals); err != nil {
-				return err
+			task.Arrival, err = times.read(row, arrivals)
+			if err == nil {
+				err = fill(row, &times, &task)
 			}
-			if err := fill(row, &times, &task); errors.Is(err, errSkip) {
+			switch {
+			case err == nil:
+				return sorter.add(row, task)
+			case errors.Is(err, errSkip):
 				return nil
-			} else if err != nil {
-				return err
 			}
-			return sorter.add(row, task)
+			return err
 		})
 		if err == nil && len(sorter.held) == 0 {
 			return file.Errorf("there are no tasks below the header")
@@ -196,13 +198,17 @@ type clock struct {
 func (c *clock) read(row table.Row, column *table.Column) (seconds float64, err error) {
 	text := row.Text(column)
 	if !c.originDate.IsZero() || !c.started && strings.Contains(text, ":") && strings.ContainsAny(text, "-/") {
-		date, err := parseDate(text)
-		if err != nil {
-			return 0, row.Errorf("%.60q is not a time such as 12.5 or 2024-05-03T14:00:00.25Z, written as in the rows before", text)
+		date, ok := parseDate(text)
+		if !ok {
+			const example = "12.5 or 2024-05-03T14:00:00.25Z"
+			return 0, row.Errorf("%.60q is not a time such as %s, written as in the rows before", text, example)
 		}
 		c.originDate = cmp.Or(c.originDate, date)
 		seconds = date.Sub(c.originDate).Seconds()
-	} else if seconds, err = row.Seconds(column, c.unit); err != nil {
+	} else {
+		seconds, err = row.Seconds(column, c.unit)
+	}
+	if err != nil {
 		return 0, err
 	}
 	const halfADay = 12 * 60 * 60
@@ -212,20 +218,21 @@ func (c *clock) read(row table.Row, column *table.Column) (seconds float64, err 
 	if !c.started {
 		c.started, c.origin = true, seconds
 	}
-	if seconds -= c.origin; math.Abs(seconds) > MaxSeconds {
+	if math.Abs(seconds-c.origin) > MaxSeconds {
 		return 0, row.Errorf("%.60q is more than %g s from the first arrival: is the unit right?", text, MaxSeconds)
 	}
-	return seconds, nil
+	return seconds - c.origin, nil
 }
 
 // parseDate reads ISO 8601 as logs and databases write it. With no offset it is UTC.
-func parseDate(text string) (date time.Time, err error) {
-	for _, form := range [...]string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07"} {
-		if date, err = time.Parse(form, strings.Replace(text, " ", "T", 1)); err == nil {
-			break
+func parseDate(text string) (time.Time, bool) {
+	const local = "2006-01-02T15:04:05"
+	for _, form := range [...]string{time.RFC3339, local, local + "Z0700", local + "Z07"} {
+		if date, err := time.Parse(form, strings.Replace(text, " ", "T", 1)); err == nil {
+			return date, true
 		}
 	}
-	return date, err
+	return time.Time{}, false
 }
 
 // sorter holds tasks back to put them in order of arrival, and makes the first arrive at 0.
@@ -240,14 +247,16 @@ func (s *sorter) add(row table.Row, t Task) error {
 	if s.started && t.Arrival < s.latest {
 		return row.Errorf("this task arrives before more than %d of those above it: sort the trace by arrival", MaxDisorder)
 	}
-	if s.held = append(s.held, t); len(s.held) == 2*MaxDisorder {
+	s.held = append(s.held, t)
+	if len(s.held) == 2*MaxDisorder {
 		return s.release(MaxDisorder)
 	}
 	return nil
 }
 
 func (s *sorter) release(count int) error {
-	if byArrival := func(a, b Task) int { return cmp.Compare(a.Arrival, b.Arrival) }; !slices.IsSortedFunc(s.held, byArrival) {
+	byArrival := func(a, b Task) int { return cmp.Compare(a.Arrival, b.Arrival) }
+	if !slices.IsSortedFunc(s.held, byArrival) {
 		slices.SortStableFunc(s.held, byArrival)
 	}
 	if !s.started {

@@ -30,21 +30,40 @@ func collect(w Workload) (tasks []Task, err error) {
 var twoTypes = systemOf(eet.Fleet{4}, []float64{0.002}, []float64{0.004})
 
 func TestTraces(t *testing.T) {
+	t.Parallel()
 	for text, want := range map[string][]Task{
-		"task_type,data_size,arrival_time,deadline\nt1,1,0.5,10.5\nt0,1,0.75,inf\n":     {{Type: 1, User: 1, Deadline: 10}, {Arrival: 0.25, Deadline: never}},
-		"task_type,arrival_time,distribution,data_size\nt0,3,uniform,9\nt1,1,uniform,9": {{Type: 1, User: 1, Deadline: never}, {Arrival: 2, Deadline: never}},
-		"User;Arrival (ms);Task type\r\nweb;0,5;t1\r\nbatch;250,5;t1\r\n":               {{Type: 1, Deadline: never}, {Arrival: 0.25, Type: 1, User: 1, Deadline: never}},
-		"start,type\n2024-05-03T14:00:00Z,t0\n2024-05-03 16:00:01.5+02:00,t0\n":         {{Deadline: never}, {Arrival: 1.5, Deadline: never}},
+		"task_type,data_size,arrival_time,deadline\nt1,1,0.5,10.5\nt0,1,0.75,inf\n": {
+			{Type: 1, User: 1, Deadline: 10}, {Arrival: 0.25, Deadline: never},
+		},
+		"task_type,arrival_time,distribution,data_size\nt0,3,uniform,9\nt1,1,uniform,9": {
+			{Type: 1, User: 1, Deadline: never}, {Arrival: 2, Deadline: never},
+		},
+		"User;Arrival (ms);Task type\r\nweb;0,5;t1\r\nbatch;250,5;t1\r\n": {
+			{Type: 1, Deadline: never}, {Arrival: 0.25, Type: 1, User: 1, Deadline: never},
+		},
+		"start,type\n2024-05-03T14:00:00Z,t0\n2024-05-03 16:00:01.5+02:00,t0\n": {
+			{Deadline: never}, {Arrival: 1.5, Deadline: never},
+		},
 	} {
 		got, err := collect(traceOf(t, text).Tasks(twoTypes.Matrix, new([]string)))
-		if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(Task{}), cmpopts.EquateApprox(1e-12, 0)); diff != "" || err != nil {
+		if diff := cmp.Diff(
+			want,
+			got,
+			cmpopts.IgnoreUnexported(Task{}),
+			cmpopts.EquateApprox(1e-12, 0),
+		); diff != "" ||
+			err != nil {
 			t.Errorf("%q: %v %s", text, err, diff)
 		}
 	}
 }
 
 func TestRequestsOfOneFunctionFromALog(t *testing.T) {
-	log := traceOf(t, "function,size,start\nother,1,2024-05-03 14:00:00\nf,1Ki,2024-05-03T14:00:03+0000\nf,7,2024-05-03T14:00:01Z\n")
+	t.Parallel()
+	log := traceOf(
+		t,
+		"function,size,start\nother,1,2024-05-03 14:00:00\nf,1Ki,2024-05-03T14:00:03+0000\nf,7,2024-05-03T14:00:01Z\n",
+	)
 	got, err := collect(log.Requests(papersPlan(), "f"))
 	want := []Task{{Size: 7, Deadline: never}, {Arrival: 2, Size: 1024, Deadline: never}}
 	if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(Task{})); diff != "" || err != nil {
@@ -53,6 +72,7 @@ func TestRequestsOfOneFunctionFromALog(t *testing.T) {
 }
 
 func TestBadTraces(t *testing.T) {
+	t.Parallel()
 	const header = "task_type,arrival_time,deadline\n"
 	for want, text := range map[string]string{
 		`:2: unknown task type "t00": did you mean "t0"?`: header + "t00,1",
@@ -63,7 +83,10 @@ func TestBadTraces(t *testing.T) {
 		`:1: no column is called "arrival_time"`:          "task_type\nt0",
 		`sort the trace`:                                  header + strings.Repeat("t0,5\n", 2*MaxDisorder) + "t0,1",
 	} {
-		if _, err := collect(traceOf(t, text).Tasks(twoTypes.Matrix, new([]string))); !input.Is(err) || !strings.Contains(err.Error(), want) {
+		if _, err := collect(
+			traceOf(t, text).Tasks(twoTypes.Matrix, new([]string)),
+		); !input.Is(err) ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want bad input with %q", err, want)
 		}
 	}

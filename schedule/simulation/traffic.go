@@ -11,7 +11,7 @@ import (
 	"github.com/perfkit/perfkit/segment"
 )
 
-// Pattern is one of the paper's kinds of traffic.
+// Pattern is one of the SLATE paper's kinds of traffic.
 type Pattern string
 
 // The patterns.
@@ -39,13 +39,13 @@ func (t Traffic) Requests(plan *segment.Plan) (Workload, error) {
 		return nil, err
 	}
 	asked := func(f *segment.Function) bool { return t.Function == "" || t.Function == f.Name }
-	hopeless := !slices.ContainsFunc(plan.Functions, func(f *segment.Function) bool { return asked(f) && f.Serves() })
+	infeasible := !slices.ContainsFunc(plan.Functions, func(f *segment.Function) bool { return asked(f) && f.Serves() })
 	var functions []demand
 	for i, f := range plan.Functions {
 		if !asked(f) {
 			continue
 		}
-		if hopeless && len(f.Targets) > 0 { // the single-target groups can still show by how much the objective is missed
+		if infeasible && len(f.Targets) > 0 { // the single-target groups can still show by how much the objective is missed
 			f = plan.Single(widest(f)).Functions[i]
 		}
 		for _, size := range t.Sizes {
@@ -81,7 +81,8 @@ func (t Traffic) Requests(plan *segment.Plan) (Workload, error) {
 
 // widest names the target that gave a time at the most sizes.
 func widest(f *segment.Function) string {
-	return slices.MaxFunc(f.Targets, func(a, b *segment.Target) int { return len(a.Model.Points) - len(b.Model.Points) }).Name
+	bySizes := func(a, b *segment.Target) int { return len(a.Model.Points) - len(b.Model.Points) }
+	return slices.MaxFunc(f.Targets, bySizes).Name
 }
 
 func (t Traffic) check(plan *segment.Plan) error {
@@ -105,8 +106,8 @@ type demand struct {
 	index    int32
 	step     int64
 	feasible []segment.Segment
-	widths   []float64 // of the feasible segments, in log size
-	odds     odds
+	widths   []float64   // of the feasible segments, in log size
+	segments categorical // by those widths
 	sizes    []int64
 }
 
@@ -118,7 +119,7 @@ func newDemand(index int32, f *segment.Function) demand {
 			d.widths = append(d.widths, units.LogRatio(s.Max+f.Step, s.Min))
 		}
 	}
-	d.odds = newOdds(d.widths)
+	d.segments = newCategorical(d.widths)
 	return d
 }
 
@@ -139,7 +140,7 @@ func (d *demand) draw(random *rand.Rand) int64 {
 	if len(d.sizes) > 0 {
 		return d.sizes[random.IntN(len(d.sizes))]
 	}
-	return d.along(d.odds.pick(random.Float64()), random.Float64())
+	return d.along(d.segments.pick(random.Float64()), random.Float64())
 }
 
 // along returns the size that lies a share of the way through a feasible segment, on a log scale.

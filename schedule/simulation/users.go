@@ -2,7 +2,8 @@ package simulation
 
 import "math"
 
-// users keeps each user's account, and how evenly the fleet's speed is shared among those who wait for more.
+// users keeps each user's account, and how evenly the fleet's speed is shared among those who wait for more:
+// the index (Σx)² / (n·Σx²) of Jain, Chiu and Hawe (1984), over their progress shares x.
 type users struct {
 	all []user
 	// Over the users with tasks waiting: how many there are, how many of them also have tasks

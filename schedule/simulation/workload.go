@@ -27,8 +27,9 @@ type Task struct {
 	Type     int32   // the index of its function in the plan, or of its row in the matrix
 	User     int32   // an index, from 0; for fleets only
 
-	order int64
-	luck  luck
+	order           int64
+	factor          float64 // its time over the expected time
+	normal, uniform float32 // for a model to draw that from instead
 }
 
 // Workload passes tasks to visit in order of arrival, and stops at the first error.
@@ -54,7 +55,7 @@ func (a Arrivals) check() error {
 }
 
 // workload has describe fill in each task. With steady set the gaps between them are all the same.
-func (a Arrivals) workload(steady bool, describe func(index int64, arrival float64) Task, visit func(Task) error) error {
+func (a Arrivals) workload(steady bool, describe func(i int64, at float64) Task, visit func(Task) error) error {
 	random, now := newRandom(a.Seed, arrivalStream), 0.0
 	for i := range a.Tasks {
 		if err := visit(describe(i, now)); err != nil {
@@ -75,17 +76,18 @@ func Shuffled(a Arrivals, mix eet.Mix, users []float64) (Workload, error) {
 	if err := a.check(); err != nil {
 		return nil, err
 	}
-	types, owners := newOdds(mix), newOdds(users)
+	types, owners := newCategorical(mix), newCategorical(users)
 	return func(visit func(Task) error) error {
 		random := newRandom(a.Seed, choiceStream)
-		var deck []int32
+		var block []int32
 		return a.workload(false, func(index int64, arrival float64) Task {
-			const deckTasks = 1 << 17 // shuffling more at once would need memory that grows with the bag
-			if index%deckTasks == 0 {
-				deck = types.deal(deck[:0], min(a.Tasks-index, deckTasks), random)
+			const blockTasks = 1 << 17 // shuffling more at once would need memory that grows with the bag
+			if index%blockTasks == 0 {
+				block = types.sample(block[:0], min(a.Tasks-index, blockTasks), random)
 			}
-			t := Task{Arrival: arrival, Deadline: math.Inf(1), Type: deck[index%deckTasks]}
-			if t.User = t.Type; len(owners) > 0 {
+			t := Task{Arrival: arrival, Deadline: math.Inf(1), Type: block[index%blockTasks]}
+			t.User = t.Type
+			if len(owners) > 0 {
 				t.User = int32(owners.pick(random.Float64()))
 			}
 			return t
@@ -105,22 +107,24 @@ func (w Workload) WithDeadline(seconds float64) Workload {
 	}
 }
 
-// odds is the running total of weights.
-type odds []float64
+// categorical is a discrete distribution, as the running total of its weights.
+type categorical []float64
 
-func newOdds(weights []float64) odds { return floats.CumSum(make([]float64, len(weights)), weights) }
+func newCategorical(weights []float64) categorical {
+	return floats.CumSum(make([]float64, len(weights)), weights)
+}
 
 // pick returns the index whose weight covers a point in [0, 1).
-func (o odds) pick(point float64) int {
+func (o categorical) pick(point float64) int {
 	return sort.Search(len(o)-1, func(i int) bool { return o[i] > point*o[len(o)-1] })
 }
 
-// deal appends count indexes, each as often as its weight says to within one, and shuffles them.
-func (o odds) deal(deck []int32, count int64, random *rand.Rand) []int32 {
+// sample appends count indexes by systematic sampling, each as often as its weight says to within one, and shuffles.
+func (o categorical) sample(block []int32, count int64, random *rand.Rand) []int32 {
 	offset := random.Float64()
 	for i := range count {
-		deck = append(deck, int32(o.pick((float64(i)+offset)/float64(count))))
+		block = append(block, int32(o.pick((float64(i)+offset)/float64(count))))
 	}
-	random.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
-	return deck
+	random.Shuffle(len(block), func(i, j int) { block[i], block[j] = block[j], block[i] })
+	return block
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/table"
+	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/schedule/mapping"
 )
 
@@ -28,13 +29,30 @@ func ParseSpeeds(text string) ([]mapping.Cluster, error) {
 		if speedErr != nil || countErr != nil || !(speed > 0) || machines < 1 {
 			return nil, input.Errorf("%q is not a speed above 0, such as 2, or 2x8 for eight such machines", entry)
 		}
-		clusters = append(clusters, mapping.Cluster{Name: "c" + strconv.Itoa(len(clusters)), Machines: machines, Speed: speed})
+		name := "c" + strconv.Itoa(len(clusters))
+		clusters = append(clusters, mapping.Cluster{Name: name, Machines: machines, Speed: speed})
 	}
 	return clusters, nil
 }
 
-type clusterColumns struct {
-	name, machines, machineType, speed, wait, grant *table.Column
+// SetWaits gives clusters the batch queues in text such as gpu=10min, or gpu=10min/4 for 4 machines after each wait.
+func SetWaits(clusters []mapping.Cluster, text string) error {
+	if len(clusters) == 0 {
+		return input.Errorf("there are no clusters")
+	}
+	var names []string
+	for _, cluster := range clusters {
+		names = append(names, cluster.Name)
+	}
+	return eet.ParsePairs(text, "cluster", names, func(at int, value string) (err error) {
+		wait, grant, inGrants := strings.Cut(value, "/")
+		clusters[at].Grant, err = strconv.Atoi(grant)
+		if inGrants && (err != nil || clusters[at].Grant < 1) {
+			return input.Errorf("%q is not a number of machines", grant)
+		}
+		clusters[at].Wait, err = units.ParseSeconds(wait)
+		return err
+	})
 }
 
 // ReadClusters reads a table with the columns cluster and machines, and if wanted speed, wait and grant.
@@ -69,13 +87,9 @@ func ReadClustersWith(
 			unread = append(unread, c.Title)
 		}
 	}
-	columns := clusterColumns{
-		name: t.Column(table.Cluster), machines: t.Column(table.Machines), machineType: t.Column(table.MachineType),
-		speed: t.Column(table.Speed), wait: t.Column(table.Wait), grant: t.Column(table.Grant),
-	}
 	seen, total := map[string]bool{}, 0
 	err = t.Each(func(row table.Row) error {
-		cluster, err := columns.read(row, machineTypes)
+		cluster, err := readCluster(t, row, machineTypes)
 		switch {
 		case err != nil:
 		case seen[cluster.Name]:
@@ -108,36 +122,28 @@ func checkSpelling(t *table.Table, roles ...table.Role) error {
 	return nil
 }
 
-func (c clusterColumns) read(row table.Row, machineTypes []string) (cluster mapping.Cluster, err error) {
-	if cluster.Name, err = row.Name(c.name); err != nil {
-		return cluster, err
-	}
-	if cluster.Machines, err = row.Count(c.machines); err != nil {
-		return cluster, err
-	}
-	if !row.Blank(c.speed) {
-		if cluster.Speed, err = row.Number(c.speed); err != nil {
-			return cluster, err
-		}
-		if cluster.Speed <= 0 {
-			return cluster, row.Errorf("the speed of %q must be above 0", cluster.Name)
+func readCluster(t *table.Table, row table.Row, machineTypes []string) (cluster mapping.Cluster, err error) {
+	var errs [6]error
+	cluster.Name, errs[0] = row.Name(t.Column(table.Cluster))
+	cluster.Machines, errs[1] = row.Count(t.Column(table.Machines))
+	if speed := t.Column(table.Speed); !row.Blank(speed) {
+		cluster.Speed, errs[2] = row.Number(speed)
+		if errs[2] == nil && cluster.Speed <= 0 {
+			errs[2] = row.Errorf("the speed of %q must be above 0", cluster.Name)
 		}
 	}
-	if !row.Blank(c.wait) && row.Text(c.wait) != "0" {
-		if cluster.Wait, err = row.Seconds(c.wait, 0); err != nil {
-			return cluster, err
-		}
+	if wait := t.Column(table.Wait); !row.Blank(wait) && row.Text(wait) != "0" {
+		cluster.Wait, errs[3] = row.Seconds(wait, 0)
 	}
-	if !row.Blank(c.grant) {
-		if cluster.Grant, err = row.Count(c.grant); err != nil {
-			return cluster, err
-		}
+	if grant := t.Column(table.Grant); !row.Blank(grant) {
+		cluster.Grant, errs[4] = row.Count(grant)
 	}
 	if machineTypes != nil {
-		machineType := cmp.Or(row.Text(c.machineType), cluster.Name)
-		if cluster.Type = slices.Index(machineTypes, machineType); cluster.Type < 0 {
-			return cluster, row.Errorf("%w", input.Unknown("machine type", machineType, machineTypes))
+		machineType := cmp.Or(row.Text(t.Column(table.MachineType)), cluster.Name)
+		cluster.Type = slices.Index(machineTypes, machineType)
+		if cluster.Type < 0 {
+			errs[5] = row.Errorf("%w", input.Unknown("machine type", machineType, machineTypes))
 		}
 	}
-	return cluster, nil
+	return cluster, cmp.Or(errs[:]...)
 }

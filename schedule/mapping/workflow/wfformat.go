@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"io"
 	"math"
-	"os"
 	"slices"
 
 	"github.com/perfkit/perfkit/input"
@@ -12,9 +11,6 @@ import (
 	"github.com/perfkit/perfkit/internal/table"
 	"github.com/perfkit/perfkit/schedule/mapping"
 )
-
-// MaxFileBytes limits a workflow's file.
-const MaxFileBytes = 1 << 30
 
 // document holds both versions: 1.4 has its tasks directly in the workflow, and 1.5 splits them in two lists.
 type document struct {
@@ -45,22 +41,22 @@ type file struct {
 
 // ReadFile reads the WfFormat file at path.
 func ReadFile(path string) (*Workflow, error) {
-	f, err := os.Open(path)
+	f, err := input.Open(path)
 	if err != nil {
-		return nil, input.Unreadable(path, err)
+		return nil, err
 	}
-	defer func() { _ = f.Close() }()
+	defer f.Close()
 	return Read(path, f)
 }
 
 // Read reads WfFormat 1.4 or 1.5. name is for messages.
 func Read(name string, r io.Reader) (*Workflow, error) {
-	data, err := io.ReadAll(io.LimitReader(table.Decode(r), MaxFileBytes+1))
+	data, err := io.ReadAll(io.LimitReader(table.Decode(r), input.MaxFileBytes+1))
 	if err != nil {
 		return nil, input.Unreadable(name, err)
 	}
-	if len(data) > MaxFileBytes {
-		return nil, input.At(name, 0, "the file is above the limit of %d bytes", MaxFileBytes)
+	if len(data) > input.MaxFileBytes {
+		return nil, input.At(name, 0, "the file is above the limit of %d bytes", input.MaxFileBytes)
 	}
 	var doc document
 	if err := store.DecodeJSON(name, data, &doc); err != nil {
@@ -74,12 +70,9 @@ func Read(name string, r io.Reader) (*Workflow, error) {
 	return w, nil
 }
 
-func (d *document) workflow() (*Workflow, error) {
-	var (
-		records []record
-		sizes   = map[string]*float64{}
-		err     error
-	)
+func (d *document) workflow() (w *Workflow, err error) {
+	var records []record
+	sizes := map[string]*float64{}
 	switch d.SchemaVersion {
 	case "1.4":
 		records, err = d.records14(sizes)
@@ -96,7 +89,7 @@ func (d *document) workflow() (*Workflow, error) {
 	if len(records) == 0 {
 		return nil, input.Errorf("there are no tasks where WfFormat %s keeps them", d.SchemaVersion)
 	}
-	w := &Workflow{}
+	w = &Workflow{}
 	for _, r := range records {
 		task := Task{ID: r.ID, Program: cmp.Or(r.Command.Program, r.Category, r.Name, r.ID), Seconds: math.NaN()}
 		if r.RuntimeInSeconds != nil {
@@ -104,7 +97,8 @@ func (d *document) workflow() (*Workflow, error) {
 		}
 		w.Tasks = append(w.Tasks, task)
 	}
-	if w.Edges, err = edges(records, sizes); err != nil {
+	w.Edges, err = edges(records, sizes)
+	if err != nil {
 		return nil, err
 	}
 	return w, w.checkCycles()
@@ -227,12 +221,11 @@ func distinct[T cmp.Ordered](values []T) []T {
 }
 
 // common returns the places in a of the values that b has too. Both are sorted, and either may be long.
-func common(a, b []int) []int {
+func common(a, b []int) (places []int) {
 	shorter := b
 	if len(a) < len(b) {
 		shorter = a
 	}
-	var places []int
 	for _, value := range shorter {
 		at, inA := slices.BinarySearch(a, value)
 		if _, inB := slices.BinarySearch(b, value); inA && inB {

@@ -31,25 +31,27 @@ type Task struct {
 	Seconds     float64 // as recorded; NaN if the file has none
 }
 
-// AtSpeeds returns the problem in which a task takes its recorded time divided by its cluster's speed.
-// The clusters' Type must be 0.
-func (w *Workflow) AtSpeeds(clusters []mapping.Cluster) (*mapping.Problem, error) {
-	p := &mapping.Problem{Seconds: [][]float64{{1}}, Clusters: clusters, Edges: w.Edges}
+// Problem gives each task the times of a row of m: the row named as the task, or else as its program, or else the
+// only one named program@size. If m is nil it takes its recorded time, and the clusters' Type must be 0.
+func (w *Workflow) Problem(m *eet.Matrix, on []mapping.Cluster, network mapping.Network) (*mapping.Problem, error) {
+	p := &mapping.Problem{Seconds: [][]float64{{1}}, Clusters: on, Edges: w.Edges, Network: network}
+	if m != nil {
+		return w.withMatrix(p, m)
+	}
 	for _, task := range w.Tasks {
 		if math.IsNaN(task.Seconds) {
-			return nil, input.At(w.File, 0, "task %q has no runtimeInSeconds: add it, or take the times from an EET matrix", task.ID)
+			return nil, input.At(w.File, 0,
+				"task %q has no runtimeInSeconds: add it, or take the times from an EET matrix", task.ID)
 		}
 		if task.Seconds < 0 {
 			return nil, input.At(w.File, 0, "task %q has a negative runtimeInSeconds, %g", task.ID, task.Seconds)
 		}
-		p.Tasks = append(p.Tasks, mapping.Task{Name: task.ID, Work: task.Seconds})
+		p.Tasks = append(p.Tasks, mapping.Task{Name: task.ID, Kind: task.Program, Work: task.Seconds})
 	}
 	return p, nil
 }
 
-// WithMatrix returns the problem in which a task takes the times of a row of m. That is the row named as
-// the task, or else as its program, or else the only one named program@size.
-func (w *Workflow) WithMatrix(m *eet.Matrix, clusters []mapping.Cluster) (*mapping.Problem, error) {
+func (w *Workflow) withMatrix(p *mapping.Problem, m *eet.Matrix) (*mapping.Problem, error) {
 	rowOf, sized := map[string]int{}, map[string][]int{}
 	for row, name := range m.TaskTypes {
 		rowOf[name] = row
@@ -57,7 +59,7 @@ func (w *Workflow) WithMatrix(m *eet.Matrix, clusters []mapping.Cluster) (*mappi
 			sized[name[:at]] = append(sized[name[:at]], row)
 		}
 	}
-	p := &mapping.Problem{Seconds: m.Seconds, Clusters: clusters, Edges: w.Edges}
+	p.Seconds = m.Seconds
 	unknown := map[string]bool{}
 	for _, task := range w.Tasks {
 		row, ok := rowOf[task.ID]
@@ -69,12 +71,13 @@ func (w *Workflow) WithMatrix(m *eet.Matrix, clusters []mapping.Cluster) (*mappi
 		case len(rows) == 1:
 			row = rows[0]
 		case len(rows) > 1:
-			return nil, input.At(w.File, 0, "program %q has %d rows in the matrix, such as %q and %q: keep one size, or name the program as its row",
+			return nil, input.At(w.File, 0,
+				"program %q has %d rows in the matrix, such as %q and %q: keep one size, or name the program as its row",
 				task.Program, len(rows), m.TaskTypes[rows[0]], m.TaskTypes[rows[1]])
 		default:
 			unknown[task.Program] = true
 		}
-		p.Tasks = append(p.Tasks, mapping.Task{Name: task.ID, Type: row, Work: 1})
+		p.Tasks = append(p.Tasks, mapping.Task{Name: task.ID, Kind: task.Program, Type: row, Work: 1})
 	}
 	if len(unknown) > 0 {
 		return nil, w.unknownPrograms(slices.Sorted(maps.Keys(unknown)), m.TaskTypes)
@@ -88,7 +91,8 @@ func (w *Workflow) unknownPrograms(programs, taskTypes []string) error {
 	if len(programs) > mostNamed {
 		named += fmt.Sprintf(" and %d more", len(programs)-mostNamed)
 	}
-	return input.At(w.File, 0, "the matrix has no row for %s (%w)", named, input.Unknown("program", programs[0], taskTypes))
+	hint := input.Unknown("program", programs[0], taskTypes)
+	return input.At(w.File, 0, "the matrix has no row for %s (%w)", named, hint)
 }
 
 // checkCycles finds a cycle while the file's name is at hand for the message.

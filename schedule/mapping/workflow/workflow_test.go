@@ -20,7 +20,8 @@ const (
 	version15 = `{"schemaVersion": "1.5", "workflow": {
 "specification": {"tasks": [
   {"id": "s", "name": "scan_1", "parents": [], "children": ["c", "u"], "outputFiles": ["raw", "log"]},
-  {"id": "c", "name": "clean_1", "parents": ["s", "s"], "children": ["u"], "inputFiles": ["raw", "raw"], "outputFiles": ["tidy"]},
+  {"id": "c", "name": "clean_1", "parents": ["s", "s"], "children": ["u"],
+   "inputFiles": ["raw", "raw"], "outputFiles": ["tidy"]},
   {"id": "u", "name": "sum_1", "parents": ["c"], "inputFiles": ["tidy", "raw", "key"]}],
  "files": [{"id": "raw", "sizeInBytes": 700}, {"id": "log", "sizeInBytes": 5}, {"id": "tidy", "sizeInBytes": 40}]},
 "execution": {"tasks": [
@@ -31,9 +32,11 @@ const (
 {"name": "s", "id": "ID1", "category": "scan", "children": ["u"], "runtimeInSeconds": 6,
  "files": [{"name": "raw", "sizeInBytes": 700, "link": "output"}, {"name": "log", "sizeInBytes": 5, "link": "output"}]},
 {"name": "c", "command": {"program": "clean"}, "parents": ["s"], "runtimeInSeconds": 2.5,
- "files": [{"name": "raw", "sizeInBytes": 700, "link": "input"}, {"name": "tidy", "sizeInBytes": 40, "link": "output"}]},
+ "files": [{"name": "raw", "sizeInBytes": 700, "link": "input"},
+  {"name": "tidy", "sizeInBytes": 40, "link": "output"}]},
 {"name": "u", "category": "sum", "parents": ["c"], "runtimeInSeconds": 0,
- "files": [{"name": "raw", "link": "input"}, {"name": "tidy", "link": "input"}, {"name": "key", "sizeInBytes": 9, "link": "input"}]}]}}`
+ "files": [{"name": "raw", "link": "input"}, {"name": "tidy", "link": "input"},
+  {"name": "key", "sizeInBytes": 9, "link": "input"}]}]}}`
 )
 
 func read(t *testing.T, text string) *Workflow {
@@ -53,6 +56,7 @@ func wantError(t *testing.T, err error, want string) {
 }
 
 func TestBothVersions(t *testing.T) {
+	t.Parallel()
 	want := &Workflow{
 		File:  "w.json",
 		Tasks: []Task{{"s", "scan", 6}, {"c", "clean", 2.5}, {"u", "sum", 0}},
@@ -66,13 +70,14 @@ func TestBothVersions(t *testing.T) {
 }
 
 func TestBadFiles(t *testing.T) {
+	t.Parallel()
 	for _, test := range [][3]string{
 		{`"parents": []`, `"parents": ["u"]`, "w.json: the dependencies form a cycle: s → u → s"},
 		{`"parents": ["c"]`, `"parents": ["x"]`, `task "u" is linked to "x"`},
 		{`"id": "c", "name"`, `"id": "s", "name"`, `task "s" is listed twice`},
 		{`"id": "u", "runtime`, `"id": "v", "runtime`, `"v" is in the execution and not`},
 		{`, "sizeInBytes": 40`, ``, `file "tidy", which task "u" reads, needs a sizeInBytes`},
-		{`2.5`, `"2.5"`, "w.json:10: unexpected string"},
+		{`2.5`, `"2.5"`, "w.json:11: unexpected string"},
 		{`"1.5"`, `"1.2"`, "WfFormat 1.2 cannot be read"},
 		{`"1.5"`, `"1.4"`, "no tasks where WfFormat 1.4 keeps them"},
 		{`"schemaVersion"`, `"version"`, "not a WfFormat file"},
@@ -80,26 +85,32 @@ func TestBadFiles(t *testing.T) {
 		_, err := Read("w.json", strings.NewReader(strings.Replace(version15, test[0], test[1], 1)))
 		wantError(t, err, test[2])
 	}
-	_, err := read(t, strings.Replace(version15, `"runtimeInSeconds": 6,`, "", 1)).AtSpeeds(nil)
+	_, err := read(t, strings.Replace(version15, `"runtimeInSeconds": 6,`, "", 1)).Problem(nil, nil, mapping.Network{})
 	wantError(t, err, `task "s" has no runtimeInSeconds`)
 }
 
 func TestRowsByName(t *testing.T) {
+	t.Parallel()
 	w := read(t, version15)
-	p, err := w.WithMatrix(&eet.Matrix{TaskTypes: []string{"sum", "scan@4Ki", "clean", "u"}}, nil)
+	p, err := w.Problem(&eet.Matrix{TaskTypes: []string{"sum", "scan@4Ki", "clean", "u"}}, nil, mapping.Network{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff([]mapping.Task{{Name: "s", Type: 1, Work: 1}, {Name: "c", Type: 2, Work: 1}, {Name: "u", Type: 3, Work: 1}}, p.Tasks); diff != "" {
+	want := []mapping.Task{
+		{Name: "s", Kind: "scan", Type: 1, Work: 1}, {Name: "c", Kind: "clean", Type: 2, Work: 1},
+		{Name: "u", Kind: w.Tasks[2].Program, Type: 3, Work: 1},
+	}
+	if diff := cmp.Diff(want, p.Tasks); diff != "" {
 		t.Error(diff)
 	}
-	_, err = w.WithMatrix(&eet.Matrix{TaskTypes: []string{"scan", "claen"}}, nil)
+	_, err = w.Problem(&eet.Matrix{TaskTypes: []string{"scan", "claen"}}, nil, mapping.Network{})
 	wantError(t, err, `no row for clean, sum (unknown program "clean": did you mean "claen"?)`)
-	_, err = w.WithMatrix(&eet.Matrix{TaskTypes: []string{"scan@1k", "scan@2k"}}, nil)
+	_, err = w.Problem(&eet.Matrix{TaskTypes: []string{"scan@1k", "scan@2k"}}, nil, mapping.Network{})
 	wantError(t, err, `program "scan" has 2 rows`)
 }
 
 func TestClusters(t *testing.T) {
+	t.Parallel()
 	load := func(text string) ([]mapping.Cluster, []string, error) {
 		path := filepath.Join(t.TempDir(), "c.csv")
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
@@ -107,8 +118,13 @@ func TestClusters(t *testing.T) {
 		}
 		return ReadClusters(path, &eet.Matrix{MachineTypes: []string{"cpu", "gpu"}})
 	}
-	got, unread, err := load("cluster,machines,machine_type,speed,wait (min),grant,owner\ngpu,4,,,10,2\nold,30,cpu,0.5,90 s,\n")
-	want := []mapping.Cluster{{Name: "gpu", Type: 1, Machines: 4, Wait: 600, Grant: 2}, {Name: "old", Machines: 30, Speed: 0.5, Wait: 90}}
+	got, unread, err := load(
+		"cluster,machines,machine_type,speed,wait (min),grant,owner\ngpu,4,,,10,2\nold,30,cpu,0.5,90 s,\n",
+	)
+	want := []mapping.Cluster{
+		{Name: "gpu", Type: 1, Machines: 4, Wait: 600, Grant: 2},
+		{Name: "old", Machines: 30, Speed: 0.5, Wait: 90},
+	}
 	if diff := cmp.Diff(want, got) + cmp.Diff([]string{"owner"}, unread); err != nil || diff != "" {
 		t.Error(err, diff)
 	}
@@ -125,8 +141,13 @@ func TestClusters(t *testing.T) {
 }
 
 func TestSpeeds(t *testing.T) {
+	t.Parallel()
 	got, err := ParseSpeeds("1, 2.5x8")
-	if diff := cmp.Diff([]mapping.Cluster{{Name: "c0", Machines: 1, Speed: 1}, {Name: "c1", Machines: 8, Speed: 2.5}}, got); err != nil || diff != "" {
+	if diff := cmp.Diff(
+		[]mapping.Cluster{{Name: "c0", Machines: 1, Speed: 1}, {Name: "c1", Machines: 8, Speed: 2.5}},
+		got,
+	); err != nil ||
+		diff != "" {
 		t.Error(err, diff)
 	}
 	for _, text := range []string{"", "0", "2x", "1,,2", "NaN", "2x0"} {
@@ -152,7 +173,7 @@ func readAndSchedule(text string, clusters []mapping.Cluster) error {
 	if err != nil {
 		return err
 	}
-	p, err := w.AtSpeeds(clusters)
+	p, err := w.Problem(nil, clusters, mapping.Network{})
 	if err != nil {
 		return err
 	}
@@ -170,7 +191,8 @@ func BenchmarkRead(b *testing.B) {
 		text.WriteString(`{"schemaVersion": "1.4", "workflow": {"tasks": [{"name": "t0"}`)
 		for t := 1; t < tasks; t++ {
 			fmt.Fprintf(&text, `,{"name": "t%d", "parents": ["t%d"], "runtimeInSeconds": 1, "files": [
-				{"name": "f%[1]d", "sizeInBytes": 9, "link": "output"}, {"name": "f%[2]d", "sizeInBytes": 9, "link": "input"}]}`, t, t/2)
+				{"name": "f%[1]d", "sizeInBytes": 9, "link": "output"},
+				{"name": "f%[2]d", "sizeInBytes": 9, "link": "input"}]}`, t, t/2)
 		}
 		text.WriteString("]}}")
 		b.Run(fmt.Sprint(tasks), func(b *testing.B) {

@@ -10,17 +10,17 @@ import (
 // gap is idle time between two tasks of a machine, or before its first.
 type gap struct{ from, to float64 }
 
-// openings sums up where a machine, or a set of them, has room.
-type openings struct {
+// availability sums up where a machine, or a set of them, has room.
+type availability struct {
 	free    float64 // the earliest time after which a machine has nothing to do
 	widest  float64 // the length of the longest gap
 	lastGap float64 // the end of the last gap
 }
 
-var noOpenings = openings{free: never, widest: -1}
+var unavailable = availability{free: never, widest: -1}
 
 // mayFit is false if no gap holds a task of the given length that starts at ready or later.
-func (o *openings) mayFit(ready, seconds float64) bool {
+func (o *availability) mayFit(ready, seconds float64) bool {
 	return o.widest >= seconds && o.lastGap >= ready+seconds
 }
 
@@ -32,17 +32,17 @@ func later(a, b float64) float64 {
 	return b
 }
 
-// calendar is the booked time of one cluster. A binary tree of openings over its
+// timeline is the booked time of one cluster. A segment tree of availability over its
 // machines finds the earliest start without looking at each of them.
-type calendar struct {
-	tree    []openings // the root is at 1, and machine k at len(gaps)+k
-	gaps    [][]gap    // by machine, in order of time
-	visited int        // nodes and gaps looked at, as a measure of work
+type timeline struct {
+	tree    []availability // the root is at 1, and machine k at len(gaps)+k
+	gaps    [][]gap        // by machine, in order of time
+	visited int            // nodes and gaps looked at, as a measure of work
 }
 
-func newCalendar(release []float64) calendar {
+func newTimeline(release []float64) timeline {
 	leaves := 1 << bits.Len(uint(len(release)-1))
-	c := calendar{tree: slices.Repeat([]openings{noOpenings}, 2*leaves), gaps: make([][]gap, leaves)}
+	c := timeline{tree: slices.Repeat([]availability{unavailable}, 2*leaves), gaps: make([][]gap, leaves)}
 	for k, at := range release {
 		c.machine(k).free = at
 	}
@@ -52,14 +52,14 @@ func newCalendar(release []float64) calendar {
 	return c
 }
 
-func (c *calendar) machine(k int) *openings { return &c.tree[len(c.gaps)+k] }
+func (c *timeline) machine(k int) *availability { return &c.tree[len(c.gaps)+k] }
 
-func (c *calendar) join(node int) {
+func (c *timeline) join(node int) {
 	a, b := &c.tree[2*node], &c.tree[2*node+1]
-	c.tree[node] = openings{min(a.free, b.free), later(a.widest, b.widest), later(a.lastGap, b.lastGap)}
+	c.tree[node] = availability{min(a.free, b.free), later(a.widest, b.widest), later(a.lastGap, b.lastGap)}
 }
 
-func (c *calendar) setFree(k int, free float64) {
+func (c *timeline) setFree(k int, free float64) {
 	c.machine(k).free = free
 	for node := (len(c.gaps) + k) / 2; node > 0; node /= 2 {
 		c.join(node)
@@ -67,7 +67,7 @@ func (c *calendar) setFree(k int, free float64) {
 }
 
 // secondFree is when a second machine is free.
-func (c *calendar) secondFree() float64 {
+func (c *timeline) secondFree() float64 {
 	second := never
 	for node := 2; node < len(c.tree); node *= 2 {
 		if c.tree[node+1].free < c.tree[node].free {
@@ -79,7 +79,7 @@ func (c *calendar) secondFree() float64 {
 }
 
 // earliest returns the first machine that can start a task soonest, and when.
-func (c *calendar) earliest(ready, seconds float64) (k int, start float64) {
+func (c *timeline) earliest(ready, seconds float64) (k int, start float64) {
 	start = math.Nextafter(later(ready, c.tree[1].free), never)
 	for node := 1; node > 0 && start > ready; {
 		c.visited++
@@ -93,7 +93,8 @@ func (c *calendar) earliest(ready, seconds float64) (k int, start float64) {
 			}
 		}
 		// Climb out of right children, then step to the right sibling. Leaving the root ends the walk.
-		if node >>= bits.TrailingZeros(^uint(node)); node > 0 {
+		node >>= bits.TrailingZeros(^uint(node))
+		if node > 0 {
 			node++
 		}
 	}
@@ -101,7 +102,7 @@ func (c *calendar) earliest(ready, seconds float64) (k int, start float64) {
 }
 
 // startOn returns the earliest start of a task on machine k.
-func (c *calendar) startOn(k int, ready, seconds float64) float64 {
+func (c *timeline) startOn(k int, ready, seconds float64) float64 {
 	o := c.machine(k)
 	if o.mayFit(ready, seconds) {
 		for _, g := range c.gaps[k][c.firstGapUntil(k, ready+seconds):] {
@@ -115,13 +116,13 @@ func (c *calendar) startOn(k int, ready, seconds float64) float64 {
 }
 
 // firstGapUntil returns the index of machine k's first gap that lasts until end.
-func (c *calendar) firstGapUntil(k int, end float64) int {
+func (c *timeline) firstGapUntil(k int, end float64) int {
 	gaps := c.gaps[k]
 	return sort.Search(len(gaps), func(i int) bool { return gaps[i].to >= end })
 }
 
 // book takes a time that startOn offered. It keeps the gaps that are at least narrowest long.
-func (c *calendar) book(k int, start, end, narrowest float64) {
+func (c *timeline) book(k int, start, end, narrowest float64) {
 	o, gaps := c.machine(k), c.gaps[k]
 	tooNarrow := func(g gap) bool { return g.to-g.from < narrowest }
 	if start >= o.free {
@@ -135,13 +136,14 @@ func (c *calendar) book(k int, start, end, narrowest float64) {
 	used := gaps[at]
 	gaps = slices.Replace(gaps, at, at+1, slices.DeleteFunc([]gap{{used.from, start}, {end, used.to}}, tooNarrow)...)
 	if used.width() == o.widest {
-		o.widest = noOpenings.widest
+		o.widest = unavailable.widest
 		for _, g := range gaps {
 			o.widest = later(o.widest, g.width())
 		}
 		c.visited += len(gaps)
 	}
-	if c.gaps[k] = gaps; len(gaps) > 0 {
+	c.gaps[k] = gaps
+	if len(gaps) > 0 {
 		o.lastGap = gaps[len(gaps)-1].to
 	}
 	c.setFree(k, o.free)

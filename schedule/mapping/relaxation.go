@@ -5,17 +5,14 @@ import (
 	"slices"
 )
 
-// market solves the linear relaxation, in which a task may be split between
-// machines, by putting a price on a second of each cluster.
+// relaxation solves the linear relaxation of Lenstra, Shmoys and Tardos, "Approximation algorithms for scheduling
+// unrelated parallel machines" (1990), through its dual, which has a price y for a second of each cluster.
 //
-// Whatever the prices, the tasks cost at least what each costs where it is
-// cheapest, and the machines must run until their time is worth that much. That
-// is a lower bound by weak duality, so prices that are slightly off loosen it
-// and never break it. To find good ones, each row spreads over the clusters in
-// proportion to cost^-sharpness, prices are scaled until the clusters are
-// equally full, and sharpness doubles. Unlike a simplex, this takes time in
-// proportion to the matrix.
-type market struct {
+// By weak duality any y ≥ 0 gives a lower bound: the least T with Σ_c y[c]·capacity(c, T) ≥ Σ_t min_c y[c]·time(t, c).
+// So prices that are slightly off loosen the bound and never break it. To find good ones, each row spreads over the
+// clusters in proportion to cost^−exponent, prices are scaled until the clusters are equally full (as in Sinkhorn's
+// matrix scaling), and the exponent doubles. Unlike a simplex, this takes time in proportion to the matrix.
+type relaxation struct {
 	*instance
 	weight []float64 // each row's work
 	prices []float64 // the best found, by cluster
@@ -33,22 +30,22 @@ type share struct {
 }
 
 // A heuristic's bound gets effort in proportion to the matrix, within limits, so that it does not dwarf the heuristic.
-const quickMarketPerCell, leastMarket, quickMarket = 30, 2e5, 60e6
+const quickEffortPerCell, leastEffort, quickEffort = 30, 2e5, 60e6
 
 const (
 	leastPrice     = 1e-30 // as a share of the highest
 	negligibleLog  = 8     // a share below e^-8 of the row's largest is dropped
 	balancingSteps = 40    // between two splits
-	mostSplits     = 4     // at one sharpness
+	mostSplits     = 4     // at one exponent
 )
 
-// newMarket finds prices with about the given effort, or a few passes over the matrix if that is more.
-func (in *instance) newMarket(effort float64) *market {
-	m := &market{instance: in, weight: in.rowWork(), shares: make([][]share, len(in.rows))}
-	prices := m.openingPrices()
+// relax finds prices with about the given effort, or a few passes over the matrix if that is more.
+func (in *instance) relax(effort float64) *relaxation {
+	m := &relaxation{instance: in, weight: in.rowWork(), shares: make([][]share, len(in.rows))}
+	prices := m.initialPrices()
 	m.prices = slices.Clone(prices)
 	best := m.bound(prices)
-	stages := sharpnessStages(effort / float64(len(in.rows)*in.clusters()))
+	stages := exponentStages(effort / float64(len(in.rows)*in.clusters()))
 	for i, doublings := range stages {
 		lastEffort := m.effort + int(max(effort-float64(m.effort), effort/8))/(len(stages)-i)
 		for range mostSplits {
@@ -64,9 +61,9 @@ func (in *instance) newMarket(effort float64) *market {
 	return m
 }
 
-// sharpnessStages returns the doublings to go through, given the effort to spare for each cell. With
-// little, it skips the blunt stages at which every row has a share of every cluster, and some of the others.
-func sharpnessStages(effortPerCell float64) []int {
+// exponentStages returns the doublings to go through, given the effort to spare for each cell. With
+// little, it skips the early stages at which every row has a share of every cluster, and some of the others.
+func exponentStages(effortPerCell float64) []int {
 	switch {
 	case effortPerCell < 50:
 		return []int{5, 8, 11}
@@ -76,8 +73,8 @@ func sharpnessStages(effortPerCell float64) []int {
 	return []int{2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13}
 }
 
-// openingPrices are in proportion to each cluster's speed, which is exact when all rows are multiples of one.
-func (m *market) openingPrices() []float64 {
+// initialPrices are in proportion to each cluster's speed, which is exact when all rows are multiples of one.
+func (m *relaxation) initialPrices() []float64 {
 	least, own := make([]float64, m.clusters()), make([]float64, m.clusters())
 	for r, row := range m.rows {
 		fastest := m.weight[r] * slices.Min(row)
@@ -114,7 +111,7 @@ func cheapest(row, prices []float64) float64 {
 	return least
 }
 
-func (m *market) bound(prices []float64) float64 {
+func (m *relaxation) bound(prices []float64) float64 {
 	cost := 0.0
 	for r, row := range m.rows {
 		cost += m.weight[r] * cheapest(row, prices)
@@ -123,13 +120,13 @@ func (m *market) bound(prices []float64) float64 {
 	return m.newSupply(prices).reaches(cost)
 }
 
-// split spreads each row over the clusters at a sharpness of 2^doublings, and returns the number of shares.
-func (m *market) split(prices []float64, doublings int) (count int) {
-	dearest := math.Exp(negligibleLog / float64(int(1)<<doublings))
+// split spreads each row over the clusters at an exponent of 2^doublings, and returns the number of shares.
+func (m *relaxation) split(prices []float64, doublings int) (count int) {
+	cutoff := math.Exp(negligibleLog / float64(int(1)<<doublings))
 	for r, row := range m.rows {
 		least, shares := cheapest(row, prices), m.shares[r][:0]
 		for c, seconds := range row {
-			if cost := seconds * prices[c]; cost <= least*dearest {
+			if cost := seconds * prices[c]; cost <= least*cutoff {
 				fraction := 1.0
 				if cost > least {
 					fraction = least / cost
@@ -147,11 +144,11 @@ func (m *market) split(prices []float64, doublings int) (count int) {
 }
 
 // balance moves prices towards filling all clusters until the same time, and reports whether more is to be done.
-func (m *market) balance(prices []float64, doublings, lastEffort int) (unbalanced bool) {
+func (m *relaxation) balance(prices []float64, doublings, lastEffort int) (unbalanced bool) {
 	size := m.split(prices, doublings) + 20*m.clusters()
 	supply := m.newSupply(prices)
 	m.effort += 10 * len(m.handovers)
-	appeal, scale := slices.Repeat([]float64{1}, m.clusters()), slices.Repeat([]float64{1}, m.clusters())
+	multiplier, scale := slices.Repeat([]float64{1}, m.clusters()), slices.Repeat([]float64{1}, m.clusters())
 	for step := 0; step < balancingSteps && (step < 3 || m.effort < lastEffort); step++ {
 		load, cost := m.rescale(scale), 0.0
 		for c, seconds := range load {
@@ -164,22 +161,23 @@ func (m *market) balance(prices []float64, doublings, lastEffort int) (unbalance
 			if capacity := m.capacity(c, until); capacity < 2*seconds || capacity == 0 {
 				scale[c] = max(capacity/max(seconds, math.SmallestNonzeroFloat64), 0.5)
 			}
-			appeal[c] *= scale[c]
+			multiplier[c] *= scale[c]
 			unbalanced = unbalanced || math.Abs(scale[c]-1) > 1e-5
 		}
-		if m.effort += 3 * size; !unbalanced {
+		m.effort += 3 * size
+		if !unbalanced {
 			break
 		}
 	}
 	for c := range prices {
-		prices[c] *= math.Pow(appeal[c], -1/float64(int(1)<<doublings))
+		prices[c] *= math.Pow(multiplier[c], -1/float64(int(1)<<doublings))
 	}
 	normalised(prices)
 	return unbalanced
 }
 
 // rescale multiplies each cluster's shares by its scale, makes each row's add up to 1, and returns the clusters' loads.
-func (m *market) rescale(scale []float64) []float64 {
+func (m *relaxation) rescale(scale []float64) []float64 {
 	load := make([]float64, len(scale))
 	for _, shares := range m.shares {
 		total := 0.0

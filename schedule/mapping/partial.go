@@ -5,29 +5,29 @@ import (
 	"slices"
 )
 
-// board is a schedule under construction. Tasks are placed after their parents.
-type board struct {
+// partial is a schedule under construction. Tasks are placed after their parents.
+type partial struct {
 	*instance
-	schedule  Schedule
-	calendars []calendar
-	openings  []openings // each calendar's root, side by side for speed
-	narrowest float64    // of the gaps worth keeping
-	withGaps  []int      // scratch space of choose
+	schedule     Schedule
+	timelines    []timeline
+	availability []availability // each timeline's root, side by side for speed
+	narrowest    float64        // of the gaps worth keeping
+	withGaps     []int          // scratch space of choose
 }
 
-// newBoard starts a schedule in which each task goes after the last one of its machine.
-func (in *instance) newBoard() *board {
-	b := &board{instance: in, schedule: make(Schedule, len(in.Tasks)), narrowest: never}
+// newPartial starts a schedule in which each task goes after the last one of its machine.
+func (in *instance) newPartial() *partial {
+	b := &partial{instance: in, schedule: make(Schedule, len(in.Tasks)), narrowest: never}
 	for c := range in.clusters() {
-		b.calendars = append(b.calendars, newCalendar(in.release[in.first[c]:in.first[c+1]]))
-		b.openings = append(b.openings, b.calendars[c].tree[1])
+		b.timelines = append(b.timelines, newTimeline(in.release[in.first[c]:in.first[c+1]]))
+		b.availability = append(b.availability, b.timelines[c].tree[1])
 	}
 	return b
 }
 
-// newInsertingBoard starts a schedule in which a task may also fill a gap between earlier ones.
-func (in *instance) newInsertingBoard() *board {
-	b := in.newBoard()
+// newPartialWithGaps starts a schedule in which a task may also fill a gap between earlier ones.
+func (in *instance) newPartialWithGaps() *partial {
+	b := in.newPartial()
 	b.narrowest = max(slices.Min(in.fastest)/2, math.SmallestNonzeroFloat64)
 	return b
 }
@@ -40,7 +40,10 @@ type arrival struct {
 	elsewhere, inCluster, onMachine float64
 }
 
-func (b *board) arrival(t int) arrival {
+// noData is the arrival of a task without parents.
+var noData = arrival{cluster: -1, machine: -1}
+
+func (b *partial) arrival(t int) arrival {
 	a := noData
 	for _, l := range b.parents[t] {
 		if parent := &b.schedule[l.task]; parent.End+l.far > a.elsewhere {
@@ -101,16 +104,17 @@ func (c *choice) keepBetter(other choice) {
 }
 
 // choose returns the best place for task t.
-func (b *board) choose(t int, a *arrival, r rule) Assignment {
+func (b *partial) choose(t int, a *arrival, r rule) Assignment {
 	best, bestKey, bestTie := -1, never, never
 	b.withGaps = b.withGaps[:0]
 	work, row := b.work[t], b.rows[b.row[t]]
-	for c, open := 0, b.openings[:len(row)]; c < len(row); c++ {
+	for c, open := 0, b.availability[:len(row)]; c < len(row); c++ {
 		ready, seconds := a.in(c), float64(work*row[c])
 		if !(r.start*ready+r.time*seconds <= bestKey) || seconds == never {
 			continue
 		}
-		if key := r.start*later(ready, open[c].free) + r.time*seconds; key < bestKey || key == bestKey && r.tie*seconds < bestTie {
+		key := r.start*later(ready, open[c].free) + r.time*seconds
+		if key < bestKey || key == bestKey && r.tie*seconds < bestTie {
 			best, bestKey, bestTie = c, key, r.tie*seconds
 		}
 		if open[c].mayFit(ready, seconds) {
@@ -119,68 +123,67 @@ func (b *board) choose(t int, a *arrival, r rule) Assignment {
 	}
 	chosen := b.chooseIn(best, t, a, r)
 	for _, c := range b.withGaps {
-		if hope := r.rate(b.first[c], a.in(c), b.seconds(t, c)); c != best && (hope.key < chosen.key || hope.key == chosen.key && hope.tie <= chosen.tie) {
+		bound := r.rate(b.first[c], a.in(c), b.seconds(t, c))
+		if c != best && (bound.key < chosen.key || bound.key == chosen.key && bound.tie <= chosen.tie) {
 			chosen.keepBetter(b.chooseIn(c, t, a, r))
 		}
 	}
 	if a.machine >= 0 && a.cluster != best && row[a.cluster] != never && r.start > 0 {
-		chosen.keepBetter(b.offer(a.machine, t, a, r))
+		chosen.keepBetter(b.earliestOn(a.machine, t, a, r))
 	}
 	return chosen.Assignment
 }
 
 // chooseIn returns the place in cluster c where task t starts soonest.
-func (b *board) chooseIn(c, t int, a *arrival, r rule) choice {
+func (b *partial) chooseIn(c, t int, a *arrival, r rule) choice {
 	seconds := b.seconds(t, c)
-	k, start := b.calendars[c].earliest(a.in(c), seconds)
+	k, start := b.timelines[c].earliest(a.in(c), seconds)
 	chosen := r.rate(b.first[c]+k, start, seconds)
 	if a.machine >= 0 && a.cluster == c {
-		if home := b.offer(a.machine, t, a, r); home.Start < start || home.Start == start && home.Machine < chosen.Machine {
+		home := b.earliestOn(a.machine, t, a, r)
+		if home.Start < start || home.Start == start && home.Machine < chosen.Machine {
 			return home
 		}
 	}
 	return chosen
 }
 
-// offer returns the earliest time for task t on machine m.
-func (b *board) offer(m, t int, a *arrival, r rule) choice {
+// earliestOn returns the earliest time for task t on machine m.
+func (b *partial) earliestOn(m, t int, a *arrival, r rule) choice {
 	c := b.clusterOf[m]
 	ready, seconds := a.in(c), b.seconds(t, c)
 	if m == a.machine {
 		ready = a.onMachine
 	}
-	return r.rate(m, b.calendars[c].startOn(m-b.first[c], ready, seconds), seconds)
+	return r.rate(m, b.timelines[c].startOn(m-b.first[c], ready, seconds), seconds)
 }
 
-func (b *board) place(t int, at Assignment) {
+func (b *partial) place(t int, at Assignment) {
 	c := b.clusterOf[at.Machine]
 	b.schedule[t] = at
-	b.calendars[c].book(at.Machine-b.first[c], at.Start, at.End, b.narrowest)
-	b.openings[c] = b.calendars[c].tree[1]
+	b.timelines[c].book(at.Machine-b.first[c], at.Start, at.End, b.narrowest)
+	b.availability[c] = b.timelines[c].tree[1]
 }
 
 // placeBest puts task t where the rule ranks best.
-func (b *board) placeBest(t int, r rule) {
+func (b *partial) placeBest(t int, r rule) {
 	a := b.arrival(t)
 	b.place(t, b.choose(t, &a, r))
 }
 
 // placeAll places the tasks in the order given.
-func (b *board) placeAll(order []int, r rule) Schedule {
+func (b *partial) placeAll(order []int, r rule) Schedule {
 	for _, t := range order {
 		b.placeBest(t, r)
 	}
 	return b.schedule
 }
 
-// effort estimates the work that filling the board took.
-func (b *board) effort() int {
+// effort estimates the work that placing the tasks took.
+func (b *partial) effort() int {
 	total := len(b.Tasks)*(200+2*b.clusters()) + 15*len(b.Edges) + 30*b.machines()
-	for c := range b.calendars {
-		total += 4 * b.calendars[c].visited
+	for c := range b.timelines {
+		total += 4 * b.timelines[c].visited
 	}
 	return total
 }
-
-// noData is the arrival of a task without parents.
-var noData = arrival{cluster: -1, machine: -1}

@@ -7,58 +7,58 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// The annealing's settings. Temperatures are shares of a stretch's part of the gap, or of a mean task if that is less.
+// The annealing's settings. Temperatures are shares of a block's part of the gap, or of a mean task if that is less.
 const (
-	hottestShift, coldestShift = 0.12, 0.004
-	costWeight                 = 1.5
-	mostTasksAtOnce            = 400  // a longer plan is cut into stretches
-	longestUsefulStretch       = 2000 // beyond it steps are so dear that list scheduling gains more
-	stretchPerMachine          = 6    // tasks in a stretch for each machine in use
+	initialOrderTemp, finalOrderTemp = 0.12, 0.004
+	costWeight                       = 1.5
+	mostTasksAtOnce                  = 400  // a longer sequence is cut into blocks
+	longestUsefulBlock               = 2000 // beyond it steps are so slow that list scheduling gains more
+	blockPerMachine                  = 6    // tasks in a block for each machine in use
 )
 
-// shifter anneals a plan's makespan. A step moves a task to another machine or
-// place in the order, or exchanges two tasks. Its allowance is drawn first, so
+// orderAnnealer anneals a sequence's makespan. A step moves a task to another machine or
+// place in the order, or exchanges two tasks. Its threshold is drawn first, so
 // that a hopeless step is dropped on the machines' loads alone or part way through its replay.
 //
-// It sweeps through a long plan a stretch of the order at a time. The ends before
-// the stretch and the tails after it stay as they are, so a step replays the stretch alone.
-type shifter struct {
+// It sweeps through a long sequence a block of the order at a time. The ends before
+// the block and the tails after it stay as they are, so a step replays the block alone.
+type orderAnnealer struct {
 	*searcher
-	plan
+	sequence
 	times     *replay
 	position  []int
 	allPrices float64 // of all machines together
 	spent     int
 
-	from, to int       // the stretch
+	from, to int       // the block
 	current  float64   // the longest path through it
 	critical []int     // its tasks that had no slack at the start of the sweep
-	exit     []float64 // by task: its tail through children after the stretch, or its least tail if that is more
+	exit     []float64 // by task: its tail through children after the block, or its least tail if that is more
 	trial    []float64 // by task: its end in the step being tried
-	base     []float64 // by machine: when it is done with the tasks before the stretch
-	load     []float64 // by machine: its tasks in the stretch, and the longest path from its next one on
+	base     []float64 // by machine: when it is done with the tasks before the block
+	load     []float64 // by machine: its tasks in the block, and the longest path from its next one on
 	left     []float64 // by machine: scratch space
 }
 
-func (s *searcher) newShifter() *shifter {
+func (s *searcher) newOrderAnnealer() *orderAnnealer {
 	supply, tasks, machines := s.newSupply(s.prices), len(s.Tasks), s.machines()
-	return &shifter{
-		searcher: s, plan: s.planOf(s.best), times: s.newReplay(), allPrices: supply[len(supply)-1].rate,
+	return &orderAnnealer{
+		searcher: s, sequence: s.sequenceOf(s.best), times: s.newReplay(), allPrices: supply[len(supply)-1].rate,
 		exit: make([]float64, tasks), trial: make([]float64, tasks),
 		base: make([]float64, machines), load: make([]float64, machines), left: make([]float64, machines),
 	}
 }
 
-// stretch is how many tasks to anneal at once.
-func (s *searcher) stretch() int {
+// block is how many tasks to anneal at once.
+func (s *searcher) block() int {
 	if len(s.Tasks) <= mostTasksAtOnce {
 		return len(s.Tasks)
 	}
-	return min(stretchPerMachine*(len(s.best.Usage())+4), len(s.Tasks))
+	return min(blockPerMachine*(len(s.best.Usage())+4), len(s.Tasks))
 }
 
-func (s *shifter) anneal(heat float64, budget phase) {
-	tasks, stretch := len(s.Tasks), s.stretch()
+func (s *orderAnnealer) anneal(heat float64, budget phase) {
+	tasks, block := len(s.Tasks), s.block()
 	record, shortest := s.clone(), s.makespan
 	keepIfShortest := func(makespan float64) {
 		if makespan < shortest {
@@ -67,30 +67,31 @@ func (s *shifter) anneal(heat float64, budget phase) {
 			copy(record.machine, s.machine)
 		}
 	}
-	scale := heat * min((s.makespan-s.floor)*float64(stretch), floats.Sum(s.fastest)) / float64(tasks)
-	for progress := 0.0; progress < 1 && shortest > s.floor*(1+closeEnough); progress = budget.progress() {
-		temperature := scale * between(hottestShift, coldestShift, progress)
+	scale := heat * min((s.makespan-s.lower)*float64(block), floats.Sum(s.fastest)) / float64(tasks)
+	for progress := 0.0; progress < 1 && shortest > s.lower*(1+gapTolerance); progress = budget.progress() {
+		temperature := scale * geometric(initialOrderTemp, finalOrderTemp, progress)
 		makespan := s.rewind()
 		keepIfShortest(makespan)
 		effortPerTask := 16 * s.spent / tasks
 		// The cuts fall elsewhere in each sweep.
-		for length := stretch - s.random.IntN(min(stretch, tasks-stretch+1)); s.to < tasks; length = stretch {
+		for length := block - s.random.IntN(min(block, tasks-block+1)); s.to < tasks; length = block {
 			s.advance(min(length, tasks-s.to), makespan)
 			for enough := s.spent + effortPerTask*(s.to-s.from); s.spent < enough; {
-				if s.step(s.current + s.allowance(temperature)); stretch == tasks {
+				s.step(s.current + s.threshold(temperature))
+				if block == tasks {
 					keepIfShortest(s.current)
 				}
 			}
 		}
 		budget.spend(s.spent)
 	}
-	keepIfShortest(s.times.measure(s.plan))
+	keepIfShortest(s.times.measure(s.sequence))
 	s.consider(s.times.schedule(record))
 }
 
-// rewind starts a sweep and returns the makespan. It sorts the order by time, so that neighbours in it run at about the same moment.
-func (s *shifter) rewind() float64 {
-	makespan := s.times.measure(s.plan)
+// rewind starts a sweep and returns the makespan. It sorts the order by time, so that neighbours in it run together.
+func (s *orderAnnealer) rewind() float64 {
+	makespan := s.times.measure(s.sequence)
 	start, end := s.times.start, s.times.end
 	slices.SortStableFunc(s.order, func(a, b int) int { return cmp.Compare(start[a]+end[a], start[b]+end[b]) })
 	s.position, s.from, s.to = positions(s.order), 0, 0
@@ -103,8 +104,8 @@ func (s *shifter) rewind() float64 {
 	return makespan
 }
 
-// advance moves on to the next stretch.
-func (s *shifter) advance(length int, makespan float64) {
+// advance moves on to the next block.
+func (s *orderAnnealer) advance(length int, makespan float64) {
 	times := s.times
 	for _, t := range s.order[s.from:s.to] {
 		s.base[s.machine[t]] = times.end[t]
@@ -123,7 +124,7 @@ func (s *shifter) advance(length int, makespan float64) {
 	s.replayFrom(s.from, never)
 }
 
-func (s *shifter) exitOf(t int) float64 {
+func (s *orderAnnealer) exitOf(t int) float64 {
 	exit := s.tails[t]
 	if s.to < len(s.order) {
 		for _, l := range s.children[t] {
