@@ -43,7 +43,9 @@ func decodeRequirement(want *segment.Requirement, keys *yaml.Node) error {
 			if counts.Kind == yaml.ScalarNode {
 				return keep(want, "", counts.Value)
 			}
-			return yamlfile.EachEntry(counts, func(target, count *yaml.Node) error { return keep(want, target.Value, count.Value) })
+			return yamlfile.EachEntry(counts, func(target, count *yaml.Node) error {
+				return keep(want, target.Value, count.Value)
+			})
 		},
 	}.Decode(keys)
 }

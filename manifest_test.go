@@ -32,7 +32,8 @@ func wantBadInput(t *testing.T, err error, want string) {
 func TestReadManifest(t *testing.T) {
 	t.Parallel()
 	got, err := ReadManifest(fileWith(t, "app.yaml",
-		"functions:\n  align:\n    sizes: 1k..1M\n    objective: 5s\n    min_instances: {cpu: 2}\n  nbody: {min_instances: 0}\n  blur:\n"))
+		"functions:\n  align:\n    sizes: 1k..1M\n    objective: 5s\n    min_instances: {cpu: 2}\n"+
+			"  nbody: {min_instances: 0}\n  blur:\n"))
 	want := []segment.Requirement{
 		{Function: "align", MinSize: 1e3, MaxSize: 1e6, ObjectiveSeconds: 5, MinInstances: map[string]int{"cpu": 2}},
 		{Function: "nbody", MinInstances: map[string]int{"": 0}},

@@ -12,16 +12,18 @@ import (
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/table"
 	"github.com/perfkit/perfkit/model"
-	"github.com/perfkit/perfkit/report"
 	"github.com/perfkit/perfkit/segment"
 )
 
-// These types settle how tables are read, here and in every package that reads one.
 type (
-	Guide   = table.Guide   // holds a caller's choices, and hears how each table was read
-	Choice  = table.Choice  // gives one column its role
-	Reading = table.Reading // says how a table was read
-	Doubt   = table.Doubt   // is wrapped by the error for a table that reads in several ways, and lists them
+	// Guide holds a caller's choices about tables, and hears how each was read. Every reader of tables takes one.
+	Guide = table.Guide
+	// Choice gives one column its role.
+	Choice = table.Choice
+	// Reading says how a table was read.
+	Reading = table.Reading
+	// Doubt is wrapped by the error for a table that reads in several ways, and lists them.
+	Doubt = table.Doubt
 )
 
 // Listener hears a message for the user. A nil Listener ignores it.
@@ -57,6 +59,7 @@ type Files struct {
 	Paths map[Kind][]string
 
 	opts     Options
+	folder   string     // the run's folder, if that alone was opened
 	imported *Imported  // kept once read, because a pipe can be read only once
 	fitted   *model.Set // kept because it takes time
 }
@@ -69,6 +72,9 @@ func Open(opts Options, paths ...string) (*Files, error) {
 	}
 	for _, path := range paths {
 		if f.addFolder(path) {
+			if len(paths) == 1 {
+				f.folder = path
+			}
 			continue
 		}
 		kind := kindAmong(path, len(paths), opts.Assume)
@@ -85,9 +91,6 @@ func Open(opts Options, paths ...string) (*Files, error) {
 	}
 	return f, nil
 }
-
-// IsRunFolder reports whether a folder holds any of a run's files.
-func IsRunFolder(dir string) bool { return (&Files{Paths: map[Kind][]string{}}).addFolder(dir) }
 
 // addFolder reports whether dir holds any of a run's files.
 func (f *Files) addFolder(dir string) (found bool) {
@@ -112,14 +115,6 @@ func (f *Files) Path(kinds ...Kind) string {
 		}
 	}
 	return ""
-}
-
-// All lists the files, from the earliest stage to the last.
-func (f *Files) All() (paths []string) {
-	for _, kind := range kinds {
-		paths = append(paths, f.Paths[kind]...)
-	}
-	return paths
 }
 
 // lacks is the error for files from which what is wanted does not follow.
@@ -186,34 +181,4 @@ func (f *Files) Matrix() (m *eet.Matrix, err error) {
 		f.opts.Note.tell("The times in %s are the %g quantile of a run, not its mean.", f.Path(Matrix), m.Quantile)
 	}
 	return m, nil
-}
-
-// ReportInput reads every file there is, and derives nothing: [report.New] does that for itself.
-func (f *Files) ReportInput() (in report.Input, err error) {
-	set := &model.Set{}
-	if f.Path(Results) != "" {
-		in.Curves, err = f.Curves()
-	}
-	if err == nil && f.Path(Models) != "" {
-		set, err = f.Models()
-	}
-	if err == nil && f.Path(Plan) != "" {
-		in.Plan, err = f.Plan()
-	}
-	if err == nil && f.Path(Matrix) != "" {
-		in.Matrix, err = f.Matrix()
-	}
-	if err == nil {
-		in.Models = set.Models
-		in.Prices, err = f.GivenPrices()
-	}
-	in.FleetPrices = in.Prices
-	if err == nil && in.Prices == nil && in.Matrix != nil {
-		var unpriced error
-		in.FleetPrices, unpriced = f.PricesFor(in.Matrix)
-		if unpriced != nil { // the rest of the report is still of use
-			f.opts.Note.tell("The report has no fleet frontier: %v.", unpriced)
-		}
-	}
-	return in, err
 }

@@ -237,7 +237,8 @@ func (t trace) points(line []vertex, m measure, seconds func(vertex) float64) pl
 func (t trace) convert(points plotter.XYs, m measure) plotter.XYs {
 	converted := make(plotter.XYs, 0, len(points))
 	for _, p := range points {
-		if p.Y = m.of(t.curve, p.X, p.Y); drawable(p) {
+		p.Y = m.of(t.curve, p.X, p.Y)
+		if drawable(p) {
 			converted = append(converted, p)
 		}
 	}

@@ -88,7 +88,7 @@ func (r *Report) nameFiles() {
 
 // SaveFigures writes each figure into dir in each format, and returns the files' paths.
 func (r *Report) SaveFigures(dir string, formats []figure.Format) ([]string, error) {
-	var paths []string
+	paths := []string{}
 	charts := map[string]*chart{}
 	for _, c := range r.charts() {
 		for _, format := range formats {

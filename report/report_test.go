@@ -171,7 +171,8 @@ func TestWithNoPriceOrObjectiveTheFastestIsAdvised(t *testing.T) {
 	curves := []datasets.Curve{made("f", "a", 1e-5, 1e-6, 0, 3), made("f", "b", 1e-3, 1e-8, 0, 3)}
 	curves[0].Setup, curves[1].Setup = datasets.Setup{}, datasets.Setup{}
 	_, page := render(t, Input{Curves: curves})
-	wantInOrder(t, page, `Use a for sizes 64 to (9\d\d|10\d\d|1k|1Ki) and b`, "time than b alone", "goes to the fastest target")
+	wantInOrder(t, page, `Use a for sizes 64 to (9\d\d|10\d\d|1k|1Ki) and b`, "time than b alone",
+		"goes to the fastest target")
 	if strings.Contains(page, "cost of a call") || strings.Contains(page, ">objective") {
 		t.Error("the page shows a cost or an objective")
 	}
@@ -283,7 +284,8 @@ func TestThePageStaysSmall(t *testing.T) {
 // BenchmarkReport leaves out fitting and planning, which have their own benchmarks.
 func BenchmarkReport(b *testing.B) {
 	for _, size := range [][3]int{{1, 2, 10}, {50, 4, 30}, {500, 4, 30}, {1, 200, 30}, {1, 2, 34_000}, {1, 2, 340_000}} {
-		b.Run(fmt.Sprintf("functions=%d/targets=%d/runs=%d", size[0], size[1], 15*size[0]*size[1]*size[2]), func(b *testing.B) {
+		name := fmt.Sprintf("functions=%d/targets=%d/runs=%d", size[0], size[1], 15*size[0]*size[1]*size[2])
+		b.Run(name, func(b *testing.B) {
 			in := many(size[0], size[1], size[2])
 			in.Models, in.Plan = planned(b, in.Curves, 0.1)
 			for b.Loop() {

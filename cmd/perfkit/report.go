@@ -3,15 +3,11 @@ package main
 import (
 	"cmp"
 	"io"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/perfkit/perfkit"
-	"github.com/perfkit/perfkit/report"
 	"github.com/perfkit/perfkit/report/figure"
 )
 
@@ -46,12 +42,11 @@ func runReport(c *cli.Context) error {
 	if len(paths) == 0 && c.IsSet("eet") {
 		paths, assume = []string{c.String("eet")}, perfkit.Matrix
 	}
-	var formats []figure.Format
-	if c.String("figures") != "" {
-		formats = read(f, "format", figure.ParseFormats)
+	opts := perfkit.ReportOptions{Output: c.String("output"), Figures: c.String("figures")}
+	if opts.Figures != "" {
+		opts.Formats = read(f, "format", figure.ParseFormats)
 	}
-	f.refuse(c.String("figures") == "" && c.IsSet("format"), "--format needs --figures DIR, the folder to save them in")
-	output := reportOutput(f)
+	f.refuse(opts.Figures == "" && c.IsSet("format"), "--format needs --figures DIR, the folder to save them in")
 	files, err := perfkit.Open(f.options(assume), paths...)
 	if err := cmp.Or(f.err, err); err != nil {
 		return err
@@ -75,45 +70,16 @@ func runReport(c *cli.Context) error {
 	if err := cmp.Or(f.err, err, checkColumns(c)); err != nil {
 		return err
 	}
-	page, err := report.New(c.Context, in)
+	result, err := files.SaveReport(c.Context, in, opts)
 	if err != nil {
 		return err
 	}
-	for _, warning := range page.Warnings {
-		warn(c, "%s", warning)
-	}
-	if err := page.Save(output); err != nil {
-		return err
-	}
-	figures, err := page.SaveFigures(c.String("figures"), formats)
-	if err != nil {
-		return err
-	}
-	defer wrote(c, output, "open it in a browser")
-	return printResult(c, struct {
-		Report   string   `json:"report"`
-		Read     []string `json:"read"`
-		Figures  []string `json:"figures"`
-		Warnings []string `json:"warnings"`
-	}{output, files.All(), append([]string{}, figures...), allWithFlags(page.Warnings)}, func(w io.Writer) error {
-		say(w, "Read %s: %s.", strings.Join(files.All(), ", "), page.Scope())
-		if len(figures) > 0 {
-			say(w, "Saved the figures in %s.", c.String("figures"))
+	defer wrote(c, result.Report, "open it in a browser")
+	return printResult(c, result, func(w io.Writer) error {
+		say(w, "Read %s: %s.", strings.Join(result.Read, ", "), result.Scope)
+		if len(result.Figures) > 0 {
+			say(w, "Saved the figures in %s.", opts.Figures)
 		}
 		return nil
 	})
-}
-
-func reportOutput(f *flagReader) string {
-	output, args := f.String("output"), arguments(f.Context)
-	if output == "" && len(args) == 1 && perfkit.IsRunFolder(args[0]) {
-		output = args[0]
-	}
-	if info, err := os.Stat(output); output == "" || err == nil && info.IsDir() {
-		return filepath.Join(output, perfkit.ReportFile)
-	}
-	// This also keeps a slip of the pen from replacing measurements.
-	f.refuse(!slices.Contains([]string{".html", ".htm"}, strings.ToLower(filepath.Ext(output))) && output != os.DevNull,
-		"%s: the report is a page, so its name ends in .html; for pictures, use --figures DIR", output)
-	return output
 }

@@ -144,7 +144,8 @@ func (b tab) downloaded(name string) []byte {
 
 func TestInChromiumAReaderHoversHidesAndSaves(t *testing.T) {
 	b := open(t, study())
-	wantMatch(t, b.hover("size 64Ki"), `size 64Ki.*cpu\s+6[4-7](\.\d)? ms.*measured.*9 runs.*card \(simulated\)\s+3\.\d+ ms`)
+	wantMatch(t, b.hover("size 64Ki"),
+		`size 64Ki.*cpu\s+6[4-7](\.\d)? ms.*measured.*9 runs.*card \(simulated\)\s+3\.\d+ ms`)
 
 	const cpu, card = 1, 2
 	before := []int{b.drawn(cpu), b.drawn(card)}

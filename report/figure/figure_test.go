@@ -80,14 +80,16 @@ func sample() *Figure {
 func TestInlineGroupsEachSeriesAndKeepsTextAsText(t *testing.T) {
 	t.Parallel()
 	inline := sample().Inline()
-	if err := xml.Unmarshal([]byte(inline.SVG), new(struct{})); err != nil || strings.Contains(string(inline.SVG), "<script") {
+	err := xml.Unmarshal([]byte(inline.SVG), new(struct{}))
+	if err != nil || strings.Contains(string(inline.SVG), "<script") {
 		t.Errorf("not well-formed (%v) or not escaped:\n%s", err, inline.SVG)
 	}
 	groups := regexp.MustCompile(`data-series="\d+"`).FindAllString(string(inline.SVG), -1)
 	if got := fmt.Sprint(groups); got != `[data-series="1" data-series="2" data-series="1" data-series="2"]` {
 		t.Errorf("want the legend's groups and then the data's, got %s", got)
 	}
-	if v := inline.Readouts[0].Values; !(0 < v[0].X && v[0].X < v[1].X && v[1].X < 300 && 0 < v[1].Y && v[1].Y < v[0].Y && v[0].Y < 200) {
+	v := inline.Readouts[0].Values
+	if !(0 < v[0].X && v[0].X < v[1].X && v[1].X < 300 && 0 < v[1].Y && v[1].Y < v[0].Y && v[0].Y < 200) {
 		t.Errorf("a rising line should run from lower left to upper right, got %+v", v)
 	}
 }
