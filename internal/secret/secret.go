@@ -10,10 +10,12 @@ import (
 	"cmp"
 	"embed"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // Source is what the harness needs of this package to compile the timer.
@@ -45,9 +47,20 @@ type Set map[string]string
 
 // Inherited returns the secrets of this process's environment.
 func Inherited() Set {
-	s := Set{}
-	s.AddEnvironment(os.Environ())
-	return s
+	inherited.Lock()
+	defer inherited.Unlock()
+	if env := os.Environ(); inherited.secrets == nil || !slices.Equal(env, inherited.env) {
+		inherited.env, inherited.secrets = env, Set{}
+		inherited.secrets.AddEnvironment(env)
+	}
+	return maps.Clone(inherited.secrets)
+}
+
+// inherited keeps the last search of the environment, which takes longer than loading the model that it masks.
+var inherited struct {
+	sync.Mutex
+	env     []string
+	secrets Set
 }
 
 // AddEnvironment adds the values of secret-looking variables, and secrets inside the others' values.
