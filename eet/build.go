@@ -43,6 +43,7 @@ type function struct {
 	name             string
 	models           []*model.Model
 	objectiveSeconds float64
+	plan             *segment.Function // nil unless the matrix is made from one
 }
 
 // builder holds the chosen functions and machine types.
@@ -64,7 +65,7 @@ func FromModels(models []*model.Model, sizes []int64, opts BuildOptions) (*Matri
 		if len(sizes) > 0 {
 			return nil, input.Errorf("a workload has its own sizes, so give no others")
 		}
-		return b.fromWorkload(b.groupBySize)
+		return b.fromWorkload()
 	}
 	var types []taskType
 	for _, f := range b.functions {
@@ -93,17 +94,15 @@ func FromPlan(plan *segment.Plan, opts BuildOptions) (*Matrix, error) {
 	}
 	var types []taskType
 	for _, f := range b.functions {
-		f.objectiveSeconds = planned[f.name].ObjectiveSeconds
-		for _, s := range planned[f.name].Segments {
+		f.plan, f.objectiveSeconds = planned[f.name], planned[f.name].ObjectiveSeconds
+		for _, s := range f.plan.Segments {
 			if !s.Unmeasured {
 				types = append(types, f.at(s.Max))
 			}
 		}
 	}
 	if opts.Workload != nil {
-		return b.fromWorkload(func(f *function, requests []Request) ([]taskType, error) {
-			return groupBySegment(f, planned[f.name], requests)
-		})
+		return b.fromWorkload()
 	}
 	return b.build(types)
 }

@@ -148,12 +148,6 @@ func (m *Matrix) MeanSeconds(mix Mix) []float64 {
 	return means
 }
 
-// part returns the names and times of the given rows and columns, which may repeat.
-func (m *Matrix) part(tasks, machines []int) *Matrix {
-	seconds := pickColumns(pick(m.Seconds, tasks), machines)
-	return &Matrix{TaskTypes: pick(m.TaskTypes, tasks), MachineTypes: pick(m.MachineTypes, machines), Seconds: seconds}
-}
-
 func pick[T any](values []T, indexes []int) []T {
 	picked := make([]T, len(indexes))
 	for k, at := range indexes {

@@ -1,7 +1,7 @@
 package eet
 
 import (
-	"math"
+	"cmp"
 	"slices"
 
 	"github.com/perfkit/perfkit/input"
@@ -15,34 +15,11 @@ func mixPath(matrixPath string) string { return matrixPath + ".mix" }
 // ReadMix reads a table with the columns task_type and share, or count. A type that is left out has no share.
 // The guide may be nil.
 func (m *Matrix) ReadMix(path string, guide *table.Guide) (Mix, error) {
-	weights, err := m.readWeights(path, guide, 0)
-	if err != nil {
-		return nil, err
-	}
-	mix, err := NewMix(weights)
-	if err != nil {
-		return nil, inFile(path, err)
-	}
-	return mix, nil
+	return m.readMix(path, guide, false)
 }
 
-// readOwnMix is stricter than ReadMix: nobody asked for this file, so it must fit the matrix exactly.
-func (m *Matrix) readOwnMix(path string) error {
-	weights, err := m.readWeights(path, nil, math.NaN())
-	if missing := slices.IndexFunc(weights, math.IsNaN); err == nil && missing >= 0 {
-		err = input.Errorf("task type %q has no share", m.TaskTypes[missing])
-	}
-	if err == nil {
-		m.Mix, err = NewMix(weights)
-	}
-	if err != nil {
-		return input.Errorf("%w; if the matrix has changed since this mix was written, correct or delete the mix",
-			inFile(path, err))
-	}
-	return nil
-}
-
-func (m *Matrix) readWeights(path string, guide *table.Guide, absent float64) ([]float64, error) {
+// readMix insists on a share for every task type if complete is set.
+func (m *Matrix) readMix(path string, guide *table.Guide, complete bool) (Mix, error) {
 	t, err := guide.ReadFile(path, table.Task.Titles()...)
 	if err != nil {
 		return nil, err
@@ -53,8 +30,8 @@ func (m *Matrix) readWeights(path string, guide *table.Guide, absent float64) ([
 	t.Tell()
 	names, shares := t.Column(table.Task), t.Column(table.Share)
 	_, index := distinct(m.TaskTypes)
-	weights, lines := slices.Repeat([]float64{absent}, len(index)), map[int]int{}
-	return weights, t.Each(func(row table.Row) (err error) {
+	weights, lines := make([]float64, len(index)), make([]int, len(index))
+	err = t.Each(func(row table.Row) (err error) {
 		i, known := index[row.Text(names)]
 		if !known {
 			return row.Errorf("%w", input.Unknown("task type", row.Text(names), m.TaskTypes))
@@ -66,6 +43,14 @@ func (m *Matrix) readWeights(path string, guide *table.Guide, absent float64) ([
 		weights[i], err = row.Share(shares)
 		return err
 	})
+	if missing := slices.Index(lines, 0); err == nil && complete && missing >= 0 {
+		err = input.Errorf("task type %q has no share", m.TaskTypes[missing])
+	}
+	mix, mixErr := NewMix(weights)
+	if err := cmp.Or(err, mixErr); err != nil {
+		return nil, inFile(path, err)
+	}
+	return mix, nil
 }
 
 // writeMix adds the mix file of a matrix whose task types are stored under the given names.

@@ -37,7 +37,10 @@ func Read(path string, opts ReadOptions) (*Matrix, error) {
 		return nil, inFile(path, err)
 	}
 	if _, err := os.Stat(mixPath(path)); err == nil && m.Mix == nil {
-		return m, m.readOwnMix(mixPath(path))
+		m.Mix, err = m.readMix(mixPath(path), nil, true) // nobody asked for this file, so it must fit exactly
+		if err != nil {
+			return nil, input.Errorf("%w; if the matrix has changed since this mix was written, correct or delete the mix", err)
+		}
 	}
 	return m, nil
 }

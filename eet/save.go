@@ -43,22 +43,20 @@ type layout struct {
 }
 
 // layouts has the longer suffixes first.
-func layouts() []layout {
-	return []layout{
-		{format: Gavel, suffix: ".gavel.json", write: writeGavel},
-		{format: HEFT, suffix: ".heft.csv", write: writeHEFT, simulation: true},
-		{format: E2C, suffix: ".eet", write: writeE2C, simulation: true},
-		{format: Braun, suffix: ".etc", write: writeBraun, simulation: true},
-		{format: JSON, suffix: ".json", write: writeJSON, distributions: true},
-		{format: Parquet, suffix: ".parquet", write: writeParquet, distributions: true},
-		{format: CSV, suffix: ".csv", write: writeCSV, distributions: true},
-	}
+var layouts = []layout{
+	{format: Gavel, suffix: ".gavel.json", write: writeGavel},
+	{format: HEFT, suffix: ".heft.csv", write: writeHEFT, simulation: true},
+	{format: E2C, suffix: ".eet", write: writeE2C, simulation: true},
+	{format: Braun, suffix: ".etc", write: writeBraun, simulation: true},
+	{format: JSON, suffix: ".json", write: writeJSON, distributions: true},
+	{format: Parquet, suffix: ".parquet", write: writeParquet, distributions: true},
+	{format: CSV, suffix: ".csv", write: writeCSV, distributions: true},
 }
 
 // layoutOf goes by the format, or without one by the path's suffix, or else is CSV.
 func layoutOf(format Format, path string) (layout, error) {
 	var names []string
-	for _, l := range layouts() {
+	for _, l := range layouts {
 		if format == l.format || format == "" && (l.format == CSV || strings.HasSuffix(strings.ToLower(path), l.suffix)) {
 			return l, nil
 		}
@@ -203,7 +201,9 @@ func (e *export) single() (*Matrix, error) {
 	if err := checkShape(cmp.Or(e.opts.Tasks, len(tasks)), e.fleet().Machines()); err != nil {
 		return nil, err
 	}
-	return e.part(repeated(tasks), repeated(e.fleet())), nil
+	rows, columns := repeated(tasks), repeated(e.fleet())
+	seconds := pickColumns(pick(e.Seconds, rows), columns)
+	return &Matrix{TaskTypes: pick(e.TaskTypes, rows), MachineTypes: pick(e.MachineTypes, columns), Seconds: seconds}, nil
 }
 
 // repeated lists each index as often as its count.

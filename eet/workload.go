@@ -9,7 +9,6 @@ import (
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/table"
 	"github.com/perfkit/perfkit/internal/units"
-	"github.com/perfkit/perfkit/segment"
 )
 
 // DefaultGroups is the most task types that a function's request sizes are cut into.
@@ -117,8 +116,8 @@ func merged(requests []Request) []Request {
 	return kept
 }
 
-// fromWorkload builds the matrix and its mix, with group cutting a function's requests into task types.
-func (b *builder) fromWorkload(group func(*function, []Request) ([]taskType, error)) (*Matrix, error) {
+// fromWorkload builds the matrix and its mix.
+func (b *builder) fromWorkload() (*Matrix, error) {
 	var names []string
 	for _, f := range b.functions {
 		names = append(names, f.name)
@@ -137,7 +136,7 @@ func (b *builder) fromWorkload(group func(*function, []Request) ([]taskType, err
 		default:
 			return nil, input.At(b.Workload.File, asked.Line, "%w", input.Unknown("function", asked.Function, names))
 		}
-		groups, err := group(b.functions[at], merged(asked.Sizes))
+		groups, err := b.groups(b.functions[at], merged(asked.Sizes))
 		if err != nil {
 			return nil, inFile(b.Workload.File, err)
 		}
@@ -158,46 +157,34 @@ func (b *builder) fromWorkload(group func(*function, []Request) ([]taskType, err
 	return m, err
 }
 
-// groupBySize gives each size its own task type if they are few, and otherwise cuts their
-// range into geometric parts. Sizes that differ in where they can run are never grouped.
-func (b *builder) groupBySize(f *function, requests []Request) ([]taskType, error) {
-	groups := cmp.Or(b.Groups, DefaultGroups)
-	var types []taskType
-	states, lastPart, first := make([]cellState, len(f.models)), -1, 0
+// groups cuts a function's requests into task types: by its segments, if it has a plan. Otherwise each size is one
+// if they are few, or else their range is cut into geometric parts, and wherever they differ in where they can run.
+func (b *builder) groups(f *function, requests []Request) (types []taskType, _ error) {
+	most := cmp.Or(b.Groups, DefaultGroups)
+	states, lastPart, first := make([]cellState, len(f.models)), int64(-1), 0
 	for k, request := range requests {
-		part := k
-		if len(requests) > groups {
+		part, size := int64(k), request.Size
+		switch {
+		case f.plan != nil && f.plan.Segment(size) == nil:
+			low, high := f.plan.Domain()
+			return nil, input.Errorf("size %s is outside the plan of %q, which covers %s..%s",
+				units.Size(size), f.name, units.Size(low), units.Size(high))
+		case f.plan != nil:
+			size = f.plan.Segment(size).Max
+			part = size
+		case len(requests) > most:
 			lowest, highest := float64(requests[0].Size), float64(requests[len(requests)-1].Size)
-			part = min(groups-1, int(float64(groups)*math.Log(float64(request.Size)/lowest)/math.Log(highest/lowest)))
+			part = int64(min(most-1, int(float64(most)*math.Log(float64(size)/lowest)/math.Log(highest/lowest))))
 		}
 		same := part == lastPart
-		for j, m := range f.models {
-			_, state := b.predict(m, request.Size)
+		for j := 0; f.plan == nil && j < len(states); j++ {
+			_, state := b.predict(f.models[j], size)
 			same, states[j] = same && state == states[j], state
 		}
 		if !same {
 			types, first = append(types, taskType{}), k
 		}
-		types[len(types)-1], lastPart = taskType{f, request.Size, requests[first : k+1]}, part
-	}
-	return types, nil
-}
-
-// groupBySegment gives a task type to each segment that has requests.
-func groupBySegment(f *function, plan *segment.Function, requests []Request) ([]taskType, error) {
-	var types []taskType
-	for k, request := range requests {
-		s := plan.Segment(request.Size)
-		if s == nil {
-			low, high := plan.Domain()
-			return nil, input.Errorf("size %s is outside the plan of %q, which covers %s..%s",
-				units.Size(request.Size), f.name, units.Size(low), units.Size(high))
-		}
-		if len(types) == 0 || types[len(types)-1].size != s.Max {
-			types = append(types, taskType{f, s.Max, requests[k:k]})
-		}
-		last := &types[len(types)-1]
-		last.requests = last.requests[:len(last.requests)+1]
+		types[len(types)-1], lastPart = taskType{f, size, requests[first : k+1]}, part
 	}
 	return types, nil
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/perfkit/perfkit"
-	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/eet/sizing"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/report/text"
@@ -69,16 +68,4 @@ func runHEET(c *cli.Context) error {
 	}
 	wrote(c, "", "perfkit fleet "+sameMatrix(c, matrixPaths(files)...)+" --throughput "+units.Amount(result.Throughput))
 	return err
-}
-
-const defaultBag = sizing.DefaultTasks
-
-type heetResult struct {
-	*sizing.Assessment
-	system eet.System
-}
-
-func scoreSystem(system eet.System, tasks int, calibration *eet.Calibration) (heetResult, error) {
-	assessment, err := sizing.Assess(system, tasks, calibration)
-	return heetResult{assessment, system}, err
 }

@@ -45,14 +45,12 @@ func readMatrix(c *cli.Context, path string) (*eet.Matrix, error) {
 		}
 		return nil, err
 	}
-	warnOfCaveats(c, m)
+	warnOfAll(c, m.Caveats)
 	if m.Quantile > 0 {
 		note(c, "The times in %s are the %g quantile of a run, not its mean.", path, m.Quantile)
 	}
 	return m, nil
 }
-
-func warnOfCaveats(c *cli.Context, m *eet.Matrix) { warnOfAll(c, m.Caveats) }
 
 func warnOfAll(c *cli.Context, warnings []string) {
 	for _, warning := range warnings {
