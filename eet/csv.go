@@ -2,7 +2,6 @@ package eet
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -12,9 +11,6 @@ import (
 	"github.com/perfkit/perfkit/internal/table"
 	"github.com/perfkit/perfkit/internal/units"
 )
-
-// ErrMeasurements is for a file of runs that was given in place of a matrix.
-var ErrMeasurements = errors.New("these are measurements, not a matrix: run perfkit fit on them, then perfkit eet")
 
 // readCSV reads a matrix from delimited text, Markdown or a workbook.
 func readCSV(path string, data []byte, opts ReadOptions) (*Matrix, error) {
@@ -50,7 +46,7 @@ func readSheets(all []*table.Table, unit float64) (*Matrix, error) {
 	case isOwnLayout(t):
 		keepOwnNames(t)
 	case times != nil && t.Find("size") != nil && t.Lookup(table.Task) == nil:
-		return nil, ErrMeasurements
+		return nil, input.Errorf("these are measurements, not a matrix: run perfkit fit on them, then perfkit eet")
 	case times != nil && t.Lookup(table.Machine) != nil && (!times.Chosen || t.Lookup(table.Task.Loosely()) != nil):
 		read = readLong
 	}

@@ -12,11 +12,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/perfkit/perfkit"
-	"github.com/perfkit/perfkit/datasets/formats"
 	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/harness"
 	"github.com/perfkit/perfkit/input"
-	"github.com/perfkit/perfkit/internal/units"
 )
 
 // This file holds the flags of every command that takes an EET matrix.
@@ -30,26 +28,6 @@ func init() {
 
 func unitFlag() cli.Flag {
 	return textFlag("unit", "`UNIT` of the matrix's bare numbers: ns, us, ms, s, min or h (default: s)")
-}
-
-// readMatrix reads the matrix at path in the unit of --unit.
-func readMatrix(c *cli.Context, path string) (*eet.Matrix, error) {
-	unit, err := parsed(c, "unit", units.ParseTimeUnit)
-	if err != nil {
-		return nil, err
-	}
-	m, err := eet.Read(path, eet.ReadOptions{Unit: unit, Guide: guideOf(c)})
-	if err != nil {
-		if formats.IsBenchmarkOutput(startOf(path)) {
-			err = input.At(path, 0, "%w", eet.ErrMeasurements)
-		}
-		return nil, err
-	}
-	warnOfAll(c, m.Caveats)
-	if m.Quantile > 0 {
-		note(c, "The times in %s are the %g quantile of a run, not its mean.", path, m.Quantile)
-	}
-	return m, nil
 }
 
 func warnOfAll(c *cli.Context, warnings []string) {
@@ -97,18 +75,6 @@ func mixOf(c *cli.Context, m *eet.Matrix) (eet.Mix, error) {
 		}
 		return eet.NewMix(weights)
 	})
-}
-
-// systemOf reads the matrix at path with --unit, --fleet and --mix.
-func systemOf(c *cli.Context, path string) (system eet.System, err error) {
-	if system.Matrix, err = readMatrix(c, path); err != nil {
-		return system, err
-	}
-	if system.Fleet, err = fleetOf(c, system.Matrix); err != nil {
-		return system, err
-	}
-	system.Mix, err = mixOf(c, system.Matrix)
-	return system, err
 }
 
 // systemIn takes the matrix of some files with --fleet and --mix.
