@@ -76,12 +76,19 @@ func planPrices(path string) (*pricing.List, error) {
 		return nil, err
 	}
 	list, err := plan.Prices(path)
+	if err != nil {
+		return nil, err
+	}
+	steps := map[string]*float64{}
 	for _, function := range plan.Functions {
-		for i := 0; err == nil && i < len(list.Prices); i++ {
-			if t, err := function.Target(list.Prices[i].Name); err == nil && t.BillingStepSeconds > 0 {
-				list.Prices[i].BillingStepSeconds = &t.BillingStepSeconds
+		for _, t := range function.Targets {
+			if t.BillingStepSeconds > 0 {
+				steps[t.Name] = &t.BillingStepSeconds
 			}
 		}
 	}
-	return list, err
+	for i, price := range list.Prices {
+		list.Prices[i].BillingStepSeconds = steps[price.Name]
+	}
+	return list, nil
 }

@@ -41,14 +41,14 @@ func importFlags() []cli.Flag {
 		return &cli.StringFlag{Name: name, Usage: usage, Category: importCategory}
 	}
 	return []cli.Flag{
-		flag("size-key", "the parameter, counter or column `NAME` holds the size; name takes it from the benchmark's name"),
+		flag("size-key", "the parameter, counter or column `NAME` holds the size; 'name' means the benchmark's own name"),
 		flag("size-base", "a size such as 64K counts in `BASE` 1000 or 1024"),
 		flag("target-key", "the parameter or column `NAME` names the target"),
 		flag("target", "call the target `NAME`"),
 		flag("targets", "call the targets of the files `NAMES`, in their order"),
 		flag("name", "call the function `NAME`"),
 		flag("by", "keep a table's curves apart by these `COLUMNS` too"),
-		flag("metric", "the column, the Extra-P metric or the one of a tool's times called `NAME` is the time"),
+		flag("metric", "the time is the column or Extra-P metric `NAME`, or that one of a tool's several times"),
 		flag("unit", "the `UNIT` of times that state none: ns, us, ms or s"),
 		flag("success-codes", "the exit statuses `CODES` count as success, as in 0,1 (default: 0)"),
 	}
