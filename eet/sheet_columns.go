@@ -152,7 +152,7 @@ func isOwnLayout(t *table.Table) bool {
 		seen[row.Text(names)] = true
 	}
 	machines := t.Lookup(table.Machine)
-	return names != nil && names.Title == "task_type" &&
+	return names != nil && strings.EqualFold(names.Title, "task_type") &&
 		(machines == nil || !machines.HasText() && !machines.Chosen)
 }
 

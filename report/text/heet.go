@@ -111,16 +111,17 @@ func heetBaselines(w io.Writer, e *sizing.Explanation, machines float64) error {
 func routingTable(w io.Writer, m *eet.Matrix, routing *sizing.RoutingTable) error {
 	t, rows := terminal.NewTable("task type", "is routed to"), 0
 	for _, task := range m.TaskTypes {
+		if routing.Shares[task] == nil || rows == mostTaskTypes {
+			continue
+		}
 		var parts []string
 		for _, machine := range m.MachineTypes {
 			if share := routing.Shares[task][machine]; share > 0 {
 				parts = append(parts, machine+" "+units.Percent(share))
 			}
 		}
-		if parts != nil && rows < mostTaskTypes {
-			t.Add(task, strings.Join(parts, ", "))
-			rows++
-		}
+		t.Add(task, strings.Join(parts, ", "))
+		rows++
 	}
 	if rows < len(routing.Shares) {
 		t.Add(fmt.Sprintf("and %d more", len(routing.Shares)-rows), "see the JSON")
