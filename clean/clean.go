@@ -69,9 +69,9 @@ type Result struct {
 func Curve(samples []datasets.Sample) Result {
 	groups, result := working(samples)
 	sizes := sortRuns(groups)
-	sizes = result.dropLoneSizes(sizes)
+	sizes, delays := result.dropLoneSizes(sizes)
 	fitSlowModes(sizes)
-	result.summarise(sizes)
+	result.summarise(sizes, delays)
 	result.doubtColdSizes(groups)
 	result.finish(groups)
 	return result

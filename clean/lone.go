@@ -7,7 +7,7 @@ import (
 
 // dropLoneSizes drops a size whose only run towers over the sizes on both sides, when the rest
 // of the curve does nothing like it. The largest size always stays: a rise there may be a cliff.
-func (r *Result) dropLoneSizes(sizes []runs) []runs {
+func (r *Result) dropLoneSizes(sizes []runs) (kept []runs, delays []float64) {
 	const (
 		fewestSizes  = 4
 		overRipple   = 8  // times the curve's median distance from the line through a size's neighbours
@@ -15,7 +15,7 @@ func (r *Result) dropLoneSizes(sizes []runs) []runs {
 		overSawtooth = 10 // times their usual height
 	)
 	if len(sizes) < fewestSizes {
-		return sizes
+		return sizes, nil
 	}
 	height := func(i int) float64 { return sizes[i].base - fromNeighbours(sizes, i) }
 	var peaks []int
@@ -26,7 +26,7 @@ func (r *Result) dropLoneSizes(sizes []runs) []runs {
 		}
 	}
 	if len(peaks) == 0 {
-		return sizes
+		return sizes, nil
 	}
 	least := overRipple * ripple(without(sizes, peaks))
 	slices.Sort(heights)
@@ -36,8 +36,9 @@ func (r *Result) dropLoneSizes(sizes []runs) []runs {
 	peaks = slices.DeleteFunc(peaks, func(i int) bool { return height(i) < least })
 	for _, i := range peaks {
 		r.drop(sizes[i].size, Spike, sizes[i].usual.sum)
+		delays = append(delays, sizes[i].usual.sum-math.Exp(fromNeighbours(sizes, i)))
 	}
-	return without(sizes, peaks)
+	return without(sizes, peaks), delays
 }
 
 // without returns a copy of sizes without those at the given rising indexes.
@@ -57,7 +58,7 @@ func isPeak(sizes []runs, i int) bool {
 	const overLine, overLineAtEnd = 4, 10
 	over := sizes[i].base - fromNeighbours(sizes, i)
 	switch {
-	case sizes[i].base < sizes[i+1].base+math.Log(apartFactor):
+	case sizes[i].base < sizes[i+1].base+math.Log(dropFactor):
 		return false
 	case i == 0:
 		return over > math.Log(overLineAtEnd)

@@ -9,7 +9,8 @@ import (
 // How far a run must lie from its size's base time to be set apart from the usual ones.
 const (
 	apartDeviations = 5.5 // the base lies up to 1.3 deviations below the centre
-	apartFactor     = 1.5
+	apartFactor     = 1.1
+	dropFactor      = 1.5 // a run nearer than this is never dropped
 )
 
 // runs is the timed runs of one size, sorted into kinds.
@@ -18,6 +19,7 @@ type runs struct {
 	logSize float64
 	sample  []float64 // sorted logs of a bounded number of the runs
 	base    float64   // log of a time near the bottom of the usual runs
+	margin  float64   // how far above base a usual run can lie
 	usual   moments
 	slow    []float64 // set apart above; those that fitSlowModes leaves are spikes
 	fast    []float64 // set apart below
@@ -54,28 +56,36 @@ func sortRuns(groups []group) []runs {
 			margin = max(margin, apartDeviations*localNoise(sizes, i, noise))
 			rebase(sizes, i, margin)
 		}
-		r.split(groups[i].seconds, margin)
+		r.margin = margin
+		r.split(groups[i].seconds)
 	}
 	return sizes
 }
 
-func (r *runs) split(seconds []float64, margin float64) {
+func (r *runs) split(seconds []float64) {
 	for _, s := range seconds {
 		switch log := math.Log(s) - r.base; {
-		case log > margin:
+		case log > r.margin:
 			r.slow = append(r.slow, s)
-		case -log > margin:
+		case -log > max(r.margin, math.Log(dropFactor)):
 			r.fast = append(r.fast, s)
 		default:
 			r.usual.add(s, log)
 		}
 	}
 	if len(r.fast) > 1 { // only a lone dip goes
-		for _, s := range r.fast {
+		r.fast = r.keepBelow(math.Inf(1), r.fast)
+	}
+}
+
+// keepBelow counts the runs below a limit as usual ones after all, and returns the others.
+func (r *runs) keepBelow(limit float64, seconds []float64) []float64 {
+	return slices.DeleteFunc(seconds, func(s float64) bool {
+		if s < limit {
 			r.usual.add(s, math.Log(s)-r.base)
 		}
-		r.fast = nil
-	}
+		return s < limit
+	})
 }
 
 // rebase moves a size's base up when its one fastest run stands alone and the
@@ -173,10 +183,10 @@ func localNoise(sizes []runs, i int, overall float64) float64 {
 }
 
 // summarise makes the points, and lists the runs still set apart as dropped.
-func (r *Result) summarise(sizes []runs) {
+// delays are those of the sizes already dropped as spikes.
+func (r *Result) summarise(sizes []runs, delays []float64) {
 	r.Points = make([]Point, len(sizes))
-	var delays []float64
-	var total int
+	total := len(delays)
 	for i := range sizes {
 		s := &sizes[i]
 		for _, seconds := range s.slow {

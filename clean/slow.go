@@ -54,7 +54,7 @@ func order(slow []slowRun) (scale, []float64) {
 }
 
 // fitSlowModes explains the slow runs by up to two modes in each stretch of sizes that has one share
-// of them. The runs that no mode explains are left as spikes.
+// of them. The runs that no mode explains are left as spikes, unless they are only a little slow.
 func fitSlowModes(sizes []runs) {
 	counts := make([]count, len(sizes))
 	for i := range sizes {
@@ -63,6 +63,25 @@ func fitSlowModes(sizes []runs) {
 	for _, s := range pool(counts) {
 		if s.hits > 1 {
 			fitStretch(sizes[s.from:s.to], s.total)
+		}
+	}
+	for i := range sizes {
+		r := &sizes[i]
+		r.slow = r.keepBelow(dropFactor*r.usual.mean(), r.slow)
+		if i > 0 && r.modes.Share() == 0 {
+			r.inheritPauses(&sizes[i-1])
+		}
+	}
+}
+
+// inheritPauses keeps a smaller size's modes where their delay would be lost in this size's noise.
+// No slow runs were seen here, and none could have been.
+func (r *runs) inheritPauses(smaller *runs) {
+	for kind, mode := range smaller.modes {
+		extra := (mode.Factor - 1) * smaller.usual.mean() / r.usual.mean()
+		if mode.Share > 0 && math.Log1p(extra) < r.margin {
+			r.modes[kind] = SlowMode{Share: mode.Share, Factor: 1 + extra}
+			r.usual.sum /= 1 + mode.Share*extra // they are already in its mean
 		}
 	}
 }

@@ -47,10 +47,13 @@ func (m *Model) Bound(size int64, q float64) (expected, bound float64) {
 	} else {
 		delay = m.Spikes.DelaySeconds
 	}
-	const fewRuns = 4 // no size's mean rests on fewer, with its neighbours; any more doubt is the curve's own raggedness
+	const (
+		fewRuns = 3    // no size's mean rests on fewer, with its neighbours; any more doubt is the curve's raggedness
+		sure    = 2.05 // standard deviations: 98%
+	)
 	shared, exact := min(k.Doubt, k.Noise/math.Sqrt(fewRuns)), k
 	exact.Doubt = 0
-	return k.Seconds, bounded(max(k.quantile(q), exact.quantile(q)*math.Exp(tailDeviations*shared)) + delay)
+	return k.Seconds, bounded(max(k.quantile(q), exact.quantile(q)*math.Exp(sure*shared)) + delay)
 }
 
 func (m *Model) worstAligned(size int64) float64 {

@@ -51,18 +51,12 @@ func (s *Sampler) boundarySize(c *curve) (size int64, ok bool) {
 	return 0, false
 }
 
-// runsAtBoundary is how many runs a boundary gets. Where slow runs are common enough to break the objective,
-// it is enough to expect three of them, because how slow they are at other sizes says little.
+// runsAtBoundary is how many runs a boundary gets: more where they are cheap, and enough to show slow runs.
 func (c *curve) runsAtBoundary() int {
-	const most = 40
-	var share float64
-	for _, p := range c.cleaned.Points {
-		share = max(share, p.Slow.Share())
-	}
-	if share < 1-c.Percentile/100 {
-		return leastRuns
-	}
-	return int(min(leastRuns/share, most))
+	const ifCheap = 10
+	affordable := int(min(c.unitCost()/c.ObjectiveSeconds, ifCheap))
+	runs, _ := c.runsToSeeSlow()
+	return max(leastRuns, affordable, runs)
 }
 
 // nearest returns a measured size on a boundary, or else the boundary, and the runs made on it.

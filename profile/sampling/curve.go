@@ -145,6 +145,7 @@ func (c *curve) replan() {
 	c.stage = exploring
 	steps := []func() []int64{
 		c.warmUp, c.checkAlive, c.open, c.confirm, c.soak, c.climb, c.narrow, c.unwarmed, c.tailUnknown,
+		c.slownessUnknown,
 	}
 	for _, next := range steps {
 		c.queue = slices.DeleteFunc(slices.DeleteFunc(next(), c.excludes), c.overruns)

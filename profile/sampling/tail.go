@@ -61,6 +61,35 @@ func (c *curve) tailUnknown() []int64 {
 	return c.interleaved(sizes, c.passes(sizes))
 }
 
+// runsToSeeSlow returns how many runs of a size should bring three slow ones, and the highest factor by which
+// runs have been slow. Both are 0 unless slow runs are common enough to break the objective.
+func (c *curve) runsToSeeSlow() (runs int, factor float64) {
+	const most = 40
+	for _, p := range c.cleaned.Points {
+		if share := p.Slow.Share(); share >= 1-c.Percentile/100 {
+			runs, factor = max(runs, int(min(leastRuns/share, most))), max(factor, 1+(p.Slow.Lift()-1)/share)
+		}
+	}
+	return runs, factor
+}
+
+// slownessUnknown returns the first size that would miss the objective if it could be slow by the same factor as
+// the small ones, until its own runs show if it can. Cleaning does not assume so.
+func (c *curve) slownessUnknown() []int64 {
+	runs, factor := c.runsToSeeSlow()
+	for _, p := range c.cleaned.Points {
+		usual := p.Seconds / p.Slow.Lift()
+		if usual*factor < c.ObjectiveSeconds {
+			continue
+		}
+		if of := c.calls[p.Size]; of != nil && of.tries < runs && usual < c.ObjectiveSeconds {
+			return []int64{p.Size}
+		}
+		break
+	}
+	return nil
+}
+
 // failureRate returns the share of calls that failed at sizes that work.
 func (c *curve) failureRate() float64 {
 	var failed, tries int
