@@ -8,7 +8,6 @@ import (
 
 	"github.com/perfkit/perfkit"
 	"github.com/perfkit/perfkit/harness"
-	"github.com/perfkit/perfkit/model"
 	"github.com/perfkit/perfkit/profile"
 	"github.com/perfkit/perfkit/report/text"
 	"github.com/perfkit/perfkit/segment"
@@ -45,9 +44,8 @@ func ExampleOpen() {
 	}
 	fmt.Println(plan.Functions[0].Route(1000).Name, plan.Functions[0].Route(1e6).Name)
 
-	models, _ := files.Models()
-	answers, _ := models.Answer([]model.Query{{Size: 50_000}}, model.QueryOptions{})
-	fmt.Printf("%s %.3f s\n", answers[0].Target, *answers[0].Seconds)
+	predicted, _ := files.Predict(perfkit.PredictOptions{Sizes: []int64{50_000}})
+	fmt.Printf("%s %.3f s\n", predicted.Answers[0].Target, *predicted.Answers[0].Seconds)
 	// Output:
 	// cpu gpu
 	// cpu 0.005 s

@@ -84,6 +84,9 @@ func Open(opts Options, paths ...string) (*Files, error) {
 		}
 		f.Paths[kind] = append(f.Paths[kind], path)
 	}
+	if opts.Prices != "" {
+		f.Paths[Prices] = []string{opts.Prices}
+	}
 	for _, kind := range kinds[1:] {
 		if len(f.Paths[kind]) > 1 && opts.Assume != Results {
 			return nil, input.Errorf("give one %s file, and not %s", kind, strings.Join(f.Paths[kind], " and "))

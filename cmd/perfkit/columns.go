@@ -81,19 +81,18 @@ func newGuide(c *cli.Context) (*perfkit.Guide, error) {
 
 // tablesToRead counts the tables that the command line may lead to.
 func tablesToRead(c *cli.Context) int {
-	paths := arguments(c)
-	count := len(slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+	count := len(slices.DeleteFunc(arguments(c), func(path string) bool {
 		kind := perfkit.KindOf(path)
 		return kind == perfkit.Models || kind == perfkit.Plan
 	}))
 	switch name := c.Command.Name; {
 	case name == "fleet" || name == "report": // they find further files by themselves
 		return count + 2
-	case len(paths) == 0 && slices.Contains([]string{"heet", "schedule", "simulate"}, name):
+	case len(arguments(c)) == 0 && slices.Contains([]string{"heet", "schedule", "simulate"}, name):
 		count++
 	}
 	for _, name := range []string{"trace", "prices", "calibrate", "clusters", "stddev", "workload", "input", "mix"} {
-		if c.String(name) != "" && isFile(c.String(name)) {
+		if isFile(c.String(name)) {
 			count++
 		}
 	}

@@ -95,14 +95,13 @@ func boolFlag(name, usage string) cli.Flag {
 }
 
 // parsed reads a string flag with parse and names the flag in the error. An empty flag gives the zero value.
-func parsed[T any](c *cli.Context, name string, parse func(string) (T, error)) (T, error) {
-	var value T
+func parsed[T any](c *cli.Context, name string, parse func(string) (T, error)) (value T, err error) {
 	if c.String(name) == "" {
 		return value, nil
 	}
-	value, err := parse(c.String(name))
+	value, err = parse(c.String(name))
 	if err != nil {
-		return value, input.Errorf("--%s: %w", name, err)
+		err = input.Errorf("--%s: %w", name, err)
 	}
-	return value, nil
+	return value, err
 }

@@ -1,19 +1,12 @@
 package main
 
 import (
-	_ "embed"
 	"io"
-	"path/filepath"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/perfkit/perfkit/input"
-	"github.com/perfkit/perfkit/internal/store"
-	"github.com/perfkit/perfkit/profile"
+	"github.com/perfkit/perfkit"
 )
-
-//go:embed starter.yaml
-var starterSpec string
 
 func initCommand() *cli.Command {
 	return &cli.Command{
@@ -33,14 +26,7 @@ func runInit(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	path := filepath.Join(dir, profile.SpecFile)
-	if isFile(path) {
-		return input.At(path, 0, "it already exists: edit it, or name another folder")
-	}
-	err = store.Write(path, func(w io.Writer) error {
-		_, err := io.WriteString(w, starterSpec)
-		return err
-	})
+	path, err := perfkit.Init(dir)
 	if err != nil {
 		return err
 	}

@@ -8,8 +8,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/perfkit/perfkit"
-	"github.com/perfkit/perfkit/datasets"
-	"github.com/perfkit/perfkit/model"
 	"github.com/perfkit/perfkit/report/text"
 )
 
@@ -38,29 +36,17 @@ A target that was not measured at a size gives no time there; if none was, that 
 func runPredict(c *cli.Context) error {
 	sizes, err := sizesOf(c)
 	f := &flagReader{Context: c, err: err}
-	f.refuse(c.IsSet("input") == (sizes != nil), "predict needs either --size or --input")
+	f.refuse((c.String("input") == "") == (sizes == nil), "predict needs either --size or --input")
 	files, err := f.open(perfkit.Models)
 	if err != nil {
 		return err
 	}
-	set, err := files.Models()
-	var queries []model.Query
-	key := datasets.Key{Function: c.String("function"), Target: c.String("target")}
-	for _, size := range sizes {
-		queries = append(queries, model.Query{Key: key, Size: size})
-	}
-	if err == nil && c.IsSet("input") {
-		queries, err = perfkit.ReadQueries(c.String("input"), key, guideOf(c))
-	}
+	opts := perfkit.PredictOptions{Sizes: sizes, Input: c.String("input")}
+	opts.Function, opts.Target, opts.Extrapolate = c.String("function"), c.String("target"), c.Bool("extrapolate")
+	result, err := files.Predict(opts)
 	if err := cmp.Or(err, checkColumns(c)); err != nil {
 		return err
 	}
-	answers, err := set.Answer(queries, model.QueryOptions{Extrapolate: c.Bool("extrapolate")})
-	if err != nil {
-		return err
-	}
-	defer wrote(c, "", afterFit(set, shellWord(files.Path(perfkit.Models, perfkit.Plan, perfkit.Results))))
-	return printResult(c, struct {
-		Predictions []model.Answer `json:"predictions"`
-	}{answers}, func(w io.Writer) error { return text.Predictions(w, answers) })
+	defer wrote(c, "", afterFit(result.Models, shellWord(files.Path(perfkit.Models, perfkit.Plan, perfkit.Results))))
+	return printResult(c, result, func(w io.Writer) error { return text.Predictions(w, result.Answers) })
 }

@@ -51,10 +51,8 @@ func runReport(c *cli.Context) error {
 	if err := cmp.Or(f.err, err); err != nil {
 		return err
 	}
-	for kind, flag := range map[perfkit.Kind]string{perfkit.Matrix: "eet", perfkit.Prices: "prices"} {
-		if c.String(flag) != "" {
-			files.Paths[kind] = []string{c.String(flag)}
-		}
+	if c.String("eet") != "" {
+		files.Paths[perfkit.Matrix] = []string{c.String("eet")}
 	}
 	in, err := files.ReportInput()
 	if err != nil {
