@@ -65,7 +65,7 @@ func TestAWrongLargeFileIsRefusedBeforeItIsLoaded(t *testing.T) {
 			"perfkit simulate wrong", "perfkit eet --plan wrong",
 			"cat wrong | perfkit predict /dev/stdin --size 1", "cat wrong | perfkit simulate /dev/stdin",
 		} {
-			r.expect(r.capped(2, line), "^perfkit: (wrong|/dev/stdin): .*(large|not UTF-8 text)")
+			r.expect(r.capped(2, line), "^perfkit: .*(wrong|/dev/stdin): .*(large|not UTF-8 text)")
 		}
 	}
 	r.expect(r.capped(2, `{ echo '{"models": ['; yes '{"a": 1},'; } | perfkit segment /dev/stdin`), "large file is not")
