@@ -62,7 +62,7 @@ const (
 	DefaultQueue     = 256
 	DefaultBodyBytes = 1 << 20
 	MaxBodyBytes     = 16 << 20
-	MinTokenLength   = 16
+	minTokenLength   = 16
 )
 
 // Options configures a gateway.
@@ -81,8 +81,8 @@ func (o Options) Check() error {
 	switch {
 	case o.BodyBytes < 0 || o.BodyBytes > MaxBodyBytes:
 		return input.Errorf("the largest body must be at most %s bytes", units.Size(MaxBodyBytes))
-	case o.Token != "" && len(o.Token) < MinTokenLength:
-		return input.Errorf("a token needs at least %d characters: `openssl rand -hex 16` makes one", MinTokenLength)
+	case o.Token != "" && len(o.Token) < minTokenLength:
+		return input.Errorf("a token needs at least %d characters: `openssl rand -hex 16` makes one", minTokenLength)
 	}
 	return o.Limits.Check()
 }

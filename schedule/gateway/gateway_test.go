@@ -339,10 +339,10 @@ func TestWhoMayCall(t *testing.T) {
 func TestOnlyLoopbackNeedsNoToken(t *testing.T) {
 	t.Parallel()
 	for _, address := range []string{":0", "0.0.0.0:0", "[::]:0"} {
-		if _, err := Resolve(address, ""); !input.Is(err) {
+		if _, err := resolve(address, ""); !input.Is(err) {
 			t.Errorf("%s: got %v", address, err)
 		}
-		if _, err := Resolve(address, "0123456789abcdef"); err != nil {
+		if _, err := resolve(address, "0123456789abcdef"); err != nil {
 			t.Errorf("%s with a token: %v", address, err)
 		}
 	}
@@ -354,7 +354,7 @@ func TestServeDrains(t *testing.T) {
 	}
 	t.Parallel()
 	for _, patient := range []bool{true, false} {
-		backend, listener := &fakeBackend{}, must(net.ListenTCP("tcp", must(Resolve("127.0.0.1:0", ""))))
+		backend, listener := &fakeBackend{}, must(net.ListenTCP("tcp", must(resolve("127.0.0.1:0", ""))))
 		g := must(New(t.Context(), testPlan(), backend, Options{Limits: usual}))
 		stop, stopNow := context.WithCancel(t.Context())
 		abort, wantErr, check := stop, ErrCutShort, expect(t, 503, "shutting down")

@@ -11,8 +11,8 @@ import (
 	"github.com/perfkit/perfkit/input"
 )
 
-// Resolve returns the address for a gateway to listen on. Any but loopback needs a token.
-func Resolve(address, token string) (*net.TCPAddr, error) {
+// resolve returns the address for a gateway to listen on. Any but loopback needs a token.
+func resolve(address, token string) (*net.TCPAddr, error) {
 	resolved, err := net.ResolveTCPAddr("tcp", address)
 	if err != nil {
 		return nil, input.Errorf("%q is not an address such as 127.0.0.1:8080: %w", address, err)

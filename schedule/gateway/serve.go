@@ -20,7 +20,7 @@ import (
 
 // Limits on clients. With the limit on bodies they bound the gateway's memory.
 const (
-	MaxConnections = 4096
+	maxConnections = 4096
 	maxHeaderBytes = 32 << 10
 	headerTime     = 10 * time.Second
 	transferTime   = time.Minute // to send a request, to take an answer, or to stay idle
@@ -46,7 +46,7 @@ type Endpoint struct {
 
 // Run builds the functions of a plan that have a spec, and serves them as [Gateway.Serve] does.
 func Run(stop, abort context.Context, plan *segment.Plan, specs []*profile.Spec, opts RunOptions) (err error) {
-	address, err := Resolve(opts.Listen, opts.Token)
+	address, err := resolve(opts.Listen, opts.Token)
 	if err := cmp.Or(opts.Check(), err); err != nil {
 		return err
 	}
@@ -110,7 +110,7 @@ func (g *Gateway) Serve(stop, abort context.Context, listener net.Listener) erro
 		ReadHeaderTimeout: headerTime, ReadTimeout: transferTime, WriteTimeout: transferTime,
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(netutil.LimitListener(listener, MaxConnections)) }()
+	go func() { failed <- server.Serve(netutil.LimitListener(listener, maxConnections)) }()
 	var err error
 	select {
 	case err = <-failed:

@@ -176,16 +176,16 @@ func (b *batchMapper) twoEnds(c *candidate, cluster int) (best, next float64) {
 	return best + seconds, next + seconds
 }
 
-// MaxBatch limits tasks × different tasks in one level for min-min on a workflow, max-min,
+// maxBatch limits tasks × different tasks in one level for min-min on a workflow, max-min,
 // sufferage and top-down, each of whose steps looks at every different task that waits.
-const MaxBatch = 1 << 30
+const maxBatch = 1 << 30
 
 func (in *instance) checkBatch(a Algorithm) error {
 	if a != MaxMin && a != Sufferage && a != TopDown && (a != MinMin || in.independent()) {
 		return nil
 	}
 	for _, level := range in.levels() {
-		if len(level)*len(in.identical(level)) > MaxBatch {
+		if len(level)*len(in.identical(level)) > maxBatch {
 			return input.Errorf("%d tasks side by side are too many for %s, whose time grows with their square: use %s or %s",
 				len(level), a, HEFT, Search)
 		}

@@ -11,6 +11,14 @@ import (
 
 const brief = 2 * time.Millisecond
 
+// trials is fewer under -short.
+func trials(n int) int {
+	if testing.Short() {
+		return n / 5
+	}
+	return n
+}
+
 // solve also checks what holds for every result: a schedule that can be carried out, above its bound.
 func solve(t testing.TB, p *mapping.Problem, opts mapping.Options) *mapping.Result {
 	t.Helper()
@@ -35,7 +43,7 @@ func makespan(t testing.TB, p *mapping.Problem, algorithm mapping.Algorithm) flo
 
 func TestEveryAlgorithmGivesValidSchedules(t *testing.T) {
 	t.Parallel()
-	for seed := range 150 {
+	for seed := range trials(150) {
 		p := randomProblem(seeded(seed), 40, 5, 5)
 		for _, algorithm := range mapping.Algorithms() {
 			makespan(t, p, algorithm)
@@ -46,7 +54,7 @@ func TestEveryAlgorithmGivesValidSchedules(t *testing.T) {
 func TestEveryMethodGivesValidSchedules(t *testing.T) {
 	t.Parallel()
 	algorithms := mapping.Algorithms()
-	for seed := range 120 {
+	for seed := range trials(120) {
 		p := randomProblem(seeded(seed), 25, 4, 4)
 		opts := mapping.Options{Algorithm: algorithms[seed%len(algorithms)], Time: brief}
 		plain := solve(t, p, opts).Schedule
@@ -89,7 +97,7 @@ func TestHeuristicsMatchTheTextbook(t *testing.T) {
 			})
 		},
 	}
-	for seed := range 300 {
+	for seed := range trials(300) {
 		p := randomProblem(seeded(seed), 16, 4, 4)
 		for algorithm, reference := range references {
 			got, want := solve(t, p, mapping.Options{Algorithm: algorithm}).Schedule, reference(newTextbook(p))
@@ -102,7 +110,7 @@ func TestHeuristicsMatchTheTextbook(t *testing.T) {
 
 func TestHEFTMatchesTheTextbook(t *testing.T) {
 	t.Parallel()
-	for seed := range 300 {
+	for seed := range trials(300) {
 		random := seeded(seed)
 		p := randomProblem(random, 30, 4, 5)
 		for i := range p.Tasks {
@@ -118,7 +126,7 @@ func TestHEFTMatchesTheTextbook(t *testing.T) {
 
 func TestLowerBoundIsNeverAboveTheOptimum(t *testing.T) {
 	t.Parallel()
-	const problems = 500
+	problems := trials(500)
 	optimal := 0
 	for seed := range problems {
 		p := randomProblem(seeded(seed), 7, 3, 2)
@@ -139,7 +147,7 @@ func TestLowerBoundIsNeverAboveTheOptimum(t *testing.T) {
 
 func TestSearchIsNeverWorseThanHEFT(t *testing.T) {
 	t.Parallel()
-	for seed := range 150 {
+	for seed := range trials(150) {
 		p := randomProblem(seeded(seed), 60, 5, 3)
 		if search, heft := makespan(t, p, mapping.Search), makespan(t, p, mapping.HEFT); search > heft {
 			t.Errorf("seed %d: search %v, HEFT %v", seed, search, heft)
@@ -164,7 +172,7 @@ func TestSearchOnLongWorkflows(t *testing.T) {
 func TestTimesOfAnyMagnitude(t *testing.T) {
 	t.Parallel()
 	algorithms := mapping.Algorithms()
-	for seed := range 150 {
+	for seed := range trials(150) {
 		random := seeded(seed)
 		p := randomProblem(random, 6, 3, 2)
 		for _, row := range p.Seconds {

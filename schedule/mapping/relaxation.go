@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -84,12 +85,7 @@ func (m *relaxation) initialPrices() []float64 {
 			}
 		}
 	}
-	return normalised(tabulate(m.clusters(), func(c int) float64 {
-		if own[c] == 0 {
-			return leastPrice
-		}
-		return max(least[c]/own[c], leastPrice)
-	}))
+	return normalised(tabulate(m.clusters(), func(c int) float64 { return max(least[c]/cmp.Or(own[c], 1), leastPrice) }))
 }
 
 func normalised(prices []float64) []float64 {

@@ -3,7 +3,6 @@ package mapping
 import (
 	"cmp"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"github.com/perfkit/perfkit/input"
@@ -29,21 +28,16 @@ const (
 	All       Algorithm = "all"       // each of the others, keeping the shortest schedule
 )
 
-type heuristic struct {
-	name Algorithm
-	run  func(*instance) Schedule
-}
-
-var heuristics = []heuristic{
-	{OLB, (*instance).olb}, {MET, (*instance).met}, {MCT, (*instance).mct},
-	{MinMin, (*instance).minMin}, {MaxMin, (*instance).maxMin}, {Sufferage, (*instance).sufferage},
-	{TopDown, (*instance).topDown}, {HEFT, (*instance).heft}, {MCP, (*instance).mcp},
-	{Greedy, (*instance).greedy}, {ByCluster, (*instance).byCluster},
+var heuristics = map[Algorithm]func(*instance) Schedule{
+	OLB: (*instance).olb, MET: (*instance).met, MCT: (*instance).mct,
+	MinMin: (*instance).minMin, MaxMin: (*instance).maxMin, Sufferage: (*instance).sufferage,
+	TopDown: (*instance).topDown, HEFT: (*instance).heft, MCP: (*instance).mcp,
+	Greedy: (*instance).greedy, ByCluster: (*instance).byCluster,
 }
 
 // Algorithms lists those that [All] compares, Search last.
 func Algorithms() []Algorithm {
-	return append(tabulate(len(heuristics), func(i int) Algorithm { return heuristics[i].name }), Search)
+	return []Algorithm{OLB, MET, MCT, MinMin, MaxMin, Sufferage, TopDown, HEFT, MCP, Greedy, ByCluster, Search}
 }
 
 // DefaultTime is how long a search may take unless Options say otherwise.
@@ -201,8 +195,8 @@ func (s solver) mapOntoPool(in *instance, budget phase) (*Result, subset, error)
 
 // runOn returns the algorithm's schedule alone, which spares a heuristic the relaxation.
 func (s solver) runOn(in *instance, budget phase) Schedule {
-	if at := slices.IndexFunc(heuristics, func(h heuristic) bool { return h.name == s.Algorithm }); at >= 0 {
-		return heuristics[at].run(in)
+	if heuristic, ok := heuristics[s.Algorithm]; ok {
+		return heuristic(in)
 	}
 	m := in.relax(s.relaxationEffort(in, budget))
 	schedule, _ := m.search(m.lowerBound(), s.random, budget)

@@ -15,9 +15,9 @@ import (
 	"github.com/perfkit/perfkit/segment"
 )
 
-// MaxDisorder is how many rows later than its turn a row of a trace may come.
+// maxDisorder is how many rows later than its turn a row of a trace may come.
 // A server's log is in order of answers, not of arrivals.
-const MaxDisorder = 1 << 16
+const maxDisorder = 1 << 16
 
 // Trace is a table with a row for each task, and a column arrival_time of numbers or ISO 8601 times.
 type Trace struct {
@@ -245,11 +245,11 @@ type sorter struct {
 
 func (s *sorter) add(row table.Row, t Task) error {
 	if s.started && t.Arrival < s.latest {
-		return row.Errorf("this task arrives before more than %d of those above it: sort the trace by arrival", MaxDisorder)
+		return row.Errorf("this task arrives before more than %d of those above it: sort the trace by arrival", maxDisorder)
 	}
 	s.held = append(s.held, t)
-	if len(s.held) == 2*MaxDisorder {
-		return s.release(MaxDisorder)
+	if len(s.held) == 2*maxDisorder {
+		return s.release(maxDisorder)
 	}
 	return nil
 }

@@ -53,8 +53,8 @@ func (t Traffic) Requests(plan *segment.Plan) (Workload, error) {
 				return nil, input.Errorf("%s", scaling.Unplanned(f, size))
 			}
 		}
-		if d := newDemand(int32(i), f); len(d.feasible) > 0 {
-			functions = append(functions, d.withSizes(t))
+		if f.Serves() {
+			functions = append(functions, t.newDemand(int32(i), f))
 		}
 	}
 	if len(functions) == 0 {
@@ -111,7 +111,8 @@ type demand struct {
 	sizes    []int64
 }
 
-func newDemand(index int32, f *segment.Function) demand {
+// newDemand needs a function with a feasible size.
+func (t Traffic) newDemand(index int32, f *segment.Function) demand {
 	d := demand{index: index, step: f.Step}
 	for _, s := range f.Segments {
 		if s.Target != "" {
@@ -120,10 +121,6 @@ func newDemand(index int32, f *segment.Function) demand {
 		}
 	}
 	d.segments = newCategorical(d.widths)
-	return d
-}
-
-func (d demand) withSizes(t Traffic) demand {
 	largest := d.feasible[len(d.feasible)-1].Max
 	switch {
 	case len(t.Sizes) > 0:
