@@ -33,7 +33,7 @@ func (r *reading) readASV(data []byte) error {
 		Columns []string `json:"result_columns"`
 		Results map[string]json.RawMessage
 	}
-	if err := store.DecodeJSON(r.Path, data, &file); err != nil {
+	if err := r.decode(data, &file); err != nil {
 		return err
 	}
 	r.warnOfBatches()
@@ -41,12 +41,12 @@ func (r *reading) readASV(data []byte) error {
 	keys := asvParameterNames(r.Path)
 	for _, name := range slices.Sorted(maps.Keys(file.Results)) {
 		if !asvTimed.MatchString(name) {
-			r.warn("%s: only benchmarks called time_ or timeraw_ are read, as the others do not measure time", r.Path)
+			r.warnOfFile("only benchmarks called time_ or timeraw_ are read, as the others do not measure time")
 			continue
 		}
 		result, err := decodeASV(file.Results[name], file.Columns)
 		if err != nil {
-			return input.At(r.Path, 0, "the results of %q: %w", name, err)
+			return r.errorf(0, "the results of %q: %w", name, err)
 		}
 		for i, seconds := range result.Result {
 			s := series{name: name, machine: file.Params.Machine}
@@ -55,9 +55,7 @@ func (r *reading) readASV(data []byte) error {
 			case seconds == nil:
 				s.addFailure("asv has no result")
 			case i < len(result.Samples) && len(result.Samples[i]) > 0:
-				for _, sample := range result.Samples[i] {
-					s.addTime(float64(sample), 1)
-				}
+				s.addTimes(result.Samples[i], 1)
 			default:
 				s.addTime(float64(*seconds), 1)
 				r.warnOfSummaries("median", "--record-samples")

@@ -11,7 +11,6 @@ import (
 	"sync"
 
 	"github.com/perfkit/perfkit/datasets"
-	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/table"
 )
 
@@ -148,9 +147,9 @@ func (c *collector) merge(next *chunk) error {
 	c.chunks = append(c.chunks, next)
 	switch {
 	case c.total > MaxSamples:
-		return input.At(c.Path, 0, "%w", errTooManySamples)
+		return c.errorf(0, "%w", errTooManySamples)
 	case len(c.groups) > MaxCurves:
-		return input.At(c.Path, 0, "more curves than the limit of %d", MaxCurves)
+		return c.errorf(0, "more curves than the limit of %d", MaxCurves)
 	}
 	return nil
 }
@@ -178,14 +177,14 @@ func (c *collector) finish() error {
 		return err
 	}
 	c.Columns = new(c.layout.table.Tell())
-	curveOf, counts, at := make([]int, len(c.groups)), []int{}, map[curveName]int{}
+	curveOf, counts, at := make([]int, len(c.groups)), []int{}, map[datasets.Key]int{}
 	for i, name := range c.curveNames() {
 		if c.groups[i].count == 0 {
 			continue
 		}
 		if _, ok := at[name]; !ok {
 			at[name], counts = len(c.curves), append(counts, 0)
-			c.curves = append(c.curves, datasets.Curve{Function: name.function, Target: name.target})
+			c.curves = append(c.curves, datasets.Curve{Function: name.Function, Target: name.Target})
 		}
 		curveOf[i] = at[name]
 		counts[at[name]] += c.groups[i].count
@@ -232,25 +231,25 @@ func scatter(chunks []*chunk, samples []datasets.Sample, next []int) {
 }
 
 // curveNames names each group. A parameter joins the function's name where it varies within one of its curves.
-func (c *collector) curveNames() []curveName {
+func (c *collector) curveNames() []datasets.Key {
 	type parameterOf struct {
 		function string
 		index    int
 	}
 	columns := c.layout.keys()
-	first, varies := map[curveName][]string{}, map[parameterOf]bool{}
+	first, varies := map[datasets.Key][]string{}, map[parameterOf]bool{}
 	for _, g := range c.groups {
-		name := curveName{g.keys[0], g.keys[1]}
+		name := datasets.Key{Function: g.keys[0], Target: g.keys[1]}
 		if first[name] == nil {
 			first[name] = g.keys
 		}
 		for i := 2; i < len(columns); i++ {
 			if columns[i].Role == table.By.Name && g.keys[i] != first[name][i] {
-				varies[parameterOf{name.function, i}] = true
+				varies[parameterOf{name.Function, i}] = true
 			}
 		}
 	}
-	names := make([]curveName, len(c.groups))
+	names := make([]datasets.Key, len(c.groups))
 	for at, g := range c.groups {
 		parts := []string{g.keys[0]}
 		for i, column := range columns {
@@ -258,7 +257,7 @@ func (c *collector) curveNames() []curveName {
 				parts = append(parts, column.Title+"="+g.keys[i])
 			}
 		}
-		names[at] = curveName{strings.Join(parts, "/"), g.keys[1]}
+		names[at] = datasets.Key{Function: strings.Join(parts, "/"), Target: g.keys[1]}
 	}
 	return names
 }

@@ -35,7 +35,7 @@ func (r *reading) readCriterionTree() error {
 	case err != nil:
 		return input.Unreadable(r.Path, err)
 	case len(r.series) == 0:
-		return input.At(r.Path, 0,
+		return r.errorf(0,
 			"it is a folder, and holds no Criterion results (new/sample.json): name the files in it")
 	}
 	return nil
@@ -51,8 +51,8 @@ type criterionID struct {
 func (id criterionID) series() series {
 	s := series{name: id.Group}
 	for _, p := range []parameter{{"function_id", id.Function, bare}, {"value_str", id.Value, bare}} {
-		if p.value = strings.TrimSpace(p.value); p.value != "" {
-			s.parameters = append(s.parameters, p)
+		if value := strings.TrimSpace(p.value); value != "" {
+			s.parameters = append(s.parameters, parameter{p.key, value, bare})
 		}
 	}
 	s.setCounters(id.Throughput)
@@ -165,13 +165,15 @@ func (r *reading) readCargoCriterion(data []byte) error {
 			Unit  string
 		}
 	}
-	return eachJSONLine(r, data, func(line int, m message) error {
+	messages, err := decodeLines[message](r, data)
+	for _, own := range messages {
+		line, m := own.line, own.value
 		if m.Reason != "benchmark-complete" {
-			return nil
+			continue
 		}
 		unit, err := units.ParseTimeUnit(m.Unit)
 		if err != nil {
-			return input.At(r.Path, line, "%w", err)
+			return r.errorf(line, "%w", err)
 		}
 		parts := strings.Split(m.ID, "/")
 		s := series{name: parts[0], parameters: pathParameters(parts[1:], "="), line: line}
@@ -179,11 +181,11 @@ func (r *reading) readCargoCriterion(data []byte) error {
 			s.setCounters(criterionThroughput{{key: m.Throughput[0].Unit, value: string(m.Throughput[0].Count)}})
 		}
 		if !s.addBatches(m.Totals, m.Counts, unit) {
-			return input.At(r.Path, line, "measured_values and iteration_count are missing or differ in length")
+			return r.errorf(line, "measured_values and iteration_count are missing or differ in length")
 		}
 		r.series = append(r.series, s)
-		return nil
-	})
+	}
+	return err
 }
 
 // addBatches adds the mean of each batch, and reports whether totals and counts pair up.

@@ -19,16 +19,12 @@ func (r *reading) readTable(in io.Reader) error {
 	if err != nil {
 		return err
 	}
-	if t.Find("command") != nil && t.Find("stddev") != nil && t.Find("system") != nil {
-		return t.Errorf("hyperfine's CSV has no single runs: export with --export-json instead")
-	}
 	l, err := r.findLayout(t)
 	if err != nil {
 		return err
 	}
 	if len(t.UnreadSheets) > 0 {
-		r.warn("%s: one sheet is read, and not %s: save each as a file of its own",
-			r.Path, strings.Join(t.UnreadSheets, ", "))
+		r.warnOfFile("one sheet is read, and not %s: save each as a file of its own", strings.Join(t.UnreadSheets, ", "))
 	}
 	c := newCollector(r, l)
 	if err := table.InParts(t, c.newTableRows, func(rows *tableRows) error { return c.merge(rows.chunk) }); err != nil {

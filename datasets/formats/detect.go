@@ -44,7 +44,7 @@ func (r *reading) readStream(in io.Reader) error {
 		r.Format = "xlsx"
 		return r.readTable(buffered)
 	case bytes.HasPrefix(start, []byte("\x1f\x8b")):
-		return input.At(r.Path, 0, "the file is compressed: unpack it, or pipe it in with gzip -dc and name the file -")
+		return r.errorf(0, "the file is compressed: unpack it, or pipe it in with gzip -dc and name the file -")
 	}
 	text, _ := io.ReadAll(table.Decode(bytes.NewReader(start)))
 	tool, ok := textImporter(text)
@@ -88,7 +88,7 @@ func (r *reading) blameLateJSON(start []byte, err error) error {
 	if err != nil {
 		if at := lateJSON.FindIndex(start); at != nil {
 			line := 2 + bytes.Count(start[:at[0]], []byte("\n"))
-			return input.At(r.Path, line, "JSON begins here, after other text: keep only the JSON")
+			return r.errorf(line, "JSON begins here, after other text: keep only the JSON")
 		}
 	}
 	return err
@@ -117,5 +117,5 @@ func (r *reading) readAll(in io.Reader) ([]byte, error) {
 }
 
 func (r *reading) tooLarge() error {
-	return input.At(r.Path, 0, "the file is larger than the limit of %d MiB for its format", MaxDocumentBytes>>20)
+	return r.errorf(0, "the file is larger than the limit of %d MiB for its format", MaxDocumentBytes>>20)
 }

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/perfkit/perfkit/internal/store"
 	"github.com/perfkit/perfkit/internal/table"
 )
 
@@ -37,20 +36,17 @@ func (r *reading) readDotNetJSON(data []byte) error {
 		HostEnvironmentInfo struct{ ProcessorName string }
 		Benchmarks          []dotNetBenchmark
 	}
-	if err := store.DecodeJSON(r.Path, data, &file); err != nil {
+	if err := r.decode(data, &file); err != nil {
 		return err
 	}
 	r.warnOfBatches()
 	for _, b := range file.Benchmarks {
 		s := series{name: strings.TrimPrefix(b.Type+"."+b.Method, "."), machine: file.HostEnvironmentInfo.ProcessorName}
-		if b.Parameters != "" {
-			s.parameters = pathParameters(strings.Split(b.Parameters, "&"), "=")
-		}
 		job := ""
 		if match := dotNetJob.FindStringSubmatch(b.DisplayInfo); match != nil {
 			job = dotNetJobID.ReplaceAllString(match[1], "")
 		}
-		s.parameters = append(s.parameters,
+		s.parameters = pathParameters(strings.FieldsFunc(b.Parameters, func(c rune) bool { return c == '&' }), "=",
 			parameter{"Job", job, setting}, parameter{"Namespace", b.Namespace, setting})
 		r.addDotNetRuns(&s, b)
 		r.series = append(r.series, s)
@@ -63,9 +59,7 @@ func (r *reading) addDotNetRuns(s *series, b dotNetBenchmark) {
 		s.addFailure("BenchmarkDotNet has no result")
 		return
 	}
-	for _, value := range b.Statistics.OriginalValues {
-		s.addTime(float64(value), 1e-9)
-	}
+	s.addTimes(b.Statistics.OriginalValues, 1e-9)
 	if len(s.samples) > 0 {
 		return
 	}

@@ -7,8 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/perfkit/perfkit/input"
-	"github.com/perfkit/perfkit/internal/store"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/table"
 )
 
@@ -23,31 +22,22 @@ type extrapPoint struct {
 // addExtraP keeps the metric that is time. No form states a unit, so it is seconds
 // unless the user or the metric's name says otherwise.
 func (r *reading) addExtraP(points []extrapPoint) error {
-	var metrics []*table.Column
-	seen := map[string]bool{}
-	for _, point := range points {
-		if !seen[point.metric] {
-			seen[point.metric] = true
-			metrics = append(metrics, table.NewColumn(len(metrics), point.metric))
-		}
-	}
-	metric := table.Find(metrics, slices.Concat(timeNames, []string{"default", ""})...)
+	titles := list.Distinct(points, func(point extrapPoint) string { return point.metric })
+	metrics := list.Map(titles, func(title string) *table.Column { return table.NewColumn(0, title) })
+	metric := table.Find(metrics, append(timeRole.Titles(), "default", "")...)
 	if r.opts.Metric != "" {
 		metric = table.Find(metrics, r.opts.Metric)
 	}
 	if metric == nil && len(points) > 0 {
-		return input.At(r.Path, 0, "no metric is called %q: name the one that is time, of %s, with Options.Metric",
+		return r.errorf(0, "no metric is called %q: name the one that is time, of %s, with Options.Metric",
 			cmp.Or(r.opts.Metric, "time"), table.Titles(metrics))
 	}
 	for _, point := range points {
 		if point.metric != metric.Title {
 			continue
 		}
-		s := series{name: cmp.Or(point.callpath, r.unnamed), parameters: point.parameters, line: point.line}
-		unit := cmp.Or(metric.TimeUnit(), r.opts.Unit, 1)
-		for _, value := range point.values {
-			s.addTime(float64(value), unit)
-		}
+		s := series{name: cmp.Or(point.callpath, r.unnamed), parameters: slices.Clone(point.parameters), line: point.line}
+		s.addTimes(point.values, cmp.Or(metric.TimeUnit(), r.opts.Unit, 1))
 		r.series = append(r.series, s)
 	}
 	return nil
@@ -55,7 +45,7 @@ func (r *reading) addExtraP(points []extrapPoint) error {
 
 func (r *reading) coordinates(line int, names []string, values []looseText) ([]parameter, error) {
 	if len(values) != len(names) {
-		return nil, input.At(r.Path, line, "a point has %d values, but there are %d parameters", len(values), len(names))
+		return nil, r.errorf(line, "a point has %d values, but there are %d parameters", len(values), len(names))
 	}
 	parameters := make([]parameter, len(names))
 	for i, name := range names {
@@ -72,7 +62,7 @@ func (r *reading) readExtraPJSON(data []byte) error {
 			Values []looseNumber
 		}
 	}
-	if err := store.DecodeJSON(r.Path, data, &file); err != nil {
+	if err := r.decode(data, &file); err != nil {
 		return err
 	}
 	var points []extrapPoint
@@ -122,7 +112,7 @@ func (r *reading) readExtraPWithIDs(data []byte) error {
 			Value      looseNumber
 		}
 	}
-	if err := store.DecodeJSON(r.Path, data, &file); err != nil {
+	if err := r.decode(data, &file); err != nil {
 		return err
 	}
 	names, callpaths, metrics := namesByID(file.Parameters), namesByID(file.Callpaths), namesByID(file.Metrics)
@@ -139,7 +129,7 @@ func (r *reading) readExtraPWithIDs(data []byte) error {
 		callpath, hasCallpath := callpaths[m.Callpath]
 		metric, hasMetric := metrics[m.Metric]
 		if !hasCallpath || !hasMetric || coordinates[m.Coordinate] == nil {
-			return input.At(r.Path, 0, "measurement %d refers to a call path, metric or coordinate that is not listed", m.ID)
+			return r.errorf(0, "measurement %d refers to a call path, metric or coordinate that is not listed", m.ID)
 		}
 		points = append(points, extrapPoint{callpath, metric, coordinates[m.Coordinate], []looseNumber{m.Value}, 0})
 	}
@@ -163,16 +153,17 @@ func (r *reading) readExtraPLines(data []byte) error {
 		Callpath, Metric string
 		Value            oneOrMore
 	}
-	var points []extrapPoint
-	err := eachJSONLine(r, data, func(line int, e entry) error {
-		if e.Params == nil || e.Value == nil {
-			return input.At(r.Path, line, `the line lacks "params" or "value"`)
-		}
-		points = append(points, extrapPoint{e.Callpath, e.Metric, namedParameters(e.Params), e.Value, line})
-		return nil
-	})
+	entries, err := decodeLines[entry](r, data)
 	if err != nil {
 		return err
+	}
+	var points []extrapPoint
+	for _, own := range entries {
+		e := own.value
+		if e.Params == nil || e.Value == nil {
+			return r.errorf(own.line, `the line lacks "params" or "value"`)
+		}
+		points = append(points, extrapPoint{e.Callpath, e.Metric, namedParameters(e.Params), e.Value, own.line})
 	}
 	return r.addExtraP(points)
 }

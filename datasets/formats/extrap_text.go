@@ -3,8 +3,6 @@ package formats
 import (
 	"bytes"
 	"strings"
-
-	"github.com/perfkit/perfkit/input"
 )
 
 func isExtraPText(o opening) bool {
@@ -55,7 +53,7 @@ func (t *extrapText) readLine(number int, line string) error {
 	case "DATA":
 		return t.readData(number, words[1:])
 	default:
-		return input.At(t.Path, number, "%.40q is not PARAMETER, POINTS, REGION, METRIC or DATA", words[0])
+		return t.errorf(number, "%.40q is not PARAMETER, POINTS, REGION, METRIC or DATA", words[0])
 	}
 	return nil
 }
@@ -69,7 +67,7 @@ func (t *extrapText) readPoints(number int, text string) error {
 		var values []looseText
 		for word := range strings.FieldsSeq(group) {
 			if !isNumeric(word) {
-				return input.At(t.Path, number, "%.40q is not a number", word)
+				return t.errorf(number, "%.40q is not a number", word)
 			}
 			values = append(values, looseText(word))
 		}
@@ -84,12 +82,12 @@ func (t *extrapText) readPoints(number int, text string) error {
 
 func (t *extrapText) readData(number int, words []string) error {
 	if t.next == len(t.listed) {
-		return input.At(t.Path, number, "more DATA lines than the %d POINTS", len(t.listed))
+		return t.errorf(number, "more DATA lines than the %d POINTS", len(t.listed))
 	}
 	values := make([]looseNumber, len(words))
 	for i, word := range words {
 		if err := values[i].UnmarshalJSON([]byte(word)); err != nil {
-			return input.At(t.Path, number, "%w", err)
+			return t.errorf(number, "%w", err)
 		}
 	}
 	t.points = append(t.points, extrapPoint{t.callpath, t.metric, t.listed[t.next], values, number})
@@ -100,7 +98,7 @@ func (t *extrapText) readData(number int, words []string) error {
 // endBlock refuses a missing DATA line, which would shift the later ones to the wrong points.
 func (t *extrapText) endBlock(number int) error {
 	if t.next != 0 && t.next != len(t.listed) {
-		return input.At(t.Path, number, "only %d DATA lines came for the %d POINTS", t.next, len(t.listed))
+		return t.errorf(number, "only %d DATA lines came for the %d POINTS", t.next, len(t.listed))
 	}
 	t.next = 0
 	return nil

@@ -17,6 +17,7 @@ import (
 	"slices"
 
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/table"
 )
 
@@ -106,6 +107,12 @@ func (r *reading) warn(format string, args ...any) {
 	}
 }
 
-type curveName struct{ function, target string }
+// warnOfFile starts a warning with the file's name.
+func (r *reading) warnOfFile(format string, args ...any) {
+	r.warn("%s: %s", r.Path, fmt.Sprintf(format, args...))
+}
 
-func nameOf(curve datasets.Curve) curveName { return curveName{curve.Function, curve.Target} }
+// errorf reports bad input at a line of the file, or in all of it when line is 0.
+func (r *reading) errorf(line int, format string, args ...any) error {
+	return input.At(r.Path, line, format, args...)
+}

@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/perfkit/perfkit/input"
-	"github.com/perfkit/perfkit/internal/store"
 	"github.com/perfkit/perfkit/internal/units"
 )
 
@@ -38,7 +36,7 @@ func (r *reading) readGoogleJSON(data []byte) error {
 		Context    googleContext
 		Benchmarks []map[string]looseText
 	}
-	if err := store.DecodeJSON(r.Path, data, &file); err != nil {
+	if err := r.decode(data, &file); err != nil {
 		return err
 	}
 	rows := make([]googleRow, len(file.Benchmarks))
@@ -100,17 +98,16 @@ func (r *reading) addGoogleRows(rows []googleRow, context googleContext) error {
 			continue
 		}
 		if best.statistic != "" {
-			r.warn("%s: some benchmarks have only statistics, so each of their sizes counts as one run at the %s",
-				r.Path, best.statistic)
+			r.warnOfFile("some benchmarks have only statistics, so each of their sizes counts as one run at the %s", best.statistic)
 		}
 		s := googleSeries(best.name)
 		s.machine, s.line = context.Host, row.line
 		if err := row.addTo(&s, metric); err != nil {
-			return input.At(r.Path, row.line, "%q: %w", best.name, err)
+			return r.errorf(row.line, "%q: %w", best.name, err)
 		}
 		if s.value("threads") != "1" && dividesByThreads(context.Version) {
-			r.warn("%s: Google Benchmark before 1.9 divides real_time by the number of threads, and this file may be "+
-				"that old: times are taken as written, so a call on 4 threads may take 4 times as long", r.Path)
+			r.warnOfFile("Google Benchmark before 1.9 divides real_time by the number of threads, and this file may be " +
+				"that old: times are taken as written, so a call on 4 threads may take 4 times as long")
 		}
 		r.series = append(r.series, s)
 	}
@@ -191,8 +188,7 @@ func googleSeries(name string) series {
 			arguments = append(arguments, part)
 		}
 	}
-	return series{name: parts[0], parameters: append(pathParameters(arguments, ":"),
-		parameter{"threads", threads, setting},
+	return series{name: parts[0], parameters: pathParameters(arguments, ":", parameter{"threads", threads, setting},
 		parameter{"clock", cmp.Or(strings.Join(clocks, "+"), "default"), setting})}
 }
 

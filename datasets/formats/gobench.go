@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/perfkit/perfkit/internal/list"
 )
 
 // goProcs is the parameter that a name's final -8 gives.
@@ -15,28 +17,16 @@ var goSigns = []lineSign{
 	sign(goFail, `--- FAIL: Benchmark`), sign("testing.(*B).", `^testing\.\(\*B\)\.runN\(`),
 }
 
-func isGoBenchmark(o opening) bool { return o.hasAny(goSigns) }
-
 // readGoTestEvents reads go test -json, which holds the usual text of each package in pieces.
 func (r *reading) readGoTestEvents(data []byte) error {
-	var packages []string
-	texts := map[string][]byte{}
-	err := eachJSONLine(r, data, func(_ int, event struct{ Package, Output string }) error {
-		if _, seen := texts[event.Package]; !seen {
-			packages = append(packages, event.Package)
-		}
-		texts[event.Package] = append(texts[event.Package], event.Output...)
-		return nil
-	})
-	if err != nil {
-		return err
-	}
+	type event struct{ Package, Output string }
+	events, err := decodeLines[event](r, data)
 	log := goLog{reading: r}
-	for _, name := range packages {
-		log.read(texts[name])
+	for _, own := range list.GroupBy(events, func(e onLine[event]) string { return e.value.Package }) {
+		log.read([]byte(strings.Join(list.Map(own, func(e onLine[event]) string { return e.value.Output }), "")))
 	}
 	r.addGoRuns(log.runs)
-	return nil
+	return err
 }
 
 // readGoBenchmarks reads the output of go test -bench. As in benchstat 1k is 1000, unless a line's MB/s says otherwise.
@@ -55,25 +45,20 @@ func (r *reading) addGoRuns(runs []goRun) {
 		for _, name := range names.split(run) {
 			which := [4]string{name.path, name.procs, run.pkg, run.cpu}
 			if _, ok := at[which]; !ok {
-				at[which] = len(r.series)
-				r.series = append(r.series, goSeries(name, run))
+				parts := strings.Split(strings.TrimPrefix(name.path, "Benchmark"), "/")
+				at[which], r.series = len(r.series), append(r.series, series{
+					name: cmp.Or(parts[0], "Benchmark"), machine: run.cpu, sizeBase: 1000, line: run.line,
+					parameters: pathParameters(parts[1:], "=",
+						parameter{goProcs, name.procs, setting}, parameter{"pkg", run.pkg, setting}),
+				})
 			}
 			s := &r.series[at[which]]
-			s.samples = append(s.samples, run.sample)
+			s.samples = append(s.samples, run.samples...)
 			if run.megabytes > 0 {
-				s.work = run.megabytes * 1e6 * run.sample.Seconds
+				s.work = run.megabytes * 1e6 * run.samples[len(run.samples)-1].Seconds
 				s.workError = 0.005/run.megabytes + 0.005 // MB/s has two decimals, and ns/op three digits or more
 			}
 		}
-	}
-}
-
-func goSeries(name goName, run goRun) series {
-	parts := strings.Split(strings.TrimPrefix(name.path, "Benchmark"), "/")
-	return series{
-		name: cmp.Or(parts[0], "Benchmark"), machine: run.cpu, sizeBase: 1000, line: run.line,
-		parameters: append(pathParameters(parts[1:], "="),
-			parameter{goProcs, name.procs, setting}, parameter{"pkg", run.pkg, setting}),
 	}
 }
 
@@ -91,7 +76,7 @@ func cutProcs(name string) goName {
 
 // goNames tells from all the results whether the end of one name is GOMAXPROCS.
 type goNames struct {
-	suffixes map[string]map[string]bool // of each path
+	suffixes map[string]map[string]bool // of each path that ends in a word such as size
 	procs    map[string]map[string]bool // of each top-level benchmark, and under "" of all
 }
 
@@ -104,14 +89,14 @@ func newGoNames(runs []goRun) goNames {
 		sets[key][value] = true
 	}
 	for _, run := range runs {
-		name := cutProcs(run.name)
-		note(n.suffixes, name.path, name.procs)
-		if !run.sample.Status.Failed() && !endsInSizeWord(name.path) {
+		if name := cutProcs(run.name); endsInSizeWord(name.path) {
+			note(n.suffixes, name.path, name.procs)
+		} else if !run.failed() {
 			note(n.procs, "", name.procs)
 		}
 	}
 	for _, run := range runs {
-		if !run.sample.Status.Failed() {
+		if !run.failed() {
 			name := n.split(run)[0]
 			top, _, _ := strings.Cut(name.path, "/")
 			note(n.procs, top, name.procs)
@@ -130,10 +115,10 @@ func endsInSizeWord(path string) bool {
 func (n goNames) split(run goRun) []goName {
 	name := cutProcs(run.name)
 	suffixes := n.suffixes[name.path]
-	if endsInSizeWord(name.path) && len(suffixes) > 1 && !suffixes["1"] && !maps.Equal(suffixes, n.procs[""]) {
+	if len(suffixes) > 1 && !suffixes["1"] && !maps.Equal(suffixes, n.procs[""]) {
 		name = goName{run.name, "1"} // Put/size-100 and Put/size-200
 	}
-	if !run.sample.Status.Failed() {
+	if !run.failed() {
 		return []goName{name}
 	}
 	top, _, _ := strings.Cut(name.path, "/")
@@ -144,9 +129,5 @@ func (n goNames) split(run goRun) []goName {
 	if used == nil || name.path != run.name && used[name.procs] {
 		return []goName{name}
 	}
-	var names []goName
-	for _, procs := range slices.Sorted(maps.Keys(used)) {
-		names = append(names, goName{run.name, procs})
-	}
-	return names
+	return list.Map(slices.Sorted(maps.Keys(used)), func(procs string) goName { return goName{run.name, procs} })
 }

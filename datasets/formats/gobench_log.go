@@ -10,13 +10,15 @@ import (
 	"github.com/perfkit/perfkit/datasets"
 )
 
-// goRun is a line of results, or a failure.
+// goRun is the consecutive results of one benchmark, or a failure.
 type goRun struct {
 	name, pkg, cpu string
 	line           int
-	sample         datasets.Sample
-	megabytes      float64 // a second
+	samples        []datasets.Sample
+	megabytes      float64 // a second, in the last of them
 }
+
+func (r goRun) failed() bool { return r.samples[0].Status.Failed() }
 
 const goFail = "--- FAIL: "
 
@@ -65,8 +67,8 @@ func (g *goLog) readLine(line string) {
 		name, _, _ := strings.Cut("Benchmark"+failure, " ")
 		g.fail(name, "the benchmark failed")
 		g.running, g.unwound = "", ""
-	case g.running != "" && g.awaited && g.readValues(rest):
-	case g.running == "" && strings.Contains(rest, "\t") && goValues(rest) != nil: // results that no name came before
+	case g.running != "" && g.awaited && g.readValues(goValues(words)):
+	case g.running == "" && strings.Contains(rest, "\t") && goValues(words) != nil: // results that no name came before
 		g.warnOfLine(g.line)
 	case strings.HasPrefix(rest, "--- SKIP: "), strings.HasPrefix(rest, "--- BENCH: "):
 		g.running, g.unwound = "", ""
@@ -84,7 +86,7 @@ func (g *goLog) readLine(line string) {
 	case g.crash != "" && g.inStack == "" && goFrame.MatchString(rest):
 		g.inStack = goFrame.FindStringSubmatch(rest)[1]
 	case afterFailure && strings.Contains(words[0], ".go:"):
-		g.runs[len(g.runs)-1].sample.Detail.Cause = rest
+		g.runs[len(g.runs)-1].samples[0].Detail.Cause = rest
 	}
 }
 
@@ -95,7 +97,7 @@ func (g *goLog) configure(key, value string) {
 	} else {
 		g.cpu = value
 	}
-	for i := len(g.runs) - 1; i >= g.first && g.runs[i].sample.Status.Failed(); i-- {
+	for i := len(g.runs) - 1; i >= g.first && g.runs[i].failed(); i-- {
 		if run := &g.runs[i]; run.pkg == "" || run.pkg == g.pkg {
 			run.pkg, run.cpu = g.pkg, g.cpu
 		}
@@ -108,9 +110,12 @@ func (g *goLog) cutName(line string) string {
 	if at < 0 || strings.HasPrefix(line, "--- ") {
 		return line
 	}
-	name := strings.Fields(line[at:])[0]
+	name := line[at:]
+	if end := strings.IndexAny(name, " \t"); end >= 0 {
+		name = name[:end]
+	}
 	rest := strings.TrimLeft(line[at+len(name):], " ")
-	isResult := len(rest) > 0 && isDigit(rest[0]) && goValues(rest) != nil // the tabs have become spaces
+	isResult := len(rest) > 0 && isDigit(rest[0]) && goValues(strings.Fields(rest)) != nil // tabs made spaces
 	isWord := len(name) > len("Benchmark") && name[len("Benchmark")] >= 'a' && name[len("Benchmark")] <= 'z'
 	if isWord || !strings.HasPrefix(rest, "\t") && (at > 0 || rest != "" && !isResult) {
 		return line
@@ -123,8 +128,7 @@ func (g *goLog) cutName(line string) string {
 }
 
 // goValues returns the iterations and then values with their units, or nil. Log output may come before them.
-func goValues(text string) []string {
-	words := strings.Fields(text)
+func goValues(words []string) []string {
 	if !slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(word, "/op") }) {
 		return nil
 	}
@@ -137,19 +141,23 @@ func goValues(text string) []string {
 	return nil
 }
 
-// readValues takes the results of the running benchmark, if the text holds them.
-func (g *goLog) readValues(text string) bool {
-	words := goValues(text)
+// readValues takes the results of the running benchmark, if there are any.
+func (g *goLog) readValues(words []string) bool {
 	if len(words) == 0 {
 		return false
 	}
-	run := goRun{name: g.running, pkg: g.pkg, cpu: g.cpu, line: g.line}
+	if n := len(g.runs); n == g.first || g.runs[n-1].name != g.running || g.runs[n-1].failed() ||
+		g.runs[n-1].pkg != g.pkg || g.runs[n-1].cpu != g.cpu {
+		g.runs = append(g.runs, goRun{name: g.running, pkg: g.pkg, cpu: g.cpu, line: g.line})
+	}
+	run, seconds := &g.runs[len(g.runs)-1], 0.0
+	run.megabytes = 0
 	for i := 1; i+1 < len(words); i += 2 {
 		switch value, _ := strconv.ParseFloat(words[i], 64); words[i+1] {
 		case "ns/op":
-			run.sample.Seconds = finiteOrZero(value) / 1e9
+			seconds = finiteOrZero(value) / 1e9
 		case "sec/op":
-			run.sample.Seconds = finiteOrZero(value)
+			seconds = finiteOrZero(value)
 		case "MB/s":
 			run.megabytes = finiteOrZero(value)
 		}
@@ -160,14 +168,14 @@ func (g *goLog) readValues(text string) bool {
 	} else {
 		g.crash, g.inStack = "", ""
 	}
-	g.runs, g.running = append(g.runs, run), ""
+	run.samples, g.running = append(run.samples, datasets.Sample{Seconds: seconds}), ""
 	return true
 }
 
 // fail records a failure, unless it is that of a benchmark whose sub-benchmark has failed.
 func (g *goLog) fail(name, cause string) {
 	for i := len(g.runs) - 1; i >= g.first && strings.HasPrefix(g.runs[i].name, name+"/"); i-- {
-		if g.runs[i].sample.Status.Failed() {
+		if g.runs[i].failed() {
 			return
 		}
 	}
@@ -177,7 +185,8 @@ func (g *goLog) fail(name, cause string) {
 	} else if strings.Contains(cause, "out of memory") {
 		sample.Status = datasets.OutOfMemory
 	}
-	g.runs, g.failed = append(g.runs, goRun{name: name, pkg: g.pkg, cpu: g.cpu, line: g.line, sample: sample}), true
+	run := goRun{name: name, pkg: g.pkg, cpu: g.cpu, line: g.line, samples: []datasets.Sample{sample}}
+	g.runs, g.failed = append(g.runs, run), true
 }
 
 func (g *goLog) endPackage() {
@@ -185,14 +194,13 @@ func (g *goLog) endPackage() {
 	switch {
 	case g.crash != "" && cmp.Or(name, g.inStack) != "":
 		if name == "" {
-			g.warn("%s: %s crashed before go test had printed which of its sizes was running: -v prints that",
-				g.Path, g.inStack)
+			g.warnOfFile("%s crashed before go test had printed which of its sizes was running: -v prints that", g.inStack)
 		}
 		g.fail(cmp.Or(name, g.inStack), g.crash)
 	case g.crash != "" && !strings.HasPrefix(g.crash, "exit status 1"):
-		g.warn("%s: go test ended early, so benchmarks may be missing: %s", g.Path, g.crash)
+		g.warnOfFile("go test ended early, so benchmarks may be missing: %s", g.crash)
 	case g.running != "":
-		g.warn("%s: %s has no result: the file may be cut short", g.Path, g.running)
+		g.warnOfFile("%s has no result: the file may be cut short", g.running)
 	}
 	g.first, g.running, g.unwound, g.crash, g.inStack, g.failed = len(g.runs), "", "", "", "", false
 }

@@ -1,15 +1,11 @@
 package formats
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/perfkit/perfkit/input"
-	"github.com/perfkit/perfkit/internal/store"
 )
 
 type hyperfineResult struct {
@@ -42,7 +38,7 @@ func (v *hyperfineValue) UnmarshalJSON(data []byte) error {
 // readHyperfine reads --export-json. Its memory figures are left out: on Linux each is the highest of all runs so far.
 func (r *reading) readHyperfine(data []byte) error {
 	var file struct{ Results []hyperfineResult }
-	if err := store.DecodeJSON(r.Path, data, &file); err != nil {
+	if err := r.decode(data, &file); err != nil {
 		return err
 	}
 	first, codes := len(r.series), map[int]bool{}
@@ -54,7 +50,7 @@ func (r *reading) readHyperfine(data []byte) error {
 			return r.unknownJSON()
 		}
 		if result.Times == nil || result.ExitCodes != nil && len(result.ExitCodes) != len(result.Times) {
-			return input.At(r.Path, 0, "the times of %q are missing, or are not as many as its exit codes", result.Command)
+			return r.errorf(0, "the times of %q are missing, or are not as many as its exit codes", result.Command)
 		}
 		s := series{name: result.Command, parameters: namedParameters(result.Parameters)}
 		if result.Parameter != "" && result.Parameter != "null" {
@@ -74,14 +70,15 @@ func (r *reading) readHyperfine(data []byte) error {
 				s.addFailure(fmt.Sprint("exit status ", *result.ExitCodes[i]))
 			}
 			if seconds == 0 {
-				r.warn("hyperfine subtracts the shell's start, which leaves very short runs at 0 and others too low: measure with -N")
+				r.warn("hyperfine subtracts the shell's start, " +
+					"which leaves very short runs at 0 and others too low: measure with -N")
 			}
 		}
 		r.series = append(r.series, s)
 	}
 	if len(codes) == 1 && codes[1] {
-		r.warn("%s: runs with exit status 1 count as failed: if it is an answer, as it is from grep or diff, "+
-			"pass Options.SuccessCodes=0,1", r.Path)
+		r.warnOfFile("runs with exit status 1 count as failed: if it is an answer, as it is from grep or diff, " +
+			"pass Options.SuccessCodes=0,1")
 	}
 	restoreTemplates(r.series[first:])
 	r.warnOfExponents(r.series[first:])
@@ -104,7 +101,8 @@ func restoreTemplates(all []series) {
 			votes[other]++
 		}
 	}
-	likely := slices.SortedFunc(maps.Keys(votes), func(a, b string) int { return cmp.Or(votes[b]-votes[a], strings.Compare(a, b)) })
+	likely := slices.Sorted(maps.Keys(votes))
+	slices.SortStableFunc(likely, func(a, b string) int { return votes[b] - votes[a] })
 	likely = likely[:min(len(likely), mostTried)]
 	fits, explained := make([][]string, len(all)), map[string]int{}
 	for i := range all {

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/perfkit/perfkit/input"
 )
 
 // importer reads one layout of one tool. Its reader lists a [series] for each benchmark,
@@ -26,7 +24,7 @@ func importers() []importer {
 		{"Google Benchmark", hasKeys("context", "benchmarks"), (*reading).readGoogleJSON},
 		{"Google Benchmark", googleCSVHeader.opens, (*reading).readGoogleCSV},
 		{"Go benchmark", hasKeys("action"), (*reading).readGoTestEvents},
-		{"Go benchmark", isGoBenchmark, (*reading).readGoBenchmarks},
+		{"Go benchmark", hasAny(goSigns...), (*reading).readGoBenchmarks},
 		{"JMH", hasKeys(topLevelArray), (*reading).readJMH},
 		{"JMH", jmhCSVHeader.opens, (*reading).readJMHCSV},
 		{"pytest-benchmark", hasKeys("machine_info", "benchmarks"), (*reading).readPytest},
@@ -46,7 +44,7 @@ func importers() []importer {
 
 		// Summaries that round or drop what the tool's other output holds.
 		advise("hyperfine", "run it with --export-json FILE",
-			sign("Time (", `^Time \((mean|abs) `), sign("stddev", `^command.mean.stddev.median.user.system`),
+			sign("Time (", `^Time \((mean|abs) `), header("stddev", "command", "system"),
 			sign("| Relative", `^\| Command +\| +Mean `)),
 		advise("Google Benchmark", "run it with --benchmark_format=json",
 			sign("Iterations", `^Benchmark\s+Time(\(\w+\))?\s+CPU(\(\w+\))?\s+Iterations`)),
@@ -70,13 +68,9 @@ func importers() []importer {
 
 // advise recognises output that is not read, so as to say what is.
 func advise(name, advice string, signs ...lineSign) importer {
-	return importer{
-		name:      name,
-		recognise: func(o opening) bool { return o.hasAny(signs) },
-		read: func(r *reading, _ []byte) error {
-			return input.At(r.Path, 0, "perfkit does not read this kind of %s output: %s", name, advice)
-		},
-	}
+	return importer{name, hasAny(signs...), func(r *reading, _ []byte) error {
+		return r.errorf(0, "perfkit does not read this kind of %s output: %s", name, advice)
+	}}
 }
 
 // findImporter returns the first importer that recognises a file.
@@ -88,16 +82,6 @@ func findImporter(o opening) (importer, bool) {
 	return importer{}, false
 }
 
-func toolNames() string {
-	var names []string
-	for _, i := range importers() {
-		if !slices.Contains(names, i.name) {
-			names = append(names, i.name)
-		}
-	}
-	return strings.Join(names, ", ")
-}
-
 // opening is what a file is recognised by: its keys if it is JSON, and otherwise the start of its text.
 type opening struct {
 	text []byte
@@ -107,8 +91,8 @@ type opening struct {
 // topLevelArray stands among the keys for JSON that is an array.
 const topLevelArray = "["
 
-func (o opening) hasAny(signs []lineSign) bool {
-	return slices.ContainsFunc(signs, func(s lineSign) bool { return s.opens(o) })
+func hasAny(signs ...lineSign) func(opening) bool {
+	return func(o opening) bool { return slices.ContainsFunc(signs, func(s lineSign) bool { return s.opens(o) }) }
 }
 
 func hasKeys(keys ...string) func(opening) bool {

@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/perfkit/perfkit/input"
-	"github.com/perfkit/perfkit/internal/store"
 	"github.com/perfkit/perfkit/internal/units"
 )
 
@@ -28,7 +26,7 @@ type jmhMetric struct {
 // readJMH reads -rf json.
 func (r *reading) readJMH(data []byte) error {
 	var results []jmhResult
-	if err := store.DecodeJSON(r.Path, data, &results); err != nil {
+	if err := r.decode(data, &results); err != nil {
 		return err
 	}
 	total := 0
@@ -37,8 +35,9 @@ func (r *reading) readJMH(data []byte) error {
 			return r.unknownJSON()
 		}
 		values := result.PrimaryMetric.values()
-		if total += len(values); total > MaxSamples {
-			return input.At(r.Path, 0, "%w", errTooManySamples)
+		total += len(values)
+		if total > MaxSamples {
+			return r.errorf(0, "%w", errTooManySamples)
 		}
 		if err := r.addJMH(result, values, 0); err != nil {
 			return err
@@ -76,27 +75,27 @@ func (r *reading) readJMHCSV(data []byte) error {
 			return err
 		}
 		if score < 1e-4 {
-			r.warn("%s: JMH's CSV keeps six decimals, which is coarse for some of these scores: use -rf json", r.Path)
+			r.warnOfFile("JMH's CSV keeps six decimals, which is coarse for some of these scores: use -rf json")
 		}
 		result.Threads = threads
-		return r.addJMH(result, []float64{score}, row.Line)
+		return r.addJMH(result, []looseNumber{looseNumber(score)}, row.Line)
 	})
 }
 
-func (r *reading) addJMH(result jmhResult, scores []float64, line int) error {
+func (r *reading) addJMH(result jmhResult, scores []looseNumber, line int) error {
 	threads := max(result.Threads, 1)
 	s := series{name: result.Benchmark, line: line, parameters: append(namedParameters(result.Params),
 		parameter{"threads", strconv.Itoa(threads), setting}, parameter{"mode", result.Mode, setting})}
 	per, isRate := strings.CutPrefix(result.PrimaryMetric.ScoreUnit, "ops/")
 	unit, err := units.ParseTimeUnit(strings.TrimSuffix(per, "/op"))
 	if err != nil {
-		return input.At(r.Path, line, "the unit of %q: %w", result.Benchmark, err)
+		return r.errorf(line, "the unit of %q: %w", result.Benchmark, err)
 	}
 	for _, score := range scores {
 		if isRate && score != 0 {
-			score = float64(threads) / score // a rate is the sum over the threads
+			score = looseNumber(threads) / score // a rate is the sum over the threads
 		}
-		s.addTime(score, unit)
+		s.addTime(float64(score), unit)
 	}
 	if result.Mode != "sample" && result.Mode != "ss" {
 		r.warnOfBatches()
@@ -106,41 +105,29 @@ func (r *reading) addJMH(result jmhResult, scores []float64, line int) error {
 }
 
 // values returns the iterations, or else the sampled calls, or else the score alone.
-func (m *jmhMetric) values() []float64 {
-	var values []float64
-	for _, fork := range m.RawData {
-		for _, value := range fork {
-			values = append(values, float64(value))
-		}
+func (m *jmhMetric) values() []looseNumber {
+	bins := slices.Concat(slices.Concat(m.RawDataHistogram...)...)
+	if values := append(slices.Concat(m.RawData...), expandHistogram(bins)...); len(values) > 0 {
+		return values
 	}
-	var bins [][2]looseNumber
-	for _, fork := range m.RawDataHistogram {
-		for _, iteration := range fork {
-			bins = append(bins, iteration...)
-		}
-	}
-	if values = append(values, expandHistogram(bins)...); len(values) == 0 {
-		return []float64{float64(m.Score)}
-	}
-	return values
+	return []looseNumber{m.Score}
 }
 
 // maxHistogramRuns bounds the runs made from one histogram, which may count billions of calls.
 const maxHistogramRuns = 10_000
 
 // expandHistogram repeats each value by its count. A larger histogram gives evenly spaced quantiles.
-func expandHistogram(bins [][2]looseNumber) []float64 {
+func expandHistogram(bins [][2]looseNumber) (values []looseNumber) {
 	slices.SortFunc(bins, func(a, b [2]looseNumber) int { return cmp.Compare(a[0], b[0]) })
 	var total, passed float64
 	for _, bin := range bins {
 		total += max(0, float64(bin[1]))
 	}
 	stride := max(1, total/maxHistogramRuns)
-	var values []float64
 	for _, bin := range bins {
 		passed += max(0, float64(bin[1]))
 		for (float64(len(values))+0.5)*stride < passed {
-			values = append(values, float64(bin[0]))
+			values = append(values, bin[0])
 		}
 	}
 	return values

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/store"
 )
 
@@ -60,7 +61,7 @@ func (r *reading) readDocument(data []byte) error {
 		}
 	}
 	if !found {
-		return cmp.Or(store.DecodeJSON(r.Path, data, &skipped), r.unknownJSON())
+		return cmp.Or(r.decode(data, &skipped), r.unknownJSON())
 	}
 	r.Format = tool.name
 	return tool.read(r, data)
@@ -70,22 +71,28 @@ func (r *reading) readDocument(data []byte) error {
 const mostKeys = 200
 
 func (r *reading) unknownJSON() error {
-	return input.At(r.Path, 0, "this JSON is not the results of a tool that perfkit reads: %s "+
-		"(for Criterion's own files, name their folder)", toolNames())
+	tools := list.Distinct(importers(), func(i importer) string { return i.name })
+	return r.errorf(0, "this JSON is not the results of a tool that perfkit reads: %s "+
+		"(for Criterion's own files, name their folder)", strings.Join(tools, ", "))
 }
 
-// eachJSONLine decodes every line as a T.
-func eachJSONLine[T any](r *reading, data []byte, visit func(line int, value T) error) error {
+func (r *reading) decode(data []byte, value any) error { return store.DecodeJSON(r.Path, data, value) }
+
+// onLine is a value with the line that it was read from.
+type onLine[T any] struct {
+	line  int
+	value T
+}
+
+// decodeLines decodes every line as a T.
+func decodeLines[T any](r *reading, data []byte) (values []onLine[T], err error) {
 	for number, line := range contentLines(data) {
-		var value T
-		if err := store.DecodeJSON(r.Path, line, &value); err != nil {
-			return input.At(r.Path, number, "%w", errors.Unwrap(err))
-		}
-		if err := visit(number, value); err != nil {
-			return err
+		values = append(values, onLine[T]{line: number})
+		if err := r.decode(line, &values[len(values)-1].value); err != nil {
+			return nil, r.errorf(number, "%w", errors.Unwrap(err))
 		}
 	}
-	return nil
+	return values, nil
 }
 
 // bareWord matches what C, C++ and Python print for a number that JSON lacks.
@@ -156,9 +163,7 @@ func (t *looseText) UnmarshalJSON(value []byte) error {
 
 // namedParameters lists a JSON object's parameters in order of name.
 func namedParameters[T ~string](values map[string]T) []parameter {
-	var parameters []parameter
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		parameters = append(parameters, parameter{key: key, value: string(values[key])})
-	}
-	return parameters
+	return list.Map(slices.Sorted(maps.Keys(values)), func(key string) parameter {
+		return parameter{key: key, value: string(values[key])}
+	})
 }

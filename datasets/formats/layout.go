@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/table"
 	"github.com/perfkit/perfkit/internal/units"
 )
@@ -14,22 +15,15 @@ var (
 	targetRole   = table.Target.Loosely()
 	sizeRole     = table.Size.Required()
 	timeRole     = table.Time.Required()
-
-	timeNames   = timeRole.Titles()
-	threadNames = []string{
-		"thread", "thread_count", "num_thread", "nthread", "nt", "procs", "nprocs", "nproc", "num_procs", "np", "p",
-		"gomaxprocs", "processes", "num_processes", "ranks", "cores", "ncores", "num_cores", "cpus", "ncpus",
-		"num_cpus", "gpus", "num_gpus", "workers", "num_workers", "goroutines", "jobs", "n_jobs", "j",
-		"concurrency", "parallelism",
-	}
 )
 
 func isCalled(title string, names []string) bool {
 	return table.Find([]*table.Column{table.NewColumn(0, title)}, names...) != nil
 }
 
-func isThreadCount(name string) bool {
-	return strings.Contains(strings.ToLower(name), "threads") || isCalled(name, threadNames)
+func countsThreads(c *table.Column) bool {
+	name, _ := c.Split()
+	return isThreadCount(c.Title) || isThreadCount(name)
 }
 
 // layout says which column of a table of measurements, in any format, holds what. A nil column is absent.
@@ -63,7 +57,7 @@ func (r *reading) findLayout(t *table.Table) (*layout, error) {
 	}
 	t.Give(table.By, l.parameters()...)
 	l.by = t.With(table.By)
-	l.watched = table.Where(t.Free(table.Names|table.Numbers|table.Counts|table.IDs), func(c *table.Column) bool {
+	l.watched = list.Where(t.Free(table.Names|table.Numbers|table.Counts|table.IDs), func(c *table.Column) bool {
 		return !table.Iterations.IsTitle(c)
 	})
 	if rows := t.Head(); len(rows) > 0 && units.IsShape(rows[0].Text(l.size)) {
@@ -138,9 +132,9 @@ func (l *layout) takeNames() {
 // parameters returns the free columns whose titles say that they keep curves apart.
 func (l *layout) parameters() []*table.Column {
 	free := l.table.Free(table.Names | table.Numbers | table.Counts | table.Bytes)
-	return table.Where(free, func(c *table.Column) bool {
+	return list.Where(free, func(c *table.Column) bool {
 		isName := (functionRole.IsTitle(c) || targetRole.IsTitle(c)) && c.HasText()
-		counted := isThreadCount(c.Title) && !strings.ContainsAny(c.Title, "0123456789") // "4 threads" holds times
+		counted := countsThreads(c) && !strings.ContainsAny(c.Title, "0123456789") // "4 threads" holds times
 		return isName || counted || table.By.IsTitle(c)
 	})
 }

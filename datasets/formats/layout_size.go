@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/table"
 )
 
@@ -51,8 +52,8 @@ func (l *layout) sizesBesideSampleCount(c *table.Column) []*table.Column {
 	if variesWithin(t.Head(), c, keys) {
 		return nil
 	}
-	return table.Where(t.Free(amounts), func(other *table.Column) bool {
-		rest := table.Where(keys, func(key *table.Column) bool { return key != other })
+	return list.Where(t.Free(amounts), func(other *table.Column) bool {
+		rest := list.Where(keys, func(key *table.Column) bool { return key != other })
 		return other != c && !other.HasFractions() && !timeRole.IsTitle(other) && variesWithin(t.Head(), other, rest)
 	})
 }
@@ -120,10 +121,10 @@ func (l *layout) takeOtherSize() error {
 	if l.size != nil || len(l.times) > 0 && l.times[0].size > 0 {
 		return nil
 	}
-	free := table.Where(t.Free(amounts), func(c *table.Column) bool { return !c.IsEmpty() || len(t.Head()) == 0 })
+	free := list.Where(t.Free(amounts), func(c *table.Column) bool { return !c.IsEmpty() || len(t.Head()) == 0 })
 	hasTimes := l.times != nil || t.Column(table.Rate) != nil || len(t.Free(table.Rates)) > 0
 	switch {
-	case hasTimes && len(free) == 1 && !isThreadCount(free[0].Title) && !table.Iterations.IsTitle(free[0]) &&
+	case hasTimes && len(free) == 1 && !countsThreads(free[0]) && !table.Iterations.IsTitle(free[0]) &&
 		!t.IsNumbered():
 		l.size = free[0]
 		t.Give(sizeRole, l.size)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/table"
 	"github.com/perfkit/perfkit/internal/units"
 )
@@ -40,7 +41,7 @@ func (l *layout) setTimes(role table.Role, columns []*table.Column) {
 		if c.AddedTo != nil {
 			continue
 		}
-		added := table.Where(columns, func(part *table.Column) bool { return part.AddedTo == c })
+		added := list.Where(columns, func(part *table.Column) bool { return part.AddedTo == c })
 		column := timeColumn{parts: append([]*table.Column{c}, added...), rate: c.Role == table.Rate.Name}
 		var names []string
 		for _, part := range column.parts {
@@ -79,7 +80,7 @@ func (l *layout) takeStatedTimes() error {
 		l.setTimes(timeRole, chosen)
 		return nil
 	}
-	stated := table.Where(t.Free(table.Times), func(c *table.Column) bool { return !c.Unsure })
+	stated := list.Where(t.Free(table.Times), func(c *table.Column) bool { return !c.Unsure })
 	titled := t.Candidates(timeRole)
 	if at := slices.IndexFunc(titled, func(c *table.Column) bool { return slices.Contains(stated, c) }); at >= 0 {
 		l.setTimes(timeRole, titled[at:at+1])
@@ -93,7 +94,7 @@ func (l *layout) takeStatedTimes() error {
 		return err
 	}
 	parameters := l.parameters()
-	bare := table.Where(t.Free(table.Numbers), func(c *table.Column) bool {
+	bare := list.Where(t.Free(table.Numbers), func(c *table.Column) bool {
 		return !c.IsEmpty() && !slices.Contains(parameters, c)
 	})
 	if l.opts.Unit != 0 && l.size != nil && len(bare) > 0 {
@@ -124,12 +125,12 @@ func (l *layout) takeBareTime(c *table.Column, stated []*table.Column) error {
 
 // takeSideBySide takes columns of times that are targets or repeats, and tells them from the phases of a total.
 func (l *layout) takeSideBySide(all []*table.Column) error {
-	columns := table.Where(all, func(c *table.Column) bool {
+	columns := list.Where(all, func(c *table.Column) bool {
 		return !slices.ContainsFunc(all, func(other *table.Column) bool { return other != c && standsFor(other, c) })
 	})
 	repeats := !slices.ContainsFunc(columns, func(c *table.Column) bool { return targetOf(c) != "" })
-	phases := table.Where(columns, func(c *table.Column) bool { return hasWord(c, phaseWords...) })
-	machines := table.Where(all, func(c *table.Column) bool { return hasWord(c, hardwareWords...) })
+	phases := list.Where(columns, func(c *table.Column) bool { return hasWord(c, phaseWords...) })
+	machines := list.Where(all, func(c *table.Column) bool { return hasWord(c, hardwareWords...) })
 	switch {
 	case len(columns) == 1 && columns[0].Subject() == "" && len(all) > 2 && len(machines) == len(all)-1:
 		doubt := table.Doubtf("%s may be machines, or the parts of %q", table.Titles(machines), columns[0].Title)
@@ -166,7 +167,7 @@ func (l *layout) takeOtherTimes() error {
 	if l.times != nil {
 		return nil
 	}
-	extremes := table.Where(t.Free(table.Quantiles), func(c *table.Column) bool {
+	extremes := list.Where(t.Free(table.Quantiles), func(c *table.Column) bool {
 		_, unit := c.Split()
 		_, err := units.ParseTimeUnit(unit)
 		return err == nil
@@ -177,8 +178,8 @@ func (l *layout) takeOtherTimes() error {
 	}
 	rates := t.Free(table.Rates)
 	bare, err := t.SideBySide(table.Numbers)
-	bare = table.Where(bare, func(c *table.Column) bool { return !c.IsEmpty() })
-	unlikely := table.Where(t.Free(table.Quantiles|table.Others|table.Money), func(c *table.Column) bool {
+	bare = list.Where(bare, func(c *table.Column) bool { return !c.IsEmpty() })
+	unlikely := list.Where(t.Free(table.Quantiles|table.Others|table.Money), func(c *table.Column) bool {
 		return c.Guessed || isCalled(c.Title, []string{"cost"}) // as "min" and "score" are
 	})
 	switch {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/table"
 	"github.com/perfkit/perfkit/internal/units"
 )
@@ -109,7 +110,7 @@ func (l *layout) takeWork(rates []*table.Column) error {
 		doubt.Offer("if it counts calls, made one after another: a call takes 1 / rate", table.Rate.Of(rates...)...)
 	}
 	counted := map[bool]string{false: work + "s", true: "work"}[work == "1"]
-	for _, c := range append(table.Where(t.Free(amounts), names), l.size) {
+	for _, c := range append(list.Where(t.Free(amounts), names), l.size) {
 		if c != l.size || work != table.FlopWork {
 			meaning := fmt.Sprintf("if %q is the %s of one call, which then takes that / rate", c.Title, counted)
 			doubt.Offer(meaning, table.Work.Of(c)...)

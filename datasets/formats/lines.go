@@ -47,7 +47,7 @@ func (r *reading) checkUTF8(data []byte) error {
 	}
 	for number, line := range contentLines(data) {
 		if !utf8.Valid(line) {
-			return input.At(r.Path, number, "the line is not UTF-8: save the file with the UTF-8 encoding")
+			return r.errorf(number, "the line is not UTF-8: save the file with the UTF-8 encoding")
 		}
 	}
 	return nil

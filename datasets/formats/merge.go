@@ -7,29 +7,28 @@ import (
 	"slices"
 
 	"github.com/perfkit/perfkit/datasets"
-	"github.com/perfkit/perfkit/input"
 )
 
 // merger joins the curves of several files.
 type merger struct {
 	curves    []datasets.Curve
 	from      []string // the first file of each curve
-	at        map[curveName]int
+	at        map[datasets.Key]int
 	oneTarget bool // the user has named the target, so machines that differ stand for the same one
 }
 
 func (m *merger) add(r *reading) error {
 	for _, curve := range r.curves {
-		at, known := m.at[nameOf(curve)]
+		at, known := m.at[curve.Key()]
 		if !known {
-			m.at[nameOf(curve)] = len(m.curves)
+			m.at[curve.Key()] = len(m.curves)
 			m.curves, m.from = append(m.curves, curve), append(m.from, r.Path)
 			r.count(curve.Samples)
 			continue
 		}
 		into := &m.curves[at]
 		if what := m.conflict(into.Setup, curve.Setup); what != "" {
-			return input.At(r.Path, 0, "%q on %q is also in %s, with another %s, so their runs are not one curve: "+
+			return r.errorf(0, "%q on %q is also in %s, with another %s, so their runs are not one curve: "+
 				"import one of the files with Options.Function or Options.Target to keep them apart", curve.Function, curve.Target, m.from[at], what)
 		}
 		fresh := withoutCopy(curve.Samples, into.Samples)

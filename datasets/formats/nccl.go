@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/units"
 )
 
@@ -48,7 +47,7 @@ func (r *reading) readNCCL(data []byte) error {
 		} else if match := ncclUnit.FindStringSubmatch(line); match != nil {
 			test.unit, err = units.ParseTimeUnit(match[1])
 			if err != nil {
-				return input.At(r.Path, number, "%w", err)
+				return r.errorf(number, "%w", err)
 			}
 		} else if ncclHeader.matches(raw) {
 			test.setColumns(strings.Fields(line[max(0, strings.Index(line, "size")):]), metric == "in-place")
@@ -57,7 +56,7 @@ func (r *reading) readNCCL(data []byte) error {
 		}
 	}
 	if len(r.series) == 0 {
-		return input.At(r.Path, 0, "no row of results is under the header of nccl-tests")
+		return r.errorf(0, "no row of results is under the header of nccl-tests")
 	}
 	r.warnOfRepeatedTables()
 	return nil

@@ -5,9 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/perfkit/perfkit/input"
-	"github.com/perfkit/perfkit/internal/store"
 )
 
 type nvbenchValue struct {
@@ -49,10 +46,10 @@ func (r *reading) readNVBench(data []byte) error {
 	}
 	metric, err := r.chooseMetric("gpu", "cpu", "batch")
 	if nvbenchFirstLayout.Match(data[:min(len(data), signBytes)]) {
-		return input.At(r.Path, 0,
+		return r.errorf(0,
 			"this is nvbench's first layout, whose summaries have no tags: measure with a newer nvbench")
 	}
-	if err := cmp.Or(err, store.DecodeJSON(r.Path, data, &file)); err != nil {
+	if err := cmp.Or(err, r.decode(data, &file)); err != nil {
 		return err
 	}
 	r.warnOfBatches()
@@ -72,7 +69,7 @@ func (r *reading) readNVBench(data []byte) error {
 			seconds, err := state.seconds(nvbenchTags[metric])
 			switch {
 			case err != nil:
-				return input.At(r.Path, 0, "the time of %q: %w", benchmark.Name, err)
+				return r.errorf(0, "the time of %q: %w", benchmark.Name, err)
 			case state.Skipped && strings.HasPrefix(state.Reason, "Unexpected error"): // how it reports an exception
 				s.addFailure(state.Reason)
 			default:

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/perfkit/perfkit/input"
 )
 
 var (
@@ -66,7 +64,7 @@ func (r *reading) readOSU(data []byte) error {
 		}
 	}
 	if len(r.series) == 0 {
-		return input.At(r.Path, 0, `no OSU test here has a "# Size" column with results under it`)
+		return r.errorf(0, `no OSU test here has a "# Size" column with results under it`)
 	}
 	r.warnOfRepeatedTables()
 	return nil
@@ -84,7 +82,7 @@ func (r *reading) findOSUTime(test *osuTest, line int) error {
 		}
 	}
 	if len(names) == 0 {
-		return input.At(r.Path, line, "no column is a latency in us or a bandwidth in MB/s")
+		return r.errorf(line, "no column is a latency in us or a bandwidth in MB/s")
 	}
 	if i := slices.Index(names, "Pure Comm."); i > 0 {
 		names[0], names[i] = names[i], names[0]
@@ -112,8 +110,8 @@ func (r *reading) addOSURow(test osuTest, cells []string, line int) {
 		s.addFailure("validation failed")
 	case strings.Contains(test.columns[test.time], "MB/s") && value != 0:
 		s.addTime(float64(size)/value, 1e-6)
-		r.warn("%s: a bandwidth is read as size / bandwidth: the time for each of many messages in flight, "+
-			"which is less than the latency of one", r.Path)
+		r.warnOfFile("a bandwidth is read as size / bandwidth: the time for each of many messages in flight, " +
+			"which is less than the latency of one")
 	default:
 		s.addTime(finiteOrZero(value), 1e-6)
 	}
@@ -129,8 +127,8 @@ func (r *reading) warnOfRepeatedTables() {
 			row += "\xff" + p.value
 		}
 		if seen[row] && s.parameters[0].value != "0" {
-			r.warn("%s: %q is here more than once, and all count as repeats: if they ran on different processes or "+
-				"machines, save each in a file of its own and import it with Options.Target", r.Path, s.name)
+			r.warnOfFile("%q is here more than once, and all count as repeats: if they ran on different processes or "+
+				"machines, save each in a file of its own and import it with Options.Target", s.name)
 		}
 		seen[row] = true
 	}

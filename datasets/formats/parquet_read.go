@@ -9,7 +9,6 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/perfkit/perfkit/datasets"
-	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/parquetfile"
 	"github.com/perfkit/perfkit/internal/store"
 	"github.com/perfkit/perfkit/internal/table"
@@ -22,7 +21,7 @@ func (r *reading) readParquet(in io.ReaderAt, size int64) (err error) {
 		return err
 	}
 	if file.NumRows() > MaxSamples {
-		return input.At(r.Path, 0, "%w", errTooManySamples)
+		return r.errorf(0, "%w", errTooManySamples)
 	}
 	l, err := r.parquetLayout(file)
 	if err != nil {
@@ -95,24 +94,24 @@ func (r *reading) restoreSetups(document string) error {
 		}
 	}
 	if err := json.Unmarshal([]byte(document), &meta); err != nil {
-		return input.At(r.Path, 0, "its perfkit metadata is damaged: %w", err)
+		return r.errorf(0, "its perfkit metadata is damaged: %w", err)
 	}
-	at := map[curveName]int{}
+	at := map[datasets.Key]int{}
 	for i, curve := range r.curves {
-		at[nameOf(curve)] = i
+		at[curve.Key()] = i
 	}
 	for i, stored := range meta.Curves {
 		s := stored.Setup
 		if s.Step < 0 || s.ObjectiveSeconds < 0 || s.ColdStartSeconds < 0 || s.USDPerHour != nil && *s.USDPerHour < 0 {
-			return input.At(r.Path, 0, "its perfkit metadata is damaged: the setup of %q has a negative number", stored.Function)
+			return r.errorf(0, "its perfkit metadata is damaged: the setup of %q has a negative number", stored.Function)
 		}
-		if index, ok := at[curveName{stored.Function, stored.Target}]; ok {
+		if index, ok := at[datasets.Key{Function: stored.Function, Target: stored.Target}]; ok {
 			r.curves[index].Setup = meta.Curves[i].Setup
 		}
 	}
 	for i, stored := range meta.Curves {
-		if _, ok := at[curveName{stored.Function, stored.Target}]; !ok && stored.Empty {
-			at[curveName{stored.Function, stored.Target}] = i
+		if _, ok := at[datasets.Key{Function: stored.Function, Target: stored.Target}]; !ok && stored.Empty {
+			at[datasets.Key{Function: stored.Function, Target: stored.Target}] = i
 			empty := datasets.Curve{Function: stored.Function, Target: stored.Target, Setup: stored.Setup}
 			r.curves = slices.Insert(r.curves, min(i, len(r.curves)), empty)
 		}

@@ -10,7 +10,6 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/perfkit/perfkit/datasets"
-	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/table"
 	"github.com/perfkit/perfkit/internal/units"
 )
@@ -83,12 +82,12 @@ func (p *parquetRows) addGroup(rows int64) error {
 		n := int(min(left, batchRows))
 		for _, c := range p.cursors {
 			if err := c.advance(n); err != nil {
-				return input.At(p.Path, 0, "%w", err)
+				return p.errorf(0, "%w", err)
 			}
 		}
 		batch := p.newChunk()
 		if err := p.fill(batch, n); err != nil {
-			return input.At(p.Path, 0, "row %d: %w", p.read+1, err)
+			return p.errorf(0, "row %d: %w", p.read+1, err)
 		}
 		if err := p.merge(batch); err != nil {
 			return err

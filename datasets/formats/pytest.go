@@ -5,8 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/perfkit/perfkit/internal/store"
 )
 
 // readPytest reads --benchmark-json, or a run saved with --benchmark-save.
@@ -24,7 +22,7 @@ func (r *reading) readPytest(data []byte) error {
 			}
 		}
 	}
-	if err := store.DecodeJSON(r.Path, data, &file); err != nil {
+	if err := r.decode(data, &file); err != nil {
 		return err
 	}
 	for _, benchmark := range file.Benchmarks {
@@ -34,9 +32,7 @@ func (r *reading) readPytest(data []byte) error {
 		s := series{name: name, machine: file.Machine.Node,
 			parameters: append(parameters, parameter{"module", module, setting})}
 		s.setCounters(namedParameters(benchmark.Extra))
-		for _, seconds := range benchmark.Stats.Data {
-			s.addTime(float64(seconds), 1)
-		}
+		s.addTimes(benchmark.Stats.Data, 1)
 		if len(s.samples) == 0 {
 			s.addTime(float64(benchmark.Stats.Mean), 1)
 			r.warnOfSummaries("mean", "--benchmark-save-data")

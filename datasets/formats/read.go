@@ -91,7 +91,7 @@ func finish(readings []*reading, opts *Options, summary Summary) ([]datasets.Cur
 	if err := resolveSeries(readings, opts); err != nil {
 		return nil, summary, err
 	}
-	merged := merger{at: map[curveName]int{}, oneTarget: opts.Target != ""}
+	merged := merger{at: map[datasets.Key]int{}, oneTarget: opts.Target != ""}
 	for _, r := range readings {
 		if err := r.rename(); err != nil {
 			return nil, summary, err
@@ -175,19 +175,19 @@ func (r *reading) rename() error {
 		return nil
 	}
 	var first string
-	was := map[curveName]string{} // the old target under each new name
+	was := map[datasets.Key]string{} // the old target under each new name
 	for i := range r.curves {
 		curve := &r.curves[i]
-		old := nameOf(*curve)
-		if first = cmp.Or(first, old.function); r.opts.Function != "" && old.function != first {
-			return input.At(r.Path, 0, "Options.Function=%s would join the functions %q and %q: leave it out", r.opts.Function, first, old.function)
+		old := curve.Key()
+		if first = cmp.Or(first, old.Function); r.opts.Function != "" && old.Function != first {
+			return r.errorf(0, "Options.Function=%s would join the functions %q and %q: leave it out", r.opts.Function, first, old.Function)
 		}
-		curve.Function, curve.Target = cmp.Or(r.opts.Function, old.function), cmp.Or(r.target, old.target)
-		if other, taken := was[nameOf(*curve)]; taken {
-			return input.At(r.Path, 0, "Options.Target=%s would join the targets %q and %q of %q: leave it out",
-				curve.Target, other, old.target, old.function)
+		curve.Function, curve.Target = cmp.Or(r.opts.Function, old.Function), cmp.Or(r.target, old.Target)
+		if other, taken := was[curve.Key()]; taken {
+			return r.errorf(0, "Options.Target=%s would join the targets %q and %q of %q: leave it out",
+				curve.Target, other, old.Target, old.Function)
 		}
-		was[nameOf(*curve)] = old.target
+		was[curve.Key()] = old.Target
 	}
 	return nil
 }

@@ -9,15 +9,15 @@ import (
 	"strings"
 
 	"github.com/perfkit/perfkit/datasets"
-	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/table"
 	"github.com/perfkit/perfkit/internal/units"
 )
 
 // series is the runs of one benchmark at one value of each parameter, as an importer lists them.
 type series struct {
-	name       string // may hold "{key}" where a parameter's value belongs
-	parameters []parameter
+	name       string            // may hold "{key}" where a parameter's value belongs
+	parameters []parameter       // its own: they are changed in place
 	counters   []parameter       // figures that the benchmark reported; one may be the size, and none is in a name
 	work       float64           // the bytes or elements of one call, where the file tells; 0 otherwise
 	workError  float64           // how far rounding may have moved work, as a share of it
@@ -43,16 +43,18 @@ const (
 	setting                      // as key=value, and only if it varies; never taken for the size unasked
 )
 
-// value returns that of a parameter or a counter.
-func (s *series) value(key string) string {
-	for _, list := range [][]parameter{s.parameters, s.counters} {
-		for _, p := range list {
-			if p.key == key {
-				return p.value
-			}
+// find returns the first parameter, or else counter, whose key passes the test. Its key is "" if there is none.
+func (s *series) find(test func(key string) bool) parameter {
+	for _, all := range [...][]parameter{s.parameters, s.counters} {
+		if at := slices.IndexFunc(all, func(p parameter) bool { return test(p.key) }); at >= 0 {
+			return all[at]
 		}
 	}
-	return ""
+	return parameter{}
+}
+
+func (s *series) value(key string) string {
+	return s.find(func(own string) bool { return own == key }).value
 }
 
 // setCounters takes the figures that a benchmark reported. The first that is called a size is also its work.
@@ -66,6 +68,12 @@ func (s *series) setCounters(counters []parameter) {
 // addTime adds a run of the given time, whose unit is so many seconds.
 func (s *series) addTime(value, unit float64) {
 	s.samples = append(s.samples, datasets.Sample{Seconds: table.InSeconds(value, unit)})
+}
+
+func (s *series) addTimes(values []looseNumber, unit float64) {
+	for _, value := range values {
+		s.addTime(float64(value), unit)
+	}
 }
 
 func (s *series) addFailure(cause string) {
@@ -87,8 +95,9 @@ func (r *reading) warnOfSummaries(statistic, flag string) {
 var sizeInPart = regexp.MustCompile(`^(?i)(size|n|len|length|bytes)[-_ ]?(\d.*)$`)
 
 // pathParameters reads the parts after the first in a name such as Sort/quick/size=64 or BM_copy/64/batch:8.
-func pathParameters(parts []string, separator string) []parameter {
-	var parameters []parameter
+// The settings follow them.
+func pathParameters(parts []string, separator string, settings ...parameter) []parameter {
+	parameters := make([]parameter, 0, len(parts)+len(settings))
 	for i, part := range parts {
 		p := parameter{key: "arg" + strconv.Itoa(i+1), value: part, kind: bare}
 		if key, value, ok := strings.Cut(part, separator); ok && key != "" && !strings.HasPrefix(value, ":") {
@@ -101,7 +110,7 @@ func pathParameters(parts []string, separator string) []parameter {
 		}
 		parameters = append(parameters, p)
 	}
-	return parameters
+	return append(parameters, settings...)
 }
 
 // member is a series on its way into a curve.
@@ -110,7 +119,11 @@ type member struct {
 	file    *reading
 	size    string // as written; "" until it is found
 	sizeKey string
-	advice  string // the flags that would give it a size
+	advice  string // the options that would give it a size
+}
+
+func (m *member) errorf(format string, args ...any) error {
+	return m.file.errorf(m.line, format, args...)
 }
 
 // resolveSeries turns the series of all files into curves. The files are taken together
@@ -123,131 +136,126 @@ func resolveSeries(readings []*reading, opts *Options) error {
 	if err := findSizes(families, opts); err != nil {
 		return err
 	}
-	var members []*member
-	machines := map[string]bool{}
-	for _, f := range families {
-		for _, m := range f {
-			members, machines[m.machine] = append(members, m), true
-		}
-	}
-	delete(machines, "")
+	members := slices.Concat(families...)
 	settleBases(members)
 	keepShapesApart(members)
-	b := curveBuilder{opts: opts, at: map[placedCurve]int{}, nameMachines: len(machines) > 1 && opts.Target == ""}
+	machines := list.Distinct(members, func(m *member) string { return m.machine })
+	b := curveBuilder{opts: opts, at: map[inFile[datasets.Key]]int{}}
+	b.nameMachines = distinct(machines) > 1 && opts.Target == ""
 	b.findVaryingSettings(members)
 	for _, m := range members {
-		if opts.TargetKey == "" && b.settings[[2]string{m.name, goProcs}] {
-			m.file.warn("each GOMAXPROCS is a function of its own: to compare them as targets, pass Options.TargetKey=%s",
-				goProcs)
+		if opts.TargetKey == "" && b.varies[[2]string{m.name, goProcs}] {
+			m.file.warn("each GOMAXPROCS is a function of its own: to compare them as targets, " +
+				"pass Options.TargetKey=" + goProcs)
 		}
 		if err := b.add(m); err != nil {
 			return err
 		}
 	}
-	b.warnOfLeftOut()
+	warnOfLeftOut(list.Where(members, func(m *member) bool { return m.size == "" }))
 	return nil
 }
 
-type placedCurve struct {
+// inFile is a name that holds only within one file.
+type inFile[T comparable] struct {
 	file *reading
-	name curveName
+	name T
 }
 
 type curveBuilder struct {
 	opts         *Options
-	settings     map[[2]string]bool // by benchmark and key: whether it varies
+	varies       map[[2]string]bool // by benchmark and setting
 	nameMachines bool
-	at           map[placedCurve]int
-	leftOut      []*member
+	at           map[inFile[datasets.Key]]int
 }
 
 // findVaryingSettings finds the settings that have several values among the sized benchmarks of one name.
 // Where machines are the targets, each one's number of processors is a part of it, and no setting.
 func (b *curveBuilder) findVaryingSettings(members []*member) {
-	b.settings = map[[2]string]bool{}
+	b.varies = map[[2]string]bool{}
 	first := map[[4]string]string{}
 	for _, m := range members {
-		var target string
-		if at := slices.IndexFunc(m.parameters, b.isTarget); at >= 0 {
-			target = m.parameters[at].value
-		}
+		target := m.find(b.opts.isTarget).value
 		for _, p := range m.parameters {
+			if p.kind != setting || m.size == "" {
+				continue
+			}
 			which := [4]string{m.name, p.key, target}
 			if b.nameMachines && p.key == goProcs {
 				which[3] = m.machine
 			}
-			if value, seen := first[which]; m.size != "" && !seen {
+			if value, seen := first[which]; !seen {
 				first[which] = p.value
-			} else if m.size != "" && value != p.value {
-				b.settings[[2]string{m.name, p.key}] = true
+			} else if value != p.value {
+				b.varies[[2]string{m.name, p.key}] = true
 			}
 		}
 	}
 }
 
-func (b *curveBuilder) isTarget(p parameter) bool { return strings.EqualFold(p.key, b.opts.TargetKey) }
+func (o *Options) isTarget(key string) bool { return strings.EqualFold(key, o.TargetKey) }
 
 func (b *curveBuilder) add(m *member) error {
 	if m.size == "" || isZero(m.size) {
 		failed := len(m.failures())
 		m.file.Failed += failed
 		m.file.NoSize += len(m.samples) - failed
-		if m.size == "" {
-			b.leftOut = append(b.leftOut, m)
-		}
 		return nil
 	}
 	size, err := units.ParseSizeBase(m.size, cmp.Or(b.opts.SizeBase, m.sizeBase))
 	if err != nil {
-		return input.At(m.file.Path, m.line, "%s of %q: %w", m.sizeKey, m.name, err)
+		return m.errorf("%s of %q: %w", m.sizeKey, m.name, err)
 	}
-	place := placedCurve{m.file, b.name(m)}
+	kept := m.samples[:0]
 	for _, sample := range m.samples {
-		if !(sample.Seconds >= 0) || math.IsInf(sample.Seconds, 0) {
-			return input.At(m.file.Path, m.line, "%q at size %s: a time of %g s is not possible",
-				m.name, m.size, sample.Seconds)
-		}
-		if sample.Seconds == 0 && sample.Status == datasets.OK {
+		switch {
+		case !(sample.Seconds >= 0) || math.IsInf(sample.Seconds, 0):
+			return m.errorf("%q at size %s: a time of %g s is not possible", m.name, m.size, sample.Seconds)
+		case sample.Seconds == 0 && sample.Status == datasets.OK:
 			m.file.NoTime++
-			continue
+		default:
+			sample.Size = size
+			kept = append(kept, sample)
 		}
-		at, ok := b.at[place]
-		if !ok {
-			at, b.at[place] = len(m.file.curves), len(m.file.curves)
-			curve := datasets.Curve{Function: place.name.function, Target: place.name.target}
-			curve.Setup.Provenance.Machine = m.machine
-			m.file.curves = append(m.file.curves, curve)
-		}
-		sample.Size = size
-		m.file.curves[at].Samples = append(m.file.curves[at].Samples, sample)
 	}
+	if len(kept) == 0 {
+		return nil
+	}
+	place := inFile[datasets.Key]{m.file, b.name(m)}
+	if at, known := b.at[place]; known {
+		m.file.curves[at].Samples = append(m.file.curves[at].Samples, kept...)
+		return nil
+	}
+	curve := datasets.Curve{Function: place.name.Function, Target: place.name.Target, Samples: kept}
+	curve.Setup.Provenance.Machine = m.machine
+	b.at[place], m.file.curves = len(m.file.curves), append(m.file.curves, curve)
 	return nil
 }
 
 func (s *series) failures() []datasets.Sample {
-	return slices.DeleteFunc(slices.Clone(s.samples), func(run datasets.Sample) bool { return !run.Status.Failed() })
+	return list.Where(s.samples, func(run datasets.Sample) bool { return run.Status.Failed() })
 }
 
 // name puts the parameters that are left beside the size into the function's or the target's name.
-func (b *curveBuilder) name(m *member) curveName {
+func (b *curveBuilder) name(m *member) datasets.Key {
 	function, target := m.name, m.target
 	for _, p := range m.parameters {
 		placeholder := "{" + p.key + "}"
 		switch {
-		case b.isTarget(p):
+		case b.opts.isTarget(p.key):
 			target = targetName(p.key, p.value)
 		case strings.Contains(m.name, placeholder):
 			function = strings.ReplaceAll(function, placeholder, p.value)
 		case p.kind == bare:
 			function += "/" + p.value
-		case p.kind == named || b.settings[[2]string{m.name, p.key}]:
+		case p.kind == named || b.varies[[2]string{m.name, p.key}]:
 			function += "/" + p.key + "=" + p.value
 		}
 	}
 	if b.nameMachines && m.machine != "" {
 		target = strings.TrimSuffix(m.machine+"/"+target, "/")
 	}
-	return curveName{cmp.Or(function, m.file.unnamed), cmp.Or(target, DefaultTarget)}
+	return datasets.Key{Function: cmp.Or(function, m.file.unnamed), Target: cmp.Or(target, DefaultTarget)}
 }
 
 // targetName names a target after a parameter: "gpu", but "threads=4", as a 4 alone says nothing.
@@ -258,26 +266,28 @@ func targetName(key, value string) string {
 	return value
 }
 
-func (b *curveBuilder) warnOfLeftOut() {
+// warnOfLeftOut names the benchmarks that have no size.
+func warnOfLeftOut(members []*member) {
 	const mostNamed = 5
-	names, advice := map[*reading][]string{}, map[*reading]string{}
-	for _, m := range b.leftOut {
-		name := strconv.Quote(m.name)
-		if failures := m.failures(); len(failures) > 0 {
-			m.file.warn("%s: %s failed, at no size that the file tells: %s",
-				m.file.Path, name, failures[0].Detail.Cause)
-			continue
+	for _, own := range list.GroupBy(members, func(m *member) *reading { return m.file }) {
+		var names []string
+		var advice string
+		for _, m := range own {
+			if failures := m.failures(); len(failures) > 0 {
+				m.file.warnOfFile("%q failed, at no size that the file tells: %s", m.name, failures[0].Detail.Cause)
+				continue
+			}
+			advice = cmp.Or(advice, m.advice)
+			if name := strconv.Quote(m.name); len(names) <= mostNamed && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
 		}
-		advice[m.file] = cmp.Or(advice[m.file], m.advice)
-		if list := names[m.file]; len(list) <= mostNamed && !slices.Contains(list, name) {
-			names[m.file] = append(list, name)
+		if len(names) > mostNamed {
+			names[mostNamed] = "more"
 		}
-	}
-	for file, list := range names {
-		if len(list) > mostNamed {
-			list[mostNamed] = "more"
+		if names != nil {
+			own[0].file.warnOfFile("no size was found for %s: %s", strings.Join(names, ", "),
+				cmp.Or(advice, "a size is a number that varies, or the parameter that Options.SizeKeys names"))
 		}
-		file.warn("%s: no size was found for %s: %s", file.Path, strings.Join(list, ", "),
-			cmp.Or(advice[file], "a size is a number that varies, or the parameter that Options.SizeKeys names"))
 	}
 }

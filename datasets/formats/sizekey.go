@@ -1,13 +1,13 @@
 package formats
 
 import (
-	"fmt"
 	"math"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 )
 
@@ -23,41 +23,28 @@ func groupFamilies(readings []*reading) []family {
 		}
 	}
 	return groupBy(members, func(m *member) string {
-		shape := m.name
-		for _, p := range m.parameters {
-			shape += "\xff" + p.key
-		}
-		return shape
+		return strings.Join(append(list.Map(m.parameters, func(p parameter) string { return p.key }), m.name), "\xff")
 	})
 }
 
-// groupBy keeps the order in which members and groups are first met.
 func groupBy(members []*member, keyOf func(*member) string) []family {
-	var groups []family
-	at := map[string]int{}
-	for _, m := range members {
-		key := keyOf(m)
-		if _, ok := at[key]; !ok {
-			at[key], groups = len(groups), append(groups, nil)
-		}
-		groups[at[key]] = append(groups[at[key]], m)
-	}
-	return groups
+	return list.Map(list.GroupBy(members, keyOf), func(group []*member) family { return group })
 }
 
 // findSizes looks for each benchmark's size among its parameters, then inside
 // its name, then among its counters. A benchmark may go without one, but not all of them.
 func findSizes(families []family, opts *Options) error {
-	keys, err := checkKeys(families, opts)
+	all := slices.Concat(families...)
+	keys, err := checkKeys(all, opts)
 	if err != nil {
 		return err
 	}
-	var all, open []*member
+	var open []*member
 	for _, f := range families {
 		if err := f.sizeByParameter(opts); err != nil {
 			return err
 		}
-		if all = append(all, f...); !f[0].sized && distinct(f.sizes()) < 2 {
+		if !f[0].sized && distinct(f.sizes()) < 2 {
 			open = append(open, f...)
 		}
 	}
@@ -77,12 +64,12 @@ func findSizes(families []family, opts *Options) error {
 func noSizeError(all []*member, keys []string) error {
 	for _, m := range all {
 		if m.advice != "" {
-			return input.At(m.file.Path, m.line, "%s", m.advice)
+			return m.errorf("%s", m.advice)
 		}
 	}
 	for _, m := range all {
 		if failures := m.failures(); len(failures) > 0 {
-			return input.At(m.file.Path, m.line, "%q failed, and no benchmark has results at several sizes: %s",
+			return m.errorf("%q failed, and no benchmark has results at several sizes: %s",
 				m.name, failures[0].Detail.Cause)
 		}
 	}
@@ -98,19 +85,18 @@ func noSizeError(all []*member, keys []string) error {
 	if len(keys) > 0 {
 		advice = "measure at several sizes, or name one of " + strings.Join(keys, ", ") + " with Options.SizeKeys"
 	}
-	return input.At(all[0].file.Path, 0, "no benchmark has a number that varies and could be its size: %s", advice)
+	return all[0].file.errorf(0, "no benchmark has a number that varies and could be its size: %s", advice)
 }
 
 // checkKeys refuses a key that the user named and no benchmark has. It returns the first of those that there are.
-func checkKeys(families []family, opts *Options) ([]string, error) {
-	var keys []string
+func checkKeys(all []*member, opts *Options) (keys []string, err error) {
 	seen := map[string]bool{}
-	for _, f := range families {
-		for _, m := range f {
-			if len(m.parameters) > MaxParameters {
-				return nil, m.file.tooManyParameters(m.series)
-			}
-			for _, p := range slices.Concat(m.parameters, m.counters) {
+	for _, m := range all {
+		if len(m.parameters) > MaxParameters {
+			return nil, m.file.tooManyParameters(m.series)
+		}
+		for _, own := range [...][]parameter{m.parameters, m.counters} {
+			for _, p := range own {
 				if !seen[p.key] {
 					seen[p.key], keys = true, append(keys, p.key)
 				}
@@ -120,7 +106,7 @@ func checkKeys(families []family, opts *Options) ([]string, error) {
 	for _, asked := range append(slices.Clone(opts.SizeKeys), opts.TargetKey) {
 		isKnown := func(key string) bool { return isKey(asked, key) || isKey(slotText(asked), key) }
 		if asked != "" && !slices.ContainsFunc(keys, isKnown) && (asked == opts.TargetKey || !isKnown(nameKey)) {
-			return nil, input.At(families[0][0].file.Path, 0, "%w", input.Unknown("parameter", asked, keys))
+			return nil, all[0].file.errorf(0, "%w", input.Unknown("parameter", asked, keys))
 		}
 	}
 	return keys[:min(len(keys), MaxParameters)], nil
@@ -132,17 +118,15 @@ func isKey(asked, key string) bool {
 }
 
 func (r *reading) tooManyParameters(s *series) error {
-	return input.At(r.Path, s.line, "%.60q has more parameters than the limit of %d", s.name, MaxParameters)
+	return r.errorf(s.line, "%.60q has more parameters than the limit of %d", s.name, MaxParameters)
 }
 
 // askedKey returns the first of Options.SizeKeys that the family has, or "".
 func (f family) askedKey(opts *Options) string {
 	for _, asked := range opts.SizeKeys {
 		for _, m := range f {
-			for _, p := range slices.Concat(m.parameters, m.counters) {
-				if isKey(asked, p.key) {
-					return p.key
-				}
+			if p := m.find(func(key string) bool { return isKey(asked, key) }); p.key != "" {
+				return p.key
 			}
 		}
 	}
@@ -152,22 +136,22 @@ func (f family) askedKey(opts *Options) string {
 // sizeByParameter takes the key that the user or the format names, or else the one parameter that could be the size.
 func (f family) sizeByParameter(opts *Options) error {
 	first := f[0]
+	key := f.askedKey(opts)
 	if first.sized {
-		f.takeSize(first.parameters[0].key)
-		return nil
+		key = first.parameters[0].key
 	}
-	if key := f.askedKey(opts); key != "" {
+	if key != "" {
 		f.takeSize(key)
 		return nil
 	}
-	if len(opts.SizeKeys) > 0 && f.slotKeys(opts, func(s slot) bool { return isAsked(opts, s.key) }) != nil {
-		return nil
+	isAsked := func(s slot) bool {
+		return slices.ContainsFunc(opts.SizeKeys, func(asked string) bool { return isKey(asked, s.key) })
 	}
 	candidates := f.candidates(opts)
-	if len(candidates) == 0 {
+	if len(candidates) == 0 || len(opts.SizeKeys) > 0 && f.slotKeys(opts, isAsked) != nil {
 		return nil
 	}
-	key := candidates[0].key
+	key = candidates[0].key
 	rivals := []string{key}
 	for _, p := range candidates[1:] {
 		if !f.alwaysEqual(p.key, key) {
@@ -179,29 +163,17 @@ func (f family) sizeByParameter(opts *Options) error {
 		rivals = append(rivals, f.slotKeys(opts, slot.labelled)...)
 	}
 	if len(rivals) > 1 {
-		return input.At(first.file.Path, first.line, "%s", askForSize(first.name, rivals))
+		return first.errorf("the size of %q could be %s: pass %s",
+			first.name, strings.Join(rivals, " or "), strings.Join(list.Map(rivals, sizeKeyOption), " or "))
 	}
 	f.takeSize(key)
 	return nil
 }
 
-func isAsked(opts *Options, key string) bool {
-	return slices.ContainsFunc(opts.SizeKeys, func(asked string) bool { return isKey(asked, key) })
-}
-
-func askForSize(name string, keys []string) string {
-	flags := make([]string, len(keys))
-	for i, key := range keys {
-		flags[i] = sizeKeyFlag(key)
-	}
-	return fmt.Sprintf("the size of %q could be %s: pass %s",
-		name, strings.Join(keys, " or "), strings.Join(flags, " or "))
-}
-
 var plainKey = regexp.MustCompile(`^[\w.-]+$`)
 
-// sizeKeyFlag is the flag as it is typed into a shell.
-func sizeKeyFlag(key string) string {
+// sizeKeyOption is the option that makes key the size, quoted as for a shell.
+func sizeKeyOption(key string) string {
 	if !plainKey.MatchString(key) {
 		key = "'" + strings.ReplaceAll(key, "'", `'\''`) + "'"
 	}
@@ -210,13 +182,10 @@ func sizeKeyFlag(key string) string {
 
 // candidates lists the parameters that take several numbers. One that is called a size goes before any shape.
 func (f family) candidates(opts *Options) []parameter {
-	var found []parameter
-	for _, p := range f[0].parameters {
-		if p.kind != setting && !strings.EqualFold(p.key, opts.TargetKey) &&
-			distinct(f.quantities(p.key, false)) > 1 && !countsOtherThings(p.key) {
-			found = append(found, p)
-		}
-	}
+	found := list.Where(f[0].parameters, func(p parameter) bool {
+		return p.kind != setting && !opts.isTarget(p.key) &&
+			distinct(f.quantities(p.key, false)) > 1 && !countsOtherThings(p.key)
+	})
 	if slices.ContainsFunc(found, func(p parameter) bool { return isSizeWord(p.key) }) {
 		return slices.DeleteFunc(found, func(p parameter) bool {
 			return !isSizeWord(p.key) && slices.ContainsFunc(f.quantities(p.key, false), units.IsShape)
@@ -233,10 +202,7 @@ func (f family) countersOfPowers(key string) []string {
 			continue
 		}
 		exponents := f.quantities(key, false)
-		powers := magnitudes(exponents)
-		for i, exponent := range powers {
-			powers[i] = math.Exp2(exponent)
-		}
+		powers := list.Map(magnitudes(exponents), math.Exp2)
 		if distinct(exponents) > 2 && proportional(powers, magnitudes(f.quantities(counter.key, false)), 0) {
 			keys = append(keys, counter.key)
 		}
@@ -250,7 +216,7 @@ func (f family) sizeByCounter(opts *Options) error {
 		return nil
 	}
 	if key := f.askedKey(opts); key != "" && f[0].advice == "" {
-		return input.At(f[0].file.Path, f[0].line, "Options.SizeKeys=%s: %q is not a number", key, f[0].value(key))
+		return f[0].errorf("Options.SizeKeys=%s: %q is not a number", key, f[0].value(key))
 	}
 	for _, counter := range f[0].counters {
 		if isSizeWord(counter.key) && distinct(f.quantities(counter.key, false)) > 1 {
@@ -268,7 +234,10 @@ func (f family) takeSize(key string) {
 	isCounter := !slices.ContainsFunc(f[0].parameters, func(p parameter) bool { return p.key == key })
 	dropped := []string{key}
 	for _, p := range f[0].parameters {
-		if values := f.quantities(p.key, false); p.kind != setting && distinct(values) > 1 &&
+		if p.kind == setting || p.key == key {
+			continue
+		}
+		if values := f.quantities(p.key, false); distinct(values) > 1 &&
 			(f.alwaysEqual(p.key, key) || isCounter && !isThreadCount(p.key) && oneToOne(values, sizes)) {
 			dropped = append(dropped, p.key)
 		}
@@ -282,22 +251,19 @@ func (f family) takeSize(key string) {
 }
 
 func (s *series) drop(keys ...string) {
-	s.parameters = slices.DeleteFunc(slices.Clone(s.parameters), func(p parameter) bool {
-		return slices.Contains(keys, p.key)
-	})
+	s.parameters = slices.DeleteFunc(s.parameters, func(p parameter) bool { return slices.Contains(keys, p.key) })
 }
 
 // poolRepeats drops a parameter that only numbers the repeats: a seed, or a counter such as run that goes up by one.
 func (f family) poolRepeats(opts *Options) {
-	for _, p := range f[0].parameters {
-		if !isOneOf(repeatWords, p.key) || strings.EqualFold(p.key, opts.TargetKey) || slices.Contains(opts.By, p.key) {
+	for _, p := range slices.Clone(f[0].parameters) {
+		if !isOneOf(repeatWords, p.key) || opts.isTarget(p.key) || slices.Contains(opts.By, p.key) {
 			continue
 		}
 		values := f.quantities(p.key, false)
 		numbersRuns := strings.EqualFold(p.key, "seed") || consecutive(values)
 		if numbersRuns && distinct(values) > 1 && !slices.Contains(values, "") {
-			f[0].file.warn("%s: runs that differ only in %s count as repeats: Options.By=%[2]s keeps them apart",
-				f[0].file.Path, p.key)
+			f[0].file.warnOfFile("runs that differ only in %s count as repeats: Options.By=%[1]s keeps them apart", p.key)
 			for _, m := range f {
 				m.drop(p.key)
 			}
@@ -305,22 +271,12 @@ func (f family) poolRepeats(opts *Options) {
 	}
 }
 
-func (f family) sizes() []string {
-	sizes := make([]string, len(f))
-	for i, m := range f {
-		sizes[i] = m.size
-	}
-	return sizes
-}
+func (f family) sizes() []string { return list.Map(f, func(m *member) string { return m.size }) }
 
 // quantities returns each member's value for a key as [sizeText] does.
 func (f family) quantities(key string, isSize bool) []string {
 	lists := isSize || isOneOf(shapeWords, key)
-	values := make([]string, len(f))
-	for i, m := range f {
-		values[i] = sizeText(m.value(key), lists)
-	}
-	return values
+	return list.Map(f, func(m *member) string { return sizeText(m.value(key), lists) })
 }
 
 func (f family) alwaysEqual(key, other string) bool {

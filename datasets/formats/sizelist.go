@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/perfkit/perfkit/internal/list"
 )
 
 // These compare the values that a parameter takes, one for each member of a family.
@@ -35,11 +37,7 @@ func oneToOne(a, b []string) bool {
 }
 
 func magnitudes(values []string) []float64 {
-	numbers := make([]float64, len(values))
-	for i, value := range values {
-		numbers[i] = magnitude(value, 1024)
-	}
-	return numbers
+	return list.Map(values, func(value string) float64 { return magnitude(value, 1024) })
 }
 
 // proportional reports whether a varies and b is one multiple of it, within a share. Zeros do not count.

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 )
 
@@ -25,6 +26,7 @@ var (
 	widthWord = regexp.MustCompile(`^(?i:u?int|float|complex|fp|bf|[uifv]|md|avx|sse|ipv|python|` +
 		`(utf|sha|crc|base|aes)[-_]?)$`)
 	slotNumber = regexp.MustCompile(`\.\d+$`) // as in name.2
+	inCapitals = strings.NewReplacer("m", "M", "g", "G", "b", "B", " ", "", "_", "")
 )
 
 // spot is a number inside a name or a parameter's value.
@@ -40,6 +42,9 @@ type spot struct {
 // findSpots lists the numbers in a text.
 func findSpots(text string, parameter int) []spot {
 	const mostSpots, context = 32, 24
+	if !strings.ContainsAny(text, "0123456789") {
+		return nil
+	}
 	var spots []spot
 	for _, at := range numberInText.FindAllStringIndex(text, mostSpots) {
 		s := spot{parameter: parameter, from: at[0], to: at[1]}
@@ -51,8 +56,8 @@ func findSpots(text string, parameter int) []spot {
 			prefix = ""
 		}
 		number := strings.ReplaceAll(text[at[0]:at[1]], ",", "")
-		unit := strings.NewReplacer("m", "M", "g", "G", "b", "B").Replace(strings.TrimLeft(prefix, " _"))
-		if s.value = sizeText(number+unit, false); s.value == "" || prefix == "" && strings.Contains(number, ".") {
+		s.value = sizeText(number+inCapitals.Replace(prefix), false)
+		if s.value == "" || prefix == "" && strings.Contains(number, ".") {
 			continue
 		}
 		var words []string
@@ -87,6 +92,7 @@ type slot struct {
 	key    string // for Options.SizeKeys: name, a parameter's key, or name.2 for the second of several
 	spots  []spot
 	values []string
+	other  bool // a word or its key says that it counts something else
 }
 
 // template is members whose names and values differ only in their numbers.
@@ -103,7 +109,7 @@ func findTemplates(members []*member, opts *Options) []template {
 			if at != inName {
 				p := m.parameters[at]
 				skeleton.WriteString("\xff" + p.key + "\xff")
-				if p.kind == setting || strings.EqualFold(p.key, opts.TargetKey) {
+				if p.kind == setting || opts.isTarget(p.key) {
 					continue
 				}
 			}
@@ -118,31 +124,23 @@ func findTemplates(members []*member, opts *Options) []template {
 		}
 		return skeleton.String()
 	})
-	templates := make([]template, len(groups))
-	for i, f := range groups {
-		templates[i] = template{family: f, slots: f.slots(spots)}
-	}
-	return templates
+	return list.Map(groups, func(f family) template { return template{f, f.slots(spots)} })
 }
 
 func (f family) slots(spots map[*member][]spot) []slot {
-	slots, count := make([]slot, len(spots[f[0]])), map[string]int{}
+	slots := make([]slot, len(spots[f[0]]))
 	for i, first := range spots[f[0]] {
 		s := &slots[i]
-		if s.key = nameKey; first.parameter != inName {
+		s.spots = list.Map(f, func(m *member) spot { return spots[m][i] })
+		s.values = list.Map(s.spots, func(own spot) string { return own.value })
+		s.key, s.other = nameKey, first.other
+		if first.parameter != inName {
 			s.key = f[0].parameters[first.parameter].key
+			s.other = s.other || countsOtherThings(s.key)
 		}
-		count[s.key]++
-		for _, m := range f {
-			own := spots[m][i]
-			own.other = own.other || first.parameter != inName && countsOtherThings(s.key)
-			s.spots, s.values = append(s.spots, own), append(s.values, own.value)
-		}
-	}
-	seen := map[string]int{}
-	for i, s := range slots {
-		if seen[s.key]++; count[s.key] > 1 {
-			slots[i].key += "." + strconv.Itoa(seen[s.key])
+		inText := func(own spot) bool { return own.parameter == first.parameter }
+		if len(list.Where(spots[f[0]], inText)) > 1 {
+			s.key += "." + strconv.Itoa(1+i-slices.IndexFunc(spots[f[0]], inText))
 		}
 	}
 	return slots
@@ -172,10 +170,7 @@ func (s slot) labelled() bool {
 // which read just like Level1 and Level9, unless the bytes that they report grow with the number.
 func (t template) statesSize(s slot) bool {
 	const eitherBase = 0.08
-	work := make([]float64, len(t.family))
-	for i, m := range t.family {
-		work[i] = m.work
-	}
+	work := list.Map(t.family, func(m *member) float64 { return m.work })
 	return s.labelled() || s.spots[0].alone && !consecutive(s.values) ||
 		proportional(magnitudes(s.values), work, eitherBase)
 }
@@ -214,8 +209,7 @@ func sizeByName(open, all []*member, opts *Options) {
 			size := found[0]
 			if len(opts.SizeKeys) == 0 && !told[first.file] {
 				told[first.file] = true
-				first.file.warn("%s: sizes are read from inside names, such as %s from %q",
-					first.file.Path, size.values[0], *first.text(size.spots[0].parameter))
+				first.file.warnOfFile("sizes are read from inside names, such as %s from %q", size.values[0], *first.text(size.spots[0].parameter))
 			}
 			for i, m := range t.family {
 				m.size, m.sizeKey = size.values[i], size.key
@@ -234,25 +228,18 @@ func sizeByName(open, all []*member, opts *Options) {
 func (t template) choose(opts *Options) (found []slot, certain bool) {
 	varying := t.varying()
 	for _, asked := range opts.SizeKeys {
-		isMeant := func(s slot) bool { return isKey(asked, s.key) || isKey(asked, slotText(s.key)) }
-		found = slices.DeleteFunc(slices.Clone(varying), func(s slot) bool { return !isMeant(s) })
+		found = list.Where(varying, func(s slot) bool { return isKey(asked, s.key) || isKey(asked, slotText(s.key)) })
 		if len(found) == 0 { // a parameter's only number is the size even if it has one value
-			found = slices.DeleteFunc(slices.Clone(t.slots), func(s slot) bool {
-				return !isKey(asked, s.key) || s.spots[0].parameter == inName
-			})
+			found = list.Where(t.slots, func(s slot) bool { return isKey(asked, s.key) && s.spots[0].parameter != inName })
 		}
 		if len(found) > 0 {
 			return found, len(found) == 1
 		}
 	}
-	found = slices.DeleteFunc(varying, func(s slot) bool { return s.spots[0].other })
 	// A number that goes with a counter of runs, as in part3.bin with index=3, is that counter.
-	for _, s := range t.slots {
-		if s.spots[0].other {
-			found = slices.DeleteFunc(found, s.equals)
-		}
-	}
-	stated := slices.DeleteFunc(slices.Clone(found), func(s slot) bool { return !t.statesSize(s) || !t.makesCurve(s) })
+	others := list.Where(t.slots, func(s slot) bool { return s.other })
+	found = list.Where(varying, func(s slot) bool { return !slices.ContainsFunc(others, s.equals) })
+	stated := list.Where(found, func(s slot) bool { return t.statesSize(s) && t.makesCurve(s) })
 	if len(stated) == 1 {
 		return stated, true
 	}
@@ -262,7 +249,7 @@ func (t template) choose(opts *Options) (found []slot, certain bool) {
 func (t template) askAbout(slots []slot) string {
 	var choices []string
 	for _, s := range slots {
-		choice := sizeKeyFlag(s.key) + " for " + s.values[0]
+		choice := sizeKeyOption(s.key) + " for " + s.values[0]
 		if text := *t.family[0].text(s.spots[0].parameter); text != s.values[0] {
 			choice += " in " + strconv.Quote(text)
 		}
@@ -273,9 +260,8 @@ func (t template) askAbout(slots []slot) string {
 
 // blank puts the placeholder in the chosen slots. A name such as Merge100 just loses its number, unless Merge is taken.
 func (t template) blank(chosen func(slot) bool, taken map[string]bool) {
-	slots := slices.DeleteFunc(slices.Clone(t.slots), func(s slot) bool { return !chosen(s) })
+	slots := list.Where(t.slots, chosen)
 	for i, m := range t.family {
-		m.parameters = slices.Clone(m.parameters)
 		for _, s := range slices.Backward(slots) {
 			text := m.text(s.spots[i].parameter)
 			*text = (*text)[:s.spots[i].from] + sizePlaceholder + (*text)[s.spots[i].to:]
@@ -290,11 +276,16 @@ func (t template) blank(chosen func(slot) bool, taken map[string]bool) {
 
 // slotKeys lists the keys of the numbers that vary inside a family's values.
 func (f family) slotKeys(opts *Options, wanted func(slot) bool) []string {
+	hasPart := func(text string) bool { return strings.ContainsAny(text, "0123456789") && sizeText(text, true) == "" }
+	if !slices.ContainsFunc(f, func(m *member) bool { // as in most files, which this spares the search
+		return slices.ContainsFunc(m.parameters, func(p parameter) bool { return p.kind != setting && hasPart(p.value) })
+	}) {
+		return nil
+	}
 	var keys []string
 	for _, t := range findTemplates(f, opts) {
 		for _, s := range t.varying() {
-			isWhole := sizeText(*t.family[0].text(s.spots[0].parameter), true) != ""
-			if !isWhole && wanted(s) && !slices.Contains(keys, s.key) {
+			if hasPart(*t.family[0].text(s.spots[0].parameter)) && wanted(s) && !slices.Contains(keys, s.key) {
 				keys = append(keys, s.key)
 			}
 		}

@@ -1,16 +1,19 @@
 package formats
 
 import (
+	"fmt"
 	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/perfkit/perfkit/internal/list"
+	"github.com/perfkit/perfkit/internal/table"
 	"github.com/perfkit/perfkit/internal/units"
 )
 
-// What people call the numbers of a benchmark, in lower case.
+// What people call the numbers of a benchmark, as [table.Fold] spells them.
 var (
 	sizeWords = strings.Fields(`size n len length bytes byte elements elems items
 		rows records entries keys nodes lines`)
@@ -21,12 +24,15 @@ var (
 	// effortWords count how often it was measured.
 	effortWords = strings.Fields(`runs reps repeats repetitions trials rounds samples nsamples numsamples samplecount
 		iterations iters warmup`)
+	threadWords = strings.Fields(`thread threadcount numthread nthread nt procs nprocs nproc numprocs np p gomaxprocs
+		processes numprocesses ranks cores ncores numcores cpus ncpus numcpus gpus numgpus workers numworkers
+		goroutines jobs njobs j concurrency parallelism`)
 )
 
-var withoutSeparators = strings.NewReplacer("_", "", "-", "", " ", "")
+func isOneOf(words []string, key string) bool { return slices.Contains(words, table.Fold(key)) }
 
-func isOneOf(words []string, key string) bool {
-	return slices.Contains(words, withoutSeparators.Replace(strings.ToLower(key)))
+func isThreadCount(key string) bool {
+	return strings.Contains(strings.ToLower(key), "threads") || isOneOf(threadWords, key)
 }
 
 func isSizeWord(key string) bool { return isOneOf(sizeWords, key) }
@@ -73,11 +79,7 @@ func magnitude(text string, base int64) float64 {
 // bytes, or a small multiple of it. A benchmark's sizes are settled together, as a failure tells no work.
 func settleBases(members []*member) {
 	const mostBytesAnElement = 16
-	type benchmark struct {
-		file *reading
-		name string
-	}
-	bases := map[benchmark][]int64{}
+	bases := map[inFile[string]][]int64{}
 	for _, m := range members {
 		if m.work == 0 {
 			continue
@@ -89,13 +91,13 @@ func settleBases(members []*member) {
 		})
 		if len(fitting) == 1 {
 			m.sizeBase = fitting[0]
-			if which := (benchmark{m.file, m.name}); !slices.Contains(bases[which], m.sizeBase) {
+			if which := (inFile[string]{m.file, m.name}); !slices.Contains(bases[which], m.sizeBase) {
 				bases[which] = append(bases[which], m.sizeBase)
 			}
 		}
 	}
 	for _, m := range members {
-		if found := bases[benchmark{m.file, m.name}]; len(found) == 1 {
+		if found := bases[inFile[string]{m.file, m.name}]; len(found) == 1 {
 			m.sizeBase = found[0]
 		}
 	}
@@ -104,23 +106,17 @@ func settleBases(members []*member) {
 // keepShapesApart says how shapes are read. Where two of a benchmark's have as many elements,
 // as 64x256 and 128x128 do, they are not repeats, so it gets a curve for each set of proportions.
 func keepShapesApart(members []*member) {
-	type sizeOf struct {
-		name     string
-		elements float64
-	}
-	first, alike := map[sizeOf]string{}, map[string]bool{}
-	shapes := slices.DeleteFunc(slices.Clone(members), func(m *member) bool { return !units.IsShape(m.size) })
-	for _, m := range shapes {
-		m.file.warn("%s: a shape is read as its number of elements, so 128x128 is the size 16384", m.file.Path)
-		which := sizeOf{m.name, magnitude(m.size, 1024)}
-		if other, seen := first[which]; seen && other != proportions(m.size) {
-			alike[m.name] = true
-		}
-		first[which] = proportions(m.size)
-	}
-	for _, m := range shapes {
-		if alike[m.name] {
-			m.parameters = append(slices.Clip(m.parameters), parameter{key: "shape", value: proportions(m.size)})
+	shapes := list.Where(members, func(m *member) bool { return units.IsShape(m.size) })
+	for _, benchmark := range list.GroupBy(shapes, func(m *member) string { return m.name }) {
+		elements := list.Distinct(benchmark, func(m *member) float64 { return magnitude(m.size, 1024) })
+		forms := list.Distinct(benchmark, func(m *member) string {
+			return fmt.Sprint(magnitude(m.size, 1024), " ", proportions(m.size))
+		})
+		for _, m := range benchmark {
+			m.file.warnOfFile("a shape is read as its number of elements, so 128x128 is the size 16384")
+			if len(forms) > len(elements) {
+				m.parameters = append(m.parameters, parameter{key: "shape", value: proportions(m.size)})
+			}
 		}
 	}
 }
@@ -133,9 +129,5 @@ func proportions(shape string) string {
 		size := max(1, int64(magnitude(strings.Trim(side, "_ "), 1024)))
 		sides, common = append(sides, size), units.GCD(common, size)
 	}
-	parts := make([]string, len(sides))
-	for i, side := range sides {
-		parts[i] = strconv.FormatInt(side/common, 10)
-	}
-	return strings.Join(parts, ":")
+	return strings.Join(list.Map(sides, func(side int64) string { return strconv.FormatInt(side/common, 10) }), ":")
 }

@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-
-	"github.com/perfkit/perfkit/input"
 )
 
 const (
@@ -63,10 +61,10 @@ func (r *reading) readStarPU(data []byte) error {
 		s.readCombination()
 	}
 	if s.err == nil && len(s.lines) > 0 {
-		return input.At(r.Path, s.lines[0].number, "there is more here than the file's counts announce")
+		return r.errorf(s.lines[0].number, "there is more here than the file's counts announce")
 	}
 	if s.err == nil && len(r.series) == 0 {
-		return input.At(r.Path, 0, "the model has no history entries: perfkit needs measured times, not a fitted regression")
+		return r.errorf(0, "the model has no history entries: perfkit needs measured times, not a fitted regression")
 	}
 	return s.err
 }
@@ -142,6 +140,6 @@ func (s *starpuReader) count() int {
 
 func (s *starpuReader) fail(format string, args ...any) {
 	if s.err == nil {
-		s.err = input.At(s.Path, s.line, format, args...)
+		s.err = s.errorf(s.line, format, args...)
 	}
 }

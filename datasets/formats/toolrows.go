@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/table"
 	"github.com/perfkit/perfkit/internal/units"
 )
@@ -123,7 +122,7 @@ func (r *reading) chooseMetric(times ...string) (string, error) {
 	if r.merging { // it may be meant for another file
 		return times[0], nil
 	}
-	return "", input.At(r.Path, 0,
+	return "", r.errorf(0,
 		"Options.Metric=%s is not a time that %s reports here: leave it out, or name one of \"%s\"",
 		asked, r.Format, strings.Join(times, `", "`))
 }

@@ -89,8 +89,7 @@ func (c *collector) settleWatched() error {
 		return c.layout.table.Errorf("%w", doubt)
 	}
 	if len(pooled) > 0 {
-		c.warn("%s: rows that differ only in %s are one curve; if such a column is a parameter, give it the role %q",
-			c.Path, table.Titles(pooled), table.By.Name)
+		c.warnOfFile("rows that differ only in %s are one curve; if such a column is a parameter, give it the role %q", table.Titles(pooled), table.By.Name)
 	}
 	return nil
 }

@@ -105,7 +105,7 @@ func (g *Guide) opening(hints []string) opening {
 		title, _ := cutBrackets(choice.Title)
 		if first, _, _ := strings.Cut(title, "+"); columnNumber(first) > 0 {
 			o.numbered = true
-		} else if key(title) != "" {
+		} else if Fold(title) != "" {
 			o.hints = append(o.hints, title)
 		}
 	}
@@ -227,12 +227,12 @@ func (t *Table) chosen(role, title string, among []*Column) []chosenColumn {
 			}
 			return among[number-1]
 		}
-		if found := Find(among, title); found != nil && key(title) != "" {
+		if found := Find(among, title); found != nil && Fold(title) != "" {
 			return among[slices.IndexFunc(among, func(c *Column) bool { return c.Index == found.Index })]
 		}
 		return nil
 	}
-	if c := find(title); c != nil && (unit == "" || c.Unit != "" || key(stem) != key(c.Title)) {
+	if c := find(title); c != nil && (unit == "" || c.Unit != "" || Fold(stem) != Fold(c.Title)) {
 		return []chosenColumn{{c, ""}}
 	}
 	if c := find(stem); c != nil {

@@ -124,11 +124,11 @@ func Find(columns []*Column, names ...string) *Column {
 	var found *Column
 	best, keys := 2*len(names), make([]string, len(names))
 	for i, name := range names {
-		keys[i] = key(name)
+		keys[i] = Fold(name)
 	}
 	for _, column := range columns {
 		stem, unit := column.Split()
-		whole, short := key(column.Title), key(stem)
+		whole, short := Fold(column.Title), Fold(stem)
 		for i, name := range keys {
 			rank := 2 * i // a whole title goes before a title with a unit
 			if name != whole {
@@ -146,7 +146,8 @@ func Find(columns []*Column, names ...string) *Column {
 // Find is [Find] among the table's columns.
 func (t *Table) Find(names ...string) *Column { return Find(t.Columns, names...) }
 
-func key(name string) string {
+// Fold spells a name for comparing: its letters, in lower case, and its digits.
+func Fold(name string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return unicode.ToLower(r)

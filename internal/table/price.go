@@ -118,6 +118,6 @@ func (r Row) USDPerHour(c, currency *Column) (float64, error) {
 }
 
 func isDollars(sign string) bool {
-	return slices.Contains([]string{"", "us", "usd", "dollar", "dollars", "usdollar", "usdollars"}, key(sign)) &&
+	return slices.Contains([]string{"", "us", "usd", "dollar", "dollars", "usdollar", "usdollars"}, Fold(sign)) &&
 		!strings.ContainsAny(sign, strings.TrimPrefix(currencySigns, "$"))
 }

@@ -114,16 +114,16 @@ func (r Role) IsTitle(c *Column) bool { return r.rank(c) >= 0 }
 // A whole title goes before one with a unit, and both before one such as "function name".
 func (r Role) rank(c *Column) int {
 	stem, _ := c.Split()
-	whole, short, titles := key(c.Title), key(stem), r.titles[:r.firm]
+	whole, short, titles := Fold(c.Title), Fold(stem), r.titles[:r.firm]
 	for i, title := range titles {
-		if title = key(title); title == whole {
+		if title = Fold(title); title == whole {
 			return 2 * i
 		} else if title == short {
 			return 2*i + 1
 		}
 	}
 	for i, title := range titles {
-		if r.holds == labels && key(title)+"name" == whole {
+		if r.holds == labels && Fold(title)+"name" == whole {
 			return 2*len(titles) + i
 		}
 	}
@@ -134,7 +134,7 @@ func (r Role) rank(c *Column) int {
 // that a bad cell is reported where it is.
 func (r Role) suits(c *Column) bool {
 	switch {
-	case len(r.titles) > 0 && key(c.Title) == key(r.titles[0]):
+	case len(r.titles) > 0 && Fold(c.Title) == Fold(r.titles[0]):
 		return true
 	case r.Name == MaxCount.Name:
 		return c.Unit == "" && c.titleTimeUnit() == 0 // "max (ms)" is no count

@@ -71,7 +71,11 @@ func ParseSizeBase(text string, base int64) (int64, error) {
 // IsSizeLike reports whether text is spelled as [ParseSizeBase] expects, even if its value, such as 0.5, is no size.
 func IsSizeLike(text string) bool {
 	text = bareSize(text)
-	return len(text) <= longestSize && (decimalSize.MatchString(text) || powerSize.MatchString(text) || IsShape(text))
+	if text == "" || text[0] > '9' || len(text) > longestSize {
+		return false
+	}
+	return strings.Trim(text, "0123456789") == "" ||
+		decimalSize.MatchString(text) || powerSize.MatchString(text) || IsShape(text)
 }
 
 // IsShape reports whether text is a shape such as 128x128 or 3 × 224 × 224.
