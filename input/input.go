@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/perfkit/perfkit/internal/list"
 )
 
 // Error is a fault in what the user supplied. It prints as "file:line: cause".
@@ -65,11 +67,11 @@ func Unknown(kind, name string, known []string) error {
 	if len(known) == 0 {
 		return Errorf("unknown %s %q: there are none", kind, name)
 	}
-	list := strings.Join(known[:min(len(known), mostListed)], ", ")
+	names := strings.Join(known[:min(len(known), mostListed)], ", ")
 	if len(known) > mostListed {
-		list += fmt.Sprintf(" and %d more", len(known)-mostListed)
+		names += fmt.Sprintf(" and %d more", len(known)-mostListed)
 	}
-	return Errorf("unknown %s %q: choose from %s", kind, name, list)
+	return Errorf("unknown %s %q: choose from %s", kind, name, names)
 }
 
 // Find returns the item that has a name, which is otherwise [Unknown].
@@ -77,26 +79,20 @@ func Find[T any](kind, name string, items []T, nameOf func(T) string) (none T, e
 	if at := slices.IndexFunc(items, func(item T) bool { return nameOf(item) == name }); at >= 0 {
 		return items[at], nil
 	}
-	names := make([]string, len(items))
-	for i, item := range items {
-		names[i] = nameOf(item)
-	}
-	return none, Unknown(kind, name, names)
+	return none, Unknown(kind, name, list.Map(items, nameOf))
 }
 
 // Choose keeps the items that have one of the wanted names, or all if none is wanted.
 // A wanted name that no item has is [Unknown].
 func Choose[T any](kind string, items []T, wanted []string, nameOf func(T) string) ([]T, error) {
-	var names []string
-	for _, item := range items {
-		names = append(names, nameOf(item))
-	}
+	names := list.Map(items, nameOf)
 	for _, name := range wanted {
 		if !slices.Contains(names, name) {
 			return nil, Unknown(kind, name, names)
 		}
 	}
-	return slices.DeleteFunc(items, func(item T) bool { return len(wanted) > 0 && !slices.Contains(wanted, nameOf(item)) }), nil
+	unwanted := func(item T) bool { return len(wanted) > 0 && !slices.Contains(wanted, nameOf(item)) }
+	return slices.DeleteFunc(items, unwanted), nil
 }
 
 func nearest(name string, known []string) (string, bool) {

@@ -8,9 +8,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/list"
+	"github.com/perfkit/perfkit/internal/parallel"
 	"github.com/perfkit/perfkit/internal/table"
 )
 
@@ -62,6 +63,7 @@ type chunk struct {
 	rows           []waitingRow
 	details        []*datasets.Detail // parallel to rows, as far as the last that has one
 	noSize, noTime int
+	totalAt        int // the line of a row that was left out as a total
 
 	known  keySet
 	keys   [][]string // of each of its groups in the first column of times
@@ -92,7 +94,7 @@ func (c *collector) newChunk() *chunk {
 }
 
 // groupOf returns the first group of the rows with these keys. The table's nth column of times has the nth from it.
-func (c *chunk) groupOf(keys []string) (int, error) {
+func (c *chunk) groupOf(keys []string) (int32, error) {
 	id, isNew := c.known.id(keys)
 	if isNew {
 		for i, column := range []*table.Column{c.layout.function, c.layout.target} {
@@ -102,11 +104,23 @@ func (c *chunk) groupOf(keys []string) (int, error) {
 		}
 		c.keys, c.counts = append(c.keys, slices.Clone(keys)), append(c.counts, make([]int, len(c.layout.times))...)
 	}
-	return id * len(c.layout.times), nil
+	return int32(id * len(c.layout.times)), nil
 }
 
-// add takes a run. A size or time of 0 stands for none.
-func (c *chunk) add(row waitingRow, detail *datasets.Detail) error {
+// scales is what a row's times or rates are to be read with.
+type scales struct{ unit, work, iterations float64 }
+
+// add takes what a row has in its nth column of times: seconds, or work a second. A size or value of 0 is none.
+func (c *chunk) add(row waitingRow, n int, value float64, s *scales, detail *datasets.Detail) error {
+	column := &c.layout.times[n]
+	row.group, row.size = row.group+int32(n), cmp.Or(column.size, row.size)
+	switch {
+	case value == 0 || s.iterations == 0:
+	case column.rate:
+		row.seconds = s.work / value
+	default:
+		row.seconds = value / s.iterations
+	}
 	switch {
 	case !(row.seconds >= 0) || row.seconds > math.MaxFloat64:
 		return fmt.Errorf("a time of %g s is not possible", row.seconds)
@@ -131,6 +145,10 @@ var errTooManySamples = fmt.Errorf("more runs than the limit of %d in one file",
 // merge takes the next chunk of the file.
 func (c *collector) merge(next *chunk) error {
 	c.NoSize, c.NoTime, c.total = c.NoSize+next.noSize, c.NoTime+next.noTime, c.total+len(next.rows)
+	if next.totalAt > 0 {
+		c.warn("%s:%d: each row called a total is left out; if it is a function, give its column that role",
+			c.Path, next.totalAt)
+	}
 	for _, keys := range next.keys {
 		c.watch(keys[len(keys)-len(c.watches):])
 		id, isNew := c.known.id(keys)
@@ -194,9 +212,10 @@ func (c *collector) finish() error {
 		to := from + counts[i]
 		c.curves[i].Samples, next[i], from = samples[from:to:to], from, to
 	}
-	var running sync.WaitGroup
-	for chunks := range slices.Chunk(c.chunks, 1+len(c.chunks)/runtime.GOMAXPROCS(0)) {
-		places := slices.Clone(next)
+	shares := slices.Collect(slices.Chunk(c.chunks, 1+len(c.chunks)/runtime.GOMAXPROCS(0)))
+	places := make([][]int, len(shares))
+	for share, chunks := range shares {
+		places[share] = slices.Clone(next)
 		for _, chunk := range chunks {
 			for i, group := range chunk.groups {
 				chunk.groups[i] = curveOf[group]
@@ -205,9 +224,8 @@ func (c *collector) finish() error {
 				}
 			}
 		}
-		running.Go(func() { scatter(chunks, samples, places) })
 	}
-	running.Wait()
+	parallel.For(len(shares), func(share int) { scatter(shares[share], samples, places[share]) })
 	c.chunks = nil
 	if c.total > largeTable {
 		runtime.GC() // or the next stage's heap is paced from one that still holds the chunks
@@ -249,33 +267,38 @@ func (c *collector) curveNames() []datasets.Key {
 			}
 		}
 	}
-	names := make([]datasets.Key, len(c.groups))
-	for at, g := range c.groups {
-		parts := []string{g.keys[0]}
+	return list.Map(c.groups, func(g group) datasets.Key {
+		name := datasets.Key{Function: g.keys[0], Target: g.keys[1]}
 		for i, column := range columns {
 			if varies[parameterOf{g.keys[0], i}] {
-				parts = append(parts, column.Title+"="+g.keys[i])
+				name.Function += "/" + column.Title + "=" + g.keys[i]
 			}
 		}
-		names[at] = datasets.Key{Function: strings.Join(parts, "/"), Target: g.keys[1]}
-	}
-	return names
+		return name
+	})
 }
+
+var (
+	successWords = []string{"ok", "", "success", "succeeded", "pass", "passed", "done", "completed"}
+	failureWords = []string{"fail", "failed", "failure", "cancelled", "node_fail"}
+)
 
 // parseStatus reads perfkit's own statuses and the usual words for them. An empty cell is a run that went well.
 func (l *layout) parseStatus(text string) (status datasets.Status, err error) {
-	switch strings.ToLower(text) {
-	case "ok", "", "success", "succeeded", "pass", "passed", "done", "completed":
+	switch word := strings.ToLower(text); {
+	case slices.Contains(successWords, word), l.truths && (word == "true" || word == "yes" || word == "1"):
 		return datasets.OK, nil
-	case "fail", "failed", "failure":
+	case slices.Contains(failureWords, word), l.truths && (word == "false" || word == "no" || word == "0"):
 		return datasets.Error, nil
+	case word == "out_of_memory":
+		return datasets.OutOfMemory, nil
 	}
 	if !l.exitCodes {
 		err = status.UnmarshalText([]byte(text))
 		return status, err
 	}
 	code, err := strconv.ParseFloat(text, 64) // a data frame writes 0.0
-	if err == nil && (slices.Contains(l.opts.SuccessCodes, int(code)) || code == 0 && l.opts.SuccessCodes == nil) {
+	if err == nil && code == math.Trunc(code) && l.opts.succeeded(int(code)) {
 		return datasets.OK, nil
 	}
 	return datasets.Error, nil

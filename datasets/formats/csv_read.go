@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"io"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
+	"time"
 	"unique"
 
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/table"
 	"github.com/perfkit/perfkit/internal/units"
 )
@@ -51,46 +54,57 @@ func (c *collector) newTableRows() *tableRows {
 	if c.opts.MaxDetails > 0 {
 		rows.detailsLeft = c.opts.MaxDetails - c.total
 	}
-	for _, column := range c.layout.times {
-		rows.units = append(rows.units, column.parts[0].TimeUnit())
-	}
+	rows.units = list.Map(c.layout.times, func(column timeColumn) float64 { return column.parts[0].TimeUnit() })
 	return rows
 }
 
 func (t *tableRows) Add(row table.Row) error {
 	l := t.layout
-	if err := t.readShared(row); err != nil {
+	sameKeys, size := t.last.group >= 0, row.Text(l.size)
+	for i, column := range t.keyColumns {
+		if text := row.Text(column); text != t.lastKeys[i] {
+			t.lastKeys[i], sameKeys = text, false
+		}
+	}
+	if (!sameKeys || size != t.lastSize) && l.isTotal(row) {
+		t.last.group, t.totalAt = -1, cmp.Or(t.totalAt, row.Line)
+		return nil
+	}
+	if err := t.readShared(row, sameKeys, size); err != nil {
 		return err
 	}
 	detail, err := t.detail(row)
-	if err != nil {
-		return err
-	}
 	s := scales{unit: l.opts.Unit, work: 1, iterations: 1}
-	if l.unit != nil || l.work != nil || l.iterations != nil {
-		if err := s.read(row, l); err != nil {
-			return err
-		}
+	if err == nil && (l.unit != nil || l.work != nil || l.iterations != nil) {
+		err = s.read(row, l)
 	}
-	for i := range l.times {
-		column, run := &l.times[i], t.last
+	for i := 0; err == nil && i < len(l.times); i++ {
+		column := &l.times[i]
 		value, bare := row.Bare(column.parts[0])
 		if unit := cmp.Or(t.units[i], s.unit); bare && unit != 0 && len(column.parts) == 1 && !column.rate {
-			value = table.InSeconds(value, unit)
-		} else if value, err = column.read(row, s.unit); err != nil {
-			return err
+			value = units.InSeconds(value, unit)
+		} else {
+			value, err = column.read(row, s.unit)
 		}
-		run.group, run.size = run.group+int32(i), cmp.Or(column.size, run.size)
-		run.seconds = column.perCall(value, s.work, s.iterations)
-		if err := t.add(run, detail); err != nil {
-			return row.Errorf("%w", err)
+		if fault := t.add(t.last, i, value, &s, detail); err == nil && fault != nil {
+			err = row.Errorf("%w", fault)
 		}
 	}
-	return nil
+	return err
+}
+
+// totalLabel is how a spreadsheet marks a row that sums up others.
+var totalLabel = regexp.MustCompile(`^(?:(?i:(?:grand |sub)?totals?:?)|.+ Total)$`)
+
+func (l *layout) isTotal(row table.Row) bool {
+	return slices.ContainsFunc(l.labels, func(c *table.Column) bool {
+		text := row.Text(c)
+		return (strings.Contains(text, "otal") || strings.Contains(text, "OTAL")) && totalLabel.MatchString(text)
+	})
 }
 
 // readShared puts the row's status, group and size in t.last.
-func (t *tableRows) readShared(row table.Row) (err error) {
+func (t *tableRows) readShared(row table.Row, sameKeys bool, size string) (err error) {
 	l := t.layout
 	if l.status != nil && !row.Reaches(l.status) {
 		return row.Errorf("the row ends before its status: the file may be cut short")
@@ -99,54 +113,45 @@ func (t *tableRows) readShared(row table.Row) (err error) {
 		t.lastStatus = text
 		t.last.status, err = l.parseStatus(text)
 	}
-	same := t.last.group >= 0
-	for i, column := range t.keyColumns {
-		if text := row.Text(column); text != t.lastKeys[i] {
-			t.lastKeys[i], same = text, false
-		}
-	}
-	if !same && err == nil {
-		var group int
-		group, err = t.groupOf(t.lastKeys)
-		t.last.group = int32(group)
+	if !sameKeys && err == nil {
+		t.last.group, err = t.groupOf(t.lastKeys)
 	}
 	if err != nil {
 		return row.Errorf("%w", err)
 	}
-	if text := row.Text(l.size); text != t.lastSize {
-		t.lastSize = text
-		t.last.size, err = row.SizeBase(l.size, l.opts.SizeBase)
-		if err != nil && (row.Blank(l.size) || isZero(text)) {
-			return nil
-		}
+	if size != t.lastSize {
+		t.lastSize = size
+		t.last.size, err = l.sizeOrZero(row, l.size)
 	}
 	return err
 }
 
-// scales is what a row's times or rates are to be read with.
-type scales struct{ unit, work, iterations float64 }
+func (l *layout) sizeOrZero(row table.Row, c *table.Column) (int64, error) {
+	size, err := row.SizeBase(c, l.opts.SizeBase)
+	if err != nil && (row.Blank(c) || isZero(row.Text(c))) {
+		return 0, nil
+	}
+	return size, err
+}
 
 func (s *scales) read(row table.Row, l *layout) (err error) {
 	if !row.Blank(l.unit) {
-		if s.unit, err = units.ParseTimeUnit(row.Text(l.unit)); err != nil {
-			return row.Errorf("column %q: %w", l.unit.Title, err)
-		}
+		s.unit, err = units.ParseTimeUnit(row.Text(l.unit))
+	}
+	if err != nil {
+		return row.Errorf("column %q: %w", l.unit.Title, err)
 	}
 	if l.iterations != nil {
-		count, err := row.Count(l.iterations)
-		if err != nil {
-			return err
-		}
+		var count int
+		count, err = row.Count(l.iterations)
 		s.iterations = float64(count)
 	}
-	if l.work != nil && (row.Blank(l.work) || isZero(row.Text(l.work))) {
-		s.work = 0
-	} else if l.work != nil {
-		work, err := row.SizeBase(l.work, l.opts.SizeBase)
+	if l.work != nil && err == nil {
+		var work int64
+		work, err = l.sizeOrZero(row, l.work)
 		s.work = float64(work)
-		return err
 	}
-	return nil
+	return err
 }
 
 // read returns the column's seconds, or its work a second. It is 0 if any part of a sum is blank.
@@ -175,21 +180,32 @@ func (t *tableRows) detail(row table.Row) (_ *datasets.Detail, err error) {
 	d := datasets.Detail{Cause: strings.Clone(row.Text(l.cause))}
 	if len(t.rows) < t.detailsLeft {
 		d.Timer, d.Start = datasets.Timer(unique.Make(row.Text(l.timer)).Value()), parseStart(row.Text(l.start))
-		var peak float64
-		for _, field := range [...]struct {
-			column *table.Column
-			value  *float64
-		}{{l.wall, &d.WallSeconds}, {l.cpu, &d.CPUSeconds}, {l.peak, &peak}} {
-			if !row.Blank(field.column) {
-				if *field.value, err = row.Number(field.column); err != nil {
-					return nil, err
-				}
+		number := func(c *table.Column) (value float64) {
+			if err == nil && !row.Blank(c) {
+				value, err = row.Number(c)
 			}
+			return value
 		}
-		d.PeakBytes = int64(peak)
+		d.WallSeconds, d.CPUSeconds, d.PeakBytes = number(l.wall), number(l.cpu), int64(number(l.peak))
 	}
-	if d == (datasets.Detail{}) {
-		return nil, nil
+	if d == (datasets.Detail{}) || err != nil {
+		return nil, err
 	}
 	return new(d), nil
+}
+
+func isZero(text string) bool { return strings.HasPrefix(text, "0") && strings.Trim(text, "0.,") == "" }
+
+// parseStart reads a time as perfkit, pandas or DuckDB prints it. No result depends on it,
+// so a date that a spreadsheet has respelled is unknown rather than a reason to refuse the file.
+func parseStart(text string) time.Time {
+	if text == "" {
+		return time.Time{}
+	}
+	for _, form := range [...]string{time.RFC3339Nano, "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05Z07"} {
+		if start, err := time.Parse(form, text); err == nil {
+			return start.UTC()
+		}
+	}
+	return time.Time{}
 }

@@ -35,7 +35,7 @@ func (r *reading) readStream(in io.Reader) error {
 		if file, ok := in.(sizedReader); ok {
 			return r.readParquet(file, file.Size())
 		}
-		data, err := r.readAll(buffered)
+		data, err := input.ReadAll(r.Path, buffered, MaxDocumentBytes)
 		if err != nil {
 			return err
 		}
@@ -53,9 +53,9 @@ func (r *reading) readStream(in io.Reader) error {
 		return r.blameLateJSON(text, r.readTable(buffered))
 	}
 	if file, ok := in.(sizedReader); ok && file.Size() > MaxDocumentBytes {
-		return r.tooLarge()
+		return r.errorf(0, "it is larger than the limit of %d MiB for its format", MaxDocumentBytes>>20)
 	}
-	data, err := r.readAll(table.Decode(buffered))
+	data, err := input.ReadAll(r.Path, table.Decode(buffered), MaxDocumentBytes)
 	if err != nil {
 		return err
 	}
@@ -103,19 +103,4 @@ func textImporter(start []byte) (importer, bool) {
 		return importer{name: "JSON", read: (*reading).readJSON}, true
 	}
 	return findImporter(opening{text: start})
-}
-
-func (r *reading) readAll(in io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(in, MaxDocumentBytes+1))
-	if err != nil {
-		return nil, input.Unreadable(r.Path, err)
-	}
-	if len(data) > MaxDocumentBytes {
-		return nil, r.tooLarge()
-	}
-	return data, nil
-}
-
-func (r *reading) tooLarge() error {
-	return r.errorf(0, "the file is larger than the limit of %d MiB for its format", MaxDocumentBytes>>20)
 }

@@ -58,6 +58,10 @@ type Options struct {
 	Recorded func(name string) ([]datasets.Curve, error) // called for a path "recorded:NAME"
 }
 
+func (o *Options) succeeded(exitCode int) bool {
+	return slices.Contains(o.SuccessCodes, exitCode) || len(o.SuccessCodes) == 0 && exitCode == 0
+}
+
 // Guide holds what a caller says about the columns of tables, here and in the other packages that read them.
 type Guide = table.Guide
 

@@ -61,7 +61,7 @@ func (r *reading) readHyperfine(data []byte) error {
 		}
 		for i, seconds := range result.Times {
 			switch {
-			case result.ExitCodes == nil || result.ExitCodes[i] != nil && r.succeeded(*result.ExitCodes[i]):
+			case result.ExitCodes == nil || result.ExitCodes[i] != nil && r.opts.succeeded(*result.ExitCodes[i]):
 				s.addTime(float64(seconds), 1)
 			case result.ExitCodes[i] == nil:
 				s.addFailure("ended by a signal")
@@ -83,10 +83,6 @@ func (r *reading) readHyperfine(data []byte) error {
 	restoreTemplates(r.series[first:])
 	r.warnOfExponents(r.series[first:])
 	return nil
-}
-
-func (r *reading) succeeded(exitCode int) bool {
-	return slices.Contains(r.opts.SuccessCodes, exitCode) || len(r.opts.SuccessCodes) == 0 && exitCode == 0
 }
 
 // restoreTemplates names each series by the command as it was typed, "gzip -1 {n}.txt", which the file

@@ -17,7 +17,7 @@ var (
 	timeRole     = table.Time.Required()
 )
 
-func isCalled(title string, names []string) bool {
+func isCalled(title string, names ...string) bool {
 	return table.Find([]*table.Column{table.NewColumn(0, title)}, names...) != nil
 }
 
@@ -36,7 +36,8 @@ type layout struct {
 	unit, work, iterations         *table.Column   // what the times or rates of a row are to be read with
 	by                             []*table.Column // parameters
 	watched                        []*table.Column // have no role, unless all the rows show them to be parameters
-	exitCodes                      bool            // status holds those
+	labels                         []*table.Column // where a row may be called a total
+	exitCodes, truths              bool            // status holds those
 
 	start, wall, cpu, peak, timer, cause *table.Column
 }
@@ -48,6 +49,7 @@ func (r *reading) findLayout(t *table.Table) (*layout, error) {
 		return nil, err
 	}
 	l.takeNames()
+	l.takeStatus()
 	for _, step := range []func() error{
 		l.takeTitledSize, l.takeSizesInHeader, l.takeStatedTimes, l.takeOtherSize, l.takeOtherTimes, l.checkTimes,
 	} {
@@ -60,12 +62,35 @@ func (r *reading) findLayout(t *table.Table) (*layout, error) {
 	l.watched = list.Where(t.Free(table.Names|table.Numbers|table.Counts|table.IDs), func(c *table.Column) bool {
 		return !table.Iterations.IsTitle(c)
 	})
+	if l.cause == nil { // a file that perfkit wrote has no totals
+		l.labels = list.Where([]*table.Column{t.Columns[0], l.function}, func(c *table.Column) bool {
+			return c != nil && (!c.Chosen || c == l.size)
+		})
+	}
 	if rows := t.Head(); len(rows) > 0 && units.IsShape(rows[0].Text(l.size)) {
 		if size, err := rows[0].SizeBase(l.size, l.opts.SizeBase); err == nil {
 			t.Remarks = append(t.Remarks, fmt.Sprintf("%s is the size %d", rows[0].Text(l.size), size))
 		}
 	}
-	return l, nil
+	return l, l.checkNamesRepeat()
+}
+
+// checkNamesRepeat refuses a column that has a name only in the first row of each group, as merged cells do once they
+// are saved as text. The other rows would all be one curve.
+func (l *layout) checkNamesRepeat() error {
+	rows := l.table.Head()
+	for _, c := range slices.Concat(l.by, l.watched) {
+		if c.Chosen || !c.Holds(table.Names) || l.size == nil || c.Index > l.size.Index {
+			continue
+		}
+		marks := string(list.Map(rows, func(row table.Row) byte { return "-x"[min(len(row.Text(c)), 1)] }))
+		if strings.HasPrefix(marks, "x-") && strings.Contains(marks, "-x-") && !strings.Contains(marks, "xx") {
+			doubt := table.Doubtf("the cell in column %q is empty: if the name above holds for it, repeat it", c.Title)
+			doubt.Offer("if the column names no curves", table.Ignore.Of(c)...)
+			return rows[1].Errorf("%w", doubt)
+		}
+	}
+	return nil
 }
 
 // takeAsked carries out the user's choices, and the options that each name a column. With other
@@ -92,7 +117,7 @@ func (l *layout) takeAsked(merging bool) error {
 	return err
 }
 
-// takeNames finds the columns that name a curve, and those that say how a run went.
+// takeNames finds the columns that name a curve.
 func (l *layout) takeNames() {
 	t := l.table
 	// Where no title says which numbers are times, those under "host" and "device" may be.
@@ -108,12 +133,29 @@ func (l *layout) takeNames() {
 		l.target = c
 		t.Give(targetRole, c)
 	}
-	l.status = t.Take(table.Status)
+}
+
+// takeStatus finds the columns that say how a run went.
+func (l *layout) takeStatus() {
+	t := l.table
+	l.status = t.Lookup(table.Status.Loosely())
 	if l.status == nil {
 		return
 	}
-	l.exitCodes = !isCalled(l.status.Title, []string{"status"}) && !l.status.HasText()
-	l.exitCodes = l.exitCodes || strings.Contains(strings.ToLower(l.status.Title), "exit")
+	l.truths = isCalled(l.status.Title, "success", "ok")
+	isOther := func(row table.Row) bool {
+		_, err := l.parseStatus(row.Text(l.status))
+		return err != nil
+	}
+	// A column such as "state" may as well be a parameter, so its cells must bear it out.
+	if t.Lookup(table.Status) == nil && (len(t.Head()) == 0 || l.status.IsEmpty() ||
+		slices.ContainsFunc(t.Head(), isOther)) {
+		l.status = nil
+		return
+	}
+	t.Give(table.Status, l.status)
+	l.exitCodes = !isCalled(l.status.Title, "status") && !l.truths && !l.status.HasText() ||
+		strings.Contains(strings.ToLower(l.status.Title), "exit")
 	// These are read only as perfkit writes them: "cpu (ms)" is not cpu_seconds.
 	for title, column := range map[string]**table.Column{
 		"start": &l.start, "wall_seconds": &l.wall, "cpu_seconds": &l.cpu,

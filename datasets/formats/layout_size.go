@@ -11,22 +11,24 @@ import (
 
 const amounts = table.Numbers | table.Counts | table.Bytes
 
-func (l *layout) whichSize(cause string, columns []*table.Column) error {
+// which asks which of the columns has the role.
+func (l *layout) which(role table.Role, cause string, columns []*table.Column) error {
 	doubt := table.Doubtf("%s", cause)
 	for _, c := range columns {
-		doubt.Offer(fmt.Sprintf("if %q holds the size", c.Title), sizeRole.Of(c)...)
+		doubt.Offer(fmt.Sprintf("if %q holds the %s", c.Title, role.Name), role.Of(c)...)
 	}
 	return l.table.Errorf("%w", doubt)
 }
 
 func (l *layout) takeTitledSize() error {
 	t := l.table
-	if l.size = t.Column(sizeRole); l.size != nil {
+	l.size = t.Column(sizeRole)
+	if l.size != nil {
 		return nil
 	}
 	titled := t.Candidates(sizeRole)
 	if len(titled) > 1 && !strings.Contains(strings.ToLower(titled[0].Title), "size") {
-		return l.whichSize(fmt.Sprintf("the size could be %q or %q", titled[0].Title, titled[1].Title), titled)
+		return l.which(sizeRole, fmt.Sprintf("the size could be %q or %q", titled[0].Title, titled[1].Title), titled)
 	}
 	if len(titled) == 0 {
 		return nil
@@ -34,7 +36,7 @@ func (l *layout) takeTitledSize() error {
 	if others := l.sizesBesideSampleCount(titled[0]); len(others) > 0 {
 		cause := fmt.Sprintf("%q may count the samples of each mean: as the size, it leaves no curve with two sizes",
 			titled[0].Title)
-		return l.whichSize(cause, append(others, titled[0]))
+		return l.which(sizeRole, cause, append(others, titled[0]))
 	}
 	l.size = t.Take(sizeRole)
 	return nil
@@ -45,7 +47,7 @@ func (l *layout) takeTitledSize() error {
 func (l *layout) sizesBesideSampleCount(c *table.Column) []*table.Column {
 	t := l.table
 	summarizes := len(t.Free(table.Spreads)) > 0 || slices.ContainsFunc(t.Columns, (*table.Column).IsAverage)
-	if !isCalled(c.Title, []string{"n"}) || !summarizes || !t.IsSmall() {
+	if !isCalled(c.Title, "n") || !summarizes || !t.IsSmall() {
 		return nil
 	}
 	keys := slices.Concat([]*table.Column{l.function, l.target}, t.With(table.By), l.parameters())
@@ -60,18 +62,11 @@ func (l *layout) sizesBesideSampleCount(c *table.Column) []*table.Column {
 
 // variesWithin reports whether two rows agree in the keys and differ in c.
 func variesWithin(rows []table.Row, c *table.Column, keys []*table.Column) bool {
-	first := map[string]string{}
-	for _, row := range rows {
-		var id strings.Builder
-		for _, key := range keys {
-			id.WriteString(row.Text(key) + "\xff")
-		}
-		if value, seen := first[id.String()]; seen && value != row.Text(c) {
-			return true
-		}
-		first[id.String()] = row.Text(c)
+	count := func(columns []*table.Column) int {
+		cells := func(row table.Row) string { return strings.Join(list.Map(columns, row.Text), "\xff") }
+		return len(list.Distinct(rows, cells))
 	}
-	return false
+	return count(append(keys, c)) > count(keys)
 }
 
 // takeSizesInHeader reads a table with a row for each curve and a column for each size.
@@ -133,5 +128,5 @@ func (l *layout) takeOtherSize() error {
 		return t.Errorf("not a format that perfkit reads, nor a table with the columns size and seconds: "+
 			"the first row has %s", table.Titles(t.Columns))
 	}
-	return l.whichSize(`no column is called "size": the header has `+table.Titles(t.Columns), free)
+	return l.which(sizeRole, `no column is called "size": the header has `+table.Titles(t.Columns), free)
 }

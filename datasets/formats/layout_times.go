@@ -26,7 +26,7 @@ var (
 	averageWord = regexp.MustCompile(`(?i)^(?:mean|avg|average|median)[ _.-]+|[ _.-]+(?:mean|avg|average|median)$`)
 
 	phaseWords = strings.Fields("h2d d2h htod dtoh transfer setup init teardown alloc compile upload download " +
-		"overhead warmup queue wait user sys system preprocess postprocess")
+		"overhead warmup queue wait user sys system preprocess postprocess ttft tpot")
 	hardwareWords = strings.Fields("cpu gpu fpga tpu npu")
 )
 
@@ -41,14 +41,10 @@ func (l *layout) setTimes(role table.Role, columns []*table.Column) {
 		if c.AddedTo != nil {
 			continue
 		}
-		added := list.Where(columns, func(part *table.Column) bool { return part.AddedTo == c })
-		column := timeColumn{parts: append([]*table.Column{c}, added...), rate: c.Role == table.Rate.Name}
-		var names []string
-		for _, part := range column.parts {
-			names = append(names, targetOf(part))
-		}
-		column.target = strings.Join(names, "+")
-		l.times = append(l.times, column)
+		parts := list.Where(columns, func(part *table.Column) bool { return part.AddedTo == c })
+		parts = slices.Insert(parts, 0, c)
+		target := strings.Join(list.Map(parts, targetOf), "+")
+		l.times = append(l.times, timeColumn{parts: parts, rate: c.Role == table.Rate.Name, target: target})
 	}
 	if len(l.times) == 1 {
 		l.times[0].target = ""
@@ -89,9 +85,17 @@ func (l *layout) takeStatedTimes() error {
 	if len(titled) > 0 && !(titled[0].IsAverage() && t.CaptionSaysRates(l.opts.Unit != 0)) {
 		return l.takeBareTime(titled[0], stated)
 	}
+	for _, c := range stated {
+		c.Unsure = hasWord(c, "diff", "difference", "delta", "cumulative", "saved")
+	}
 	columns, err := t.SideBySide(table.Times)
 	if err != nil || len(columns) == 0 {
 		return err
+	}
+	subjects := list.Map(columns, (*table.Column).Subject)
+	if slices.Contains(subjects, "start") && slices.Contains(subjects, "end") {
+		return t.Errorf("%s say when runs started and ended: add a column of their difference, called duration",
+			table.Titles(columns))
 	}
 	parameters := l.parameters()
 	bare := list.Where(t.Free(table.Numbers), func(c *table.Column) bool {
@@ -110,7 +114,7 @@ func (l *layout) takeStatedTimes() error {
 
 // takeBareTime takes a column such as "time" whose title states no unit. It may as well be the time of day.
 func (l *layout) takeBareTime(c *table.Column, stated []*table.Column) error {
-	ofDay := c.Unsure && isCalled(c.Title, []string{"time", "t"})
+	ofDay := c.Unsure && isCalled(c.Title, "time", "t")
 	if !ofDay && (len(stated) == 0 || l.opts.Unit != 0 || c.Unsure) {
 		l.setTimes(timeRole, []*table.Column{c})
 		return nil
@@ -141,11 +145,9 @@ func (l *layout) takeSideBySide(all []*table.Column) error {
 		l.setTimes(timeRole, columns)
 		return nil
 	}
-	doubt, sum := table.Doubtf("%s all hold times, and may be the phases of one run", table.Titles(columns)), ""
-	for _, choice := range timeRole.Of(columns...) {
-		sum += "+" + choice.Title
-	}
-	doubt.Offer("if a run takes their sum", table.Choice{Role: timeRole.Name, Title: sum[1:]})
+	doubt := table.Doubtf("%s all hold times, and may be the phases of one run", table.Titles(columns))
+	titles := list.Map(timeRole.Of(columns...), func(choice table.Choice) string { return choice.Title })
+	doubt.Offer("if a run takes their sum", table.Choice{Role: timeRole.Name, Title: strings.Join(titles, "+")})
 	doubt.Offer("if each is a target", timeRole.Of(columns...)...)
 	for _, c := range columns {
 		doubt.Offer(fmt.Sprintf("if only %q counts", c.Title), timeRole.Of(c)...)
@@ -180,7 +182,7 @@ func (l *layout) takeOtherTimes() error {
 	bare, err := t.SideBySide(table.Numbers)
 	bare = list.Where(bare, func(c *table.Column) bool { return !c.IsEmpty() })
 	unlikely := list.Where(t.Free(table.Quantiles|table.Others|table.Money), func(c *table.Column) bool {
-		return c.Guessed || isCalled(c.Title, []string{"cost"}) // as "min" and "score" are
+		return c.Guessed || isCalled(c.Title, "cost") // as "min" and "score" are
 	})
 	switch {
 	case l.opts.Unit != 0 && err != nil:
@@ -206,15 +208,11 @@ func (l *layout) takeOtherTimes() error {
 }
 
 func (l *layout) whichTime(columns []*table.Column) error {
-	doubt := table.Doubtf(`no column is called "seconds" or "time (ms)": the header has %s`,
-		table.Titles(l.table.Columns))
+	cause := `no column is called "seconds" or "time (ms)": the header has ` + table.Titles(l.table.Columns)
 	if others := l.table.Free(table.Others); len(others) > 0 && !others[0].Guessed {
-		doubt.Cause += fmt.Sprintf(", and %q is not in the unit of one call's time", others[0].Title)
+		cause += fmt.Sprintf(", and %q is not in the unit of one call's time", others[0].Title)
 	}
-	for _, c := range columns {
-		doubt.Offer(fmt.Sprintf("if %q holds the time", c.Title), timeRole.Of(c)...)
-	}
-	return l.table.Errorf("%w", doubt)
+	return l.which(timeRole, cause, columns)
 }
 
 // takeRates takes rates in one unit as those of several targets. Rates in several units measure the same runs.

@@ -95,7 +95,8 @@ func (l *layout) takeWork(rates []*table.Column) error {
 	}
 	work, _ := rates[0].RateUnit()
 	ofCalls := work != table.ByteWork && work != table.FlopWork
-	if l.work = t.Column(table.Work); l.work != nil || ofCalls && rates[0].Chosen {
+	l.work = t.Column(table.Work)
+	if l.work != nil || ofCalls && rates[0].Chosen {
 		return nil
 	}
 	names := func(c *table.Column) bool { return isWorkOf(c, rates[0]) }
@@ -125,7 +126,8 @@ func (l *layout) takeWork(rates []*table.Column) error {
 // takeIterations asks whether a total is that of several calls.
 func (l *layout) takeIterations() error {
 	t := l.table
-	if l.iterations = t.Column(table.Iterations); l.iterations != nil && l.times[0].rate {
+	l.iterations = t.Column(table.Iterations)
+	if l.iterations != nil && l.times[0].rate {
 		return t.Errorf("a rate is not divided by %q: leave out its role", l.iterations.Title)
 	}
 	total, counts := l.times[0].parts[0], t.Candidates(table.Iterations)
@@ -136,15 +138,4 @@ func (l *layout) takeIterations() error {
 	doubt.Offer("if it is the time of that many calls", table.Iterations.Of(counts[0])...)
 	doubt.Offer("if it is the time of one call", table.Ignore.Of(counts...)...)
 	return t.Errorf("%w", doubt)
-}
-
-// perCall turns a column's seconds, or its work a second, into the seconds of one call. 0 stands for no time.
-func (c *timeColumn) perCall(value, work, iterations float64) float64 {
-	switch {
-	case value == 0 || iterations == 0:
-		return 0
-	case c.rate:
-		return work / value
-	}
-	return value / iterations
 }

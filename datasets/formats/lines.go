@@ -14,7 +14,8 @@ func numberedLines(data []byte) iter.Seq2[int, []byte] {
 	return func(yield func(int, []byte) bool) {
 		number := 0
 		for line := range bytes.Lines(data) {
-			if number++; !yield(number, bytes.TrimRight(line, "\r\n")) {
+			number++
+			if !yield(number, bytes.TrimRight(line, "\r\n")) {
 				return
 			}
 		}
@@ -25,7 +26,8 @@ func numberedLines(data []byte) iter.Seq2[int, []byte] {
 func contentLines(data []byte) iter.Seq2[int, []byte] {
 	return func(yield func(int, []byte) bool) {
 		for number, line := range numberedLines(data) {
-			if line = bytes.TrimSpace(line); len(line) > 0 && line[0] != '#' && !yield(number, line) {
+			line = bytes.TrimSpace(line)
+			if len(line) > 0 && line[0] != '#' && !yield(number, line) {
 				return
 			}
 		}

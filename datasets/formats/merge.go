@@ -29,7 +29,8 @@ func (m *merger) add(r *reading) error {
 		into := &m.curves[at]
 		if what := m.conflict(into.Setup, curve.Setup); what != "" {
 			return r.errorf(0, "%q on %q is also in %s, with another %s, so their runs are not one curve: "+
-				"import one of the files with Options.Function or Options.Target to keep them apart", curve.Function, curve.Target, m.from[at], what)
+				"import one of the files with Options.Function or Options.Target to keep them apart",
+				curve.Function, curve.Target, m.from[at], what)
 		}
 		fresh := withoutCopy(curve.Samples, into.Samples)
 		if len(fresh) < len(curve.Samples) {
@@ -44,7 +45,8 @@ func (m *merger) add(r *reading) error {
 		r.count(fresh)
 		into.Samples = append(into.Samples, fresh...)
 		into.Setup = mergeSetups(into.Setup, curve.Setup)
-		if step := into.Setup.Step; step > 1 && slices.ContainsFunc(into.Samples, func(s datasets.Sample) bool { return s.Size%step != 0 }) {
+		between := func(s datasets.Sample) bool { return s.Size%into.Setup.Step != 0 }
+		if into.Setup.Step > 1 && slices.ContainsFunc(into.Samples, between) {
 			into.Setup.Step = 0 // the other file has sizes between the steps
 		}
 	}
@@ -73,7 +75,7 @@ func withoutCopy(samples, known []datasets.Sample) []datasets.Sample {
 	return samples
 }
 
-// speedRatio is how many times as long b takes as a, by their best runs at the sizes they share. It is 1 if there are none.
+// speedRatio is how many times as long b takes as a, by their best runs at the sizes they share, if any.
 func speedRatio(a, b []datasets.Sample) float64 {
 	best := func(samples []datasets.Sample) map[int64]float64 {
 		const enough = 1000

@@ -63,17 +63,17 @@ func (c *cursor[T]) readPage() error {
 	}
 	defer parquet.Release(page)
 	data := page.Data()
-	if source := page.Dictionary(); source == nil {
-		if c.page, err = c.decode(c.page[:0], data); err != nil {
-			return err
-		}
-	} else {
-		if source != c.source {
-			if c.dictionary, err = c.decode(c.dictionary[:0], source.Page().Data()); err != nil {
-				return err
-			}
-			c.source = source
-		}
+	source := page.Dictionary()
+	if source == nil {
+		c.page, err = c.decode(c.page[:0], data)
+	} else if source != c.source {
+		c.source = source
+		c.dictionary, err = c.decode(c.dictionary[:0], source.Page().Data())
+	}
+	if err != nil {
+		return err
+	}
+	if source != nil {
 		c.page = slices.Grow(c.page[:0], len(data.Int32()))
 		for _, index := range data.Int32() {
 			c.page = append(c.page, c.dictionary[index])

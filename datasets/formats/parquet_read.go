@@ -100,19 +100,19 @@ func (r *reading) restoreSetups(document string) error {
 	for i, curve := range r.curves {
 		at[curve.Key()] = i
 	}
-	for i, stored := range meta.Curves {
+	for _, stored := range meta.Curves {
 		s := stored.Setup
 		if s.Step < 0 || s.ObjectiveSeconds < 0 || s.ColdStartSeconds < 0 || s.USDPerHour != nil && *s.USDPerHour < 0 {
 			return r.errorf(0, "its perfkit metadata is damaged: the setup of %q has a negative number", stored.Function)
 		}
 		if index, ok := at[datasets.Key{Function: stored.Function, Target: stored.Target}]; ok {
-			r.curves[index].Setup = meta.Curves[i].Setup
+			r.curves[index].Setup = s
 		}
 	}
 	for i, stored := range meta.Curves {
-		if _, ok := at[datasets.Key{Function: stored.Function, Target: stored.Target}]; !ok && stored.Empty {
-			at[datasets.Key{Function: stored.Function, Target: stored.Target}] = i
-			empty := datasets.Curve{Function: stored.Function, Target: stored.Target, Setup: stored.Setup}
+		empty := datasets.Curve{Function: stored.Function, Target: stored.Target, Setup: stored.Setup}
+		if _, ok := at[empty.Key()]; !ok && stored.Empty {
+			at[empty.Key()] = i
 			r.curves = slices.Insert(r.curves, min(i, len(r.curves)), empty)
 		}
 	}

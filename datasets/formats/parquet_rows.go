@@ -10,6 +10,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/table"
 	"github.com/perfkit/perfkit/internal/units"
 )
@@ -55,17 +56,9 @@ func (p *parquetRows) open(group parquet.RowGroup) {
 	l := p.layout
 	text := func(column *table.Column) *cursor[int32] { return openCursor(p, group, column, p.words.decoder) }
 	number := func(column *table.Column) *cursor[float64] { return openCursor(p, group, column, numberDecoder) }
-	p.titles, p.cursors, p.keys, p.times = nil, nil, nil, nil
-	for _, column := range p.keyColumns() {
-		p.keys = append(p.keys, text(column))
-	}
-	for _, column := range l.times {
-		var parts []*cursor[float64]
-		for _, part := range column.parts {
-			parts = append(parts, number(part))
-		}
-		p.times = append(p.times, parts)
-	}
+	p.titles, p.cursors = nil, nil
+	p.keys = list.Map(p.keyColumns(), text)
+	p.times = list.Map(l.times, func(column timeColumn) []*cursor[float64] { return list.Map(column.parts, number) })
 	p.unit, p.work, p.iterations = text(l.unit), number(l.work), number(l.iterations)
 	p.status, p.timer, p.cause = text(l.status), text(l.timer), text(l.cause)
 	p.size, p.wall, p.cpu, p.peak = number(l.size), number(l.wall), number(l.cpu), number(l.peak)
@@ -105,17 +98,15 @@ func (p *parquetRows) addGroup(rows int64) error {
 // fill puts the cursors' n rows in a chunk.
 func (p *parquetRows) fill(batch *chunk, n int) (err error) {
 	l, keys := p.layout, make([]string, len(p.keys))
-	factors := make([][]float64, len(l.times)) // the unit of each part, if its title states one
-	for t, column := range l.times {
-		for _, part := range column.parts {
+	factors := list.Map(l.times, func(column timeColumn) []float64 { // the unit of each part, if its title states one
+		return list.Map(column.parts, func(part *table.Column) float64 {
 			_, scale := part.RateUnit()
-			factors[t] = append(factors[t], cmp.Or(part.TimeUnit(), scale))
-		}
-	}
+			return cmp.Or(part.TimeUnit(), scale)
+		})
+	})
 	prefix, s := l.size.SizePrefix(), scales{unit: l.opts.Unit, work: 1, iterations: 1}
 	hasDetails := holdsAny(p.start) || holdsAny(p.timer) || holdsAny(p.cause) ||
 		holdsAny(p.wall) || holdsAny(p.cpu) || holdsAny(p.peak)
-	var group int
 	var run waitingRow
 	var detail *datasets.Detail
 	for i, size := range p.size.batch[:n] {
@@ -123,42 +114,33 @@ func (p *parquetRows) fill(batch *chunk, n int) (err error) {
 			for k, c := range p.keys {
 				keys[k] = p.words.texts[c.batch[i]]
 			}
-			if group, err = batch.groupOf(keys); err != nil {
-				return err
-			}
+			run.group, err = batch.groupOf(keys)
 		}
-		if i == 0 || p.status.batch[i] != p.status.batch[i-1] {
-			if run.status, err = p.layout.parseStatus(p.words.texts[p.status.batch[i]]); err != nil {
-				return err
-			}
+		if err == nil && (i == 0 || p.status.batch[i] != p.status.batch[i-1]) {
+			run.status, err = l.parseStatus(p.words.texts[p.status.batch[i]])
 		}
-		if i == 0 || size != p.size.batch[i-1] {
-			if run.size, err = wholeSize(size, prefix, p.opts.SizeBase); err != nil {
-				return err
-			}
+		if err == nil && (i == 0 || size != p.size.batch[i-1]) {
+			run.size, err = wholeSize(size, prefix, p.opts.SizeBase)
+		}
+		if err == nil && (l.unit != nil || l.work != nil || l.iterations != nil) {
+			err = p.readScales(&s, i)
 		}
 		if hasDetails {
 			detail = p.detailAt(i)
 		}
-		if l.unit != nil || l.work != nil || l.iterations != nil {
-			if s, err = p.scalesAt(i); err != nil {
-				return err
-			}
-		}
-		for t, parts := range p.times {
-			column, sum, own := &l.times[t], 0.0, run
-			for k, part := range parts {
-				if column.rate {
+		for t := 0; err == nil && t < len(p.times); t++ {
+			sum := 0.0
+			for k, part := range p.times[t] {
+				if l.times[t].rate {
 					sum = part.batch[i] * factors[t][k]
 				} else {
-					sum += table.InSeconds(part.batch[i], cmp.Or(factors[t][k], s.unit))
+					sum += units.InSeconds(part.batch[i], cmp.Or(factors[t][k], s.unit))
 				}
 			}
-			own.group, own.size = int32(group+t), cmp.Or(column.size, run.size)
-			own.seconds = column.perCall(sum, s.work, s.iterations)
-			if err := batch.add(own, detail); err != nil {
-				return err
-			}
+			err = batch.add(run, t, sum, &s, detail)
+		}
+		if err != nil {
+			return err
 		}
 		p.read++
 	}
@@ -170,23 +152,20 @@ func holdsAny[T comparable](c *cursor[T]) bool {
 	return c.pages != nil && slices.ContainsFunc(c.batch, func(value T) bool { return value != zero })
 }
 
-func (p *parquetRows) scalesAt(i int) (s scales, err error) {
+func (p *parquetRows) readScales(s *scales, i int) (err error) {
 	l := p.layout
-	s = scales{unit: l.opts.Unit, work: 1, iterations: 1}
 	if l.iterations != nil {
 		s.iterations = p.iterations.batch[i]
 	}
 	if l.unit != nil {
-		if s.unit, err = units.ParseTimeUnit(p.words.texts[p.unit.batch[i]]); err != nil {
-			return s, err
-		}
+		s.unit, err = units.ParseTimeUnit(p.words.texts[p.unit.batch[i]])
 	}
-	if l.work != nil {
+	if l.work != nil && err == nil {
 		var work int64
 		work, err = wholeSize(p.work.batch[i], l.work.SizePrefix(), l.opts.SizeBase)
 		s.work = float64(work)
 	}
-	return s, err
+	return err
 }
 
 func (p *parquetRows) detailAt(i int) *datasets.Detail {

@@ -7,6 +7,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/list"
 )
 
 const (
@@ -44,10 +45,9 @@ type storedRow struct {
 }
 
 func writeParquet(w io.Writer, curves []datasets.Curve) error {
-	meta := metadata{Version: metadataVersion, Curves: []storedCurve{}}
-	for _, curve := range curves {
-		meta.Curves = append(meta.Curves, storedCurve{curve.Function, curve.Target, len(curve.Samples) == 0, curve.Setup})
-	}
+	meta := metadata{metadataVersion, list.Map(curves, func(curve datasets.Curve) storedCurve {
+		return storedCurve{curve.Function, curve.Target, len(curve.Samples) == 0, curve.Setup}
+	})}
 	document, err := json.Marshal(meta)
 	if err != nil {
 		return err
@@ -61,7 +61,8 @@ func writeParquet(w io.Writer, curves []datasets.Curve) error {
 		function, target := parquet.ValueOf(curve.Function), parquet.ValueOf(curve.Target)
 		for _, sample := range curve.Samples {
 			row := appendRow(values[len(values):], function, target, sample)
-			if batch, values = append(batch, row), values[:len(values)+len(row)]; len(batch) == batchRows {
+			batch, values = append(batch, row), values[:len(values)+len(row)]
+			if len(batch) == batchRows {
 				if _, err := out.WriteRows(batch); err != nil {
 					return err
 				}

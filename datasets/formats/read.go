@@ -12,6 +12,7 @@ import (
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 )
 
 const (
@@ -152,16 +153,16 @@ func distinctFiles(paths []string, summary *Summary) []string {
 
 // stems names each file briefly, and with its folder where that alone tells it from another.
 func stems(paths []string) []string {
-	names, count := make([]string, len(paths)), map[string]int{}
+	count := map[string]int{}
 	for _, path := range paths {
 		count[stem(path)]++
 	}
-	for i, path := range paths {
-		if names[i] = stem(path); count[names[i]] > 1 {
-			names[i] = filepath.Join(filepath.Dir(path), names[i])
+	return list.Map(paths, func(path string) string {
+		if count[stem(path)] > 1 {
+			return filepath.Join(filepath.Dir(path), stem(path))
 		}
-	}
-	return names
+		return stem(path)
+	})
 }
 
 func stem(path string) string {
@@ -171,16 +172,17 @@ func stem(path string) string {
 
 // rename applies Options.Function and Options.Target, unless that would pool curves that the file keeps apart.
 func (r *reading) rename() error {
-	if r.opts.Function == "" && r.target == "" {
+	if r.opts.Function == "" && r.target == "" || len(r.curves) == 0 {
 		return nil
 	}
-	var first string
+	first := r.curves[0].Function
 	was := map[datasets.Key]string{} // the old target under each new name
 	for i := range r.curves {
 		curve := &r.curves[i]
 		old := curve.Key()
-		if first = cmp.Or(first, old.Function); r.opts.Function != "" && old.Function != first {
-			return r.errorf(0, "Options.Function=%s would join the functions %q and %q: leave it out", r.opts.Function, first, old.Function)
+		if r.opts.Function != "" && old.Function != first {
+			return r.errorf(0, "Options.Function=%s would join the functions %q and %q: leave it out",
+				r.opts.Function, first, old.Function)
 		}
 		curve.Function, curve.Target = cmp.Or(r.opts.Function, old.Function), cmp.Or(r.target, old.Target)
 		if other, taken := was[curve.Key()]; taken {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/internal/list"
-	"github.com/perfkit/perfkit/internal/table"
 	"github.com/perfkit/perfkit/internal/units"
 )
 
@@ -67,7 +66,7 @@ func (s *series) setCounters(counters []parameter) {
 
 // addTime adds a run of the given time, whose unit is so many seconds.
 func (s *series) addTime(value, unit float64) {
-	s.samples = append(s.samples, datasets.Sample{Seconds: table.InSeconds(value, unit)})
+	s.samples = append(s.samples, datasets.Sample{Seconds: units.InSeconds(value, unit)})
 }
 
 func (s *series) addTimes(values []looseNumber, unit float64) {

@@ -27,7 +27,8 @@ func isStarPU(o opening) bool {
 		if number, err := strconv.Atoi(string(line)); err != nil || lines == 0 && number != starpuVersion {
 			return false
 		}
-		if lines++; lines == 2 {
+		lines++
+		if lines == 2 {
 			return true
 		}
 	}
@@ -77,7 +78,8 @@ func (s *starpuReader) readCombination() {
 		if !known {
 			name = fmt.Sprintf("type%d_", kind)
 		}
-		if name += strconv.Itoa(id); cores > 1 {
+		name += strconv.Itoa(id)
+		if cores > 1 {
 			name += fmt.Sprintf("_parallel%d", cores)
 		}
 		devices = append(devices, name)

@@ -152,7 +152,8 @@ func (c *collector) crossingOf(key int, points []map[int64]tally) crossing {
 			}
 		}
 		for value, bySize := range byValue {
-			if cells += len(bySize); len(bySize) > 1 {
+			cells += len(bySize)
+			if len(bySize) > 1 {
 				recurring += len(bySize)
 			}
 			off, shared := offsetFrom(all, bySize)

@@ -4,11 +4,14 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/store"
+	"github.com/perfkit/perfkit/internal/table"
 )
 
 // Write replaces path, atomically, with the curves as Parquet or CSV, as its extension says.
@@ -58,4 +61,49 @@ func LostInCSV(curves []datasets.Curve) string {
 		return ""
 	}
 	return "CSV holds the runs, but not the " + strings.Join(lost, ", ") + ": write a .parquet file to keep everything"
+}
+
+var csvHeader = []string{
+	"function", "target", "size", "seconds", "status",
+	"start", "wall_seconds", "cpu_seconds", "peak_bytes", "timer", "cause",
+}
+
+// WriteCSV writes a row for each sample. See [LostInCSV] for what it leaves out.
+func WriteCSV(w io.Writer, curves []datasets.Curve) error {
+	out := table.NewWriter(w)
+	out.Write(csvHeader...)
+	for _, curve := range curves {
+		for _, sample := range curve.Samples {
+			writeCSVRow(out, curve.Function, curve.Target, sample)
+		}
+	}
+	return out.Flush()
+}
+
+func writeCSVRow(out *table.Writer, function, target string, sample datasets.Sample) {
+	known := func(value float64) string {
+		if value == 0 {
+			return ""
+		}
+		return table.Float(value)
+	}
+	d, start, peak := detailOf(sample), "", ""
+	if !d.Start.IsZero() {
+		start = d.Start.UTC().Format(time.RFC3339Nano)
+	}
+	if d.PeakBytes != 0 {
+		peak = strconv.FormatInt(d.PeakBytes, 10)
+	}
+	out.Write(function, target, strconv.FormatInt(sample.Size, 10), known(sample.Seconds), sample.Status.String(),
+		start, known(d.WallSeconds), known(d.CPUSeconds), peak, string(d.Timer), d.Cause)
+}
+
+// detailOf returns a sample's detail fit to be stored: a cause ends in whatever bytes the function printed.
+func detailOf(sample datasets.Sample) datasets.Detail {
+	if sample.Detail == nil {
+		return datasets.Detail{}
+	}
+	detail := *sample.Detail
+	detail.Cause = strings.ReplaceAll(strings.ToValidUTF8(detail.Cause, "\ufffd"), "\x00", "\ufffd")
+	return detail
 }

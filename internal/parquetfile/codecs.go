@@ -17,8 +17,9 @@ import (
 
 var errUnpacking = errors.New("a page does not unpack to the size that it states")
 
-var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
-	return zstd.NewReader(nil, zstd.WithDecodeAllCapLimit(true))
+var zstdDecoder = sync.OnceValue(func() *zstd.Decoder {
+	decoder, _ := zstd.NewReader(nil, zstd.WithDecodeAllCapLimit(true)) // only a bad option makes it fail
+	return decoder
 })
 
 // unpack decompresses a page into buffer, and stops at limit bytes. The Parquet library's codecs never stop.
@@ -33,17 +34,15 @@ func unpack(codec format.CompressionCodec, buffer, packed []byte, limit int) (da
 		}
 		data, err = snappy.Decode(buffer, packed)
 	case format.Gzip:
-		var stream io.Reader
-		if stream, err = gzip.NewReader(bytes.NewReader(packed)); err == nil {
-			data, err = readWhole(stream, buffer)
+		stream, headerErr := gzip.NewReader(bytes.NewReader(packed))
+		if headerErr != nil {
+			return nil, errUnpacking
 		}
+		data, err = readWhole(stream, buffer)
 	case format.Brotli:
 		data, err = readWhole(brotli.NewReader(bytes.NewReader(packed)), buffer)
 	case format.Zstd:
-		var decoder *zstd.Decoder
-		if decoder, err = zstdDecoder(); err == nil {
-			data, err = decoder.DecodeAll(packed, buffer[:0:limit])
-		}
+		data, err = zstdDecoder().DecodeAll(packed, buffer[:0:limit])
 	case format.Lz4Raw:
 		var n int
 		n, err = lz4.UncompressBlock(packed, buffer)

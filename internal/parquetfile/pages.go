@@ -47,8 +47,8 @@ func readPageHeader(pages io.ReaderAt, at int64) (header format.PageHeader, leng
 	for _, size := range [...]int{256, 16 << 10, 1 << 20} { // a header is short unless its statistics hold long texts
 		buffer := make([]byte, size)
 		n, _ := pages.ReadAt(buffer, at)
-		if n, err = decode(buffer[:n], &header); err == nil {
-			return header, int64(n), nil
+		if used, err := decode(buffer[:n], &header); err == nil {
+			return header, int64(used), nil
 		}
 	}
 	return header, 0, errors.New("a page's header cannot be read")
@@ -119,7 +119,8 @@ func (p *page) checkContent() (err error) {
 		codec == format.Snappy && snappyFits(p.read(start, binary.MaxVarintLen32), limit)) {
 		return nil
 	}
-	if p.unpacked, err = unpack(codec, p.unpacked, p.read(start, p.body.Size()), limit); err != nil {
+	p.unpacked, err = unpack(codec, p.unpacked, p.read(start, p.body.Size()), limit)
+	if err != nil {
 		return err
 	}
 	data := p.unpacked

@@ -8,6 +8,7 @@ package parquetfile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -124,7 +125,8 @@ var errTooDeep = fmt.Errorf("it nests deeper than the limit of %d", MaxNesting)
 type nesting []int
 
 func (n *nesting) enter(members int) error {
-	if *n = append(*n, members); len(*n) > MaxNesting {
+	*n = append(*n, members)
+	if len(*n) > MaxNesting {
 		return errTooDeep
 	}
 	return nil
@@ -136,7 +138,8 @@ func (n *nesting) leave() bool {
 	if last < 0 {
 		return false
 	}
-	if (*n)[last]--; (*n)[last] > 0 {
+	(*n)[last]--
+	if (*n)[last] > 0 {
 		return false
 	}
 	*n = (*n)[:last]
@@ -194,7 +197,8 @@ func (r *shallowReader) Discard(n int) (int, error) {
 func checkCounts(file *parquet.File) error {
 	meta, rows, bytesLeft := file.Metadata(), int64(0), file.Size()
 	for _, group := range meta.RowGroups {
-		if rows += group.NumRows; group.NumRows < 0 || rows < 0 {
+		rows += group.NumRows
+		if group.NumRows < 0 || rows < 0 {
 			return errCountsDisagree
 		}
 		for i := range group.Columns {
@@ -202,14 +206,13 @@ func checkCounts(file *parquet.File) error {
 			if group.NumRows == 0 { // writers leave odd offsets here, so no page of it is checked or read
 				chunk.TotalCompressedSize = 0
 			}
-			if bytesLeft -= chunk.TotalCompressedSize; chunk.TotalCompressedSize < 0 || bytesLeft < 0 {
+			bytesLeft -= chunk.TotalCompressedSize
+			if chunk.TotalCompressedSize < 0 || bytesLeft < 0 {
 				return errCountsDisagree
 			}
 		}
 	}
-	if meta.NumRows == 0 { // some writers leave the total out
-		meta.NumRows = rows
-	}
+	meta.NumRows = cmp.Or(meta.NumRows, rows) // some writers leave the total out
 	if meta.NumRows != rows {
 		return errCountsDisagree
 	}

@@ -117,7 +117,8 @@ func CheckVersion(path, kind string, version, newest int) error {
 		return input.At(path, 0, "not a perfkit %s file: it has no version", kind)
 	}
 	if version > newest {
-		return input.At(path, 0, "%s version %d is newer than this perfkit reads (%d): upgrade perfkit", kind, version, newest)
+		return input.At(path, 0, "%s version %d is newer than this perfkit reads (%d): upgrade perfkit",
+			kind, version, newest)
 	}
 	return nil
 }

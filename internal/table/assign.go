@@ -3,8 +3,9 @@ package table
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
+
+	"github.com/perfkit/perfkit/internal/list"
 )
 
 // Assign is [Table.Choose] and then [Table.TakeAll].
@@ -33,40 +34,30 @@ func (t *Table) Column(role Role) *Column {
 	if role.Name == Work.Name {
 		return t.work
 	}
-	if all := t.With(role); len(all) > 0 {
-		return all[0]
-	}
-	return nil
+	return cmp.Or(t.With(role)...)
 }
 
 // With returns the columns that have the role.
 func (t *Table) With(role Role) []*Column {
-	return Where(t.Columns, func(c *Column) bool { return c.Role == role.Name })
+	return list.Where(t.Columns, func(c *Column) bool { return c.Role == role.Name })
 }
 
 // Free returns the columns that have no role and hold one of the quantities.
 func (t *Table) Free(set Quantity) []*Column {
-	return Where(t.Columns, func(c *Column) bool { return c.Role == "" && c.Holds(set) })
+	return list.Where(t.Columns, func(c *Column) bool { return c.Role == "" && c.Holds(set) })
 }
 
 // Where returns the columns that pass the test, in a slice of their own.
-func Where(columns []*Column, test func(*Column) bool) []*Column {
-	return slices.DeleteFunc(slices.Clone(columns), func(c *Column) bool { return !test(c) })
-}
+func Where(columns []*Column, test func(*Column) bool) []*Column { return list.Where(columns, test) }
 
 // Candidates returns the free columns that could take the role by their titles, best first.
 func (t *Table) Candidates(role Role) []*Column {
-	found := Where(t.Columns, func(c *Column) bool { return c.Role == "" && role.IsTitle(c) && role.suits(c) })
-	slices.SortStableFunc(found, func(a, b *Column) int { return cmp.Compare(role.rank(a), role.rank(b)) })
-	return found
+	return list.Where(ranked(t.Columns, role.rank), func(c *Column) bool { return c.Role == "" && role.suits(c) })
 }
 
 // Lookup returns the column that has the role or that [Table.Take] would give it, or nil.
 func (t *Table) Lookup(role Role) *Column {
-	if all := append(t.With(role), t.Candidates(role)...); len(all) > 0 {
-		return all[0]
-	}
-	return nil
+	return cmp.Or(append(t.With(role), t.Candidates(role)...)...)
 }
 
 // Take gives the role to its best candidate, unless a column has it already. It returns that column, or nil.
@@ -122,20 +113,12 @@ func (t *Table) NoHeader(roles ...Role) *Doubt {
 
 // Of returns the choices that give the role to the columns.
 func (r Role) Of(columns ...*Column) []Choice {
-	choices := make([]Choice, len(columns))
-	for i, c := range columns {
-		choices[i] = Choice{r.Name, c.label()}
-	}
-	return choices
+	return list.Map(columns, func(c *Column) Choice { return Choice{r.Name, c.label()} })
 }
 
 // In returns the choices that give the role, and a unit, to the columns.
 func (r Role) In(unit string, columns ...*Column) []Choice {
-	choices := r.Of(columns...)
-	for i := range choices {
-		choices[i].Title += " (" + unit + ")"
-	}
-	return choices
+	return list.Map(columns, func(c *Column) Choice { return Choice{r.Name, c.label() + " (" + unit + ")"} })
 }
 
 // label is the column's title, or else its number.

@@ -63,7 +63,8 @@ func endOfRows(text []byte) int {
 	quotes := bytes.Count(text, []byte{'"'})
 	for end := len(text); ; {
 		at := bytes.LastIndexByte(text[:end], '\n')
-		if quotes -= bytes.Count(text[at+1:end], []byte{'"'}); at < 0 || quotes%2 == 0 {
+		quotes -= bytes.Count(text[at+1:end], []byte{'"'})
+		if at < 0 || quotes%2 == 0 {
 			return at + 1
 		}
 		end = at

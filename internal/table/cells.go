@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"math"
 	"regexp"
 	"strconv"
@@ -36,7 +37,7 @@ func (c *Column) HasUnits() bool { return c.cells.quantity == Times }
 func (c *Column) HasOtherUnit() bool {
 	unit := c.TimeUnit()
 	if unit == 0 && c.HasUnits() {
-		unit, _ = units.ParseTimeUnit(c.cells.unit)
+		unit = timeUnit(c.cells.unit)
 	}
 	return unit != 0 && unit != 1
 }
@@ -64,16 +65,15 @@ func (t *Table) lookAt(c *Column) (facts cellFacts) {
 			value, err := t.numbers.number(text)
 			facts.fractions = facts.fractions || err == nil && value != math.Trunc(value)
 		}
-		if seen++; seen == enough {
+		seen++
+		if seen == enough {
 			break
 		}
 	}
-	facts.filled = seen > 0
 	if facts.quantity == 0 && facts.text {
 		facts.quantity = Names
-	} else if facts.quantity == 0 {
-		facts.quantity = Numbers
 	}
+	facts.filled, facts.quantity = seen > 0, cmp.Or(facts.quantity, Numbers)
 	return facts
 }
 
@@ -110,7 +110,6 @@ func cellQuantity(text string) Quantity {
 	number, unit := cutUnit(strings.Trim(text, currencySigns+" "))
 	point, comma := readings(number)
 	_, isRate := parseRate(unit)
-	_, notTime := units.ParseTimeUnit(unit)
 	switch numeric := point != "" || comma != ""; {
 	case numeric && strings.ContainsAny(text, currencySigns):
 		return Money
@@ -120,7 +119,7 @@ func cellQuantity(text string) Quantity {
 		return Numbers
 	case !numeric:
 		return Names
-	case notTime == nil:
+	case timeUnit(unit) != 0:
 		return Times
 	case unit == "%" || unit == "x" || unit == "×":
 		return Ratios

@@ -2,14 +2,15 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 )
 
 // Choice gives a column a role, as the user says.
@@ -48,8 +49,8 @@ func (g *Guide) Unmet() error {
 
 // UsedBy returns the choices that any of the files has used.
 func (g *Guide) UsedBy(files ...string) []Choice {
-	return slices.DeleteFunc(slices.Clone(g.choices()), func(choice Choice) bool {
-		return !slices.ContainsFunc(g.usedBy[choice], func(file string) bool { return slices.Contains(files, file) })
+	return list.Where(g.choices(), func(choice Choice) bool {
+		return slices.ContainsFunc(g.usedBy[choice], func(file string) bool { return slices.Contains(files, file) })
 	})
 }
 
@@ -67,11 +68,6 @@ func (g *Guide) choices() []Choice {
 		return nil
 	}
 	return g.Choices
-}
-
-// Open is the function [Open] for a table whose columns will be given roles.
-func (g *Guide) Open(name string, r io.Reader, hints ...string) (*Table, error) {
-	return open(name, r, g.opening(hints))
 }
 
 // ReadFile is [Guide.Open] for the file at path.
@@ -98,6 +94,8 @@ type opening struct {
 	hints    []string
 	numbered bool // the user gives columns by number, so there may be no header
 }
+
+func (o opening) expects(t *Table) bool { return t.Find(o.hints...) != nil }
 
 func (g *Guide) opening(hints []string) opening {
 	o := opening{guide: g, hints: slices.Clone(hints)}
@@ -128,21 +126,14 @@ func cutBrackets(title string) (stem, unit string) {
 func (t *Table) Choose(roles ...Role) error {
 	roles = append(roles, Ignore)
 	for _, choice := range t.guide.choices() {
-		at := slices.IndexFunc(roles, func(r Role) bool { return r.Name == choice.Role })
-		if at < 0 && t.guide.Several {
+		role, err := input.Find("role", choice.Role, roles, func(r Role) string { return r.Name })
+		if t.guide.Several && (err != nil || t.chosen(choice.Role, choice.Title, t.Columns) == nil) {
 			continue
 		}
-		if at < 0 {
-			var names []string
-			for _, role := range roles {
-				names = append(names, role.Name)
-			}
-			return input.At(t.Name, 0, "%w", input.Unknown("role", choice.Role, names))
+		if err != nil {
+			return input.At(t.Name, 0, "%w", err)
 		}
-		if t.guide.Several && t.chosen(choice.Role, choice.Title, t.Columns) == nil {
-			continue
-		}
-		if err := t.GiveTitled(roles[at], choice.Title); err != nil {
+		if err := t.GiveTitled(role, choice.Title); err != nil {
 			return err
 		}
 		t.guide.use(choice, t.Name)
@@ -227,10 +218,10 @@ func (t *Table) chosen(role, title string, among []*Column) []chosenColumn {
 			}
 			return among[number-1]
 		}
-		if found := Find(among, title); found != nil && Fold(title) != "" {
-			return among[slices.IndexFunc(among, func(c *Column) bool { return c.Index == found.Index })]
+		if Fold(title) == "" {
+			return nil
 		}
-		return nil
+		return cmp.Or(ranked(among, func(c *Column) int { return c.rank([]string{Fold(title)}) })...)
 	}
 	if c := find(title); c != nil && (unit == "" || c.Unit != "" || Fold(stem) != Fold(c.Title)) {
 		return []chosenColumn{{c, ""}}

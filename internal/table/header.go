@@ -1,12 +1,14 @@
 package table
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 )
 
@@ -40,6 +42,7 @@ var (
 	perRun        = regexp.MustCompile(`[\s_]*(/|per[ _])\s*(op|task|job|call|run|req|request|item|iter|iteration|it)$`)
 	capitalLetter = regexp.MustCompile(`^[SMH]$`) // "db (S)" and "db (M)" are machines, not seconds and minutes
 	camelUnit     = regexp.MustCompile(`^(.*\p{Ll})([MUN]s|Secs?|Seconds|Millis|Micros|Nanos)$`)
+	plainUnits    = wordSet("ms µs μs ns milliseconds microseconds") // which end no name
 	// "min" is left out because time_min is as likely a minimum.
 	trailingUnit = regexp.MustCompile(`^(?:(.*?)(?:[ _]in)?[ _,/.-]+)??` +
 		`((?i:[nuµμm]?s(?:ecs?)?|(?:nano|micro|milli)(?:s|seconds)|seconds|minutes|hours|bytes|[kmgt]i?b))$`)
@@ -65,7 +68,7 @@ func NewColumn(index int, title string) *Column {
 func NewLabel(index int, title string) *Column {
 	column := NewColumn(index, title)
 	if column.Unit == "" && strings.HasSuffix(title, "s") {
-		if name, unit := column.Split(); name != "" && slices.Contains([]string{"ms", "µs", "μs", "ns", "milliseconds", "microseconds"}, unit) {
+		if name, unit := column.Split(); name != "" && plainUnits[unit] {
 			column.Name, column.Unit = name, unit
 		}
 	}
@@ -89,7 +92,8 @@ func timeUnit(name string) float64 {
 	return seconds
 }
 
-var unitInCaption = regexp.MustCompile(`(?i)(?:\bin |[(\[]|\bunits?\W+)([nuµμm]?s|(?:nano|micro|milli)?seconds|minutes|hours)(?:[)\]\s.,;]|$)`)
+var unitInCaption = regexp.MustCompile(`(?i)(?:\bin |[(\[]|\bunits?\W+)` +
+	`([nuµμm]?s|(?:nano|micro|milli)?seconds|minutes|hours)(?:[)\]\s.,;]|$)`)
 
 // CaptionSaysRates reports whether the text above the table says that it holds rates, and nothing of times.
 // A mere word such as "bandwidth" counts only if the user has given no unit of time.
@@ -121,25 +125,35 @@ func (c *Column) Split() (name, unit string) {
 // Find returns the column called by the earliest of names, or nil. Letter case, spaces,
 // punctuation and a unit after the name do not count: "Run Time (ms)" is run_time.
 func Find(columns []*Column, names ...string) *Column {
-	var found *Column
-	best, keys := 2*len(names), make([]string, len(names))
-	for i, name := range names {
-		keys[i] = Fold(name)
+	names = list.Map(names, Fold)
+	found := cmp.Or(ranked(columns, func(c *Column) int { return c.rank(names) })...)
+	if found == nil {
+		return nil
 	}
-	for _, column := range columns {
-		stem, unit := column.Split()
-		whole, short := Fold(column.Title), Fold(stem)
-		for i, name := range keys {
-			rank := 2 * i // a whole title goes before a title with a unit
-			if name != whole {
-				rank++
-			}
-			if rank < best && (name == whole || name == short && short != "") {
-				best, found = rank, new(*column)
-				found.Unit = unit
-			}
+	found = new(*found)
+	_, found.Unit = found.Split()
+	return found
+}
+
+// rank orders the columns that have one of the names, as [Fold] spells them, and is -1 for others.
+// A whole title goes before one with a unit.
+func (c *Column) rank(names []string) int {
+	stem, _ := c.Split()
+	whole, short := Fold(c.Title), Fold(stem)
+	for i, name := range names {
+		if name == whole {
+			return 2 * i
+		} else if name == short && short != "" {
+			return 2*i + 1
 		}
 	}
+	return -1
+}
+
+// ranked returns the columns that have a rank, best first.
+func ranked(columns []*Column, rank func(*Column) int) []*Column {
+	found := list.Where(columns, func(c *Column) bool { return rank(c) >= 0 })
+	slices.SortStableFunc(found, func(a, b *Column) int { return rank(a) - rank(b) })
 	return found
 }
 
@@ -221,7 +235,8 @@ func findHeader(rows []record, hints []string) int {
 		if isComment(row.cells) {
 			continue
 		}
-		if widths = widths[1:]; len(widths) > 0 && extent(row.cells) < lowMedian(widths) {
+		widths = widths[1:]
+		if len(widths) > 0 && extent(row.cells) < lowMedian(widths) {
 			continue
 		}
 		if first >= 0 && slices.ContainsFunc(row.cells, looksNumeric) {
@@ -245,11 +260,8 @@ func findHeader(rows []record, hints []string) int {
 }
 
 func hasHint(cells, hints []string) bool {
-	var columns []*Column
-	for i, cell := range cells[:min(len(cells), MaxColumns)] {
-		columns = append(columns, NewColumn(i, cellText(cell)))
-	}
-	return Find(columns, hints...) != nil
+	column := func(cell string) *Column { return NewColumn(0, cellText(cell)) }
+	return Find(list.Map(cells[:min(len(cells), MaxColumns)], column), hints...) != nil
 }
 
 func lowMedian(values []int) int { return slices.Sorted(slices.Values(values))[(len(values)-1)/2] }

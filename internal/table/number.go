@@ -63,7 +63,8 @@ func findNotation(rows []record, separator rune) notation {
 			}
 		}
 		const enough = 20000
-		if cells += len(row.cells); cells > enough {
+		cells += len(row.cells)
+		if cells > enough {
 			break
 		}
 	}

@@ -1,8 +1,7 @@
 package table
 
 import (
-	"errors"
-	"io"
+	"cmp"
 	"runtime"
 	"sync"
 )
@@ -31,19 +30,14 @@ func InParts[P Part](t *Table, newPart func() P, merge func(P) error) error {
 		}
 		return nil
 	}
-	for rows := t.ahead(); ; {
+	rows, readErr := t.ahead(), error(nil)
+	for ; readErr == nil; rows, readErr = t.nextBlock() {
 		j, own := job{newPart(), make(chan error, 1)}, rows
 		running.Go(func() { j.done <- t.visit(own, j.part.Add) })
 		queue = append(queue, j)
 		if err := finish(4 * runtime.GOMAXPROCS(0)); err != nil {
 			return err
 		}
-		var readErr error
-		if rows, readErr = t.nextBlock(); readErr != nil {
-			if err := finish(0); err != nil || errors.Is(readErr, io.EOF) {
-				return err
-			}
-			return readErr
-		}
 	}
+	return cmp.Or(finish(0), unlessEOF(readErr))
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/perfkit/perfkit/internal/list"
 )
 
 var (
@@ -16,7 +18,8 @@ var (
 	// periods gives how many of each there are in an hour. Clouds bill a month as 730 hours.
 	periods = map[string]float64{
 		"s": 3600, "sec": 3600, "second": 3600, "min": 60, "minute": 60,
-		"h": 1, "hr": 1, "hour": 1, "hourly": 1, "day": 1.0 / 24, "daily": 1.0 / 24, "month": 1.0 / 730, "monthly": 1.0 / 730,
+		"h": 1, "hr": 1, "hour": 1, "hourly": 1, "day": 1.0 / 24, "daily": 1.0 / 24,
+		"month": 1.0 / 730, "monthly": 1.0 / 730,
 	}
 )
 
@@ -41,7 +44,8 @@ func (c *Column) priceTitle() (p priceTitle) {
 			p.isPrice = true
 		case "usd", "$", "dollars":
 			p.isPrice, currency = true, true
-		case "per", "a", "an", "in", "us", "rate", "on", "demand", "ondemand", "spot", "reserved", "list", "machine", "instance":
+		case "per", "a", "an", "in", "us", "rate",
+			"on", "demand", "ondemand", "spot", "reserved", "list", "machine", "instance":
 		default:
 			p.perHour, otherWords = cmp.Or(periods[word], p.perHour), otherWords || periods[word] == 0
 		}
@@ -70,7 +74,7 @@ func (t *Table) PriceRows() []*Column {
 	if chosen := t.chosenPrices(titles); chosen != nil && !t.IsNumbered() {
 		return chosen
 	}
-	return Where(titles, (*Column).IsPrice)
+	return list.Where(titles, (*Column).IsPrice)
 }
 
 func (t *Table) chosenPrices(among []*Column) (columns []*Column) {

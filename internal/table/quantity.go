@@ -53,23 +53,24 @@ var (
 		IDs:      "uuid checksum",
 		Notes:    "note notes comment comments remark remarks description",
 		Dates:    "timestamp datetime",
-		Others:   "watts joules temperature",
+		Others:   "watts joules temperature cycles log2 log10",
 	})
 	weakWords = byWord(map[Quantity]string{
-		Spreads:   "std sd dev sigma var sem se ci ci90 ci95 ci99 mad cv rsd err error jitter spread margin",
-		Quantiles: "min max minimum maximum best worst low high lower upper q1 q3 p5 p10 p25 p75 p90 p95 p99 p999",
-		Ratios:    "share fraction gain improvement relative util",
-		Limits:    "limit budget objective threshold",
-		Counters:  "run rep repeat repetition trial sample iter iteration attempt round index idx row no nr #",
-		IDs:       "id pid commit",
-		Dates:     "date start started end ended finished created when",
+		Spreads: "std sd dev sigma var sem se ci ci90 ci95 ci99 mad cv rsd err error jitter spread margin",
+		Quantiles: "min max minimum maximum best worst low high lo hi lower upper q1 q3 " +
+			"p5 p10 p25 p75 p90 p95 p99 p999",
+		Ratios:   "share fraction gain improvement relative util",
+		Limits:   "limit budget objective threshold",
+		Counters: "run rep repeat repetition trial sample iter iteration attempt round index idx row no nr #",
+		IDs:      "id pid commit",
+		Dates:    "date start started end ended finished created when",
 		Counts: "count iterations iters loops samples reps repeats repetitions runs trials calls invocations " +
 			"threads cores cpus vcpu vcpus gpus allocs misses errors failures instructions",
 		Bytes:  "bytes mem memory ram vram rss",
-		Others: "power energy temp cycles loss score priority rank cost price",
+		Others: "power energy temp loss score priority rank cost price",
 	})
 	// alsoNames are the weak words that, alone, name machines and libraries too.
-	alsoNames = wordSet("std sd ci dev low high lower upper q1 q3 p5 p10")
+	alsoNames = wordSet("std sd ci dev low high lo hi lower upper q1 q3 p5 p10")
 	timeWords = wordSet("time times t seconds duration elapsed runtime latency wall real execution exec clock total")
 	meanWords = wordSet("mean avg average median p50")
 	fillers   = wordSet("of in the at num n number peak standard used usage")
@@ -258,7 +259,7 @@ func (t *Table) titledQuantity(c *Column, stated Quantity, subjects map[string]*
 func (t *Table) bounds(c, of *Column) bool {
 	sign := 0.0
 	for _, word := range c.Words() {
-		sign += map[string]float64{"max": 1, "high": 1, "min": -1, "low": -1}[word]
+		sign += map[string]float64{"max": 1, "high": 1, "hi": 1, "min": -1, "low": -1, "lo": -1}[word]
 	}
 	boundUnit, valueUnit := c.titleTimeUnit(), of.titleTimeUnit()
 	return !slices.ContainsFunc(t.Head(), func(row Row) bool {

@@ -3,6 +3,8 @@ package table
 import (
 	"fmt"
 	"strings"
+
+	"github.com/perfkit/perfkit/internal/list"
 )
 
 // Reading says how a table was read.
@@ -56,40 +58,28 @@ func (t *Table) Tell(warnings ...string) Reading {
 
 // String lists each role with its columns, as in `size "n"; time "cpu", "gpu"; not used: "notes"`.
 func (r Reading) String() string {
-	var roles, parts []string
-	titles := map[string][]string{}
-	for _, use := range r.Uses {
-		known := titles[use.Role]
-		if known == nil {
-			roles = append(roles, use.Role)
+	var parts []string
+	for _, uses := range list.GroupBy(r.Uses, func(use Use) string { return use.Role }) {
+		var titles []string
+		for _, use := range uses {
+			if use.Added && titles != nil {
+				titles[len(titles)-1] += " + " + quoted(use.Title)
+			} else {
+				titles = append(titles, quoted(use.Title))
+			}
 		}
-		if use.Added && known != nil {
-			known[len(known)-1] += " + " + quoted(use.Title)
-		} else {
-			titles[use.Role] = append(known, quoted(use.Title))
-		}
-	}
-	for _, role := range roles {
-		parts = append(parts, role+" "+brief(titles[role]))
+		parts = append(parts, uses[0].Role+" "+brief(titles))
 	}
 	parts = append(parts, r.Remarks...)
 	if len(r.Unused) > 0 {
-		var unused []string
-		for _, title := range r.Unused {
-			unused = append(unused, quoted(title))
-		}
-		parts = append(parts, "not used: "+brief(unused))
+		parts = append(parts, "not used: "+brief(list.Map(r.Unused, quoted)))
 	}
 	return strings.Join(parts, "; ")
 }
 
 // Titles lists columns for a message.
 func Titles(columns []*Column) string {
-	titles := make([]string, len(columns))
-	for i, c := range columns {
-		titles[i] = quoted(c.Title)
-	}
-	return brief(titles)
+	return brief(list.Map(columns, func(c *Column) string { return quoted(c.Title) }))
 }
 
 func quoted(title string) string { return fmt.Sprintf(`"%.40s"`, title) }

@@ -3,6 +3,8 @@ package table
 import (
 	"slices"
 	"strings"
+
+	"github.com/perfkit/perfkit/internal/list"
 )
 
 // Role is what a reader wants of a column. A column takes a role when the user says so, or when it has one of
@@ -42,7 +44,8 @@ var (
 		several()
 	By = newRole("by", labels, "batch batch_size dtype type precision impl implementation variant version mode "+
 		"method compiler library config configuration dataset distribution").several()
-	Status     = newRole("status", labels, "status exit_code exit_status return_code exit")
+	Status = newRole("status", labels,
+		"status exit_code exit_status return_code exit | state outcome result success ok")
 	Unit       = newRole("unit", Names, "unit units time_unit")
 	Rate       = newRole("rate", Rates, "").several()
 	Work       = newRole("work", amounts|Rates, "")
@@ -111,21 +114,15 @@ func (r Role) Titles() []string { return slices.Clone(r.titles[:r.firm]) }
 func (r Role) IsTitle(c *Column) bool { return r.rank(c) >= 0 }
 
 // rank orders the columns that have one of the role's titles, and is -1 for others.
-// A whole title goes before one with a unit, and both before one such as "function name".
+// A title such as "function name" comes last.
 func (r Role) rank(c *Column) int {
-	stem, _ := c.Split()
-	whole, short, titles := Fold(c.Title), Fold(stem), r.titles[:r.firm]
-	for i, title := range titles {
-		if title = Fold(title); title == whole {
-			return 2 * i
-		} else if title == short {
-			return 2*i + 1
-		}
+	titles := list.Map(r.titles[:r.firm], Fold)
+	if rank := c.rank(titles); rank >= 0 {
+		return rank
 	}
-	for i, title := range titles {
-		if r.holds == labels && Fold(title)+"name" == whole {
-			return 2*len(titles) + i
-		}
+	stem, isName := strings.CutSuffix(Fold(c.Title), "name")
+	if at := slices.Index(titles, stem); at >= 0 && isName && r.holds == labels {
+		return 2*len(titles) + at
 	}
 	return -1
 }

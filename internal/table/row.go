@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"strconv"
@@ -105,33 +106,26 @@ func (r Row) Seconds(c *Column, fallback float64) (float64, error) {
 		}
 		return 0, err
 	}
-	unit := c.TimeUnit()
+	unit := cmp.Or(c.TimeUnit(), fallback)
 	if suffix != "" {
-		if unit, err = units.ParseTimeUnit(suffix); err != nil {
-			return 0, r.fault(c, "is not a time such as 0.25 or 250 ms")
-		}
+		unit = timeUnit(suffix)
 	}
-	if unit == 0 {
-		unit = fallback
-	}
-	if unit == 0 {
+	switch seconds := units.InSeconds(value, unit); {
+	case unit == 0 && suffix != "":
+		return 0, r.fault(c, "is not a time such as 0.25 or 250 ms")
+	case unit == 0:
 		return 0, r.table.Errorf("%w", c.noTimeUnit())
-	}
-	if value = InSeconds(value, unit); math.IsInf(value, 0) {
+	case math.IsInf(seconds, 0):
 		return 0, r.fault(c, "is too large")
+	default:
+		return seconds, nil
 	}
-	return value, nil
 }
 
-// InSeconds converts a time whose unit is the given seconds, rounding once.
-func InSeconds(value, unit float64) float64 {
-	if unit < 1 {
-		return value / math.Round(1/unit) // 1e-9 is not exact, 1e9 is
-	}
-	return value * unit
-}
+// InSeconds is [units.InSeconds].
+func InSeconds(value, unit float64) float64 { return units.InSeconds(value, unit) }
 
-// Size reads a positive whole number such as 4096, 1e6, 10k or 64Ki, in the title's unit if that is KiB, MB or the like.
+// Size reads a positive whole number such as 4096, 1e6, 10k or 64Ki, in the title's unit if that is KiB or the like.
 func (r Row) Size(c *Column) (int64, error) { return r.SizeBase(c, 1000) }
 
 // SizeBase is [Row.Size] with K, M or G standing for powers of base. With a base of 0, only
@@ -173,20 +167,18 @@ func (t *Table) TitleAsSize(c *Column, base int64) (int64, error) {
 	return Row{Line: t.Line, cells: &[]string{c.Name}, table: t}.SizeBase(&Column{Title: c.Title}, base)
 }
 
-// SizePrefix returns the title's unit if it multiplies sizes, as KiB or M does, and otherwise "".
+var sizePrefixes = map[string]string{
+	"k": "K", "m": "M", "g": "G", "t": "T", "ki": "Ki", "mi": "Mi", "gi": "Gi", "ti": "Ti",
+	"thousands": "e3", "1000s": "e3", "x1000": "e3", "×1000": "e3", "millions": "e6", "billions": "e9",
+}
+
+// SizePrefix returns what a title's unit puts after each size: "Ki" for KiB, "e6" for millions, and most often "".
 func (c *Column) SizePrefix() string {
 	if c == nil || c.Unit == "" {
 		return ""
 	}
-	prefix := strings.TrimSuffix(strings.ToUpper(c.Unit), "B")
-	switch letter, binary := strings.CutSuffix(prefix, "I"); letter {
-	case "K", "M", "G", "T":
-		if binary {
-			return letter + "i"
-		}
-		return letter
-	}
-	return ""
+	unit := strings.ToLower(strings.ReplaceAll(c.Unit, " ", ""))
+	return cmp.Or(sizePrefixes[strings.TrimSuffix(unit, "b")], sizePrefixes[unit+"s"])
 }
 
 func (r Row) number(c *Column, text string) (float64, error) {

@@ -73,23 +73,35 @@ type source func() (record, error)
 
 func noRecords() (record, error) { return record{}, io.EOF }
 
-// Read opens a table held in memory. See [Open] for hints.
+// records returns the first records, and then the rest.
+func records(first []record, rest source) source {
+	return func() (record, error) {
+		if len(first) == 0 {
+			return rest()
+		}
+		rec := first[0]
+		first = first[1:]
+		return rec, nil
+	}
+}
+
+// Read is [Guide.Open] with no guide, for a table held in memory.
 func Read(name string, data []byte, hints ...string) (*Table, error) {
-	return Open(name, bytes.NewReader(data), hints...)
+	return (*Guide)(nil).Open(name, bytes.NewReader(data), hints...)
 }
 
 // Open reads the header of delimited text, Markdown or an xlsx workbook. Hints are optional names of expected
 // columns; they tell the header from a title that is as wide, and choose among a workbook's sheets.
-func Open(name string, r io.Reader, hints ...string) (*Table, error) {
-	return open(name, r, opening{hints: hints})
-}
-
-func open(name string, r io.Reader, o opening) (*Table, error) {
-	buffered := bufio.NewReader(r)
-	if start, _ := buffered.Peek(len(zipSignature)); IsWorkbook(start) {
-		return openWorkbook(name, buffered, o)
+func (g *Guide) Open(name string, r io.Reader, hints ...string) (*Table, error) {
+	buffered, o := bufio.NewReader(r), g.opening(hints)
+	if start, _ := buffered.Peek(len(zipSignature)); !IsWorkbook(start) {
+		return openText(name, buffered, o)
 	}
-	return openText(name, buffered, o)
+	tables, err := openSheets(name, buffered, o)
+	if err != nil {
+		return nil, err
+	}
+	return tables[max(0, slices.IndexFunc(tables, o.expects))], nil
 }
 
 // start reads ahead to find the header, the notation of numbers and the quantities.
@@ -158,14 +170,7 @@ func (t *Table) nextBlock() (source, error) {
 func (t *Table) ahead() source {
 	head := t.head
 	t.head = nil
-	return func() (record, error) {
-		if len(head) == 0 {
-			return t.next()
-		}
-		rec := head[0]
-		head = head[1:]
-		return rec, nil
-	}
+	return records(head, t.next)
 }
 
 // Head returns the first rows of data, about a thousand at most, without using them up.
@@ -185,17 +190,20 @@ func (t *Table) IsSmall() bool { return t.whole }
 // Each calls visit for every row that holds data, and stops at the first error. A Row is valid only during the
 // call. The strings it returns may be kept, but each holds on to its part of the file unless it is cloned.
 func (t *Table) Each(visit func(Row) error) error {
-	for rows := t.ahead(); ; {
-		err := t.visit(rows, visit)
-		if err != nil {
-			return err
-		}
-		if rows, err = t.nextBlock(); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
+	rows, err := t.ahead(), error(nil)
+	for ; err == nil; rows, err = t.nextBlock() {
+		if err := t.visit(rows, visit); err != nil {
 			return err
 		}
 	}
+	return unlessEOF(err)
+}
+
+func unlessEOF(err error) error {
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
 }
 
 func (t *Table) visit(rows source, visit func(Row) error) error {
@@ -204,10 +212,7 @@ func (t *Table) visit(rows source, visit func(Row) error) error {
 	for {
 		rec, err := rows()
 		if err != nil {
-			if errors.Is(err, io.EOF) {
-				return nil
-			}
-			return err
+			return unlessEOF(err)
 		}
 		if t.holdsNoData(rec.cells) {
 			if t.isHeader(rec.cells) && heading != "" && heading != t.heading {

@@ -1,13 +1,17 @@
 package table
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/perfkit/perfkit/internal/list"
+)
 
 // SideBySide returns the free columns of a wide table, in which each holds the times of one machine. They are those
 // of the given quantities, which are [Times] and perhaps [Numbers]. It asks about a column that it is unsure of.
 func (t *Table) SideBySide(set Quantity) ([]*Column, error) {
 	columns := t.Free(set)
-	sure := Where(columns, func(c *Column) bool { return !c.Unsure })
-	unsure := Where(t.Free(Times|Spreads), func(c *Column) bool {
+	sure := list.Where(columns, func(c *Column) bool { return !c.Unsure })
+	unsure := list.Where(t.Free(Times|Spreads), func(c *Column) bool {
 		_, unit := c.Split()
 		return c.Unsure && (set&Numbers != 0 || unit != "" || c.Holds(Times))
 	})
@@ -15,10 +19,12 @@ func (t *Table) SideBySide(set Quantity) ([]*Column, error) {
 		return columns, nil
 	}
 	what := "deviations"
-	if unsure[0].Holds(Times) {
+	if unsure[0].Holds(Times) && unsure[0].cells.clock {
 		what = "times of day"
+	} else if unsure[0].Holds(Times) {
+		what = "differences or running totals"
 	}
-	all := Where(t.Columns, func(c *Column) bool { return slices.Contains(sure, c) || slices.Contains(unsure, c) })
+	all := list.Where(t.Columns, func(c *Column) bool { return slices.Contains(sure, c) || slices.Contains(unsure, c) })
 	doubt := Doubtf("%s may hold %s, or the times of one more machine", Titles(unsure), what)
 	doubt.Offer("if they are "+what, Ignore.Of(unsure...)...)
 	doubt.Offer("if they are a machine's times", Time.Of(all...)...)

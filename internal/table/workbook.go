@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 )
 
 // MaxCells bounds a table that is held whole, as a workbook's are.
@@ -32,15 +33,6 @@ const (
 // IsWorkbook reports whether data starts like an xlsx file.
 func IsWorkbook(data []byte) bool { return bytes.HasPrefix(data, []byte(zipSignature)) }
 
-// openWorkbook reads the first visible sheet that has a hinted column, or else the first that holds anything.
-func openWorkbook(name string, r io.Reader, o opening) (*Table, error) {
-	tables, err := openSheets(name, r, o)
-	if err != nil {
-		return nil, err
-	}
-	return tables[max(0, slices.IndexFunc(tables, func(t *Table) bool { return t.Find(o.hints...) != nil }))], nil
-}
-
 // openSheets passes over a sheet whose header is at fault, unless that leaves none with a hinted column.
 func openSheets(name string, r io.Reader, o opening) (tables []*Table, err error) {
 	if decodeWorkbook == nil {
@@ -58,32 +50,22 @@ func openSheets(name string, r io.Reader, o opening) (tables []*Table, err error
 		return nil, input.At(name, 0, "the workbook is empty")
 	}
 	var fault error
+	names := list.Map(sheets, func(s Sheet) string { return s.Name })
 	for _, s := range sheets {
-		t := &Table{Name: name, next: s.source()}
+		rows := make([]record, len(s.Rows))
+		for i, cells := range s.Rows {
+			rows[i] = record{line: i + 1, cells: cells}
+		}
+		t := &Table{Name: name, Sheet: s.Name, next: records(rows, noRecords)}
 		if err := t.start(inWorkbook, o); err != nil {
 			fault = cmp.Or(fault, err)
 			continue
 		}
-		t.Sheet, tables = s.Name, append(tables, t)
-		for _, other := range sheets {
-			if other.Name != s.Name {
-				t.UnreadSheets = append(t.UnreadSheets, other.Name)
-			}
-		}
+		t.UnreadSheets = list.Where(names, func(other string) bool { return other != s.Name })
+		tables = append(tables, t)
 	}
-	if fault != nil && !slices.ContainsFunc(tables, func(t *Table) bool { return t.Find(o.hints...) != nil }) {
+	if fault != nil && !slices.ContainsFunc(tables, o.expects) {
 		return nil, fault
 	}
 	return tables, nil
-}
-
-func (s Sheet) source() source {
-	line := 0
-	return func() (record, error) {
-		if line == len(s.Rows) {
-			return record{}, io.EOF
-		}
-		line++
-		return record{line: line, cells: s.Rows[line-1]}, nil
-	}
 }

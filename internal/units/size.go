@@ -5,6 +5,7 @@
 package units
 
 import (
+	"cmp"
 	"math"
 	"math/big"
 	"regexp"
@@ -138,10 +139,9 @@ func ParseSizeRange(text string) (lowest, highest int64, err error) {
 	if !ok {
 		return 0, 0, input.Errorf("%q is not a range of sizes such as 1Ki..64Mi", text)
 	}
-	if lowest, err = ParseSize(from); err != nil {
-		return 0, 0, err
-	}
-	if highest, err = ParseSize(to); err != nil {
+	lowest, fromErr := ParseSize(from)
+	highest, toErr := ParseSize(to)
+	if err := cmp.Or(fromErr, toErr); err != nil {
 		return 0, 0, err
 	}
 	if lowest > highest {
@@ -173,10 +173,10 @@ func Size(size int64) string {
 func Amount(value float64) string {
 	for i := len(sizePrefixes); i > 0; i-- {
 		if unit := math.Pow(1000, float64(i)); math.Abs(value) >= 0.9995*unit {
-			return digits(value/unit) + strings.Replace(sizePrefixes[i-1:i], "K", "k", 1)
+			return significant(value/unit, 3) + strings.Replace(sizePrefixes[i-1:i], "K", "k", 1)
 		}
 	}
-	return digits(value)
+	return significant(value, 3)
 }
 
 // Percent prints a fraction as a percentage: 0.031 is 3.1%.
@@ -187,9 +187,9 @@ func Percent(fraction float64) string {
 	return strconv.FormatFloat(100*fraction, 'f', 1, 64) + "%"
 }
 
-// digits prints three significant digits, with no exponent.
-func digits(value float64) string {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', 3, 64), 64)
+// significant prints so many significant digits, with no exponent.
+func significant(value float64, digits int) string {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', digits, 64), 64)
 	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }
 

@@ -29,6 +29,14 @@ func ParseTimeUnit(name string) (float64, error) {
 	return 0, input.Errorf("%q is not a unit of time: use ns, us, ms, s, min or h", name)
 }
 
+// InSeconds converts a time whose unit is the given seconds, rounding once.
+func InSeconds(value, unit float64) float64 {
+	if unit < 1 {
+		return value / math.Round(1/unit) // 1e-9 is not exact, 1e9 is
+	}
+	return value * unit
+}
+
 var durationPattern = regexp.MustCompile(`^([+-]?[\d.]+(?:[eE][+-]?\d+)?) ?(\pL*)$`)
 
 // ParseSeconds reads a duration that carries its unit, such as 250ms, 1.5 s or 1h30m.
@@ -45,10 +53,8 @@ func ParseSeconds(text string) (float64, error) {
 			return 0, nil
 		case match[2] == "":
 			return 0, input.Errorf("the duration %s needs a unit, as in %[1]ss or %[1]sms", text)
-		case unitErr == nil && unit < 1:
-			seconds = value / math.Round(1/unit) // 1e-9 is not exact, 1e9 is
 		case unitErr == nil:
-			seconds = value * unit
+			seconds = InSeconds(value, unit)
 		}
 	} else if compound, err := time.ParseDuration(text); err == nil {
 		seconds = compound.Seconds()
@@ -73,17 +79,17 @@ func Seconds(seconds float64) string {
 	case magnitude == 0:
 		return "0 s"
 	case magnitude < 0.9995e-6:
-		return digits(seconds*1e9) + " ns"
+		return significant(seconds*1e9, 3) + " ns"
 	case magnitude < 0.9995e-3:
-		return digits(seconds*1e6) + " µs"
+		return significant(seconds*1e6, 3) + " µs"
 	case magnitude < 0.9995:
-		return digits(seconds*1e3) + " ms"
+		return significant(seconds*1e3, 3) + " ms"
 	case magnitude < 300:
-		return digits(seconds) + " s"
+		return significant(seconds, 3) + " s"
 	case magnitude < 7200:
-		return digits(seconds/60) + " min"
+		return significant(seconds/60, 3) + " min"
 	}
-	return digits(seconds/3600) + " h"
+	return significant(seconds/3600, 3) + " h"
 }
 
 // ParsePositiveSeconds is [ParseSeconds] for a limit or an objective, where zero makes no sense.
@@ -93,4 +99,11 @@ func ParsePositiveSeconds(text string) (float64, error) {
 		err = input.Errorf("the duration must be above zero")
 	}
 	return seconds, err
+}
+
+// TimeUnitFor returns the unit in which [Seconds] prints a finite time: the seconds in it, and its name.
+func TimeUnitFor(seconds float64) (unit float64, name string) {
+	_, name, _ = strings.Cut(Seconds(seconds), " ")
+	unit, _ = ParseTimeUnit(name)
+	return unit, name
 }

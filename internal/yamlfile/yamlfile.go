@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"slices"
@@ -29,17 +28,15 @@ func Read(path string, decode Decoder) error {
 		return input.Unreadable(path, err)
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
+	data, err := input.ReadAll(path, file, MaxBytes)
 	if err != nil {
-		return input.Unreadable(path, err)
-	}
-	if len(data) > MaxBytes {
-		return input.At(path, 0, "it is over the limit of %d MiB for a YAML file", MaxBytes>>20)
+		return err
 	}
 	var document yaml.Node
 	if err := yaml.Unmarshal(data, &document); err != nil {
 		if syntax, ok := errors.AsType[*yaml.LoadError](err); ok {
-			return input.At(path, cmp.Or(syntax.ContextMark.Line, syntax.Mark.Line), "not valid YAML: %s%s", syntax.Message, advice(data, syntax.Mark.Line))
+			return input.At(path, cmp.Or(syntax.ContextMark.Line, syntax.Mark.Line),
+				"not valid YAML: %s%s", syntax.Message, advice(data, syntax.Mark.Line))
 		}
 		return input.At(path, 0, "%w", err)
 	}
