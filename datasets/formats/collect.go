@@ -81,7 +81,8 @@ type waitingRow struct {
 const largeTable = 1 << 20 // rows
 
 func newCollector(r *reading, l *layout) *collector {
-	return &collector{reading: r, layout: l, watches: make([]watch, len(l.watched))}
+	watches := list.Map(l.watched, func(*table.Column) watch { return watch{values: map[string]bool{}} })
+	return &collector{reading: r, layout: l, watches: watches}
 }
 
 // newChunk expects a chunk about as long as the last.

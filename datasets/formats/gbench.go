@@ -2,48 +2,83 @@ package formats
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/parquet-go/jsonlite"
+
+	"github.com/perfkit/perfkit/internal/table"
 	"github.com/perfkit/perfkit/internal/units"
 )
 
-// googleRow is a row's fields by name. The JSON and the CSV have the same ones, and users add their own as counters.
+// googleRow is a row of the JSON or the CSV. They have the same fields, and users add their own as counters.
 type googleRow struct {
-	fields map[string]looseText
-	line   int
+	name, runName, runType, aggregate string
+	real, cpu, unit, message          string
+	failed, skipped                   bool
+	counters                          []parameter
+	line                              int
 }
 
-func (row googleRow) get(name string) string { return string(row.fields[name]) }
-
-// googleFields are the library's own.
-var googleFields = []string{
-	"name", "run_name", "run_type", "family_index", "per_family_instance_index", "repetitions", "repetition_index",
-	"threads", "iterations", "real_time", "cpu_time", "time_unit", "bytes_per_second", "items_per_second", "label",
-	"aggregate_name", "aggregate_unit", "error_occurred", "error_message", "skipped", "skip_message",
+func (row *googleRow) set(field, value string) {
+	switch strings.ToLower(field) {
+	case "name":
+		row.name = value
+	case "run_name":
+		row.runName = value
+	case "run_type":
+		row.runType = value
+	case "aggregate_name":
+		row.aggregate = value
+	case "real_time":
+		row.real = value
+	case "cpu_time":
+		row.cpu = value
+	case "time_unit":
+		row.unit = value
+	case "error_message":
+		row.message = value
+	case "error_occurred":
+		row.failed = strings.EqualFold(value, "true")
+	case "skipped":
+		row.skipped = value == "true"
+	case "family_index", "per_family_instance_index", "repetitions", "repetition_index", "threads", "iterations",
+		"bytes_per_second", "items_per_second", "label", "aggregate_unit", "skip_message":
+	default:
+		if value != "" {
+			row.counters = append(row.counters, parameter{key: field, value: value})
+		}
+	}
 }
 
-type googleContext struct {
-	Host    string `json:"host_name"`
-	Version string `json:"library_version"`
-}
-
-// readGoogleJSON reads --benchmark_format=json.
+// readGoogleJSON reads --benchmark_format=json. A row's keys are not known beforehand, and with a map for each
+// from encoding/json this takes twice as long.
 func (r *reading) readGoogleJSON(data []byte) error {
-	var file struct {
-		Context    googleContext
-		Benchmarks []map[string]looseText
+	if !json.Valid(data) { // it also bounds the nesting, which jsonlite does not
+		return r.decode(data, new(json.RawMessage))
 	}
-	if err := r.decode(data, &file); err != nil {
-		return err
+	file, err := jsonlite.Parse(string(data))
+	if err != nil {
+		return r.errorf(0, "not valid JSON: %w", err)
 	}
-	rows := make([]googleRow, len(file.Benchmarks))
-	for i, fields := range file.Benchmarks {
-		rows[i].fields = fields
+	results, context := file.Lookup("benchmarks"), jsonlite.As[map[string]string](file.Lookup("context"))
+	if results == nil || results.Kind() != jsonlite.Array {
+		return r.unknownJSON()
 	}
-	return r.addGoogleRows(rows, file.Context)
+	rows := make([]googleRow, 0, results.Len())
+	for result := range results.Array {
+		if result.Kind() != jsonlite.Object {
+			return r.unknownJSON()
+		}
+		var row googleRow
+		for field, value := range result.Object {
+			row.set(field, value.String())
+		}
+		rows = append(rows, row)
+	}
+	return r.addGoogleRows(rows, context["host_name"], context["library_version"])
 }
 
 var googleCSVHeader = header("real_time", "cpu_time", "name", "iterations")
@@ -52,45 +87,38 @@ var googleCSVHeader = header("real_time", "cpu_time", "name", "iterations")
 func (r *reading) readGoogleCSV(data []byte) error {
 	var rows []googleRow
 	err := r.eachToolRow(data, googleCSVHeader, func(row toolRow) error {
-		fields := map[string]looseText{}
+		own := googleRow{line: row.Line}
 		for _, column := range row.columns {
-			name := column.Title
-			if lower := strings.ToLower(name); slices.Contains(googleFields, lower) {
-				name = lower
-			}
-			fields[name] = looseText(row.Text(column))
+			own.set(column.Title, row.Text(column))
 		}
-		for _, title := range []string{"real_time", "cpu_time"} {
-			value, err := row.figure(row.column(title))
-			if err != nil {
-				return err
-			}
-			fields[title] = looseText(strconv.FormatFloat(value, 'g', -1, 64))
-		}
-		rows = append(rows, googleRow{fields, row.Line})
-		return nil
+		wall, wallErr := row.figure(row.column("real_time"))
+		cpu, cpuErr := row.figure(row.column("cpu_time"))
+		own.real, own.cpu = table.Float(wall), table.Float(cpu)
+		rows = append(rows, own)
+		return cmp.Or(wallErr, cpuErr)
 	})
 	if err != nil {
 		return err
 	}
-	return r.addGoogleRows(rows, googleContext{})
+	return r.addGoogleRows(rows, "", "")
 }
 
 // addGoogleRows takes the time of each repetition, or else the median, or else the mean.
-func (r *reading) addGoogleRows(rows []googleRow, context googleContext) error {
+func (r *reading) addGoogleRows(rows []googleRow, host, version string) error {
 	metric, err := r.chooseMetric("real_time", "cpu_time")
 	if err != nil {
 		return err
 	}
 	r.warnOfBatches()
-	runs, has := googleRuns(rows), map[googleRun]bool{}
+	runs, has, divided := googleRuns(rows), map[googleRun]bool{}, dividesByThreads(version)
+	r.series = slices.Grow(r.series, len(rows))
 	for _, run := range runs {
 		has[run] = true
 	}
 	for i, row := range rows {
 		best := googleRun{name: runs[i].name}
 		for _, statistic := range []string{"median", "mean"} {
-			if !has[best] {
+			if runs[i] != best && !has[best] {
 				best.statistic = statistic
 			}
 		}
@@ -98,14 +126,15 @@ func (r *reading) addGoogleRows(rows []googleRow, context googleContext) error {
 			continue
 		}
 		if best.statistic != "" {
-			r.warnOfFile("some benchmarks have only statistics, so each of their sizes counts as one run at the %s", best.statistic)
+			r.warnOfFile("some benchmarks have only statistics, so each of their sizes counts as one run at the %s",
+				best.statistic)
 		}
 		s := googleSeries(best.name)
-		s.machine, s.line = context.Host, row.line
+		s.machine, s.line = host, row.line
 		if err := row.addTo(&s, metric); err != nil {
 			return r.errorf(row.line, "%q: %w", best.name, err)
 		}
-		if s.value("threads") != "1" && dividesByThreads(context.Version) {
+		if divided && s.value("threads") != "1" {
 			r.warnOfFile("Google Benchmark before 1.9 divides real_time by the number of threads, and this file may be " +
 				"that old: times are taken as written, so a call on 4 threads may take 4 times as long")
 		}
@@ -115,28 +144,25 @@ func (r *reading) addGoogleRows(rows []googleRow, context googleContext) error {
 }
 
 func (row googleRow) addTo(s *series, metric string) error {
-	counters := map[string]looseText{}
-	for name, value := range row.fields {
-		if value != "" && !slices.Contains(googleFields, name) {
-			counters[name] = value
-		}
+	slices.SortFunc(row.counters, func(a, b parameter) int { return strings.Compare(a.key, b.key) })
+	s.setCounters(row.counters)
+	time := row.real
+	if metric == "cpu_time" {
+		time = row.cpu
 	}
-	s.setCounters(namedParameters(counters))
 	switch {
-	case strings.EqualFold(row.get("error_occurred"), "true"):
-		s.addFailure(row.get("error_message"))
+	case row.failed:
+		s.addFailure(row.message)
 		return nil
-	case row.get("skipped") == "true" || row.get(metric) == "":
+	case row.skipped || time == "":
 		s.addTime(0, 1)
 		return nil
+	case row.unit == "" && row.runType == "": // the first versions knew only one
+		row.unit = "ns"
 	}
-	unitName, stated := row.fields["time_unit"]
-	if !stated && row.get("run_type") == "" { // the first versions knew only one
-		unitName = "ns"
-	}
-	unit, unitErr := units.ParseTimeUnit(string(unitName))
+	unit, unitErr := units.ParseTimeUnit(row.unit)
 	var value looseNumber
-	err := cmp.Or(unitErr, value.UnmarshalJSON([]byte(row.get(metric))))
+	err := cmp.Or(unitErr, value.UnmarshalJSON([]byte(time)))
 	s.addTime(float64(value), unit)
 	return err
 }
@@ -150,19 +176,19 @@ func googleRuns(rows []googleRow) []googleRun {
 	summarised := map[string]bool{}
 	for _, row := range rows {
 		for _, suffix := range []string{"_stddev", "_RMS"} {
-			if name, ok := strings.CutSuffix(row.get("name"), suffix); ok {
+			if name, ok := strings.CutSuffix(row.name, suffix); ok {
 				summarised[name] = true
 			}
 		}
 	}
 	runs := make([]googleRun, len(rows))
 	for i, row := range rows {
-		name := row.get("name")
-		runs[i].name = cmp.Or(row.get("run_name"), name)
+		name := row.name
+		runs[i].name = cmp.Or(row.runName, name)
 		switch {
-		case row.get("run_type") == "aggregate" && row.get("aggregate_name") != "":
-			runs[i].statistic = row.get("aggregate_name")
-		case row.get("run_type") != "iteration" && !summarised[name]:
+		case row.runType == "aggregate" && row.aggregate != "":
+			runs[i].statistic = row.aggregate
+		case row.runType != "iteration" && !summarised[name]:
 			for at := range name {
 				if name[at] == '_' && summarised[name[:at]] && !strings.Contains(name[at:], "/") {
 					runs[i] = googleRun{name[:at], name[at+1:]}

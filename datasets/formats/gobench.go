@@ -82,24 +82,18 @@ type goNames struct {
 
 func newGoNames(runs []goRun) goNames {
 	n := goNames{map[string]map[string]bool{}, map[string]map[string]bool{}}
-	note := func(sets map[string]map[string]bool, key, value string) {
-		if sets[key] == nil {
-			sets[key] = map[string]bool{}
-		}
-		sets[key][value] = true
-	}
 	for _, run := range runs {
 		if name := cutProcs(run.name); endsInSizeWord(name.path) {
-			note(n.suffixes, name.path, name.procs)
+			made(n.suffixes, name.path)[name.procs] = true
 		} else if !run.failed() {
-			note(n.procs, "", name.procs)
+			made(n.procs, "")[name.procs] = true
 		}
 	}
 	for _, run := range runs {
 		if !run.failed() {
 			name := n.split(run)[0]
 			top, _, _ := strings.Cut(name.path, "/")
-			note(n.procs, top, name.procs)
+			made(n.procs, top)[name.procs] = true
 		}
 	}
 	return n

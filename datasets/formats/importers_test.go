@@ -186,6 +186,7 @@ func TestRefusals(t *testing.T) {
 		{data: "function,size,seconds\nf,1,2\n,2,3\n", want: `runs.txt:3: the cell in column "function" is empty`},
 		{data: "size,seconds,status\n1,2,ok\n2,0.00", want: "runs.txt:3: the row ends before its status"},
 		{data: "size,seconds,status\n1,2,running\n", want: `status "running" is not one of`},
+		{data: `{"context": {}, "benchmarks": [{"name": ` + strings.Repeat("[", 1<<22), want: "exceeded max depth"},
 		{data: "command,mean,stddev,median,user,system\nf,1,0,1,1,0\n", want: "--export-json"},
 		{data: "Benchmark 1: f\n\n{\"results\": []}", want: "runs.txt:3: JSON begins here"},
 		{data: "n,bytes,seconds\n5,1024,1\n", want: `the size could be "n" or "bytes"`},

@@ -85,9 +85,8 @@ func (l *layout) checkNamesRepeat() error {
 		}
 		marks := string(list.Map(rows, func(row table.Row) byte { return "-x"[min(len(row.Text(c)), 1)] }))
 		if strings.HasPrefix(marks, "x-") && strings.Contains(marks, "-x-") && !strings.Contains(marks, "xx") {
-			doubt := table.Doubtf("the cell in column %q is empty: if the name above holds for it, repeat it", c.Title)
-			doubt.Offer("if the column names no curves", table.Ignore.Of(c)...)
-			return rows[1].Errorf("%w", doubt)
+			return rows[1].Errorf("the cell in column %q is empty: repeat the name above in every row that it holds for, "+
+				"or give the column the role %q if it names no curves", c.Title, table.Ignore.Name)
 		}
 	}
 	return nil

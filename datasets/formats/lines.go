@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"iter"
+	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/perfkit/perfkit/input"
@@ -53,4 +55,12 @@ func (r *reading) checkUTF8(data []byte) error {
 		}
 	}
 	return nil
+}
+
+// warnOfLine says, once for a file, that a line among the results could not be read.
+func (r *reading) warnOfLine(number int) {
+	const text = "this line is not a whole row of results, and was left out with any others like it"
+	if !slices.ContainsFunc(r.warnings, func(warning string) bool { return strings.HasSuffix(warning, text) }) {
+		r.warn("%s:%d: %s", r.Path, number, text)
+	}
 }

@@ -73,13 +73,8 @@ func (t *ncclTest) setColumns(titles []string, inPlace bool) {
 }
 
 func (r *reading) addNCCLRow(test ncclTest, cells []string, line int) {
-	if len(cells) != len(test.columns) {
-		r.warnOfLine(line)
-		return
-	}
-	value, err := strconv.ParseFloat(cells[test.time], 64)
-	if err != nil {
-		r.warnOfLine(line)
+	value, whole := r.timeInRow(cells, test.time, len(cells) == len(test.columns), line)
+	if !whole {
 		return
 	}
 	s := series{name: cmp.Or(test.name, r.unnamed), machine: test.device, line: line, sized: true,
@@ -93,7 +88,7 @@ func (r *reading) addNCCLRow(test ncclTest, cells []string, line int) {
 	if at < len(cells) && test.columns[at] == "#wrong" && cells[at] != "0" && cells[at] != "N/A" {
 		s.addFailure(cells[at] + " elements of the result were wrong")
 	} else {
-		s.addTime(finiteOrZero(value), test.unit)
+		s.addTime(value, test.unit)
 	}
 	r.series = append(r.series, s)
 }

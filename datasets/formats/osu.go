@@ -93,14 +93,9 @@ func (r *reading) findOSUTime(test *osuTest, line int) error {
 }
 
 func (r *reading) addOSURow(test osuTest, cells []string, line int) {
-	if len(cells) < len(test.columns) {
-		r.warnOfLine(line)
-		return
-	}
 	size, sizeErr := strconv.ParseUint(cells[0], 10, 64)
-	value, valueErr := strconv.ParseFloat(cells[test.time], 64)
-	if sizeErr != nil || valueErr != nil {
-		r.warnOfLine(line)
+	value, whole := r.timeInRow(cells, test.time, sizeErr == nil && len(cells) >= len(test.columns), line)
+	if !whole {
 		return
 	}
 	s := series{name: test.name, line: line, sized: true}
@@ -113,9 +108,20 @@ func (r *reading) addOSURow(test osuTest, cells []string, line int) {
 		r.warnOfFile("a bandwidth is read as size / bandwidth: the time for each of many messages in flight, " +
 			"which is less than the latency of one")
 	default:
-		s.addTime(finiteOrZero(value), 1e-6)
+		s.addTime(value, 1e-6)
 	}
 	r.series = append(r.series, s)
+}
+
+// timeInRow reads a cell of a row in a log, or warns that the row is not whole.
+func (r *reading) timeInRow(cells []string, column int, whole bool, line int) (float64, bool) {
+	if whole {
+		if value, err := strconv.ParseFloat(cells[column], 64); err == nil {
+			return finiteOrZero(value), true
+		}
+	}
+	r.warnOfLine(line)
+	return 0, false
 }
 
 // warnOfRepeatedTables notices a test that is in a log twice. Its output does not say all that it ran on.

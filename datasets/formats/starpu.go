@@ -18,12 +18,11 @@ var starpuDevices = map[int]string{0: "cpu", 1: "cuda", 2: "opencl", 4: "fpga", 
 
 // isStarPU looks for the comment that StarPU writes, or else for the version and the count that follows it.
 func isStarPU(o opening) bool {
-	start := o.text
-	if bytes.Contains(start[:min(len(start), 200)], []byte("# Performance Model Version")) {
+	if bytes.Contains(o.text[:min(len(o.text), 200)], []byte("# Performance Model Version")) {
 		return true
 	}
 	lines := 0
-	for _, line := range contentLines(start) {
+	for _, line := range contentLines(o.text) {
 		if number, err := strconv.Atoi(string(line)); err != nil || lines == 0 && number != starpuVersion {
 			return false
 		}
@@ -38,14 +37,9 @@ func isStarPU(o opening) bool {
 // starpuReader reads values by position. After the first fault it returns zeros, which ends every loop.
 type starpuReader struct {
 	*reading
-	lines []starpuLine
+	lines []onLine[[]string]
 	line  int
 	err   error
-}
-
-type starpuLine struct {
-	number int
-	words  []string
 }
 
 // readStarPU reads the history of a file named SYMBOL.HOST: a mean time for each size in bytes and each device.
@@ -53,7 +47,7 @@ func (r *reading) readStarPU(data []byte) error {
 	r.warnOfBatches()
 	s := starpuReader{reading: r}
 	for number, line := range contentLines(data) {
-		s.lines = append(s.lines, starpuLine{number, strings.Fields(string(line))})
+		s.lines = append(s.lines, onLine[[]string]{number, strings.Fields(string(line))})
 	}
 	if version := s.count(); s.err == nil && version != starpuVersion {
 		s.fail("it is a StarPU model of version %d, and perfkit reads version %d", version, starpuVersion)
@@ -62,7 +56,7 @@ func (r *reading) readStarPU(data []byte) error {
 		s.readCombination()
 	}
 	if s.err == nil && len(s.lines) > 0 {
-		return r.errorf(s.lines[0].number, "there is more here than the file's counts announce")
+		return r.errorf(s.lines[0].line, "there is more here than the file's counts announce")
 	}
 	if s.err == nil && len(r.series) == 0 {
 		return r.errorf(0, "the model has no history entries: perfkit needs measured times, not a fitted regression")
@@ -121,11 +115,11 @@ func (s *starpuReader) take(values int) []string {
 		return nil
 	}
 	next := s.lines[0]
-	s.line, s.lines = next.number, s.lines[1:]
-	if values != anyValues && len(next.words) != values {
-		s.fail("the line has %d values where a StarPU model has %d", len(next.words), values)
+	s.line, s.lines = next.line, s.lines[1:]
+	if values != anyValues && len(next.value) != values {
+		s.fail("the line has %d values where a StarPU model has %d", len(next.value), values)
 	}
-	return next.words
+	return next.value
 }
 
 func (s *starpuReader) count() int {

@@ -104,14 +104,6 @@ func plainRow(line []byte) []byte {
 	return line
 }
 
-// warnOfLine says, once for a file, that a line among the results could not be read.
-func (r *reading) warnOfLine(number int) {
-	const text = "this line is not a whole row of results, and was left out with any others like it"
-	if !slices.ContainsFunc(r.warnings, func(warning string) bool { return strings.HasSuffix(warning, text) }) {
-		r.warn("%s:%d: %s", r.Path, number, text)
-	}
-}
-
 // chooseMetric returns the one of a tool's times that Options.Metric names, or else the first.
 // A tool's other figures, such as its rates, are never among them.
 func (r *reading) chooseMetric(times ...string) (string, error) {

@@ -22,9 +22,6 @@ func (c *collector) watch(values []string) {
 	varied := -1
 	for i := range c.watches {
 		w := &c.watches[i]
-		if w.values == nil {
-			w.values = map[string]bool{}
-		}
 		if w.dropped {
 			values[i] = ""
 			continue
@@ -124,20 +121,13 @@ type crossing struct {
 }
 
 func (c *collector) crossingOf(key int, points []map[int64]tally) crossing {
-	var ids keySet
-	var curves []map[string]map[int64]tally // by value, then size
+	curves := map[string]map[string]map[int64]tally{} // by curve, value and size
 	for g, bySize := range points {
 		keys := c.groups[g].keys
-		id, isNew := ids.id(keys[:2+len(c.layout.by)])
-		if isNew {
-			curves = append(curves, map[string]map[int64]tally{})
-		}
+		curve, value := strings.Join(keys[:2+len(c.layout.by)], "\xff"), keys[key]
 		for size, t := range bySize {
-			if curves[id][keys[key]] == nil {
-				curves[id][keys[key]] = map[int64]tally{}
-			}
-			sum := curves[id][keys[key]][size]
-			curves[id][keys[key]][size] = tally{sum.seconds + t.seconds, sum.runs + t.runs}
+			sums := made(made(curves, curve), value)
+			sums[size] = tally{sums[size].seconds + t.seconds, sums[size].runs + t.runs}
 		}
 	}
 	s, cells, recurring := crossing{crosses: true}, 0, 0
@@ -175,4 +165,12 @@ func offsetFrom(all, own map[int64]tally) (offset float64, shared int) {
 		}
 	}
 	return offset / float64(max(shared, 1)), shared
+}
+
+// made returns the map under a key, which it makes if there is none.
+func made[K, L comparable, V any](maps map[K]map[L]V, key K) map[L]V {
+	if maps[key] == nil {
+		maps[key] = map[L]V{}
+	}
+	return maps[key]
 }
