@@ -102,7 +102,8 @@ func BenchmarkReadParquetByRowBatches(b *testing.B) {
 			for reader := parquet.NewGenericReader[plainRow](file); err == nil; {
 				_, err = reader.Read(batch)
 			}
-			if _ = file.Close(); !errors.Is(err, io.EOF) {
+			_ = file.Close()
+			if !errors.Is(err, io.EOF) {
 				b.Fatal(err)
 			}
 		}
@@ -157,11 +158,13 @@ func BenchmarkImport(b *testing.B) {
 		{"go", "goos: linux\n", "BenchmarkSort%d/size=%d-8 \t 1000 \t %d ns/op\n", ""},
 		{
 			"gbench", `{"context": {}, "benchmarks": [`,
-			`{"run_name": "BM_sort%d/%d", "run_type": "iteration", "real_time": %d, "time_unit": "ns"},` + "\n", `{"run_type": "aggregate"}]}`,
+			`{"run_name": "BM_sort%d/%d", "run_type": "iteration", "real_time": %d, "time_unit": "ns"},` + "\n",
+			`{"run_type": "aggregate"}]}`,
 		},
 		{
 			"hyperfine", `{"results": [`,
-			`{"command": "sort%d %[2]d", "parameters": {"n": "%[2]d"}, "times": [%d]},` + "\n", `{"command": "true", "times": [1]}]}`,
+			`{"command": "sort%d %[2]d", "parameters": {"n": "%[2]d"}, "times": [%d]},` + "\n",
+			`{"command": "true", "times": [1]}]}`,
 		},
 	} {
 		for _, rows := range []int{100, 10_000, 100_000} {

@@ -109,9 +109,12 @@ func TestDamagedToolFiles(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	random := rand.New(rand.NewPCG(1, 2))
+	random, trials := rand.New(rand.NewPCG(1, 2)), 20
+	if testing.Short() {
+		trials = 2
+	}
 	for _, file := range txtar.Parse(data).Files {
-		for i := 0; i < 20 && !strings.HasSuffix(file.Name, ".want"); i++ {
+		for i := 0; i < trials && !strings.HasSuffix(file.Name, ".want"); i++ {
 			from := random.IntN(len(file.Data))
 			to := min(len(file.Data), from+random.IntN(20))
 			checkDecode(t, file.Data[:from])

@@ -55,11 +55,14 @@ func samples(t testing.TB) (files, wants map[string]string) {
 }
 
 func TestImporters(t *testing.T) {
+	t.Parallel()
 	files, wants := samples(t)
 	for form, resave := range map[string]func(string) string{
 		"as written":    func(text string) string { return text },
 		"saved on a PC": func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") },
-		"UTF-16":        func(text string) string { return "\xff\xfe" + strings.Join(strings.Split(text, ""), "\x00") + "\x00" },
+		"UTF-16": func(text string) string {
+			return "\xff\xfe" + strings.Join(strings.Split(text, ""), "\x00") + "\x00"
+		},
 	} {
 		dir := t.TempDir()
 		for name, content := range files {
@@ -67,7 +70,8 @@ func TestImporters(t *testing.T) {
 				content = resave(content)
 			}
 			path := filepath.Join(dir, name)
-			if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(content), 0o666)); err != nil {
+			err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(content), 0o666))
+			if err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -111,6 +115,7 @@ func hyperfine(entries ...string) string {
 }
 
 func TestOptionsSettleWhatAFileLeavesOpen(t *testing.T) {
+	t.Parallel()
 	type options = formats.Options
 	for _, c := range []struct {
 		data    string
@@ -118,9 +123,12 @@ func TestOptionsSettleWhatAFileLeavesOpen(t *testing.T) {
 		opts    options
 		want    string
 	}{
-		{hyperfine("f 64K|n=64K", "f 1M|n=1M"), "Options.SizeBase", options{SizeBase: 1024}, "f {n} on local: 65536=1 1048576=1\n"},
-		{hyperfine("f 5|n=5"), "name one of n with Options.SizeKeys", options{SizeKeys: []string{"N"}}, "f {n} on local: 5=1\n"},
-		{hyperfine("f 1|threads=1", "f 2|threads=2"), "no benchmark has a number", options{SizeKeys: []string{"threads"}}, "f {threads} on local: 1=1 2=1\n"},
+		{hyperfine("f 64K|n=64K", "f 1M|n=1M"), "Options.SizeBase", options{SizeBase: 1024},
+			"f {n} on local: 65536=1 1048576=1\n"},
+		{hyperfine("f 5|n=5"), "name one of n with Options.SizeKeys", options{SizeKeys: []string{"N"}},
+			"f {n} on local: 5=1\n"},
+		{hyperfine("f 1|threads=1", "f 2|threads=2"), "no benchmark has a number", options{SizeKeys: []string{"threads"}},
+			"f {threads} on local: 1=1 2=1\n"},
 		{
 			hyperfine("f 1 7|n=1|k=7", "f 2 8|n=2|k=8"), "pass Options.SizeKeys=k or Options.SizeKeys=n",
 			options{SizeKeys: []string{"n"}}, "f {n} 7 on local: 1=1\nf {n} 8 on local: 2=1\n",
@@ -129,9 +137,11 @@ func TestOptionsSettleWhatAFileLeavesOpen(t *testing.T) {
 			hyperfine("f 1 7|n=1|k=7", "f 2 8|n=2|k=8"), "Options.SizeKeys",
 			options{TargetKey: "k", Function: "g"}, "g on k=7: 1=1\ng on k=8: 2=1\n",
 		},
-		{"BenchmarkA/1K 1 2 ns/op\nBenchmarkA/2K 1 3 ns/op\n", "", options{SizeBase: 1024, Target: "x"}, "A on x: 1024=2e-09 2048=3e-09\n"},
+		{"BenchmarkA/1K 1 2 ns/op\nBenchmarkA/2K 1 3 ns/op\n", "", options{SizeBase: 1024, Target: "x"},
+			"A on x: 1024=2e-09 2048=3e-09\n"},
 		{"PARAMETER n\nPOINTS 1 2\nDATA 3\nDATA 4\n", "", options{Unit: 1e-3}, "runs on local: 1=0.003 2=0.004\n"},
-		{"PARAMETER n\nPOINTS 1 2\nMETRIC cost\nDATA 3\nDATA 4\n", `of "cost", with Options.Metric`, options{Metric: "cost"}, "runs on local: 1=3 2=4\n"},
+		{"PARAMETER n\nPOINTS 1 2\nMETRIC cost\nDATA 3\nDATA 4\n", `of "cost", with Options.Metric`,
+			options{Metric: "cost"}, "runs on local: 1=3 2=4\n"},
 		{"size,time\n1,2\n", "states no unit", options{Unit: 1e-3}, "runs on local: 1=0.002\n"},
 		{"size,time (s)\n1,2\n", "", options{Unit: 1e-3}, "runs on local: 1=2\n"},
 		{"rows,cols,seconds\n1,2,3\n", `called "size"`,
@@ -140,8 +150,10 @@ func TestOptionsSettleWhatAFileLeavesOpen(t *testing.T) {
 			options{SizeKeys: []string{"threads"}}, "runs on local: 1=2\n"},
 		{"size,cpu,gpu\n1,2,3\n", "states no unit", options{Unit: 1}, "runs on cpu: 1=2\nruns on gpu: 1=3\n"},
 		{"size,seconds,cpu_ms\n1,2,3\n", "", options{Metric: "cpu"}, "runs on local: 1=0.003\n"},
-		{"size,seconds,tile\n1,2,8\n1,3,16\n", "", options{By: []string{"tile"}}, "runs/tile=8 on local: 1=2\nruns/tile=16 on local: 1=3\n"},
-		{"size,seconds,threads\n1,2,8\n1,3,16\n", "", options{TargetKey: "threads"}, "runs on threads=8: 1=2\nruns on threads=16: 1=3\n"},
+		{"size,seconds,tile\n1,2,8\n1,3,16\n", "", options{By: []string{"tile"}},
+			"runs/tile=8 on local: 1=2\nruns/tile=16 on local: 1=3\n"},
+		{"size,seconds,threads\n1,2,8\n1,3,16\n", "", options{TargetKey: "threads"},
+			"runs on threads=8: 1=2\nruns on threads=16: 1=3\n"},
 	} {
 		if _, _, err := formats.Decode("runs.txt", []byte(c.data), options{}); c.refusal != "" {
 			expectBadInput(t, err, c.refusal)
@@ -155,6 +167,7 @@ func TestOptionsSettleWhatAFileLeavesOpen(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
+	t.Parallel()
 	files, _ := samples(t)
 	for _, c := range []struct {
 		data, want string
@@ -164,7 +177,8 @@ func TestRefusals(t *testing.T) {
 		{data: hyperfine("f -1|n=-1", "f 1|n=1"), want: "size -1 is not positive"},
 		{data: hyperfine("f 1|size=1"), want: `did you mean "size"?`, opts: formats.Options{SizeKeys: []string{"szie"}}},
 		{data: hyperfine("f a|n=a"), want: `"a" is not a number`, opts: formats.Options{SizeKeys: []string{"n"}}},
-		{data: hyperfine("f 1|n=1", "f 2|n=2", "g 1|n=1", "g 2|n=2"), want: "would join the functions", opts: formats.Options{Function: "h"}},
+		{data: hyperfine("f 1|n=1", "f 2|n=2", "g 1|n=1", "g 2|n=2"), want: "would join the functions",
+			opts: formats.Options{Function: "h"}},
 		{data: "target,size,seconds\na,1,1\nb,1,1\n", want: "would join the targets", opts: formats.Options{Target: "c"}},
 		{data: "size,seconds\n1,1\n", want: `no column is called "gpu", to be the target`,
 			opts: formats.Options{TargetKey: "gpu"}},
@@ -199,6 +213,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestLargeJMHHistogramKeepsItsShape(t *testing.T) {
+	t.Parallel()
 	const result = `{"benchmark": "b", "mode": "sample", "params": {"n": "%d"},
 		"primaryMetric": {"scoreUnit": "s/op", "rawDataHistogram": [[[[9, 1e9], [1, 3e9]]]]}}`
 	curves, _, err := formats.Decode("jmh.json", fmt.Appendf(nil, "["+result+","+result+"]", 1, 2), formats.Options{})
@@ -218,7 +233,8 @@ func checkDecode(t *testing.T, data []byte) {
 	}
 	for _, curve := range curves {
 		for _, s := range curve.Samples {
-			if s.Size < 1 || s.Size > 1<<53 || !(s.Seconds >= 0 && s.Seconds <= math.MaxFloat64) || s.Seconds == 0 && s.Status == datasets.OK ||
+			if s.Size < 1 || s.Size > 1<<53 || !(s.Seconds >= 0 && s.Seconds <= math.MaxFloat64) ||
+				s.Seconds == 0 && s.Status == datasets.OK ||
 				curve.Function == "" || curve.Target == "" || !utf8.ValidString(curve.Function+curve.Target) {
 				t.Fatalf("%q on %q has the sample %+v", curve.Function, curve.Target, s)
 			}

@@ -21,18 +21,24 @@ func TestMerging(t *testing.T) {
 		opts       formats.Options
 		warnings   []string
 	}{
-		"more runs":     {a: header + "f,1,1\n", b: header + "f,1,1.1\ng,1,5\n", want: "f on local: 1=1 1=1.1\ng on local: 1=5\n"},
+		"more runs": {a: header + "f,1,1\n", b: header + "f,1,1.1\ng,1,5\n",
+			want: "f on local: 1=1 1=1.1\ng on local: 1=5\n"},
 		"a size a file": {a: hyperfine("f 1|n=1"), b: hyperfine("f 2|n=2"), want: "f {n} on local: 1=1 2=1\n"},
-		"no names":      {a: "size,seconds\n1,1\n", b: "size,seconds\n1,2\n", want: "a/runs on local: 1=1\nb/runs on local: 1=2\n"},
-		"a copy":        {a: header + three, b: header + three, want: "f on local: 1=1 2=2 3=3\n", warnings: []string{"they count once"}},
+		"no names": {a: "size,seconds\n1,1\n", b: "size,seconds\n1,2\n",
+			want: "a/runs on local: 1=1\nb/runs on local: 1=2\n"},
+		"a copy": {a: header + three, b: header + three, want: "f on local: 1=1 2=2 3=3\n",
+			warnings: []string{"they count once"}},
 		"a longer copy": {
 			a: header + three, b: header + "f,5,5\n" + three + "f,4,4\n",
 			want: "f on local: 1=1 2=2 3=3 5=5 4=4\n", warnings: []string{"they count once"},
 		},
-		"another speed": {a: header + "f,1,1\n", b: header + "f,1,3\n", want: "f on local: 1=1 1=3\n", warnings: []string{"3 times as long"}},
-		"two machines":  {a: goRuns("X"), b: goRuns("Y"), want: "A on X: 1=1 2=2\nA on Y: 1=1 2=2\n", warnings: []string{"means"}},
+		"another speed": {a: header + "f,1,1\n", b: header + "f,1,3\n", want: "f on local: 1=1 1=3\n",
+			warnings: []string{"3 times as long"}},
+		"two machines": {a: goRuns("X"), b: goRuns("Y"), want: "A on X: 1=1 2=2\nA on Y: 1=1 2=2\n",
+			warnings: []string{"means"}},
 		"two machines called one": {
-			a: goRuns("X"), b: goRuns("Y"), opts: formats.Options{Target: "ci"}, want: "A on ci: 1=1 2=2 1=1 2=2\n", warnings: []string{"means"},
+			a: goRuns("X"), b: goRuns("Y"), opts: formats.Options{Target: "ci"}, want: "A on ci: 1=1 2=2 1=1 2=2\n",
+			warnings: []string{"means"},
 		},
 		"a key for one file": {
 			a: header + "f,1,1\n", b: "function,rows,cols,seconds\nf,2,7,2\n", opts: formats.Options{SizeKeys: []string{"rows"}},
@@ -41,7 +47,8 @@ func TestMerging(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Chdir(t.TempDir())
-			if err := os.CopyFS(".", fstest.MapFS{"a/runs.txt": {Data: []byte(c.a)}, "b/runs.txt": {Data: []byte(c.b)}}); err != nil {
+			files := fstest.MapFS{"a/runs.txt": {Data: []byte(c.a)}, "b/runs.txt": {Data: []byte(c.b)}}
+			if err := os.CopyFS(".", files); err != nil {
 				t.Fatal(err)
 			}
 			curves, summary, err := formats.Read([]string{"a/runs.txt", "b/runs.txt"}, c.opts)
@@ -54,12 +61,14 @@ func TestMerging(t *testing.T) {
 }
 
 func TestAFileNamedTwiceCountsOnce(t *testing.T) {
+	t.Parallel()
 	path := save(t, "runs.csv", "size,seconds\n1,1\n")
 	link := filepath.Join(t.TempDir(), "link.csv")
 	if err := os.Symlink(path, link); err != nil {
 		t.Fatal(err)
 	}
-	curves, summary, err := formats.Read([]string{path, link, "-", "-"}, formats.Options{Stdin: strings.NewReader("size,seconds\n2,2\n")})
+	curves, summary, err := formats.Read([]string{path, link, "-", "-"},
+		formats.Options{Stdin: strings.NewReader("size,seconds\n2,2\n")})
 	if want := "runs on local: 1=1\nstdin on local: 2=2\n"; err != nil || describe(curves) != want {
 		t.Errorf("%q, %v; want %q", describe(curves), err, want)
 	}
@@ -70,7 +79,8 @@ func mergeSetups(t *testing.T, a, b datasets.Setup) (datasets.Setup, error) {
 	var paths []string
 	for i, setup := range []datasets.Setup{a, b} {
 		paths = append(paths, filepath.Join(t.TempDir(), "results.parquet"))
-		curve := datasets.Curve{Function: "f", Target: "t", Setup: setup, Samples: []datasets.Sample{{Size: int64(8 + 4*i), Seconds: 1}}}
+		curve := datasets.Curve{Function: "f", Target: "t", Setup: setup,
+			Samples: []datasets.Sample{{Size: int64(8 + 4*i), Seconds: 1}}}
 		if err := formats.Write(paths[i], []datasets.Curve{curve}); err != nil {
 			t.Fatal(err)
 		}
@@ -83,6 +93,7 @@ func mergeSetups(t *testing.T, a, b datasets.Setup) (datasets.Setup, error) {
 }
 
 func TestConflictingSetupsAreRefused(t *testing.T) {
+	t.Parallel()
 	known := everything()[0].Setup
 	for cause, change := range map[string]func(*datasets.Setup){
 		"price an hour (0 and 2)":        func(s *datasets.Setup) { s.USDPerHour = new(2.0) },
@@ -101,6 +112,7 @@ func TestConflictingSetupsAreRefused(t *testing.T) {
 }
 
 func TestSetupsFillEachOther(t *testing.T) {
+	t.Parallel()
 	want := everything()[0].Setup
 	got, err := mergeSetups(t, datasets.Setup{}, want)
 	want.Step = 0 // the sizes 8 and 12 are not multiples of 64

@@ -38,6 +38,7 @@ func version1(t testing.TB) []byte {
 }
 
 func TestParquetOfOtherWriters(t *testing.T) {
+	t.Parallel()
 	type decimal struct {
 		Size    uint32 `parquet:"Size"`
 		Seconds int64  `parquet:"time_ms,decimal(3:18)"`
@@ -108,6 +109,7 @@ func TestParquetColumnsHaveQuantities(t *testing.T) {
 }
 
 func TestParquetRefusals(t *testing.T) {
+	t.Parallel()
 	type noUnit struct{ Size, Time float64 }
 	metadata := func(document string) []byte {
 		return parquetOf(t, []numbers[int, int]{{1, 1}}, parquet.KeyValueMetadata("perfkit", document))
@@ -127,6 +129,7 @@ func TestParquetRefusals(t *testing.T) {
 }
 
 func TestWhatIsUnknownIsStoredAsNull(t *testing.T) {
+	t.Parallel()
 	path := filepath.Join(t.TempDir(), "results.parquet")
 	if err := formats.Write(path, everything()); err != nil {
 		t.Fatal(err)
@@ -145,6 +148,7 @@ func TestWhatIsUnknownIsStoredAsNull(t *testing.T) {
 }
 
 func TestMaxDetailsKeepsCauses(t *testing.T) {
+	t.Parallel()
 	for _, path := range []string{"testdata/results-v1.parquet", "testdata/results-v1.csv"} {
 		curves, _, err := formats.Read([]string{path}, formats.Options{MaxDetails: 1})
 		if err != nil {
@@ -157,6 +161,7 @@ func TestMaxDetailsKeepsCauses(t *testing.T) {
 }
 
 func TestDamagedParquet(t *testing.T) {
+	t.Parallel()
 	whole := version1(t)
 	for at := 4; at < len(whole); at += 7 {
 		if _, _, err := formats.Decode("cut.parquet", whole[:at], formats.Options{}); !input.Is(err) {

@@ -209,7 +209,8 @@ func sizeByName(open, all []*member, opts *Options) {
 			size := found[0]
 			if len(opts.SizeKeys) == 0 && !told[first.file] {
 				told[first.file] = true
-				first.file.warnOfFile("sizes are read from inside names, such as %s from %q", size.values[0], *first.text(size.spots[0].parameter))
+				first.file.warnOfFile("sizes are read from inside names, such as %s from %q", size.values[0],
+					*first.text(size.spots[0].parameter))
 			}
 			for i, m := range t.family {
 				m.size, m.sizeKey = size.values[i], size.key

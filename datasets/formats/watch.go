@@ -86,7 +86,8 @@ func (c *collector) settleWatched() error {
 		return c.layout.table.Errorf("%w", doubt)
 	}
 	if len(pooled) > 0 {
-		c.warnOfFile("rows that differ only in %s are one curve; if such a column is a parameter, give it the role %q", table.Titles(pooled), table.By.Name)
+		c.warnOfFile("rows that differ only in %s are one curve; if such a column is a parameter, give it the role %q",
+			table.Titles(pooled), table.By.Name)
 	}
 	return nil
 }

@@ -33,7 +33,8 @@ func everything() []datasets.Curve {
 			{Size: 128, Status: datasets.Timeout},
 			{Size: 192, Status: datasets.Error},
 		}, Setup: datasets.Setup{
-			Step: 64, Work: datasets.Work{Power: 1.5, Log: true}, ObjectiveSeconds: 0.25, USDPerHour: new(0.0), ColdStartSeconds: 2,
+			Step: 64, Work: datasets.Work{Power: 1.5, Log: true}, ObjectiveSeconds: 0.25, USDPerHour: new(0.0),
+			ColdStartSeconds: 2,
 			Provenance: datasets.Provenance{
 				Machine: "8 cores", Command: "./sum", Image: "sha256:ab", Resources: "1 GPU", Simulated: "PoCL",
 				QueueWaitSeconds: 7, Stopped: "accurate", Fingerprint: "f1",
@@ -83,14 +84,20 @@ func roundTrip(t fataler, dir string, curves []datasets.Curve) {
 }
 
 func TestRoundTrip(t *testing.T) {
+	t.Parallel()
 	roundTrip(t, t.TempDir(), everything())
 	roundTrip(t, t.TempDir(), nil)
-	quoting := datasets.Sample{Size: 1, Status: datasets.Error, Detail: &datasets.Detail{Cause: "exit status 1\ngoos: linux\nFAIL"}}
-	roundTrip(t, t.TempDir(), []datasets.Curve{{Function: "f", Target: "0,1", Samples: []datasets.Sample{quoting, {Size: 1, Seconds: 1.375}}}})
-	roundTrip(t, t.TempDir(), manyCurves(7, 30_000))
+	quoting := datasets.Sample{Size: 1, Status: datasets.Error,
+		Detail: &datasets.Detail{Cause: "exit status 1\ngoos: linux\nFAIL"}}
+	roundTrip(t, t.TempDir(), []datasets.Curve{{Function: "f", Target: "0,1",
+		Samples: []datasets.Sample{quoting, {Size: 1, Seconds: 1.375}}}})
+	if !testing.Short() {
+		roundTrip(t, t.TempDir(), manyCurves(7, 30_000))
+	}
 }
 
 func TestRoundTripOfAnyNamesAndNumbers(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	text := rapid.StringOfN(rapid.RuneFrom([]rune("ab1.,;|\t\n \"'=+-@#é\u00a0(")), 1, 6, -1)
 	sample := rapid.Custom(func(t *rapid.T) datasets.Sample {
@@ -106,7 +113,8 @@ func TestRoundTripOfAnyNamesAndNumbers(t *testing.T) {
 	})
 	curve := rapid.Custom(func(t *rapid.T) datasets.Curve {
 		return datasets.Curve{
-			Function: text.Draw(t, "function"), Target: text.Draw(t, "target"), Samples: rapid.SliceOfN(sample, 1, 4).Draw(t, "samples"),
+			Function: text.Draw(t, "function"), Target: text.Draw(t, "target"),
+			Samples: rapid.SliceOfN(sample, 1, 4).Draw(t, "samples"),
 		}
 	})
 	rapid.Check(t, func(t *rapid.T) {
@@ -116,11 +124,13 @@ func TestRoundTripOfAnyNamesAndNumbers(t *testing.T) {
 }
 
 func TestVersion1FilesOpenWhole(t *testing.T) {
+	t.Parallel()
 	expectFile(t, "testdata/results-v1.parquet", everything())
 	expectFile(t, "testdata/results-v1.csv", everything())
 }
 
 func TestWriteRefusesAnUnknownExtension(t *testing.T) {
+	t.Parallel()
 	path := filepath.Join(t.TempDir(), "results.xlsx")
 	if err := formats.Write(path, everything()); !input.Is(err) {
 		t.Errorf("error %v, want bad input", err)
@@ -131,6 +141,7 @@ func TestWriteRefusesAnUnknownExtension(t *testing.T) {
 }
 
 func TestLostInCSV(t *testing.T) {
+	t.Parallel()
 	if lost := formats.LostInCSV(everything()); !strings.Contains(lost, "step, work, objective, prices, cold-start") {
 		t.Errorf("lost %q", lost)
 	}
@@ -140,6 +151,7 @@ func TestLostInCSV(t *testing.T) {
 }
 
 func TestLogIsReadableWhileOpenAndContinues(t *testing.T) {
+	t.Parallel()
 	path := filepath.Join(t.TempDir(), "calls.csv")
 	want := datasets.Curve{Function: "=f", Target: "cpu"}
 	sample := everything()[0].Samples[1]
@@ -166,8 +178,11 @@ func TestLogIsReadableWhileOpenAndContinues(t *testing.T) {
 }
 
 func TestLogLeavesOtherFilesAlone(t *testing.T) {
+	t.Parallel()
 	whole, _ := os.ReadFile("testdata/results-v1.csv")
-	for content, cause := range map[string]string{"size,seconds\n1,2\n": "other columns", string(whole[:len(whole)-9]): "cut short"} {
+	for content, cause := range map[string]string{
+		"size,seconds\n1,2\n": "other columns", string(whole[:len(whole)-9]): "cut short",
+	} {
 		path := save(t, "calls.csv", content)
 		_, err := formats.OpenLog(path)
 		expectBadInput(t, err, cause)
@@ -186,7 +201,8 @@ func manyCurves(curves, rows int) []datasets.Curve {
 		all[c].Samples = make([]datasets.Sample, rows/curves)
 		for i := range all[c].Samples {
 			size := int64(1024) << (16 * i / len(all[c].Samples))
-			all[c].Samples[i] = datasets.Sample{Size: size, Seconds: (1e-5 + 1e-9*float64(size)) * math.Exp(0.03*random.NormFloat64())}
+			all[c].Samples[i] = datasets.Sample{Size: size,
+				Seconds: (1e-5 + 1e-9*float64(size)) * math.Exp(0.03*random.NormFloat64())}
 		}
 	}
 	return all

@@ -11,6 +11,7 @@ import (
 )
 
 func TestEveryRecordingCanBePlannedAndSaysWhereItIsFrom(t *testing.T) {
+	t.Parallel()
 	for _, name := range recorded.Names() {
 		curves, err := recorded.Curves(name)
 		if err != nil || len(curves) < 2 {
@@ -36,6 +37,7 @@ func TestEveryRecordingCanBePlannedAndSaysWhereItIsFrom(t *testing.T) {
 }
 
 func TestAMistypedNameGetsASuggestion(t *testing.T) {
+	t.Parallel()
 	if _, err := recorded.Curves("nbdy"); !input.Is(err) || !strings.Contains(err.Error(), `"nbody"`) {
 		t.Errorf("got %v", err)
 	}

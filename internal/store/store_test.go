@@ -10,6 +10,7 @@ import (
 )
 
 func TestAFailedWriteLeavesTheOldFileAlone(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	path := filepath.Join(dir, "a.json")
 	if err := WriteJSON(path, 1); err != nil {
@@ -26,8 +27,11 @@ func TestAFailedWriteLeavesTheOldFileAlone(t *testing.T) {
 }
 
 func TestDecodeJSONNamesTheLine(t *testing.T) {
+	t.Parallel()
 	var value struct{ A int }
-	for text, want := range map[string]string{"{\n\n,": "f:3: not valid JSON", "\ufeff{\n\"A\": \"x\"}": `f:2: unexpected string for "A"`} {
+	for text, want := range map[string]string{
+		"{\n\n,": "f:3: not valid JSON", "\ufeff{\n\"A\": \"x\"}": `f:2: unexpected string for "A"`,
+	} {
 		if err := DecodeJSON("f", []byte(text), &value); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q: got %v", text, err)
 		}

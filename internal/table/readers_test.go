@@ -179,7 +179,8 @@ func TestUnrelatedColumnsNeverChangeTheResult(t *testing.T) {
 		}
 	}
 	all := trials * len(cleanTables)
-	if t.Logf("%d of %d tables were refused", refused, all); refused > all/5 {
+	t.Logf("%d of %d tables were refused", refused, all)
+	if refused > all/5 {
 		t.Errorf("too many: refusing every table would pass this test")
 	}
 }

@@ -86,22 +86,24 @@ func savedForms(t testing.TB) map[string]string {
 		"grouped by commas":     "name,size,time_ms\nsort,\"2,048\",2.5\nsort,\"1,024,000\",\"1,250.5\"\n",
 		"grouped by spaces":     "name;size;time [ms]\nsort;2\u00a0048;2,5\nsort;1 024 000;1\u202f250,5\n",
 		"exponents":             "name;size;seconds\nsort;2,048E+03;2,50E-03\nsort;1,024E+06;1,2505\n",
-		"titles and gaps":       "Timings,,\nRun on,3 May,\n,,\n\n" + strings.Replace(clean, "0025\n", "0025\n,,\n\n", 1) + ",,\n",
-		"a title as wide":       "By,Ana,in May\n" + clean,
-		"comments":              "# by hand, in May\n" + clean + "# done\n",
-		"commented header":      "# " + clean,
-		"numbered rows":         "#,name,size,seconds\n1,sort,2048,0.0025\n2,sort,1024000,1.2505\n",
-		"joined files":          strings.Replace(clean, "0025\n", "0025\nname,size,seconds\n", 1),
-		"empty columns":         ",name,size,seconds,,\n,sort,2048,0.0025,,\n,sort,1024000,1.2505,,\n",
-		"case, order, padding":  " TIME (S) , Size , NAME\n 0.0025 , 2048 , \"sort\"\n1.2505, 1024000, sort\n",
-		"units in cells":        "name,size,time\nsort,2Ki,2500 µs\nsort,1024k,1.2505s\n",
-		"units in titles":       "name,size (KiB),Time in milliseconds\nsort,2,2.5\nsort,1000,1250.5\n",
-		"xlsx":                  workbook(t, nil, []any{"Timings"}, nil, header, first, second),
+		"titles and gaps": "Timings,,\nRun on,3 May,\n,,\n\n" +
+			strings.Replace(clean, "0025\n", "0025\n,,\n\n", 1) + ",,\n",
+		"a title as wide":      "By,Ana,in May\n" + clean,
+		"comments":             "# by hand, in May\n" + clean + "# done\n",
+		"commented header":     "# " + clean,
+		"numbered rows":        "#,name,size,seconds\n1,sort,2048,0.0025\n2,sort,1024000,1.2505\n",
+		"joined files":         strings.Replace(clean, "0025\n", "0025\nname,size,seconds\n", 1),
+		"empty columns":        ",name,size,seconds,,\n,sort,2048,0.0025,,\n,sort,1024000,1.2505,,\n",
+		"case, order, padding": " TIME (S) , Size , NAME\n 0.0025 , 2048 , \"sort\"\n1.2505, 1024000, sort\n",
+		"units in cells":       "name,size,time\nsort,2Ki,2500 µs\nsort,1024k,1.2505s\n",
+		"units in titles":      "name,size (KiB),Time in milliseconds\nsort,2,2.5\nsort,1000,1250.5\n",
+		"xlsx":                 workbook(t, nil, []any{"Timings"}, nil, header, first, second),
 		"xlsx shown rounded": workbook(t, func(book *excelize.File) error {
 			style, _ := book.NewStyle(&excelize.Style{NumFmt: 3}) // #,##0
 			return book.SetCellStyle("Sheet1", "B2", "C3", style)
 		}, header, first, second),
-		"xlsx merged": workbook(t, func(book *excelize.File) error { return book.MergeCell("Sheet1", "A2", "A3") }, header, first, second),
+		"xlsx merged": workbook(t, func(book *excelize.File) error { return book.MergeCell("Sheet1", "A2", "A3") },
+			header, first, second),
 		"Markdown": "Some, words\n\n| name | size | seconds |\n|:--|--:|---|\n| `sort` | 2048 | **0.0025** |\n" +
 			"| sort | 1,024,000 | 1.2505 |\n\nThe end.\n",
 		"clocks": "name,size,time\nsort,2^11,0:00:00.0025\nsort,1000x1024,00:01.2505\n",
@@ -120,6 +122,7 @@ func savedForms(t testing.TB) map[string]string {
 }
 
 func TestSavedFormsGiveTheCleanResult(t *testing.T) {
+	t.Parallel()
 	const want = "sort 2048 0.0025; sort 1024000 1.2505"
 	for form, data := range savedForms(t) {
 		if got, err := timings(data); got != want || err != nil {
@@ -132,7 +135,8 @@ func TestSavedFormsGiveTheCleanResult(t *testing.T) {
 func uncalculated(t *testing.T) string {
 	return workbook(t, func(book *excelize.File) error {
 		book.Sheet.Delete("xl/worksheets/sheet1.xml")
-		book.Pkg.Store("xl/worksheets/sheet1.xml", []byte(`<worksheet xmlns="`+excelize.NameSpaceSpreadSheet.Value+`"><sheetData>
+		book.Pkg.Store("xl/worksheets/sheet1.xml", []byte(`<worksheet xmlns="`+excelize.NameSpaceSpreadSheet.Value+`">
+			<sheetData>
 			<row r="1"><c r="A1" t="str"><v>size</v></c><c r="B1" t="str"><v>seconds</v></c></row>
 			<row r="2"><c r="A2"><v>1</v></c><c r="B2"><f>A2/2</f><v/></c></row></sheetData></worksheet>`))
 		return nil
@@ -140,6 +144,7 @@ func uncalculated(t *testing.T) string {
 }
 
 func TestRefusalsNameLineAndCause(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct{ data, want string }{
 		{"", "t.csv: the file is empty"},
 		{"size,time\n1,2\n", `t.csv:1: the column "time" states no unit`},
@@ -174,6 +179,7 @@ func TestRefusalsNameLineAndCause(t *testing.T) {
 }
 
 func TestMatrixHeader(t *testing.T) {
+	t.Parallel()
 	matrix, err := table.Read("eet.csv", []byte("Times\n,cpu (ms),db (S),c5-us,4090\n#1,1,,,\nb,1,2,,\n"))
 	if err != nil {
 		t.Fatal(err)
@@ -192,6 +198,7 @@ func TestMatrixHeader(t *testing.T) {
 }
 
 func TestCountsAndDollars(t *testing.T) {
+	t.Parallel()
 	prices, _ := table.Read("prices.csv", []byte("price per hour;count\n$1.200,50;3\nN/A;2,5\n"))
 	price, count := prices.Find("price per hour"), prices.Find("count")
 	rows := prices.Head()
@@ -210,6 +217,7 @@ func TestCountsAndDollars(t *testing.T) {
 }
 
 func TestFormulasStayText(t *testing.T) {
+	t.Parallel()
 	var out strings.Builder
 	w := table.NewWriter(&out)
 	w.Write("=1+1", "+cmd", "-2+3", "@A1", "\t=1", "-0.5", "'plain", "a=b", "0,1")
@@ -219,6 +227,7 @@ func TestFormulasStayText(t *testing.T) {
 }
 
 func TestNamesComeBackUnchanged(t *testing.T) {
+	t.Parallel()
 	name := rapid.StringOfN(rapid.RuneFrom([]rune("a10.,$−;|\t\n \"'=+-@#é\u00a0")), 1, 6, -1)
 	rapid.Check(t, func(t *rapid.T) {
 		names := rapid.SliceOfN(name, 1, 5).Draw(t, "names")

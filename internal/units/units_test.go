@@ -9,12 +9,18 @@ import (
 )
 
 func TestParseSize(t *testing.T) {
-	for text, want := range map[string]int64{"4096": 4096, "1e6": 1e6, "1.1k": 1100, "64Ki": 65536, "1.5 MiB": 1572864, "2G": 2e9, "1_000": 1000, "010": 10} {
+	t.Parallel()
+	for text, want := range map[string]int64{
+		"4096": 4096, "1e6": 1e6, "1.1k": 1100, "64Ki": 65536, "1.5 MiB": 1572864, "2G": 2e9, "1_000": 1000, "010": 10,
+	} {
 		if got, err := ParseSize(text); got != want || err != nil {
 			t.Errorf("%s: got %d, %v", text, got, err)
 		}
 	}
-	for text, want := range map[string]string{"0": "not positive", "-1": "not positive", "1.5": "not a whole", "1,5k": "not a size", "1e20": "limit", "5m": "not a size"} {
+	for text, want := range map[string]string{
+		"0": "not positive", "-1": "not positive", "1.5": "not a whole", "1,5k": "not a size", "1e20": "limit",
+		"5m": "not a size",
+	} {
 		if _, err := ParseSize(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", text, err)
 		}
@@ -56,8 +62,10 @@ func TestSizesAsFilesWriteThem(t *testing.T) {
 }
 
 func TestASizePrintsExactly(t *testing.T) {
+	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
-		size := rapid.Int64Range(1, 1<<22).Draw(t, "count") * rapid.SampledFrom([]int64{1, 1000, 1 << 10, 1e6, 1 << 30}).Draw(t, "unit")
+		size := rapid.Int64Range(1, 1<<22).Draw(t,
+			"count") * rapid.SampledFrom([]int64{1, 1000, 1 << 10, 1e6, 1 << 30}).Draw(t, "unit")
 		if got, err := ParseSize(Size(size)); got != size || err != nil {
 			t.Fatalf("%s gave %d, %v", Size(size), got, err)
 		}
@@ -65,12 +73,15 @@ func TestASizePrintsExactly(t *testing.T) {
 }
 
 func TestParseQuantities(t *testing.T) {
+	t.Parallel()
 	const refused = -1
 	for _, test := range []struct {
 		parse func(string) (float64, error)
 		want  map[string]float64
 	}{
-		{ParseSeconds, map[string]float64{"250ms": 0.25, "1.5 s": 1.5, "1h30m": 5400, "2µs": 2e-6, "0": 0, "5": refused, "-1s": refused, "1e999s": refused}},
+		{ParseSeconds, map[string]float64{
+			"250ms": 0.25, "1.5 s": 1.5, "1h30m": 5400, "2µs": 2e-6, "0": 0, "5": refused, "-1s": refused, "1e999s": refused,
+		}},
 		{ParsePrice, map[string]float64{"0.144/h": 0.144, "$0.00002/s": 0.072, "0/h": 0, "3": refused, "NaN/h": refused}},
 		{ParseFraction, map[string]float64{"3%": 0.03, "0.03": 0.03, "200%": 2, "3": refused}},
 	} {
@@ -83,6 +94,7 @@ func TestParseQuantities(t *testing.T) {
 }
 
 func TestPrinting(t *testing.T) {
+	t.Parallel()
 	got := strings.Join([]string{
 		Size(65536), Size(10000), Size(1234), Seconds(0.0025), Seconds(0.99996), Seconds(5400),
 		Dollars(17.8), Dollars(0.5), Dollars(0.0000312), Amount(1_250_000), Percent(0.031),

@@ -128,7 +128,8 @@ func TestArrowReadsSeveralRowGroups(t *testing.T) {
 
 func TestPerfkitReadsWhatArrowWrites(t *testing.T) {
 	const rows = `[
-		{"function": "f", "size": 1024, "seconds": 0.25, "status": "ok", "variant": true, "tags": [1, 2], "start": "2026-05-03T09:30:00.5Z"},
+		{"function": "f", "size": 1024, "seconds": 0.25, "status": "ok", "variant": true, "tags": [1, 2],
+			"start": "2026-05-03T09:30:00.5Z"},
 		{"function": "f", "size": null, "seconds": 0.5, "status": "ok", "variant": true},
 		{"function": "f", "size": 2048, "seconds": null, "status": "timeout", "variant": false},
 		{"function": "f", "size": 4096, "seconds": 1.5, "status": null, "variant": false}]`
@@ -143,9 +144,13 @@ f/variant=false,local,4096,1.5,ok,,,,,,
 		size, seconds arrow.DataType
 		options       []parquet.WriterProperty
 	}{
-		"dictionaries":    {types.Int64, types.Float64, []parquet.WriterProperty{parquet.WithCompression(compress.Codecs.Snappy)}},
-		"plain, gzip":     {types.Int32, types.Float32, []parquet.WriterProperty{parquet.WithDictionaryDefault(false), parquet.WithCompression(compress.Codecs.Gzip)}},
-		"version 2, zstd": {types.Uint64, types.Float64, []parquet.WriterProperty{parquet.WithDataPageVersion(parquet.DataPageV2), parquet.WithCompression(compress.Codecs.Zstd)}},
+		"dictionaries": {types.Int64, types.Float64,
+			[]parquet.WriterProperty{parquet.WithCompression(compress.Codecs.Snappy)}},
+		"plain, gzip": {types.Int32, types.Float32,
+			[]parquet.WriterProperty{parquet.WithDictionaryDefault(false), parquet.WithCompression(compress.Codecs.Gzip)}},
+		"version 2, zstd": {types.Uint64, types.Float64, []parquet.WriterProperty{
+			parquet.WithDataPageVersion(parquet.DataPageV2), parquet.WithCompression(compress.Codecs.Zstd),
+		}},
 		"a row a group":   {types.Float64, types.Float64, []parquet.WriterProperty{parquet.WithMaxRowGroupLength(1)}},
 		"decimal bytes":   {types.Uint16, decimal, nil},
 		"decimal integer": {decimal, decimal, []parquet.WriterProperty{parquet.WithStoreDecimalAsInteger(true)}},
@@ -164,7 +169,8 @@ f/variant=false,local,4096,1.5,ok,,,,,,
 			table, err := array.TableFromJSON(memory.DefaultAllocator, schema, []string{rows})
 			must(t, err)
 			var out bytes.Buffer
-			must(t, pqarrow.WriteTable(table, &out, 1024, parquet.NewWriterProperties(c.options...), pqarrow.DefaultWriterProps()))
+			must(t, pqarrow.WriteTable(table, &out, 1024, parquet.NewWriterProperties(c.options...),
+				pqarrow.DefaultWriterProps()))
 			path := filepath.Join(t.TempDir(), "arrow.parquet")
 			must(t, os.WriteFile(path, out.Bytes(), 0o666))
 			if got := perfkitImport(t, path, "-o", "-"); got != want {
