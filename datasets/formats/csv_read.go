@@ -66,7 +66,7 @@ func (t *tableRows) Add(row table.Row) error {
 			t.lastKeys[i], sameKeys = text, false
 		}
 	}
-	if (!sameKeys || size != t.lastSize) && l.isTotal(row) {
+	if (!sameKeys || size != t.lastSize && l.function != l.table.Columns[0]) && l.isTotal(row) {
 		t.last.group, t.totalAt = -1, cmp.Or(t.totalAt, row.Line)
 		return nil
 	}
@@ -97,10 +97,14 @@ func (t *tableRows) Add(row table.Row) error {
 var totalLabel = regexp.MustCompile(`^(?:(?i:(?:grand |sub)?totals?:?)|.+ Total)$`)
 
 func (l *layout) isTotal(row table.Row) bool {
-	return slices.ContainsFunc(l.labels, func(c *table.Column) bool {
+	for _, c := range l.labels {
 		text := row.Text(c)
-		return (strings.Contains(text, "otal") || strings.Contains(text, "OTAL")) && totalLabel.MatchString(text)
-	})
+		mayBe := text != "" && text[0] > '9' && (strings.Contains(text, "otal") || strings.Contains(text, "OTAL"))
+		if mayBe && totalLabel.MatchString(text) {
+			return true
+		}
+	}
+	return false
 }
 
 // readShared puts the row's status, group and size in t.last.
