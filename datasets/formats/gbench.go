@@ -74,7 +74,9 @@ func (r *reading) readGoogleJSON(data []byte) error {
 		}
 		var row googleRow
 		for field, value := range result.Object {
-			row.set(field, value.String())
+			if value.Kind() != jsonlite.Null {
+				row.set(field, value.String())
+			}
 		}
 		rows = append(rows, row)
 	}

@@ -249,3 +249,13 @@ func FuzzDecode(f *testing.F) {
 	}
 	f.Fuzz(checkDecode)
 }
+
+func TestANullInGoogleBenchmarkIsNoValue(t *testing.T) {
+	t.Parallel()
+	const row = `{"name": "a/%d", "real_time": %s, "time_unit": "s", "bytes": null}`
+	data := fmt.Appendf(nil, `{"context": {}, "benchmarks": [`+row+","+row+","+row+"]}", 1, "1", 2, "null", 4, "4")
+	curves, summary, err := formats.Decode("b.json", data, formats.Options{})
+	if err != nil || describe(curves) != "a on local: 1=1 4=4\n" || summary.Files[0].NoTime != 1 {
+		t.Errorf("got %q, %+v, %v", describe(curves), summary, err)
+	}
+}
