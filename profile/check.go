@@ -37,7 +37,7 @@ func (s *Spec) checkDomain() error {
 	case s.Inputs != nil && !slices.Equal(s.Sizes, slices.Sorted(maps.Keys(s.Inputs))):
 		return s.origin.at("inputs", "the sizes of `inputs` are its files' bytes, so leave `sizes` out")
 	case len(s.Sizes) == 0 && s.MaxSize == 0 && s.origin.file == "":
-		return input.Errorf("%s has no sizes: add --sizes 1Ki..1Mi, or a list such as --sizes 10,100", s.Name)
+		return input.Errorf("%s has %w", s.Name, ErrNoSizes)
 	case len(s.Sizes) == 0 && s.MaxSize == 0:
 		return s.origin.at("sizes", "`sizes` is missing: add a range such as `sizes: 1Ki..1Mi`, or a list")
 	case len(s.Sizes) == 0 && s.MaxSize/step*step < s.MinSize:

@@ -136,7 +136,7 @@ func (p *profiler) checkTargets(ctx context.Context) error {
 		}
 		if err := p.start(ctx, t); err != nil {
 			if len(p.targets) > 1 && t.machine == "" {
-				err = fmt.Errorf("%w\nnothing was measured; --target chooses among %s", err, strings.Join(p.spec.TargetNames(), ", "))
+				err = fmt.Errorf("%w\n%w on %s", err, ErrTargetUnusable, strings.Join(p.spec.TargetNames(), ", "))
 			}
 			return err
 		}

@@ -74,7 +74,7 @@ func readStored(path string) ([]datasets.Curve, error) {
 	}
 	curves, _, err := formats.Read([]string{path}, formats.Options{})
 	if err != nil {
-		return nil, input.Errorf("%w\nchoose another file with -o, or replace this one with --force", err)
+		return nil, input.Errorf("%w\n%w", err, ErrUnreadable)
 	}
 	if !slices.ContainsFunc(curves, worked) {
 		return nil, nil // a failed attempt, perhaps at another function

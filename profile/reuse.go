@@ -64,9 +64,7 @@ func (p *profiler) outdate(t *targetRun, reason string) error {
 		return nil
 	}
 	if p.opts.Existing != Reuse || t.reused > 0 { // the sampler cannot forget runs
-		return input.At(p.results.path, 0, "its runs of %s on %s cannot be continued, because %s: "+
-			"measure anew with --force (only that target: add --target %[2]s), or choose another -o",
-			p.spec.Name, t.Name, reason)
+		return input.At(p.results.path, 0, "its runs of %s %w, because %s", t.curve.Key(), ErrChanged, reason)
 	}
 	t.void, t.stale = true, true
 	p.step("Measuring %s anew, because %s", t.curve.Key(), reason)

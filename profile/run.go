@@ -107,8 +107,7 @@ func Run(ctx context.Context, specs []*Spec, opts Options) ([]Outcome, error) {
 	}
 	err = errors.Join(err, results.close(err == nil))
 	if err != nil && results.anyWorked() && results.added {
-		err = fmt.Errorf("%w\nthe %d finished runs are kept: the same command with --resume goes on from them",
-			err, len(results.samples()))
+		err = fmt.Errorf("%w\nthe %d %w", err, len(results.samples()), ErrUnfinished)
 	}
 	return outcomes, err
 }
@@ -124,7 +123,7 @@ func alreadyMeasured(r *results) error {
 	if r.adopted {
 		path += JournalSuffix
 	}
-	return input.At(path, 0, "it holds %d runs: go on from them with --resume, replace them with --force, or choose another file with -o", len(r.samples()))
+	return input.At(path, 0, "%w: it holds %d runs", ErrMeasured, len(r.samples()))
 }
 
 func profileAll(ctx context.Context, specs []*Spec, opts Options, results *results) (outcomes []Outcome, err error) {

@@ -150,7 +150,7 @@ func TestMissingHardwareStopsTheProfileBeforeItStarts(t *testing.T) {
 				t.Parallel()
 				r := newRig(t, at)
 				r.spec(false, "", "sizes: [1]\ntargets:\n  cpu: {}\n  card: {"+keys+"}")
-				r.expect(r.perfkit(2, "profile"), "target card: .*"+want, "--target chooses among cpu, card")
+				r.expect(r.perfkit(2, "profile"), "target card: .*"+want, "on cpu, card --target chooses")
 				r.expectFiles("perfkit.yaml", "tmp")
 				r.expectNothingLeft()
 			})
