@@ -49,9 +49,9 @@ func KindOf(path string) Kind {
 		return Models
 	case key != nil:
 		return Plan
-	case parquetfile.Is(start) && isParquetMatrix(path):
-		return Matrix
-	case parquetfile.Is(start), strings.HasPrefix(path, "recorded:"), formats.IsBenchmarkOutput(start):
+	case parquetfile.Is(start):
+		return parquetKind(path)
+	case strings.HasPrefix(path, "recorded:"), formats.IsBenchmarkOutput(start):
 		return Results
 	}
 	t, err := table.Read(path, start, "task_type", "usd_per_hour", "size")
@@ -99,16 +99,24 @@ func startOf(path string) []byte {
 	return start
 }
 
-func isParquetMatrix(path string) bool {
+// parquetKind leaves a file open unless its layout is perfkit's: a data frame may hold runs or a matrix.
+func parquetKind(path string) Kind {
 	file, err := os.Open(path)
 	if err != nil {
-		return false
+		return Unknown
 	}
 	defer file.Close()
 	info, err := file.Stat()
 	if err != nil {
-		return false
+		return Unknown
 	}
 	parquet, err := parquetfile.Open(path, file, info.Size())
-	return err == nil && parquet.Schema().Name() == "eet"
+	switch {
+	case err != nil:
+	case parquet.Schema().Name() == "eet":
+		return Matrix
+	case parquet.Root().Column("size") != nil && parquet.Root().Column("seconds") != nil:
+		return Results
+	}
+	return Unknown
 }

@@ -49,7 +49,7 @@ func SpecOf(target harness.Target) (*profile.Spec, error) {
 // LoadSpecs reads each function with [profile.Load]. If targets are named it keeps only those,
 // and leaves out the functions that have none of them.
 func LoadSpecs(paths, targets []string) (specs []*profile.Spec, err error) {
-	unwanted := func(t profile.Target) bool { return len(targets) > 0 && !slices.Contains(targets, t.Name) }
+	unwanted := func(t profile.TargetSpec) bool { return len(targets) > 0 && !slices.Contains(targets, t.Name) }
 	var known []string
 	for _, path := range paths {
 		spec, err := profile.Load(path)

@@ -9,8 +9,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/perfkit/perfkit/bench/synthetic"
 	"github.com/perfkit/perfkit/datasets"
-	"github.com/perfkit/perfkit/internal/synthetic"
 )
 
 func ramp(n float64) float64 { return 1e-3 + 1e-6*n }

@@ -27,6 +27,15 @@ func (f Failures) Rate() float64 {
 	return float64(f.Failed) / float64(f.Calls)
 }
 
+// PerAnswer returns what one answer costs, given the cost of a call that finishes and of one that times out.
+// It is the mean over the calls that finish and those that fail, where any other failure costs a whole call.
+func (f Failures) PerAnswer(finished, timedOut float64) float64 {
+	if f.Failed == 0 {
+		return finished
+	}
+	return (float64(f.Calls-f.TimedOut)*finished + float64(f.TimedOut)*timedOut) / float64(max(1, f.Calls-f.Failed))
+}
+
 // SurelyAbove reports whether so many failures would be seen less than one time in 100 at the given rate.
 func (f Failures) SurelyAbove(rate float64) bool {
 	return f.Failed > 0 && distuv.Binomial{N: float64(f.Calls), P: rate}.Survival(float64(f.Failed-1)) < 0.01

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/perfkit/perfkit/bench/synthetic"
 	"github.com/perfkit/perfkit/datasets"
-	"github.com/perfkit/perfkit/internal/synthetic"
 	"github.com/perfkit/perfkit/internal/units"
 )
 

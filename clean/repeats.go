@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"sort"
+
+	"github.com/perfkit/perfkit/internal/list"
 )
 
 // How far a run must lie from its size's base time to be set apart from the usual ones.
@@ -199,7 +201,7 @@ func (r *Result) summarise(sizes []runs, delays []float64) {
 		r.drop(s.size, Spike, s.slow...)
 	}
 	if len(delays) > 1 {
-		r.Spikes = Spikes{float64(len(delays)) / float64(total), Median(delays)}
+		r.Spikes = Spikes{float64(len(delays)) / float64(total), list.Median(delays)}
 	}
 	r.poolNoise(func(i int) moments { return sizes[i].usual })
 }

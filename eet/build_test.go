@@ -80,7 +80,7 @@ func TestPlanRowsAreTimedAtOneSize(t *testing.T) {
 	t.Parallel()
 	plan := &segment.Plan{Functions: []*segment.Function{{
 		Name: "f", ObjectiveSeconds: 200, Segments: []segment.Segment{{Min: 10, Max: 150}, {Min: 151, Max: 1000}},
-		Targets: []*segment.Target{{Model: linear("f", "cpu", 1, 1000)}, {Model: linear("f", "gpu", 0.1, 1000)}},
+		Targets: []*segment.PricedTarget{{Model: linear("f", "cpu", 1, 1000)}, {Model: linear("f", "gpu", 0.1, 1000)}},
 	}}}
 	m := must(FromPlan(plan, BuildOptions{}))
 	same(t, "cells", m.Seconds, [][]float64{{150, 15}, {1000, 100}}, 1e-12)
@@ -107,4 +107,17 @@ func TestQuantilesAndDistributions(t *testing.T) {
 	workload := &Workload{Functions: []Requests{{Sizes: []Request{{10, 1}, {100, 1}}}}}
 	same(t, "quantile of a group", must(FromModels(models, nil,
 		BuildOptions{Quantile: 0.975, Workload: workload, Groups: 1})).Seconds[0][0], p95, 2e-3)
+}
+
+func TestFailedCallsCountInAMeanCell(t *testing.T) {
+	flaky := linear("f", "cpu", 1, 100)
+	flaky.Failures = []clean.Failures{{Min: 1, Max: 100, Calls: 10, Failed: 2, TimedOut: 1, TimeoutSeconds: 70}}
+	m, err := FromModels([]*model.Model{flaky}, []int64{10}, BuildOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	// Eight answers take nine whole calls and one time-out.
+	if want := (9*flaky.Seconds(10) + 70) / 8; math.Abs(m.Seconds[0][0]-want) > 1e-9 {
+		t.Errorf("the cell is %g s, want %g", m.Seconds[0][0], want)
+	}
 }

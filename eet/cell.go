@@ -63,6 +63,10 @@ func (b *builder) cell(m *model.Model, requests []Request) cell {
 	total := totalCount(requests)
 	for _, request := range requests {
 		seconds, state := b.predict(m, request.Size)
+		if seconds > 0 && !b.Distribution { // failed calls hold a machine too
+			failures := m.FailuresAt(request.Size)
+			seconds = failures.PerAnswer(seconds, failures.TimeoutSeconds)
+		}
 		c.seconds, c.state = c.seconds+seconds*(request.Count/total), max(c.state, state)
 	}
 	switch {

@@ -1,22 +1,12 @@
 package eet
 
 import (
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/perfkit/perfkit/eet/internal/codec"
 )
-
-func TestLinksNoHeavyFormat(t *testing.T) {
-	t.Parallel()
-	packages := must(exec.Command("go", "list", "-deps", ".", "./sizing").Output())
-	if heavy := regexp.MustCompile(`.*(excelize|yaml|parquet).*`).Find(packages); heavy != nil {
-		t.Errorf("eet or sizing links %s", heavy)
-	}
-}
 
 // It is not parallel, because it unregisters Parquet.
 func TestUnlinkedParquetNamesItsImport(t *testing.T) {

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/internal/digest"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/needs"
 )
 
@@ -78,8 +78,8 @@ func TestAContainerAddsNothingToARun(t *testing.T) {
 
 func BenchmarkSleepInAContainer(b *testing.B) {
 	local, contained := sleeps(b, b.Loop)
-	b.ReportMetric(1e3*clean.Median(local), "ms/local")
-	b.ReportMetric(1e3*clean.Median(contained), "ms/container")
+	b.ReportMetric(1e3*list.Median(local), "ms/local")
+	b.ReportMetric(1e3*list.Median(contained), "ms/container")
 }
 
 // BenchmarkProcessAgainstHyperfine has both time a program that does nothing, in alternating batches.
@@ -102,8 +102,8 @@ func BenchmarkProcessAgainstHyperfine(b *testing.B) {
 		}
 		theirs = append(theirs, times.Results[0].Times...)
 	}
-	b.ReportMetric(1e6*clean.Median(ours), "µs/perfkit")
-	b.ReportMetric(1e6*clean.Median(theirs), "µs/hyperfine")
+	b.ReportMetric(1e6*list.Median(ours), "µs/perfkit")
+	b.ReportMetric(1e6*list.Median(theirs), "µs/hyperfine")
 }
 
 // BenchmarkWorkerRoundTrip gives the medians of a whole Call, and of the part that enters a figure.
@@ -116,8 +116,8 @@ func BenchmarkWorkerRoundTrip(b *testing.B) {
 			counted = append(counted, mustCall(b, instance, Call{Size: 1}).Sample.Seconds)
 			whole = append(whole, time.Since(began).Seconds())
 		}
-		b.ReportMetric(1e6*clean.Median(whole), "µs/call")
-		b.ReportMetric(1e6*clean.Median(counted), "µs/counted")
+		b.ReportMetric(1e6*list.Median(whole), "µs/call")
+		b.ReportMetric(1e6*list.Median(counted), "µs/counted")
 	}
 	b.Run("local", func(b *testing.B) { measure(b, start(b, local)) })
 	b.Run("docker", func(b *testing.B) { measure(b, startContainer(b, container)) })

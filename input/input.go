@@ -92,7 +92,7 @@ func Choose[T any](kind string, items []T, wanted []string, nameOf func(T) strin
 		}
 	}
 	unwanted := func(item T) bool { return len(wanted) > 0 && !slices.Contains(wanted, nameOf(item)) }
-	return slices.DeleteFunc(items, unwanted), nil
+	return slices.DeleteFunc(slices.Clone(items), unwanted), nil
 }
 
 func nearest(name string, known []string) (string, bool) {

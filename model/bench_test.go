@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/perfkit/perfkit/bench/synthetic"
 	"github.com/perfkit/perfkit/datasets"
-	"github.com/perfkit/perfkit/internal/synthetic"
 )
 
 // manyCurves returns curves of 16 sizes and 3 noisy runs, four to a function.

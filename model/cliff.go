@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/perfkit/perfkit/clean"
+	"github.com/perfkit/perfkit/internal/list"
 )
 
 // findCliffs returns the gaps across which time changes by much more than the slopes on both
@@ -36,7 +36,7 @@ func (s *series) findCliffs() []Cliff {
 			continue
 		}
 		around := slices.Concat(off[max(1, i-nearby):i], off[i+2:min(n-1, i+2+nearby)])
-		if math.Abs(jump) < overRipple*max(clean.Median(around), math.Sqrt(s.sites[i].noise+s.sites[i+1].noise)) {
+		if math.Abs(jump) < overRipple*max(list.Median(around), math.Sqrt(s.sites[i].noise+s.sites[i+1].noise)) {
 			continue
 		}
 		s.sites[i].jump = jumpShare * jump * jump

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/perfkit/perfkit/bench/synthetic"
 	"github.com/perfkit/perfkit/datasets"
-	"github.com/perfkit/perfkit/internal/synthetic"
 )
 
 func counting(from, to, by int64) (sizes []int64) {

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/perfkit/perfkit/bench/synthetic"
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/input"
-	"github.com/perfkit/perfkit/internal/synthetic"
 )
 
 const fixture = "testdata/models-v1.json"

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/perfkit/perfkit/bench/synthetic"
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/input"
-	"github.com/perfkit/perfkit/internal/synthetic"
 )
 
 type truth = func(n float64) float64

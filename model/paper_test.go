@@ -4,7 +4,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/perfkit/perfkit/internal/synthetic"
+	"github.com/perfkit/perfkit/bench/synthetic"
 )
 
 func TestThePapersFamiliesAreRecovered(t *testing.T) {

@@ -49,7 +49,7 @@ func (s *Spec) checkDomain() error {
 	return nil
 }
 
-func (s *Spec) checkCommands(t Target) error {
+func (s *Spec) checkCommands(t TargetSpec) error {
 	command := t.Command
 	if len(command) == 0 {
 		command = t.DefaultCommand
@@ -78,7 +78,7 @@ func (s *Spec) checkCommands(t Target) error {
 }
 
 // checkPlace refuses settings that the kind of target would have to ignore.
-func checkPlace(t Target) error {
+func checkPlace(t TargetSpec) error {
 	c := t.Container
 	dockerOnly := map[string]bool{
 		"host": c.Host != "", "network": c.Network != "", "runtime": c.Runtime != "", "capabilities": c.Capabilities != nil,

@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 )
 
@@ -127,5 +127,5 @@ func firstCallExcess(samples []datasets.Sample) float64 {
 	if len(warm) == 0 {
 		warm = []float64{first.Seconds}
 	}
-	return max(0, first.Detail.WallSeconds-clean.Median(warm))
+	return max(0, first.Detail.WallSeconds-list.Median(warm))
 }

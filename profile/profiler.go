@@ -37,7 +37,7 @@ type profiler struct {
 
 // targetRun is the state of one target.
 type targetRun struct {
-	Target
+	TargetSpec
 	index       int
 	function    Function
 	fingerprint []string               // its last part comes when an instance starts
@@ -92,7 +92,7 @@ func (p *profiler) open(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		t := &targetRun{Target: target, index: index, function: function, curve: p.results.curve(key)}
+		t := &targetRun{TargetSpec: target, index: index, function: function, curve: p.results.curve(key)}
 		t.fingerprint = []string{fingerprint, function.Fingerprint()}
 		if target.Warmup != nil { // runs that were marked as warm-up stay so
 			t.fingerprint[1] += fmt.Sprintf("+%d+%d", target.Warmup.Calls, int64(1e6*target.Warmup.Seconds))

@@ -55,7 +55,7 @@ func (p *profiler) filesDigest(t *targetRun) string {
 	}
 	// The ID is random and stays out of the results, so the digest confirms no guess at a secret.
 	files := fmt.Sprintf("%s %q %q", p.views[t.index].ID, p.spec.Build, t.Build)
-	return digest.Of(slices.Insert(p.spec.inherited(t.Target), 0, files)...)
+	return digest.Of(slices.Insert(p.spec.inherited(t.TargetSpec), 0, files)...)
 }
 
 // outdate acts on the reason, if there is one, not to continue a target's earlier runs.

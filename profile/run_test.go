@@ -46,7 +46,7 @@ func runFakes(
 ) ([]profile.Outcome, error) {
 	spec := &profile.Spec{Name: "f", Sizes: []int64{1, 2, 3}}
 	for _, name := range targets {
-		spec.Targets = append(spec.Targets, profile.Target{Target: harness.Target{Name: name, Command: []string{"f"}}})
+		spec.Targets = append(spec.Targets, profile.TargetSpec{Target: harness.Target{Name: name, Command: []string{"f"}}})
 	}
 	open := func(_ context.Context, target harness.Target) (profile.Function, error) {
 		return fake{target, during}, nil

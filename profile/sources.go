@@ -14,7 +14,7 @@ import (
 
 // sources lists where a target may read on this machine: the function's folder, and whatever its commands,
 // environment and mounts name. Each is an absolute path or pattern, which need not exist.
-func (s *Spec) sources(t Target) (paths []string) {
+func (s *Spec) sources(t TargetSpec) (paths []string) {
 	dir, _ := filepath.Abs(s.Dir)
 	onHost := slices.Concat(s.Build, t.Build, s.Prepare)
 	switch {
@@ -51,7 +51,7 @@ var (
 
 // inherited lists, as NAME=VALUE, the variables of perfkit's environment that are known to bear on a target:
 // those that its commands expand, and thread counts. All of them would be too many, since each login has its own.
-func (s *Spec) inherited(t Target) []string {
+func (s *Spec) inherited(t TargetSpec) []string {
 	words := slices.Concat(s.Build, t.Build, s.Prepare)
 	if !t.InDocker() {
 		words = slices.Concat(words, t.Command, t.DefaultCommand, t.BeforeEach)

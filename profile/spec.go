@@ -52,13 +52,13 @@ type Spec struct {
 	Inputs  map[int64]string  // the file that {input} stands for at each of Sizes
 	Env     map[string]string // for Build and Prepare
 
-	Targets []Target
+	Targets []TargetSpec
 
 	origin origin
 }
 
-// Target is a harness target with what planning needs to know about it.
-type Target struct {
+// TargetSpec is a harness target with what planning needs to know about it.
+type TargetSpec struct {
 	harness.Target
 	Build      []string // runs once, after the spec's
 	USDPerHour *float64
@@ -110,7 +110,7 @@ func Load(path string) (*Spec, error) {
 // ForTarget returns the spec of a function with one target. It still needs [Spec.SetSizes].
 func ForTarget(name string, target harness.Target) *Spec {
 	target.Name = cmp.Or(target.Name, LocalTarget)
-	return &Spec{Name: name, Dir: target.Dir, Targets: []Target{{Target: target}}}
+	return &Spec{Name: name, Dir: target.Dir, Targets: []TargetSpec{{Target: target}}}
 }
 
 // SetSizes sets the domain from a range such as "64..64Ki" or a list such as "1k, 2k".

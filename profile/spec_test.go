@@ -50,11 +50,11 @@ func TestLoad(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	env := map[string]string{"MODE": "010", "LEVEL": "1.10"}
-	target := func(name string, price *float64, change func(*harness.Target)) profile.Target {
+	target := func(name string, price *float64, change func(*harness.Target)) profile.TargetSpec {
 		h := harness.Target{Name: name, Dir: dir, DefaultCommand: []string{"./nbody", "--label", "two words"},
 			Worker: true, Timeout: 90 * time.Second, Env: env}
 		change(&h)
-		return profile.Target{Target: h, USDPerHour: price}
+		return profile.TargetSpec{Target: h, USDPerHour: price}
 	}
 	dfe := func(count string, devices ...string) func(*harness.Target) {
 		return func(h *harness.Target) {
@@ -65,7 +65,7 @@ func TestLoad(t *testing.T) {
 	want := &profile.Spec{
 		Name: "nbody", Dir: dir, MinSize: 64, MaxSize: 65536, Step: 64, Work: datasets.Work{Power: 2}, ObjectiveSeconds: 0.25,
 		Build: []string{"go", "build", "-o", "nbody", "."}, Env: env,
-		Targets: []profile.Target{
+		Targets: []profile.TargetSpec{
 			target("cpu1", new(0.072), func(h *harness.Target) { h.CPUs = 1 }),
 			target("gpu", nil, func(h *harness.Target) {
 				h.Dockerfile, h.GPUs.IDs, h.Env = "Dockerfile.cuda", []string{"0", "2"}, map[string]string{"MODE": "010",
@@ -90,7 +90,7 @@ func TestLoad(t *testing.T) {
 		if err != nil {
 			t.Fatal(form, err)
 		}
-		diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(profile.Spec{}, profile.Target{}),
+		diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(profile.Spec{}, profile.TargetSpec{}),
 			cmpopts.EquateApprox(1e-12, 0))
 		if diff != "" {
 			t.Errorf("%s (-want +got):\n%s", form, diff)

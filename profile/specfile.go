@@ -33,7 +33,7 @@ func readSpec(path string) (*Spec, error) {
 }
 
 func (s *Spec) decode(root *yaml.Node) error {
-	defaults := targetDraft{Target: Target{Target: harness.Target{Name: LocalTarget, Dir: s.Dir}, line: root.Line}}
+	defaults := targetDraft{TargetSpec: TargetSpec{Target: harness.Target{Name: LocalTarget, Dir: s.Dir}, line: root.Line}}
 	var targets *yaml.Node
 	keys := defaults.keys()
 	maps.Copy(keys, s.keys())

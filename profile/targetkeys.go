@@ -21,7 +21,7 @@ import (
 
 // targetDraft is one entry under `targets`, which `device_counts` turns into several targets.
 type targetDraft struct {
-	Target
+	TargetSpec
 	deviceCounts []int
 	cards        [][]string // `devices`, with the nodes of each card together
 	imageKey     string     // which of image and dockerfile this entry has set
@@ -195,17 +195,17 @@ func (t *targetDraft) mount(text string) (harness.Mount, error) {
 const devicesPlaceholder = "{devices}"
 
 // expand gives a target for each of the device counts, with that many of the devices and that many times the price.
-func (t *targetDraft) expand() ([]Target, error) {
+func (t *targetDraft) expand() ([]TargetSpec, error) {
 	if t.deviceCounts == nil {
 		if harness.Mentions(slices.Concat(t.Command, t.DefaultCommand), devicesPlaceholder) {
 			return nil, errors.New("{devices} needs `device_counts`")
 		}
-		return []Target{t.Target}, nil
+		return []TargetSpec{t.TargetSpec}, nil
 	}
-	var targets []Target
+	var targets []TargetSpec
 	countsDevices := t.GPUs.Count == 0 && t.GPUs.IDs == nil
 	for _, n := range t.deviceCounts {
-		target, number := t.Target, strconv.Itoa(n)
+		target, number := t.TargetSpec, strconv.Itoa(n)
 		switch {
 		case len(t.GPUs.IDs) >= n:
 			target.GPUs.IDs = t.GPUs.IDs[:n]

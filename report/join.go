@@ -92,8 +92,8 @@ type function struct {
 type curve struct {
 	*target
 	model    *model.Model
-	measured datasets.Curve  // has no samples when only the model was given
-	terms    *segment.Target // its price and billing; nil when it has no price
+	measured datasets.Curve        // has no samples when only the model was given
+	terms    *segment.PricedTarget // its price and billing; nil when it has no price
 }
 
 // gather files the input under function and target.

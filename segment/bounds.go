@@ -21,7 +21,7 @@ type bounds struct {
 
 // bound returns the times of the worst aligned sizes, so that a promise holds for a whole range.
 // It remembers them: the same probes come up again and again, and an upper bound is slow to compute.
-func (p planner) bound(t *Target, size int64) bounds {
+func (p planner) bound(t *PricedTarget, size int64) bounds {
 	b, ok := p.known[t][size]
 	if ok {
 		return b
@@ -101,7 +101,7 @@ func (p planner) explain(sizes span, why shortfall) string {
 	return strings.Join(parts, "; ")
 }
 
-func (t *Target) explain(size int64, why shortfall) string {
+func (t *PricedTarget) explain(size int64, why shortfall) string {
 	m := t.Model
 	reason, failures := m.Predict(size).Reason, m.FailuresAt(size)
 	switch {

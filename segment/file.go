@@ -138,7 +138,7 @@ func (f *Function) linkSegment(i int) (err error) {
 }
 
 // covers reports whether a target runs, in time or not, at every one of sizes.
-func (f *Function) covers(t *Target, sizes span) bool {
+func (f *Function) covers(t *PricedTarget, sizes span) bool {
 	for _, size := range sizes.around(t.Model.Knots(), f.Step) {
 		if !t.works(size) {
 			return false

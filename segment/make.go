@@ -127,7 +127,7 @@ func (o Options) request(want Requirement, models []*model.Model) (r request, er
 	for _, m := range models {
 		r.ObjectiveSeconds = cmp.Or(r.ObjectiveSeconds, m.Setup.ObjectiveSeconds)
 		r.Percentile = cmp.Or(r.Percentile, m.Setup.Percentile)
-		r.Targets = append(r.Targets, &Target{Name: m.Target, ColdStartSeconds: m.Setup.ColdStartSeconds, Model: m})
+		r.Targets = append(r.Targets, &PricedTarget{Name: m.Target, ColdStartSeconds: m.Setup.ColdStartSeconds, Model: m})
 	}
 	r.Percentile = cmp.Or(r.Percentile, DefaultPercentile)
 	if err := checkPercentile(r.Percentile); err != nil {
@@ -148,7 +148,7 @@ func (o Options) request(want Requirement, models []*model.Model) (r request, er
 
 // price gives all of a function's targets a price, or none.
 func (o Options) price(f *Function) error {
-	var unpriced *Target
+	var unpriced *PricedTarget
 	for _, t := range f.Targets {
 		t.BillingStepSeconds = o.BillingStepSeconds
 		price := t.Model.Setup.USDPerHour

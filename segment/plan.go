@@ -41,9 +41,9 @@ type Function struct {
 	Step             int64   `json:"step"`
 	Priced           bool    `json:"priced"` // false: no target has a price, and the fastest wins
 	// Segments ascend and leave out no multiple of Step between the first and the last.
-	Segments []Segment `json:"segments"`
-	Summary  Summary   `json:"summary"`
-	Targets  []*Target `json:"targets"` // all that were measured, chosen or not
+	Segments []Segment       `json:"segments"`
+	Summary  Summary         `json:"summary"`
+	Targets  []*PricedTarget `json:"targets"` // all that were measured, chosen or not
 }
 
 // Segment is a range of sizes with one target, or with none.
@@ -55,26 +55,26 @@ type Segment struct {
 	Unmeasured bool `json:"unmeasured,omitempty"`
 	// Seconds, High and USD are the expected time, its upper bound and the execution cost at Max,
 	// or at the worst aligned size near it if alignment matters.
-	Seconds float64 `json:"seconds,omitempty"`
-	High    float64 `json:"high,omitempty"`
-	USD     float64 `json:"usd,omitempty"`
-	Reason  string  `json:"reason,omitempty"` // why it has no target
-	Best    *Offer  `json:"best,omitempty"`   // nil if it is feasible, or no target runs here
+	Seconds float64     `json:"seconds,omitempty"`
+	High    float64     `json:"high,omitempty"`
+	USD     float64     `json:"usd,omitempty"`
+	Reason  string      `json:"reason,omitempty"` // why it has no target
+	Best    *BestEffort `json:"best,omitempty"`   // nil if it is feasible, or no target runs here
 
-	target *Target
+	target *PricedTarget
 }
 
-// Offer is the best that any target does at the hardest size of an infeasible segment.
+// BestEffort is the best that any target does at the hardest size of an infeasible segment.
 // An objective of High would make the whole segment feasible.
-type Offer struct {
+type BestEffort struct {
 	Size    int64   `json:"size"`
 	Target  string  `json:"target"`
 	Seconds float64 `json:"seconds"`
 	High    float64 `json:"high"`
 }
 
-// Target is one resource configuration of a function, with its price and its model.
-type Target struct {
+// PricedTarget is one resource configuration of a function, with its price and its model.
+type PricedTarget struct {
 	Name string `json:"target"`
 	// Candidate is set if some segment uses the target: it is one of the paper's candidate types.
 	Candidate          bool         `json:"candidate"`
@@ -86,24 +86,20 @@ type Target struct {
 }
 
 // Cost returns the execution cost of one call that takes the given time.
-func (t *Target) Cost(seconds float64) float64 {
+func (t *PricedTarget) Cost(seconds float64) float64 {
 	return pricing.Billed(seconds, t.BillingStepSeconds) * t.USDPerHour / units.SecondsPerHour
 }
 
 // ExpectedCost returns the cost of one answer at a size, given the time of a call that finishes: that
-// call, and its share of those that fail. A call that times out costs its wait, and any other a whole call.
-func (t *Target) ExpectedCost(size int64, seconds float64) float64 {
+// call, and its share of those that fail.
+func (t *PricedTarget) ExpectedCost(size int64, seconds float64) float64 {
 	f := t.Model.FailuresAt(size)
-	if f.Failed == 0 {
-		return t.Cost(seconds)
-	}
-	all := float64(f.Calls-f.TimedOut)*t.Cost(seconds) + float64(f.TimedOut)*t.Cost(f.TimeoutSeconds)
-	return all / float64(max(1, f.Calls-f.Failed))
+	return f.PerAnswer(t.Cost(seconds), t.Cost(f.TimeoutSeconds))
 }
 
 // Route returns the target for a size, or nil if the size is outside the plan, infeasible or unmeasured.
 // A size between two multiples of the step goes where the larger one goes. It does not allocate.
-func (f *Function) Route(size int64) *Target {
+func (f *Function) Route(size int64) *PricedTarget {
 	if segment := f.Segment(size); segment != nil {
 		return segment.target
 	}
@@ -135,7 +131,7 @@ func (f *Function) Domain() (lowest, highest int64) {
 // RoundUp returns the multiple of the step that stands for a size in the plan.
 func (f *Function) RoundUp(size int64) int64 { return roundUp(size, f.Step) }
 
-func (t *Target) works(size int64) bool { return t.Model.Evidence(size) == model.Works }
+func (t *PricedTarget) works(size int64) bool { return t.Model.Evidence(size) == model.Works }
 
 // Serves reports whether any size has a target.
 func (f *Function) Serves() bool {
@@ -158,8 +154,8 @@ func (p *Plan) Function(name string) (*Function, error) {
 }
 
 // Target returns the target with the given name. The error suggests a near one.
-func (f *Function) Target(name string) (*Target, error) {
-	return input.Find("target", name, f.Targets, func(t *Target) string { return t.Name })
+func (f *Function) Target(name string) (*PricedTarget, error) {
+	return input.Find("target", name, f.Targets, func(t *PricedTarget) string { return t.Name })
 }
 
 // Models returns the models of all functions' targets.

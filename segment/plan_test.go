@@ -147,7 +147,7 @@ func TestRouteRoundsUpBetweenSteps(t *testing.T) {
 	plan := mustMake(t, Options{ObjectiveSeconds: 300}, a, b)
 	wantSegments(t, plan, "96..288:a 384..960:b")
 	f := plan.Functions[0]
-	for size, want := range map[int64]*Target{-1: nil, 95: nil, 96: f.Targets[0], 288: f.Targets[0],
+	for size, want := range map[int64]*PricedTarget{-1: nil, 95: nil, 96: f.Targets[0], 288: f.Targets[0],
 		289: f.Targets[1], 960: f.Targets[1], 961: nil} {
 		if f.Route(size) != want {
 			t.Errorf("size %d goes to %+v", size, f.Route(size))

@@ -7,19 +7,19 @@ import (
 
 // planner cuts one function's domain.
 type planner struct {
-	targets   []*Target
+	targets   []*PricedTarget
 	step      int64
 	domain    span
 	objective float64
 	onTime    float64 // the share of calls that must meet it
 	// probes has sizes between which a target's upper bound neither turns nor crosses the objective.
-	probes map[*Target][]int64
-	known  map[*Target]map[int64]bounds
+	probes map[*PricedTarget][]int64
+	known  map[*PricedTarget]map[int64]bounds
 }
 
 // choice is the outcome at one size.
 type choice struct {
-	target *Target
+	target *PricedTarget
 	why    shortfall // only with no target
 }
 
@@ -30,7 +30,7 @@ func newPlanner(f *Function, domain span) planner {
 	targets, step := f.Targets, f.Step
 	p := planner{
 		targets: targets, step: step, domain: domain, objective: math.MaxFloat64, onTime: f.Percentile / 100,
-		probes: map[*Target][]int64{}, known: map[*Target]map[int64]bounds{},
+		probes: map[*PricedTarget][]int64{}, known: map[*PricedTarget]map[int64]bounds{},
 	}
 	for _, t := range targets {
 		probes := domain.probes(t.Model.Knots(), step)
@@ -43,7 +43,7 @@ func newPlanner(f *Function, domain span) planner {
 
 func (p planner) at(objective float64) planner {
 	narrowed := p
-	narrowed.objective, narrowed.probes = objective, map[*Target][]int64{}
+	narrowed.objective, narrowed.probes = objective, map[*PricedTarget][]int64{}
 	for t, probes := range p.probes {
 		var edges []int64
 		for _, r := range runs(probes, p.step, func(size int64) bool { return p.bound(t, size).High <= objective }) {
@@ -55,7 +55,7 @@ func (p planner) at(objective float64) planner {
 }
 
 // probesOf returns the ends of sizes and the probes between them of the targets that are not nil.
-func (p planner) probesOf(sizes span, targets ...*Target) []int64 {
+func (p planner) probesOf(sizes span, targets ...*PricedTarget) []int64 {
 	probes := []int64{sizes.min, sizes.max}
 	for _, t := range targets {
 		from, _ := slices.BinarySearch(p.probes[t], sizes.min)
@@ -74,7 +74,7 @@ func byUpperBound(b bounds) [2]float64 { return [2]float64{b.High} }
 
 // divide gives each size to the best qualifying target. Targets challenge the holders of the
 // pieces one at a time, so the work grows with their number and not with its square.
-func (p planner) divide(sizes span, targets []*Target, rank ranking) []piece {
+func (p planner) divide(sizes span, targets []*PricedTarget, rank ranking) []piece {
 	pieces := []piece{{span: sizes}}
 	for _, challenger := range targets {
 		var next []piece
@@ -88,7 +88,7 @@ func (p planner) divide(sizes span, targets []*Target, rank ranking) []piece {
 	return pieces
 }
 
-func (p planner) duel(held choice, challenger *Target, size int64, rank ranking) choice {
+func (p planner) duel(held choice, challenger *PricedTarget, size int64, rank ranking) choice {
 	theirs := p.bound(challenger, size)
 	switch {
 	case theirs.High > p.objective && held.target == nil:
@@ -109,9 +109,9 @@ func (p planner) pieces() []piece {
 
 // slowest divides sizes with no regard to the objective, and returns the highest upper bound
 // that results. It returns nil if no target runs at any of them.
-func (p planner) slowest(sizes span, rank ranking) *Offer {
+func (p planner) slowest(sizes span, rank ranking) *BestEffort {
 	p.objective = math.MaxFloat64
-	var worst *Offer
+	var worst *BestEffort
 	for _, part := range p.divide(sizes, p.targets, rank) {
 		t := part.label.target
 		if t == nil {
@@ -119,7 +119,7 @@ func (p planner) slowest(sizes span, rank ranking) *Offer {
 		}
 		for _, size := range p.probesOf(part.span, t) {
 			if at := p.bound(t, size); worst == nil || at.High >= worst.High {
-				worst = &Offer{size, t.Name, at.Seconds, at.High}
+				worst = &BestEffort{size, t.Name, at.Seconds, at.High}
 			}
 		}
 	}

@@ -22,7 +22,7 @@ func (p *Plan) Singles() []string {
 func (p *Plan) Single(target string) *Plan {
 	single := &Plan{Version: p.Version, RequestShare: p.RequestShare}
 	for _, f := range p.Functions {
-		if at := slices.IndexFunc(f.Targets, func(t *Target) bool { return t.Name == target }); at >= 0 {
+		if at := slices.IndexFunc(f.Targets, func(t *PricedTarget) bool { return t.Name == target }); at >= 0 {
 			f = f.only(*f.Targets[at])
 		}
 		single.Functions = append(single.Functions, f)
@@ -32,10 +32,10 @@ func (p *Plan) Single(target string) *Plan {
 	return single
 }
 
-func (f *Function) only(t Target) *Function {
+func (f *Function) only(t PricedTarget) *Function {
 	t.Candidate, t.MinInstances = true, f.singleInstances()
 	only := &Function{Name: f.Name, ObjectiveSeconds: f.ObjectiveSeconds, Step: f.Step,
-		Priced: f.Priced, Targets: []*Target{&t}}
+		Priced: f.Priced, Targets: []*PricedTarget{&t}}
 	only.Percentile = f.Percentile
 	knots, hopeless := t.Model.Knots(), !f.Serves()
 	for _, s := range f.Segments {

@@ -41,7 +41,7 @@ func (p planner) isMarginal(of piece) bool {
 func (p planner) withoutSlivers(cheapest []piece) []piece {
 	type setting struct {
 		sizes         span
-		before, after *Target
+		before, after *PricedTarget
 	}
 	known, pieces := map[setting]merger{}, slices.Clone(cheapest)
 	for {
@@ -64,7 +64,7 @@ func (p planner) withoutSlivers(cheapest []piece) []piece {
 	}
 }
 
-func targetAt(pieces []piece, i int) *Target {
+func targetAt(pieces []piece, i int) *PricedTarget {
 	if i < 0 || i == len(pieces) {
 		return nil
 	}
@@ -72,10 +72,10 @@ func targetAt(pieces []piece, i int) *Target {
 }
 
 // merge tries to give sizes to the target before them, to the one after them, or a part to each.
-func (p planner) merge(sizes span, before, after *Target, cheapest []piece) merger {
+func (p planner) merge(sizes span, before, after *PricedTarget, cheapest []piece) merger {
 	ways := [][]piece{{{sizes, choice{target: before}}}, {{sizes, choice{target: after}}}}
 	if before != nil && after != nil && before != after {
-		shared := p.divide(sizes, []*Target{before, after}, byCost)
+		shared := p.divide(sizes, []*PricedTarget{before, after}, byCost)
 		if len(shared) == 2 && shared[0].label.target == before && shared[1].label.target == after {
 			ways = append(ways, shared)
 		}
@@ -121,7 +121,7 @@ func (p planner) extraCost(of piece, cheapest []piece) float64 {
 
 // modelError is the mean cross-validated error, which averages out over a wide range of sizes. A narrow
 // range can rest on one measurement, so it answers to the worst error of its size quartile.
-func (t *Target) modelError(size int64, narrow bool) float64 {
+func (t *PricedTarget) modelError(size int64, narrow bool) float64 {
 	for _, quartile := range t.Model.Quartiles {
 		if narrow && size <= quartile.Max {
 			return max(t.Model.Error, quartile.Worst)
@@ -130,6 +130,6 @@ func (t *Target) modelError(size int64, narrow bool) float64 {
 	return t.Model.Error
 }
 
-func (p planner) qualifies(t *Target, sizes span) bool {
+func (p planner) qualifies(t *PricedTarget, sizes span) bool {
 	return !slices.ContainsFunc(p.probesOf(sizes, t), func(size int64) bool { return p.bound(t, size).High > p.objective })
 }

@@ -97,7 +97,7 @@ func (p planner) bestSingle(feasible []piece) *Single {
 
 // means averages time and cost over the pieces by the midpoint rule in log size,
 // on the target only, or on each piece's own if that is nil.
-func (p planner) means(pieces []piece, only *Target) (seconds, usd float64) {
+func (p planner) means(pieces []piece, only *PricedTarget) (seconds, usd float64) {
 	const pointsPerOctave = 16
 	total := 0.0
 	for _, part := range pieces {

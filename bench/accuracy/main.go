@@ -18,10 +18,10 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/perfkit/perfkit/clean"
+	"github.com/perfkit/perfkit/bench/synthetic"
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/datasets/formats"
-	"github.com/perfkit/perfkit/internal/synthetic"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/terminal"
 	"github.com/perfkit/perfkit/internal/units"
 )
@@ -52,7 +52,7 @@ func run(w io.Writer, paths []string, seed uint64) error {
 			if err != nil {
 				return err
 			}
-			cells := []string{trial.name, strconv.Itoa(len(tasks)), m.name, units.Percent(clean.Median(errors)),
+			cells := []string{trial.name, strconv.Itoa(len(tasks)), m.name, units.Percent(list.Median(errors)),
 				units.Percent(stat.Mean(errors, nil))}
 			if m.hasInterval {
 				cells = append(cells, units.Percent(stat.Mean(inside, nil)))

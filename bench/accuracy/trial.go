@@ -8,8 +8,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 )
 
@@ -67,7 +67,7 @@ func (t trial) tasks(curves []datasets.Curve, seed uint64) []task {
 			}
 		}
 		for _, size := range asked {
-			k.truth = append(k.truth, clean.Median(runs[size]))
+			k.truth = append(k.truth, list.Median(runs[size]))
 		}
 		tasks = append(tasks, k)
 	}
@@ -104,7 +104,7 @@ func (t trial) shown(runs []float64, random *rand.Rand) []float64 {
 	}
 	shown := make([]float64, 3)
 	for i := range shown {
-		shown[i] = clean.Median(runs) * math.Exp(0.05*random.NormFloat64())
+		shown[i] = list.Median(runs) * math.Exp(0.05*random.NormFloat64())
 		if random.Float64() < 0.05 {
 			shown[i] *= 2 + 8*random.Float64()
 		}

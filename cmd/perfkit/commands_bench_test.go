@@ -11,11 +11,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/perfkit/perfkit/clean"
+	"github.com/perfkit/perfkit/bench/synthetic"
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/datasets/formats"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/store"
-	"github.com/perfkit/perfkit/internal/synthetic"
 )
 
 // BenchmarkCommands times whole processes on made-up inputs of three scales. At scale n there
@@ -51,7 +51,7 @@ func BenchmarkCommands(b *testing.B) {
 					timeCommand(b, dir, line)
 					seconds = append(seconds, time.Since(began).Seconds())
 				}
-				b.ReportMetric(1e3*clean.Median(seconds), "ms-median")
+				b.ReportMetric(1e3*list.Median(seconds), "ms-median")
 			})
 		}
 	}

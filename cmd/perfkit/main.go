@@ -78,7 +78,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	case errors.Is(err, errAnswerNo):
 		return exitAnswerNo
 	}
-	fmt.Fprintln(stderr, "perfkit:", terminal.Printable(withFlags(err.Error())))
+	fmt.Fprintln(stderr, "perfkit:", terminal.Printable(withFlags(withProfileAdvice(err))))
 	if input.Is(err) {
 		return exitBadInput
 	}

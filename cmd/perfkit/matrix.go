@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"io"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -18,13 +17,6 @@ import (
 )
 
 // This file holds the flags of every command that takes an EET matrix.
-
-func init() {
-	maps.Copy(optionFlags, map[string]string{
-		"MakespanSeconds": "makespan", "BudgetUSDPerHour": "budget", "Calibration": "calibrate", // of sizing
-		"Functions": "function", "MachineTypes": "target", "ArrivalRate": "rate", // of eet
-	})
-}
 
 func unitFlag() cli.Flag {
 	return textFlag("unit", "`UNIT` of the matrix's bare numbers: ns, us, ms, s, min or h (default: s)")

@@ -12,8 +12,9 @@ var optionName = regexp.MustCompile(`\b\w*Options\.([A-Z]\w*)(=?)`)
 
 // optionFlags has the flags that are not their field's name in lower case with hyphens.
 var optionFlags = map[string]string{
-	"ObjectiveSeconds": "objective",
-	"Guide":            "column",
+	"ObjectiveSeconds": "objective", "MakespanSeconds": "makespan", "BudgetUSDPerHour": "budget",
+	"Guide": "column", "SizeKeys": "size-key", "Function": "name", "Functions": "function", "MachineTypes": "target",
+	"Calibration": "calibrate", "ArrivalRate": "rate", "Token": "token-file or " + tokenVariable,
 }
 
 var wordBoundary = regexp.MustCompile(`([a-z0-9])([A-Z])`)

@@ -84,7 +84,7 @@ func scheduleClusters(f *flagReader, m *eet.Matrix) ([]mapping.Cluster, error) {
 	case f.IsSet("speeds"):
 		return read(f, "speeds", workflow.ParseSpeeds), nil
 	case f.IsSet("clusters"):
-		clusters, unread, err := workflow.ReadClustersWith(f.String("clusters"), guideOf(f.Context), m)
+		clusters, unread, err := workflow.ReadClusters(f.String("clusters"), guideOf(f.Context), m)
 		for _, title := range unread {
 			warn(f.Context, "%s: the column %q is not used; those that count are cluster, machines, machine_type, "+
 				"speed, wait and grant", f.String("clusters"), title)

@@ -24,8 +24,6 @@ import (
 
 const tokenVariable = "PERFKIT_TOKEN"
 
-func init() { optionFlags["Token"] = "token-file or " + tokenVariable }
-
 func serveCommand() *cli.Command {
 	specFlags := slices.DeleteFunc(measuringFlags(), func(f cli.Flag) bool {
 		return !slices.Contains([]string{"name", "worker", "image", "prepare", "timeout"}, f.Names()[0])

@@ -94,7 +94,7 @@ func BenchmarkSimulatedAgainstServed(b *testing.B) {
 }
 
 // replay sends each request at its time of arrival, and measures latency as a client sees it.
-func (g *servedGateway) replay(f *segment.Function, requests simulation.Workload) (r simulation.GroupResult) {
+func (g *servedGateway) replay(f *segment.Function, requests simulation.Stream) (r simulation.GroupResult) {
 	var clients sync.WaitGroup
 	var mu sync.Mutex
 	var latencies []float64

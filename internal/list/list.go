@@ -1,6 +1,8 @@
 // Package list has the operations on slices that the standard library lacks. None changes its argument.
 package list
 
+import "slices"
+
 // Map returns what f gives for each item.
 func Map[T, U any](items []T, f func(T) U) []U {
 	mapped := make([]U, len(items))
@@ -37,4 +39,10 @@ func GroupBy[T any, K comparable](items []T, keyOf func(T) K) (groups [][]T) {
 // Distinct returns the different keys of the items, in the order first met.
 func Distinct[T any, K comparable](items []T, keyOf func(T) K) []K {
 	return Map(GroupBy(items, keyOf), func(group []T) K { return keyOf(group[0]) })
+}
+
+// Median returns the middle value, or the mean of the middle two. Gonum's quantiles would give the lower of the two.
+func Median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
 }

@@ -55,7 +55,7 @@ func runs(path string) (string, error) {
 }
 
 func clusters(path string) (string, error) {
-	list, _, err := workflow.ReadClusters(path, twoByTwo)
+	list, _, err := workflow.ReadClusters(path, nil, twoByTwo)
 	return fmt.Sprint(list), err
 }
 

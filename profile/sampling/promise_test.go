@@ -8,8 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/perfkit/perfkit/bench/synthetic"
 	"github.com/perfkit/perfkit/datasets"
-	"github.com/perfkit/perfkit/internal/synthetic"
 	"github.com/perfkit/perfkit/model"
 	"github.com/perfkit/perfkit/segment"
 )

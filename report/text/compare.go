@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/internal/terminal"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model/compare"
@@ -84,9 +83,9 @@ func (r comparison) verdict() string {
 	threshold := words.RoundPercent(r.Threshold)
 	switch {
 	case worse > 0 && len(failed) > 0:
-		return fmt.Sprintf("Regression past %s in %d %s, and %s failed.", threshold, worse, of, eet.Few(failed))
+		return fmt.Sprintf("Regression past %s in %d %s, and %s failed.", threshold, worse, of, units.Few(failed))
 	case len(failed) > 0:
-		return fmt.Sprintf("Regression: %s failed, at no known size.", eet.Few(failed))
+		return fmt.Sprintf("Regression: %s failed, at no known size.", units.Few(failed))
 	case worse > 0:
 		return fmt.Sprintf("Regression past %s in %d %s.", threshold, worse, of)
 	case r.Incomplete:
@@ -107,7 +106,7 @@ func (r comparison) missing() string {
 		}
 		name := r.name(curve.Function) + " on " + r.name(curve.Target)
 		if curve.Overall != nil {
-			name += " at " + eet.Few(sizes)
+			name += " at " + units.Few(sizes)
 		}
 		if sizes != nil {
 			parts = append(parts, name)
@@ -116,7 +115,7 @@ func (r comparison) missing() string {
 	if parts == nil {
 		return ""
 	}
-	return " Missing on the new side, and not compared: " + eet.Few(parts) + "."
+	return " Missing on the new side, and not compared: " + units.Few(parts) + "."
 }
 
 // rows puts regressions first, then improvements and missing sizes, then the curves with neither.

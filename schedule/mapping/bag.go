@@ -3,7 +3,6 @@ package mapping
 import (
 	"strconv"
 
-	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/units"
 )
@@ -39,7 +38,7 @@ func ParseCount(text string) (int, error) {
 // ParseCounts reads the counts of [Bag] from text such as blur=100,fft=40.
 func ParseCounts(text string, types []string) ([]int, error) {
 	counts := make([]int, len(types))
-	return counts, eet.ParsePairs(text, "task type", types, func(at int, value string) (err error) {
+	return counts, units.ParsePairs(text, "task type", types, func(at int, value string) (err error) {
 		counts[at], err = ParseCount(value)
 		return err
 	})

@@ -45,12 +45,12 @@ func (l Limits) Check() error {
 // an instance and R for a waiting request. Only Route is safe for concurrent use.
 type Group[I, R any] struct {
 	Pools    []*Pool[I, R]
-	byTarget map[*segment.Target]*Pool[I, R]
+	byTarget map[*segment.PricedTarget]*Pool[I, R]
 }
 
 // NewGroup returns empty pools. [Pool.Replenish] says which instances to start.
 func NewGroup[I, R any](plan *segment.Plan, limits Limits) *Group[I, R] {
-	g := &Group[I, R]{byTarget: map[*segment.Target]*Pool[I, R]{}}
+	g := &Group[I, R]{byTarget: map[*segment.PricedTarget]*Pool[I, R]{}}
 	for _, f := range plan.Functions {
 		for _, t := range f.Targets {
 			if t.Candidate {

@@ -21,7 +21,7 @@ const (
 // Pool is the instances of one function on one target. Times are seconds on any one clock.
 type Pool[I, R any] struct {
 	Function *segment.Function
-	Target   *segment.Target
+	Target   *segment.PricedTarget
 	Index    int // in [Group.Pools]
 
 	limits    Limits

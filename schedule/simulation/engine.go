@@ -6,7 +6,7 @@
 // the same draws, so differences come from the decisions alone. [PlanScenario] and
 // [FleetScenario] also make or read the workload, as "perfkit simulate" does.
 //
-// A [Workload] is a stream, and results are sums and histograms: memory depends on the
+// A [Stream] is a stream, and results are sums and histograms: memory depends on the
 // fleet and on how many tasks wait, which is bounded, and not on the length of a trace.
 package simulation
 
@@ -68,7 +68,7 @@ const batchTasks = 1 << 15
 
 // runAll feeds a workload to the systems that start makes once it has seen the first tasks.
 func runAll[S simulated](
-	ctx context.Context, w Workload, scatter noise.Distribution, seed uint64, start func(first []Task) ([]S, error),
+	ctx context.Context, w Stream, scatter noise.Distribution, seed uint64, start func(first []Task) ([]S, error),
 ) (systems []S, err error) {
 	var batch []Task
 	flush := func() (err error) {

@@ -66,7 +66,7 @@ type UserResult struct {
 // ComparePolicies runs a workload on a fleet under each policy. If the system has
 // no mix, policies that need one are told that of the workload's first tasks.
 func ComparePolicies(
-	ctx context.Context, system eet.System, w Workload, policies []NamedPolicy, opts FleetOptions,
+	ctx context.Context, system eet.System, w Stream, policies []NamedPolicy, opts FleetOptions,
 ) (results []PolicyResult, err error) {
 	var usdPerHour []float64
 	clusters, err := runAll(ctx, w, opts.Noise, opts.Seed, func(first []Task) (clusters []*Cluster, err error) {

@@ -64,7 +64,7 @@ func randomSystem(seed uint64, holes float64) eet.System {
 	return system
 }
 
-func listed(tasks ...Task) Workload {
+func listed(tasks ...Task) Stream {
 	return func(visit func(Task) error) error {
 		for _, t := range tasks {
 			if err := visit(t); err != nil {
@@ -75,11 +75,11 @@ func listed(tasks ...Task) Workload {
 	}
 }
 
-func bag(system eet.System, tasks int64) Workload {
+func bag(system eet.System, tasks int64) Stream {
 	return must(Shuffled(Arrivals{Tasks: tasks, Seed: 1}, system.Mix, nil))
 }
 
-func run(t testing.TB, system eet.System, w Workload, policy string, opts FleetOptions) PolicyResult {
+func run(t testing.TB, system eet.System, w Stream, policy string, opts FleetOptions) PolicyResult {
 	return must(ComparePolicies(t.Context(), system, w, []NamedPolicy{must(FindPolicy(policy))}, opts))[0]
 }
 
@@ -214,7 +214,7 @@ func TestEveryPolicyRunsEveryTaskOnce(t *testing.T) {
 }
 
 // backToBack is a bag in which all of user 0's tasks, of type 0, come before user 1's, of the last type.
-func backToBack(system eet.System, each int) Workload {
+func backToBack(system eet.System, each int) Stream {
 	second := Task{Deadline: never, User: 1, Type: int32(len(system.Mix) - 1)}
 	return listed(slices.Concat(slices.Repeat([]Task{{Deadline: never}}, each), slices.Repeat([]Task{second}, each))...)
 }
@@ -325,7 +325,7 @@ func TestTheWindowLeavesFCFSExact(t *testing.T) {
 }
 
 // liveBytes returns the heap in use as a workload ends.
-func liveBytes(tasks Workload, simulate func(Workload)) (bytes float64) {
+func liveBytes(tasks Stream, simulate func(Stream)) (bytes float64) {
 	simulate(func(visit func(Task) error) error {
 		err := tasks(visit)
 		var stats runtime.MemStats
@@ -342,7 +342,7 @@ func TestMemoryDoesNotGrowWithTheWorkload(t *testing.T) {
 		t.Skip("it takes long")
 	}
 	system := randomSystem(1, 0)
-	simulate := func(w Workload) { run(t, system, w, "fcfs", FleetOptions{}) }
+	simulate := func(w Stream) { run(t, system, w, "fcfs", FleetOptions{}) }
 	near(
 		t,
 		"the heap for ten times the tasks",
@@ -352,7 +352,7 @@ func TestMemoryDoesNotGrowWithTheWorkload(t *testing.T) {
 	)
 }
 
-func benchmarkTasks(b *testing.B, tasks int64, w Workload, simulate func(Workload)) {
+func benchmarkTasks(b *testing.B, tasks int64, w Stream, simulate func(Stream)) {
 	for b.Loop() {
 		simulate(w)
 	}
@@ -371,7 +371,7 @@ func BenchmarkFleet(b *testing.B) {
 			w := must(Shuffled(Arrivals{Tasks: int64(size.tasks), Rate: 0.9 * system.Score().Throughput}, system.Mix, nil))
 			opts := FleetOptions{Noise: noise.Distribution{Spread: 0.2}, Watts: slices.Repeat([]float64{50}, len(system.Fleet))}
 			b.Run(fmt.Sprintf("%s/machines=%d/tasks=%d", policy.Name, system.Fleet.Machines(), size.tasks), func(b *testing.B) {
-				benchmarkTasks(b, int64(size.tasks), w, func(w Workload) { run(b, system, w, policy.Name, opts) })
+				benchmarkTasks(b, int64(size.tasks), w, func(w Stream) { run(b, system, w, policy.Name, opts) })
 			})
 		}
 	}

@@ -46,7 +46,7 @@ func (r GroupResult) Missed() int64 { return r.Late + r.Failed + r.Unplanned + r
 
 // ComparePlan runs a workload through a plan, and through each of its single-target groups.
 // The plan's result is first.
-func ComparePlan(ctx context.Context, plan *segment.Plan, w Workload, opts PlanOptions) ([]GroupResult, error) {
+func ComparePlan(ctx context.Context, plan *segment.Plan, w Stream, opts PlanOptions) ([]GroupResult, error) {
 	if err := opts.Limits.Check(); err != nil {
 		return nil, err
 	}

@@ -35,7 +35,7 @@ func papersPlan() *segment.Plan {
 	}, segment.Options{ObjectiveSeconds: 0.1555}))
 }
 
-func compare(t testing.TB, w Workload, opts PlanOptions) []GroupResult {
+func compare(t testing.TB, w Stream, opts PlanOptions) []GroupResult {
 	return must(ComparePlan(t.Context(), papersPlan(), w, opts))
 }
 
@@ -146,7 +146,7 @@ func BenchmarkPlan(b *testing.B) {
 	for _, tasks := range []int64{10_000, 1_000_000, 10_000_000} {
 		w := must(Traffic{Arrivals: Arrivals{Tasks: tasks, Rate: 100}, Pattern: Random}.Requests(papersPlan()))
 		b.Run(fmt.Sprint("requests=", tasks), func(b *testing.B) {
-			benchmarkTasks(b, 3*tasks, w, func(w Workload) {
+			benchmarkTasks(b, 3*tasks, w, func(w Stream) {
 				compare(b, w, PlanOptions{Limits: roomy, Noise: noise.Distribution{Shape: noise.Modelled}})
 			})
 		})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/segment"
 )
 
@@ -106,7 +107,7 @@ func (s FleetScenario) Run(ctx context.Context) (*FleetReport, error) {
 	return r, nil
 }
 
-func (s *FleetScenario) workload() (Workload, error) {
+func (s *FleetScenario) workload() (Stream, error) {
 	if s.Trace.Path != "" {
 		s.System.Mix = nil
 		return s.Trace.Tasks(s.System.Matrix, &s.Users), nil
@@ -149,7 +150,7 @@ func ParseUsers(text string) (names []string, err error) {
 // ParseFigures reads a share or a power for each name, as in cpu=65,gpu=250. One that is left out gets missing.
 func ParseFigures(text, kind string, names []string, missing float64) ([]float64, error) {
 	figures := slices.Repeat([]float64{missing}, len(names))
-	return figures, eet.ParsePairs(text, kind, names, func(at int, value string) (err error) {
+	return figures, units.ParsePairs(text, kind, names, func(at int, value string) (err error) {
 		figures[at], err = strconv.ParseFloat(strings.TrimRight(value, "W%"), 64)
 		if err != nil || !(figures[at] >= 0) || math.IsInf(figures[at], 0) {
 			return input.Errorf("%q is not a number from 0", value)

@@ -35,7 +35,7 @@ var errSkip = errors.New("the row is not wanted")
 
 // Requests reads the columns size and function. If only is not empty, rows of other functions are
 // left out. The column function may be missing if that, or the plan, leaves just one.
-func (t Trace) Requests(plan *segment.Plan, only string) Workload {
+func (t Trace) Requests(plan *segment.Plan, only string) Stream {
 	function := only
 	var names []string
 	for _, f := range plan.Functions {
@@ -69,7 +69,7 @@ func (t Trace) Requests(plan *segment.Plan, only string) Workload {
 
 // Tasks reads the column task_type, and user and deadline if they are there, as in E2C's workloads.
 // A deadline is on the arrivals' clock. With a user column, names not yet in users are added to it.
-func (t Trace) Tasks(matrix *eet.Matrix, users *[]string) Workload {
+func (t Trace) Tasks(matrix *eet.Matrix, users *[]string) Stream {
 	types := indexer("task type", matrix.TaskTypes)
 	roles := []table.Role{table.Task.Preferring("type").Required(), table.User, table.Deadline}
 	if len(*users) > 0 {
@@ -131,7 +131,7 @@ func enrolling(users *[]string) func(table.Row, *table.Column) (int32, error) {
 	}
 }
 
-func (t Trace) workload(roles []table.Role, prepare func(*table.Table) (rowReader, error)) Workload {
+func (t Trace) workload(roles []table.Role, prepare func(*table.Table) (rowReader, error)) Stream {
 	return func(visit func(Task) error) error {
 		stream, err := input.Open(t.Path)
 		if err != nil {

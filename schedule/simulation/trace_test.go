@@ -22,7 +22,7 @@ func traceOf(t testing.TB, text string) Trace {
 	return Trace{Path: path}
 }
 
-func collect(w Workload) (tasks []Task, err error) {
+func collect(w Stream) (tasks []Task, err error) {
 	err = w(func(t Task) error { tasks = append(tasks, t); return nil })
 	return tasks, err
 }
@@ -102,7 +102,7 @@ func BenchmarkTrace(b *testing.B) {
 		w := traceOf(b, text.String()).Tasks(twoTypes.Matrix, new([]string))
 		text.Reset()
 		b.Run(fmt.Sprint("tasks=", tasks), func(b *testing.B) {
-			benchmarkTasks(b, tasks, w, func(w Workload) { run(b, twoTypes, w, "fcfs", FleetOptions{}) })
+			benchmarkTasks(b, tasks, w, func(w Stream) { run(b, twoTypes, w, "fcfs", FleetOptions{}) })
 		})
 	}
 }

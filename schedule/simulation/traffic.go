@@ -34,7 +34,7 @@ type Traffic struct {
 }
 
 // Requests returns the traffic as a workload for the plan.
-func (t Traffic) Requests(plan *segment.Plan) (Workload, error) {
+func (t Traffic) Requests(plan *segment.Plan) (Stream, error) {
 	if err := t.check(plan); err != nil {
 		return nil, err
 	}
@@ -81,7 +81,7 @@ func (t Traffic) Requests(plan *segment.Plan) (Workload, error) {
 
 // widest names the target that gave a time at the most sizes.
 func widest(f *segment.Function) string {
-	bySizes := func(a, b *segment.Target) int { return len(a.Model.Points) - len(b.Model.Points) }
+	bySizes := func(a, b *segment.PricedTarget) int { return len(a.Model.Points) - len(b.Model.Points) }
 	return slices.MaxFunc(f.Targets, bySizes).Name
 }
 

@@ -32,8 +32,8 @@ type Task struct {
 	normal, uniform float32 // for a model to draw that from instead
 }
 
-// Workload passes tasks to visit in order of arrival, and stops at the first error.
-type Workload func(visit func(Task) error) error
+// Stream passes tasks to visit in order of arrival, and stops at the first error.
+type Stream func(visit func(Task) error) error
 
 // Arrivals says how many tasks come, and when.
 type Arrivals struct {
@@ -72,7 +72,7 @@ func (a Arrivals) workload(steady bool, describe func(i int64, at float64) Task,
 
 // Shuffled returns tasks whose types follow the mix as closely as whole numbers can, in random order.
 // Each belongs to a user drawn by the weights in users; with none, its type stands for its user.
-func Shuffled(a Arrivals, mix eet.Mix, users []float64) (Workload, error) {
+func Shuffled(a Arrivals, mix eet.Mix, users []float64) (Stream, error) {
 	if err := a.check(); err != nil {
 		return nil, err
 	}
@@ -96,7 +96,7 @@ func Shuffled(a Arrivals, mix eet.Mix, users []float64) (Workload, error) {
 }
 
 // WithDeadline gives each task that has no deadline one, so many seconds after its arrival.
-func (w Workload) WithDeadline(seconds float64) Workload {
+func (w Stream) WithDeadline(seconds float64) Stream {
 	return func(visit func(Task) error) error {
 		return w(func(t Task) error {
 			if math.IsInf(t.Deadline, 1) {

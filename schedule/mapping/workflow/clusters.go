@@ -44,7 +44,7 @@ func SetWaits(clusters []mapping.Cluster, text string) error {
 	for _, cluster := range clusters {
 		names = append(names, cluster.Name)
 	}
-	return eet.ParsePairs(text, "cluster", names, func(at int, value string) (err error) {
+	return units.ParsePairs(text, "cluster", names, func(at int, value string) (err error) {
 		wait, grant, inGrants := strings.Cut(value, "/")
 		clusters[at].Grant, err = strconv.Atoi(grant)
 		if inGrants && (err != nil || clusters[at].Grant < 1) {
@@ -58,12 +58,7 @@ func SetWaits(clusters []mapping.Cluster, text string) error {
 // ReadClusters reads a table with the columns cluster and machines, and if wanted speed, wait and grant.
 // With a matrix, a cluster's machine type is its machine_type, or else its name; m may be nil.
 // It also returns the titles of the columns that it has no use for.
-func ReadClusters(path string, m *eet.Matrix) (clusters []mapping.Cluster, unread []string, err error) {
-	return ReadClustersWith(path, nil, m)
-}
-
-// ReadClustersWith is [ReadClusters] with a guide to the table's columns.
-func ReadClustersWith(
+func ReadClusters(
 	path string, guide *table.Guide, m *eet.Matrix,
 ) (clusters []mapping.Cluster, unread []string, err error) {
 	t, err := guide.ReadFile(path, "cluster", "machines")

@@ -116,7 +116,7 @@ func TestClusters(t *testing.T) {
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		return ReadClusters(path, &eet.Matrix{MachineTypes: []string{"cpu", "gpu"}})
+		return ReadClusters(path, nil, &eet.Matrix{MachineTypes: []string{"cpu", "gpu"}})
 	}
 	got, unread, err := load(
 		"cluster,machines,machine_type,speed,wait (min),grant,owner\ngpu,4,,,10,2\nold,30,cpu,0.5,90 s,\n",

@@ -1,6 +1,0 @@
-package main
-
-func init() {
-	optionFlags["SizeKeys"] = "size-key"
-	optionFlags["Function"] = "name"
-}
