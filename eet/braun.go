@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/perfkit/perfkit/input"
-	"github.com/perfkit/perfkit/internal/table"
+	"github.com/perfkit/perfkit/internal/units"
 )
 
 // The shape of the classic files, which have no first line to give one.
@@ -42,7 +42,7 @@ func readBraun(path, content string, unit float64) (_ *Matrix, err error) {
 			if err != nil {
 				return nil, input.At(path, line, "%.60q is not a number", word)
 			}
-			cells = append(cells, table.InSeconds(value, unit))
+			cells = append(cells, units.InSeconds(value, unit))
 			if err := checkTime(cells[len(cells)-1]); err != nil {
 				return nil, input.At(path, line, "%w", err)
 			}

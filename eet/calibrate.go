@@ -10,6 +10,7 @@ import (
 
 	"github.com/perfkit/perfkit/eet/internal/drain"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/table"
 	"github.com/perfkit/perfkit/internal/units"
 )
@@ -167,7 +168,7 @@ func countColumns(t *table.Table, m *Matrix, roles []table.Role) ([]*table.Colum
 			}
 		}
 	}
-	unknown := table.Where(t.Free(table.Numbers|table.Counts), func(c *table.Column) bool {
+	unknown := list.Where(t.Free(table.Numbers|table.Counts), func(c *table.Column) bool {
 		return c.Title != "" && !c.HasFractions()
 	})
 	if len(unknown) == 0 || !slices.Contains(counts, nil) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/table"
 )
 
@@ -78,7 +79,7 @@ func (s *sheet) findUnit(t *table.Table) error {
 		return nil
 	}
 	columns := slices.Concat(s.machines...)
-	bare := table.Where(columns, func(c *table.Column) bool {
+	bare := list.Where(columns, func(c *table.Column) bool {
 		return c.Role == table.Time.Name && c.TimeUnit() == 0 && !c.HasUnits() && !c.IsEmpty()
 	})
 	if len(bare) == 0 || !slices.ContainsFunc(columns, (*table.Column).HasOtherUnit) {

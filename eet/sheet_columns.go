@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/table"
 )
 
@@ -76,11 +77,11 @@ func (s *sheet) transpose(t *table.Table, machines *table.Column) (*table.Table,
 			return nil, err
 		}
 		// Beside titles with units, a bare number is more likely the machine's disk or clock.
-		labelled := table.Where(times, func(c *table.Column) bool { return labelOf(c).TimeUnit() != 0 || c.HasUnits() })
+		labelled := list.Where(times, func(c *table.Column) bool { return labelOf(c).TimeUnit() != 0 || c.HasUnits() })
 		if len(labelled) > 0 {
 			times = labelled
 		}
-		t.Give(table.Time, table.Where(times, func(c *table.Column) bool { return c.Title != "" && !isNotTask(c) })...)
+		t.Give(table.Time, list.Where(times, func(c *table.Column) bool { return c.Title != "" && !isNotTask(c) })...)
 		s.leaveOut(t, "task type")
 	}
 	t.Remarks = append(t.Remarks, "each row is a machine type")
@@ -126,7 +127,7 @@ func takeNames(t *table.Table) (*table.Column, error) {
 		return c == first || c.HasFractions() && !strings.ContainsAny(c.Title, ".,")
 	}
 	if t.MayLackHeader() && first.Holds(table.Names) && !table.Machine.IsTitle(first) &&
-		len(table.Where(t.Columns, isModel)) < len(t.Columns) || t.IsNumbered() {
+		len(list.Where(t.Columns, isModel)) < len(t.Columns) || t.IsNumbered() {
 		doubt := table.Doubtf("the first row may be a header of machine types, or the times of a task type")
 		if !t.IsNumbered() {
 			doubt.Offer("if it is a header", table.Task.Of(first)...)
@@ -187,7 +188,7 @@ func (s *sheet) takeMachines(t *table.Table) error {
 	if isOwnLayout(t) {
 		asides = neverBare
 	}
-	columns = table.Where(columns, func(c *table.Column) bool { return !isCalled(c, asides) })
+	columns = list.Where(columns, func(c *table.Column) bool { return !isCalled(c, asides) })
 	if rates := t.Free(table.Rates); len(rates) > 0 {
 		return t.Errorf("%w", rateDoubt(rates, len(columns) > 0 || t.Column(table.Rate) != nil))
 	}
@@ -200,7 +201,7 @@ func (s *sheet) takeMachines(t *table.Table) error {
 				"or move a second table to a sheet of its own", c.Index+1)
 		}
 	}
-	t.Give(table.Time, table.Where(columns, func(c *table.Column) bool { return c.Title != "" })...)
+	t.Give(table.Time, list.Where(columns, func(c *table.Column) bool { return c.Title != "" })...)
 	s.leaveOut(t, "machine type")
 	return nil
 }
@@ -242,7 +243,7 @@ func machineColumns(t *table.Table) (machines [][]*table.Column, err error) {
 			continue
 		}
 		parts := []*table.Column{labelOf(c)}
-		for _, part := range table.Where(t.Columns, func(part *table.Column) bool { return part.AddedTo == c }) {
+		for _, part := range list.Where(t.Columns, func(part *table.Column) bool { return part.AddedTo == c }) {
 			parts = append(parts, labelOf(part))
 		}
 		machines = append(machines, parts)

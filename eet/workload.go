@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/table"
 	"github.com/perfkit/perfkit/internal/units"
 )
@@ -86,7 +87,7 @@ func checkIsLog(t *table.Table, functions, sizes *table.Column) error {
 	for _, row := range rows {
 		asked[[2]string{row.Text(functions), row.Text(sizes)}] = true
 	}
-	varying := table.Where(t.Free(table.Numbers|table.Counts|table.Ratios|table.Rates), func(c *table.Column) bool {
+	varying := list.Where(t.Free(table.Numbers|table.Counts|table.Ratios|table.Rates), func(c *table.Column) bool {
 		return slices.ContainsFunc(rows, func(row table.Row) bool { return row.Text(c) != rows[0].Text(c) })
 	})
 	if !t.IsSmall() || len(asked) < len(rows) || len(varying) == 0 {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/table"
 )
 
@@ -30,7 +31,7 @@ func Read(path string, guide *table.Guide) (*List, error) {
 		}
 		if len(t.PriceRows()) > 0 {
 			first, _ := t.RowTitles()
-			kept := table.Where(t.Columns, func(c *table.Column) bool { return c != first && c.Title != "" })
+			kept := list.Where(t.Columns, func(c *table.Column) bool { return c != first && c.Title != "" })
 			transposed, err := t.Transpose(first, kept)
 			if err != nil {
 				return nil, err
