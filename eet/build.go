@@ -287,7 +287,8 @@ func (b *builder) addModelCaveats(matrix *Matrix, types []taskType) {
 					f.name, m.Target, units.Size(m.MinSize), units.Size(m.MaxSize), units.Size(lowest), units.Size(highest))
 			}
 			if failures := m.FailureText(); failures != "" {
-				matrix.caveat("%s on %s: %s, and a mean time is that of an answer with its failed tries", f.name, m.Target, failures)
+				matrix.caveat("%s on %s: %s, and a mean time is that of an answer with its failed tries",
+					f.name, m.Target, failures)
 			}
 			if m.Setup.Provenance.Simulated != "" {
 				matrix.caveat("%s was not real hardware: %s", m.Target, m.Setup.Provenance.Simulated)

@@ -1,6 +1,7 @@
 package eet
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
@@ -318,4 +319,26 @@ func TestReleasedCSVKeepsEveryColumn(t *testing.T) {
 	same(t, "mix", edited.Mix, Mix{0.25, 0.75}, 0)
 	long := must(readText(t, "task_type,machine,seconds\nf@1,cpu,1\nf@2,cpu,2\n"))
 	same(t, "a row for each cell", long.MachineTypes, []string{"cpu"}, 0)
+}
+
+func TestFileTooLargeForAMatrixIsRefusedUnread(t *testing.T) {
+	t.Parallel()
+	padded := func(start string) string {
+		path := filepath.Join(t.TempDir(), "large.csv")
+		if err := cmp.Or(os.WriteFile(path, []byte(start), 0o600), os.Truncate(path, maxFileBytes+1)); err != nil {
+			t.Fatal(err)
+		}
+		return path
+	}
+	_, err := Read(padded("when,who\n"), ReadOptions{})
+	refused(t, err, "large.csv: it is larger than the limit of 512 MiB for a matrix")
+
+	m := &Matrix{TaskTypes: []string{"é"}, MachineTypes: []string{"cpu"}, Seconds: [][]float64{{1}}}
+	m.Distributions = [][][]float64{{{0.5, 1.5}}}
+	for _, format := range []Format{CSV, JSON} {
+		texts, _ := written(t, m, SaveOptions{Format: format})
+		if err := checkSize(padded(texts[0])); err != nil {
+			t.Errorf("perfkit's own %s: %v", format, err)
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package eet
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
@@ -24,6 +25,9 @@ type ReadOptions struct {
 // apart by content. The mix that [Matrix.Save] left beside the file comes with it.
 // Parquet needs an import of package eet/parquet, and a workbook one of input/xlsx.
 func Read(path string, opts ReadOptions) (*Matrix, error) {
+	if err := checkSize(path); err != nil {
+		return nil, err
+	}
 	data, err := input.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -45,6 +49,25 @@ func Read(path string, opts ReadOptions) (*Matrix, error) {
 	return m, nil
 }
 
+// maxFileBytes has room for the most cells, each with all its digits.
+const maxFileBytes = 32 * MaxCells
+
+// checkSize refuses, unread, a file that is too large to be a matrix. One that starts as perfkit's own do
+// may be larger, because it may hold a distribution in each cell.
+func checkSize(path string) error {
+	if info, err := os.Stat(path); err == nil && info.Size() > maxFileBytes {
+		file, err := input.Open(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if start, _ := bufio.NewReader(file).Peek(64); !bytes.Contains(start, []byte("task_type")) {
+			return input.At(path, 0, "it is larger than the limit of %d MiB for a matrix", maxFileBytes>>20)
+		}
+	}
+	return nil
+}
+
 func decode(path string, data []byte, opts ReadOptions) (*Matrix, error) {
 	switch {
 	case bytes.HasPrefix(data, []byte("PAR1")), bytes.HasSuffix(data, []byte("\x00PARE")): // plain, or encrypted
@@ -52,18 +75,25 @@ func decode(path string, data []byte, opts ReadOptions) (*Matrix, error) {
 	case table.IsWorkbook(data):
 		return readCSV(path, data, opts)
 	}
+	// The start tells the format, so that a table is never copied.
+	start, err := io.ReadAll(io.LimitReader(table.Decode(bytes.NewReader(data)), table.MaxLineBytes))
+	if err != nil {
+		return nil, err
+	}
+	isJSON := bytes.HasPrefix(bytes.TrimSpace(start), []byte("{"))
+	if !isJSON && !isBraun(start) {
+		return readCSV(path, data, opts)
+	}
 	text, err := io.ReadAll(table.Decode(bytes.NewReader(data)))
 	switch {
 	case err != nil:
 		return nil, err
-	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) && cmp.Or(opts.Unit, 1) != 1:
-		return nil, input.Errorf("a JSON matrix has its own unit, so leave out ReadOptions.Unit")
-	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")):
-		return readJSON(path, text)
-	case isBraun(text):
+	case !isJSON:
 		return readBraun(path, string(text), cmp.Or(opts.Unit, 1))
+	case cmp.Or(opts.Unit, 1) != 1:
+		return nil, input.Errorf("a JSON matrix has its own unit, so leave out ReadOptions.Unit")
 	}
-	return readCSV(path, data, opts)
+	return readJSON(path, text)
 }
 
 // inFile names the file in an error that names none.
