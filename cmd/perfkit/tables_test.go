@@ -76,7 +76,7 @@ func (s *transcript) line(depth int, text string) {
 
 // aboutReading matches what a command says of its tables, once wrapped lines are joined.
 var aboutReading = regexp.MustCompile(
-	`(?m)^(Read .*|warning: .*(left out|not used|one curve|not fitted).*|perfkit: .*)$`)
+	`(?m)^(Read .*|warning: .*(left out|not used|one curve|runs failed).*|perfkit: .*)$`)
 
 func (s *transcript) run(depth int, words string) {
 	const deepest = 3

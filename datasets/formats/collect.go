@@ -6,7 +6,6 @@ import (
 	"math"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/perfkit/perfkit/datasets"
@@ -120,7 +119,7 @@ func (c *chunk) add(row waitingRow, n int, value float64, s *scales, detail *dat
 	case column.rate:
 		row.seconds = s.work / value
 	default:
-		row.seconds = value / s.iterations
+		row.seconds = value / (s.iterations * column.calls)
 	}
 	switch {
 	case !(row.seconds >= 0) || row.seconds > math.MaxFloat64:
@@ -277,30 +276,4 @@ func (c *collector) curveNames() []datasets.Key {
 		}
 		return name
 	})
-}
-
-var (
-	successWords = []string{"ok", "", "success", "succeeded", "pass", "passed", "done", "completed"}
-	failureWords = []string{"fail", "failed", "failure", "cancelled", "node_fail"}
-)
-
-// parseStatus reads perfkit's own statuses and the usual words for them. An empty cell is a run that went well.
-func (l *layout) parseStatus(text string) (status datasets.Status, err error) {
-	switch word := strings.ToLower(text); {
-	case slices.Contains(successWords, word), l.truths && (word == "true" || word == "yes" || word == "1"):
-		return datasets.OK, nil
-	case slices.Contains(failureWords, word), l.truths && (word == "false" || word == "no" || word == "0"):
-		return datasets.Error, nil
-	case word == "out_of_memory":
-		return datasets.OutOfMemory, nil
-	}
-	if !l.exitCodes {
-		err = status.UnmarshalText([]byte(text))
-		return status, err
-	}
-	code, err := strconv.ParseFloat(text, 64) // a data frame writes 0.0
-	if err == nil && code == math.Trunc(code) && l.opts.succeeded(int(code)) {
-		return datasets.OK, nil
-	}
-	return datasets.Error, nil
 }

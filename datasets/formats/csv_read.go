@@ -43,9 +43,9 @@ type tableRows struct {
 	units       []float64 // of each column of times, if its title states one
 	detailsLeft int
 
-	last                 waitingRow
-	lastKeys             []string
-	lastSize, lastStatus string
+	last                            waitingRow
+	lastKeys                        []string
+	lastSize, lastStatus, lastError string
 }
 
 func (c *collector) newTableRows() *tableRows {
@@ -113,9 +113,13 @@ func (t *tableRows) readShared(row table.Row, sameKeys bool, size string) (err e
 	if l.status != nil && !row.Reaches(l.status) {
 		return row.Errorf("the row ends before its status: the file may be cut short")
 	}
-	if text := row.Text(l.status); text != t.lastStatus {
-		t.lastStatus = text
-		t.last.status, err = l.parseStatus(text)
+	text, errorText := row.Text(l.status), ""
+	if l.errors != nil {
+		errorText = row.Text(l.errors)
+	}
+	if text != t.lastStatus || errorText != t.lastError || t.last.group < 0 {
+		t.lastStatus, t.lastError = text, errorText
+		t.last.status, err = l.parseStatus(text, errorText)
 	}
 	if !sameKeys && err == nil {
 		t.last.group, err = t.groupOf(t.lastKeys)

@@ -37,7 +37,8 @@ type layout struct {
 	by                             []*table.Column // parameters
 	watched                        []*table.Column // have no role, unless all the rows show them to be parameters
 	labels                         []*table.Column // where a row may be called a total
-	exitCodes, truths              bool            // status holds those
+	errors                         *table.Column   // is filled where a run failed
+	statusKind                     statusKind
 
 	start, wall, cpu, peak, timer, cause *table.Column
 }
@@ -51,7 +52,8 @@ func (r *reading) findLayout(t *table.Table) (*layout, error) {
 	l.takeNames()
 	l.takeStatus()
 	for _, step := range []func() error{
-		l.takeTitledSize, l.takeSizesInHeader, l.takeStatedTimes, l.takeOtherSize, l.takeOtherTimes, l.checkTimes,
+		l.takeErrors, l.takeTitledSize, l.takeSizesInHeader, l.takeStatedTimes, l.takeOtherSize, l.takeOtherTimes,
+		l.checkTimes, l.takeCalls,
 	} {
 		if err := step(); err != nil {
 			return nil, err
@@ -96,7 +98,8 @@ func (l *layout) checkNamesRepeat() error {
 // files in play such an option may be meant for those, so a column with perfkit's own title will do too.
 func (l *layout) takeAsked(merging bool) error {
 	t, opts := l.table, l.opts
-	err := t.Choose(sizeRole, timeRole, functionRole, targetRole, table.By, table.Status,
+	t.Divides = true
+	err := t.Choose(sizeRole, timeRole, functionRole, targetRole, table.By, table.Status, table.Failure,
 		table.Unit, table.Rate, table.Work, table.Iterations)
 	give := func(role table.Role, title string) {
 		own := role.Name != table.By.Name && t.Find(role.Titles()[0]) != nil
@@ -131,42 +134,6 @@ func (l *layout) takeNames() {
 	if c := t.Headings(); l.target == nil && c != nil && c.Role == "" {
 		l.target = c
 		t.Give(targetRole, c)
-	}
-}
-
-// takeStatus finds the columns that say how a run went.
-func (l *layout) takeStatus() {
-	t := l.table
-	l.status = t.Lookup(table.Status.Loosely())
-	if l.status == nil {
-		return
-	}
-	l.truths = isCalled(l.status.Title, "success", "ok")
-	isOther := func(row table.Row) bool {
-		_, err := l.parseStatus(row.Text(l.status))
-		return err != nil
-	}
-	// A column such as "state" may as well be a parameter, so its cells must bear it out.
-	if t.Lookup(table.Status) == nil && (len(t.Head()) == 0 || l.status.IsEmpty() ||
-		slices.ContainsFunc(t.Head(), isOther)) {
-		l.status = nil
-		return
-	}
-	t.Give(table.Status, l.status)
-	l.exitCodes = !isCalled(l.status.Title, "status") && !l.truths && !l.status.HasText() ||
-		strings.Contains(strings.ToLower(l.status.Title), "exit")
-	// These are read only as perfkit writes them: "cpu (ms)" is not cpu_seconds.
-	for title, column := range map[string]**table.Column{
-		"start": &l.start, "wall_seconds": &l.wall, "cpu_seconds": &l.cpu,
-		"peak_bytes": &l.peak, "timer": &l.timer, "cause": &l.cause,
-	} {
-		for _, c := range t.Columns {
-			if c.Role == "" && strings.EqualFold(c.Title, title) &&
-				(!c.Holds(table.Times) || t.Find("seconds") != nil) {
-				*column = c
-				t.Give(table.Role{Name: title}, c)
-			}
-		}
 	}
 }
 

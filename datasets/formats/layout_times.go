@@ -17,6 +17,7 @@ type timeColumn struct {
 	rate   bool
 	target string
 	size   int64
+	calls  float64 // that each of its times is the total of
 }
 
 var (

@@ -1,7 +1,9 @@
 package formats
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -138,4 +140,48 @@ func (l *layout) takeIterations() error {
 	doubt.Offer("if it is the time of that many calls", table.Iterations.Of(counts[0])...)
 	doubt.Offer("if it is the time of one call", table.Ignore.Of(counts...)...)
 	return t.Errorf("%w", doubt)
+}
+
+var (
+	callsInTitle = regexp.MustCompile(`(?i)(?:^|[^\pL\pN.])(\d+(?:[,_ ]\d{3})*(?:e\d|\^\d+|[km])?)[ _-]?` +
+		`(?:calls|invocations|executions|iterations|iters|loops|ops|operations|requests|reps|repeats|repetitions|runs)` +
+		`(?:$|\PL)`)
+	// ofOneCall matches "mean of 10 runs" and "ms per call", which settle it.
+	ofOneCall = regexp.MustCompile(`(?i)(?:mean|avg|average|averaged|median|best|min)[ _](?:of|over)[ _]\d|` +
+		`(?:/|per[ _])(?:op|call|run|request|iter|iteration|loop)(?:$|\PL)`)
+)
+
+// takeCalls asks whether a time is the total of as many calls as its title counts, as in "time for 1000 calls".
+func (l *layout) takeCalls() error {
+	var counting []*table.Column
+	var totals, singles []table.Choice
+	for i, column := range l.times {
+		l.times[i].calls = float64(max(column.parts[0].Calls, 1))
+		for _, c := range column.parts {
+			calls := cmp.Or(c.Calls, callsIn(c.Title))
+			if c.Calls == 0 && calls > 1 && !column.rate && l.iterations == nil {
+				counting = append(counting, c)
+			} else if c.Calls > 1 && column.rate || max(c.Calls, 1) != max(column.parts[0].Calls, 1) {
+				return l.table.Errorf("%q cannot be divided by its calls: it is a rate, or its sum's parts differ", c.Title)
+			}
+			totals = append(totals, timeRole.PerCalls(calls, c))
+			singles = append(singles, timeRole.PerCalls(cmp.Or(c.Calls, 1), c))
+		}
+	}
+	if counting == nil {
+		return nil
+	}
+	doubt := table.Doubtf("%s may hold the total time of that many calls, or the time of one", table.Titles(counting))
+	doubt.Offer("if it is their total", totals...)
+	doubt.Offer("if it is the time of one call", singles...)
+	return l.table.Errorf("%w", doubt)
+}
+
+func callsIn(title string) int64 {
+	match := callsInTitle.FindStringSubmatch(title)
+	if match == nil || ofOneCall.MatchString(title) {
+		return 1
+	}
+	calls, _ := units.ParseSize(strings.ToUpper(strings.NewReplacer(",", "", " ", "").Replace(match[1])))
+	return max(calls, 1)
 }

@@ -30,7 +30,7 @@ type parquetRows struct {
 	}
 	keys                 []*cursor[int32]
 	times                [][]*cursor[float64] // the parts of each
-	unit                 *cursor[int32]
+	unit, errors         *cursor[int32]
 	work, iterations     *cursor[float64]
 	status, timer, cause *cursor[int32]
 	size                 *cursor[float64]
@@ -60,7 +60,7 @@ func (p *parquetRows) open(group parquet.RowGroup) {
 	p.keys = list.Map(p.keyColumns(), text)
 	p.times = list.Map(l.times, func(column timeColumn) []*cursor[float64] { return list.Map(column.parts, number) })
 	p.unit, p.work, p.iterations = text(l.unit), number(l.work), number(l.iterations)
-	p.status, p.timer, p.cause = text(l.status), text(l.timer), text(l.cause)
+	p.status, p.errors, p.timer, p.cause = text(l.status), text(l.errors), text(l.timer), text(l.cause)
 	p.size, p.wall, p.cpu, p.peak = number(l.size), number(l.wall), number(l.cpu), number(l.peak)
 	p.start = openCursor(p, group, l.start, nanosecondDecoder)
 }
@@ -116,8 +116,8 @@ func (p *parquetRows) fill(batch *chunk, n int) (err error) {
 			}
 			run.group, err = batch.groupOf(keys)
 		}
-		if err == nil && (i == 0 || p.status.batch[i] != p.status.batch[i-1]) {
-			run.status, err = l.parseStatus(p.words.texts[p.status.batch[i]])
+		if err == nil && (i == 0 || p.status.batch[i] != p.status.batch[i-1] || p.errors.batch[i] != p.errors.batch[i-1]) {
+			run.status, err = l.parseStatus(p.words.texts[p.status.batch[i]], p.words.texts[p.errors.batch[i]])
 		}
 		if err == nil && (i == 0 || size != p.size.batch[i-1]) {
 			run.size, err = wholeSize(size, prefix, p.opts.SizeBase)

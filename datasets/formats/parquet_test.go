@@ -62,6 +62,23 @@ func TestParquetOfOtherWriters(t *testing.T) {
 	}
 }
 
+func TestParquetRequestsThatFailed(t *testing.T) {
+	t.Parallel()
+	type request struct {
+		Size    int64   `parquet:"size"`
+		Seconds float64 `parquet:"seconds"`
+		Code    int32   `parquet:"status_code"`
+		Error   string  `parquet:"error,optional"`
+	}
+	rows := []request{{1, 1, 200, ""}, {1, 1, 200, "reset"}, {2, 1, 500, ""}, {2, 2, 204, ""}}
+	curves, _, err := formats.Decode("runs.parquet", parquetOf(t, rows), formats.Options{})
+	if want := "runs on local: 1=1 1=error 2=error 2=2\n"; err != nil || describe(curves) != want {
+		t.Errorf("%q, %v; want %q", describe(curves), err, want)
+	}
+	_, _, err = formats.Decode("runs.parquet", parquetOf(t, []request{{1, 1, 0, ""}}), formats.Options{})
+	expectBadInput(t, err, "pass Options.SuccessCodes=0 or Options.SuccessCodes=200")
+}
+
 // arrowSchema is what Arrow's Go implementation writes for an int64 called size, and
 // durations called seconds (in ns), a (in s), b (in ms) and c (in µs).
 const arrowSchema = "" +

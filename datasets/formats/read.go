@@ -106,22 +106,21 @@ func finish(readings []*reading, opts *Options, summary Summary) ([]datasets.Cur
 }
 
 func (s *Summary) add(r *reading) {
-	var parts []string
-	for _, part := range []struct {
-		count int
-		what  string
-	}{{r.Failed, "failed"}, {r.NoTime, "with no time or a time of 0"}, {r.NoSize, "with no size or a size of 0"}} {
-		if part.count > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", part.count, part.what))
-		}
+	all := r.Valid + r.Failed + r.NoTime + r.NoSize
+	if r.Failed > 0 {
+		s.Warnings = append(s.Warnings, fmt.Sprintf("%s: %d of %d runs failed: %s", r.Path, r.Failed, all,
+			agree(r.Failed, "it gives no time, and counts as a failure", "they give no time, and count as failures")))
 	}
-	if all := r.Valid + r.Failed + r.NoTime + r.NoSize; all > r.Valid {
-		text := fmt.Sprintf("%s: the times of %d of %d runs are not fitted: %s",
-			r.Path, all-r.Valid, all, strings.Join(parts, ", "))
-		if r.Failed > 0 {
-			text += "; a failed run gives no time, and counts as a failure"
-		}
-		s.Warnings = append(s.Warnings, text)
+	var causes []string
+	if r.NoTime > 0 {
+		causes = append(causes, fmt.Sprint(r.NoTime, " with no time or a time of 0"))
+	}
+	if r.NoSize > 0 {
+		causes = append(causes, fmt.Sprint(r.NoSize, " with no size or a size of 0"))
+	}
+	if left := r.NoTime + r.NoSize; left > 0 {
+		s.Warnings = append(s.Warnings, fmt.Sprintf("%s: %d of %d runs %s left out: %s",
+			r.Path, left, all, agree(left, "is", "are"), strings.Join(causes, ", ")))
 	}
 	for _, warning := range r.warnings {
 		if !slices.Contains(s.Warnings, warning) {
@@ -129,6 +128,13 @@ func (s *Summary) add(r *reading) {
 		}
 	}
 	s.Files = append(s.Files, r.File)
+}
+
+func agree(count int, singular, plural string) string {
+	if count == 1 {
+		return singular
+	}
+	return plural
 }
 
 // distinctFiles drops the second mention of a file, under any name: it would count every run twice.

@@ -47,9 +47,6 @@ func (t *Table) Free(set Quantity) []*Column {
 	return list.Where(t.Columns, func(c *Column) bool { return c.Role == "" && c.Holds(set) })
 }
 
-// Where returns the columns that pass the test, in a slice of their own.
-func Where(columns []*Column, test func(*Column) bool) []*Column { return list.Where(columns, test) }
-
 // Candidates returns the free columns that could take the role by their titles, best first.
 func (t *Table) Candidates(role Role) []*Column {
 	return list.Where(ranked(t.Columns, role.rank), func(c *Column) bool { return c.Role == "" && role.suits(c) })
@@ -119,6 +116,14 @@ func (r Role) Of(columns ...*Column) []Choice {
 // In returns the choices that give the role, and a unit, to the columns.
 func (r Role) In(unit string, columns ...*Column) []Choice {
 	return list.Map(columns, func(c *Column) Choice { return Choice{r.Name, c.label() + " (" + unit + ")"} })
+}
+
+// PerCalls returns the choice that gives the role to a column whose times are each the total of so many calls.
+func (r Role) PerCalls(calls int64, c *Column) Choice {
+	if calls == 1 {
+		return r.In("per call", c)[0]
+	}
+	return r.In(fmt.Sprintf("per %d calls", calls), c)[0]
 }
 
 // label is the column's title, or else its number.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -141,6 +142,8 @@ func (t *Table) Choose(roles ...Role) error {
 	return nil
 }
 
+var perCalls = regexp.MustCompile(`^per (?:([1-9]\d{0,14}) )?calls?$`)
+
 // GiveTitled gives a role to the column that the user has named. See [Choice] for the title.
 func (t *Table) GiveTitled(role Role, title string) error {
 	parts := t.chosen(role.Name, title, t.Columns)
@@ -163,7 +166,10 @@ func (t *Table) GiveTitled(role Role, title string) error {
 			t.Give(role, c)
 		}
 		c.Chosen = true
-		if err := c.state(part.unit); err != nil {
+		if match := perCalls.FindStringSubmatch(part.unit); match != nil && t.Divides && role.Name == Time.Name {
+			c.Calls, _ = strconv.ParseInt(cmp.Or(match[1], "1"), 10, 64)
+			c.stated = cmp.Or(c.stated, part.unit)
+		} else if err := c.state(part.unit); err != nil {
 			return t.Errorf("%w", err)
 		}
 		if c != parts[0].Column {

@@ -27,6 +27,7 @@ type Column struct {
 
 	Role    string  // empty until it is given one
 	Chosen  bool    // the user gave it its role
+	Calls   int64   // that each time is the total of, if the user says
 	AddedTo *Column // the first column of the sum that it is a later part of
 
 	words  []string // once described

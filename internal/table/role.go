@@ -45,7 +45,9 @@ var (
 	By = newRole("by", labels, "batch batch_size dtype type precision impl implementation variant version mode "+
 		"method compiler library config configuration dataset distribution").several()
 	Status = newRole("status", labels,
-		"status exit_code exit_status return_code exit | state outcome result success ok")
+		"status exit_code exit_status return_code exit | state outcome result success ok "+
+			"status_code http_status http_code response_code")
+	Failure    = newRole("error", labels|Spreads, "error err error_message error_msg exception")
 	Unit       = newRole("unit", Names, "unit units time_unit")
 	Rate       = newRole("rate", Rates, "").several()
 	Work       = newRole("work", amounts|Rates, "")

@@ -122,9 +122,6 @@ func (r Row) Seconds(c *Column, fallback float64) (float64, error) {
 	}
 }
 
-// InSeconds is [units.InSeconds].
-func InSeconds(value, unit float64) float64 { return units.InSeconds(value, unit) }
-
 // Size reads a positive whole number such as 4096, 1e6, 10k or 64Ki, in the title's unit if that is KiB or the like.
 func (r Row) Size(c *Column) (int64, error) { return r.SizeBase(c, 1000) }
 

@@ -43,8 +43,10 @@ type Table struct {
 	UnreadSheets []string
 
 	// A reader sets these. Labelled says that the titles of times are the user's own names, as in a matrix,
-	// so that "east_us" states no unit. Remarks go into its [Reading].
+	// so that "east_us" states no unit. Divides says that it divides times by [Column.Calls].
+	// Remarks go into its [Reading].
 	Labelled bool
+	Divides  bool
 	Remarks  []string
 
 	guide      *Guide
