@@ -3,8 +3,8 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/report/internal/words"
 	"github.com/perfkit/perfkit/segment"
@@ -43,7 +43,7 @@ func (f *function) targetOf(s segment.Segment) *target {
 }
 
 func (f *function) advice() string {
-	var used, uses, infeasible, unmeasured []string
+	var uses, infeasible, unmeasured []string
 	for _, s := range f.plan.Segments {
 		switch t, sizes := f.targetOf(s), sizeRange(s.Min, s.Max); {
 		case s.Unmeasured:
@@ -54,25 +54,22 @@ func (f *function) advice() string {
 			uses = append(uses, t.Label()+" for sizes "+sizes)
 		}
 	}
-	for _, c := range f.chosen() {
-		used = append(used, c.Label())
-	}
 	const mostSpelledOut = 4
 	var advice string
 	switch {
 	case len(uses) > mostSpelledOut:
-		advice = fmt.Sprintf("Use %s, in %d ranges of sizes. ", list(used), len(uses))
+		advice = fmt.Sprintf("Use %s, in %d ranges of sizes. ", listed(list.Map(f.chosen(), (*curve).Label)), len(uses))
 	case len(uses) > 0:
-		advice = "Use " + list(uses) + ". "
+		advice = "Use " + listed(uses) + ". "
 	}
 	if len(unmeasured) > 0 {
-		advice += fmt.Sprintf("Sizes %s are unmeasured. ", list(unmeasured))
+		advice += fmt.Sprintf("Sizes %s are unmeasured. ", listed(unmeasured))
 	}
 	switch {
 	case len(infeasible) > 0 && f.hasObjective():
-		advice += fmt.Sprintf("No target meets %s for sizes %s.", units.Seconds(f.plan.ObjectiveSeconds), list(infeasible))
+		advice += fmt.Sprintf("No target meets %s for sizes %s.", units.Seconds(f.plan.ObjectiveSeconds), listed(infeasible))
 	case len(infeasible) > 0:
-		advice += fmt.Sprintf("No target is known to run sizes %s.", list(infeasible))
+		advice += fmt.Sprintf("No target is known to run sizes %s.", listed(infeasible))
 	}
 	return advice
 }
@@ -163,12 +160,8 @@ func (f *function) remarks() (remarks []string) {
 }
 
 // rules is the small print under the answers.
-func (r *Report) rules() (rules []string) {
-	for _, f := range r.functions {
-		if rule := f.rule(); rule != "" && !slices.Contains(rules, rule) {
-			rules = append(rules, rule)
-		}
-	}
+func (r *Report) rules() []string {
+	rules := list.Distinct(list.Where(r.functions, func(f *function) bool { return f.plan != nil }), (*function).rule)
 	rules = append(rules, "Means and savings are for calls spread evenly over a log scale of the feasible sizes.")
 	if r.plan != nil && r.plan.RequestUSD > 0 {
 		rules = append(rules, "Costs are those of execution.", words.RequestCost(r.plan))
@@ -179,8 +172,6 @@ func (r *Report) rules() (rules []string) {
 // rule says how the function's targets were chosen.
 func (f *function) rule() string {
 	switch {
-	case f.plan == nil:
-		return ""
 	case f.hasObjective() && f.plan.Priced:
 		return "Each size goes to the cheapest target whose upper bound meets the objective."
 	case f.hasObjective():
@@ -210,13 +201,12 @@ func (f *function) strip() []piece {
 }
 
 func (f *function) segmentTable() *table {
-	var rows []row
-	for _, s := range f.plan.Segments {
+	return newTable(list.Map(f.plan.Segments, func(s segment.Segment) row {
 		cost := ""
 		if s.Target != "" && f.plan.Priced {
 			cost = words.PerMillion(s.USD)
 		}
-		rows = append(rows, row{f.targetOf(s), []cell{
+		return row{f.targetOf(s), []cell{
 			{"Target", f.labelOf(s.Label()), targetName},
 			{"From", sizeText(s.Min), number},
 			{"To", sizeText(s.Max), number},
@@ -224,7 +214,6 @@ func (f *function) segmentTable() *table {
 			{"Upper bound", unlessZero(s.High, units.Seconds), number},
 			{"Calls that fail", unlessZero(f.failureRate(s), units.Percent), number},
 			{"A million such calls", cost, number},
-		}})
-	}
-	return newTable(rows)
+		}}
+	}))
 }

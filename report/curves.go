@@ -11,9 +11,9 @@ import (
 	"gonum.org/v1/plot/vg"
 
 	"github.com/perfkit/perfkit/clean"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/report/figure"
-	"github.com/perfkit/perfkit/report/internal/words"
 )
 
 // maxFeatured is the most targets that a figure draws in full. Past it, those that the plan does not use are faint.
@@ -38,11 +38,6 @@ type measure struct {
 	of     func(c *curve, size, seconds float64) float64 // not positive where there is nothing to show
 	format func(float64) string
 }
-
-var (
-	duration   = measure{func(_ *curve, _, seconds float64) float64 { return seconds }, units.Seconds}
-	throughput = measure{func(c *curve, n, t float64) float64 { return c.model.Setup.Work.At(n) / t }, perSecond}
-)
 
 func (f *function) drawCharts(d detail) {
 	measured := f.measuredSizes()
@@ -103,37 +98,11 @@ func (s plotting) timeChart() *chart {
 		thin.Color, thin.Width = figure.Muted, thinLine
 		c.Legend = append(c.Legend, figure.Key{Label: "best-aligned sizes", Mark: thin})
 	}
-	s.drawCurves(c, duration)
-	s.drawNotable(c, duration)
+	s.drawCurves(c, measure{func(_ *curve, _, seconds float64) float64 { return seconds }, units.Seconds})
 	if s.hasObjective() {
 		c.Add(figure.Level{Y: s.plan.ObjectiveSeconds, Label: "objective " + units.Seconds(s.plan.ObjectiveSeconds)})
 	}
 	return c
-}
-
-func (s plotting) throughputChart() *chart {
-	work := s.curves[0].model.Setup.Work.String()
-	if slices.ContainsFunc(s.curves, func(c *curve) bool { return c.model.Setup.Work.String() != work }) {
-		work = "as each target declares it"
-	}
-	c := s.newChart("throughput", "throughput", figure.Log("work a second", perSecond),
-		"Work is "+work+" at size n. A level line is a saturated target.")
-	s.drawCurves(c, throughput)
-	s.drawNotable(c, throughput)
-	return c
-}
-
-// failureCharts returns the failure rate against size, or nothing if no call failed at a size that works.
-func (s plotting) failureCharts() []*chart {
-	if !slices.ContainsFunc(s.featured, func(c *curve) bool { return c.model.Failures != nil }) {
-		return nil
-	}
-	c := s.newChart("failures", "calls that fail", figure.Linear("share of calls", words.RoundPercent),
-		"Neighbouring sizes share a rate unless they clearly differ. A failed call counts as late.")
-	s.drawModels(c, measure{func(c *curve, size, _ float64) float64 {
-		return max(c.model.FailuresAt(int64(size)).Rate(), 1e-9) // a measure draws only what is positive
-	}, units.Percent})
-	return []*chart{c}
 }
 
 func (s plotting) drawPlan(c *chart) {
@@ -161,7 +130,7 @@ func (s plotting) drawPlan(c *chart) {
 	}
 }
 
-// drawCurves draws every target's interval, then its runs, then its model, so that no line is covered.
+// drawCurves draws every target's interval, then its runs, its model and what is notable, so that no line is covered.
 func (s plotting) drawCurves(c *chart, m measure) {
 	for _, t := range s.traces[len(s.traces)-len(s.featured):] {
 		for _, line := range t.stretches {
@@ -180,6 +149,7 @@ func (s plotting) drawCurves(c *chart, m measure) {
 	}
 	c.Legend = append(c.Legend, figure.Key{Label: label, Mark: figure.Dots{Color: figure.Muted, Radius: c.dotRadius()}})
 	s.drawModels(c, m)
+	s.drawNotable(c, m)
 }
 
 func (s plotting) drawModels(c *chart, m measure) {
@@ -226,11 +196,7 @@ func (s plotting) readout(size int64, m measure, detailed bool) figure.Readout {
 }
 
 func (t trace) points(line []vertex, m measure, seconds func(vertex) float64) plotter.XYs {
-	points := make(plotter.XYs, len(line))
-	for i, v := range line {
-		points[i] = plotter.XY{X: v.size, Y: seconds(v)}
-	}
-	return t.convert(points, m)
+	return t.convert(list.Map(line, func(v vertex) plotter.XY { return plotter.XY{X: v.size, Y: seconds(v)} }), m)
 }
 
 // convert turns sizes and seconds into a measure.

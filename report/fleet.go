@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/perfkit/perfkit/eet"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 )
 
@@ -35,9 +36,7 @@ func (r *Report) describeFleet(ctx context.Context, in Input) error {
 	if err := f.system.Check(); err != nil {
 		return err
 	}
-	for _, name := range m.MachineTypes {
-		f.targets = append(f.targets, r.targets.named(name))
-	}
+	f.targets = list.Map(m.MachineTypes, r.targets.named)
 	f.Shape = count(len(m.TaskTypes), "task type") + " on " + count(len(m.MachineTypes), "machine type")
 	f.score()
 	f.Charts = []*chart{f.heatMap()}
@@ -62,7 +61,7 @@ func (f *fleet) machines(counts eet.Fleet) string {
 			parts = append(parts, grouped(n)+" × "+f.targets[j].Label())
 		}
 	}
-	return list(parts)
+	return listed(parts)
 }
 
 func (f *fleet) score() {
@@ -90,6 +89,6 @@ func (f *fleet) score() {
 	}
 	if idle != nil {
 		f.Remarks = append(f.Remarks,
-			"A machine type that cannot run every task type delivers nothing from a shared queue: "+list(idle)+".")
+			"A machine type that cannot run every task type delivers nothing from a shared queue: "+listed(idle)+".")
 	}
 }

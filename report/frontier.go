@@ -45,7 +45,7 @@ func (f *fleet) frontier(ctx context.Context, prices *pricing.List) (*chart, err
 	}
 	top := frontierReach * f.system.PhasedThroughput()
 	if top == 0 {
-		return nil, fmt.Errorf("no machine of the fleet can run %s", list(f.system.Stranded()))
+		return nil, fmt.Errorf("no machine of the fleet can run %s", listed(f.system.Stranded()))
 	}
 	gap := 0.0
 	for _, routing := range routings {

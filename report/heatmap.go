@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/plot/vg"
 
 	"github.com/perfkit/perfkit/eet"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/report/figure"
 )
@@ -37,7 +38,10 @@ func (f *fleet) heatMap() *chart {
 	}
 	darkest := 8.0 // so that a small difference stays pale
 	for _, row := range rows {
-		darkest = max(darkest, slowdown(row))
+		fastest := slices.Min(row)
+		for _, seconds := range list.Where(row, eet.CanRun) {
+			darkest = max(darkest, seconds/fastest)
+		}
 	}
 	for y, row := range rows {
 		readout, fastest := figure.Readout{Heading: names[y]}, slices.Min(row)
@@ -57,24 +61,19 @@ func (f *fleet) heatMap() *chart {
 	return c
 }
 
-// headings returns the columns' names, each wrapped to a column's width, and the most lines that one takes.
-func headings(columns []*target) (labels []string, lines int) {
+// headColumns names the machine types above the rows, where a reader of a tall map starts.
+func (c *chart) headColumns(columns []*target, rows []string) {
 	const lettersInARow, mostLines = 104, 3
 	width := lettersInARow / len(columns)
-	for _, t := range columns {
+	labels, lines := make([]string, len(columns)), 0
+	for x, t := range columns {
 		name := figure.Shorten(t.Name, mostLines*width-1)
 		if t.Simulated != "" {
 			name += "*"
 		}
-		label := text.WrapHard(name, width)
-		labels, lines = append(labels, label), max(lines, 1+strings.Count(label, "\n"))
+		labels[x] = text.WrapHard(name, width)
+		lines = max(lines, 1+strings.Count(labels[x], "\n"))
 	}
-	return labels, lines
-}
-
-// headColumns names the machine types above the rows, where a reader of a tall map starts.
-func (c *chart) headColumns(columns []*target, rows []string) {
-	labels, lines := headings(columns)
 	for x, t := range columns {
 		head := inCell(figure.Box{Color: figure.Fade(t.Color, 0.3), Label: labels[x]}, x, len(rows))
 		head.Top += float64(lines / 2)
@@ -92,17 +91,6 @@ func (c *chart) headColumns(columns []*target, rows []string) {
 func inCell(box figure.Box, x, y int) figure.Box {
 	box.Left, box.Right, box.Bottom, box.Top = float64(x)-0.497, float64(x)+0.497, float64(y)-0.47, float64(y)+0.47
 	return box
-}
-
-// slowdown is a row's longest time over its shortest.
-func slowdown(row []float64) float64 {
-	fastest, ratio := slices.Min(row), 1.0
-	for _, seconds := range row {
-		if eet.CanRun(seconds) {
-			ratio = max(ratio, seconds/fastest)
-		}
-	}
-	return ratio
 }
 
 func heatCell(seconds, fastest, darkest float64) (box figure.Box, readout string) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/parallel"
 	"github.com/perfkit/perfkit/model"
 	"github.com/perfkit/perfkit/pricing"
@@ -45,7 +46,7 @@ func (t *target) OnlyFor() string {
 	if t.realFor == nil {
 		return ""
 	}
-	return list(t.simulatedFor)
+	return listed(t.simulatedFor)
 }
 
 // under returns the target as one function has it.
@@ -65,9 +66,6 @@ type targetSet struct {
 }
 
 func (r *targetSet) named(name string) *target {
-	if r.byName == nil {
-		r.byName = map[string]*target{}
-	}
 	if r.byName[name] == nil {
 		r.byName[name] = &target{Series: figure.NewSeries(len(r.all)), Name: name}
 		r.all = append(r.all, r.byName[name])
@@ -142,7 +140,7 @@ func (r *Report) join(in Input) (err error) {
 		return input.Errorf("%d curves are above a report's limit of %d: choose some functions", len(curves), maxCurves)
 	}
 	r.warnOfStaleFiles()
-	if err := fit(slices.DeleteFunc(slices.Clone(curves), func(c *curve) bool { return c.model != nil })); err != nil {
+	if err := fit(list.Where(curves, func(c *curve) bool { return c.model == nil })); err != nil {
 		return err
 	}
 	parallel.For(len(r.functions), func(i int) { r.functions[i].ensurePlan(in.Prices) })
@@ -164,11 +162,7 @@ func fit(curves []*curve) error {
 	if len(curves) == 0 {
 		return nil
 	}
-	var measured []datasets.Curve
-	for _, c := range curves {
-		measured = append(measured, c.measured)
-	}
-	set, err := model.Fit(measured, model.Options{})
+	set, err := model.Fit(list.Map(curves, func(c *curve) datasets.Curve { return c.measured }), model.Options{})
 	if err != nil {
 		return err
 	}
@@ -197,7 +191,7 @@ func (r *Report) warnOfStaleFiles() {
 	warn := func(curves []string, fault, command string) {
 		if curves != nil {
 			r.Warnings = append(r.Warnings,
-				fmt.Sprintf("%s (%s): one file is probably older; run perfkit %s again", fault, list(curves), command))
+				fmt.Sprintf("%s (%s): one file is probably older; run perfkit %s again", fault, listed(curves), command))
 		}
 	}
 	warn(otherRuns, "the models were not fitted to these results", "fit")

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/parallel"
 	"github.com/perfkit/perfkit/internal/store"
 	"github.com/perfkit/perfkit/report/figure"
@@ -36,11 +37,7 @@ func (r *Report) Write(w io.Writer) error {
 	p := page{
 		Report: r, Targets: r.targets.all, Functions: r.functions, Rules: r.rules(),
 		Fleet: r.fleet, Provenance: r.provenance(),
-	}
-	for _, t := range r.targets.all {
-		if t.Simulated != "" {
-			p.Simulated = append(p.Simulated, t)
-		}
+		Simulated: list.Where(r.targets.all, func(t *target) bool { return t.Simulated != "" }),
 	}
 	charts := r.charts()
 	parallel.For(len(charts), func(i int) { charts[i].Drawn = charts[i].Inline() })

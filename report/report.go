@@ -15,6 +15,7 @@ import (
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/parallel"
 	"github.com/perfkit/perfkit/model"
 	"github.com/perfkit/perfkit/pricing"
@@ -53,7 +54,7 @@ type Report struct {
 
 // New makes a report. The context bounds the search for fleets.
 func New(ctx context.Context, in Input) (*Report, error) {
-	r := &Report{plan: in.Plan}
+	r := &Report{plan: in.Plan, targets: targetSet{byName: map[string]*target{}}}
 	if err := r.join(in); err != nil {
 		return nil, err
 	}
@@ -72,17 +73,13 @@ func New(ctx context.Context, in Input) (*Report, error) {
 
 func (r *Report) defaultTitle() string {
 	const mostNamed = 5
-	var names []string
-	for _, f := range r.functions {
-		names = append(names, f.Name)
-	}
 	switch {
-	case len(names) == 0:
+	case len(r.functions) == 0:
 		return "EET matrix"
-	case len(names) > mostNamed:
-		return "Performance of " + count(len(names), "function")
+	case len(r.functions) > mostNamed:
+		return "Performance of " + count(len(r.functions), "function")
 	}
-	return list(names)
+	return listed(list.Map(r.functions, func(f *function) string { return f.Name }))
 }
 
 // chart is a figure with what the page says about it.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/secret"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
@@ -14,8 +15,7 @@ import (
 
 // Models is the table of the function's models.
 func (f *function) Models() *table {
-	var rows []row
-	for _, c := range f.curves {
+	return newTable(list.Map(f.curves, func(c *curve) row {
 		m, family, saturation, modelError := c.model, "never worked", "", ""
 		if m.Family != model.NeverWorked {
 			family, saturation, modelError = string(m.Family), "not saturated", units.Percent(m.Error)
@@ -23,7 +23,7 @@ func (f *function) Models() *table {
 		if m.Saturation != nil {
 			saturation = fmt.Sprintf("%s from %s", perSecond(m.Saturation.Throughput), sizeText(m.Saturation.Size))
 		}
-		rows = append(rows, row{c.target, []cell{
+		return row{c.target, []cell{
 			{"Target", c.Label(), targetName},
 			{"Model", family, prose},
 			{"Formula", m.Formula, code},
@@ -33,9 +33,8 @@ func (f *function) Models() *table {
 			{"Noise", unlessZero(m.Noise, units.Percent), number},
 			{"Sizes", grouped(len(m.Points)), number},
 			{"Runs kept", grouped(keptRuns(m)), number},
-		}})
-	}
-	return newTable(rows)
+		}}
+	}))
 }
 
 // remark is a line about one target.
@@ -102,26 +101,21 @@ type provenance struct {
 }
 
 func (r *Report) provenance() provenance {
-	var setups, runs []row
 	var machines []string
-	onMachine := map[string][]string{}
+	machineOf := func(c *curve) string { return c.model.Setup.Provenance.Machine }
+	for _, curves := range list.GroupBy(r.curves(), machineOf) {
+		if machine := machineOf(curves[0]); machine != "" {
+			machines = append(machines, listed(list.Distinct(curves, (*curve).Label))+" ran on "+machine)
+		}
+	}
+	var setups, runs []row
 	known := false
 	for _, c := range r.curves() {
-		p := c.model.Setup.Provenance
-		if p.Machine != "" && onMachine[p.Machine] == nil {
-			machines = append(machines, p.Machine)
-		}
-		if !slices.Contains(onMachine[p.Machine], c.Label()) {
-			onMachine[p.Machine] = append(onMachine[p.Machine], c.Label())
-		}
 		who := []cell{{"Target", c.Label(), targetName}, {"Function", c.model.Function, prose}}
 		setup := c.setupCells()
 		known = known || slices.ContainsFunc(setup, func(c cell) bool { return c.Text != "" })
 		setups = append(setups, row{c.target, slices.Concat(who, setup)})
 		runs = append(runs, row{c.target, slices.Concat(who, c.runCells())})
-	}
-	for i, machine := range machines {
-		machines[i] = list(onMachine[machine]) + " ran on " + machine
 	}
 	if !known {
 		setups = nil

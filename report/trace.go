@@ -9,6 +9,7 @@ import (
 
 	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/model"
 	"github.com/perfkit/perfkit/report/figure"
 )
@@ -93,12 +94,10 @@ func spread(sizes []int64, n int) []int64 {
 	if len(sizes) <= n {
 		return sizes
 	}
-	var chosen []int64
-	for _, wanted := range geometric(sizes[0], sizes[len(sizes)-1], 1, n) {
+	return slices.Compact(list.Map(geometric(sizes[0], sizes[len(sizes)-1], 1, n), func(wanted int64) int64 {
 		at, _ := slices.BinarySearch(sizes, wanted)
-		chosen = append(chosen, sizes[at])
-	}
-	return slices.Compact(chosen)
+		return sizes[at]
+	}))
 }
 
 // evenly returns at most n of the items.

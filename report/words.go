@@ -24,8 +24,8 @@ func grouped[T int | int64](n T) string {
 	return text
 }
 
-// list gives "a, b and c", or the first few and how many more there are.
-func list(items []string) string {
+// listed gives "a, b and c", or the first few and how many more there are.
+func listed(items []string) string {
 	const most = 6
 	if len(items) > most {
 		items = append(slices.Clone(items[:most-1]), grouped(len(items)-most+1)+" more")
@@ -96,10 +96,10 @@ const (
 
 // newTable takes rows that all have the same headings.
 func newTable(rows []row) *table {
-	t := &table{Rows: make([]row, len(rows))}
 	if len(rows) == 0 {
 		return nil
 	}
+	t := &table{Rows: make([]row, len(rows))}
 	for column, first := range rows[0].Cells {
 		if !slices.ContainsFunc(rows, func(r row) bool { return r.Cells[column].Text != "" }) {
 			continue

@@ -8,6 +8,8 @@ import (
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/vgsvg"
+
+	"github.com/perfkit/perfkit/internal/list"
 )
 
 // Readout is values that are shown together when the pointer is nearest to one of them.
@@ -67,14 +69,10 @@ func (f *Figure) Inline() Inline {
 
 func (f *Figure) placeReadouts(place func(x, y float64) vg.Point) []Readout {
 	tenths := func(length vg.Length) float64 { return math.Round(10*length.Points()) / 10 }
-	placed := make([]Readout, len(f.Readouts))
-	for i, readout := range f.Readouts {
-		placed[i] = Readout{Heading: readout.Heading, Values: make([]Value, len(readout.Values))}
-		for j, value := range readout.Values {
-			at := place(value.X, value.Y)
-			value.X, value.Y = tenths(at.X), tenths(f.Height-at.Y)
-			placed[i].Values[j] = value
-		}
+	placeValue := func(value Value) Value {
+		at := place(value.X, value.Y)
+		value.X, value.Y = tenths(at.X), tenths(f.Height-at.Y)
+		return value
 	}
-	return placed
+	return list.Map(f.Readouts, func(r Readout) Readout { return Readout{r.Heading, list.Map(r.Values, placeValue)} })
 }

@@ -8,6 +8,8 @@ import (
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/perfkit/perfkit/internal/list"
 )
 
 // Shape is the look of a dot.
@@ -122,11 +124,8 @@ type Area struct {
 func (a Area) Plot(c draw.Canvas, p *plot.Plot) { c.FillPolygon(a.Color, placeAll(c, p, a.Outline)) }
 
 func placeAll(c draw.Canvas, p *plot.Plot, points plotter.XYs) []vg.Point {
-	place, placed := placer(c, p), make([]vg.Point, len(points))
-	for i, point := range points {
-		placed[i] = place(point.X, point.Y)
-	}
-	return placed
+	place := placer(c, p)
+	return list.Map(points, func(point plotter.XY) vg.Point { return place(point.X, point.Y) })
 }
 
 // Level is a dashed line across the figure, with a label over its left end.

@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/plot/vg"
 
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/report/figure"
 	"github.com/perfkit/perfkit/report/text"
@@ -71,20 +72,15 @@ func bar(row, from, to float64, fill color.Color) figure.Box {
 
 // colours gives each kind a colour, in order of appearance, and lists them in the legend.
 func colours(tasks []mapping.Task, f *figure.Figure) func(task int) color.NRGBA {
-	index := map[string]int{}
-	var keys []figure.Key
-	for _, task := range tasks {
-		kind := task.Kind
-		if _, seen := index[kind]; !seen {
-			mark := figure.Box{Color: figure.Fade(figure.NewSeries(len(index)).Color, 0.8)}
-			index[kind], keys = len(keys), append(keys, figure.Key{Label: figure.Shorten(kind, longestName), Mark: mark})
-		}
-	}
-	if len(keys) > mostColours {
+	kinds := list.Distinct(tasks, func(task mapping.Task) string { return task.Kind })
+	if len(kinds) > mostColours {
 		return func(int) color.NRGBA { return figure.NewSeries(0).Color }
 	}
-	f.Legend = keys
-	return func(task int) color.NRGBA { return figure.NewSeries(index[tasks[task].Kind]).Color }
+	for i, kind := range kinds {
+		mark := figure.Box{Color: figure.Fade(figure.NewSeries(i).Color, 0.8)}
+		f.Legend = append(f.Legend, figure.Key{Label: figure.Shorten(kind, longestName), Mark: mark})
+	}
+	return func(task int) color.NRGBA { return figure.NewSeries(slices.Index(kinds, tasks[task].Kind)).Color }
 }
 
 // run is one task, or several too thin to tell apart.

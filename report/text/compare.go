@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/terminal"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model/compare"
@@ -76,10 +77,7 @@ func (r comparison) verdict() string {
 		}
 		compared++
 	}
-	of, failed := "of "+counted(compared, "curve"), make([]string, len(r.Failed))
-	for i, name := range r.Failed {
-		failed[i] = r.name(name)
-	}
+	of, failed := "of "+counted(compared, "curve"), list.Map(r.Failed, r.name)
 	threshold := words.RoundPercent(r.Threshold)
 	switch {
 	case worse > 0 && len(failed) > 0:

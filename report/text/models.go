@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/terminal"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
@@ -79,8 +80,8 @@ func modelTable(w io.Writer, models []*model.Model) error {
 	if len(models) > mostListed {
 		summary = fmt.Sprintf("The first %d of %s", mostListed, summary)
 	}
-	neverFails := func(m *model.Model) bool { return m.Limits == nil && m.Failures == nil }
-	if failing := len(slices.DeleteFunc(slices.Clone(models), neverFails)); failing > 0 {
+	fails := func(m *model.Model) bool { return m.Limits != nil || m.Failures != nil }
+	if failing := len(list.Where(models, fails)); failing > 0 {
 		summary += fmt.Sprintf(", %d with calls that fail", failing)
 	}
 	defer say(w, "%s. Ask for details to see each one's formula, growth, cliffs, limits and dropped runs.", summary)

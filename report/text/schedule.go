@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strconv"
 
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/terminal"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/schedule/mapping"
@@ -40,7 +40,7 @@ func Schedule(w io.Writer, r *mapping.Report, listAll bool) error {
 	} else if len(tasks) > most {
 		tasks = nil
 	}
-	used := slices.DeleteFunc(slices.Clone(r.Clusters), func(c mapping.ClusterUsage) bool { return c.Used == 0 })
+	used := list.Where(r.Clusters, func(c mapping.ClusterUsage) bool { return c.Used > 0 })
 	return errors.Join(
 		scheduleTable(w, r.Compared, all, func(a mapping.Compared) []string {
 			if r.LowerBound == 0 {

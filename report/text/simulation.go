@@ -61,7 +61,6 @@ func FleetSimulation(w io.Writer, r *simulation.FleetReport) error {
 	policies := terminal.NewTable(slices.Concat(
 		[]string{"policy", "makespan", "tasks/s", "mean latency", "p99", "busy", "fairness"},
 		cellIf(first.Deadlines > 0, "on time"), cellIf(first.USD != nil, "cost"), cellIf(first.Joules != nil, "energy"))...)
-	users := terminal.NewTable(append([]string{"policy"}, s.Users...)...)
 	for _, p := range r.Policies {
 		row := []string{p.Policy, units.Seconds(p.MakespanSeconds), units.Amount(p.Throughput),
 			units.Seconds(p.Latency.Mean), units.Seconds(p.Latency.P99), units.Percent(p.Utilization), "-"}
@@ -81,6 +80,7 @@ func FleetSimulation(w io.Writer, r *simulation.FleetReport) error {
 	if err := policies.Write(w); err != nil || len(s.Users) < 2 || len(s.Users) > mostUsers {
 		return err
 	}
+	users := terminal.NewTable(append([]string{"policy"}, s.Users...)...)
 	for _, p := range r.Policies {
 		row := slices.Repeat([]string{"-"}, len(p.Users))
 		for i, user := range p.Users {

@@ -8,6 +8,8 @@ import (
 	"unicode"
 
 	"github.com/jedib0t/go-pretty/v6/text"
+
+	"github.com/perfkit/perfkit/internal/list"
 )
 
 // Width is the most columns that a line of output takes.
@@ -23,19 +25,11 @@ type Table struct {
 
 // NewTable starts a table with the given header.
 func NewTable(header ...string) *Table {
-	t := &Table{}
-	t.Add(header...)
-	return t
+	return &Table{rows: [][]string{list.Map(header, Printable)}}
 }
 
 // Add appends a row of at most as many cells as the header has.
-func (t *Table) Add(cells ...string) {
-	row := make([]string, len(cells))
-	for i, cell := range cells {
-		row[i] = Printable(cell)
-	}
-	t.rows = append(t.rows, row)
-}
+func (t *Table) Add(cells ...string) { t.rows = append(t.rows, list.Map(cells, Printable)) }
 
 // Write prints the table.
 func (t *Table) Write(w io.Writer) error {
@@ -104,4 +98,36 @@ func Printable(s string) string {
 		}
 		return r
 	}, s)
+}
+
+// Wrap makes s [Printable] and breaks its long lines between words, keeping each line's indent.
+// A word longer than [Width], such as a path, stays whole.
+func Wrap(s string) string {
+	var lines []string
+	for line := range strings.SplitSeq(Printable(s), "\n") {
+		if text.StringWidth(line) <= Width {
+			lines = append(lines, line)
+			continue
+		}
+		indent := line[:len(line)-len(strings.TrimLeft(line, " "))]
+		current := indent
+		for word := range strings.FieldsSeq(line) {
+			switch {
+			case current == indent:
+				current += word
+			case text.StringWidth(current)+1+text.StringWidth(word) > Width:
+				lines, current = append(lines, current), indent+word
+			default:
+				current += " " + word
+			}
+		}
+		lines = append(lines, current)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Hang returns label followed by s, whose further lines are indented to start under its first.
+func Hang(label, s string) string {
+	indent := strings.Repeat(" ", text.StringWidth(label))
+	return label + strings.TrimPrefix(Wrap(indent+strings.ReplaceAll(s, "\n", " ")), indent)
 }
