@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/docker/docker/api/types/image"
+
+	"github.com/perfkit/perfkit/internal/list"
 )
 
 // Every image that a build leaves is tagged perfkit-build:DOCKERFILE-IMAGE, by a digest of the Dockerfile's
@@ -109,5 +111,5 @@ func (s *stageImages) Write(p []byte) (int, error) {
 }
 
 func (s *stageImages) found() []string {
-	return slices.DeleteFunc(slices.Clone(s.ids), func(id string) bool { return id == "" })
+	return list.Where(s.ids, func(id string) bool { return id != "" })
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mattn/go-shellwords"
 
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/secret"
 )
 
@@ -60,11 +61,9 @@ func HasPlaceholder(command []string) bool {
 
 // fill replaces the placeholders in a command.
 func fill(command []string, call Call) []string {
-	words := slices.Clone(command)
-	for i := range words {
-		words[i] = strings.ReplaceAll(words[i], SizePlaceholder, strconv.FormatInt(call.Size, 10))
-		words[i] = strings.ReplaceAll(words[i], DirPlaceholder, call.Dir)
-		words[i] = strings.ReplaceAll(words[i], InputPlaceholder, call.File)
-	}
-	return words
+	return list.Map(command, func(word string) string {
+		word = strings.ReplaceAll(word, SizePlaceholder, strconv.FormatInt(call.Size, 10))
+		word = strings.ReplaceAll(word, DirPlaceholder, call.Dir)
+		return strings.ReplaceAll(word, InputPlaceholder, call.File)
+	})
 }

@@ -193,11 +193,11 @@ func withNVIDIAHook(env []string, target Target) []string {
 
 // apptainerCommand is shell text for the node. As under Docker, the host's environment stays outside.
 func apptainerCommand(target Target, mounts []string) string {
-	var words []string
+	words := []string{"env"}
 	for _, name := range append([]string{"TMPDIR", "SLURM_JOB_ID"}, jobDeviceVariables...) {
 		words = append(words, fmt.Sprintf(`${%s+"APPTAINERENV_%[1]s=$%[1]s"}`, name))
 	}
-	words = slices.Concat([]string{"env"}, words, []string{"apptainer exec --cleanenv"})
+	words = append(words, "apptainer exec --cleanenv")
 	if target.asksForGPUs() {
 		words = append(words, "$(test -e /dev/kfd && ! test -e /proc/driver/nvidia && echo --rocm || echo --nv)")
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/harness"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/secret"
 	"github.com/perfkit/perfkit/profile/internal/watch"
 	"github.com/perfkit/perfkit/profile/sampling"
@@ -59,11 +60,8 @@ func newProfiler(spec *Spec, opts Options, results *results, files *watch.Watch)
 	if opts.Open == nil {
 		opts.Open = openHarness
 	}
-	p := &profiler{spec: spec, opts: opts, results: results, workspace: NewWorkspace(spec), files: files}
-	for _, target := range spec.Targets {
-		p.views = append(p.views, files.Look(spec.sources(target)))
-	}
-	return p
+	views := list.Map(spec.Targets, func(target TargetSpec) watch.View { return files.Look(spec.sources(target)) })
+	return &profiler{spec: spec, opts: opts, results: results, workspace: NewWorkspace(spec), files: files, views: views}
 }
 
 // open builds the function and its images, and judges its earlier runs.
@@ -107,14 +105,13 @@ func (p *profiler) open(ctx context.Context) error {
 
 func (p *profiler) newSampler() (err error) {
 	spec := p.spec
-	targets := make([]sampling.Target, len(spec.Targets))
-	for i, target := range spec.Targets {
-		targets[i] = sampling.Target{
+	targets := list.Map(spec.Targets, func(target TargetSpec) sampling.Target {
+		return sampling.Target{
 			USDPerHour: target.USDPerHour, TimeoutSeconds: cmp.Or(target.Timeout, harness.DefaultTimeout).Seconds(),
 			Warmup: target.Warmup, Resident: target.Worker,
 			Restartable: target.Slurm == nil, // a job would have to queue again
 		}
-	}
+	})
 	p.sampler, err = sampling.New(sampling.Options{
 		Sizes: spec.Sizes, Min: spec.MinSize, Max: spec.MaxSize, Step: spec.Step, Work: spec.Work,
 		ObjectiveSeconds: spec.ObjectiveSeconds, Percentile: spec.Percentile,
@@ -189,6 +186,7 @@ func (p *profiler) record(t *targetRun, finished *run) error {
 		t.called = true
 		p.files.Called(p.views[t.index])
 	}
+	entry := record{Replace: t.void, Run: finished}
 	if t.void || t.curve.Setup.Provenance.Stopped != "" {
 		setup := p.setup(t, t.about.Provenance)
 		setup.Provenance.Fingerprint = strings.Join(t.fingerprint, fingerprintSeparator)
@@ -196,11 +194,9 @@ func (p *profiler) record(t *targetRun, finished *run) error {
 		if t.void {
 			setup.ColdStartSeconds, setup.Provenance.Files = 0, p.filesDigest(t)
 		}
-		replace := t.void
-		t.void = false
-		return p.results.add(t.curve, record{Replace: replace, Setup: &setup, Run: finished})
+		entry.Setup, t.void = &setup, false
 	}
-	return p.results.add(t.curve, record{Run: finished})
+	return p.results.add(t.curve, entry)
 }
 
 // setup is the curve's metadata as the spec has it now: a price may have changed since it was measured.

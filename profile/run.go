@@ -9,8 +9,25 @@ import (
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/harness"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/profile/internal/watch"
 	"github.com/perfkit/perfkit/profile/sampling"
+)
+
+// These are in the errors of [Run] and [Spec.Check] that other [Options], or another spec, would avoid.
+var (
+	// ErrNoSizes is for a spec made in code, before [Spec.SetSizes].
+	ErrNoSizes = errors.New("no sizes")
+	// ErrMeasured is the answer of [Refuse] to a results file that has runs.
+	ErrMeasured = errors.New("already measured")
+	// ErrUnreadable is for a results file that only [ReplaceFunctions] would write over.
+	ErrUnreadable = errors.New("no runs can be added to it")
+	// ErrChanged is for earlier runs of a function that is no longer the same.
+	ErrChanged = errors.New("cannot be continued")
+	// ErrTargetUnusable says that one of several targets did not start. The others may.
+	ErrTargetUnusable = errors.New("nothing was measured")
+	// ErrUnfinished says that a profile ended early, and that [Resume] goes on from its runs.
+	ErrUnfinished = errors.New("finished runs are kept")
 )
 
 // Existing says what to do about runs that the results file already has.
@@ -99,7 +116,12 @@ func Run(ctx context.Context, specs []*Spec, opts Options) ([]Outcome, error) {
 		return nil, err
 	}
 	if opts.Existing == Refuse && results.anyWorked() {
-		return nil, errors.Join(alreadyMeasured(results), results.journal.close(results.adopted))
+		path := results.path
+		if results.adopted {
+			path += JournalSuffix
+		}
+		err = input.At(path, 0, "%w: it holds %d runs", ErrMeasured, len(results.samples()))
+		return nil, errors.Join(err, results.journal.close(results.adopted))
 	}
 	outcomes, err := profileAll(ctx, specs, opts, results)
 	if ctx.Err() != nil {
@@ -118,14 +140,6 @@ type interruption struct{ cause error }
 func (interruption) Error() string   { return "interrupted" }
 func (i interruption) Unwrap() error { return i.cause }
 
-func alreadyMeasured(r *results) error {
-	path := r.path
-	if r.adopted {
-		path += JournalSuffix
-	}
-	return input.At(path, 0, "%w: it holds %d runs", ErrMeasured, len(r.samples()))
-}
-
 func profileAll(ctx context.Context, specs []*Spec, opts Options, results *results) (outcomes []Outcome, err error) {
 	opts.Unrelated = slices.Concat(opts.Unrelated, results.ownPaths())
 	for _, spec := range specs {
@@ -136,10 +150,7 @@ func profileAll(ctx context.Context, specs []*Spec, opts Options, results *resul
 	files := watch.Open(results.watchPath(), opts.Unrelated)
 	defer files.Close()
 	// The files of all are looked at before any build writes among them.
-	var profilers []*profiler
-	for _, spec := range specs {
-		profilers = append(profilers, newProfiler(spec, opts, results, files))
-	}
+	profilers := list.Map(specs, func(spec *Spec) *profiler { return newProfiler(spec, opts, results, files) })
 	files.Begin()
 	// All are built before any is measured, so that a mistake in the last shows at once.
 	for _, p := range profilers {

@@ -21,6 +21,7 @@ import (
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/harness"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/profile/sampling"
 )
@@ -129,9 +130,5 @@ func (s *Spec) SetSizes(text string) (err error) {
 
 // TargetNames lists the targets' names in order.
 func (s *Spec) TargetNames() []string {
-	names := make([]string, len(s.Targets))
-	for i, target := range s.Targets {
-		names[i] = target.Name
-	}
-	return names
+	return list.Map(s.Targets, func(target TargetSpec) string { return target.Name })
 }

@@ -137,14 +137,14 @@ func (f *function) chosen() (curves []*curve) {
 
 func (f *function) mixesTargets() bool { return len(f.chosen()) > 1 }
 
-func (f *function) remarks() (remarks []string) {
-	remarks = words.Gaps(f.plan, sizeRange, f.labelOf)
-	if command := f.plan.MeasureOn(); command != "" {
+func (f *function) remarks() []string {
+	remarks, command := words.Gaps(f.plan, sizeRange, f.labelOf), f.plan.MeasureOn()
+	if command != "" {
 		remarks = append(remarks, "To measure them: "+command)
 	}
 	lowest, highest := f.plan.Domain()
 	for _, t := range f.plan.Targets {
-		if m := t.Model; t.Candidate && (m.MinSize > lowest || m.MaxSize < highest) && f.plan.MeasureOn() == "" {
+		if m := t.Model; t.Candidate && (m.MinSize > lowest || m.MaxSize < highest) && command == "" {
 			remarks = append(remarks, fmt.Sprintf("%s was measured only at sizes %s, and is not considered outside them.",
 				f.labelOf(t.Name), sizeRange(m.MinSize, m.MaxSize)))
 		}

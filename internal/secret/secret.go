@@ -109,7 +109,7 @@ func (s Set) add(value, shown string) {
 			end := min(start+longestPiece, len(line))
 			piece := line[max(0, end-longestPiece):end]
 			quoted := strconv.Quote(piece)
-			forms := []string{piece, quoted[1 : len(quoted)-1], inQuery(piece), inSingleQuotes(piece)}
+			forms := []string{piece, quoted[1 : len(quoted)-1], inQuery(piece), strings.ReplaceAll(piece, "'", nestedQuote)}
 			for _, form := range forms {
 				if s[form] == "" || s[form] == hidden {
 					s[form] = shown
@@ -118,8 +118,6 @@ func (s Set) add(value, shown string) {
 		}
 	}
 }
-
-func inSingleQuotes(text string) string { return strings.ReplaceAll(text, "'", nestedQuote) }
 
 // inQuery is url.QueryEscape, whose import would have a local timer set up all of perfkit's networking.
 // The kernel counts a timer's memory into the peak of each process that it starts.

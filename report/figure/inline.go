@@ -64,15 +64,13 @@ func (f *Figure) Inline() Inline {
 		}
 		_, _ = portable.WriteString(&svg, part)
 	}
-	return Inline{SVG: template.HTML(svg.String()), Readouts: f.placeReadouts(place)}
-}
 
-func (f *Figure) placeReadouts(place func(x, y float64) vg.Point) []Readout {
 	tenths := func(length vg.Length) float64 { return math.Round(10*length.Points()) / 10 }
 	placeValue := func(value Value) Value {
 		at := place(value.X, value.Y)
 		value.X, value.Y = tenths(at.X), tenths(f.Height-at.Y)
 		return value
 	}
-	return list.Map(f.Readouts, func(r Readout) Readout { return Readout{r.Heading, list.Map(r.Values, placeValue)} })
+	placed := list.Map(f.Readouts, func(r Readout) Readout { return Readout{r.Heading, list.Map(r.Values, placeValue)} })
+	return Inline{SVG: template.HTML(svg.String()), Readouts: placed}
 }

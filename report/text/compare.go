@@ -98,15 +98,12 @@ func (r comparison) verdict() string {
 func (r comparison) missing() string {
 	var parts []string
 	for _, curve := range r.Curves {
-		var sizes []string
-		for _, of := range curve.Missing {
-			sizes = append(sizes, sizeSpan(of.Min, of.Max))
-		}
+		sizes := list.Map(curve.Missing, func(of compare.Sizes) string { return sizeSpan(of.Min, of.Max) })
 		name := r.name(curve.Function) + " on " + r.name(curve.Target)
 		if curve.Overall != nil {
 			name += " at " + units.Few(sizes)
 		}
-		if sizes != nil {
+		if len(sizes) > 0 {
 			parts = append(parts, name)
 		}
 	}

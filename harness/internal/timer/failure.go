@@ -91,7 +91,7 @@ func (t *timer) fail(reply Reply, run Run, p problem, last excerpt) Reply {
 	const longestQuote = 1000 // that a format takes
 	secrets := t.secrets(run.Command)
 	quote := p.quote[:min(len(p.quote), longestQuote+secret.Context)]
-	reply.Failure = cmp.Or(p.failure, failureFor(cmp.Or(quote, last.unmasked())))
+	reply.Failure = cmp.Or(p.failure, failureFor(cmp.Or(quote, last.text[last.from:])))
 	reply.Reason, reply.Cause = p.reason, p.reason
 	if quote != "" {
 		reply.Cause = fmt.Sprintf(p.quoting, excerpt{text: quote}.masked(secrets))

@@ -54,8 +54,6 @@ type excerpt struct {
 	from        int
 }
 
-func (e excerpt) unmasked() string { return e.text[e.from:] }
-
 func (e excerpt) masked(secrets secret.Set) string {
 	if e.text == "" {
 		return ""

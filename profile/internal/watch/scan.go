@@ -51,13 +51,13 @@ func (t *tree) stamps() (map[string]string, error) {
 		root: t.root, deadline: time.Now().Add(maxScanTime),
 		visited: map[[2]uint64]bool{}, stamps: map[string]string{},
 	}
-	rules, _ := os.ReadFile(filepath.Join(t.root, IgnoreFile))
+	rules, _ := os.ReadFile(t.path(IgnoreFile))
 	patterns, err := ignorefile.ReadAll(bytes.NewReader(rules))
 	if err == nil {
 		s.ignored, err = patternmatcher.New(patterns)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", filepath.Join(t.root, IgnoreFile), err)
+		return nil, fmt.Errorf("%s: %w", t.path(IgnoreFile), err)
 	}
 	paths := []string{t.root}
 	if _, err := os.Stat(t.root); err != nil {

@@ -17,6 +17,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/perfkit/perfkit/internal/digest"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/store"
 )
 
@@ -38,10 +39,7 @@ type Watch struct {
 
 // Open reads the record at path. One that is missing or damaged knows nothing. The outputs never count.
 func Open(path string, outputs []string) *Watch {
-	w := &Watch{path: absolute(path), trees: map[string]*tree{}}
-	for _, output := range outputs {
-		w.outputs = append(w.outputs, absolute(output))
-	}
+	w := &Watch{path: absolute(path), outputs: list.Map(outputs, absolute), trees: map[string]*tree{}}
 	if data, err := os.ReadFile(path); err != nil || json.Unmarshal(data, &w.stored) != nil || w.stored == nil {
 		w.stored = map[string]json.RawMessage{}
 	}
