@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
 	"github.com/perfkit/perfkit/segment"
@@ -74,9 +75,7 @@ func FromModels(models []*model.Model, sizes []int64, opts BuildOptions) (*Matri
 			own = f.spreadSizes()
 		}
 		own, _ = distinct(own)
-		for _, size := range own {
-			types = append(types, f.at(size))
-		}
+		types = append(types, list.Map(own, f.at)...)
 	}
 	return b.build(types)
 }
@@ -115,12 +114,12 @@ func newBuilder(models []*model.Model, opts BuildOptions) (*builder, error) {
 		return nil, input.Errorf("ask for a quantile or for the whole distribution, not both")
 	}
 	functionOf := func(m *model.Model) string { return m.Function }
-	functions, err := chosen("function", models, opts.Functions, functionOf)
+	functions, err := chosen("function", list.Map(models, functionOf), opts.Functions)
 	if err != nil {
 		return nil, err
 	}
-	models, _ = input.Choose("function", slices.Clone(models), opts.Functions, functionOf)
-	targets, err := chosen("target", models, opts.MachineTypes, func(m *model.Model) string { return m.Target })
+	models, _ = input.Choose("function", models, opts.Functions, functionOf)
+	targets, err := chosen("target", list.Map(models, func(m *model.Model) string { return m.Target }), opts.MachineTypes)
 	if err != nil {
 		return nil, err
 	}
@@ -144,13 +143,9 @@ func newBuilder(models []*model.Model, opts BuildOptions) (*builder, error) {
 	return b, nil
 }
 
-// chosen numbers the wanted names, or all of the models' in order of first appearance.
-func chosen[T any](kind string, models []T, wanted []string, nameOf func(T) string) (map[string]int, error) {
-	var known []string
-	for _, m := range models {
-		known = append(known, nameOf(m))
-	}
-	known, all := distinct(known)
+// chosen numbers the wanted names, or else all, in order of first appearance.
+func chosen(kind string, names, wanted []string) (map[string]int, error) {
+	known, all := distinct(names)
 	if len(wanted) == 0 {
 		return all, nil
 	}
@@ -174,6 +169,10 @@ func distinct[T comparable](names []T) (kept []T, index map[T]int) {
 	return kept, index
 }
 
+func (f *function) fitted() []*model.Model {
+	return list.Where(f.models, func(m *model.Model) bool { return m != nil })
+}
+
 func (f *function) at(size int64) taskType { return taskType{f, size, []Request{{size, 1}}} }
 
 func (t taskType) name() string { return t.function.name + "@" + strconv.FormatInt(t.size, 10) }
@@ -182,10 +181,7 @@ func (t taskType) name() string { return t.function.name + "@" + strconv.FormatI
 // If the targets have none in common, it spans all that any can run.
 func (f *function) spreadSizes() []int64 {
 	var step, commonLow, commonHigh, low, high int64 = 1, 1, units.MaxSize, units.MaxSize, 0
-	for _, m := range f.models {
-		if m == nil {
-			continue
-		}
+	for _, m := range f.fitted() {
 		working := slices.DeleteFunc(m.Knots(), func(size int64) bool { return m.Predict(size).Reason != "" })
 		if len(working) > 0 {
 			step, commonLow, commonHigh = max(step, m.Setup.Step), max(commonLow, m.MinSize), min(commonHigh, m.MaxSize)
@@ -258,10 +254,8 @@ func (b *builder) build(types []taskType) (*Matrix, error) {
 
 func (t taskType) unmeasured() error {
 	var low, high int64 = units.MaxSize, 0
-	for _, m := range t.function.models {
-		if m != nil {
-			low, high = min(low, m.MinSize), max(high, m.MaxSize)
-		}
+	for _, m := range t.function.fitted() {
+		low, high = min(low, m.MinSize), max(high, m.MaxSize)
 	}
 	return input.Errorf("no target of %q was measured at size %s (they span %s..%s): measure there, or pass "+
 		"BuildOptions.Extrapolate", t.function.name,
@@ -275,13 +269,13 @@ func (b *builder) addModelCaveats(matrix *Matrix, types []taskType) {
 		used[t.function] = true
 	}
 	for _, f := range b.functions {
-		if !used[f] && b.Workload == nil {
-			matrix.caveat("%s is left out: no run of it gave a time", f.name)
-		}
-		for _, m := range f.models {
-			if !used[f] || m == nil {
-				continue
+		if !used[f] {
+			if b.Workload == nil {
+				matrix.caveat("%s is left out: no run of it gave a time", f.name)
 			}
+			continue
+		}
+		for _, m := range f.fitted() {
 			if lowest, highest := m.Domain(); lowest < m.MinSize || highest > m.MaxSize {
 				matrix.caveat("%s on %s is unmeasured outside %s..%s, though %s..%s was asked for",
 					f.name, m.Target, units.Size(m.MinSize), units.Size(m.MaxSize), units.Size(lowest), units.Size(highest))

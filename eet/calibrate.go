@@ -82,11 +82,7 @@ func Calibrate(m *Matrix, mix Mix, runs []Run) (Calibration, error) {
 
 func relativeErrors(m *Matrix, mix Mix, runs []Run, overhead float64) []float64 {
 	types := drain.Shared(m.WithOverhead(overhead).Seconds, mix)
-	residuals := make([]float64, len(runs))
-	for at, run := range runs {
-		residuals[at] = drain.Makespan(types, run.Fleet, run.Tasks)/run.MakespanSeconds - 1
-	}
-	return residuals
+	return list.Map(runs, func(r Run) float64 { return drain.Makespan(types, r.Fleet, r.Tasks)/r.MakespanSeconds - 1 })
 }
 
 func meanAbsolute(values []float64) float64 { return floats.Norm(values, 1) / float64(len(values)) }
@@ -98,7 +94,7 @@ func (r Run) check(m *Matrix, means []float64) error {
 	switch {
 	case r.Tasks < 1:
 		return input.Errorf("a run needs at least one task")
-	case r.Fleet.rate(means) == 0:
+	case r.Fleet.Rate(means) == 0:
 		return input.Errorf("by the matrix, no machine of this fleet can run the whole mix")
 	case !CanRun(r.MakespanSeconds):
 		return input.Errorf("the makespan is not finite")

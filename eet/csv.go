@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/table"
 	"github.com/perfkit/perfkit/internal/units"
 )
@@ -23,8 +24,7 @@ func readCSV(path string, data []byte, opts ReadOptions) (*Matrix, error) {
 
 // readSheets reads the table that holds times. A unit of 0 is one that the user did not give.
 func readSheets(all []*table.Table, unit float64) (*Matrix, error) {
-	holdsNoTimes := func(t *table.Table) bool { return len(t.Columns) < 2 || isPriceList(t) }
-	sheets := slices.DeleteFunc(slices.Clone(all), holdsNoTimes)
+	sheets := list.Where(all, func(t *table.Table) bool { return len(t.Columns) >= 2 && !isPriceList(t) })
 	if len(sheets) == 0 {
 		sheets = all
 	}

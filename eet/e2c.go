@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/store"
 	"github.com/perfkit/perfkit/internal/table"
 	"github.com/perfkit/perfkit/internal/units"
@@ -83,7 +84,7 @@ func (m *Matrix) readE2CMarks(path string, unit float64) {
 	if !strings.EqualFold(filepath.Ext(path), ".eet") {
 		return
 	}
-	times := slices.DeleteFunc(slices.Concat(m.Seconds...), func(seconds float64) bool { return !CanRun(seconds) })
+	times := list.Where(slices.Concat(m.Seconds...), CanRun)
 	slices.Sort(times)
 	times = slices.Compact(times)
 	if len(times) < 2 {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/store"
 )
 
@@ -106,7 +107,7 @@ func (e *export) gavelNames() ([]string, error) {
 			"choose three with BuildOptions.MachineTypes", len(e.MachineTypes))
 	}
 	workers, speeds := slices.Clone(e.MachineTypes), typicalSpeeds(e.Seconds)
-	free := slices.DeleteFunc(slices.Clone(gavelWorkers), func(name string) bool { return slices.Contains(workers, name) })
+	free := list.Where(gavelWorkers, func(name string) bool { return !slices.Contains(workers, name) })
 	order := positive(e.OneOfEach())
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(speeds[b], speeds[a]) })
 	var changes []string

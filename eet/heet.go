@@ -16,7 +16,7 @@ type Score struct {
 
 // Score computes HEET.
 func (s System) Score() Score {
-	throughput := s.Fleet.rate(s.Matrix.MeanSeconds(s.Mix))
+	throughput := s.Fleet.Rate(s.Matrix.MeanSeconds(s.Mix))
 	return Score{throughput, float64(s.Fleet.Machines()) / throughput, 1 / throughput}
 }
 
@@ -29,7 +29,7 @@ func (s System) PhasedThroughput() float64 {
 	seconds := 0.0
 	for i, row := range s.Matrix.Seconds {
 		if s.Mix[i] > 0 {
-			seconds += s.Mix[i] / s.Fleet.rate(row)
+			seconds += s.Mix[i] / s.Fleet.Rate(row)
 		}
 	}
 	return 1 / seconds

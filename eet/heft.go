@@ -55,7 +55,7 @@ func writeHEFT(e *export) error {
 		return e.number(m.Seconds[i-1][j])
 	})
 	writeUnquoted(e.beside(".edges.csv"), "T", tasks, tasks, func(from, to int) string {
-		if from != to && (from == 0) != (to == end) && from != end && to != 0 {
+		if (from == 0) != (to == end) && from != end && to != 0 {
 			return negligible
 		}
 		return "0"

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"math"
-	"slices"
 
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/store"
 )
 
@@ -63,16 +63,10 @@ func readJSON(path string, text []byte) (*Matrix, error) {
 }
 
 func (d document) matrix() (m *Matrix, err error) {
-	m = &d.Matrix
+	m, never := &d.Matrix, math.Inf(1)
 	m.TaskTypes, m.MachineTypes = d.TaskTypes, d.MachineTypes
 	for _, cells := range d.Seconds {
-		row := slices.Repeat([]float64{math.Inf(1)}, len(cells))
-		for j, seconds := range cells {
-			if seconds != nil {
-				row[j] = *seconds
-			}
-		}
-		m.Seconds = append(m.Seconds, row)
+		m.Seconds = append(m.Seconds, list.Map(cells, func(seconds *float64) float64 { return *cmp.Or(seconds, &never) }))
 	}
 	if d.Mix != nil {
 		m.Mix, err = NewMix(d.Mix)

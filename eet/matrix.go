@@ -22,6 +22,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 )
 
 // Limits on a matrix. The range of times keeps their products and ratios finite.
@@ -140,20 +141,14 @@ func (m *Matrix) MeanSeconds(mix Mix) []float64 {
 	means := make([]float64, len(m.MachineTypes))
 	for i, row := range m.Seconds {
 		if mix[i] > 0 {
-			for j, seconds := range row {
-				means[j] += mix[i] * seconds
-			}
+			floats.AddScaled(means, mix[i], row)
 		}
 	}
 	return means
 }
 
 func pick[T any](values []T, indexes []int) []T {
-	picked := make([]T, len(indexes))
-	for k, at := range indexes {
-		picked[k] = values[at]
-	}
-	return picked
+	return list.Map(indexes, func(at int) T { return values[at] })
 }
 
 // Only returns the matrix with just the given machine types, in their order.

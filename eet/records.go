@@ -13,12 +13,11 @@ import (
 // records lays the matrix out with a row for each task type or, with distributions, for each time.
 func (m *Matrix) records() (header []string, records []codec.Record) {
 	if m.Distributions == nil {
-		header = append([]string{"task_type"}, machineTitles(m.MachineTypes)...)
 		for i, row := range m.Seconds {
 			name := markedAsTime(m.TaskTypes[i], isNotTask(table.NewLabel(0, m.TaskTypes[i])))
 			records = append(records, codec.Record{Names: []string{name}, Numbers: row})
 		}
-		return header, records
+		return append([]string{"task_type"}, machineTitles(m.MachineTypes)...), records
 	}
 	for i, row := range m.Distributions {
 		for j, times := range row {

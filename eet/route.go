@@ -29,9 +29,8 @@ func (s System) Route() (Routing, error) {
 	}
 	tasks, machines := positive(s.Mix), positive(s.Fleet)
 	// A pool of n machines is one machine that is n times as fast.
-	pooled, demand := grid(len(tasks), len(machines)), make([]float64, len(tasks))
+	pooled, demand := grid(len(tasks), len(machines)), pick(s.Mix, tasks)
 	for a, i := range tasks {
-		demand[a] = s.Mix[i]
 		for b, j := range machines {
 			pooled[a][b] = s.Matrix.Seconds[i][j] / float64(s.Fleet[j])
 		}
@@ -101,8 +100,7 @@ func typicalSpeeds(seconds [][]float64) []float64 {
 }
 
 // positive returns the indexes of the values above 0.
-func positive[T int | float64](values []T) []int {
-	var indexes []int
+func positive[T int | float64](values []T) (indexes []int) {
 	for at, value := range values {
 		if value > 0 {
 			indexes = append(indexes, at)

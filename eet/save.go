@@ -207,8 +207,7 @@ func (e *export) single() (*Matrix, error) {
 }
 
 // repeated lists each index as often as its count.
-func repeated(counts []int) []int {
-	var indexes []int
+func repeated(counts []int) (indexes []int) {
 	for at, count := range counts {
 		indexes = append(indexes, slices.Repeat([]int{at}, count)...)
 	}

@@ -114,10 +114,7 @@ func (s *sheet) readHeader(t *table.Table) (err error) {
 		return err
 	}
 	for _, parts := range s.machines {
-		var names []string
-		for _, part := range parts {
-			names = append(names, part.Name)
-		}
+		names := list.Map(parts, func(part *table.Column) string { return part.Name })
 		s.MachineTypes = append(s.MachineTypes, strings.Join(names, "+"))
 	}
 	if err := checkNames("machine type", s.MachineTypes); err != nil {

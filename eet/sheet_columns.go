@@ -235,18 +235,13 @@ func rateDoubt(rates []*table.Column, besideTimes bool) *table.Doubt {
 func machineColumns(t *table.Table) (machines [][]*table.Column, err error) {
 	for _, c := range t.Columns {
 		switch {
-		case c.Role == table.Time.Name && c.Holds(table.Rates):
-			return nil, t.Errorf("%w", rateDoubt([]*table.Column{c}, false))
-		case c.Role == table.Rate.Name && !countsTasks(c):
+		case c.Role == table.Time.Name && c.Holds(table.Rates), c.Role == table.Rate.Name && !countsTasks(c):
 			return nil, t.Errorf("%w", rateDoubt([]*table.Column{c}, false))
 		case c.Role != table.Time.Name && c.Role != table.Rate.Name, c.AddedTo != nil:
 			continue
 		}
-		parts := []*table.Column{labelOf(c)}
-		for _, part := range list.Where(t.Columns, func(part *table.Column) bool { return part.AddedTo == c }) {
-			parts = append(parts, labelOf(part))
-		}
-		machines = append(machines, parts)
+		added := list.Where(t.Columns, func(part *table.Column) bool { return part.AddedTo == c })
+		machines = append(machines, list.Map(slices.Insert(added, 0, c), labelOf))
 	}
 	if len(machines) == 0 {
 		return nil, t.Errorf("the header names no machine types: write one such as task_type,cpu,gpu")
@@ -260,14 +255,11 @@ func machineTitles(names []string) []string {
 	for i, name := range names {
 		fields[i] = table.Field{Index: i, Title: name, Holds: table.Numbers}
 	}
-	var titles []string
-	for _, c := range new(table.Guide).Describe("", fields).Columns {
-		aside := !c.Holds(table.Numbers|table.Times) || isCalled(c, aboutTasks) || table.Share.IsTitle(c)
+	return list.Map(new(table.Guide).Describe("", fields).Columns, func(c *table.Column) string {
 		if c.Holds(table.Spreads | table.Quantiles | table.Limits) { // which are in seconds too
-			titles = append(titles, c.Title+table.TaskSeconds)
-		} else {
-			titles = append(titles, markedAsTime(c.Title, aside))
+			return c.Title + table.TaskSeconds
 		}
-	}
-	return titles
+		aside := !c.Holds(table.Numbers|table.Times) || isCalled(c, aboutTasks) || table.Share.IsTitle(c)
+		return markedAsTime(c.Title, aside)
+	})
 }

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 )
 
@@ -32,10 +33,9 @@ func (s System) Check() error {
 }
 
 // Stranded names the task types of the mix that no machine of the fleet can run.
-func (s System) Stranded() []string {
-	var names []string
+func (s System) Stranded() (names []string) {
 	for i, name := range s.Matrix.TaskTypes {
-		if s.Mix[i] > 0 && s.Fleet.rate(s.Matrix.Seconds[i]) == 0 {
+		if s.Mix[i] > 0 && s.Fleet.Rate(s.Matrix.Seconds[i]) == 0 {
 			names = append(names, name)
 		}
 	}
@@ -49,17 +49,15 @@ type Fleet []int
 func (m *Matrix) OneOfEach() Fleet { return slices.Repeat(Fleet{1}, len(m.MachineTypes)) }
 
 // Machines is the number of machines of all types.
-func (f Fleet) Machines() int {
-	total := 0
+func (f Fleet) Machines() (total int) {
 	for _, count := range f {
 		total += count
 	}
 	return total
 }
 
-// rate is the tasks a second that the fleet finishes when a task takes the given time on each type.
-func (f Fleet) rate(seconds []float64) float64 {
-	rate := 0.0
+// Rate is the tasks a second that the fleet finishes when a task takes the given time on each type.
+func (f Fleet) Rate(seconds []float64) (rate float64) {
 	for j, count := range f {
 		rate += float64(count) / seconds[j]
 	}
@@ -130,11 +128,7 @@ func NewMix(weights []float64) (Mix, error) {
 	case !(total < math.Inf(1)) || slices.Min(weights) < 0:
 		return nil, input.Errorf("a share of the mix is negative or not finite")
 	}
-	mix := make(Mix, len(weights))
-	for i, weight := range weights {
-		mix[i] = weight / total
-	}
-	return mix, nil
+	return list.Map(weights, func(weight float64) float64 { return weight / total }), nil
 }
 
 // Apportion divides a number of tasks among the types, each within one task of its share.

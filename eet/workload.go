@@ -34,8 +34,7 @@ type Request struct {
 	Count float64
 }
 
-func totalCount(requests []Request) float64 {
-	total := 0.0
+func totalCount(requests []Request) (total float64) {
 	for _, request := range requests {
 		total += request.Count
 	}
@@ -117,13 +116,8 @@ func merged(requests []Request) []Request {
 	return kept
 }
 
-// fromWorkload builds the matrix and its mix.
 func (b *builder) fromWorkload() (*Matrix, error) {
-	var names []string
-	for _, f := range b.functions {
-		names = append(names, f.name)
-	}
-	names, index := distinct(names)
+	names, index := distinct(list.Map(b.functions, func(f *function) string { return f.name }))
 	var types []taskType
 	for _, asked := range b.Workload.Functions {
 		at, known := index[asked.Function]
@@ -150,11 +144,7 @@ func (b *builder) fromWorkload() (*Matrix, error) {
 	if err != nil {
 		return nil, inFile(b.Workload.File, err)
 	}
-	counts := make([]float64, len(types))
-	for i, t := range types {
-		counts[i] = totalCount(t.requests)
-	}
-	m.Mix, err = NewMix(counts)
+	m.Mix, err = NewMix(list.Map(types, func(t taskType) float64 { return totalCount(t.requests) }))
 	return m, err
 }
 

@@ -18,6 +18,7 @@ import (
 
 	"github.com/perfkit/perfkit/eet/internal/codec"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/parquetfile"
 	"github.com/perfkit/perfkit/internal/table"
 )
@@ -41,9 +42,6 @@ func read(path string, data []byte, fits func(rows, numbers int) error) (header 
 			}
 		}
 	}
-	for _, column := range columns {
-		header = append(header, table.Exact(column.Name()))
-	}
 	reader, durations := parquet.NewReader(file), parquetfile.Durations(file)
 	defer reader.Close()
 	for rows := make([]parquet.Row, 256); err == nil; {
@@ -63,7 +61,7 @@ func read(path string, data []byte, fits func(rows, numbers int) error) (header 
 	if !errors.Is(err, io.EOF) {
 		return nil, nil, parquetfile.Damaged(path, err)
 	}
-	return header, cells, nil
+	return list.Map(columns, func(column *parquet.Column) string { return table.Exact(column.Name()) }), cells, nil
 }
 
 // orderedColumns puts the columns of text first, because pandas stores a frame's index last.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/eet/internal/drain"
+	"github.com/perfkit/perfkit/internal/list"
 )
 
 // bag is a number of tasks and the time allowed for them.
@@ -18,11 +19,7 @@ type bag struct {
 
 // useful is the most machines of each type that a bag can keep busy.
 func (m *instance) useful(b bag) eet.Fleet {
-	most := slices.Clone(m.most)
-	for j := range most {
-		most[j] = min(most[j], b.tasks)
-	}
-	return most
+	return list.Map(m.most, func(count int) int { return min(count, b.tasks) })
 }
 
 // longestTask is the expected time of a bag's longest task if each ran on its best machine type up to most.
@@ -50,19 +47,15 @@ func (m *instance) longestTask(most eet.Fleet, tasks int) float64 {
 func (m *instance) cheapestQueuedBag(ctx context.Context, b bag) (Choice, error) {
 	types, most, limit := drain.Shared(m.Matrix.Seconds, m.Mix), m.useful(b), b.seconds*(1+tolerance)
 	enough := func(fleet eet.Fleet) bool { return drain.Makespan(types, fleet, b.tasks) <= limit }
-	s := m.cheapestSearch(make([]float64, len(types)), enough)
+	s := m.cheapestSearch(list.Map(types, func(t drain.Times) float64 { return t.Residual }), enough)
 	for j, t := range types {
-		s.weights[j] = t.Residual
 		if t.Mean == 0 || t.Mean > limit {
 			most[j] = 0
 		}
 	}
 	coverWithTail := func(n *node, tail float64) (eet.Fleet, float64) {
-		values := make([]float64, len(types))
-		for j, t := range types {
-			// A machine always finishes one task, which matters when each has only one.
-			values[j] = max(1, (limit-max(0, tail-t.Residual))*t.Rate())
-		}
+		// A machine always finishes one task, which matters when each has only one.
+		values := list.Map(types, func(t drain.Times) float64 { return max(1, (limit-max(0, tail-t.Residual))*t.Rate()) })
 		return m.cover(ctx, values, n.least, n.most, float64(b.tasks))
 	}
 	s.relax = func(n *node) []float64 {
@@ -107,11 +100,7 @@ func (m *instance) cheapestRoutedBag(ctx context.Context, b bag) (Choice, error)
 }
 
 func counts(fleet eet.Fleet) []float64 {
-	point := make([]float64, len(fleet))
-	for j, count := range fleet {
-		point[j] = float64(count)
-	}
-	return point
+	return list.Map(fleet, func(count int) float64 { return float64(count) })
 }
 
 // within returns the names and times with every cell above limit unable to run.

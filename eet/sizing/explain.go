@@ -5,6 +5,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/perfkit/perfkit/eet"
+	"github.com/perfkit/perfkit/internal/list"
 )
 
 // Explanation is the way to HEET by the stages of Figure 2 in its paper. It covers the
@@ -48,22 +49,19 @@ func Explain(s eet.System) *Explanation {
 		return nil
 	}
 	var mix, cells, weights []float64
+	var rows [][]float64
 	for i, share := range s.Mix {
 		if share > 0 {
-			mix, e.TaskTypes = append(mix, share), append(e.TaskTypes, s.Matrix.TaskTypes[i])
+			mix, rows = append(mix, share), append(rows, s.Matrix.Seconds[i])
+			e.TaskTypes = append(e.TaskTypes, s.Matrix.TaskTypes[i])
 		}
 	}
 	e.Seconds, e.TaskSpeedups = make([][]float64, len(mix)), make([][]float64, len(mix))
 	for _, j := range machines {
-		var column, speedups []float64
-		for i, share := range s.Mix {
-			if share > 0 {
-				column, weights = append(column, s.Matrix.Seconds[i][j]), append(weights, share*float64(s.Fleet[j]))
-			}
-		}
-		slowest := floats.Max(column)
+		column := list.Map(rows, func(row []float64) float64 { return row[j] })
+		slowest, speedups := floats.Max(column), make([]float64, len(column))
 		for i, seconds := range column {
-			speedups = append(speedups, slowest/seconds)
+			speedups[i], weights = slowest/seconds, append(weights, mix[i]*float64(s.Fleet[j]))
 			e.Seconds[i], e.TaskSpeedups[i] = append(e.Seconds[i], seconds), append(e.TaskSpeedups[i], speedups[i])
 		}
 		mean := stat.HarmonicMean(speedups, mix)

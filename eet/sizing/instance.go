@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"github.com/perfkit/perfkit/eet"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 )
 
@@ -21,10 +22,7 @@ type instance struct {
 }
 
 func newInstance(p Problem) *instance {
-	m := &instance{Problem: p, tick: 1, most: p.maxCounts()}
-	for _, offer := range p.Offers {
-		m.prices = append(m.prices, offer.USDPerHour)
-	}
+	m := &instance{Problem: p, prices: p.usdPerHour(), tick: 1, most: p.maxCounts()}
 	const finest, roundoff = 1e9, 1e-14
 	for scale := 1.0; scale <= finest && !m.integer; scale *= 10 {
 		var common int64
@@ -38,9 +36,7 @@ func newInstance(p Problem) *instance {
 		}
 		if common > 0 {
 			m.tick, m.integer = float64(common)/scale, true
-			for j, price := range m.prices {
-				m.prices[j] = math.Round(price / m.tick)
-			}
+			m.prices = list.Map(m.prices, func(price float64) float64 { return math.Round(price / m.tick) })
 		}
 	}
 	return m

@@ -7,15 +7,12 @@ import (
 
 	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/eet/internal/knapsack"
+	"github.com/perfkit/perfkit/internal/list"
 )
 
 // rates is the tasks a second that one machine of each type takes from a shared queue.
 func (m *instance) rates() []float64 {
-	rates := m.Matrix.MeanSeconds(m.Mix)
-	for j, mean := range rates {
-		rates[j] = 1 / mean
-	}
-	return rates
+	return list.Map(m.Matrix.MeanSeconds(m.Mix), func(mean float64) float64 { return 1 / mean })
 }
 
 func (m *instance) cheapestQueued(ctx context.Context, throughput float64) (Choice, error) {
@@ -94,8 +91,7 @@ func (m *instance) cover(ctx context.Context, values []float64, least, most []in
 	return fleet, m.cost(fleet) - returned.Shortfall
 }
 
-func dot(fleet eet.Fleet, values []float64) float64 {
-	sum := 0.0
+func dot(fleet eet.Fleet, values []float64) (sum float64) {
 	for j, count := range fleet {
 		sum += float64(count) * values[j]
 	}

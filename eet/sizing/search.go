@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/perfkit/perfkit/eet"
+	"github.com/perfkit/perfkit/internal/list"
 )
 
 // maxOpenCounts bounds the memory of the nodes that wait, to a few hundred megabytes.
@@ -164,11 +165,7 @@ func (s *search) loosest(b *node, fleet eet.Fleet) (at, cut int) {
 }
 
 func rounded(point []float64, round func(float64) float64) eet.Fleet {
-	fleet := make(eet.Fleet, len(point))
-	for j, count := range point {
-		fleet[j] = int(round(count))
-	}
-	return fleet
+	return list.Map(point, func(count float64) int { return int(round(count)) })
 }
 
 // nodes is a heap with the lowest bound on top.

@@ -19,6 +19,7 @@ import (
 
 	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/pricing"
 )
 
@@ -137,11 +138,12 @@ func (p Problem) CheapestForBag(ctx context.Context, tasks int, seconds float64)
 }
 
 // maxCounts is the fleet of every machine on offer, whose throughput no other beats.
-func (p Problem) maxCounts() (fleet eet.Fleet) {
-	for _, offer := range p.Offers {
-		fleet = append(fleet, offer.MaxCount)
-	}
-	return fleet
+func (p Problem) maxCounts() eet.Fleet {
+	return list.Map(p.Offers, func(o Offer) int { return o.MaxCount })
+}
+
+func (p Problem) usdPerHour() []float64 {
+	return list.Map(p.Offers, func(o Offer) float64 { return o.USDPerHour })
 }
 
 func (p Problem) solve(ctx context.Context, name string, target float64,
@@ -196,12 +198,8 @@ func (p Problem) system(fleet eet.Fleet) eet.System {
 	return eet.System{Matrix: p.Matrix, Fleet: fleet, Mix: p.Mix}
 }
 
-// evaluate works out what a fleet costs and delivers.
 func (p Problem) evaluate(fleet eet.Fleet) (Choice, error) {
-	choice := Choice{Fleet: fleet}
-	for j, count := range fleet {
-		choice.USDPerHour += float64(count) * p.Offers[j].USDPerHour
-	}
+	choice := Choice{Fleet: fleet, USDPerHour: dot(fleet, p.usdPerHour())}
 	if p.Routing != Affinity {
 		choice.Throughput = p.system(fleet).Score().Throughput
 		return choice, nil

@@ -201,8 +201,7 @@ func (b *loadAnnealer) setPenalties(strength float64) {
 }
 
 // findLate lists the machines that end in the last part of the gap, and returns the makespan.
-func (b *loadAnnealer) findLate() float64 {
-	makespan := 0.0
+func (b *loadAnnealer) findLate() (makespan float64) {
 	for m := range b.bins {
 		makespan = later(makespan, b.end(m))
 	}

@@ -6,13 +6,14 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/queue"
 )
 
 // lowerBound is a makespan that no schedule beats: the largest of the longest
 // path, the priced work in a window of time, and the rounds that whole tasks need.
 func (m *relaxation) lowerBound() float64 {
-	least := tabulate(len(m.rows), func(r int) float64 { return cheapest(m.rows[r], m.prices) })
+	least := list.Map(m.rows, func(row []float64) float64 { return cheapest(row, m.prices) })
 	m.cost = tabulate(len(m.Tasks), func(t int) float64 { return m.work[t] * least[m.row[t]] })
 	heads, ends := m.earliestTimes(m.cost, m.prices)
 	tails, toGo := m.reversed().earliestTimes(m.cost, m.prices)
@@ -83,9 +84,7 @@ func (in *instance) soonestEnd(t int, ready float64) float64 {
 	}
 	end := never
 	for c := range in.clusters() {
-		if at := later(ready, in.release[in.first[c]]) + in.seconds(t, c); at < end {
-			end = at
-		}
+		end = min(end, later(ready, in.release[in.first[c]])+in.seconds(t, c))
 	}
 	return end
 }

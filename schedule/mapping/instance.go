@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 )
 
 var never = math.Inf(1)
@@ -30,7 +31,7 @@ type instance struct {
 	longestWait float64 // until every cluster has a machine
 }
 
-func compile(p *Problem) (*instance, error) {
+func compile(p *Problem) (_ *instance, err error) {
 	if err := p.check(); err != nil {
 		return nil, err
 	}
@@ -39,7 +40,6 @@ func compile(p *Problem) (*instance, error) {
 	if err := in.addTasks(); err != nil {
 		return nil, err
 	}
-	var err error
 	in.graph, err = newGraph(p)
 	return in, err
 }
@@ -115,7 +115,6 @@ func (in *instance) independent() bool    { return len(in.Edges) == 0 }
 // multiply-add, which would round differently on some processors.
 func (in *instance) seconds(t, c int) float64 { return float64(in.work[t] * in.rows[in.row[t]][c]) }
 
-// secondsOn is the time of task t on machine m.
 func (in *instance) secondsOn(t, m int) float64 { return in.seconds(t, in.clusterOf[m]) }
 
 // transfer is the time that l takes from one machine to another.
@@ -131,20 +130,18 @@ func (in *instance) transfer(l link, from, to int) float64 {
 
 // meanSeconds is each task's mean time over the machines that can run it.
 func (in *instance) meanSeconds() []float64 {
-	means := make([]float64, len(in.rows))
-	for r, row := range in.rows {
+	means := list.Map(in.rows, func(row []float64) float64 {
 		sum, machines := 0.0, 0.0
 		for c, seconds := range row {
 			if n := float64(in.machinesIn(c)); seconds != never {
 				sum, machines = sum+n*seconds, machines+n
 			}
 		}
-		means[r] = sum / machines
-	}
+		return sum / machines
+	})
 	return tabulate(len(in.Tasks), func(t int) float64 { return in.work[t] * means[in.row[t]] })
 }
 
-// rowWork sums the work of each row's tasks.
 func (in *instance) rowWork() []float64 {
 	total := make([]float64, len(in.rows))
 	for t, r := range in.row {

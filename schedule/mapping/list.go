@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/queue"
 )
 
@@ -30,12 +31,9 @@ func (in *instance) rankOrder(seconds []float64) []int {
 func (in *instance) mcp() Schedule {
 	ranks := in.upwardRanks(in.meanSeconds())
 	urgency := tabulate(len(ranks), func(t int) []float64 {
-		list := []float64{-ranks[t]}
-		for _, child := range in.children[t] {
-			list = append(list, -ranks[child.task])
-		}
-		slices.Sort(list)
-		return list
+		keys := append(list.Map(in.children[t], func(child link) float64 { return -ranks[child.task] }), -ranks[t])
+		slices.Sort(keys)
+		return keys
 	})
 	sorted := indices(len(ranks))
 	slices.SortFunc(sorted, func(a, b int) int { return cmp.Or(slices.Compare(urgency[a], urgency[b]), a-b) })
@@ -47,8 +45,7 @@ func (in *instance) mcp() Schedule {
 // greedy takes the tasks as their parents finish, as a scheduler without foresight would.
 func (in *instance) greedy() Schedule {
 	b := in.newPartial()
-	parentsEnd := func(t int) float64 {
-		end := 0.0
+	parentsEnd := func(t int) (end float64) {
 		for _, parent := range in.parents[t] {
 			end = max(end, b.schedule[parent.task].End)
 		}
@@ -75,7 +72,7 @@ func (in *instance) byCluster() Schedule {
 func (b *partial) dealToClusters(tasks []int) {
 	share := 1 / float64(len(tasks))
 	work, ready, head := 0.0, 0.0, map[int]float64{} // head: how much sooner a cluster has the data
-	arrivals := tabulate(len(tasks), func(i int) arrival { return b.arrival(tasks[i]) })
+	arrivals := list.Map(tasks, b.arrival)
 	for i, a := range arrivals {
 		work, ready = work+share*b.work[tasks[i]], ready+share*a.elsewhere
 		head[a.cluster] += share * (a.elsewhere - a.inCluster)

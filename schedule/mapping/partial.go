@@ -165,13 +165,11 @@ func (b *partial) place(t int, at Assignment) {
 	b.availability[c] = b.timelines[c].tree[1]
 }
 
-// placeBest puts task t where the rule ranks best.
 func (b *partial) placeBest(t int, r rule) {
 	a := b.arrival(t)
 	b.place(t, b.choose(t, &a, r))
 }
 
-// placeAll places the tasks in the order given.
 func (b *partial) placeAll(order []int, r rule) Schedule {
 	for _, t := range order {
 		b.placeBest(t, r)

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/perfkit/perfkit/internal/list"
 )
 
 // TradeOff is one way to trade reserved machine time against makespan.
@@ -44,11 +46,11 @@ func (s solver) provision(in *instance, ranked []int, budget phase) ([]TradeOff,
 	}
 	shortest, leanest := front[0].Makespan, front[len(front)-1].Reserved
 	// Multiplied through by both, which keeps the order and spares dividing by 0.
-	chosen := floats.MinIdx(tabulate(len(front), func(i int) float64 {
-		return (1-s.Provision)*front[i].Makespan*leanest + s.Provision*front[i].Reserved*shortest
+	chosen := floats.MinIdx(list.Map(front, func(c candidate) float64 {
+		return (1-s.Provision)*c.Makespan*leanest + s.Provision*c.Reserved*shortest
 	}))
 	front[chosen].Chosen = true
-	return tabulate(len(front), func(i int) TradeOff { return front[i].TradeOff }), front[chosen].schedule
+	return list.Map(front, func(c candidate) TradeOff { return c.TradeOff }), front[chosen].schedule
 }
 
 // subsetSizes goes from 1 to most in steps of about a third.

@@ -3,6 +3,8 @@ package mapping
 import (
 	"cmp"
 	"slices"
+
+	"github.com/perfkit/perfkit/internal/list"
 )
 
 // sequence is a schedule without its times: each machine runs its tasks in this order, each as soon as it can.
@@ -19,7 +21,7 @@ func (in *instance) sequenceOf(s Schedule) sequence {
 	slices.SortStableFunc(order, func(a, b int) int {
 		return cmp.Or(cmp.Compare(s[a].Start, s[b].Start), cmp.Compare(s[a].End, s[b].End))
 	})
-	return sequence{order, tabulate(len(s), func(t int) int { return s[t].Machine })}
+	return sequence{order, list.Map(s, func(a Assignment) int { return a.Machine })}
 }
 
 // replay works out the times of sequences. Its slices are by task and hold the last sequence's.

@@ -53,6 +53,7 @@ func (b *geneticSearch) evolve(start, rival Schedule, room float64, budget phase
 		population[0] = b.withFitness(b.sequenceOf(rival))
 		evaluate(population[0].sequence)
 	}
+	byFitness := func(a, b individual) int { return cmp.Compare(a.fitness, b.fitness) }
 	child := first.clone()
 	budget = b.needed(budget, 2e5)
 	for stage := 0; stage < stages && !budget.over(); stage++ {
@@ -68,8 +69,6 @@ func (b *geneticSearch) evolve(start, rival Schedule, room float64, budget phase
 	}
 	return b.schedule(best)
 }
-
-func byFitness(a, b individual) int { return cmp.Compare(a.fitness, b.fitness) }
 
 func (b *geneticSearch) withFitness(p sequence) individual {
 	makespan := b.measure(p)

@@ -17,8 +17,7 @@ type Assignment struct {
 type Schedule []Assignment
 
 // Makespan is when the last task ends.
-func (s Schedule) Makespan() float64 {
-	makespan := 0.0
+func (s Schedule) Makespan() (makespan float64) {
 	for _, a := range s {
 		makespan = max(makespan, a.End)
 	}
@@ -46,8 +45,7 @@ func (s Schedule) Usage() []Usage {
 }
 
 // Reserved is the machine time to book: each machine from its first start to its last end.
-func (s Schedule) Reserved() float64 {
-	total := 0.0
+func (s Schedule) Reserved() (total float64) {
 	for _, u := range s.Usage() {
 		total += u.To - u.From
 	}

@@ -177,7 +177,7 @@ func (s solver) mapOntoPool(in *instance, budget phase) (*Result, subset, error)
 		} else {
 			result.Schedule = s.runOn(in, budget)
 		}
-		return result, in.everything(), nil
+		return result, subset{in, indices(in.machines())}, nil
 	}
 	count := min(cmp.Or(s.Select, MaxMachines), in.machines(), len(in.Tasks)+in.clusters())
 	ranked := in.rankMachines(count, result.LowerBound)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/queue"
 	"github.com/perfkit/perfkit/internal/units"
 )
@@ -54,8 +55,7 @@ func (in *instance) rankMachines(count int, horizon float64) []int {
 		usable := 1 / (1 + in.release[in.first[c]+taken[c]]/max(horizon, tiny))
 		return usable / max(work[r]*in.rows[r][c], tiny*longest)
 	}
-	gain := func(c int) float64 {
-		total := 0.0
+	gain := func(c int) (total float64) {
 		for r, old := range rate {
 			added := adds(r, c)
 			total += added / (old * (old + added))
@@ -89,8 +89,6 @@ type subset struct {
 	inPool []int // each machine's number in the whole pool, rising
 }
 
-func (in *instance) everything() subset { return subset{in, indices(in.machines())} }
-
 // subset takes one machine for each mention of a cluster. It fails if some task can run on none of them.
 func (in *instance) subset(clusters []int) (subset, error) {
 	smaller := *in.Problem
@@ -120,5 +118,5 @@ func (s subset) fromPool(schedule Schedule) Schedule {
 }
 
 func renumbered(s Schedule, number func(int) int) Schedule {
-	return tabulate(len(s), func(t int) Assignment { return Assignment{number(s[t].Machine), s[t].Start, s[t].End} })
+	return list.Map(s, func(a Assignment) Assignment { return Assignment{number(a.Machine), a.Start, a.End} })
 }

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/perfkit/perfkit/eet"
+	"github.com/perfkit/perfkit/internal/list"
 )
 
 // None stands for no machine.
@@ -56,13 +57,7 @@ func newCluster(system eet.System, opts FleetOptions) *Cluster {
 			c.markIdle(len(c.machines) - 1)
 		}
 	}
-	for _, row := range system.Matrix.Seconds {
-		rate := 0.0
-		for kind, seconds := range row {
-			rate += float64(system.Fleet[kind]) / seconds
-		}
-		c.fleetRate = append(c.fleetRate, rate)
-	}
+	c.fleetRate = list.Map(system.Matrix.Seconds, system.Fleet.Rate)
 	return c
 }
 
@@ -149,14 +144,14 @@ func (c *Cluster) occupy(number int, t *Task, factor float64, waitingChange int)
 }
 
 func (c *Cluster) markIdle(number int) {
-	m, list := &c.machines[number], &c.idle[c.machines[number].kind]
-	m.since, m.duplicate, m.earlier, m.later = c.now, None, list.last, None
-	if list.last == None {
-		list.first = number
+	m, idle := &c.machines[number], &c.idle[c.machines[number].kind]
+	m.since, m.duplicate, m.earlier, m.later = c.now, None, idle.last, None
+	if idle.last == None {
+		idle.first = number
 	} else {
-		c.machines[list.last].later = number
+		c.machines[idle.last].later = number
 	}
-	list.last = number
+	idle.last = number
 }
 
 func (c *Cluster) onEvent(event int) {

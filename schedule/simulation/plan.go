@@ -4,6 +4,7 @@ import (
 	"context"
 	"math/rand/v2"
 
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/queue"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/schedule/noise"
@@ -57,11 +58,10 @@ func ComparePlan(ctx context.Context, plan *segment.Plan, w Stream, opts PlanOpt
 		}
 		return services, nil
 	})
-	var results []GroupResult
-	for _, s := range services {
-		results = append(results, s.result())
+	if err != nil {
+		return nil, err
 	}
-	return results, err
+	return list.Map(services, (*service).result), nil
 }
 
 // Simulated instances are all alike, so a pool only counts them.

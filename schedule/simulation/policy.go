@@ -82,14 +82,11 @@ type line struct {
 
 func (b *backlog) add(groups *classes, t *Task) {
 	class := groups.of[t.Type]
-	for i := range *b {
-		if (*b)[i].class == class {
-			(*b)[i].Push(*t)
-			return
-		}
+	at := slices.IndexFunc(*b, func(l line) bool { return l.class == class })
+	if at < 0 {
+		at, *b = len(*b), append(*b, line{class: class})
 	}
-	*b = append(*b, line{class: class})
-	b.add(groups, t)
+	(*b)[at].Push(*t)
 }
 
 // oldest returns the line of the oldest task that may run on a machine type, or on any if that is [None].

@@ -11,6 +11,7 @@ import (
 
 	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/table"
 	"github.com/perfkit/perfkit/segment"
 )
@@ -36,11 +37,7 @@ var errSkip = errors.New("the row is not wanted")
 // Requests reads the columns size and function. If only is not empty, rows of other functions are
 // left out. The column function may be missing if that, or the plan, leaves just one.
 func (t Trace) Requests(plan *segment.Plan, only string) Stream {
-	function := only
-	var names []string
-	for _, f := range plan.Functions {
-		names = append(names, f.Name)
-	}
+	function, names := only, list.Map(plan.Functions, func(f *segment.Function) string { return f.Name })
 	if len(names) == 1 {
 		function = cmp.Or(function, names[0])
 	}

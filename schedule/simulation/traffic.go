@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/schedule/scaling"
 	"github.com/perfkit/perfkit/segment"
@@ -114,12 +115,8 @@ type demand struct {
 // newDemand needs a function with a feasible size.
 func (t Traffic) newDemand(index int32, f *segment.Function) demand {
 	d := demand{index: index, step: f.Step}
-	for _, s := range f.Segments {
-		if s.Target != "" {
-			d.feasible = append(d.feasible, s)
-			d.widths = append(d.widths, units.LogRatio(s.Max+f.Step, s.Min))
-		}
-	}
+	d.feasible = list.Where(f.Segments, func(s segment.Segment) bool { return s.Target != "" })
+	d.widths = list.Map(d.feasible, func(s segment.Segment) float64 { return units.LogRatio(s.Max+f.Step, s.Min) })
 	d.segments = newCategorical(d.widths)
 	largest := d.feasible[len(d.feasible)-1].Max
 	switch {

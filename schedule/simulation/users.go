@@ -1,6 +1,10 @@
 package simulation
 
-import "math"
+import (
+	"math"
+
+	"github.com/perfkit/perfkit/internal/list"
+)
 
 // users keeps each user's account, and how evenly the fleet's speed is shared among those who wait for more:
 // the index (Σx)² / (n·Σx²) of Jain, Chiu and Hawe (1984), over their progress shares x.
@@ -71,10 +75,8 @@ func (u *users) fairness() *float64 {
 }
 
 func (u *users) results() []UserResult {
-	results := make([]UserResult, len(u.all))
-	for i, one := range u.all {
-		results[i] = one.UserResult
-		results[i].MeanLatencySeconds = one.latencySeconds / float64(max(1, one.Tasks))
-	}
-	return results
+	return list.Map(u.all, func(one user) UserResult {
+		one.MeanLatencySeconds = one.latencySeconds / float64(max(1, one.Tasks))
+		return one.UserResult
+	})
 }

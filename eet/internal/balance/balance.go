@@ -112,8 +112,7 @@ func cheapest(row, prices []float64) (machine int, cost float64) {
 
 // DualValue is the least that the demand costs at the current prices. Whatever the
 // prices, loads that serve the demand have sum_j price_j load_j >= DualValue.
-func (s *Solver) DualValue() float64 {
-	value := 0.0
+func (s *Solver) DualValue() (value float64) {
 	for i, row := range s.seconds {
 		_, cost := cheapest(row, s.Prices)
 		value += s.demand[i] * cost

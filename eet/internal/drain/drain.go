@@ -16,6 +16,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/integrate/quad"
+
+	"github.com/perfkit/perfkit/internal/list"
 )
 
 // Times is the distribution of the times of the tasks that one machine type takes.
@@ -91,19 +93,16 @@ func Makespan(types []Times, counts []int, tasks int) float64 {
 	if machines == 0 {
 		return math.Inf(1)
 	}
-	throughput := 0.0
-	for j, t := range types {
-		throughput += float64(counts[j]) * t.Rate()
-	}
-	taken := make([]float64, len(types))
-	for j, t := range types {
-		taken[j] = float64(counts[j])
-		if machines < tasks {
-			taken[j] *= max(1, float64(tasks)*t.Rate()/throughput)
-		}
-	}
+	taken := list.Map(counts, func(count int) float64 { return float64(count) })
 	if machines == tasks { // nothing waits
 		return Longest(types, taken)
+	}
+	throughput := 0.0
+	for j, t := range types {
+		throughput += taken[j] * t.Rate()
+	}
+	for j, t := range types {
+		taken[j] *= max(1, float64(tasks)*t.Rate()/throughput)
 	}
 	return max(float64(tasks)/throughput+Seconds(types, counts), Longest(types, taken))
 }

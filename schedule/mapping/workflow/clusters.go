@@ -10,6 +10,7 @@ import (
 
 	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/table"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/schedule/mapping"
@@ -40,10 +41,7 @@ func SetWaits(clusters []mapping.Cluster, text string) error {
 	if len(clusters) == 0 {
 		return input.Errorf("there are no clusters")
 	}
-	var names []string
-	for _, cluster := range clusters {
-		names = append(names, cluster.Name)
-	}
+	names := list.Map(clusters, func(c mapping.Cluster) string { return c.Name })
 	return units.ParsePairs(text, "cluster", names, func(at int, value string) (err error) {
 		wait, grant, inGrants := strings.Cut(value, "/")
 		clusters[at].Grant, err = strconv.Atoi(grant)

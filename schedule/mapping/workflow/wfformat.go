@@ -91,11 +91,8 @@ func (d *document) workflow() (w *Workflow, err error) {
 	}
 	w = &Workflow{}
 	for _, r := range records {
-		task := Task{ID: r.ID, Program: cmp.Or(r.Command.Program, r.Category, r.Name, r.ID), Seconds: math.NaN()}
-		if r.RuntimeInSeconds != nil {
-			task.Seconds = *r.RuntimeInSeconds
-		}
-		w.Tasks = append(w.Tasks, task)
+		program := cmp.Or(r.Command.Program, r.Category, r.Name, r.ID)
+		w.Tasks = append(w.Tasks, Task{r.ID, program, *cmp.Or(r.RuntimeInSeconds, new(math.NaN()))})
 	}
 	w.Edges, err = edges(records, sizes)
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/schedule/mapping"
 )
 
@@ -98,9 +99,7 @@ func (w *Workflow) unknownPrograms(programs, taskTypes []string) error {
 // checkCycles finds a cycle while the file's name is at hand for the message.
 func (w *Workflow) checkCycles() error {
 	p := mapping.Problem{Seconds: [][]float64{{1}}, Clusters: []mapping.Cluster{{Machines: 1}}, Edges: w.Edges}
-	for _, task := range w.Tasks {
-		p.Tasks = append(p.Tasks, mapping.Task{Name: task.ID})
-	}
+	p.Tasks = list.Map(w.Tasks, func(task Task) mapping.Task { return mapping.Task{Name: task.ID} })
 	_, err := p.Levels()
 	return err
 }

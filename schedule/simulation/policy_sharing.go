@@ -1,6 +1,10 @@
 package simulation
 
-import "github.com/perfkit/perfkit/internal/queue"
+import (
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/perfkit/perfkit/internal/queue"
+)
 
 // sharing gives a free machine to the user with the lowest usage, and of equals to the one who has
 // waited longest. The policies that share a fleet among users differ in how they measure usage.
@@ -63,4 +67,37 @@ func (p *sharing) rerank(user int32) {
 	} else {
 		p.users.Remove(int(user))
 	}
+}
+
+// newFair follows Hadoop's fair scheduler: a free machine goes to the user who holds the fewest.
+func newFair(c *Cluster) (Policy, error) {
+	return newSharing(c, func(user int32) float64 { return float64(c.users.all[user].running) }), nil
+}
+
+// newCapacity follows Hadoop's capacity scheduler. Each user is guaranteed a share of the machines,
+// and whoever is furthest below theirs goes first. Spare machines are lent, first come first served.
+func newCapacity(c *Cluster) (Policy, error) {
+	shares, machines := c.Options.Capacity, float64(c.Fleet.Machines())
+	total := floats.Sum(shares)
+	return newSharing(c, func(user int32) float64 {
+		guaranteed := 0.0
+		if total == 0 {
+			guaranteed = machines / float64(len(c.users.all))
+		} else if int(user) < len(shares) {
+			guaranteed = machines * shares[user] / total
+		}
+		if held := float64(c.users.all[user].running); held < guaranteed {
+			return held / guaranteed
+		}
+		return 1
+	}), nil
+}
+
+// newProgress follows Lee et al.'s Medley. It counts what machines do for a user, not how many they
+// are: a free machine goes to the user with the lowest progress share, and a new task takes the
+// idle machine that runs it fastest.
+func newProgress(c *Cluster) (Policy, error) {
+	p := newSharing(c, func(user int32) float64 { return c.users.all[user].progress })
+	p.pickIdle = func(t *Task) int { return c.BestIdle(c.Matrix.Seconds[t.Type]) }
+	return p, nil
 }
