@@ -35,8 +35,7 @@ func (r *reading) readCriterionTree() error {
 	case err != nil:
 		return input.Unreadable(r.Path, err)
 	case len(r.series) == 0:
-		return r.errorf(0,
-			"it is a folder, and holds no Criterion results (new/sample.json): name the files in it")
+		return r.errorf(0, "it is a folder, and holds no Criterion results (new/sample.json): name the files in it")
 	}
 	return nil
 }

@@ -75,9 +75,10 @@ func advise(name, advice string, signs ...lineSign) importer {
 
 // findImporter returns the first importer that recognises a file.
 func findImporter(o opening) (importer, bool) {
-	all := importers()
-	if at := slices.IndexFunc(all, func(i importer) bool { return i.recognise(o) }); at >= 0 {
-		return all[at], true
+	for _, tool := range importers() {
+		if tool.recognise(o) {
+			return tool, true
+		}
 	}
 	return importer{}, false
 }
@@ -96,9 +97,7 @@ func hasAny(signs ...lineSign) func(opening) bool {
 }
 
 func hasKeys(keys ...string) func(opening) bool {
-	return func(o opening) bool {
-		return !slices.ContainsFunc(keys, func(key string) bool { return !o.keys[key] })
-	}
+	return func(o opening) bool { return !slices.ContainsFunc(keys, func(key string) bool { return !o.keys[key] }) }
 }
 
 // lineSign is a line that only one tool prints. Looking for a literal first keeps large tables quick.

@@ -78,13 +78,11 @@ func (r *reading) unknownJSON() error {
 
 func (r *reading) decode(data []byte, value any) error { return store.DecodeJSON(r.Path, data, value) }
 
-// onLine is a value with the line that it was read from.
 type onLine[T any] struct {
 	line  int
 	value T
 }
 
-// decodeLines decodes every line as a T.
 func decodeLines[T any](r *reading, data []byte) (values []onLine[T], err error) {
 	for number, line := range contentLines(data) {
 		values = append(values, onLine[T]{line: number})

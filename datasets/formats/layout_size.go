@@ -14,9 +14,7 @@ const amounts = table.Numbers | table.Counts | table.Bytes
 // which asks which of the columns has the role.
 func (l *layout) which(role table.Role, cause string, columns []*table.Column) error {
 	doubt := table.Doubtf("%s", cause)
-	for _, c := range columns {
-		doubt.Offer(fmt.Sprintf("if %q holds the %s", c.Title, role.Name), role.Of(c)...)
-	}
+	doubt.OfferEach("if %q holds the "+role.Name, role, columns)
 	return l.table.Errorf("%w", doubt)
 }
 

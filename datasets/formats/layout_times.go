@@ -8,7 +8,6 @@ import (
 
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/table"
-	"github.com/perfkit/perfkit/internal/units"
 )
 
 // timeColumn gives a time for each row. A table may have one for each target, repeat or size.
@@ -42,8 +41,7 @@ func (l *layout) setTimes(role table.Role, columns []*table.Column) {
 		if c.AddedTo != nil {
 			continue
 		}
-		parts := list.Where(columns, func(part *table.Column) bool { return part.AddedTo == c })
-		parts = slices.Insert(parts, 0, c)
+		parts := slices.Insert(list.Where(columns, func(part *table.Column) bool { return part.AddedTo == c }), 0, c)
 		target := strings.Join(list.Map(parts, targetOf), "+")
 		l.times = append(l.times, timeColumn{parts: parts, rate: c.Role == table.Rate.Name, target: target})
 	}
@@ -150,9 +148,7 @@ func (l *layout) takeSideBySide(all []*table.Column) error {
 	titles := list.Map(timeRole.Of(columns...), func(choice table.Choice) string { return choice.Title })
 	doubt.Offer("if a run takes their sum", table.Choice{Role: timeRole.Name, Title: strings.Join(titles, "+")})
 	doubt.Offer("if each is a target", timeRole.Of(columns...)...)
-	for _, c := range columns {
-		doubt.Offer(fmt.Sprintf("if only %q counts", c.Title), timeRole.Of(c)...)
-	}
+	doubt.OfferEach("if only %q counts", timeRole, columns)
 	return l.table.Errorf("%w", doubt)
 }
 
@@ -170,11 +166,7 @@ func (l *layout) takeOtherTimes() error {
 	if l.times != nil {
 		return nil
 	}
-	extremes := list.Where(t.Free(table.Quantiles), func(c *table.Column) bool {
-		_, unit := c.Split()
-		_, err := units.ParseTimeUnit(unit)
-		return err == nil
-	})
+	extremes := list.Where(t.Free(table.Quantiles), func(c *table.Column) bool { return c.TitleTimeUnit() != 0 })
 	t.Give(table.By, l.parameters()...)
 	if len(t.Free(table.Rates)) == 0 {
 		t.RatesByCaption(t.Free(table.Numbers), l.opts.Unit != 0)
@@ -228,8 +220,6 @@ func (l *layout) takeRates(rates []*table.Column) error {
 		return nil
 	}
 	doubt := table.Doubtf("%s hold rates, and no column holds times", table.Titles(rates))
-	for _, c := range rates {
-		doubt.Offer(fmt.Sprintf("to work out the times from %q", c.Title), table.Rate.Of(c)...)
-	}
+	doubt.OfferEach("to work out the times from %q", table.Rate, rates)
 	return l.table.Errorf("%w", doubt)
 }

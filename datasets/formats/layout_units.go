@@ -64,10 +64,9 @@ func (l *layout) takeUnit(bare []*table.Column) error {
 	default:
 		doubt := table.Doubtf("the column %q states no unit of time", bare[0].Title)
 		doubt.OfferUnits(bare)
-		for _, c := range bare {
-			if len(bare) > 1 && !c.Chosen && l.times[0].size == 0 {
-				doubt.Offer(fmt.Sprintf("if only %q holds times", c.Title), timeRole.Of(c)...)
-			}
+		if len(bare) > 1 && l.times[0].size == 0 {
+			unchosen := list.Where(bare, func(c *table.Column) bool { return !c.Chosen })
+			doubt.OfferEach("if only %q holds times", timeRole, unchosen)
 		}
 		return t.Errorf("%w", doubt)
 	}

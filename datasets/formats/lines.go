@@ -11,7 +11,6 @@ import (
 	"github.com/perfkit/perfkit/input"
 )
 
-// numberedLines yields each line with its number.
 func numberedLines(data []byte) iter.Seq2[int, []byte] {
 	return func(yield func(int, []byte) bool) {
 		number := 0

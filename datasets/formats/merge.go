@@ -154,15 +154,14 @@ func differ[T comparable](what string, a, b T) string {
 // mergeSetups fills what a leaves unknown from b. Of two measured delays it keeps the longer.
 func mergeSetups(a, b datasets.Setup) datasets.Setup {
 	p, q := a.Provenance, b.Provenance
-	merged := a
-	merged.Step, merged.Work = cmp.Or(a.Step, b.Step), cmp.Or(a.Work, b.Work)
-	merged.ObjectiveSeconds = cmp.Or(a.ObjectiveSeconds, b.ObjectiveSeconds)
-	merged.USDPerHour = cmp.Or(a.USDPerHour, b.USDPerHour)
-	merged.ColdStartSeconds = max(a.ColdStartSeconds, b.ColdStartSeconds)
+	a.Step, a.Work = cmp.Or(a.Step, b.Step), cmp.Or(a.Work, b.Work)
+	a.ObjectiveSeconds = cmp.Or(a.ObjectiveSeconds, b.ObjectiveSeconds)
+	a.USDPerHour = cmp.Or(a.USDPerHour, b.USDPerHour)
+	a.ColdStartSeconds = max(a.ColdStartSeconds, b.ColdStartSeconds)
 	if p.Command == "" && q != (datasets.Provenance{}) {
-		merged.Provenance = q
+		a.Provenance = q
 	}
-	merged.Provenance.Simulated = cmp.Or(p.Simulated, q.Simulated)
-	merged.Provenance.QueueWaitSeconds = max(p.QueueWaitSeconds, q.QueueWaitSeconds)
-	return merged
+	a.Provenance.Simulated = cmp.Or(p.Simulated, q.Simulated)
+	a.Provenance.QueueWaitSeconds = max(p.QueueWaitSeconds, q.QueueWaitSeconds)
+	return a
 }

@@ -46,8 +46,7 @@ func (r *reading) readNVBench(data []byte) error {
 	}
 	metric, err := r.chooseMetric("gpu", "cpu", "batch")
 	if nvbenchFirstLayout.Match(data[:min(len(data), signBytes)]) {
-		return r.errorf(0,
-			"this is nvbench's first layout, whose summaries have no tags: measure with a newer nvbench")
+		return r.errorf(0, "this is nvbench's first layout, whose summaries have no tags: measure with a newer nvbench")
 	}
 	if err := cmp.Or(err, r.decode(data, &file)); err != nil {
 		return err

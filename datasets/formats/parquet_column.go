@@ -199,8 +199,6 @@ type words struct {
 	ids   map[string]int32
 }
 
-func newWords() *words { return &words{texts: []string{""}, ids: map[string]int32{"": 0}} }
-
 func (w *words) id(text []byte) (int32, error) {
 	id, ok := w.ids[string(text)]
 	if !ok {

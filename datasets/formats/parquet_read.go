@@ -27,7 +27,7 @@ func (r *reading) readParquet(in io.ReaderAt, size int64) (err error) {
 	if err != nil {
 		return err
 	}
-	rows := parquetRows{collector: newCollector(r, l), words: newWords()}
+	rows := parquetRows{collector: newCollector(r, l), words: words{texts: []string{""}, ids: map[string]int32{"": 0}}}
 	for i, group := range file.RowGroups() {
 		rows.open(group)
 		for _, title := range rows.titles {

@@ -20,7 +20,7 @@ const batchRows = 8192
 // parquetRows feeds a collector from row groups.
 type parquetRows struct {
 	*collector
-	words *words
+	words words
 	read  int64
 
 	titles  []string // of the columns that are read

@@ -15,10 +15,7 @@ import (
 	"github.com/perfkit/perfkit/internal/list"
 )
 
-const (
-	stdinPath      = "-"
-	recordedPrefix = "recorded:"
-)
+const stdinPath = "-"
 
 // Read reads and merges files of any known format. Curves come in the order first met.
 // A file with no samples is no error. Errors in the files satisfy [input.Is].
@@ -60,13 +57,12 @@ func Decode(name string, data []byte, opts Options) ([]datasets.Curve, Summary, 
 	return finish([]*reading{r}, &opts, Summary{})
 }
 
-func (r *reading) readPath() error {
+func (r *reading) readPath() (err error) {
 	if r.Path == stdinPath && r.opts.Stdin != nil {
 		r.Path, r.unnamed = "stdin", cmp.Or(r.opts.Unnamed, "stdin")
 		return r.readStream(io.MultiReader(r.opts.Stdin)) // hides ReadAt, which a pipe cannot do
 	}
-	if name, ok := strings.CutPrefix(r.Path, recordedPrefix); ok && r.opts.Recorded != nil {
-		var err error
+	if name, ok := strings.CutPrefix(r.Path, "recorded:"); ok && r.opts.Recorded != nil {
 		r.Format = "recorded"
 		r.curves, err = r.opts.Recorded(name)
 		return err
@@ -138,8 +134,7 @@ func agree(count int, singular, plural string) string {
 }
 
 // distinctFiles drops the second mention of a file, under any name: it would count every run twice.
-func distinctFiles(paths []string, summary *Summary) []string {
-	var distinct []string
+func distinctFiles(paths []string, summary *Summary) (distinct []string) {
 	named, bySize := map[string]bool{}, map[int64][]os.FileInfo{}
 	for _, path := range paths {
 		again := named[path]

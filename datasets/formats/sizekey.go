@@ -95,11 +95,9 @@ func checkKeys(all []*member, opts *Options) (keys []string, err error) {
 		if len(m.parameters) > MaxParameters {
 			return nil, m.file.tooManyParameters(m.series)
 		}
-		for _, own := range [...][]parameter{m.parameters, m.counters} {
-			for _, p := range own {
-				if !seen[p.key] {
-					seen[p.key], keys = true, append(keys, p.key)
-				}
+		for _, p := range slices.Concat(m.parameters, m.counters) {
+			if !seen[p.key] {
+				seen[p.key], keys = true, append(keys, p.key)
 			}
 		}
 	}
@@ -195,8 +193,7 @@ func (f family) candidates(opts *Options) []parameter {
 }
 
 // countersOfPowers lists the counters of bytes or the like that double when a parameter grows by one.
-func (f family) countersOfPowers(key string) []string {
-	var keys []string
+func (f family) countersOfPowers(key string) (keys []string) {
 	for _, counter := range f[0].counters {
 		if !isSizeWord(counter.key) {
 			continue

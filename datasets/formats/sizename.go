@@ -39,7 +39,6 @@ type spot struct {
 	other     bool   // a word says that it counts something else: 4 threads
 }
 
-// findSpots lists the numbers in a text.
 func findSpots(text string, parameter int) []spot {
 	const mostSpots, context = 32, 24
 	if !strings.ContainsAny(text, "0123456789") {
@@ -147,8 +146,7 @@ func (f family) slots(spots map[*member][]spot) []slot {
 }
 
 // varying lists the slots that take several values, and of those that are always equal the first.
-func (t template) varying() []slot {
-	var found []slot
+func (t template) varying() (found []slot) {
 	for _, s := range t.slots {
 		if distinct(s.values) > 1 && !slices.ContainsFunc(found, s.equals) {
 			found = append(found, s)
@@ -248,14 +246,13 @@ func (t template) choose(opts *Options) (found []slot, certain bool) {
 }
 
 func (t template) askAbout(slots []slot) string {
-	var choices []string
-	for _, s := range slots {
+	choices := list.Map(slots, func(s slot) string {
 		choice := sizeKeyOption(s.key) + " for " + s.values[0]
 		if text := *t.family[0].text(s.spots[0].parameter); text != s.values[0] {
 			choice += " in " + strconv.Quote(text)
 		}
-		choices = append(choices, choice)
-	}
+		return choice
+	})
 	return "the size may be part of a name; if it is, pass " + strings.Join(choices, ", or ")
 }
 

@@ -114,7 +114,6 @@ func (r *reading) chooseMetric(times ...string) (string, error) {
 	if r.merging { // it may be meant for another file
 		return times[0], nil
 	}
-	return "", r.errorf(0,
-		"Options.Metric=%s is not a time that %s reports here: leave it out, or name one of \"%s\"",
+	return "", r.errorf(0, `Options.Metric=%s is not a time that %s reports here: leave it out, or name one of "%s"`,
 		asked, r.Format, strings.Join(times, `", "`))
 }

@@ -69,8 +69,8 @@ func listsFunctions(head []byte, keys []string) bool {
 		for {
 			token, _ := decoder.Token()
 			key, isKey := token.(string)
-			if !isKey || slices.Contains(keys, key) || skipValue(decoder, 0) != nil {
-				return isKey && slices.Contains(keys, key)
+			if found := slices.Contains(keys, key); !isKey || found || skipValue(decoder, 0) != nil {
+				return isKey && found
 			}
 		}
 	}

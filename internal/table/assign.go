@@ -87,11 +87,8 @@ func (t *Table) missing(role Role, others []Role) error {
 		return t.Errorf("%w", t.NoHeader(others...))
 	}
 	doubt := Doubtf("no column is called %q: the header has %s", role.titles[0], Titles(t.Columns))
-	for _, c := range t.Free(role.holds &^ IDs) {
-		if role.suits(c) && !c.IsEmpty() {
-			doubt.Offer(fmt.Sprintf("if %q holds the %s", c.Title, role.Name), role.Of(c)...)
-		}
-	}
+	suitable := list.Where(t.Free(role.holds&^IDs), func(c *Column) bool { return role.suits(c) && !c.IsEmpty() })
+	doubt.OfferEach("if %q holds the "+role.Name, role, suitable)
 	return t.Errorf("%w", doubt)
 }
 

@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"encoding/csv"
 	"errors"
@@ -154,10 +155,7 @@ func (b *block) Read(p []byte) (int, error) {
 		if b.text == "" {
 			return 0, io.EOF
 		}
-		end := strings.IndexByte(b.text, '\n') + 1
-		if end == 0 {
-			end = len(b.text)
-		}
+		end := cmp.Or(strings.IndexByte(b.text, '\n')+1, len(b.text))
 		b.pending, b.text, b.line = b.text[:end], b.text[end:], b.line+1
 	}
 	n := copy(p, b.pending)

@@ -95,10 +95,9 @@ func UnitQuantity(unit string) Quantity {
 }
 
 func cellQuantity(text string) Quantity {
-	if _, err := strconv.ParseFloat(text, 64); err == nil || text == "∞" {
+	switch _, err := strconv.ParseFloat(text, 64); {
+	case err == nil || text == "∞":
 		return Numbers
-	}
-	switch {
 	case !strings.ContainsAny(text, "0123456789"):
 		return Names
 	case datePattern.MatchString(text):

@@ -28,6 +28,13 @@ func (d *Doubt) Offer(meaning string, choices ...Choice) {
 	}
 }
 
+// OfferEach adds an alternative for each column, in which it has the role. The meaning has a %q for its title.
+func (d *Doubt) OfferEach(meaning string, role Role, columns []*Column) {
+	for _, c := range columns {
+		d.Offer(fmt.Sprintf(meaning, c.Title), role.Of(c)...)
+	}
+}
+
 var usualUnits = [][2]string{{"s", "seconds"}, {"ms", "milliseconds"}, {"us", "microseconds"}, {"ns", "nanoseconds"}}
 
 // OfferUnits adds an alternative for each usual unit of the table's bare times.

@@ -116,13 +116,6 @@ func columnNumber(text string) int {
 	return number
 }
 
-func cutBrackets(title string) (stem, unit string) {
-	if match := bracketedUnit.FindStringSubmatch(title); match != nil {
-		return match[1], match[2]
-	}
-	return title, ""
-}
-
 // Choose carries out the user's choices. The roles are all that the reader has a use for.
 func (t *Table) Choose(roles ...Role) error {
 	roles = append(roles, Ignore)
@@ -199,13 +192,10 @@ func (c *Column) state(unit string) error {
 	}
 	c.Unit, c.stated = stated.Unit, unit
 	c.rate, _ = parseRate(unit)
-	if quantity != 0 {
-		c.Quantity = quantity
-	}
+	c.Quantity = cmp.Or(quantity, c.Quantity)
 	return nil
 }
 
-// chosenColumn is a column as a choice names it.
 type chosenColumn struct {
 	*Column
 	unit string
@@ -235,11 +225,11 @@ func (t *Table) chosen(role, title string, among []*Column) []chosenColumn {
 	if c := find(stem); c != nil {
 		return []chosenColumn{{c, unit}}
 	}
+	if role != Time.Name || !strings.Contains(title, "+") {
+		return nil
+	}
 	var parts []chosenColumn
 	for part := range strings.SplitSeq(title, "+") {
-		if role != Time.Name || part == title {
-			return nil
-		}
 		found := t.chosen(role, strings.TrimSpace(part), among)
 		if found == nil {
 			return nil

@@ -52,16 +52,22 @@ var (
 // NewColumn describes the column with the given title.
 func NewColumn(index int, title string) *Column {
 	column := &Column{Index: index, Title: title, Name: title}
-	if !strings.ContainsAny(title, ")]）") {
-		return column
-	}
-	if match := bracketedUnit.FindStringSubmatch(title); match != nil && !capitalLetter.MatchString(match[2]) {
-		column.Unit = perRun.ReplaceAllString(match[2], "")
+	if name, unit := cutBrackets(title); unit != "" && !capitalLetter.MatchString(unit) {
+		column.Unit = perRun.ReplaceAllString(unit, "")
 		if column.TimeUnit() != 0 {
-			column.Name = match[1]
+			column.Name = name
 		}
 	}
 	return column
+}
+
+func cutBrackets(title string) (stem, unit string) {
+	if strings.ContainsAny(title, ")]）") { // which spares most titles the pattern
+		if match := bracketedUnit.FindStringSubmatch(title); match != nil {
+			return match[1], match[2]
+		}
+	}
+	return title, ""
 }
 
 // NewLabel is [NewColumn] for a title that is a name of the user's own, above or beside times. It also
@@ -79,8 +85,8 @@ func NewLabel(index int, title string) *Column {
 // TimeUnit returns the seconds in the column's unit, or 0 when its title states no unit of time.
 func (c *Column) TimeUnit() float64 { return timeUnit(c.Unit) }
 
-// titleTimeUnit is [Column.TimeUnit] of a unit that the title states in any way.
-func (c *Column) titleTimeUnit() float64 {
+// TitleTimeUnit is [Column.TimeUnit] of a unit that the title states in any way.
+func (c *Column) TitleTimeUnit() float64 {
 	_, unit := c.Split()
 	return timeUnit(unit)
 }

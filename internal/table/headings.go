@@ -6,14 +6,11 @@ import (
 	"strings"
 )
 
-// headingTitle is the title of the column that a table gets when it is several, each under its own heading.
-const headingTitle = "heading"
-
 // repeatHeading matches what stands above the same table of another run.
 var repeatHeading = regexp.MustCompile(
 	`(?i)^(run|rep|repeat|repetition|trial|round|attempt)\W*\d|\d{4}-\d\d-\d\d|\d:\d\d`)
 
-// Headings returns that column, or nil.
+// Headings returns the column that a table gets when it is several, each under its own heading, or nil.
 func (t *Table) Headings() *Column {
 	if !t.headed {
 		return nil
@@ -70,7 +67,7 @@ func (t *Table) joinHeaded() error {
 			rows = append(rows, rec)
 		}
 	}
-	t.head, t.header = rows, append(slices.Clone(t.header), headingTitle)
+	t.head, t.header = rows, append(slices.Clone(t.header), "heading")
 	t.headed = true
 	return nil
 }

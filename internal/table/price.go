@@ -79,10 +79,8 @@ func (t *Table) PriceRows() []*Column {
 
 func (t *Table) chosenPrices(among []*Column) (columns []*Column) {
 	for _, choice := range t.guide.choices() {
-		if choice.Role == Price.Name {
-			for _, found := range t.chosen(choice.Role, choice.Title, among) {
-				columns = append(columns, found.Column)
-			}
+		if found := t.chosen(choice.Role, choice.Title, among); choice.Role == Price.Name && found != nil {
+			columns = append(columns, found[0].Column)
 		}
 	}
 	return columns

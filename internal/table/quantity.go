@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/perfkit/perfkit/internal/list"
 )
 
 // Quantity is what a column holds, whatever a reader wants of it. Values combine into sets with |.
@@ -103,11 +105,7 @@ func wordSet(list string) map[string]bool {
 
 // words splits text at punctuation and at the capitals of camelCase, in lower case.
 func words(text string) []string {
-	found := wordPattern.FindAllString(oneWord.Replace(text), -1)
-	for i, word := range found {
-		found[i] = strings.ToLower(word)
-	}
-	return found
+	return list.Map(wordPattern.FindAllString(oneWord.Replace(text), -1), strings.ToLower)
 }
 
 // Words returns the words of the title, in lower case and without a unit of time or size.
@@ -126,8 +124,8 @@ func (c *Column) Words() []string {
 func (c *Column) Subject() string { return subject(c.Words()) }
 
 func subject(words []string) string {
-	isPlain := func(word string) bool { return timeWords[word] || meanWords[word] || fillers[word] }
-	return strings.Join(slices.DeleteFunc(slices.Clone(words), isPlain), " ")
+	tells := func(word string) bool { return !timeWords[word] && !meanWords[word] && !fillers[word] }
+	return strings.Join(list.Where(words, tells), " ")
 }
 
 // IsAverage reports whether the title has a word such as "mean" or "median".
@@ -261,7 +259,7 @@ func (t *Table) bounds(c, of *Column) bool {
 	for _, word := range c.Words() {
 		sign += map[string]float64{"max": 1, "high": 1, "hi": 1, "min": -1, "low": -1, "lo": -1}[word]
 	}
-	boundUnit, valueUnit := c.titleTimeUnit(), of.titleTimeUnit()
+	boundUnit, valueUnit := c.TitleTimeUnit(), of.TitleTimeUnit()
 	return !slices.ContainsFunc(t.Head(), func(row Row) bool {
 		bound, boundErr := row.Seconds(c, cmp.Or(boundUnit, valueUnit, 1))
 		value, valueErr := row.Seconds(of, cmp.Or(valueUnit, boundUnit, 1))

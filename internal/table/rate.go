@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"math"
 	"regexp"
 	"slices"
@@ -75,10 +76,7 @@ func parseWork(text string) (unit rateUnit, known bool) {
 		return unit, false
 	}
 	prefix, noun := strings.ToLower(match[1]), strings.ToLower(match[2])
-	unit = rateUnit{work: noun, scale: 1}
-	if name, ok := workNames[noun]; ok {
-		unit.work = name
-	}
+	unit = rateUnit{work: cmp.Or(workNames[noun], noun), scale: 1}
 	if prefix != "" {
 		base := map[bool]float64{false: 1000, true: 1024}[len(prefix) == 2]
 		unit.scale = math.Pow(base, float64(1+strings.IndexByte("kmgt", prefix[0])))
@@ -91,7 +89,7 @@ func parseWork(text string) (unit rateUnit, known bool) {
 
 // IsRate reports whether the title ends in a unit in brackets such as "(req/s)", whose numbers are not times.
 func (c *Column) IsRate() bool {
-	if c.Unit == "" || !strings.Contains(strings.ToLower(c.Unit), "p") && !strings.Contains(c.Unit, "/") {
+	if !strings.ContainsAny(c.Unit, "pP/") {
 		return false
 	}
 	_, isRate := parseRate(c.Unit)

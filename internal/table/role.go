@@ -136,7 +136,7 @@ func (r Role) suits(c *Column) bool {
 	case len(r.titles) > 0 && Fold(c.Title) == Fold(r.titles[0]):
 		return true
 	case r.Name == MaxCount.Name:
-		return c.Unit == "" && c.titleTimeUnit() == 0 // "max (ms)" is no count
+		return c.Unit == "" && c.TitleTimeUnit() == 0 // "max (ms)" is no count
 	case r.holds == labels && c.Holds(Numbers) && r.Name != By.Name:
 		return c.HasText() || !c.HasFractions() // a column "kernel" of 0.25 and 0.45 holds no names
 	case r.holds == labels && c.HasText():

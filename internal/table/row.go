@@ -187,15 +187,16 @@ func (r Row) number(c *Column, text string) (float64, error) {
 }
 
 func (r Row) fault(c *Column, cause string) error {
-	where := "a column that is missing"
-	if c != nil {
-		where = "column " + strconv.Itoa(c.Index+1)
-		if c.Title != "" {
-			where = "column " + strconv.Quote(c.Title)
-		}
-	}
-	if c != nil && r.table.lines != nil {
+	var where string
+	switch {
+	case c == nil:
+		where = "a column that is missing"
+	case r.table.lines != nil:
 		r.Line, where = r.table.lines[c.Index], "column "+strconv.Quote(r.Text(r.table.Columns[0]))
+	case c.Title != "":
+		where = "column " + strconv.Quote(c.Title)
+	default:
+		where = "column " + c.label()
 	}
 	if r.Text(c) == "" {
 		return r.Errorf("the cell in %s is empty", where)

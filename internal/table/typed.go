@@ -1,6 +1,10 @@
 package table
 
-import "github.com/perfkit/perfkit/input"
+import (
+	"cmp"
+
+	"github.com/perfkit/perfkit/input"
+)
 
 // Field is a column of a file that stores its type, as Parquet does.
 type Field struct {
@@ -17,9 +21,7 @@ func (g *Guide) Describe(name string, fields []Field) *Table {
 	for _, field := range fields {
 		c := NewColumn(field.Index, field.Title)
 		c.cells = cellFacts{quantity: field.Holds, filled: true, text: field.Holds == Names, fractions: field.Fractions}
-		if field.Unit != "" {
-			c.Unit = field.Unit
-		}
+		c.Unit = cmp.Or(field.Unit, c.Unit)
 		t.Columns = append(t.Columns, c)
 	}
 	t.describe()
@@ -40,12 +42,4 @@ func (g *Guide) FromCells(name string, header []string, rows [][]string) (*Table
 		t.head = append(t.head, record{line: i + 2, cells: cells})
 	}
 	return t, t.nameColumns()
-}
-
-// Exact returns the cell that [Row.Text] reads as exactly the given text.
-func Exact(text string) string {
-	if needsGuard(text) {
-		return "'" + text
-	}
-	return text
 }

@@ -35,6 +35,14 @@ func (w *Writer) Flush() error {
 // Float prints a number with the fewest digits that read back exactly.
 func Float(value float64) string { return strconv.FormatFloat(value, 'g', -1, 64) }
 
+// Exact returns the cell that [Row.Text] reads as exactly the given text.
+func Exact(text string) string {
+	if needsGuard(text) {
+		return "'" + text
+	}
+	return text
+}
+
 func needsGuard(cell string) bool {
 	cell = strings.TrimLeft(cell, "'") // a name that looks guarded is guarded again
 	if cell == "" {

@@ -1,6 +1,7 @@
 package units
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/perfkit/perfkit/input"
@@ -50,4 +51,13 @@ func leadingPair(parts []string, index map[string]int) (name, value string, used
 		}
 	}
 	return name, value, used
+}
+
+// Few lists the first few names for a message, and counts the rest.
+func Few(names []string) string {
+	const most = 3
+	if len(names) <= most+1 {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }
