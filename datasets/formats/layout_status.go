@@ -114,7 +114,7 @@ func (l *layout) takeErrors() error {
 	case c.Chosen:
 	case unit != "" || !c.HasText() && (c.HasFractions() || c.HasUnits() || allFilled):
 		return nil
-	case allFilled, !c.HasText() && (filled > 0 || len(rows) == 0):
+	case allFilled, !c.HasText() && (filled > 0 || len(rows) == 0 && !c.IsEmpty()): // Parquet has no first rows
 		doubt := table.Doubtf("%q may mark the runs that failed, or say how far off the times may be", c.Title)
 		doubt.Offer("if a run failed unless its cell is empty or 0", table.Failure.Of(c)...)
 		doubt.Offer("if it marks no failures", table.Ignore.Of(c)...)
