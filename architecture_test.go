@@ -16,8 +16,9 @@ import (
 func TestComputingPackagesLinkNoFileFormats(t *testing.T) {
 	t.Parallel()
 	heavy := regexp.MustCompile(`(?m)^.*(excelize|yaml|parquet-go|docker).*$`)
-	deps, err := exec.Command("go", "list", "-deps", "./clean", "./model/...", "./pricing", "./segment", "./eet",
-		"./eet/sizing", "./profile/sampling", "./schedule/mapping/...", "./schedule/scaling", "./schedule/simulation").Output()
+	deps, err := exec.Command("go", "list", "-deps", "./clean", "./model/...", "./pricing", "./segment",
+		"./eet", "./eet/sizing", "./profile/sampling",
+		"./schedule/mapping/...", "./schedule/scaling", "./schedule/simulation").Output()
 	if found := heavy.Find(deps); err != nil || found != nil {
 		t.Errorf("they link %s (%v)", found, err)
 	}

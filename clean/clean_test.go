@@ -149,7 +149,7 @@ func TestStallsThatRecurAreInTheMeanHoweverSlow(t *testing.T) {
 		samples := synthetic.Measure(doublings, 40,
 			synthetic.Noisy(seeded(stalls), 0.02, func(n float64) float64 { return ramp(n) / 100 })).Samples
 		for i := range stalls {
-			samples[i*26].Seconds++
+			samples[(2*i+1)*len(samples)/stalls/2].Seconds++
 		}
 		r := Curve(samples)
 		want(t, r.Dropped, nil)

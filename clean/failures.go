@@ -2,6 +2,7 @@ package clean
 
 import (
 	"slices"
+	"sort"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -27,6 +28,18 @@ func (f Failures) Rate() float64 {
 	return float64(f.Failed) / float64(f.Calls)
 }
 
+// FailuresAt returns the counts that hold at a size, among rising ranges. Between two the higher rate holds.
+func FailuresAt(ranges []Failures, size int64) Failures {
+	if len(ranges) == 0 {
+		return Failures{}
+	}
+	i := sort.Search(len(ranges)-1, func(i int) bool { return ranges[i].Max >= size })
+	if i > 0 && size < ranges[i].Min && ranges[i-1].Rate() > ranges[i].Rate() {
+		i--
+	}
+	return ranges[i]
+}
+
 // PerAnswer returns what one answer costs, given the cost of a call that finishes and of one that times out.
 // It is the mean over the calls that finish and those that fail, where any other failure costs a whole call.
 func (f Failures) PerAnswer(finished, timedOut float64) float64 {
@@ -36,9 +49,14 @@ func (f Failures) PerAnswer(finished, timedOut float64) float64 {
 	return (float64(f.Calls-f.TimedOut)*finished + float64(f.TimedOut)*timedOut) / float64(max(1, f.Calls-f.Failed))
 }
 
-// SurelyAbove reports whether so many failures would be seen less than one time in 100 at the given rate.
+// SurelyAbove reports whether the failure rate is above the given one, and more calls would not change that.
+// Either so many failures would be seen less than one time in 100 at that rate, or the rate is known closely.
 func (f Failures) SurelyAbove(rate float64) bool {
-	return f.Failed > 0 && distuv.Binomial{N: float64(f.Calls), P: rate}.Survival(float64(f.Failed-1)) < 0.01
+	const closely = 50 // failures
+	if f.Rate() < rate {
+		return false
+	}
+	return f.Failed >= closely || distuv.Binomial{N: float64(f.Calls), P: rate}.Survival(float64(f.Failed-1)) < 0.01
 }
 
 // working returns the sizes that gave a time, and a result that accounts for every failed call:

@@ -27,7 +27,7 @@ type stretch struct {
 // It maximises the binomial likelihood, less a penalty for each cut, by optimal partitioning
 // (Jackson et al., "An algorithm for optimal partitioning of data on an interval", 2005).
 func pool(counts []count) []stretch {
-	const penalty = 8 // in log likelihood: chance alone makes about one cut in a thousand curves
+	const penalty = 6 // in log likelihood: chance alone makes a cut in about one curve of a hundred
 	type cut struct {
 		at       int
 		before   count   // of all the sizes below

@@ -11,10 +11,7 @@ import (
 // At a size that is √(2/π) σ, where σ² is the doubt squared plus the variance of what slow runs add: the share
 // of slow runs is pooled, so every size has the same error from it and no fit can average that away.
 func (m *Model) meanError() float64 {
-	var runs float64
-	for _, p := range m.Points {
-		runs += float64(p.Runs)
-	}
+	runs := m.runs()
 	deviation := func(k Knot) float64 {
 		return math.Sqrt(2 / math.Pi * (square(k.Doubt) + clean.Point{Slow: k.Slow}.Variance()/runs))
 	}
@@ -30,4 +27,11 @@ func (m *Model) meanError() float64 {
 		return deviation(m.at(m.Points[0].Size, 1))
 	}
 	return sum / width
+}
+
+func (m *Model) runs() (runs float64) {
+	for _, p := range m.Points {
+		runs += float64(p.Runs)
+	}
+	return runs
 }

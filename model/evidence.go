@@ -24,7 +24,11 @@ func (m *Model) Evidence(size int64) Evidence {
 	limit := m.limitAt(size)
 	switch {
 	case limit != nil:
-		if from, to := limit.Proven(); from <= size && size <= to {
+		from, to := limit.Proven()
+		if m.Family == Exponential && limit.Min > 1 && limit.FirstFailed > from+from/20 {
+			from = limit.FirstFailed // a few sizes more can take many times as long
+		}
+		if from <= size && size <= to {
 			return Fails
 		}
 	case len(m.Table) > 0 && m.MinSize <= size && size <= m.MaxSize:
@@ -56,16 +60,9 @@ func (m *Model) limitAt(size int64) *clean.Limit {
 	return nil
 }
 
-// FailuresAt returns the counts that give the failure rate at a size. Between two ranges the higher rate holds.
+// FailuresAt returns the counts that give the failure rate at a size.
 func (m *Model) FailuresAt(size int64) clean.Failures {
-	if len(m.Failures) == 0 {
-		return clean.Failures{}
-	}
-	i := sort.Search(len(m.Failures)-1, func(i int) bool { return m.Failures[i].Max >= size })
-	if i > 0 && size < m.Failures[i].Min && m.Failures[i-1].Rate() > m.Failures[i].Rate() {
-		i--
-	}
-	return m.Failures[i]
+	return clean.FailuresAt(m.Failures, size)
 }
 
 // FailureText describes the calls that failed at sizes that work, or is empty if there are none.

@@ -16,11 +16,15 @@ type flexible struct {
 
 // firstFit fits a series by itself: as a power law, and as an exponential if it may be one.
 func firstFit(s *series) *flexible {
-	const margin = 2 // in log likelihood
+	const (
+		margin        = 2  // in log likelihood
+		steepestPower = 10 // of the size: no algorithm in use has a higher one
+	)
 	fit := coarseFit(s)
 	if rate := s.exponentialRate(); rate > 0 {
 		other := coarseFit(newSeries(s.points, s.setup, known{rate: rate}))
-		if other.posterior.evidence > fit.posterior.evidence+margin {
+		power := rate * float64(s.points[len(s.points)-1].Size)
+		if power > steepestPower || other.posterior.evidence > fit.posterior.evidence+margin {
 			return other
 		}
 	}

@@ -1,11 +1,15 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
 	"github.com/perfkit/perfkit/internal/units"
 )
+
+// DefaultPercentile is the share of calls, in percent, that an objective holds for unless another is given.
+const DefaultPercentile = 95
 
 // warnings says what about the measurements should make a user careful.
 func (m *Model) warnings() []string {
@@ -22,8 +26,12 @@ func (m *Model) warnings() []string {
 			"measure five sizes or more", n)
 	}
 	if m.Setup.StillWarmingUp {
-		warn("it had not finished warming up when measuring ended, so warm calls may be faster than the model says: " +
-			"raise the budget, or set `warmup` in the spec")
+		warn("it had not finished warming up when measuring ended, or kept crashing before it had, so warm calls " +
+			"may be faster than the model says: raise the budget, or set `warmup` in the spec")
+	}
+	if late := 1 - cmp.Or(m.Setup.Percentile, DefaultPercentile)/100; m.Setup.ObjectiveSeconds > 0 && m.runs()*late < 2 {
+		warn("%.0f runs are too few to show that only %s of calls fail or stall, so a plan takes that on trust: "+
+			"a larger budget would make more", m.runs(), units.Percent(late))
 	}
 	if m.Scatter > 0 {
 		warn("size does not explain its time: inputs of about the same size differ by a factor of %.1f either way, "+

@@ -10,6 +10,7 @@ import (
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/store"
 	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/model"
 )
 
 // Version is the version of the plan files that this release writes.
@@ -84,7 +85,7 @@ func (f *Function) link() error {
 	if !(f.ObjectiveSeconds > 0) || f.Step < 1 || f.Step > units.MaxSize || len(f.Segments) == 0 {
 		return errors.New("it needs a positive objective_seconds and step, and a segment")
 	}
-	f.Percentile = cmp.Or(f.Percentile, DefaultPercentile)
+	f.Percentile = cmp.Or(f.Percentile, model.DefaultPercentile)
 	if err := checkPercentile(f.Percentile); err != nil {
 		return err
 	}

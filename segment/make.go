@@ -129,7 +129,7 @@ func (o Options) request(want Requirement, models []*model.Model) (r request, er
 		r.Percentile = cmp.Or(r.Percentile, m.Setup.Percentile)
 		r.Targets = append(r.Targets, &PricedTarget{Name: m.Target, ColdStartSeconds: m.Setup.ColdStartSeconds, Model: m})
 	}
-	r.Percentile = cmp.Or(r.Percentile, DefaultPercentile)
+	r.Percentile = cmp.Or(r.Percentile, model.DefaultPercentile)
 	if err := checkPercentile(r.Percentile); err != nil {
 		return r, input.Errorf("%w", err)
 	}

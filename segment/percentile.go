@@ -6,9 +6,6 @@ import (
 	"strings"
 )
 
-// DefaultPercentile is the share of calls, in percent, that an objective holds for unless another is given.
-const DefaultPercentile = 95
-
 // ParsePercentile reads 99, 99.9, p99 or 99%.
 func ParsePercentile(text string) (float64, error) {
 	number := strings.TrimSuffix(strings.TrimLeft(strings.TrimSpace(text), "pP"), "%")

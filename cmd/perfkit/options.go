@@ -8,7 +8,7 @@ import (
 
 // Libraries know nothing of flags. Their messages name a field of their options, as in "Options.SizeBase=1024"
 // or "ReadOptions.Unit", and the command prints the flag that sets it: "--size-base 1024", "--unit".
-var optionName = regexp.MustCompile(`\b\w*Options\.([A-Z]\w*)(=?)`)
+var optionName = regexp.MustCompile(`\b(?:Build|Compare|Fleet|Plan|Query|Read|Report|Run|Save)?Options\.([A-Z]\w*)(=?)`)
 
 // optionFlags has the flags that are not their field's name in lower case with hyphens.
 var optionFlags = map[string]string{

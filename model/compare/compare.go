@@ -180,7 +180,7 @@ func (p pair) missing(changes []Change) (missing []Sizes) {
 	for _, point := range p.before.Points {
 		size := point.Size
 		failed := func(c Change) bool { return c.Kind == NowFails && c.Min <= size && size <= c.Max }
-		lost := !covers(p.after, size) && !slices.ContainsFunc(changes, failed)
+		lost := !speaksFor(p.after, size) && !slices.ContainsFunc(changes, failed)
 		switch {
 		case lost && extends:
 			missing[len(missing)-1].Max = size
@@ -190,6 +190,13 @@ func (p pair) missing(changes []Change) (missing []Sizes) {
 		extends = lost
 	}
 	return missing
+}
+
+// speaksFor reports whether a model was measured near enough to a size to be compared there:
+// at it, or on both sides within a factor of ten.
+func speaksFor(m *model.Model, size int64) bool {
+	at, found := find(m.Points, size)
+	return covers(m, size) && (found || m.Points[at].Size <= 10*m.Points[at-1].Size)
 }
 
 // covers reports whether a size lies among those at which a model has times.

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/perfkit/perfkit/bench/synthetic"
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/model"
@@ -89,6 +91,24 @@ var usual = experiment{time: smooth, sizes: 16, runs: 5, noise: 0.04}
 func (e experiment) with(change func(*experiment)) experiment {
 	change(&e)
 	return e
+}
+
+func TestSizesFarFromAnyNewOneAreMissing(t *testing.T) {
+	fitted := func(sizes ...int64) []*model.Model {
+		curve := synthetic.Measure(sizes, 3, func(n float64) float64 { return n })
+		set, err := model.Fit([]datasets.Curve{curve}, model.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return set.Models
+	}
+	result, err := Models(fitted(10, 100, 1000, 3000, 10_000, 30_000), fitted(10, 2000, 10_000), DefaultThreshold)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, want := result.Curves[0].Missing, []Sizes{{100, 1000}, {30_000, 30_000}}; !slices.Equal(got, want) {
+		t.Errorf("missing %v, want %v", got, want)
+	}
 }
 
 func TestFalseAlarmsAndDetection(t *testing.T) {

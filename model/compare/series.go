@@ -63,7 +63,7 @@ func oneSided(own, other *model.Model, noise float64) []ratio {
 	}
 	var ratios []ratio
 	for _, p := range own.Points {
-		if !covers(other, p.Size) {
+		if !speaksFor(other, p.Size) {
 			continue
 		}
 		r := ratio{min: p.Size, max: p.Size, newRuns: p.Runs}

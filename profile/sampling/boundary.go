@@ -55,8 +55,7 @@ func (s *Sampler) boundarySize(c *curve) (size int64, ok bool) {
 func (c *curve) runsAtBoundary() int {
 	const ifCheap = 10
 	affordable := int(min(c.unitCost()/c.ObjectiveSeconds, ifCheap))
-	runs, _ := c.runsToSeeSlow()
-	return max(leastRuns, affordable, runs)
+	return max(leastRuns, affordable, c.runsToSeeSlow())
 }
 
 // nearest returns a measured size on a boundary, or else the boundary, and the runs made on it.

@@ -42,21 +42,23 @@ type curve struct {
 	summarised int // how many samples the summary saw
 
 	// What was decided from the summary.
-	stage         stage
-	queue         []int64
-	reason        string // why the stage is settled or halted
-	expectedSpent float64
-	reached       float64 // the estimated mean relative error
-	fitted        int     // how many samples the model saw when it was last asked for its error
-	modelError    float64 // its answer
-	modelExcess   float64 // that over the chain's
-	atBoundary    int64   // the size last asked for to refine the plan
-	boundaryRuns  int
-	restarted     bool // it has asked for a restart
-	unplanned     int  // samples since the summary that were not from the queue
-	stale         bool // the summary and the queue must be made anew
-	ran           bool // it has asked for a run
-	idle          bool // the last answer was that there is nothing to do
+	stage          stage
+	queue          []int64
+	reason         string // why the stage is settled or halted
+	expectedSpent  float64
+	reached        float64 // the estimated mean relative error
+	fitted         int     // how many samples the model saw when it was last asked for its error
+	modelError     float64 // its answer
+	modelExcess    float64 // that over the chain's
+	atBoundary     int64   // the size last asked for to refine the plan
+	boundaryRuns   int
+	presumed       bool // the last start is only presumed, from an error
+	survivesErrors bool // the function stayed up after its last error
+	restarted      bool // it has asked for a restart
+	unplanned      int  // samples since the summary that were not from the queue
+	stale          bool // the summary and the queue must be made anew
+	ran            bool // it has asked for a run
+	idle           bool // the last answer was that there is nothing to do
 }
 
 // calls is the running totals of one size.
@@ -75,6 +77,9 @@ type calls struct {
 func (c *curve) observe(sample datasets.Sample, spent float64) {
 	if len(c.samples) == 0 {
 		c.start()
+	}
+	if c.presumed { // the runner saw no start after that error
+		c.starts, c.survivesErrors, c.presumed, c.stale = c.starts[:len(c.starts)-1], true, false, true
 	}
 	of := c.calls[sample.Size]
 	if of == nil {
@@ -96,7 +101,13 @@ func (c *curve) observe(sample datasets.Sample, spent float64) {
 		c.unplanned++
 	}
 	if sample.Status.Failed() {
-		c.start()
+		if sample.Status != datasets.Error || !c.survivesErrors {
+			c.start()
+			c.presumed = sample.Status == datasets.Error && c.Resident
+		}
+		// Among many runs, one more failure of a size that works changes nothing.
+		const many = 200
+		c.stale = c.stale || len(c.samples) < many || of.tries == of.failures || c.endsInFailures(streak)
 	}
 	c.stale = c.stale || c.unplanned > len(c.samples)/16 || len(c.samples) >= MaxRuns
 }
@@ -129,7 +140,8 @@ func (of *calls) add(sample datasets.Sample, spent float64, cold bool) {
 
 func (c *curve) start() {
 	if !slices.Contains(c.starts[max(0, len(c.starts)-1):], len(c.samples)) {
-		c.starts, c.stale = append(c.starts, len(c.samples)), true
+		c.starts = append(c.starts, len(c.samples))
+		c.stale = c.stale || !c.neverWarm && (c.warmupFit.calls > 0 || c.Warmup != nil)
 	}
 }
 
@@ -144,8 +156,7 @@ func (c *curve) replan() {
 	}
 	c.stage = exploring
 	steps := []func() []int64{
-		c.warmUp, c.checkAlive, c.open, c.confirm, c.soak, c.climb, c.narrow, c.unwarmed, c.tailUnknown,
-		c.slownessUnknown,
+		c.warmUp, c.checkAlive, c.open, c.confirm, c.soak, c.climb, c.narrow, c.unwarmed, c.countCheaply,
 	}
 	for _, next := range steps {
 		c.queue = slices.DeleteFunc(slices.DeleteFunc(next(), c.excludes), c.overruns)
@@ -158,6 +169,9 @@ func (c *curve) replan() {
 	c.queue, c.reason = c.refine()
 	if len(c.queue) == 0 && c.Warmup == nil && c.warming() { // the rest of the budget can go to this
 		c.queue = slices.DeleteFunc(c.exercise(c.BudgetSeconds-c.spent), c.overruns)
+	}
+	if len(c.queue) == 0 {
+		c.queue = c.countAtTop()
 	}
 	if len(c.queue) > 0 {
 		c.stage = refining
@@ -188,7 +202,7 @@ func (c *curve) stopReason() string {
 	if top := c.points[len(c.points)-1]; top.works && top.size < c.Max && !c.broken() {
 		return "budget: domain not covered above " + units.Size(top.size)
 	}
-	if c.warming() {
+	if c.warming() && !c.neverWarm {
 		return "budget: still warming up"
 	}
 	return c.reason

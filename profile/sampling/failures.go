@@ -16,8 +16,14 @@ const (
 )
 
 // edgeAbove returns the largest size within edgeRatio of a size, or else the next one.
+// Where time is steeper than a cube, it is the size at which time doubles.
 func (c *curve) edgeAbove(size int64) int64 {
-	return max(int64(float64(size)*edgeRatio)/c.Step, size/c.Step+1) * c.Step
+	beyond := int64(float64(size) * edgeRatio)
+	rise := math.Log2(c.predict(beyond, (*point).time, 0) / c.predict(size, (*point).time, 0))
+	if rise > 1 {
+		beyond = size + int64(float64(beyond-size)/rise)
+	}
+	return max(beyond/c.Step, size/c.Step+1) * c.Step
 }
 
 // confirm runs a size again if it has only failed and that may be chance, so that random crashes condemn nothing.
@@ -25,7 +31,7 @@ func (c *curve) edgeAbove(size int64) int64 {
 func (c *curve) confirm() []int64 {
 	for i, p := range c.points {
 		alone := (i == 0 || c.points[i-1].works) && i+1 < len(c.points) && c.points[i+1].works
-		if c.inDoubt(p) && (alone || c.failureRate() > 0) {
+		if c.inDoubt(p) && (alone || c.failureRate(0) > 0) {
 			return []int64{p.size}
 		}
 	}
@@ -110,5 +116,12 @@ func (c *curve) checkAlive() []int64 {
 // broken reports whether the function has stopped working altogether, as when its device is lost.
 // Failures that were only replayed do not count: the user may have mended it since.
 func (c *curve) broken() bool {
-	return c.ran && c.endsInFailures(2*streak) && c.calls[c.samples[len(c.samples)-1].Size].fastest > 0
+	const unlikely = 1e-6 // the chance of such a streak at the rate seen before it
+	last := 0
+	for last < len(c.samples) && c.samples[len(c.samples)-1-last].Status.Failed() {
+		last++
+	}
+	rate := max(c.failureRate(last), 1/float64(len(c.samples)-last+2))
+	return c.ran && last >= 2*streak && c.calls[c.samples[len(c.samples)-1].Size].fastest > 0 &&
+		math.Pow(rate, float64(last)) < unlikely
 }

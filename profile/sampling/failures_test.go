@@ -1,10 +1,13 @@
 package sampling
 
 import (
+	"math"
 	"math/rand/v2"
 	"testing"
 
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/model"
+	"github.com/perfkit/perfkit/segment"
 )
 
 var failures = []datasets.Status{datasets.Timeout, datasets.OutOfMemory, datasets.Error}
@@ -111,5 +114,84 @@ func TestFunctionThatBreaksIsLeftAlone(t *testing.T) {
 	wantStopped(t, s, "keep failing")
 	if m := fit(t, s, 0); count(s, isFailure) > 12 {
 		t.Errorf("%d failed runs, limits %v", count(s, isFailure), m.Limits)
+	}
+}
+
+// promised plans for the target, and returns the largest size that it is given.
+func promised(t *testing.T, s *Sampler) (largest int64) {
+	t.Helper()
+	opts := segment.Options{ObjectiveSeconds: s.opts.ObjectiveSeconds, Percentile: s.opts.Percentile}
+	m := fit(t, s, 0)
+	m.Target = "t"
+	plan, err := segment.Make([]*model.Model{m}, opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, part := range plan.Functions[0].Segments {
+		if part.Target != "" {
+			largest = part.Max
+		}
+	}
+	return largest
+}
+
+func TestFaultsOnlyAtLargeSizesAreNotPromised(t *testing.T) {
+	for _, stalls := range []bool{false, true} {
+		var wrong, timid int
+		for seed := range seeds {
+			random := rand.New(rand.NewPCG(uint64(seed), 1))
+			faulty := func(size int64) bool { return size >= 2000 && random.Float64() < 0.2 }
+			f := failing(datasets.Error, func(size int64) bool { return !stalls && faulty(size) })
+			f.time = func(n float64) float64 {
+				if stalls && faulty(int64(n)) {
+					return 2 + slow(n)
+				}
+				return slow(n)
+			}
+			largest := promised(t, profile(t, Options{Min: 1, Max: 10_000, ObjectiveSeconds: 1, Seed: uint64(seed)}, f))
+			if largest > 3000 {
+				wrong++
+			} else if largest < 500 {
+				timid++
+			}
+		}
+		if wrong > 1 || timid > 1 {
+			t.Errorf("stalls %t: of %d plans, %d promise too much and %d too little", stalls, seeds, wrong, timid)
+		}
+	}
+}
+
+func TestAFailureRateIsCountedUntilItIsDecided(t *testing.T) {
+	for _, rate := range []float64{0.02, 0.08, 0.6} {
+		for seed := range 5 {
+			random := rand.New(rand.NewPCG(uint64(seed), 2))
+			f := failing(datasets.Error, func(int64) bool { return random.Float64() < rate })
+			f.time = func(float64) float64 { return 0.1 }
+			s := profile(t, Options{Min: 1, Max: 10_000, ObjectiveSeconds: 1, Percentile: 99.5}, f)
+			if m := fit(t, s, 0); promised(t, s) > 0 || !m.FailuresAt(100).SurelyAbove(0.005) || m.Limits != nil {
+				t.Errorf("rate %g, seed %d: %s, limits %v, %+v", rate, seed, m.FailureText(), m.Limits, s.Progress(0))
+			}
+		}
+	}
+}
+
+func TestAWorkerThatCrashesBeforeItIsWarmIsMeasuredCold(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 3))
+	f := failing(datasets.Error, func(int64) bool { return random.Float64() < 0.02 })
+	f.Resident, f.Warmup = true, &Warmup{Calls: 5000}
+	s := profile(t, wide(1), f)
+	if p := s.Progress(0); !p.Warming || p.Runs > 2000 || fit(t, s, 0).MaxSize != 1<<20 {
+		t.Errorf("ended with %+v", p)
+	}
+}
+
+func TestAnExponentialIsClimbedWithCare(t *testing.T) {
+	fibonacci := func(n float64) float64 { return 0.01 + 4e-8*math.Pow(math.Phi, n) } // 3 s at 37.7
+	for _, largest := range []int64{50, 100} {
+		f := &fake{Target: Target{TimeoutSeconds: 3}, time: fibonacci, noise: 0.02}
+		s := profile(t, Options{Min: 1, Max: largest, ObjectiveSeconds: 1, BudgetSeconds: 60}, f)
+		if m := fit(t, s, 0); promised(t, s) != 35 || m.Family != model.Exponential || count(s, isFailure) > 2 {
+			t.Errorf("to %d: promises %d, %s, after %d failures", largest, promised(t, s), m.Family, count(s, isFailure))
+		}
 	}
 }

@@ -66,7 +66,7 @@ func (c *curve) disputed() []int64 {
 	var sizes []int64
 	for _, p := range c.working {
 		apart := math.Log(p.slowest/p.quickest) > max(math.Log(leastSlowdown), 4*math.Sqrt(p.variance))
-		if p.failures > 0 && p.tries < 2*openingRuns && float64(p.failures) > 10*float64(p.tries)*c.failureRate() {
+		if p.failures > 0 && p.tries < 2*openingRuns && float64(p.failures) > 10*float64(p.tries)*c.failureRate(0) {
 			sizes = append(sizes, p.size) // it may fail more often than the others
 		}
 		if p.runs == 2 && apart || p.kept == 0 && p.runs > 0 && p.runs < leastRuns {

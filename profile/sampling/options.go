@@ -9,7 +9,7 @@ import (
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/units"
-	"github.com/perfkit/perfkit/segment"
+	"github.com/perfkit/perfkit/model"
 )
 
 // What a zero option means.
@@ -98,7 +98,7 @@ func (o Options) resolved() (Options, error) {
 	o.Accuracy = cmp.Or(o.Accuracy, DefaultAccuracy)
 	o.BudgetSeconds = cmp.Or(o.BudgetSeconds, DefaultBudgetSeconds)
 	o.Step = cmp.Or(o.Step, 1)
-	o.Percentile = cmp.Or(o.Percentile, segment.DefaultPercentile)
+	o.Percentile = cmp.Or(o.Percentile, model.DefaultPercentile)
 	if len(o.Sizes) > 0 {
 		o.Sizes = slices.Compact(slices.Sorted(slices.Values(o.Sizes)))
 		o.Min, o.Max = o.Sizes[0], o.Sizes[len(o.Sizes)-1]

@@ -84,7 +84,7 @@ func (c *curve) estimate(links chain, decisive bool) {
 	} else {
 		c.reached = links.meanError()
 	}
-	if decisive && links != nil && c.reached <= c.goal() || len(c.samples) > c.fitted+c.fitted/2 {
+	if decisive && links != nil && c.reached <= c.Accuracy || len(c.samples) > c.fitted+c.fitted/2 {
 		curve := datasets.Curve{Setup: datasets.Setup{Step: c.Step, Work: c.Work}, Samples: c.warm}
 		if set, err := model.Fit([]datasets.Curve{curve}, model.Options{}); err == nil {
 			c.fitted, c.modelError = len(c.samples), set.Models[0].Error

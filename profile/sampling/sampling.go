@@ -81,7 +81,7 @@ func (s *Sampler) Restart(target int) bool {
 		c.spent+2*openingRuns*c.wallAt(c.working[0].size) > c.BudgetSeconds {
 		return false
 	}
-	c.restarted = true
+	c.restarted, c.presumed = true, false
 	c.start()
 	return true
 }
@@ -118,8 +118,12 @@ func (s *Sampler) Observe(target int, sample datasets.Sample, spentSeconds float
 }
 
 // Started says that the function was started cold before the target's next sample.
-// The first sample, and one that follows a failure, are taken to be cold without it.
-func (s *Sampler) Started(target int) { s.curves[target].start() }
+// The first sample, and one that follows a time-out or a lack of memory, are taken to be cold without it.
+func (s *Sampler) Started(target int) {
+	c := s.curves[target]
+	c.presumed, c.survivesErrors = false, c.survivesErrors && !c.endsInFailures(1)
+	c.start()
+}
 
 // Samples returns all that was observed on a target, in order, with warm-up marked.
 // Later samples can change which are marked.
@@ -133,7 +137,7 @@ func (s *Sampler) Progress(target int) Progress {
 	c := s.curves[target]
 	p := Progress{Runs: len(c.samples), Sizes: len(c.calls), Accuracy: c.modelError}
 	if c.idle {
-		p.Stopped, p.Warming = c.stopReason(), c.warming()
+		p.Stopped, p.Warming = c.stopReason(), c.warming() || c.neverWarm
 	} else {
 		p.SecondsLeft = max(0, min(c.expectedSpent, c.BudgetSeconds)-c.spent)
 	}

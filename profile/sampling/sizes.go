@@ -62,6 +62,11 @@ func (o *Options) ladder() []int64 {
 	for i := 1.0; i < steps; i++ {
 		rungs = append(rungs, o.near(o.scaled(o.Min, math.Exp(span*i/steps)), span/steps/10))
 	}
+	// A range of small numbers may be an exponential's, where a step of four times is from no time to for ever.
+	const small, stride = 128, 5
+	for steps := o.Max/o.Step - stride; o.Max <= small && steps > max(o.Min/o.Step, 2*stride); steps -= stride {
+		rungs = append(rungs, steps*o.Step)
+	}
 	rungs = append(rungs, o.Max)
 	slices.Sort(rungs)
 	return slices.Compact(rungs)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/list"
 )
 
 const (
@@ -18,7 +19,8 @@ type warmupFit struct {
 	cold  bool // fewer than that have been made since the last start
 	// unproven is set for a warm-up longer than the opening that only one start has shown.
 	// The machine may have sped up instead.
-	unproven bool
+	unproven  bool
+	neverWarm bool // most sessions fail before their warm-up ends, so nothing is marked
 }
 
 // marked returns a copy of the samples with the warm-up marked: the first calls of each session,
@@ -34,6 +36,7 @@ func (c *curve) marked() ([]datasets.Sample, warmupFit) {
 		sessions = append(sessions, samples[start:end])
 	}
 	w := c.findWarmup(sessions)
+	var endedCold int
 	for _, session := range sessions {
 		var seconds float64
 		for i := range session {
@@ -44,6 +47,13 @@ func (c *curve) marked() ([]datasets.Sample, warmupFit) {
 			markWarmup(&session[i])
 		}
 		w.cold = len(session) < w.calls || c.Warmup != nil && seconds < c.Warmup.Seconds
+		if w.cold && len(session) > 0 && session[len(session)-1].Status.Failed() {
+			endedCold++
+		}
+	}
+	const patience = 8 // sessions
+	if endedCold >= patience && 4*endedCold >= 3*len(sessions) {
+		return slices.Clone(c.samples), warmupFit{neverWarm: true} // cold is how its users will find it too
 	}
 	if c.Warmup == nil {
 		markFirstVisits(sessions)
@@ -96,7 +106,7 @@ func (c *curve) findWarmup(sessions [][]datasets.Sample) (w warmupFit) {
 }
 
 func runsOf(calls []datasets.Sample, size int64) []datasets.Sample {
-	return slices.DeleteFunc(slices.Clone(calls), func(s datasets.Sample) bool { return s.Size != size })
+	return list.Where(calls, func(s datasets.Sample) bool { return s.Size == size })
 }
 
 // lately returns the median time of the last three calls.
