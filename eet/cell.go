@@ -20,6 +20,7 @@ const (
 	measuredCell cellState = iota
 	extrapolatedCell
 	unmeasuredCell
+	doubtfulCell
 	failedCell
 	absentCell // the function has no model on the target
 )
@@ -29,8 +30,9 @@ var stateCaveats = [...]string{
 	extrapolatedCell: "%s is extrapolated, not measured, for %s",
 	unmeasuredCell: "%s is marked as unable to run %s, outside its measured sizes " +
 		"(BuildOptions.Extrapolate would guess)",
-	failedCell: "%s cannot run %s: it failed there when profiled",
-	absentCell: "%s is marked as unable to run %s: it was never profiled there",
+	doubtfulCell: "%s is marked as unable to run %s, which is unmeasured: it failed nearby, or too seldom to be sure",
+	failedCell:   "%s cannot run %s: it failed there when profiled",
+	absentCell:   "%s is marked as unable to run %s: it was never profiled there",
 }
 
 type cell struct {
@@ -46,7 +48,7 @@ func (b *builder) predict(m *model.Model, size int64) (float64, cellState) {
 	}
 	switch p := m.Predict(size); {
 	case p.Reason != "" && m.Evidence(size) == model.Unmeasured:
-		return 0, unmeasuredCell
+		return 0, doubtfulCell
 	case p.Reason != "":
 		return 0, failedCell
 	case !p.Extrapolated:

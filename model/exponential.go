@@ -28,7 +28,8 @@ func (s *series) exponentialRate() float64 {
 		rate := (s.y[to] - s.y[from]) / float64(s.points[to].Size-s.points[from].Size)
 		top = cmp.Or(top, rate)
 		// A cliff can make one stretch steep, and an overhead can flatten the lowest.
-		if i < stretches-1 && s.slope(from, to) < steep || math.Abs(math.Log(rate/top)) > math.Log(steady) {
+		lowest, unsteady := i == stretches-1, max(rate/top, top/rate)
+		if !lowest && (s.slope(from, to) < steep || unsteady > steady) || unsteady > 1.5*steady {
 			return 0
 		}
 		to = from

@@ -102,11 +102,12 @@ func TestSizesFarFromAnyNewOneAreMissing(t *testing.T) {
 		}
 		return set.Models
 	}
-	result, err := Models(fitted(10, 100, 1000, 3000, 10_000, 30_000), fitted(10, 2000, 10_000), DefaultThreshold)
+	result, err := compare.Models(fitted(10, 100, 1000, 3000, 10_000, 30_000), fitted(10, 2000, 10_000), 0.05)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, want := result.Curves[0].Missing, []Sizes{{100, 1000}, {30_000, 30_000}}; !slices.Equal(got, want) {
+	got, want := result.Curves[0].Missing, []compare.Sizes{{Min: 100, Max: 1000}, {Min: 30_000, Max: 30_000}}
+	if !slices.Equal(got, want) {
 		t.Errorf("missing %v, want %v", got, want)
 	}
 }
