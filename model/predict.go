@@ -41,19 +41,19 @@ func (m *Model) Bound(size int64, q float64) (expected, bound float64) {
 		return math.Inf(1), math.Inf(1)
 	}
 	k := m.at(size, m.worstAligned(size))
-	var delay float64
-	if rest := q / (1 - m.Spikes.Share); rest < 1 { // the other runs must make up for the spikes
-		q = rest
-	} else {
-		delay = m.Spikes.DelaySeconds
-	}
 	const (
 		fewRuns = 3    // no size's mean rests on fewer, with its neighbours; any more doubt is the curve's raggedness
 		sure    = 2.05 // standard deviations: 98%
 	)
 	shared, exact := min(k.Doubt, k.Noise/math.Sqrt(fewRuns)), k
 	exact.Doubt = 0
-	return k.Seconds, bounded(max(k.quantile(q), exact.quantile(q)*math.Exp(sure*shared)) + delay)
+	within := func(q float64) float64 { return max(k.quantile(q), exact.quantile(q)*math.Exp(sure*shared)) }
+	// Either the spikes are waited for, or the other runs make up for them.
+	bound = within(q) + m.Spikes.DelaySeconds
+	if rest := q / (1 - m.Spikes.Share); rest > q && rest < 1 {
+		bound = min(bound, within(rest))
+	}
+	return k.Seconds, bounded(bound)
 }
 
 func (m *Model) worstAligned(size int64) float64 {
