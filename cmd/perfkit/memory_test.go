@@ -86,7 +86,10 @@ func TestLargeModelsStillOpen(t *testing.T) {
 		fmt.Fprintf(&large, "%s,", bytes.Replace(set.Models[0], []byte(`"runs"`), fmt.Appendf(nil, `"f%d"`, i), 1))
 	}
 	r.write("large.json", fmt.Sprintf("\ufeff{\"models\": [%s%s], \"version\": 1}\n", &large, set.Models[0]))
-	for _, line := range []string{"perfkit predict large.json", "cat large.json | perfkit predict /dev/stdin"} {
+	r.write("own.json", fmt.Sprintf("{\"version\": 1, \"models\": [%s%s]}\n", &large, set.Models[0]))
+	for _, line := range []string{
+		"perfkit predict own.json", "perfkit predict large.json", "cat large.json | perfkit predict /dev/stdin",
+	} {
 		r.expect(r.capped(0, line+" --function runs --size 2 --json"), `"function": "runs"`)
 	}
 }

@@ -98,12 +98,13 @@ func skipValue(decoder *json.Decoder, levels int) error {
 	return err
 }
 
-// keysOf lists the JSON keys of the struct that value points to.
+// keysOf lists the JSON keys of the lists in the struct that value points to.
 func keysOf(value any) (keys []string) {
 	if kind := reflect.TypeOf(value).Elem(); kind.Kind() == reflect.Struct {
 		for field := range kind.Fields() {
-			key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-			keys = append(keys, key)
+			if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); field.Type.Kind() == reflect.Slice {
+				keys = append(keys, key)
+			}
 		}
 	}
 	return keys
