@@ -40,11 +40,13 @@ func ReadDocument(path string, keys ...string) ([]byte, error) {
 	if isPipe {
 		rest = io.TeeReader(file, content)
 	}
-	const listDepth = 2
-	decoder := json.NewDecoder(io.MultiReader(bytes.NewReader(withoutBOM(head)), rest))
-	whole := skipValue(decoder, listDepth) == nil
-	if _, err := decoder.Token(); !whole || !errors.Is(err, io.EOF) {
-		return nil, input.At(path, 0, refusal+"it is not valid JSON after byte %d", decoder.InputOffset())
+	if isPipe || info.Size() > 8*headBytes { // a smaller file is quicker to load than to check first
+		const listDepth = 2
+		decoder := json.NewDecoder(io.MultiReader(bytes.NewReader(withoutBOM(head)), rest))
+		whole := skipValue(decoder, listDepth) == nil
+		if _, err := decoder.Token(); !whole || !errors.Is(err, io.EOF) {
+			return nil, input.At(path, 0, refusal+"it is not valid JSON after byte %d", decoder.InputOffset())
+		}
 	}
 	if isPipe {
 		return content.Bytes(), nil
