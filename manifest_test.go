@@ -1,37 +1,18 @@
 package perfkit
 
 import (
-	"os"
-	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/testkit"
 	"github.com/perfkit/perfkit/segment"
 )
 
-func fileWith(t *testing.T, name, text string) string {
-	path := filepath.Join(t.TempDir(), name)
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
-
-func wantBadInput(t *testing.T, err error, want string) {
-	t.Helper()
-	if !input.Is(err) || !strings.Contains(err.Error(), want) {
-		t.Errorf("got %v, want bad input with %q", err, want)
-	}
-}
-
-// The fixture is never made again: every later release has to read it as it is.
 func TestReadManifest(t *testing.T) {
 	t.Parallel()
-	got, err := ReadManifest(fileWith(t, "app.yaml",
+	got, err := ReadManifest(testkit.File(t, "app.yaml",
 		"functions:\n  align:\n    sizes: 1k..1M\n    objective: 5s\n    min_instances: {cpu: 2}\n"+
 			"  nbody: {min_instances: 0}\n  blur:\n"))
 	want := []segment.Requirement{
@@ -53,7 +34,7 @@ func TestReadManifest(t *testing.T) {
 		":1: expected lines":                    "functions: [f]",
 		"lists no functions":                    "",
 	} {
-		_, err := ReadManifest(fileWith(t, "app.yaml", text))
-		wantBadInput(t, err, want)
+		_, err := ReadManifest(testkit.File(t, "app.yaml", text))
+		testkit.WantBadInput(t, err, want)
 	}
 }

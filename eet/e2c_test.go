@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/perfkit/perfkit/internal/testkit"
 )
 
 func TestE2CWorkloadSpellsNoDeadlineForJavaScript(t *testing.T) {
@@ -16,7 +18,9 @@ func TestE2CWorkloadSpellsNoDeadlineForJavaScript(t *testing.T) {
 	same(t, "tasks without a deadline", strings.Count(texts[2], ",Infinity\n"), 10, 0)
 }
 
-func readE2C(path string, unit float64) *Matrix { return must(Read(path, ReadOptions{Unit: unit})) }
+func readE2C(path string, unit float64) *Matrix {
+	return testkit.Must(Read(path, ReadOptions{Unit: unit}))
+}
 
 func TestCannotRunSurvivesE2C(t *testing.T) {
 	t.Parallel()
@@ -26,7 +30,7 @@ func TestCannotRunSurvivesE2C(t *testing.T) {
 		longest := rapid.SampledFrom([]float64{1, 2.5}).Draw(t, "digits") *
 			math.Pow10(rapid.IntRange(0, 7).Draw(t, "power"))
 		want := matrixOf([]float64{0.5, never}, []float64{never, longest})
-		must(want.Save(path, SaveOptions{OutputUnit: unit, Tasks: 2}))
+		testkit.Must(want.Save(path, SaveOptions{OutputUnit: unit, Tasks: 2}))
 		got := readE2C(path, unit).Seconds
 		if CanRun(got[0][1]) || CanRun(got[1][0]) || math.Abs(got[1][1]/longest-1) > 1e-12 {
 			t.Fatalf("%v came back as %v", want.Seconds, got)
@@ -49,7 +53,7 @@ func TestHEFTNeedsTwoMachines(t *testing.T) {
 	t.Parallel()
 	m := &Matrix{TaskTypes: []string{"blur"}, MachineTypes: []string{"cpu"}, Seconds: [][]float64{{0.5}}}
 	_, err := m.Save(filepath.Join(t.TempDir(), "out"), SaveOptions{Format: HEFT})
-	refused(t, err, "Fleet=cpu=2")
+	testkit.WantBadInput(t, err, "Fleet=cpu=2")
 	texts, _ := written(t, m, SaveOptions{Format: HEFT, Fleet: Fleet{2}})
 	same(t, "bandwidths", texts[2], "P,cpu,cpu\ncpu,0,1\ncpu,1,0\n", 0)
 }

@@ -14,30 +14,20 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	_ "github.com/perfkit/perfkit/eet/parquet"
-	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/testkit"
 	"github.com/perfkit/perfkit/pricing"
 )
 
-func refused(t *testing.T, err error, cause string) {
-	t.Helper()
-	if !input.Is(err) || !strings.Contains(err.Error(), cause) {
-		t.Errorf("got %v, want bad input that says %q", err, cause)
-	}
-}
-
 func readText(t testing.TB, text string) (*Matrix, error) {
-	path := filepath.Join(t.TempDir(), "in")
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	path := testkit.File(t, "in", text)
 	return Read(path, ReadOptions{})
 }
 
 // written saves a matrix in a new folder and returns the text of its files.
 func written(t *testing.T, m *Matrix, opts SaveOptions) (texts []string, saved Saved) {
-	saved = must(m.Save(filepath.Join(t.TempDir(), "out.x"), opts))
+	saved = testkit.Must(m.Save(filepath.Join(t.TempDir(), "out.x"), opts))
 	for _, path := range saved.Files {
-		texts = append(texts, string(must(os.ReadFile(path))))
+		texts = append(texts, string(testkit.Must(os.ReadFile(path))))
 	}
 	return texts, saved
 }
@@ -57,7 +47,7 @@ func TestOwnFormatsHoldAnyName(t *testing.T) {
 	}
 	for _, format := range []Format{CSV, JSON, Parquet} {
 		_, saved := written(t, m, SaveOptions{Format: format})
-		same(t, string(format), must(Read(saved.Files[0], ReadOptions{})), m, 0)
+		same(t, string(format), testkit.Must(Read(saved.Files[0], ReadOptions{})), m, 0)
 	}
 }
 
@@ -67,10 +57,10 @@ func TestDistributionsReadBackAsTheirMeans(t *testing.T) {
 	m.Distributions = [][][]float64{{{0.25, 0.75}, {0.05}}, {{0.1, 0.1, 0.4}, nil}}
 	for _, format := range []Format{CSV, JSON, Parquet} {
 		_, saved := written(t, m, SaveOptions{Format: format})
-		same(t, string(format), must(Read(saved.Files[0], ReadOptions{})).Seconds, m.Seconds, 1e-12)
+		same(t, string(format), testkit.Must(Read(saved.Files[0], ReadOptions{})).Seconds, m.Seconds, 1e-12)
 	}
 	_, err := m.Save("unused", SaveOptions{Format: Gavel})
-	refused(t, err, "not a distribution")
+	testkit.WantBadInput(t, err, "not a distribution")
 }
 
 func TestVersion1StillReads(t *testing.T) {
@@ -79,7 +69,7 @@ func TestVersion1StillReads(t *testing.T) {
 	want.Mix, want.Quantile, want.ObjectiveSeconds = Mix{0.75, 0.25}, 0.95, []float64{1, 0}
 	want.Extrapolated, want.Caveats = [][]bool{{false, true},
 		{false, false}}, []string{"gpu is extrapolated, not measured, for blur"}
-	same(t, "matrix", must(Read("testdata/version1.json", ReadOptions{})), want, 0)
+	same(t, "matrix", testkit.Must(Read("testdata/version1.json", ReadOptions{})), want, 0)
 }
 
 func TestReadsWhatOthersWrite(t *testing.T) {
@@ -103,16 +93,17 @@ func TestReadsWhatOthersWrite(t *testing.T) {
 			"gpu": {"('blur', 1)": {"null": 20}, "('fft', 1)": {"null": 0.0}},
 			"gpu_unconsolidated": {"('blur', 1)": {"null": 7}}}`,
 	} {
-		m := must(readText(t, text))
+		m := testkit.Must(readText(t, text))
 		m.Caveats, m.BesidePrices = nil, false
 		same(t, name, m, sample(), 1e-15)
 	}
-	same(t, "braun", must(readText(t, "2 3 2\r\n1\r\n2\r\n3\r\n4\r\n5\r\n6\r\n")),
+	same(t, "braun", testkit.Must(readText(t, "2 3 2\r\n1\r\n2\r\n3\r\n4\r\n5\r\n6\r\n")),
 		matrixOf([]float64{1, 2, 3}, []float64{4, 5, 6}), 0)
-	same(t, "classic braun", len(must(readText(t, strings.Repeat("1.5\r\n", 8192))).TaskTypes), 512, 0)
-	same(t, "a region", must(readText(t, "task,east_us\nx,1\n")).Seconds, [][]float64{{1}}, 0)
-	same(t, "shares", must(readText(t, "task,a,Share\nx,1,75%\ny,1,0.25\nSum,2,100%\n")).Mix, Mix{0.75, 0.25}, 0)
-	same(t, "a task called sum", must(readText(t, "task_type,a\nfft,1\nsum,3\n")).TaskTypes, []string{"fft", "sum"}, 0)
+	same(t, "classic braun", len(testkit.Must(readText(t, strings.Repeat("1.5\r\n", 8192))).TaskTypes), 512, 0)
+	same(t, "a region", testkit.Must(readText(t, "task,east_us\nx,1\n")).Seconds, [][]float64{{1}}, 0)
+	same(t, "shares", testkit.Must(readText(t, "task,a,Share\nx,1,75%\ny,1,0.25\nSum,2,100%\n")).Mix, Mix{0.75, 0.25}, 0)
+	same(t, "a task called sum", testkit.Must(readText(t, "task_type,a\nfft,1\nsum,3\n")).TaskTypes,
+		[]string{"fft", "sum"}, 0)
 }
 
 func TestNamesThatLookLikeAsidesComeBack(t *testing.T) {
@@ -123,28 +114,28 @@ func TestNamesThatLookLikeAsidesComeBack(t *testing.T) {
 		{"cost", "gpu_ms"}, {"cpu", "cpu_std"}, {"std", "max"}, {"deadline", "id"}, {"speedup", "fps"},
 	} {
 		path := filepath.Join(t.TempDir(), "eet.csv")
-		must(m.Save(path, SaveOptions{}))
-		same(t, "matrix", must(Read(path, ReadOptions{})), m, 0)
+		testkit.Must(m.Save(path, SaveOptions{}))
+		same(t, "matrix", testkit.Must(Read(path, ReadOptions{})), m, 0)
 	}
 }
 
 func TestTimesAndPricesOnTwoSheets(t *testing.T) {
 	t.Parallel()
 	book, path := excelize.NewFile(), filepath.Join(t.TempDir(), "fleet.xlsx")
-	must(book.NewSheet("Times"))
+	testkit.Must(book.NewSheet("Times"))
 	for sheet, rows := range map[string][][]any{
 		"Sheet1": {{"Instance", "$/h"}, {"cpu", 0.1}, {"gpu", 0.9}},
 		"Times":  {{"Job", "cpu", "gpu"}, {"blur", 0.5, 0.05}, {"fft", 0.2}},
 	} {
 		for i, row := range rows {
-			must(0, book.SetSheetRow(sheet, must(excelize.CoordinatesToCellName(2, i+2)), &row))
+			testkit.Must(0, book.SetSheetRow(sheet, testkit.Must(excelize.CoordinatesToCellName(2, i+2)), &row))
 		}
 	}
-	must(0, book.SaveAs(path))
+	testkit.Must(0, book.SaveAs(path))
 	want := sample()
 	want.BesidePrices = true
-	same(t, "matrix", must(Read(path, ReadOptions{})), want, 0)
-	same(t, "price", must(must(pricing.Read(path, nil)).Of("gpu")).USDPerHour, 0.9, 0)
+	same(t, "matrix", testkit.Must(Read(path, ReadOptions{})), want, 0)
+	same(t, "price", testkit.Must(testkit.Must(pricing.Read(path, nil)).Of("gpu")).USDPerHour, 0.9, 0)
 }
 
 func TestReadsADataFrameFromParquet(t *testing.T) {
@@ -158,7 +149,7 @@ func TestReadsADataFrameFromParquet(t *testing.T) {
 	if err := parquet.WriteFile(path, []row{{50, new(float32(0.05)), "blur"}, {20, nil, "fft"}}); err != nil {
 		t.Fatal(err)
 	}
-	same(t, "matrix", must(Read(path, ReadOptions{})), sample(), 0)
+	same(t, "matrix", testkit.Must(Read(path, ReadOptions{})), sample(), 0)
 }
 
 var badFiles = map[string]string{
@@ -188,7 +179,7 @@ func TestBadFilesAreRefused(t *testing.T) {
 	t.Parallel()
 	for text, cause := range badFiles {
 		_, err := readText(t, text)
-		refused(t, err, cause)
+		testkit.WantBadInput(t, err, cause)
 	}
 }
 
@@ -197,8 +188,8 @@ func FuzzDecode(f *testing.F) {
 		f.Add([]byte(text))
 	}
 	for _, format := range []Format{CSV, JSON, Parquet, Gavel} {
-		saved := must(sample().Save(filepath.Join(f.TempDir(), "seed"), SaveOptions{Format: format}))
-		f.Add(must(os.ReadFile(saved.Files[0])))
+		saved := testkit.Must(sample().Save(filepath.Join(f.TempDir(), "seed"), SaveOptions{Format: format}))
+		f.Add(testkit.Must(os.ReadFile(saved.Files[0])))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		m, err := decode("fuzz", data, ReadOptions{Unit: 1})
@@ -216,14 +207,14 @@ func TestMixNeverOutlivesItsMatrix(t *testing.T) {
 	t.Parallel()
 	path, m := filepath.Join(t.TempDir(), "eet.csv"), sample()
 	m.Mix = Mix{0.9, 0.1}
-	must(m.Save(path, SaveOptions{}))
+	testkit.Must(m.Save(path, SaveOptions{}))
 	if err := os.WriteFile(path, []byte("task_type,cpu\nblur,1\nfft,1\nnew,1\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	_, err := Read(path, ReadOptions{})
-	refused(t, err, `"new" has no share`)
-	must(sample().Save(path, SaveOptions{}))
-	same(t, "mix", must(Read(path, ReadOptions{})).Mix, nil, 0)
+	testkit.WantBadInput(t, err, `"new" has no share`)
+	testkit.Must(sample().Save(path, SaveOptions{}))
+	same(t, "mix", testkit.Must(Read(path, ReadOptions{})).Mix, nil, 0)
 }
 
 func TestGavelLayout(t *testing.T) {
@@ -234,10 +225,11 @@ func TestGavelLayout(t *testing.T) {
 		`"v100":{"('blur',1)":{"null":2},"('fft',1)":{"null":5}}}`, 0)
 	same(t, "remarks", saved.Remarks, []string{`gavel knows only its own worker types: "cpu" is written as v100, ` +
 		`"gpu" is written as p100, k80 can run nothing`}, 0)
-	same(t, "read back", must(Read(saved.Files[0], ReadOptions{})).Seconds, [][]float64{{0.05, 0.5}, {never, 0.2}}, 0)
+	same(t, "read back", testkit.Must(Read(saved.Files[0], ReadOptions{})).Seconds,
+		[][]float64{{0.05, 0.5}, {never, 0.2}}, 0)
 
 	_, err := matrixOf([]float64{1, 2, 3, 4}).Save("unused", SaveOptions{Format: Gavel})
-	refused(t, err, "only three worker types")
+	testkit.WantBadInput(t, err, "only three worker types")
 }
 
 func TestBraunLayout(t *testing.T) {
@@ -245,7 +237,7 @@ func TestBraunLayout(t *testing.T) {
 	texts, _ := written(t, sample(), SaveOptions{Format: Braun, Fleet: Fleet{2, 0}, OutputUnit: 1e-3})
 	same(t, "file", texts, []string{"2 2 0\n500\n500\n200\n200\n"}, 0)
 	_, err := sample().Save("unused", SaveOptions{Format: Braun})
-	refused(t, err, `no mark for a cell that cannot run, such as "fft" on "gpu"`)
+	testkit.WantBadInput(t, err, `no mark for a cell that cannot run, such as "fft" on "gpu"`)
 }
 
 func TestHEFTLayout(t *testing.T) {
@@ -281,15 +273,15 @@ func TestE2CLayout(t *testing.T) {
 
 	same(t, "tasks", []int{strings.Count(texts[2], "\na-b,"), strings.Count(texts[2], "\nfft,")}, []int{700, 300}, 0)
 	var arrival, deadline float64
-	must(fmt.Sscanf(texts[2][strings.LastIndex(texts[2], "a-b"):], "a-b,1,%f,%f", &arrival, &deadline))
+	testkit.Must(fmt.Sscanf(texts[2][strings.LastIndex(texts[2], "a-b"):], "a-b,1,%f,%f", &arrival, &deadline))
 	same(t, "the last arrival", arrival, 100, 0.1)
 	same(t, "its deadline, which is absolute", deadline, arrival+2, 1e-7)
 
 	_, err := matrixOf([]float64{0.0004}).Save("unused", SaveOptions{Format: E2C})
-	refused(t, err, "OutputUnit=ms")
+	testkit.WantBadInput(t, err, "OutputUnit=ms")
 	m.MachineTypes[0] = "big-gpu"
 	_, err = m.Save("unused", SaveOptions{Format: E2C})
-	refused(t, err, "cannot tell")
+	testkit.WantBadInput(t, err, "cannot tell")
 }
 
 func BenchmarkRead(b *testing.B) {
@@ -297,9 +289,9 @@ func BenchmarkRead(b *testing.B) {
 		for _, tasks := range []int{20, 500, 5000} {
 			b.Run(fmt.Sprintf("%s/%dx30", suffix, tasks), func(b *testing.B) {
 				path := filepath.Join(b.TempDir(), "m"+suffix)
-				must(randomSystem(rand.New(rand.NewPCG(1, 2)), "similar", tasks, 30).Matrix.Save(path, SaveOptions{}))
+				testkit.Must(randomSystem(rand.New(rand.NewPCG(1, 2)), "similar", tasks, 30).Matrix.Save(path, SaveOptions{}))
 				for b.Loop() {
-					must(Read(path, ReadOptions{}))
+					testkit.Must(Read(path, ReadOptions{}))
 				}
 			})
 		}
@@ -308,16 +300,16 @@ func BenchmarkRead(b *testing.B) {
 
 func TestReleasedCSVKeepsEveryColumn(t *testing.T) {
 	t.Parallel()
-	got, want := must(Read("testdata/version1.csv", ReadOptions{})), strings.Fields(
+	got, want := testkit.Must(Read("testdata/version1.csv", ReadOptions{})), strings.Fields(
 		"cpu cpu_max cpu_std timeout speedup rate bw fps id time server median cad cost count")
 	same(t, "machine types", got.MachineTypes, want, 0)
 	same(t, "a time under fps", got.Seconds[1][7], 17, 0)
 	same(t, "holds prices", got.BesidePrices, false, 0)
 
-	edited := must(readText(t, "task_type,fps,count,SLO (ms),share\nf@1,1,5,10,1\nf@2,2,6,10,3\n"))
+	edited := testkit.Must(readText(t, "task_type,fps,count,SLO (ms),share\nf@1,1,5,10,1\nf@2,2,6,10,3\n"))
 	same(t, "without the user's columns", edited.MachineTypes, []string{"fps"}, 0)
 	same(t, "mix", edited.Mix, Mix{0.25, 0.75}, 0)
-	long := must(readText(t, "task_type,machine,seconds\nf@1,cpu,1\nf@2,cpu,2\n"))
+	long := testkit.Must(readText(t, "task_type,machine,seconds\nf@1,cpu,1\nf@2,cpu,2\n"))
 	same(t, "a row for each cell", long.MachineTypes, []string{"cpu"}, 0)
 }
 
@@ -331,7 +323,7 @@ func TestFileTooLargeForAMatrixIsRefusedUnread(t *testing.T) {
 		return path
 	}
 	_, err := Read(padded("when,who\n"), ReadOptions{})
-	refused(t, err, "large.csv: it is larger than the limit of 512 MiB for a matrix")
+	testkit.WantBadInput(t, err, "large.csv: it is larger than the limit of 512 MiB for a matrix")
 
 	m := &Matrix{TaskTypes: []string{"é"}, MachineTypes: []string{"cpu"}, Seconds: [][]float64{{1}}}
 	m.Distributions = [][][]float64{{{0.5, 1.5}}}

@@ -10,19 +10,14 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/perfkit/perfkit/internal/testkit"
 )
 
 var never = math.Inf(1)
 
 func matrixOf(rows ...[]float64) *Matrix {
 	return &Matrix{TaskTypes: numbered("t", len(rows)), MachineTypes: numbered("m", len(rows[0])), Seconds: rows}
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }
 
 func same[T any](t *testing.T, what string, got, want T, tolerance float64) {
@@ -39,21 +34,22 @@ func TestFiguresWorkedByHand(t *testing.T) {
 	s := System{matrixOf([]float64{2, 2}, []float64{4, 1}), Fleet{3, 1}, Mix{0.5, 0.5}}
 	same(t, "score", s.Score(), Score{Throughput: 5. / 3, HEETSeconds: 2.4, SHEETSeconds: 0.6}, 1e-12)
 	same(t, "phased", s.PhasedThroughput(), 1/(0.5/2+0.5/1.75), 1e-12)
-	same(t, "routing", must(s.Route()), Routing{7. / 3, [][]float64{{1, 0}, {1. / 7, 6. / 7}}, []float64{1, 1}}, 1e-9)
+	same(t, "routing", testkit.Must(s.Route()),
+		Routing{7. / 3, [][]float64{{1, 0}, {1. / 7, 6. / 7}}, []float64{1, 1}}, 1e-9)
 }
 
 func TestCellThatCannotRun(t *testing.T) {
 	t.Parallel()
 	s := System{matrixOf([]float64{1, 1}, []float64{never, 2}), Fleet{1, 1}, Mix{0.5, 0.5}}
 	same(t, "one queue", s.Score(), Score{Throughput: 2. / 3, HEETSeconds: 3, SHEETSeconds: 1.5}, 1e-12)
-	same(t, "routed", must(s.Route()).Throughput, 1, 1e-9)
+	same(t, "routed", testkit.Must(s.Route()).Throughput, 1, 1e-9)
 
 	s.Mix = Mix{1, 0}
 	same(t, "outside the mix", s.Score().Throughput, 2, 0)
 
 	s.Mix, s.Fleet = Mix{0.5, 0.5}, Fleet{1, 0}
 	same(t, "stranded", s.Stranded(), []string{"t1"}, 0)
-	same(t, "throughputs", []float64{s.Score().Throughput, s.PhasedThroughput(), must(s.Route()).Throughput},
+	same(t, "throughputs", []float64{s.Score().Throughput, s.PhasedThroughput(), testkit.Must(s.Route()).Throughput},
 		[]float64{0, 0, 0}, 0)
 	same(t, "makespan", s.ExpectedMakespanSeconds(10), never, 0)
 }
@@ -107,12 +103,12 @@ func TestCalibrationRecoversAnOverhead(t *testing.T) {
 		}
 		return runs
 	}
-	slower := must(Calibrate(m, m.EvenMix(), runsOf(m.WithOverhead(0.004))))
+	slower := testkit.Must(Calibrate(m, m.EvenMix(), runsOf(m.WithOverhead(0.004))))
 	same(t, "overhead", slower.OverheadSeconds, 0.004, 1e-6)
 	if slower.Error > 1e-6 || slower.ErrorBefore < 0.1 || slower.RunsFaster {
 		t.Errorf("got %+v", slower)
 	}
-	if faster := must(Calibrate(m, m.EvenMix(), runsOf(m.WithOverhead(-0.004)))); faster.OverheadSeconds != 0 ||
+	if faster := testkit.Must(Calibrate(m, m.EvenMix(), runsOf(m.WithOverhead(-0.004)))); faster.OverheadSeconds != 0 ||
 		!faster.RunsFaster {
 		t.Errorf("runs that beat the matrix gave %+v", faster)
 	}
@@ -121,9 +117,9 @@ func TestCalibrationRecoversAnOverhead(t *testing.T) {
 func TestNamesMayHoldCommasAndEqualsSigns(t *testing.T) {
 	t.Parallel()
 	m := &Matrix{MachineTypes: []string{"cpus=2,mem=4", "cpus=2", "a b"}}
-	fleet := must(m.ParseFleet("cpus=2,mem=4=7, cpus=2=1,a b = 3,"))
+	fleet := testkit.Must(m.ParseFleet("cpus=2,mem=4=7, cpus=2=1,a b = 3,"))
 	same(t, "fleet", fleet, Fleet{7, 1, 3}, 0)
-	same(t, "written and read", must(m.ParseFleet(m.FormatFleet(fleet))), fleet, 0)
+	same(t, "written and read", testkit.Must(m.ParseFleet(m.FormatFleet(fleet))), fleet, 0)
 }
 
 func BenchmarkExpectedMakespan(b *testing.B) {

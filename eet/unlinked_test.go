@@ -6,12 +6,13 @@ import (
 	"testing"
 
 	"github.com/perfkit/perfkit/eet/internal/codec"
+	"github.com/perfkit/perfkit/internal/testkit"
 )
 
 // It is not parallel, because it unregisters Parquet.
 func TestUnlinkedParquetNamesItsImport(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "eet.parquet")
-	must(sample().Save(path, SaveOptions{}))
+	testkit.Must(sample().Save(path, SaveOptions{}))
 	read, write := codec.ReadParquet, codec.WriteParquet
 	defer func() { codec.ReadParquet, codec.WriteParquet = read, write }()
 	codec.ReadParquet, codec.WriteParquet = nil, nil

@@ -1,33 +1,14 @@
 package pricing
 
 import (
-	"os"
-	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/testkit"
 )
 
-func fileWith(t *testing.T, name, text string) string {
-	path := filepath.Join(t.TempDir(), name)
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
-
-func wantBadInput(t *testing.T, err error, want string) {
-	t.Helper()
-	if !input.Is(err) || !strings.Contains(err.Error(), want) {
-		t.Errorf("got %v, want bad input with %q", err, want)
-	}
-}
-
-// The fixture is never made again: every later release has to read it as it is.
 func TestRead(t *testing.T) {
 	t.Parallel()
 	want := []Price{{Name: "cpu", USDPerHour: 0.072, MaxCount: new(4)},
@@ -40,7 +21,7 @@ func TestRead(t *testing.T) {
 			"Price per hour;0,072;1,8;on demand\nMax count;4;;\nBilling step;;100 ms;\n",
 		"task,machine,time,$/h,quota,billing_step\na,cpu,1,0.072,4,\nb,cpu,2,0.072,4,\na,gpu,1,1.8,,100ms\n",
 	} {
-		got, err := readFile(fileWith(t, "prices.csv", text))
+		got, err := readFile(testkit.File(t, "prices.csv", text))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -61,8 +42,8 @@ func TestRead(t *testing.T) {
 		`:3: "cpu" already has a price, on line 2`: header + "cpu,1\ncpu,2",
 		"no unit": "machine,usd_per_hour,billing_step\ncpu,1,100",
 	} {
-		_, err := readFile(fileWith(t, "prices.csv", text))
-		wantBadInput(t, err, want)
+		_, err := readFile(testkit.File(t, "prices.csv", text))
+		testkit.WantBadInput(t, err, want)
 	}
 }
 

@@ -4,35 +4,18 @@ import (
 	"bytes"
 	"encoding/json"
 	"os"
-	"path/filepath"
-	"strings"
 	"testing"
 
-	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/testkit"
 )
 
-func fileWith(t *testing.T, name, text string) string {
-	path := filepath.Join(t.TempDir(), name)
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
-
 func saved(t *testing.T, plan *Plan) []byte {
-	path := fileWith(t, "plan.json", "")
+	path := testkit.File(t, "plan.json", "")
 	if err := plan.Save(path); err != nil {
 		t.Fatal(err)
 	}
 	data, _ := os.ReadFile(path)
 	return data
-}
-
-func wantBadInput(t *testing.T, err error, want string) {
-	t.Helper()
-	if !input.Is(err) || !strings.Contains(err.Error(), want) {
-		t.Errorf("got %v, want bad input with %q", err, want)
-	}
 }
 
 // The fixture is never made again: every later release has to read it as it is.
@@ -95,7 +78,7 @@ func TestDamagedPlans(t *testing.T) {
 		"the model of \"cpu\"": {`"table"`, `"other"`},
 	} {
 		_, err := Decode("plan.json", bytes.Replace(good, []byte(edit[0]), []byte(edit[1]), 1))
-		wantBadInput(t, err, want)
+		testkit.WantBadInput(t, err, want)
 	}
 }
 
@@ -105,7 +88,7 @@ func FuzzDecode(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		plan, err := Decode("plan.json", data)
 		if err != nil {
-			wantBadInput(t, err, "plan.json")
+			testkit.WantBadInput(t, err, "plan.json")
 			return
 		}
 		for _, target := range plan.Singles() {

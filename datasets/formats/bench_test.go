@@ -18,6 +18,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/perfkit/perfkit/datasets/formats"
+	"github.com/perfkit/perfkit/internal/testkit"
 )
 
 // eachFileSize writes files of 100 curves and more and more rows.
@@ -61,7 +62,8 @@ func BenchmarkReadCSVAgainstPandas(b *testing.B) {
 	}
 	_, rows, _ := bytes.Cut(all.Bytes(), []byte("\n"))
 	four := "function,target,size,seconds\n" + string(bytes.ReplaceAll(rows, []byte(",ok,,,,,,"), nil))
-	for _, file := range [][2]string{{"11", save(b, "all.csv", all.String())}, {"4", save(b, "four.csv", four)}} {
+	for _, file := range [][2]string{{"11", testkit.File(b, "all.csv", all.String())},
+		{"4", testkit.File(b, "four.csv", four)}} {
 		b.Run("columns="+file[0], func(b *testing.B) {
 			ours, theirs := math.Inf(1), math.Inf(1)
 			for b.Loop() {
@@ -173,7 +175,7 @@ func BenchmarkImport(b *testing.B) {
 				for i := range rows {
 					data = fmt.Appendf(data, format.row, i/50, 1024<<(i%10), 100+i)
 				}
-				benchmarkRead(b, save(b, "results", string(data)+format.tail))
+				benchmarkRead(b, testkit.File(b, "results", string(data)+format.tail))
 			})
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/datasets/formats"
+	"github.com/perfkit/perfkit/internal/testkit"
 )
 
 func TestMerging(t *testing.T) {
@@ -62,7 +63,7 @@ func TestMerging(t *testing.T) {
 
 func TestAFileNamedTwiceCountsOnce(t *testing.T) {
 	t.Parallel()
-	path := save(t, "runs.csv", "size,seconds\n1,1\n")
+	path := testkit.File(t, "runs.csv", "size,seconds\n1,1\n")
 	link := filepath.Join(t.TempDir(), "link.csv")
 	if err := os.Symlink(path, link); err != nil {
 		t.Fatal(err)

@@ -18,6 +18,7 @@ import (
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/datasets/formats"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/testkit"
 )
 
 // everything sets every field that a file stores. testdata/results-v1.* hold it as version 1 wrote it.
@@ -183,7 +184,7 @@ func TestLogLeavesOtherFilesAlone(t *testing.T) {
 	for content, cause := range map[string]string{
 		"size,seconds\n1,2\n": "other columns", string(whole[:len(whole)-9]): "cut short",
 	} {
-		path := save(t, "calls.csv", content)
+		path := testkit.File(t, "calls.csv", content)
 		_, err := formats.OpenLog(path)
 		expectBadInput(t, err, cause)
 		if after, _ := os.ReadFile(path); string(after) != content {
@@ -206,15 +207,6 @@ func manyCurves(curves, rows int) []datasets.Curve {
 		}
 	}
 	return all
-}
-
-func save(t testing.TB, name, content string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), name)
-	if err := os.WriteFile(path, []byte(content), 0o666); err != nil {
-		t.Fatal(err)
-	}
-	return path
 }
 
 func expectBadInput(t *testing.T, err error, cause string) {

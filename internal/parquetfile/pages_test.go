@@ -17,14 +17,9 @@ import (
 	"github.com/parquet-go/parquet-go/encoding"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
-)
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
+	"github.com/perfkit/perfkit/internal/testkit"
+)
 
 // onePage is a file of one column, whose single page and footer say whatever a test wants.
 type onePage struct {
@@ -53,9 +48,9 @@ func (p onePage) bytes() []byte {
 	if p.edit != nil {
 		p.edit(&header, &meta)
 	}
-	page := append(must(thrift.Marshal(new(thrift.CompactProtocol), &header)), p.body...)
+	page := append(testkit.Must(thrift.Marshal(new(thrift.CompactProtocol), &header)), p.body...)
 	meta.RowGroups[0].Columns[0].MetaData.TotalCompressedSize = int64(len(page))
-	footer := must(thrift.Marshal(new(thrift.CompactProtocol), &meta))
+	footer := testkit.Must(thrift.Marshal(new(thrift.CompactProtocol), &meta))
 	data := slices.Concat([]byte(Signature), page, footer)
 	return append(binary.LittleEndian.AppendUint32(data, uint32(len(footer))), Signature...)
 }
@@ -91,7 +86,7 @@ var codecs = []compress.Codec{&parquet.Snappy, &parquet.Gzip, &parquet.Brotli, &
 func TestNoPageUnpacksPastWhatItStates(t *testing.T) {
 	const bomb = 48 << 20
 	zeros := make([]byte, bomb)
-	deltas := func(values ...int32) []byte { return must(parquet.DeltaBinaryPacked.EncodeInt32(nil, values)) }
+	deltas := func(values ...int32) []byte { return testkit.Must(parquet.DeltaBinaryPacked.EncodeInt32(nil, values)) }
 	manyDeltas := append(binary.AppendUvarint([]byte{128, 1, 4}, 1<<28), 0)
 	shared, added := slices.Repeat([]int32{1 << 16}, 2000), make([]int32, 2000)
 	shared[0], added[0] = 0, 1<<16
@@ -118,11 +113,11 @@ func TestNoPageUnpacksPastWhatItStates(t *testing.T) {
 	}
 	for _, codec := range codecs {
 		page := onePage{kind: format.Int64, codec: codec.CompressionCodec(), rows: 1, stated: 8}
-		page.body = must(codec.Encode(nil, zeros[:8]))
+		page.body = testkit.Must(codec.Encode(nil, zeros[:8]))
 		if values, _, err := readAll(page.bytes()); values != 1 || err != nil {
 			t.Errorf("%v: %d values of an honest page, %v", codec, values, err)
 		}
-		page.body = must(codec.Encode(nil, zeros))
+		page.body = testkit.Must(codec.Encode(nil, zeros))
 		tests[codec.String()] = page
 		page.edit = func(_ *format.PageHeader, m *format.FileMetaData) {
 			m.RowGroups[0].Columns[0].MetaData.NumValues = 0
@@ -163,9 +158,9 @@ func TestEveryEncodingIsReadAndSurvivesDamage(t *testing.T) {
 			var out bytes.Buffer
 			writer := parquet.NewWriter(&out, schema, parquet.Compression(codec), parquet.DataPageVersion(1+i%2))
 			for row := range rows {
-				must(writer.WriteRows([]parquet.Row{{test.value(row).Level(0, 1, 0)}}))
+				testkit.Must(writer.WriteRows([]parquet.Row{{test.value(row).Level(0, 1, 0)}}))
 			}
-			must(0, writer.Close())
+			testkit.Must(0, writer.Close())
 			if values, _, err := readAll(out.Bytes()); values != rows || err != nil {
 				t.Fatalf("%v, %v: %d values, %v", test.encoding, codec, values, err)
 			}

@@ -18,18 +18,12 @@ import (
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/testkit"
 	"github.com/perfkit/perfkit/model"
 	"github.com/perfkit/perfkit/schedule/scaling"
 	"github.com/perfkit/perfkit/schedule/simulation"
 	"github.com/perfkit/perfkit/segment"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 const coldStart = 300 * time.Millisecond
 
@@ -42,7 +36,7 @@ func testPlan() *segment.Plan {
 			Setup: datasets.Setup{USDPerHour: new(3600 * usdPerSecond), ColdStartSeconds: coldStart.Seconds()},
 		}
 	}
-	return must(
+	return testkit.Must(
 		segment.Make(
 			[]*model.Model{target("small", 1, 100), target("large", 2, 2000)},
 			segment.Options{ObjectiveSeconds: 1.0005},
@@ -104,7 +98,7 @@ var usual = scaling.Limits{Instances: DefaultInstances, Queue: DefaultQueue, Idl
 func withGateway(t *testing.T, opts Options, test func(*testing.T, *Gateway, *fakeBackend)) {
 	synctest.Test(t, func(t *testing.T) {
 		backend := &fakeBackend{}
-		g := must(New(t.Context(), testPlan(), backend, opts))
+		g := testkit.Must(New(t.Context(), testPlan(), backend, opts))
 		test(t, g, backend)
 		if err := g.Close(); err != nil || backend.alive.Load() != 0 {
 			t.Errorf("closing gave %v and left %d instances", err, backend.alive.Load())
@@ -261,8 +255,9 @@ func TestTheGatewayAndTheSimulatorAgree(t *testing.T) {
 	t.Parallel()
 	limits := scaling.Limits{Instances: 3, Queue: 2, IdleSeconds: 1000}
 	traffic := simulation.Traffic{Arrivals: simulation.Arrivals{Tasks: 2000, Rate: 15}, Pattern: simulation.Random}
-	requests := must(traffic.Requests(testPlan()))
-	want := must(simulation.ComparePlan(t.Context(), testPlan(), requests, simulation.PlanOptions{Limits: limits}))[0]
+	requests := testkit.Must(traffic.Requests(testPlan()))
+	want := testkit.Must(simulation.ComparePlan(t.Context(), testPlan(), requests,
+		simulation.PlanOptions{Limits: limits}))[0]
 	withGateway(t, Options{Limits: limits}, func(t *testing.T, g *Gateway, _ *fakeBackend) {
 		var clients sync.WaitGroup
 		var mu sync.Mutex
@@ -354,8 +349,8 @@ func TestServeDrains(t *testing.T) {
 	}
 	t.Parallel()
 	for _, patient := range []bool{true, false} {
-		backend, listener := &fakeBackend{}, must(net.ListenTCP("tcp", must(resolve("127.0.0.1:0", ""))))
-		g := must(New(t.Context(), testPlan(), backend, Options{Limits: usual}))
+		backend, listener := &fakeBackend{}, testkit.Must(net.ListenTCP("tcp", testkit.Must(resolve("127.0.0.1:0", ""))))
+		g := testkit.Must(New(t.Context(), testPlan(), backend, Options{Limits: usual}))
 		stop, stopNow := context.WithCancel(t.Context())
 		abort, wantErr, check := stop, ErrCutShort, expect(t, 503, "shutting down")
 		if patient {
@@ -363,11 +358,11 @@ func TestServeDrains(t *testing.T) {
 		}
 		var running sync.WaitGroup
 		running.Go(func() {
-			response := must(
+			response := testkit.Must(
 				http.Post("http://"+listener.Addr().String()+"/functions/f", "", strings.NewReader(`{"size": 1000}`)),
 			)
 			defer response.Body.Close()
-			check(response.StatusCode, string(must(io.ReadAll(response.Body))))
+			check(response.StatusCode, string(testkit.Must(io.ReadAll(response.Body))))
 		})
 		running.Go(func() {
 			const busy = `idle_instances{function="f",target="large"} 0`
@@ -395,7 +390,7 @@ func (echo) Call(_ context.Context, _ int64, input json.RawMessage) (Reply, erro
 }
 
 func BenchmarkHandler(b *testing.B) {
-	g := must(New(b.Context(), testPlan(), echo{}, Options{Limits: usual}))
+	g := testkit.Must(New(b.Context(), testPlan(), echo{}, Options{Limits: usual}))
 	defer g.Close()
 	for _, bytes := range []int{16, 10_000, 100_000} {
 		body := `{"size": 1, "input": "` + strings.Repeat("x", bytes) + `"}`

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/perfkit/perfkit/eet"
+	"github.com/perfkit/perfkit/internal/testkit"
 	"github.com/perfkit/perfkit/pricing"
 	"github.com/perfkit/perfkit/schedule/noise"
 )
@@ -22,13 +23,6 @@ func near(t *testing.T, what string, got, want, tolerance float64) {
 	if !(math.Abs(got-want) <= tolerance*math.Abs(want)) {
 		t.Errorf("%s is %g, want %g within %g%%", what, got, want, 100*tolerance)
 	}
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }
 
 // systemOf has an even mix.
@@ -60,7 +54,7 @@ func randomSystem(seed uint64, holes float64) eet.System {
 		weights = append(weights, 0.1+r.Float64())
 	}
 	system := systemOf(fleet, rows...)
-	system.Mix = must(eet.NewMix(weights))
+	system.Mix = testkit.Must(eet.NewMix(weights))
 	return system
 }
 
@@ -76,11 +70,11 @@ func listed(tasks ...Task) Stream {
 }
 
 func bag(system eet.System, tasks int64) Stream {
-	return must(Shuffled(Arrivals{Tasks: tasks, Seed: 1}, system.Mix, nil))
+	return testkit.Must(Shuffled(Arrivals{Tasks: tasks, Seed: 1}, system.Mix, nil))
 }
 
 func run(t testing.TB, system eet.System, w Stream, policy string, opts FleetOptions) PolicyResult {
-	return must(ComparePolicies(t.Context(), system, w, []NamedPolicy{must(FindPolicy(policy))}, opts))[0]
+	return testkit.Must(ComparePolicies(t.Context(), system, w, []NamedPolicy{testkit.Must(FindPolicy(policy))}, opts))[0]
 }
 
 func TestAShuffledBagAgreesWithHEET(t *testing.T) {
@@ -120,7 +114,7 @@ func TestAffinityReachesTheRoutedThroughput(t *testing.T) {
 			bag(system, 100_000),
 			"affinity",
 			FleetOptions{},
-		).Throughput, must(
+		).Throughput, testkit.Must(
 			system.Route(),
 		).Throughput
 		near(t, fmt.Sprint("the throughput of system ", seed), got, want, 0.03)
@@ -144,7 +138,7 @@ func TestPoissonArrivalsAgreeWithErlangC(t *testing.T) {
 		}
 		waits := blocked / (1 - queue.load/n*(1-blocked))
 		system := systemOf(eet.Fleet{queue.machines}, []float64{0.5})
-		tasks := must(Shuffled(Arrivals{Tasks: 4_000_000, Rate: queue.load / 0.5, Seed: 1}, system.Mix, nil))
+		tasks := testkit.Must(Shuffled(Arrivals{Tasks: 4_000_000, Rate: queue.load / 0.5, Seed: 1}, system.Mix, nil))
 		got := run(t, system, tasks, "fcfs", FleetOptions{Noise: noise.Distribution{Shape: noise.Exponential}})
 		wait := waits * 0.5 / (n - queue.load)
 		near(t, "the share that waits", got.WaitedShare, waits, 0.02)
@@ -166,7 +160,7 @@ func TestMECTIsMinimumCompletionTime(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(20) {
 		system := randomSystem(seed, 0.2)
-		tasks := must(Shuffled(Arrivals{Tasks: 500, Rate: 200 * float64(seed%3), Seed: seed}, system.Mix, nil))
+		tasks := testkit.Must(Shuffled(Arrivals{Tasks: 500, Rate: 200 * float64(seed%3), Seed: seed}, system.Mix, nil))
 		var kinds []int
 		for kind, count := range system.Fleet {
 			kinds = append(kinds, slices.Repeat([]int{kind}, count)...)
@@ -192,7 +186,7 @@ func TestEveryPolicyRunsEveryTaskOnce(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(40) {
 		system := randomSystem(seed, 0.3)
-		tasks := must(
+		tasks := testkit.Must(
 			Shuffled(Arrivals{Tasks: 1000, Rate: 150 * float64(seed%3), Seed: seed}, system.Mix, []float64{5, 1, 1}),
 		)
 		opts := FleetOptions{
@@ -201,13 +195,14 @@ func TestEveryPolicyRunsEveryTaskOnce(t *testing.T) {
 			Watts:  slices.Repeat([]float64{50}, len(system.Fleet)),
 			Window: 5 + 2000*int(seed%2),
 		}
-		results := must(ComparePolicies(t.Context(), system, tasks, Policies(), opts))
+		results := testkit.Must(ComparePolicies(t.Context(), system, tasks, Policies(), opts))
 		for _, r := range results {
 			if r.Tasks != 1000 || !(r.Utilization > 0 && r.Utilization <= 1+1e-9) || math.IsInf(r.MakespanSeconds, 0) {
 				t.Errorf("system %d: %+v", seed, r)
 			}
 		}
-		if diff := cmp.Diff(results, must(ComparePolicies(t.Context(), system, tasks, Policies(), opts))); diff != "" {
+		repeated := testkit.Must(ComparePolicies(t.Context(), system, tasks, Policies(), opts))
+		if diff := cmp.Diff(results, repeated); diff != "" {
 			t.Errorf("system %d does not repeat: %s", seed, diff)
 		}
 	}
@@ -368,7 +363,8 @@ func BenchmarkFleet(b *testing.B) {
 			for j := range system.Fleet {
 				system.Fleet[j] *= size.scale
 			}
-			w := must(Shuffled(Arrivals{Tasks: int64(size.tasks), Rate: 0.9 * system.Score().Throughput}, system.Mix, nil))
+			w := testkit.Must(Shuffled(Arrivals{Tasks: int64(size.tasks), Rate: 0.9 * system.Score().Throughput},
+				system.Mix, nil))
 			opts := FleetOptions{Noise: noise.Distribution{Spread: 0.2}, Watts: slices.Repeat([]float64{50}, len(system.Fleet))}
 			b.Run(fmt.Sprintf("%s/machines=%d/tasks=%d", policy.Name, system.Fleet.Machines(), size.tasks), func(b *testing.B) {
 				benchmarkTasks(b, int64(size.tasks), w, func(w Stream) { run(b, system, w, policy.Name, opts) })

@@ -6,6 +6,7 @@ import (
 
 	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/testkit"
 	"github.com/perfkit/perfkit/model"
 	"github.com/perfkit/perfkit/schedule/noise"
 	"github.com/perfkit/perfkit/schedule/scaling"
@@ -23,7 +24,7 @@ func papersPlan() *segment.Plan {
 			Setup: datasets.Setup{USDPerHour: new(3600 * usdPerSecond), ColdStartSeconds: coldStart},
 		}
 	}
-	return must(segment.Make([]*model.Model{
+	return testkit.Must(segment.Make([]*model.Model{
 		target("cpu", 0.00002, 0, model.Knot{Size: 1, Seconds: 0.001}, model.Knot{Size: 1000, Seconds: 1}),
 		target(
 			"dfe",
@@ -36,13 +37,13 @@ func papersPlan() *segment.Plan {
 }
 
 func compare(t testing.TB, w Stream, opts PlanOptions) []GroupResult {
-	return must(ComparePlan(t.Context(), papersPlan(), w, opts))
+	return testkit.Must(ComparePlan(t.Context(), papersPlan(), w, opts))
 }
 
 func TestThePapersCostComesOutOfASimulation(t *testing.T) {
 	t.Parallel()
 	traffic := Traffic{Arrivals: Arrivals{Tasks: 1_000_000, Rate: 25}, Pattern: Uniform}
-	groups := compare(t, must(traffic.Requests(papersPlan())), PlanOptions{Limits: roomy, NoColdStarts: true})
+	groups := compare(t, testkit.Must(traffic.Requests(papersPlan())), PlanOptions{Limits: roomy, NoColdStarts: true})
 	ours, cpu, dfe := groups[0], groups[1], groups[2]
 	near(t, "the request cost", ours.RequestUSD, 1.80, 1e-9)
 	near(t, "the execution cost", ours.ExecutionUSD, 16, 1e-9)
@@ -90,7 +91,7 @@ func TestModelledNoiseKeepsTheMeanAndTheUpperBound(t *testing.T) {
 	plan := papersPlan()
 	traffic := Traffic{Arrivals: Arrivals{Tasks: 100_000, Rate: 1}, Pattern: Uniform}
 	opts := PlanOptions{Limits: roomy, Noise: noise.Distribution{Shape: noise.Modelled}}
-	got := compare(t, must(traffic.Requests(plan)), opts)[0]
+	got := compare(t, testkit.Must(traffic.Requests(plan)), opts)[0]
 	near(t, "the mean", got.Latency.Mean, 0.1, 0.002)
 	near(t, "p95", got.Latency.P95, plan.Functions[0].Segments[1].High, 0.005)
 }
@@ -103,7 +104,7 @@ func TestFailedCallsAreMissedAndCharged(t *testing.T) {
 		{Min: 10, Max: 1000, Calls: 100, Failed: 20, TimedOut: 5, TimeoutSeconds: 2},
 	}
 	const requests = 200_000
-	report := must(PlanScenario{
+	report := testkit.Must(PlanScenario{
 		Traffic:     Traffic{Arrivals: Arrivals{Tasks: requests, Rate: 5}, Pattern: Uniform},
 		PlanOptions: PlanOptions{Limits: roomy, NoColdStarts: true},
 	}.Run(t.Context(), plan))
@@ -121,7 +122,7 @@ func TestTrafficPatterns(t *testing.T) {
 	t.Parallel()
 	plan := papersPlan()
 	sizes := func(pattern Pattern, given ...int64) (all []int64) {
-		_ = must(
+		_ = testkit.Must(
 			Traffic{Arrivals: Arrivals{Tasks: 100_000, Rate: 1}, Pattern: pattern, Sizes: given}.Requests(plan),
 		)(
 			func(t Task) error {
@@ -136,7 +137,7 @@ func TestTrafficPatterns(t *testing.T) {
 			t.Fatalf("request %d has size %d", i, size)
 		}
 	}
-	random := must(Traffic{Arrivals: Arrivals{Tasks: 200_000, Rate: 1}, Pattern: Random}.Requests(plan))
+	random := testkit.Must(Traffic{Arrivals: Arrivals{Tasks: 200_000, Rate: 1}, Pattern: Random}.Requests(plan))
 	got := compare(t, random, PlanOptions{Limits: roomy})[0]
 	near(t, "the mean cost of random traffic", got.ExecutionUSD/200_000, plan.Functions[0].Summary.MeanUSD, 0.01)
 }
@@ -144,7 +145,7 @@ func TestTrafficPatterns(t *testing.T) {
 // BenchmarkPlan counts a request once for each of the three groups that it is simulated on.
 func BenchmarkPlan(b *testing.B) {
 	for _, tasks := range []int64{10_000, 1_000_000, 10_000_000} {
-		w := must(Traffic{Arrivals: Arrivals{Tasks: tasks, Rate: 100}, Pattern: Random}.Requests(papersPlan()))
+		w := testkit.Must(Traffic{Arrivals: Arrivals{Tasks: tasks, Rate: 100}, Pattern: Random}.Requests(papersPlan()))
 		b.Run(fmt.Sprint("requests=", tasks), func(b *testing.B) {
 			benchmarkTasks(b, 3*tasks, w, func(w Stream) {
 				compare(b, w, PlanOptions{Limits: roomy, Noise: noise.Distribution{Shape: noise.Modelled}})

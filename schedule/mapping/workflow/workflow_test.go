@@ -2,8 +2,6 @@ package workflow
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -11,6 +9,7 @@ import (
 
 	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/testkit"
 	"github.com/perfkit/perfkit/schedule/mapping"
 )
 
@@ -48,13 +47,6 @@ func read(t *testing.T, text string) *Workflow {
 	return w
 }
 
-func wantError(t *testing.T, err error, want string) {
-	t.Helper()
-	if !input.Is(err) || !strings.Contains(err.Error(), want) {
-		t.Errorf("got %v, want %q", err, want)
-	}
-}
-
 func TestBothVersions(t *testing.T) {
 	t.Parallel()
 	want := &Workflow{
@@ -83,10 +75,10 @@ func TestBadFiles(t *testing.T) {
 		{`"schemaVersion"`, `"version"`, "not a WfFormat file"},
 	} {
 		_, err := Read("w.json", strings.NewReader(strings.Replace(version15, test[0], test[1], 1)))
-		wantError(t, err, test[2])
+		testkit.WantBadInput(t, err, test[2])
 	}
 	_, err := read(t, strings.Replace(version15, `"runtimeInSeconds": 6,`, "", 1)).Problem(nil, nil, mapping.Network{})
-	wantError(t, err, `task "s" has no runtimeInSeconds`)
+	testkit.WantBadInput(t, err, `task "s" has no runtimeInSeconds`)
 }
 
 func TestRowsByName(t *testing.T) {
@@ -104,18 +96,15 @@ func TestRowsByName(t *testing.T) {
 		t.Error(diff)
 	}
 	_, err = w.Problem(&eet.Matrix{TaskTypes: []string{"scan", "claen"}}, nil, mapping.Network{})
-	wantError(t, err, `no row for clean, sum (unknown program "clean": did you mean "claen"?)`)
+	testkit.WantBadInput(t, err, `no row for clean, sum (unknown program "clean": did you mean "claen"?)`)
 	_, err = w.Problem(&eet.Matrix{TaskTypes: []string{"scan@1k", "scan@2k"}}, nil, mapping.Network{})
-	wantError(t, err, `program "scan" has 2 rows`)
+	testkit.WantBadInput(t, err, `program "scan" has 2 rows`)
 }
 
 func TestClusters(t *testing.T) {
 	t.Parallel()
 	load := func(text string) ([]mapping.Cluster, []string, error) {
-		path := filepath.Join(t.TempDir(), "c.csv")
-		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		path := testkit.File(t, "c.csv", text)
 		return ReadClusters(path, nil, &eet.Matrix{MachineTypes: []string{"cpu", "gpu"}})
 	}
 	got, unread, err := load(
@@ -136,7 +125,7 @@ func TestClusters(t *testing.T) {
 		"cluster,machines,speed\ncpu,1,0\n": "must be above 0",
 	} {
 		_, _, err := load(text)
-		wantError(t, err, want)
+		testkit.WantBadInput(t, err, want)
 	}
 }
 
@@ -152,7 +141,7 @@ func TestSpeeds(t *testing.T) {
 	}
 	for _, text := range []string{"", "0", "2x", "1,,2", "NaN", "2x0"} {
 		_, err := ParseSpeeds(text)
-		wantError(t, err, "is not a speed")
+		testkit.WantBadInput(t, err, "is not a speed")
 	}
 }
 
