@@ -342,6 +342,20 @@ func TestFailuresBecomeLimits(t *testing.T) {
 	}
 }
 
+func TestFewRunsAreTakenOnTrustOnlyIfFewFailed(t *testing.T) {
+	for failEvery, want := range map[int]bool{1000: true, 4: false} {
+		curve := synthetic.Measure(synthetic.Sizes(10, 1000, 5), 6, line)
+		curve.Setup.ObjectiveSeconds = 1
+		for i := failEvery; i < len(curve.Samples); i += failEvery {
+			curve.Samples[i].Status = datasets.Error
+		}
+		warnings := fitAll(t, Options{}, curve)[0].warnings()
+		if strings.Contains(strings.Join(warnings, " "), "on trust") != want {
+			t.Errorf("one failure in %d: %q", failEvery, warnings)
+		}
+	}
+}
+
 func TestBadCurvesAreBadInput(t *testing.T) {
 	good := synthetic.Measure(grid, 1, line)
 	for cause, curves := range map[string][]datasets.Curve{

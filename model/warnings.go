@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
+	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/internal/units"
 )
 
@@ -29,7 +31,9 @@ func (m *Model) warnings() []string {
 		warn("it had not finished warming up when measuring ended, or kept crashing before it had, so warm calls " +
 			"may be faster than the model says: raise the budget, or set `warmup` in the spec")
 	}
-	if late := 1 - cmp.Or(m.Setup.Percentile, DefaultPercentile)/100; m.Setup.ObjectiveSeconds > 0 && m.runs()*late < 2 {
+	late := 1 - cmp.Or(m.Setup.Percentile, DefaultPercentile)/100
+	trusted := func(p clean.Point) bool { return m.FailuresAt(p.Size).Rate() < late }
+	if m.Setup.ObjectiveSeconds > 0 && m.runs()*late < 2 && slices.ContainsFunc(m.Points, trusted) {
 		warn("%.0f runs are too few to show that only %s of calls fail or stall, so a plan takes that on trust: "+
 			"a larger budget would make more", m.runs(), units.Percent(late))
 	}
