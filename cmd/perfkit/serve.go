@@ -28,7 +28,7 @@ func serveCommand() *cli.Command {
 	specFlags := slices.DeleteFunc(measuringFlags(), func(f cli.Flag) bool {
 		return !slices.Contains([]string{"name", "worker", "image", "prepare", "timeout"}, f.Names()[0])
 	})
-	return &cli.Command{
+	return readsTables("price=Spot", &cli.Command{
 		Name:      "serve",
 		Usage:     "answer HTTP requests with the targets that a plan chooses",
 		ArgsUsage: "[PLAN [FN… | -- COMMAND]]",
@@ -47,7 +47,7 @@ hand and stops everything.
 			&cli.StringFlag{Name: "drain", Value: "60s", Usage: "on a signal, give requests `TIME` to finish"},
 		}, limitFlags("", gateway.DefaultInstances, gateway.DefaultQueue), specFlags),
 		Action: runServe,
-	}
+	})
 }
 
 // runServe opens the first argument for its plan, and reads the rest as profile reads its own.
@@ -68,7 +68,7 @@ func runServe(c *cli.Context) error {
 	rest := flag.NewFlagSet("", flag.ContinueOnError)
 	_ = rest.Parse(append([]string{"--"}, args[1:]...)) // nothing after "--" can be a bad flag
 	specs, specErr := specsOf(cli.NewContext(c.App, rest, c))
-	if err := cmp.Or(f.err, err, specErr); err != nil {
+	if err := cmp.Or(f.err, err, specErr, checkColumns(c)); err != nil {
 		return err
 	}
 	var printing sync.Mutex

@@ -21,6 +21,7 @@ import (
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/datasets/formats"
 	"github.com/perfkit/perfkit/internal/needs"
+	"github.com/perfkit/perfkit/internal/testkit"
 	"github.com/perfkit/perfkit/model"
 	"github.com/perfkit/perfkit/schedule/gateway"
 	"github.com/perfkit/perfkit/segment"
@@ -148,6 +149,26 @@ func echoWorker(t testing.TB) string {
 		t.Fatal(err)
 	}
 	return echoFunction(t, "worker: true\ncommand: "+filepath.Join(binDir, "echo-worker"))
+}
+
+func TestServePlansModelsWithTheChosenPrices(t *testing.T) {
+	notInShort(t)
+	t.Parallel()
+	dir := echoWorker(t)
+	plan := testkit.Must(segment.Load(filepath.Join(dir, planFile)))
+	set := model.Set{Version: model.Version, Models: plan.Models()}
+	for _, m := range set.Models {
+		m.Setup.ObjectiveSeconds = 1
+	}
+	if err := set.Save(filepath.Join(dir, modelsFile)); err != nil {
+		t.Fatal(err)
+	}
+	testkit.FileIn(t, dir, "offers.csv", "machine,Spot ($/h),On demand ($/h)\nsmall,1,9\nlarge,2,3\n")
+	for column, want := range map[string]string{"price=Spot": "small", "price=On demand": "large"} {
+		g := startGateway(t, dir, "", modelsFile, "--prices", "offers.csv", "--column", column)
+		g.expect(10, "1", http.StatusOK, `"target":"`+want+`"`)
+		g.stop(syscall.SIGTERM)
+	}
 }
 
 type echoed struct {

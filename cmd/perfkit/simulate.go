@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -194,7 +195,8 @@ func planToRun(f *flagReader, files *perfkit.Files) (*segment.Plan, error) {
 	path := files.Path(perfkit.Plan)
 	f.refuse(path != "" && f.IsSet("prices"), "%s has its prices: perfkit segment --prices plans with others", path)
 	plan, err := files.Plan()
-	if err != nil && path == "" {
+	_, hasAdvice := errors.AsType[*perfkit.Doubt](err)
+	if err != nil && path == "" && !hasAdvice {
 		return nil, fmt.Errorf("this is not a plan, so make one with perfkit segment: %w", err)
 	}
 	return plan, err
