@@ -25,7 +25,7 @@ func readE2C(path string, unit float64) *Matrix {
 func TestCannotRunSurvivesE2C(t *testing.T) {
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), "gaps.eet")
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		unit := rapid.SampledFrom([]float64{0, 1e-3, 1e-6, 1e-9}).Draw(t, "unit")
 		longest := rapid.SampledFrom([]float64{1, 2.5}).Draw(t, "digits") *
 			math.Pow10(rapid.IntRange(0, 7).Draw(t, "power"))

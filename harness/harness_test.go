@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/testkit"
 )
 
 func start(t testing.TB, target Target) *Instance {
@@ -160,7 +161,7 @@ func TestTheFingerprintSeesProgramsBehindWrappers(t *testing.T) {
 
 func TestSplitUndoesJoin(t *testing.T) {
 	t.Parallel()
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		words := rapid.SliceOfN(rapid.StringOf(rapid.SampledFrom([]rune("ab '\"\\|;>$(`{é"))), 1, 5).Draw(t, "words")
 		if got, err := SplitCommand(JoinCommand(words)); err != nil || !slices.Equal(got, words) {
 			t.Fatalf("%s gave %q, %v", JoinCommand(words), got, err)

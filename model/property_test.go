@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/testkit"
 	"github.com/perfkit/perfkit/internal/units"
 )
 
@@ -32,7 +33,7 @@ func anyCurve(t *rapid.T, target int) datasets.Curve {
 }
 
 func TestAnyCurveGivesOrderedFinitePredictionsThatSurviveSaving(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		var curves []datasets.Curve
 		for target := range rapid.IntRange(1, 3).Draw(t, "targets") {
 			curves = append(curves, anyCurve(t, target))

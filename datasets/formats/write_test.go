@@ -118,7 +118,7 @@ func TestRoundTripOfAnyNamesAndNumbers(t *testing.T) {
 			Samples: rapid.SliceOfN(sample, 1, 4).Draw(t, "samples"),
 		}
 	})
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		name := func(c datasets.Curve) [2]string { return [2]string{c.Function, c.Target} }
 		roundTrip(t, dir, rapid.SliceOfNDistinct(curve, 0, 4, name).Draw(t, "curves"))
 	})

@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/perfkit/perfkit/eet"
+	"github.com/perfkit/perfkit/internal/testkit"
 )
 
 func matrixOf(seconds [][]float64) *eet.Matrix {
@@ -108,7 +109,7 @@ func patient(t testing.TB) context.Context {
 func TestCheapestMatchesBruteForce(t *testing.T) {
 	t.Parallel()
 	ctx := patient(t)
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		p, target := smallProblem(t), float64(rapid.IntRange(1, 80).Draw(t, "target"))/2
 		got, err := p.Cheapest(ctx, target)
 		agrees(t, p, got, err, func(c Choice) float64 { return costIf(c.Throughput >= target*(1-tolerance), c) })
@@ -118,7 +119,7 @@ func TestCheapestMatchesBruteForce(t *testing.T) {
 func TestFastestMatchesBruteForce(t *testing.T) {
 	t.Parallel()
 	ctx := patient(t)
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		p, budget := smallProblem(t), float64(rapid.IntRange(1, 80).Draw(t, "budget"))/10
 		got, err := p.Fastest(ctx, budget)
 		agrees(t, p, got, err, func(c Choice) float64 {
@@ -136,7 +137,7 @@ func TestFastestMatchesBruteForce(t *testing.T) {
 func TestCheapestForBagMatchesBruteForce(t *testing.T) {
 	t.Parallel()
 	ctx := patient(t)
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		p, tasks := smallProblem(t), rapid.SampledFrom([]int{100, 30, 10, 5, 1}).Draw(t, "bag")
 		seconds := 0.1 + float64(tasks*rapid.IntRange(1, 40).Draw(t, "seconds"))/100
 		got, err := p.CheapestForBag(ctx, tasks, seconds)
@@ -152,7 +153,7 @@ func TestCheapestForBagMatchesBruteForce(t *testing.T) {
 func TestFrontierIsEveryUndominatedFleet(t *testing.T) {
 	t.Parallel()
 	ctx := patient(t)
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		p := smallProblem(t)
 		frontier, err := p.Frontier(ctx, math.Inf(1), 1000)
 		if err != nil && !errors.Is(err, ErrNoFleet) {

@@ -15,6 +15,7 @@ import (
 	"github.com/perfkit/perfkit/input"
 	_ "github.com/perfkit/perfkit/input/xlsx"
 	"github.com/perfkit/perfkit/internal/table"
+	"github.com/perfkit/perfkit/internal/testkit"
 )
 
 // timings reads a table of names, sizes and times, and prints its rows.
@@ -229,7 +230,7 @@ func TestFormulasStayText(t *testing.T) {
 func TestNamesComeBackUnchanged(t *testing.T) {
 	t.Parallel()
 	name := rapid.StringOfN(rapid.RuneFrom([]rune("a10.,$−;|\t\n \"'=+-@#é\u00a0")), 1, 6, -1)
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		names := rapid.SliceOfN(name, 1, 5).Draw(t, "names")
 		var out bytes.Buffer
 		w := table.NewWriter(&out)

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/perfkit/perfkit/internal/testkit"
 )
 
 func TestParseSize(t *testing.T) {
@@ -63,7 +65,7 @@ func TestSizesAsFilesWriteThem(t *testing.T) {
 
 func TestASizePrintsExactly(t *testing.T) {
 	t.Parallel()
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		size := rapid.Int64Range(1, 1<<22).Draw(t,
 			"count") * rapid.SampledFrom([]int64{1, 1000, 1 << 10, 1e6, 1 << 30}).Draw(t, "unit")
 		if got, err := ParseSize(Size(size)); got != size || err != nil {

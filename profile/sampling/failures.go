@@ -12,6 +12,7 @@ import (
 const (
 	edgeRatio   = clean.EdgeRatio
 	mostFailing = 16 // sizes; past it no new size is tried
+	mostTries   = 16 // failures of one size, after which it is not run again for a time that it may never give
 	streak      = 3  // failures in a row that cast doubt on the function itself
 )
 
@@ -40,7 +41,6 @@ func (c *curve) confirm() []int64 {
 
 // inDoubt reports whether a size has only failed, and too seldom to be sure of it.
 func (c *curve) inDoubt(p *point) bool {
-	const mostTries = 16
 	if p.works || p.failures >= mostTries {
 		return false
 	}
@@ -95,6 +95,12 @@ func (c *curve) probe(a, b *point) (size int64, ok bool) {
 		size = min(size, c.edgeAbove(a.size))
 	}
 	return c.inside(size, a.size, b.size)
+}
+
+// futile reports whether a size fails so often that another run is unlikely to give a time.
+func (c *curve) futile(size int64) bool {
+	of := c.calls[size]
+	return of != nil && of.failures >= mostTries*max(1, of.tries-of.failures)
 }
 
 func (c *curve) tooManyFail() bool { return len(c.points)-len(c.working) >= mostFailing }

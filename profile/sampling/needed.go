@@ -25,7 +25,7 @@ func (c *curve) needed(links chain) []int64 {
 		sizes = slices.Concat(sizes, c.surprising(links), c.unexplored(links))
 	}
 	slices.Sort(sizes)
-	return slices.DeleteFunc(slices.Compact(sizes), c.excludes)
+	return slices.DeleteFunc(slices.Compact(sizes), func(size int64) bool { return c.excludes(size) || c.futile(size) })
 }
 
 // unfilled returns the sizes that lack their least runs: three where the size is cheap, listed or
@@ -53,7 +53,7 @@ func (c *curve) unwarmed() []int64 {
 	const share = 0.05 // of the budget
 	var sizes []int64
 	for _, size := range c.cleaned.Cold {
-		if of := c.calls[size]; of != nil && of.timeless == 0 && c.wallAt(size) < share*c.BudgetSeconds {
+		if of := c.calls[size]; of != nil && of.timeless == 0 && !c.futile(size) && c.wallAt(size) < share*c.BudgetSeconds {
 			sizes = append(sizes, size)
 		}
 	}

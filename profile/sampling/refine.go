@@ -149,7 +149,8 @@ func (c *curve) unitCost() float64 {
 func (c *curve) candidates(links chain) []candidate {
 	var candidates []candidate
 	add := func(size int64, gain float64) {
-		if value := gain / c.costAt(size); value*c.unitCost() >= leastPay*c.Accuracy && !c.excludes(size) {
+		value := gain / c.costAt(size)
+		if value*c.unitCost() >= leastPay*c.Accuracy && !c.excludes(size) && !c.futile(size) {
 			candidates = append(candidates, candidate{size, value})
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/testkit"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
 	"github.com/perfkit/perfkit/segment"
@@ -67,7 +68,7 @@ func TestBadOptions(t *testing.T) {
 
 // Whatever the function does, sampling ends, says why, and asks only for sizes of the domain.
 func TestAlwaysEndsWithinTheDomain(t *testing.T) {
-	rapid.Check(t, func(r *rapid.T) {
+	testkit.Check(t, func(r *rapid.T) {
 		step := rapid.SampledFrom([]int64{1, 3, 64, 1000}).Draw(r, "step")
 		opts := Options{Min: rapid.Int64Range(1, 1<<40).Draw(r, "min"), Step: step, Seed: rapid.Uint64().Draw(r, "seed"),
 			Method:           Method(rapid.IntRange(0, 1).Draw(r, "method")),
@@ -101,6 +102,21 @@ func TestAlwaysEndsWithinTheDomain(t *testing.T) {
 			}
 		}
 	})
+}
+
+// A resumed profile may hold a run of a size that has failed ever since.
+func TestASizeThatWorkedOnceIsNotTriedForEver(t *testing.T) {
+	for _, method := range []Method{Auto, Slate} {
+		f := &fake{time: func(float64) float64 { return 0 },
+			fails: func(size int64) datasets.Status { return failsIf(size%2 == 0, datasets.OutOfMemory) }}
+		s := newSampler(t, Options{Min: 1, Max: 667283, Method: method, BudgetSeconds: 1}, f)
+		for _, size := range []int64{100, 21} {
+			s.Observe(0, datasets.Sample{Size: size, Seconds: 0.01}, 0.01)
+		}
+		if runs := runsAt(finish(s, f), 100); runs > 100 {
+			t.Errorf("%s: %d runs of the size", method, runs)
+		}
+	}
 }
 
 func TestQuietFunctionCostsLittleMoreThanItsLargestSize(t *testing.T) {

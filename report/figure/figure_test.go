@@ -16,6 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/testkit"
 	"github.com/perfkit/perfkit/internal/units"
 )
 
@@ -53,7 +54,7 @@ func TestTicksCarryHumanUnits(t *testing.T) {
 
 func TestEveryRangeGetsAFewTicks(t *testing.T) {
 	t.Parallel()
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Check(t, func(t *rapid.T) {
 		low := math.Pow(10, rapid.Float64Range(-30, 30).Draw(t, "low"))
 		high := low * math.Pow(10, rapid.Float64Range(0, 40).Draw(t, "span"))
 		for _, axis := range []Axis{LogSeconds(""), Linear("", units.Amount)} {
