@@ -1,7 +1,8 @@
 // Package clean turns the repeats of a curve into one point a size, and gives a
 // reason for every run that it leaves out.
 //
-// [Curve] takes each run as usual, slow or failed. Slow runs that recur stay in the
+// Runs that waited for a core give way to those that did not: see [Disturbance].
+// [Curve] takes each other run as usual, slow or failed. Slow runs that recur stay in the
 // mean and the tail, however slow they are, and only a lone spike goes. Failed runs
 // give a failure rate, or a [Limit] where a size never works. Both shares are pooled
 // over sizes as far as the sizes agree. Cliffs and ramps stay, because no size is judged
@@ -23,6 +24,9 @@ type Point struct {
 	Runs    int
 	Noise   float64 // standard deviation of the log of one usual run, pooled with nearby sizes; 0 if unknown
 	Slow    SlowModes
+	// Doubt is the standard deviation of the log of Seconds that disturbed runs leave. More such runs do not lower it,
+	// and the points of a curve err by it in the same direction.
+	Doubt float64
 }
 
 // Reason says why a run was left out.
@@ -60,6 +64,9 @@ type Result struct {
 	Failures []Failures // cover the sizes that work; nil if none of their calls failed
 	Cold     []int64    // sizes that had only warm-up runs, and whose point is the fastest of them
 
+	Disturbance Disturbance
+	Repeat      []int64 // sizes that have only disturbed runs, and are worth another
+
 	// MinSize and MaxSize bound the sizes of Points and the failed sizes of Limits. They are 0 with neither.
 	MinSize, MaxSize int64
 }
@@ -68,11 +75,13 @@ type Result struct {
 // sizes, those within 1% of each other count as repeats of one size.
 func Curve(samples []datasets.Sample) Result {
 	groups, result := working(samples)
+	result.Disturbance.giveWay(groups)
 	sizes := sortRuns(groups)
 	sizes, delays := result.dropLoneSizes(sizes)
 	fitSlowModes(sizes)
 	result.summarise(sizes, delays)
 	result.doubtColdSizes(groups)
+	result.doubtDisturbedSizes(groups)
 	result.finish(groups)
 	return result
 }

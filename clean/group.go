@@ -26,6 +26,8 @@ type group struct {
 	timedOut          int             // failed calls that waited for a known time
 	waited            float64         // that time in all
 	warmest           float64         // the shortest warm-up run; 0 with none
+	waits             []float64       // the [Wait] of each of seconds; nil if none waited
+	doubt             float64         // as in a [Point]
 }
 
 func (g *group) works() bool { return len(g.seconds) > 0 }
@@ -53,11 +55,24 @@ func bySize(samples []datasets.Sample) []group {
 	for i := range samples {
 		if s := &samples[i]; isTimed(s) {
 			g := index.find(s.Size)
+			if s.Detail != nil {
+				g.noteWait(Wait(*s))
+			}
 			g.seconds = append(g.seconds, s.Seconds)
 		}
 	}
 	slices.SortFunc(index.groups, func(a, b group) int { return cmp.Compare(a.size, b.size) })
 	return index.groups
+}
+
+// noteWait precedes the adding of a run to seconds.
+func (g *group) noteWait(wait float64) {
+	if wait > 0 {
+		if g.waits == nil {
+			g.waits = make([]float64, g.timed)
+		}
+		g.waits[len(g.seconds)] = wait
+	}
 }
 
 // sizeIndex finds the group of a size by its leading bits.

@@ -24,6 +24,11 @@ type Detail struct {
 	PeakBytes   int64
 	Timer       Timer
 	Cause       string // why the call failed, with the end of its stderr
+
+	// WaitedSeconds is the part of WallSeconds in which the function was ready to run and other work had its cores.
+	// Where that was watched it is at least a nanosecond.
+	WaitedSeconds float64
+	StolenSeconds float64 // a further part, in which a hypervisor had them
 }
 
 // Timer says who measured a sample's seconds.

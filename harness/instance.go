@@ -163,6 +163,7 @@ func (i *Instance) restart(ctx context.Context) error {
 func (i *Instance) sample(size int64, start time.Time, reply timer.Reply) datasets.Sample {
 	detail := &datasets.Detail{Start: start, WallSeconds: reply.Wall.Seconds(), CPUSeconds: reply.CPU.Seconds()}
 	detail.PeakBytes = reply.PeakBytes
+	detail.WaitedSeconds, detail.StolenSeconds = reply.Waited.Seconds(), reply.Stolen.Seconds()
 	sample := datasets.Sample{Size: size, Detail: detail}
 	switch {
 	case reply.Failure != "":

@@ -109,7 +109,7 @@ func cleaned(curve datasets.Curve, opts Options) *Model {
 	m := &Model{
 		Function: curve.Function, Target: curve.Target, Setup: curve.Setup, Family: NeverWorked,
 		MinSize: cmp.Or(c.MinSize, curve.Samples[0].Size), MaxSize: cmp.Or(c.MaxSize, curve.Samples[0].Size),
-		Limits: c.Limits, Failures: c.Failures,
+		Limits: c.Limits, Failures: c.Failures, Disturbance: c.Disturbance,
 		Noise: rounded(c.Noise, spreadDigits), Points: c.Points, DroppedRuns: len(c.Dropped), Spikes: c.Spikes,
 	}
 	m.Setup.Provenance.Command = secret.Mask(m.Setup.Provenance.Command) // results from any release may be fitted
@@ -177,6 +177,7 @@ func (m *Model) adopt(s *series, c curve) {
 	if m.Family == Exponential {
 		m.Growth = doubling(c.table, s.points[len(s.points)-1].Size)
 	}
+	m.allowForDisturbance()
 	for i, k := range m.Table {
 		m.Table[i] = k.rounded()
 	}

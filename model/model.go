@@ -72,6 +72,8 @@ type Model struct {
 	Spikes      clean.Spikes `json:"spikes,omitzero"`
 	FlakyRuns   int          `json:"flaky_runs,omitempty"` // the failed runs that Failures counts
 
+	Disturbance clean.Disturbance `json:"disturbance,omitzero"` // by other work on the machine
+
 	Table      []Knot      `json:"table"`
 	Alignments []Alignment `json:"alignments,omitempty"` // none when time is smooth in the size
 }

@@ -45,7 +45,7 @@ func (p pointRow) MarshalText() ([]byte, error) {
 func (p *pointRow) UnmarshalText(text []byte) error {
 	var k Knot
 	err := k.UnmarshalText(text)
-	*p = pointRow{k.Size, k.Seconds, int(k.Doubt), k.Noise, k.Slow}
+	*p = pointRow{Size: k.Size, Seconds: k.Seconds, Runs: int(k.Doubt), Noise: k.Noise, Slow: k.Slow}
 	return err
 }
 

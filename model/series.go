@@ -42,7 +42,7 @@ func newSeries(points []clean.Point, setup datasets.Setup, k known) *series {
 			s.y[i] -= a.Strength * a.shape(p.Size)
 		}
 		s.sites[i] = site{size: p.Size, x: s.x(p.Size), measured: true,
-			noise: square(p.Noise)/float64(p.Runs) + square(leastNoise)}
+			noise: square(p.Noise)/float64(p.Runs) + square(p.Doubt) + square(leastNoise)}
 		if i > 0 { // neighbouring sizes near 2^53 have the same log
 			s.sites[i].x = max(s.sites[i].x, s.sites[i-1].x+leastGap)
 		}

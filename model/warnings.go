@@ -42,14 +42,16 @@ func (m *Model) warnings() []string {
 			"so the interval is wide. If you can, use a size that is nearer to the work, such as pixels in place of bytes",
 			math.Exp(m.Scatter))
 	}
+	if busy := m.Disturbance.Warning(); busy != "" {
+		warn("%s", busy)
+	}
 	if m.Noise > noisy {
-		warn("runs of one size differ by %s, which a busy machine can cause: "+
-			"if the function is steady, measure again on a quiet one", units.Percent(m.Noise))
+		warn("runs of one size differ by %s%s", units.Percent(m.Noise), m.Disturbance.OfNoise())
 	}
 	if m.Spikes.Share > common {
 		warn("%s of runs were far slower than their repeats, but too few and too unlike to show a pattern. "+
-			"Plans allow for them and the expected time does not: more runs would tell if the function stalls",
-			units.Percent(m.Spikes.Share))
+			"Plans allow for them and the expected time does not: %s",
+			units.Percent(m.Spikes.Share), m.Disturbance.OfSpikes())
 	}
 	if n >= 3 && m.Points[n-1].Runs == 1 && m.Family != Exponential {
 		knot := func(i int) Knot { return Knot{Size: m.Points[i].Size, Seconds: m.Points[i].Seconds} }

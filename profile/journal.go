@@ -45,18 +45,22 @@ type run struct {
 	Cause        string          `json:"cause,omitempty"`
 	Cold         bool            `json:"cold,omitempty"`
 	SpentSeconds float64         `json:"spent_seconds,omitempty"`
+
+	WaitedSeconds float64 `json:"waited_seconds,omitempty"`
+	StolenSeconds float64 `json:"stolen_seconds,omitempty"`
 }
 
 func runOf(sample datasets.Sample, cold bool, spentSeconds float64) *run {
 	d := sample.Detail
 	return &run{sample.Size, sample.Seconds, sample.Status,
-		d.Start, d.WallSeconds, d.CPUSeconds, d.PeakBytes, d.Timer, d.Cause, cold, spentSeconds}
+		d.Start, d.WallSeconds, d.CPUSeconds, d.PeakBytes, d.Timer, d.Cause, cold, spentSeconds,
+		d.WaitedSeconds, d.StolenSeconds}
 }
 
 func (r *run) sample() datasets.Sample {
 	return datasets.Sample{Size: r.Size, Seconds: r.Seconds, Status: r.Status, Detail: &datasets.Detail{
 		Start: r.Start, WallSeconds: r.WallSeconds, CPUSeconds: r.CPUSeconds, PeakBytes: r.PeakBytes,
-		Timer: r.Timer, Cause: r.Cause,
+		Timer: r.Timer, Cause: r.Cause, WaitedSeconds: r.WaitedSeconds, StolenSeconds: r.StolenSeconds,
 	}}
 }
 

@@ -213,7 +213,7 @@ func fittedTo(m *model.Model, samples []datasets.Sample) bool {
 			timed++
 		}
 	}
-	return timed == keptRuns(m)+m.DroppedRuns
+	return timed == keptRuns(m)+m.DroppedRuns+m.Disturbance.SetAside
 }
 
 func keptRuns(m *model.Model) (runs int) {

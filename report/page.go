@@ -63,7 +63,7 @@ func (r *Report) Scope() string {
 	}
 	runs := 0
 	for _, c := range r.curves() {
-		runs += keptRuns(c.model) + c.model.DroppedRuns
+		runs += keptRuns(c.model) + c.model.DroppedRuns + c.model.Disturbance.SetAside
 	}
 	return fmt.Sprintf("%s on %s, from %s",
 		count(len(r.functions), "function"), count(len(r.targets.all), "target"), count(runs, "timed run"))

@@ -41,6 +41,7 @@ type layout struct {
 	statusKind                     statusKind
 
 	start, wall, cpu, peak, timer, cause *table.Column
+	waited, stolen                       *table.Column
 }
 
 // findLayout gives the columns their roles.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/table"
 )
 
@@ -19,6 +20,8 @@ type Log struct {
 	file  *os.File
 	row   bytes.Buffer
 	out   *table.Writer // on row
+
+	optional []optionalColumn // those that the file has
 }
 
 // OpenLog creates the file at path, or continues one that a Log or [Write] made.
@@ -30,29 +33,35 @@ func OpenLog(path string) (*Log, error) {
 	if err != nil {
 		return nil, input.Unreadable(path, err)
 	}
-	if err := startLog(file); err != nil {
+	log := &Log{file: file}
+	if err := log.start(); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	log := &Log{file: file}
 	log.out = table.NewWriter(&log.row)
 	return log, nil
 }
 
-func startLog(file *os.File) error {
-	header := strings.Join(csvHeader, ",") + "\n"
+// start writes the header of a new file, or finds the columns of an old one.
+func (l *Log) start() error {
+	const longestHeader = 1 << 10
+	file := l.file
+	header := func() string { return strings.Join(headerWith(l.optional), ",") + "\n" }
 	info, err := file.Stat()
 	if err != nil {
 		return err
 	}
 	if info.Size() == 0 {
-		_, err := file.WriteString(header)
+		l.optional = optionalColumns
+		_, err := file.WriteString(header())
 		return err
 	}
-	first, last := make([]byte, len(header)), make([]byte, 1)
+	first, last := make([]byte, longestHeader), make([]byte, 1)
 	if _, err := file.ReadAt(first, 0); err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	if string(first) != header {
+	titles, _, _ := strings.Cut(string(first), "\n")
+	l.optional = list.Where(optionalColumns, func(c optionalColumn) bool { return strings.Contains(titles, c.title) })
+	if !strings.HasPrefix(string(first), header()) {
 		return input.At(file.Name(), 1, "the file exists and has other columns than a log of calls: name a new file")
 	}
 	if _, err := file.ReadAt(last, info.Size()-1); err != nil {
@@ -69,7 +78,7 @@ func (l *Log) Append(function, target string, sample datasets.Sample) error {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	l.row.Reset()
-	writeCSVRow(l.out, function, target, sample)
+	writeCSVRow(l.out, function, target, sample, l.optional)
 	if err := l.out.Flush(); err != nil {
 		return err
 	}

@@ -79,7 +79,7 @@ func (r *reading) parquetLayout(file *parquet.File) (*layout, error) {
 		l.start = nil
 	}
 	if r.opts.MaxDetails > 0 && file.NumRows() > int64(r.opts.MaxDetails) {
-		l.start, l.wall, l.cpu, l.peak, l.timer = nil, nil, nil, nil, nil
+		l.start, l.wall, l.cpu, l.peak, l.timer, l.waited, l.stolen = nil, nil, nil, nil, nil, nil, nil
 	}
 	return l, nil
 }

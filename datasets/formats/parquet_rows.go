@@ -35,6 +35,7 @@ type parquetRows struct {
 	status, timer, cause *cursor[int32]
 	size                 *cursor[float64]
 	wall, cpu, peak      *cursor[float64]
+	waited, stolen       *cursor[float64]
 	start                *cursor[int64]
 }
 
@@ -62,6 +63,7 @@ func (p *parquetRows) open(group parquet.RowGroup) {
 	p.unit, p.work, p.iterations = text(l.unit), number(l.work), number(l.iterations)
 	p.status, p.errors, p.timer, p.cause = text(l.status), text(l.errors), text(l.timer), text(l.cause)
 	p.size, p.wall, p.cpu, p.peak = number(l.size), number(l.wall), number(l.cpu), number(l.peak)
+	p.waited, p.stolen = number(l.waited), number(l.stolen)
 	p.start = openCursor(p, group, l.start, nanosecondDecoder)
 }
 
@@ -106,7 +108,7 @@ func (p *parquetRows) fill(batch *chunk, n int) (err error) {
 	})
 	prefix, s := l.size.SizePrefix(), scales{unit: l.opts.Unit, work: 1, iterations: 1}
 	hasDetails := holdsAny(p.start) || holdsAny(p.timer) || holdsAny(p.cause) ||
-		holdsAny(p.wall) || holdsAny(p.cpu) || holdsAny(p.peak)
+		holdsAny(p.wall) || holdsAny(p.cpu) || holdsAny(p.peak) || holdsAny(p.waited) || holdsAny(p.stolen)
 	var run waitingRow
 	var detail *datasets.Detail
 	for i, size := range p.size.batch[:n] {
@@ -171,11 +173,12 @@ func (p *parquetRows) readScales(s *scales, i int) (err error) {
 func (p *parquetRows) detailAt(i int) *datasets.Detail {
 	start, timer, cause := p.start.batch[i], p.timer.batch[i], p.cause.batch[i]
 	wall, cpu, peak := p.wall.batch[i], p.cpu.batch[i], p.peak.batch[i]
-	if start == 0 && timer == 0 && cause == 0 && wall == 0 && cpu == 0 && peak == 0 {
+	waited, stolen := p.waited.batch[i], p.stolen.batch[i]
+	if start == 0 && timer == 0 && cause == 0 && wall == 0 && cpu == 0 && peak == 0 && waited == 0 && stolen == 0 {
 		return nil
 	}
 	detail := &datasets.Detail{
-		WallSeconds: wall, CPUSeconds: cpu, PeakBytes: int64(peak),
+		WallSeconds: wall, CPUSeconds: cpu, PeakBytes: int64(peak), WaitedSeconds: waited, StolenSeconds: stolen,
 		Timer: datasets.Timer(p.words.texts[timer]), Cause: p.words.texts[cause],
 	}
 	if start != 0 {

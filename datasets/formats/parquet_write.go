@@ -42,6 +42,9 @@ type storedRow struct {
 	PeakBytes   int64   `parquet:"peak_bytes,optional"`
 	Timer       string  `parquet:"timer,optional,dict"`
 	Cause       string  `parquet:"cause,optional,dict"`
+
+	WaitedSeconds float64 `parquet:"waited_seconds,optional"`
+	StolenSeconds float64 `parquet:"stolen_seconds,optional"`
 }
 
 func writeParquet(w io.Writer, curves []datasets.Curve) error {
@@ -56,7 +59,7 @@ func writeParquet(w io.Writer, curves []datasets.Curve) error {
 	out := parquet.NewGenericWriter[storedRow](w, parquet.Compression(&parquet.Snappy),
 		parquet.MaxRowsPerRowGroup(groupRows), parquet.KeyValueMetadata(metadataKey, string(document)))
 	var batch []parquet.Row
-	values := make([]parquet.Value, 0, batchRows*len(csvHeader))
+	values := make([]parquet.Value, 0, batchRows*len(out.Schema().Fields()))
 	for _, curve := range curves {
 		function, target := parquet.ValueOf(curve.Function), parquet.ValueOf(curve.Target)
 		for _, sample := range curve.Samples {
@@ -98,5 +101,7 @@ func appendRow(row parquet.Row, function, target parquet.Value, sample datasets.
 	optional(parquet.Int64Value(d.PeakBytes), d.PeakBytes != 0)
 	optional(parquet.ByteArrayValue([]byte(d.Timer)), d.Timer != "")
 	optional(parquet.ByteArrayValue([]byte(d.Cause)), d.Cause != "")
+	optional(parquet.DoubleValue(d.WaitedSeconds), d.WaitedSeconds != 0)
+	optional(parquet.DoubleValue(d.StolenSeconds), d.StolenSeconds != 0)
 	return row
 }

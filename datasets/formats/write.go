@@ -10,6 +10,7 @@ import (
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/store"
 	"github.com/perfkit/perfkit/internal/table"
 )
@@ -68,19 +69,38 @@ var csvHeader = []string{
 	"start", "wall_seconds", "cpu_seconds", "peak_bytes", "timer", "cause",
 }
 
+// optionalColumn follows those of csvHeader in a file that has a value for it.
+type optionalColumn struct {
+	title string
+	value func(*datasets.Detail) float64
+}
+
+var optionalColumns = []optionalColumn{
+	{"waited_seconds", func(d *datasets.Detail) float64 { return d.WaitedSeconds }},
+	{"stolen_seconds", func(d *datasets.Detail) float64 { return d.StolenSeconds }},
+}
+
+func headerWith(optional []optionalColumn) []string {
+	return slices.Concat(csvHeader, list.Map(optional, func(column optionalColumn) string { return column.title }))
+}
+
 // WriteCSV writes a row for each sample. See [LostInCSV] for what it leaves out.
 func WriteCSV(w io.Writer, curves []datasets.Curve) error {
 	out := table.NewWriter(w)
-	out.Write(csvHeader...)
+	optional := list.Where(optionalColumns, func(column optionalColumn) bool {
+		has := func(s datasets.Sample) bool { return s.Detail != nil && column.value(s.Detail) != 0 }
+		return slices.ContainsFunc(curves, func(c datasets.Curve) bool { return slices.ContainsFunc(c.Samples, has) })
+	})
+	out.Write(headerWith(optional)...)
 	for _, curve := range curves {
 		for _, sample := range curve.Samples {
-			writeCSVRow(out, curve.Function, curve.Target, sample)
+			writeCSVRow(out, curve.Function, curve.Target, sample, optional)
 		}
 	}
 	return out.Flush()
 }
 
-func writeCSVRow(out *table.Writer, function, target string, sample datasets.Sample) {
+func writeCSVRow(out *table.Writer, function, target string, sample datasets.Sample, optional []optionalColumn) {
 	known := func(value float64) string {
 		if value == 0 {
 			return ""
@@ -94,8 +114,14 @@ func writeCSVRow(out *table.Writer, function, target string, sample datasets.Sam
 	if d.PeakBytes != 0 {
 		peak = strconv.FormatInt(d.PeakBytes, 10)
 	}
-	out.Write(function, target, strconv.FormatInt(sample.Size, 10), known(sample.Seconds), sample.Status.String(),
-		start, known(d.WallSeconds), known(d.CPUSeconds), peak, string(d.Timer), d.Cause)
+	cells := append(make([]string, 0, 16), function, target, strconv.FormatInt(sample.Size, 10), known(sample.Seconds),
+		sample.Status.String(), start, known(d.WallSeconds), known(d.CPUSeconds), peak, string(d.Timer), d.Cause)
+	for _, column := range optional {
+		if cells = append(cells, ""); sample.Detail != nil {
+			cells[len(cells)-1] = known(column.value(sample.Detail))
+		}
+	}
+	out.Write(cells...)
 }
 
 // detailOf returns a sample's detail fit to be stored: a cause ends in whatever bytes the function printed.

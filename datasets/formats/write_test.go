@@ -46,6 +46,18 @@ func everything() []datasets.Curve {
 	}
 }
 
+func TestTheWaitForACoreIsStored(t *testing.T) {
+	curves := everything()
+	curves[0].Samples[1].Detail.WaitedSeconds, curves[0].Samples[1].Detail.StolenSeconds = 0.02, 0.01
+	for _, name := range []string{"r.csv", "r.parquet"} {
+		path := filepath.Join(t.TempDir(), name)
+		if err := formats.Write(path, curves); err != nil {
+			t.Fatal(err)
+		}
+		expectFile(t, path, curves)
+	}
+}
+
 func onlySamples(curves []datasets.Curve) (kept []datasets.Curve) {
 	for _, curve := range curves {
 		if len(curve.Samples) > 0 {

@@ -19,7 +19,7 @@ func (c *curve) isCheap(size int64) bool { return c.costAt(size) <= cheapShare*c
 func (c *curve) needed(links chain) []int64 {
 	sizes := c.unfilled()
 	if c.Method == Auto {
-		sizes = append(sizes, c.disputed()...)
+		sizes = slices.Concat(sizes, c.disputed(), c.cleaned.Repeat)
 	}
 	if c.Method == Auto && links != nil {
 		sizes = slices.Concat(sizes, c.surprising(links), c.unexplored(links))

@@ -25,6 +25,7 @@ type child struct {
 	wall     time.Duration
 	status   syscall.WaitStatus
 	usage    syscall.Rusage
+	waits    processWaits
 }
 
 type output struct{ ours, theirs *os.File }
@@ -62,21 +63,28 @@ func (t *timer) spawn(command, env []string, stdin *os.File, stdout, stderr io.W
 func (c *child) forkAndWait(path string, command []string, attributes *syscall.ProcAttr, cores []int) error {
 	// A child inherits the cores of the thread that forks it, and dies with that thread.
 	runtime.LockOSThread()
-	if len(cores) == 0 {
-		defer runtime.UnlockOSThread()
-	} else if err := pinThread(cores); err != nil {
-		return fmt.Errorf("pinning to cores %v: %w", cores, err)
+	defer runtime.UnlockOSThread()
+	if len(cores) > 0 {
+		unpin, err := pinThread(cores)
+		if err != nil {
+			return fmt.Errorf("pinning to cores %v: %w", cores, err)
+		}
+		defer unpin()
 	}
+	c.waits.beforeFork()
 	start := time.Now()
 	pid, err := syscall.ForkExec(path, command, attributes)
 	if err != nil {
 		return explainExec(command[0], err)
 	}
 	c.pid.Store(int64(pid))
+	c.wall = c.waits.untilExit(pid, start)
 	for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
 		_, err = syscall.Wait4(pid, &c.status, 0, &c.usage)
 	}
-	c.wall = time.Since(start)
+	if c.wall == 0 {
+		c.wall = time.Since(start)
+	}
 	return err
 }
 
@@ -148,8 +156,17 @@ func (t *timer) await(ctx context.Context, c *child, answers <-chan answer, run 
 		defer ticker.Stop()
 		checkMemory = ticker.C
 	}
+	var look <-chan time.Time
+	pause := t.crowd.firstLook(run)
+	if pause > 0 {
+		look = time.After(pause)
+	}
 	for {
 		select {
+		case <-look:
+			t.crowd.look(int(c.pid.Load()))
+			pause = min(pause*3/2, longestPause)
+			look = time.After(pause)
 		case got := <-answers:
 			return &got, ""
 		case <-c.exited:

@@ -41,7 +41,7 @@ func describeMachine() Hello {
 }
 
 func childAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
-func pinThread([]int) error                 { return errors.ErrUnsupported }
+func pinThread([]int) (func(), error)       { return nil, errors.ErrUnsupported }
 func countGPUs() (count int, known bool)    { return 1, true }
 func oomKills() int64                       { return 0 }
 func residentBytes() int64                  { return 0 }

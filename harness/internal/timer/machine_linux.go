@@ -73,12 +73,13 @@ func allowedCores() (cores []int) {
 	return cores
 }
 
-func pinThread(cores []int) error {
-	var mask coreMask
+func pinThread(cores []int) (unpin func(), err error) {
+	var mask, before coreMask
+	_ = before.call(syscall.SYS_SCHED_GETAFFINITY)
 	for _, core := range cores {
 		mask[core/64] |= 1 << (core % 64)
 	}
-	return mask.call(syscall.SYS_SCHED_SETAFFINITY)
+	return func() { _ = before.call(syscall.SYS_SCHED_SETAFFINITY) }, mask.call(syscall.SYS_SCHED_SETAFFINITY)
 }
 
 func countGPUs() (count int, known bool) { return hardware("").countGPUs() }

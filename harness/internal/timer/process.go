@@ -35,6 +35,7 @@ func (t *timer) runProcess(ctx context.Context, run Run) (Reply, error) {
 		stdout = append(stdout, &kept)
 	}
 	t.oom.arm()
+	t.crowd.begin(t.setup.Cores)
 	c, err := t.spawn(run.Command, env, stdin, io.MultiWriter(stdout...), io.MultiWriter(&errTail, &errReport))
 	if err != nil {
 		return Reply{}, err
@@ -54,6 +55,9 @@ func (t *timer) runProcess(ctx context.Context, run Run) (Reply, error) {
 		Wall:      c.wall,
 		CPU:       time.Duration(c.usage.Utime.Nano() + c.usage.Stime.Nano()),
 		PeakBytes: int64(c.usage.Maxrss) * maxRSSUnit, //nolint:unconvert // int32 on 32-bit platforms
+	}
+	if !run.Untimed {
+		reply.Waited, reply.Stolen = t.crowd.ofProcess(c, reply.Wall, reply.CPU)
 	}
 	if failure == "" && !run.Untimed && t.exceedsMemory(reply.PeakBytes) && reply.PeakBytes > inheritedPeak() {
 		failure = OutOfMemory

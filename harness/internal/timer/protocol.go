@@ -10,7 +10,7 @@ import (
 )
 
 // Protocol numbers the messages below. A ready-built timer of another number is refused.
-const Protocol = 2
+const Protocol = 3
 
 // Marker starts each line that the timer prints, to tell it from a launcher's notices.
 const Marker = "perfkit-timer:"
@@ -110,6 +110,8 @@ type Reply struct {
 	Cold      bool            `json:",omitempty"` // the worker was started for this run
 	Wall      time.Duration   `json:",omitempty"`
 	CPU       time.Duration   `json:",omitempty"`
+	Waited    time.Duration   `json:",omitempty"` // of Wall, for cores that other work had; 0 if it cannot be known
+	Stolen    time.Duration   `json:",omitempty"` // of Wall, by a hypervisor
 	Reported  float64         `json:",omitempty"` // seconds, by the function's own account
 	PeakBytes int64           `json:",omitempty"`
 	Spoiled   bool            `json:",omitempty"` // the function changed its input, so the copy is gone

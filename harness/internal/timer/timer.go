@@ -41,6 +41,7 @@ type timer struct {
 	scratch string  // made on first use
 	worker  *worker // nil until the first call, and after a crash
 	oom     oomWatch
+	crowd   crowd
 	placed  map[string]Put // by path
 
 	pipes      [2]*os.File // stdin and stdout

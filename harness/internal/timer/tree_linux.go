@@ -87,7 +87,7 @@ func residentBytes() (total int64) {
 // processes that the worker consists of at its first reply.
 type meter struct {
 	processes []meteredProcess
-	buffer    []byte
+	procReader
 }
 
 type meteredProcess struct {
@@ -110,7 +110,7 @@ func (m *meter) read() (cpu time.Duration, peakBytes int64) {
 		if total := cpuTime(p.pid); total > p.cpu {
 			cpu, p.cpu = cpu+total-p.cpu, total
 		}
-		status := m.readStatus(p.status)
+		status := m.reread(p.status.Fd())
 		peak, now := number(status, "VmHWM:"), number(status, "VmRSS:")
 		if peak > now {
 			if _, err := p.resetPeak.WriteString("5"); err != nil {
@@ -122,18 +122,21 @@ func (m *meter) read() (cpu time.Duration, peakBytes int64) {
 	return cpu, peakBytes
 }
 
-// readStatus reads as [Quick] would. The file has no fixed length, since it lists the user's groups.
-func (m *meter) readStatus(status *os.File) []byte {
+// procReader reads files of /proc again and again, as [Quick] would. They have no fixed length.
+type procReader struct{ buffer []byte }
+
+// reread returns what the file holds now, which is valid until the next call.
+func (r *procReader) reread(fd uintptr) []byte {
 	for {
-		n, _, errno := syscall.RawSyscall6(syscall.SYS_PREAD64, status.Fd(),
-			uintptr(unsafe.Pointer(unsafe.SliceData(m.buffer))), uintptr(len(m.buffer)), 0, 0, 0)
+		n, _, errno := syscall.RawSyscall6(syscall.SYS_PREAD64, fd,
+			uintptr(unsafe.Pointer(unsafe.SliceData(r.buffer))), uintptr(len(r.buffer)), 0, 0, 0)
 		switch {
 		case errno != 0:
 			return nil
-		case int(n) < len(m.buffer):
-			return m.buffer[:n]
+		case int(n) < len(r.buffer):
+			return r.buffer[:n]
 		}
-		m.buffer = make([]byte, max(4<<10, 2*len(m.buffer)))
+		r.buffer = make([]byte, max(4<<10, 2*len(r.buffer)))
 	}
 }
 

@@ -14,6 +14,7 @@ type worker struct {
 	replies replyFinder
 	stderr  Tail
 	meter   meter
+	waits   workerWaits
 	calls   int64
 }
 
@@ -56,12 +57,15 @@ func (t *timer) callWorker(ctx context.Context, run Run) (reply Reply, err error
 		return Reply{}, err
 	}
 	w.replies.awaited.Store(w.calls)
+	t.crowd.begin(t.setup.Cores)
+	w.waits.beforeCall()
 	start := time.Now()
 	// A worker that does not read would block a large write, and the time-out with it.
 	go func() { _, _ = Quick(w.stdin).Write(append(line, '\n')) }()
 	got, failure := t.await(ctx, w.child, w.replies.answers, run)
 	if got != nil {
 		reply.CPU, reply.PeakBytes = w.meter.read()
+		reply.Waited, reply.Stolen = t.crowd.ofCall(w, got.at.Sub(start), reply.CPU)
 		if t.exceedsMemory(reply.PeakBytes) {
 			got, failure = nil, OutOfMemory
 		}
@@ -93,6 +97,7 @@ func (t *timer) dropWorker() {
 	killLeftovers()
 	t.worker.finishReading()
 	t.worker.meter.close()
+	t.worker.waits.close()
 	_ = t.worker.stdin.Close()
 	t.worker = nil
 }

@@ -84,7 +84,7 @@ func Notes(m *model.Model, sizes Sizes) (notes []Note) {
 		notes = append(notes, Note{"cliff", cliff.String()})
 	}
 	notes = append(notes, Note{"alignment", m.AlignmentText()}, Note{"slow runs", m.SlowText()},
-		Note{"failures", m.FailureText()})
+		Note{"failures", m.FailureText()}, Note{"machine", m.Disturbance.String()})
 	if lowest, highest := m.Domain(); lowest < m.MinSize || highest > m.MaxSize {
 		notes = append(notes, Note{"unmeasured", "the rest of " + sizes(lowest, highest) + ", which was asked for"})
 	}

@@ -1,0 +1,164 @@
+package clean
+
+import (
+	"math"
+	"slices"
+
+	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/list"
+)
+
+// Disturbance sums up how much other work held up a curve's runs. The zero value says that this was not watched.
+type Disturbance struct {
+	Watched   int     `json:"watched"`             // timed runs whose wait for a core is known
+	Waited    float64 `json:"waited"`              // the share of their time in which they waited, or it was stolen
+	Stolen    float64 `json:"stolen,omitempty"`    // the part of that share which a hypervisor took
+	Disturbed int     `json:"disturbed,omitempty"` // the runs that were held up by more than a little
+	SetAside  int     `json:"set_aside,omitempty"` // those of them that gave way to undisturbed runs
+
+	// Unsettled lists the sizes that have only disturbed runs. UnsettledWaited is the share that those runs waited,
+	// and TakenOff how much of that wait was taken off their times: what the runs show it to add, from 0 to 1.
+	Unsettled       []int64 `json:"unsettled,omitempty"`
+	UnsettledWaited float64 `json:"unsettled_waited,omitempty"`
+	TakenOff        float64 `json:"taken_off,omitempty"`
+}
+
+// Wait returns the share of a run's seconds in which other work had its cores. It is 0 for an undisturbed run,
+// and for one that was not watched.
+func Wait(s datasets.Sample) float64 {
+	const (
+		leastShare, mostShare = 0.04, 0.99
+		leastSeconds          = 300e-6 // the harness and the kernel hold up a run by less
+		wakeUps               = 10e-3  // seconds
+	)
+	d := s.Detail
+	if d == nil || d.WaitedSeconds+d.StolenSeconds < leastSeconds {
+		return 0
+	}
+	waited, wall := d.WaitedSeconds+d.StolenSeconds, d.WallSeconds
+	// A function that times itself does not see the waits to take its request and to deliver its reply.
+	unseen := min(max(0, wall-s.Seconds), waited, wakeUps)
+	if share := (waited - unseen) / (wall - unseen); share >= leastShare && waited-unseen >= leastSeconds {
+		return min(share, mostShare)
+	}
+	return 0
+}
+
+// LessWait returns a run's seconds less its [Wait]: about the least that it would have taken on an idle machine.
+func LessWait(s datasets.Sample) float64 { return s.Seconds * (1 - Wait(s)) }
+
+// stretchOf returns the log of the factor by which a share of waiting lengthens a run, if all of it adds.
+func stretchOf(wait float64) float64 { return -math.Log1p(-wait) }
+
+// watch sums up the samples' waits.
+func watch(samples []datasets.Sample) (d Disturbance) {
+	var seconds float64
+	for i := range samples {
+		if s := &samples[i]; s.Detail != nil && s.Detail.WaitedSeconds > 0 && isTimed(s) {
+			d.Watched, seconds = d.Watched+1, seconds+s.Seconds
+			if wait := Wait(*s); wait > 0 {
+				d.Disturbed, d.Waited = d.Disturbed+1, d.Waited+wait*s.Seconds
+				d.Stolen += wait * s.Seconds * s.Detail.StolenSeconds / (s.Detail.WaitedSeconds + s.Detail.StolenSeconds)
+			}
+		}
+	}
+	if d.Disturbed > 0 {
+		d.Waited, d.Stolen = d.Waited/seconds, d.Stolen/seconds
+	}
+	return d
+}
+
+// giveWay sets aside the disturbed runs of each size that has undisturbed ones. Those that must stay lose the time
+// that their wait added, and leave their size in doubt.
+func (d *Disturbance) giveWay(groups []group) {
+	const indirect = 0.12 // of the stretch: what the wait does not show, such as caches that others emptied
+	if d.Disturbed == 0 {
+		return
+	}
+	adds, unsure := effectOfWaiting(groups)
+	var waited, seconds float64
+	for i := range groups {
+		g := &groups[i]
+		if g.waits == nil {
+			continue
+		}
+		var quiet []float64
+		for run, wait := range g.waits {
+			if wait == 0 {
+				quiet = append(quiet, g.seconds[run])
+			}
+		}
+		if len(quiet) > 0 && !g.stalledBeyond(list.Median(quiet)) {
+			d.SetAside, g.seconds = d.SetAside+len(g.seconds)-len(quiet), quiet
+			continue
+		}
+		for run, wait := range g.waits {
+			if len(quiet) == 0 {
+				waited, seconds = waited+wait*g.seconds[run], seconds+g.seconds[run]
+			}
+			g.seconds[run] *= math.Exp(-adds * stretchOf(wait))
+			g.doubt += math.Hypot(unsure, indirect) * stretchOf(wait) / float64(len(g.waits))
+		}
+		if len(quiet) == 0 {
+			d.Unsettled = append(d.Unsettled, g.size)
+		}
+	}
+	if len(d.Unsettled) > 0 {
+		d.UnsettledWaited, d.TakenOff = waited/seconds, adds
+	}
+}
+
+// stalledBeyond reports whether a disturbed run took far longer than its wait explains. That stall is the
+// function's own. Long runs are the likelier to be disturbed, so setting such runs aside would hide the slow ones.
+func (g *group) stalledBeyond(usual float64) bool {
+	const leastSeconds = 1e-3
+	for run, wait := range g.waits {
+		seconds := g.seconds[run]
+		if wait > 0 && seconds*(1-wait)-usual > max(usual, seconds*wait/2, leastSeconds) {
+			return true
+		}
+	}
+	return false
+}
+
+// effectOfWaiting returns how much of a wait adds to a run's time, and the standard error of that. It is 1 for a
+// function that computes, and 0 for one that spins until a device is done or reports another clock than the wall's.
+//
+// It is the slope of log time against the stretch among the repeats of each size, with a normal prior.
+func effectOfWaiting(groups []group) (adds, unsure float64) {
+	const (
+		prior, priorError   = 0.7, 0.45
+		usualNoise, forRuns = 0.1, 4 // stands in while there are few repeats
+	)
+	var xx, xy, yy, freedom float64
+	for _, g := range groups {
+		var x, y, n float64
+		for run, wait := range g.waits {
+			a, b := stretchOf(wait), math.Log(g.seconds[run]/g.seconds[0])
+			x, y, n, xx, xy, yy = x+a, y+b, n+1, xx+a*a, xy+a*b, yy+b*b
+		}
+		if n > 0 {
+			xx, xy, yy, freedom = xx-x*x/n, xy-x*y/n, yy-y*y/n, freedom+n-1
+		}
+	}
+	noise := (max(0, yy-xy*xy/max(xx, 1e-12)) + forRuns*usualNoise*usualNoise) / (max(0, freedom-1) + forRuns)
+	precision := xx/noise + 1/(priorError*priorError)
+	adds = (xy/noise + prior/(priorError*priorError)) / precision
+	return min(max(adds, 0), 1), 1 / math.Sqrt(precision)
+}
+
+// doubtDisturbedSizes gives each point the doubt that disturbed runs leave, and lists the sizes to run again.
+func (r *Result) doubtDisturbedSizes(groups []group) {
+	const enoughTries, negligible = 8, 0.015
+	for _, g := range groups {
+		at, kept := r.find(g.size)
+		if !kept || g.doubt == 0 {
+			continue
+		}
+		r.Points[at].Doubt = g.doubt
+		_, unsettled := slices.BinarySearch(r.Disturbance.Unsettled, g.size)
+		if unsettled && g.timed < enoughTries && g.doubt > negligible {
+			r.Repeat = append(r.Repeat, g.size)
+		}
+	}
+}

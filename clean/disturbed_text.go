@@ -1,0 +1,64 @@
+package clean
+
+import (
+	"fmt"
+
+	"github.com/perfkit/perfkit/internal/units"
+)
+
+// Busy reports whether other work held up the runs enough to mention.
+func (d Disturbance) Busy() bool {
+	const noticeable = 0.05
+	return d.Waited >= noticeable || d.UnsettledWaited >= 2*noticeable
+}
+
+// String says how long the runs waited and what was done about it. It is empty unless the machine was busy.
+func (d Disturbance) String() string {
+	if !d.Busy() {
+		return ""
+	}
+	text := fmt.Sprintf("runs waited for a core %s of the time", units.Percent(d.Waited))
+	if d.Stolen > d.Waited/2 {
+		text += ", mostly because a hypervisor had taken it"
+	}
+	if d.SetAside > 0 {
+		text += fmt.Sprintf("; %d of %d gave way to undisturbed ones", d.SetAside, d.Watched)
+	}
+	return text
+}
+
+// Warning says which sizes have no undisturbed run, if that matters.
+func (d Disturbance) Warning() string {
+	const matters = 0.1
+	n := len(d.Unsettled)
+	if n == 0 || d.UnsettledWaited < matters {
+		return ""
+	}
+	where := "size " + units.Size(d.Unsettled[0])
+	if n > 1 {
+		where = fmt.Sprintf("%d sizes from %s to %s", n, units.Size(d.Unsettled[0]), units.Size(d.Unsettled[n-1]))
+	}
+	return fmt.Sprintf("the machine was busy: at %s, runs waited for a core %s of the time and none was undisturbed. "+
+		"There the model takes off %s of that wait and has a wider interval: measure again when the machine is idle",
+		where, units.Percent(d.UnsettledWaited), units.Percent(d.TakenOff))
+}
+
+// OfNoise completes a sentence about runs that differ much, with what is known of the cause.
+func (d Disturbance) OfNoise() string {
+	switch {
+	case d.Watched == 0:
+		return ", so the interval is wide"
+	case d.Busy():
+		return fmt.Sprintf(", on a machine so busy that they waited for a core %s of the time: "+
+			"if the function is steady, measure again on an idle one", units.Percent(d.Waited))
+	}
+	return ", and not because they waited for a core, so the interval is wide"
+}
+
+// OfSpikes says what is known of the cause of [Spikes].
+func (d Disturbance) OfSpikes() string {
+	if d.Watched == 0 || d.Busy() {
+		return "more runs would tell if the function stalls"
+	}
+	return "they did not wait for a core, so the function or its device stalls, and more runs would tell how often"
+}
