@@ -32,8 +32,8 @@ func Wait(s datasets.Sample) float64 {
 		wakeUps               = 10e-3  // seconds
 	)
 	d := s.Detail
-	if d == nil || d.WaitedSeconds+d.StolenSeconds < leastSeconds {
-		return 0
+	if d == nil || d.WaitedSeconds+d.StolenSeconds < leastSeconds || s.Seconds > d.WallSeconds+leastSeconds {
+		return 0 // or its time is from another clock, such as a simulator's
 	}
 	waited, wall := d.WaitedSeconds+d.StolenSeconds, d.WallSeconds
 	// A function that times itself does not see the waits to take its request and to deliver its reply.
@@ -71,11 +71,18 @@ func watch(samples []datasets.Sample) (d Disturbance) {
 // giveWay sets aside the disturbed runs of each size that has undisturbed ones. Those that must stay lose the time
 // that their wait added, and leave their size in doubt.
 func (d *Disturbance) giveWay(groups []group) {
-	const indirect = 0.12 // of the stretch: what the wait does not show, such as caches that others emptied
+	const (
+		indirect = 0.12 // of the stretch: what the wait does not show, such as caches that others emptied
+		sure     = 0.15
+	)
 	if d.Disturbed == 0 {
 		return
 	}
 	adds, unsure := effectOfWaiting(groups)
+	if adds == 0 && unsure < sure {
+		*d = Disturbance{Watched: d.Watched} // the waits did not touch its times
+		return
+	}
 	var waited, seconds float64
 	for i := range groups {
 		g := &groups[i]
@@ -124,14 +131,19 @@ func (g *group) stalledBeyond(usual float64) bool {
 // effectOfWaiting returns how much of a wait adds to a run's time, and the standard error of that. It is 1 for a
 // function that computes, and 0 for one that spins until a device is done or reports another clock than the wall's.
 //
-// It is the slope of log time against the stretch among the repeats of each size, with a normal prior.
+// It is the slope of log time against the stretch among the repeats of each size, with a normal prior. A
+// function whose times are far below its round trips gets nothing taken off until its repeats call for that.
 func effectOfWaiting(groups []group) (adds, unsure float64) {
 	const (
-		prior, priorError   = 0.7, 0.45
-		usualNoise, forRuns = 0.1, 4 // stands in while there are few repeats
+		likely, priorError  = 0.7, 0.45
+		usualNoise, forRuns = 0.05, 2 // stands in while there are few repeats
+		distinct            = 1.5     // standard errors
+		leastEffect         = 0.1
 	)
-	var xx, xy, yy, freedom float64
+	var xx, xy, yy, freedom, prior float64
+	var byWall, disturbed int
 	for _, g := range groups {
+		byWall, disturbed = byWall+g.byWall, disturbed+len(list.Where(g.waits, func(wait float64) bool { return wait > 0 }))
 		var x, y, n float64
 		for run, wait := range g.waits {
 			a, b := stretchOf(wait), math.Log(g.seconds[run]/g.seconds[0])
@@ -141,10 +153,16 @@ func effectOfWaiting(groups []group) (adds, unsure float64) {
 			xx, xy, yy, freedom = xx-x*x/n, xy-x*y/n, yy-y*y/n, freedom+n-1
 		}
 	}
+	if 2*byWall > disturbed {
+		prior = likely
+	}
 	noise := (max(0, yy-xy*xy/max(xx, 1e-12)) + forRuns*usualNoise*usualNoise) / (max(0, freedom-1) + forRuns)
 	precision := xx/noise + 1/(priorError*priorError)
 	adds = (xy/noise + prior/(priorError*priorError)) / precision
-	return min(max(adds, 0), 1), 1 / math.Sqrt(precision)
+	if unsure = 1 / math.Sqrt(precision); adds < max(distinct*unsure, leastEffect) {
+		return 0, math.Hypot(unsure, max(0, adds))
+	}
+	return min(adds, 1), unsure
 }
 
 // doubtDisturbedSizes gives each point the doubt that disturbed runs leave, and lists the sizes to run again.

@@ -27,6 +27,7 @@ type group struct {
 	waited            float64         // that time in all
 	warmest           float64         // the shortest warm-up run; 0 with none
 	waits             []float64       // the [Wait] of each of seconds; nil if none waited
+	byWall            int             // those of them whose time is about that of the whole call
 	doubt             float64         // as in a [Point]
 }
 
@@ -56,7 +57,7 @@ func bySize(samples []datasets.Sample) []group {
 		if s := &samples[i]; isTimed(s) {
 			g := index.find(s.Size)
 			if s.Detail != nil {
-				g.noteWait(Wait(*s))
+				g.noteWait(s)
 			}
 			g.seconds = append(g.seconds, s.Seconds)
 		}
@@ -66,12 +67,17 @@ func bySize(samples []datasets.Sample) []group {
 }
 
 // noteWait precedes the adding of a run to seconds.
-func (g *group) noteWait(wait float64) {
-	if wait > 0 {
-		if g.waits == nil {
-			g.waits = make([]float64, g.timed)
-		}
-		g.waits[len(g.seconds)] = wait
+func (g *group) noteWait(s *datasets.Sample) {
+	const nearly = 0.8
+	wait := Wait(*s)
+	if wait == 0 {
+		return
+	}
+	if g.waits == nil {
+		g.waits = make([]float64, g.timed)
+	}
+	if g.waits[len(g.seconds)] = wait; s.Seconds > nearly*s.Detail.WallSeconds {
+		g.byWall++
 	}
 }
 
