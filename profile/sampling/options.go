@@ -42,6 +42,7 @@ type Target struct {
 	Resident       bool     // the function stays up between calls, so it may go on warming up for long
 	Restartable    bool     // the runner will heed [Sampler.Restart]
 	Warmup         *Warmup  // nil to find it from the runs
+	KeptShare      float64  // of the budget, that the runner keeps for measuring under load
 }
 
 // Warmup is how long a function warms up after each start: until both the calls and the time have passed.

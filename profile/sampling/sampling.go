@@ -46,6 +46,8 @@ func New(opts Options, targets []Target) (*Sampler, error) {
 	s := &Sampler{opts: opts}
 	rungs := opts.ladder()
 	for _, target := range targets {
+		opts := opts
+		opts.BudgetSeconds *= 1 - target.KeptShare
 		s.curves = append(s.curves, &curve{
 			Options: opts, Target: target, rungs: rungs, stale: true,
 			calls: map[int64]*calls{}, random: rand.New(rand.NewPCG(opts.Seed, 0)),
