@@ -34,6 +34,11 @@ type Function struct {
 // Open builds or pulls the target's image, if it has one, and settles its command.
 func Open(ctx context.Context, target Target) (*Function, error) {
 	target.Timeout = cmp.Or(target.Timeout, DefaultTimeout)
+	target.CPUs = cmp.Or(target.CPUs, len(target.CPUSet))
+	if target.CPUSet != nil && target.CPUs > len(target.CPUSet) {
+		return nil, input.Errorf("target %s: it asks for %d cpus and `cpuset` names %d", target.Name, target.CPUs,
+			len(target.CPUSet))
+	}
 	f := &Function{target: target, command: target.Command, image: target.Image, content: target.Image}
 	f.secrets = target.secrets()
 	if len(f.command) == 0 {
@@ -57,7 +62,7 @@ func Open(ctx context.Context, target Target) (*Function, error) {
 	if err != nil {
 		return nil, errors.Join(f.fault(err), f.Close())
 	}
-	if !target.Worker {
+	if !target.Worker && !target.Sizeless {
 		f.command = withSize(f.command)
 	}
 	return f, nil

@@ -33,13 +33,15 @@ type Target struct {
 	Command        []string          `json:",omitempty"`
 	DefaultCommand []string          `json:",omitempty"`
 	Worker         bool              `json:",omitempty"` // stays up and speaks the line protocol
+	Sizeless       bool              `json:",omitempty"` // a Command with no placeholder does not get the size as its last word
 	BeforeEach     []string          `json:",omitempty"` // runs beside the function, untimed, before every call
 	Env            map[string]string `json:",omitempty"`
 	Workdir        string            `json:",omitempty"` // where the function starts, on its own machine
 	Timeout        time.Duration     `json:",omitempty"` // for a call; 0 means DefaultTimeout
 	SuccessCodes   []int             `json:",omitempty"` // exit statuses that mean success; empty for 0 alone
 
-	CPUs        int      `json:",omitempty"` // cores to pin to
+	CPUs        int      `json:",omitempty"` // how many cores to pin to; 0 for those of CPUSet
+	CPUSet      []int    `json:",omitempty"` // the cores to choose among; nil for all
 	MemoryBytes int64    `json:",omitempty"`
 	GPUs        GPUs     `json:",omitzero"`
 	Devices     []string `json:",omitempty"` // nodes as PATH[:PATH INSIDE[:rwm]], or CDI names
@@ -52,7 +54,8 @@ type Target struct {
 
 	// Unrelated names files to leave out of an image's build context, such as the results.
 	Unrelated []string `json:"-"`
-	// Spread gives instances that run at once different cores. When nil, all take the same first ones.
+	// Spread gives instances that run at once different cores. When nil, all of this program share the
+	// cores that were least busy when the first started.
 	Spread *CorePool `json:"-"`
 }
 

@@ -66,7 +66,9 @@ func (i *Instance) setUp(ctx context.Context) error {
 			"lower `cpus`, or raise the limit of the pod, container or cgroup", target.CPUs, hello.CPUQuota)
 	}
 	if hello.CanPin {
-		i.cores, i.releaseCores = target.Spread.take(i.machine(), hello.Cores, target.CPUs)
+		if err := i.chooseCores(ctx); err != nil {
+			return err
+		}
 	}
 	reply, err := i.link.ask(ctx, timer.Request{Setup: target.timerSetup(i.function.command, i.cores)}, startPatience)
 	i.program = reply.Digest
@@ -219,7 +221,7 @@ func (i *Instance) Describe() Description {
 			resources = append(resources, fmt.Sprintf(format, value))
 		}
 	}
-	add(len(i.cores) > 0, "pinned to cores %s", strings.ReplaceAll(strings.Trim(fmt.Sprint(i.cores), "[]"), " ", ","))
+	add(len(i.cores) > 0, "pinned to cores %s", coreList(i.cores))
 	add(target.MemoryBytes > 0, "%d MiB of memory", target.MemoryBytes>>20)
 	add(target.GPUs.atLeast() > 0, "GPUs %s", cmp.Or(strings.Join(target.GPUs.visible(), ","), "all"))
 	add(len(target.Devices) > 0, "devices %s", strings.Join(target.Devices, ","))

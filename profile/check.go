@@ -98,6 +98,8 @@ func checkPlace(t TargetSpec) error {
 		return errors.New("`launcher` does not combine with `slurm` or an image; for a remote Docker engine use `host`")
 	case t.Slurm != nil && t.Dockerfile != "":
 		return errors.New("a Slurm job cannot build a `dockerfile`: push or convert the image, and name it with `image`")
+	case t.Slurm != nil && t.CPUSet != nil:
+		return errors.New("under Slurm the job gets its cores from the queue: leave `cpuset` out")
 	case t.Slurm != nil && t.Slurm.Exclusive && t.CPUs == 0:
 		return errors.New("`exclusive` needs `cpus`: srun would hold the whole node and give the function one core of it")
 	case t.Slurm != nil && (t.GPUs.IDs != nil || t.GPUs.Count == harness.AllGPUs):

@@ -43,6 +43,7 @@ func (t *targetDraft) keys() yamlfile.Keys {
 		"simulated":     yamlfile.Scalar(&t.Simulated, text),
 
 		"cpus":          yamlfile.Scalar(&t.CPUs, count),
+		"cpuset":        t.decodeCPUSet,
 		"memory":        yamlfile.Scalar(&t.MemoryBytes, memory),
 		"gpus":          t.decodeGPUs,
 		"devices":       t.decodeDevices,
@@ -96,6 +97,13 @@ func (t *targetDraft) decodeEnv(node *yaml.Node) error {
 		}
 		return nil
 	})
+}
+
+func (t *targetDraft) decodeCPUSet(node *yaml.Node) error {
+	var parts [][]int
+	err := yamlfile.List(&parts, harness.ParseCPUSet)(node)
+	t.CPUSet = slices.Compact(slices.Sorted(slices.Values(slices.Concat(parts...))))
+	return err
 }
 
 func (t *targetDraft) decodeGPUs(node *yaml.Node) (err error) {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/internal/list"
 )
@@ -113,7 +114,7 @@ func runsOf(calls []datasets.Sample, size int64) []datasets.Sample {
 func lately(calls []datasets.Sample) float64 {
 	var times []float64
 	for _, call := range calls[max(0, len(calls)-3):] {
-		times = append(times, call.Seconds)
+		times = append(times, clean.LessWait(call))
 	}
 	return lowMedian(times)
 }
@@ -129,7 +130,7 @@ func warmTimesOf(calls []datasets.Sample) warmTimes {
 	bySize := map[int64][]float64{}
 	for _, sample := range calls {
 		if isTimed(sample) {
-			bySize[sample.Size] = append(bySize[sample.Size], sample.Seconds)
+			bySize[sample.Size] = append(bySize[sample.Size], clean.LessWait(sample))
 		}
 	}
 	warm, deviations := warmTimes{seconds: map[int64]float64{}}, []float64{0}
@@ -154,7 +155,7 @@ func (w warmTimes) slowCalls(session []datasets.Sample) int {
 		if warm == 0 || !isTimed(session[i]) {
 			return 0
 		}
-		return min(max(math.Log(session[i].Seconds/warm), 0)-w.tolerance, w.tolerance/2)
+		return min(max(math.Log(clean.LessWait(session[i])/warm), 0)-w.tolerance, w.tolerance/2)
 	})
 }
 
@@ -187,7 +188,7 @@ func markFirstVisits(sessions [][]datasets.Sample) {
 				seen[sample.Size] = &visit{first: &session[i]}
 				visits = append(visits, seen[sample.Size])
 			case v.second == 0:
-				v.second = sample.Seconds
+				v.second = clean.LessWait(sample)
 			}
 		}
 	}
@@ -198,7 +199,7 @@ func markFirstVisits(sessions [][]datasets.Sample) {
 		switch v := visits[i]; {
 		case !tells(v):
 			return 0
-		case v.first.Seconds > leastSlowdown*v.second:
+		case clean.LessWait(*v.first) > leastSlowdown*v.second:
 			return 1
 		}
 		return against

@@ -26,7 +26,7 @@ func (h hardware) glob(pattern string) []string {
 // threads, fast cores before efficient ones, and one socket after the other.
 func (h hardware) bestFirst(cores []int) []int {
 	ranks, seen := map[int][]int{}, map[string]bool{}
-	efficient := parseCoreList(h.read("/sys/devices/cpu_atom/cpus")) // Intel's; others state a capacity
+	efficient := ParseCoreList(h.read("/sys/devices/cpu_atom/cpus")) // Intel's; others state a capacity
 	for _, core := range cores {
 		read := func(name string) string { return h.read("/sys/devices/system/cpu/cpu%d/%s", core, name) }
 		capacity, _ := strconv.Atoi(read("cpu_capacity"))
@@ -44,18 +44,6 @@ func (h hardware) bestFirst(cores []int) []int {
 	return slices.SortedStableFunc(slices.Values(cores), func(a, b int) int {
 		return slices.Compare(ranks[a], ranks[b])
 	})
-}
-
-// parseCoreList reads a list such as 0-3,8.
-func parseCoreList(list string) (cores []int) {
-	for part := range strings.SplitSeq(list, ",") {
-		var first, last int
-		n, _ := fmt.Sscanf(part, "%d-%d", &first, &last)
-		for core := first; n > 0 && core <= max(first, last); core++ {
-			cores = append(cores, core)
-		}
-	}
-	return cores
 }
 
 // cpuQuota is the cores' worth of time that the tightest cgroup above the timer allows, or 0 for no limit.

@@ -88,3 +88,15 @@ func leadingNumber(text []byte) (n int64) {
 	}
 	return n
 }
+
+// survey watches the cores for a moment, and returns the share of it in which each was busy.
+func survey() map[int]float64 {
+	read := func() reading { return reading{at: time.Now(), cores: parseCoreTimes(readProc("/proc/stat"))} }
+	before := read()
+	time.Sleep(gaugeInterval)
+	after, busy := read(), map[int]float64{}
+	for core := range after.cores {
+		busy[core] = after.loadSince(before, []int{core}).others
+	}
+	return busy
+}

@@ -53,7 +53,7 @@ func number(text []byte, key string) int64 {
 func oomKills() int64 { return number(readProc("/proc/vmstat"), "\noom_kill ") }
 
 // coreMask is the kernel's cpu_set_t, wide enough for its largest configuration.
-type coreMask [8192 / 64]uint64
+type coreMask [MostCores / 64]uint64
 
 func (m *coreMask) call(trap uintptr) error {
 	if _, _, errno := syscall.RawSyscall(trap, 0, unsafe.Sizeof(*m), uintptr(unsafe.Pointer(m))); errno != 0 {

@@ -31,10 +31,11 @@ type Hello struct {
 
 // Request is a line from the harness. One field is set, and a [Reply] answers it.
 type Request struct {
-	Enter *Enter `json:",omitempty"`
-	Setup *Setup `json:",omitempty"`
-	Put   *Put   `json:",omitempty"`
-	Run   *Run   `json:",omitempty"`
+	Enter  *Enter `json:",omitempty"`
+	Setup  *Setup `json:",omitempty"`
+	Put    *Put   `json:",omitempty"`
+	Run    *Run   `json:",omitempty"`
+	Survey bool   `json:",omitempty"` // watch the cores for a moment
 }
 
 // Enter moves the timer inside an image's entry point, if that runs its arguments. It precedes Setup.
@@ -103,6 +104,8 @@ type Reply struct {
 	Digest  string `json:",omitempty"` // for Setup: of the program's files
 	Path    string `json:",omitempty"` // for Put
 	Entered *Hello `json:",omitempty"` // for Enter: from the timer that has taken over
+
+	Busy map[int]float64 `json:",omitempty"` // for Survey: the share of time in which each core worked
 
 	Failure   Failure         `json:",omitempty"`
 	Reason    string          `json:",omitempty"` // holds nothing that the function printed

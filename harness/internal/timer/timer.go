@@ -133,6 +133,8 @@ func (t *timer) handle(ctx context.Context, request Request, stdin *bufio.Reader
 	switch {
 	case request.Enter != nil:
 		return t.enter(ctx, *request.Enter)
+	case request.Survey:
+		return Reply{Busy: survey()}, nil
 	case request.Setup != nil:
 		return t.configure(*request.Setup)
 	case request.Put != nil:

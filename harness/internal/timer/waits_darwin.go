@@ -22,3 +22,5 @@ func (*processWaits) untilExit(int, time.Time) time.Duration { return 0 }
 
 func (*workerWaits) beforeCall() {}
 func (*workerWaits) close()      {}
+
+func survey() map[int]float64 { return nil }
