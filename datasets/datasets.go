@@ -1,7 +1,7 @@
 // Package datasets holds measurements as plain values.
 //
 // A [Sample] is one call of a function. A [Curve] is every call of one function
-// on one target, with the [Setup] it was measured under. Package profile makes
+// on one target, with the [Setup] it was measured under and any windows of [Load]. Package profile makes
 // curves, package formats reads and writes them, package recorded bundles a few,
 // and packages clean and model turn them into predictions.
 package datasets
@@ -29,6 +29,8 @@ type Detail struct {
 	// Where that was watched it is at least a nanosecond.
 	WaitedSeconds float64
 	StolenSeconds float64 // a further part, in which a hypervisor had them
+
+	FirstByteSeconds float64 // from an HTTP request to the start of its reply
 }
 
 // Timer says who measured a sample's seconds.
@@ -45,7 +47,8 @@ type Curve struct {
 	Function string
 	Target   string
 	Setup    Setup
-	Samples  []Sample
+	Samples  []Sample // made one at a time
+	Loads    []Load   // windows of calls made back to back, several at once
 }
 
 // Key names a curve, or its model.
@@ -61,7 +64,8 @@ func (c Curve) Key() Key { return Key{c.Function, c.Target} }
 type Setup struct {
 	MinSize          int64      `json:"min_size,omitempty"` // the sizes that were asked for; 0 when not known
 	MaxSize          int64      `json:"max_size,omitempty"`
-	Step             int64      `json:"step,omitempty"` // sizes are multiples of this; 0 means 1
+	Step             int64      `json:"step,omitempty"`            // sizes are multiples of this; 0 means 1
+	MaxConcurrency   int        `json:"max_concurrency,omitempty"` // the most calls in flight that were asked for
 	Work             Work       `json:"work,omitzero"`
 	ObjectiveSeconds float64    `json:"objective_seconds,omitempty"`
 	Percentile       float64    `json:"percentile,omitempty"`   // of calls, that the objective holds for

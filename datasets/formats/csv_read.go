@@ -182,7 +182,7 @@ func (c *timeColumn) read(row table.Row, unit float64) (sum float64, err error) 
 
 func (t *tableRows) detail(row table.Row) (_ *datasets.Detail, err error) {
 	l := t.layout
-	if l.status == nil || !row.HasAny(l.cause, l.timer, l.start, l.wall, l.cpu, l.peak, l.waited, l.stolen) {
+	if l.status == nil || !row.HasAny(l.cause, l.timer, l.start, l.wall, l.cpu, l.peak, l.waited, l.stolen, l.firstByte) {
 		return nil, nil
 	}
 	d := datasets.Detail{Cause: strings.Clone(row.Text(l.cause))}
@@ -195,7 +195,7 @@ func (t *tableRows) detail(row table.Row) (_ *datasets.Detail, err error) {
 			return value
 		}
 		d.WallSeconds, d.CPUSeconds, d.PeakBytes = number(l.wall), number(l.cpu), int64(number(l.peak))
-		d.WaitedSeconds, d.StolenSeconds = number(l.waited), number(l.stolen)
+		d.WaitedSeconds, d.StolenSeconds, d.FirstByteSeconds = number(l.waited), number(l.stolen), number(l.firstByte)
 	}
 	if d == (datasets.Detail{}) || err != nil {
 		return nil, err

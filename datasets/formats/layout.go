@@ -41,7 +41,7 @@ type layout struct {
 	statusKind                     statusKind
 
 	start, wall, cpu, peak, timer, cause *table.Column
-	waited, stolen                       *table.Column
+	waited, stolen, firstByte            *table.Column
 }
 
 // findLayout gives the columns their roles.

@@ -90,7 +90,7 @@ func (l *layout) takeDetails() {
 	for title, column := range map[string]**table.Column{
 		"start": &l.start, "wall_seconds": &l.wall, "cpu_seconds": &l.cpu,
 		"peak_bytes": &l.peak, "timer": &l.timer, "cause": &l.cause,
-		"waited_seconds": &l.waited, "stolen_seconds": &l.stolen,
+		"waited_seconds": &l.waited, "stolen_seconds": &l.stolen, "first_byte_seconds": &l.firstByte,
 	} {
 		for _, c := range t.Columns {
 			if c.Role == "" && strings.EqualFold(c.Title, title) && (!c.Holds(table.Times) || t.Find("seconds") != nil) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/list"
 )
 
 // merger joins the curves of several files.
@@ -44,6 +45,7 @@ func (m *merger) add(r *reading) error {
 		}
 		r.count(fresh)
 		into.Samples = append(into.Samples, fresh...)
+		into.Loads = mergeLoads(into.Loads, curve.Loads)
 		into.Setup = mergeSetups(into.Setup, curve.Setup)
 		between := func(s datasets.Sample) bool { return s.Size%into.Setup.Step != 0 }
 		if into.Setup.Step > 1 && slices.ContainsFunc(into.Samples, between) {
@@ -73,6 +75,19 @@ func withoutCopy(samples, known []datasets.Sample) []datasets.Sample {
 		return slices.Concat(samples[:at], samples[at+len(known):])
 	}
 	return samples
+}
+
+// mergeLoads counts a window that both have once.
+func mergeLoads(a, b []datasets.Load) []datasets.Load {
+	inUTC := func(load datasets.Load) datasets.Load {
+		load.Start = load.Start.UTC()
+		return load
+	}
+	known := map[datasets.Load]bool{}
+	for _, load := range a {
+		known[inUTC(load)] = true
+	}
+	return append(slices.Clip(a), list.Where(b, func(load datasets.Load) bool { return !known[inUTC(load)] })...)
 }
 
 // speedRatio is how many times as long b takes as a, by their best runs at the sizes they share, if any.
@@ -158,6 +173,7 @@ func mergeSetups(a, b datasets.Setup) datasets.Setup {
 	a.ObjectiveSeconds = cmp.Or(a.ObjectiveSeconds, b.ObjectiveSeconds)
 	a.USDPerHour = cmp.Or(a.USDPerHour, b.USDPerHour)
 	a.ColdStartSeconds = max(a.ColdStartSeconds, b.ColdStartSeconds)
+	a.MaxConcurrency = max(a.MaxConcurrency, b.MaxConcurrency)
 	if p.Command == "" && q != (datasets.Provenance{}) {
 		a.Provenance = q
 	}

@@ -79,12 +79,12 @@ func (r *reading) parquetLayout(file *parquet.File) (*layout, error) {
 		l.start = nil
 	}
 	if r.opts.MaxDetails > 0 && file.NumRows() > int64(r.opts.MaxDetails) {
-		l.start, l.wall, l.cpu, l.peak, l.timer, l.waited, l.stolen = nil, nil, nil, nil, nil, nil, nil
+		l.start, l.wall, l.cpu, l.peak, l.timer, l.waited, l.stolen, l.firstByte = nil, nil, nil, nil, nil, nil, nil, nil
 	}
 	return l, nil
 }
 
-// restoreSetups gives the curves their setups, and brings back those that were written with no rows.
+// restoreSetups gives the curves their setups and loads, and brings back those that were written with no rows.
 func (r *reading) restoreSetups(document string) error {
 	var head struct{ Version int }
 	var meta metadata
@@ -105,12 +105,17 @@ func (r *reading) restoreSetups(document string) error {
 		if s.Step < 0 || s.ObjectiveSeconds < 0 || s.ColdStartSeconds < 0 || s.USDPerHour != nil && *s.USDPerHour < 0 {
 			return r.errorf(0, "its perfkit metadata is damaged: the setup of %q has a negative number", stored.Function)
 		}
+		for _, load := range stored.Loads {
+			if err := load.Validate(); err != nil {
+				return r.errorf(0, "its perfkit metadata is damaged: in %q, %w", stored.Function, err)
+			}
+		}
 		if index, ok := at[datasets.Key{Function: stored.Function, Target: stored.Target}]; ok {
-			r.curves[index].Setup = s
+			r.curves[index].Setup, r.curves[index].Loads = s, stored.Loads
 		}
 	}
 	for i, stored := range meta.Curves {
-		empty := datasets.Curve{Function: stored.Function, Target: stored.Target, Setup: stored.Setup}
+		empty := datasets.Curve{Function: stored.Function, Target: stored.Target, Setup: stored.Setup, Loads: stored.Loads}
 		if _, ok := at[empty.Key()]; !ok && stored.Empty {
 			at[empty.Key()] = i
 			r.curves = slices.Insert(r.curves, min(i, len(r.curves)), empty)

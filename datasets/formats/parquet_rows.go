@@ -36,6 +36,7 @@ type parquetRows struct {
 	size                 *cursor[float64]
 	wall, cpu, peak      *cursor[float64]
 	waited, stolen       *cursor[float64]
+	firstByte            *cursor[float64]
 	start                *cursor[int64]
 }
 
@@ -63,7 +64,7 @@ func (p *parquetRows) open(group parquet.RowGroup) {
 	p.unit, p.work, p.iterations = text(l.unit), number(l.work), number(l.iterations)
 	p.status, p.errors, p.timer, p.cause = text(l.status), text(l.errors), text(l.timer), text(l.cause)
 	p.size, p.wall, p.cpu, p.peak = number(l.size), number(l.wall), number(l.cpu), number(l.peak)
-	p.waited, p.stolen = number(l.waited), number(l.stolen)
+	p.waited, p.stolen, p.firstByte = number(l.waited), number(l.stolen), number(l.firstByte)
 	p.start = openCursor(p, group, l.start, nanosecondDecoder)
 }
 
@@ -107,7 +108,7 @@ func (p *parquetRows) fill(batch *chunk, n int) (err error) {
 		})
 	})
 	prefix, s := l.size.SizePrefix(), scales{unit: l.opts.Unit, work: 1, iterations: 1}
-	hasDetails := holdsAny(p.start) || holdsAny(p.timer) || holdsAny(p.cause) ||
+	hasDetails := holdsAny(p.start) || holdsAny(p.timer) || holdsAny(p.cause) || holdsAny(p.firstByte) ||
 		holdsAny(p.wall) || holdsAny(p.cpu) || holdsAny(p.peak) || holdsAny(p.waited) || holdsAny(p.stolen)
 	var run waitingRow
 	var detail *datasets.Detail
@@ -171,20 +172,18 @@ func (p *parquetRows) readScales(s *scales, i int) (err error) {
 }
 
 func (p *parquetRows) detailAt(i int) *datasets.Detail {
-	start, timer, cause := p.start.batch[i], p.timer.batch[i], p.cause.batch[i]
-	wall, cpu, peak := p.wall.batch[i], p.cpu.batch[i], p.peak.batch[i]
-	waited, stolen := p.waited.batch[i], p.stolen.batch[i]
-	if start == 0 && timer == 0 && cause == 0 && wall == 0 && cpu == 0 && peak == 0 && waited == 0 && stolen == 0 {
-		return nil
+	detail := datasets.Detail{
+		WallSeconds: p.wall.batch[i], CPUSeconds: p.cpu.batch[i], PeakBytes: int64(p.peak.batch[i]),
+		WaitedSeconds: p.waited.batch[i], StolenSeconds: p.stolen.batch[i], FirstByteSeconds: p.firstByte.batch[i],
+		Timer: datasets.Timer(p.words.texts[p.timer.batch[i]]), Cause: p.words.texts[p.cause.batch[i]],
 	}
-	detail := &datasets.Detail{
-		WallSeconds: wall, CPUSeconds: cpu, PeakBytes: int64(peak), WaitedSeconds: waited, StolenSeconds: stolen,
-		Timer: datasets.Timer(p.words.texts[timer]), Cause: p.words.texts[cause],
-	}
-	if start != 0 {
+	if start := p.start.batch[i]; start != 0 {
 		detail.Start = time.Unix(0, start).UTC()
 	}
-	return detail
+	if detail == (datasets.Detail{}) {
+		return nil
+	}
+	return new(detail)
 }
 
 // wholeSize turns a number in the given unit, such as "Ki", into a size. It passes 0 through.

@@ -27,6 +27,8 @@ type storedCurve struct {
 	// Empty marks a curve written with no rows, unlike one whose rows another tool filtered out.
 	Empty bool           `json:"empty,omitempty"`
 	Setup datasets.Setup `json:"setup,omitzero"`
+	// Loads are no rows, so that no reader, of any age, takes them for single calls.
+	Loads []datasets.Load `json:"loads,omitempty"`
 }
 
 // storedRow is the schema of results.parquet, and appendRow lists its values in the same order.
@@ -43,13 +45,14 @@ type storedRow struct {
 	Timer       string  `parquet:"timer,optional,dict"`
 	Cause       string  `parquet:"cause,optional,dict"`
 
-	WaitedSeconds float64 `parquet:"waited_seconds,optional"`
-	StolenSeconds float64 `parquet:"stolen_seconds,optional"`
+	WaitedSeconds    float64 `parquet:"waited_seconds,optional"`
+	StolenSeconds    float64 `parquet:"stolen_seconds,optional"`
+	FirstByteSeconds float64 `parquet:"first_byte_seconds,optional"`
 }
 
 func writeParquet(w io.Writer, curves []datasets.Curve) error {
 	meta := metadata{metadataVersion, list.Map(curves, func(curve datasets.Curve) storedCurve {
-		return storedCurve{curve.Function, curve.Target, len(curve.Samples) == 0, curve.Setup}
+		return storedCurve{curve.Function, curve.Target, len(curve.Samples) == 0, curve.Setup, curve.Loads}
 	})}
 	document, err := json.Marshal(meta)
 	if err != nil {
@@ -103,5 +106,6 @@ func appendRow(row parquet.Row, function, target parquet.Value, sample datasets.
 	optional(parquet.ByteArrayValue([]byte(d.Cause)), d.Cause != "")
 	optional(parquet.DoubleValue(d.WaitedSeconds), d.WaitedSeconds != 0)
 	optional(parquet.DoubleValue(d.StolenSeconds), d.StolenSeconds != 0)
+	optional(parquet.DoubleValue(d.FirstByteSeconds), d.FirstByteSeconds != 0)
 	return row
 }

@@ -42,6 +42,9 @@ func IsCSV(path string) bool { return strings.EqualFold(filepath.Ext(path), ".cs
 // LostInCSV describes what the curves hold and CSV would not. It is "" when that is nothing.
 func LostInCSV(curves []datasets.Curve) string {
 	var lost []string
+	if slices.ContainsFunc(curves, func(c datasets.Curve) bool { return len(c.Loads) > 0 }) {
+		lost = append(lost, "measurements under load")
+	}
 	for _, part := range []struct {
 		name string
 		has  func(datasets.Setup) bool
@@ -78,6 +81,7 @@ type optionalColumn struct {
 var optionalColumns = []optionalColumn{
 	{"waited_seconds", func(d *datasets.Detail) float64 { return d.WaitedSeconds }},
 	{"stolen_seconds", func(d *datasets.Detail) float64 { return d.StolenSeconds }},
+	{"first_byte_seconds", func(d *datasets.Detail) float64 { return d.FirstByteSeconds }},
 }
 
 func headerWith(optional []optionalColumn) []string {

@@ -89,7 +89,10 @@ wall_seconds float64 [(null) 0.34 (null) (null) (null) (null)]
 cpu_seconds float64 [(null) 0.31 (null) (null) (null) (null)]
 peak_bytes int64 [(null) 5368709120 (null) (null) (null) (null)]
 timer utf8 [(null) "function" (null) (null) (null) (null)]
-cause utf8 [(null) (null) "killed\n  at line 3\n" (null) (null) (null)]`
+cause utf8 [(null) (null) "killed\n  at line 3\n" (null) (null) (null)]
+waited_seconds float64 [(null) (null) (null) (null) (null) (null)]
+stolen_seconds float64 [(null) (null) (null) (null) (null) (null)]
+first_byte_seconds float64 [(null) (null) (null) (null) (null) (null)]`
 	if got := strings.Join(got, "\n"); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
