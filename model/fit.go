@@ -42,6 +42,7 @@ func Fit(curves []datasets.Curve, opts Options) (*Set, error) {
 	parallel.For(len(curves), func(i int) { set.Models[i] = cleaned(curves[i], opts) })
 	functions := byFunction(set.Models)
 	parallel.For(len(functions), func(i int) { fitFunction(functions[i], opts) })
+	parallel.For(len(curves), func(i int) { set.Models[i].fitLoad(curves[i]) })
 	return set, nil
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/model/concurrency"
 )
 
 // Set is the content of a models file.
@@ -76,6 +77,8 @@ type Model struct {
 
 	Table      []Knot      `json:"table"`
 	Alignments []Alignment `json:"alignments,omitempty"` // none when time is smooth in the size
+
+	Load *concurrency.Model `json:"load,omitempty"` // nil unless it was measured with several calls in flight
 }
 
 // Key returns the name of the model's curve.
