@@ -17,6 +17,7 @@ type bounds struct {
 	High         float64 // within which enough calls finish; infinite also if too many fail
 	// lucky is High if the failures were only bad luck, where they are too few to rule that out.
 	lucky float64
+	held  float64 // the seconds of an instance that a call takes: Seconds, unless calls share it
 }
 
 // bound returns the times of the worst aligned sizes, so that a promise holds for a whole range.
@@ -27,8 +28,10 @@ func (p planner) bound(t *PricedTarget, size int64) bounds {
 		return b
 	}
 	never := math.Inf(1)
-	b = bounds{t.Model.Evidence(size), never, never, never, never}
-	if b.evidence == model.Works {
+	b = bounds{t.Model.Evidence(size), never, never, never, never, never}
+	if t.calls > 1 {
+		b = p.sharedBound(t, size)
+	} else if b.evidence == model.Works {
 		failures := t.Model.FailuresAt(size)
 		// A failed call is late, so the calls that finish must make up for it.
 		if share := p.onTime / (1 - failures.Rate()); share < 1 {
@@ -38,7 +41,7 @@ func (p planner) bound(t *PricedTarget, size int64) bounds {
 		} else {
 			b.Seconds, b.lucky = t.Model.Bound(size, p.onTime)
 		}
-		b.USD = t.ExpectedCost(size, b.Seconds)
+		b.USD, b.held = t.ExpectedCost(size, b.Seconds), b.Seconds
 	}
 	p.known[t][size] = b
 	return b
@@ -71,7 +74,7 @@ func (p planner) segment(of piece) Segment {
 	s := Segment{Min: of.min, Max: of.max}
 	if t := of.label.target; t != nil {
 		at := p.bound(t, of.max)
-		s.Target, s.Seconds, s.High, s.USD = t.Name, at.Seconds, at.High, at.USD
+		s.Target, s.Concurrency, s.Seconds, s.High, s.USD = t.Name, t.calls, at.Seconds, at.High, at.USD
 		return s
 	}
 	switch of.label.why {
@@ -94,7 +97,7 @@ func (p planner) explain(sizes span, why shortfall) string {
 	for _, t := range p.targets {
 		probes := p.probesOf(sizes, t)
 		at := slices.IndexFunc(probes, func(size int64) bool { return p.bound(t, size).shortfall(p.objective) == why })
-		if at >= 0 {
+		if at >= 0 && t.calls == 0 {
 			parts = append(parts, t.Name+t.explain(probes[at], why))
 		}
 	}

@@ -135,7 +135,7 @@ func (f *Function) linkSegment(i int) (err error) {
 		return fmt.Errorf("target %q failed or was not measured at some of these sizes", s.Target)
 	}
 	s.target.Candidate = true
-	return nil
+	return s.checkConcurrency(f.Step)
 }
 
 // covers reports whether a target runs, in time or not, at every one of sizes.

@@ -27,6 +27,7 @@ type Options struct {
 	Prices             *pricing.List // replace the prices of the targets that they name
 	BillingStepSeconds float64       // for targets whose price states none
 	RequestShare       *float64      // nil means DefaultRequestShare
+	Concurrency        int           // the most calls in flight on an instance; 0 means as many as were measured
 }
 
 // Requirement is what an application asks of one function. Only Function must be set.
@@ -123,7 +124,7 @@ func (o Options) resolve(models []*model.Model) ([]request, error) {
 
 func (o Options) request(want Requirement, models []*model.Model) (r request, err error) {
 	r.Function = &Function{Name: want.Function, ObjectiveSeconds: cmp.Or(o.ObjectiveSeconds, want.ObjectiveSeconds)}
-	r.Percentile = cmp.Or(o.Percentile, want.Percentile)
+	r.Percentile, r.MaxConcurrency = cmp.Or(o.Percentile, want.Percentile), max(0, o.Concurrency)
 	for _, m := range models {
 		r.ObjectiveSeconds = cmp.Or(r.ObjectiveSeconds, m.Setup.ObjectiveSeconds)
 		r.Percentile = cmp.Or(r.Percentile, m.Setup.Percentile)

@@ -39,7 +39,8 @@ type Function struct {
 	ObjectiveSeconds float64 `json:"objective_seconds"`
 	Percentile       float64 `json:"percentile"` // the share of calls, in percent, that the objective holds for
 	Step             int64   `json:"step"`
-	Priced           bool    `json:"priced"` // false: no target has a price, and the fastest wins
+	Priced           bool    `json:"priced"`                    // false: no target has a price, and the fastest wins
+	MaxConcurrency   int     `json:"max_concurrency,omitempty"` // [Options.Concurrency]
 	// Segments ascend and leave out no multiple of Step between the first and the last.
 	Segments []Segment       `json:"segments"`
 	Summary  Summary         `json:"summary"`
@@ -51,6 +52,8 @@ type Segment struct {
 	Min    int64  `json:"min"`
 	Max    int64  `json:"max"`    // included
 	Target string `json:"target"` // empty, and null in JSON, if infeasible or unmeasured
+	// Concurrency is the most calls that an instance has in flight with one of these. It is 0 for one at a time.
+	Concurrency int `json:"concurrency,omitempty"`
 	// Unmeasured is set if no target is known to meet the objective, but one that lacks measurements here might.
 	Unmeasured bool `json:"unmeasured,omitempty"`
 	// Seconds, High and USD are the expected time, its upper bound and the execution cost at Max,
@@ -83,6 +86,8 @@ type PricedTarget struct {
 	BillingStepSeconds float64      `json:"billing_step_seconds,omitempty"`
 	ColdStartSeconds   float64      `json:"cold_start_seconds,omitempty"`
 	Model              *model.Model `json:"model"`
+
+	sharing
 }
 
 // Cost returns the execution cost of one call that takes the given time.

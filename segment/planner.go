@@ -27,13 +27,13 @@ type piece = run[choice]
 
 // newPlanner returns a planner that accepts any time, for [planner.at] to narrow.
 func newPlanner(f *Function, domain span) planner {
-	targets, step := f.Targets, f.Step
+	targets, step := f.candidates(), f.Step
 	p := planner{
 		targets: targets, step: step, domain: domain, objective: math.MaxFloat64, onTime: f.Percentile / 100,
 		probes: map[*PricedTarget][]int64{}, known: map[*PricedTarget]map[int64]bounds{},
 	}
 	for _, t := range targets {
-		probes := domain.probes(t.Model.Knots(), step)
+		probes := domain.probes(t.knots(), step)
 		p.known[t] = make(map[int64]bounds, 2*len(probes))
 		turns := turningPoints(probes, step, func(size int64) float64 { return p.bound(t, size).High })
 		p.probes[t] = domain.tidy(append(probes, turns...))
@@ -68,7 +68,7 @@ func (p planner) probesOf(sizes span, targets ...*PricedTarget) []int64 {
 // ranking scores a qualifying target: the lowest wins, and the second number breaks a tie.
 type ranking func(bounds) [2]float64
 
-func byCost(b bounds) [2]float64 { return [2]float64{b.USD, b.Seconds} }
+func byCost(b bounds) [2]float64 { return [2]float64{b.USD, b.held} }
 
 func byUpperBound(b bounds) [2]float64 { return [2]float64{b.High} }
 

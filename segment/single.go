@@ -37,13 +37,24 @@ func (f *Function) only(t PricedTarget) *Function {
 	only := &Function{Name: f.Name, ObjectiveSeconds: f.ObjectiveSeconds, Step: f.Step,
 		Priced: f.Priced, Targets: []*PricedTarget{&t}}
 	only.Percentile = f.Percentile
-	knots, hopeless := t.Model.Knots(), !f.Serves()
+	knots, hopeless := append(t.Model.Knots(), t.Model.Load.Sizes()...), !f.Serves()
 	for _, s := range f.Segments {
-		serves := func(size int64) bool { return (s.Target != "" || hopeless) && t.works(size) }
-		for _, r := range runs(span{s.Min, s.Max}.around(knots, f.Step), f.Step, serves) {
+		inFlight := func(size int64) int { // 0 where it does not serve
+			switch {
+			case s.Target == t.Name:
+				return s.InFlight()
+			case s.Target == "" && !hopeless || !t.works(size):
+				return 0
+			}
+			if best, ok := t.Model.BestLoad(size, f.ObjectiveSeconds, f.Percentile/100, f.mostInFlight()); ok {
+				return best.Concurrency
+			}
+			return 1
+		}
+		for _, r := range runs(span{s.Min, s.Max}.around(knots, f.Step), f.Step, inFlight) {
 			part := Segment{Min: r.min, Max: r.max}
-			if r.label {
-				part.Target, part.target = t.Name, &t
+			if r.label > 0 {
+				part.Target, part.Concurrency, part.target = t.Name, r.label, &t
 			}
 			only.Segments = append(only.Segments, part)
 		}

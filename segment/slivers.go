@@ -106,7 +106,7 @@ func (p planner) extraCost(of piece, cheapest []piece) float64 {
 		}
 		rival := ideal.label.target
 		for _, size := range p.probesOf(span{max(of.min, ideal.min), min(of.max, ideal.max)}, t, rival) {
-			ours, theirs := p.bound(t, size).Seconds, p.bound(rival, size).Seconds
+			ours, theirs := p.bound(t, size).held, p.bound(rival, size).held
 			if t.USDPerHour > 0 { // otherwise both are free, and time decides
 				ours, theirs = p.bound(t, size).USD, p.bound(rival, size).USD
 			}

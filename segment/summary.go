@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 )
 
@@ -71,7 +72,7 @@ func (p planner) summarize(pieces []piece) Summary {
 	if len(feasible) < len(pieces) {
 		summary.FeasibleShare = octaves / p.domain.octaves(p.step)
 	}
-	summary.MeanSeconds, summary.MeanUSD = p.means(feasible, nil)
+	summary.MeanSeconds, summary.MeanUSD = p.means(feasible)
 	summary.BestSingle = p.bestSingle(feasible)
 	if single := summary.BestSingle; single != nil && single.MeanUSD > 0 {
 		single.Saving = 1 - summary.MeanUSD/single.MeanUSD
@@ -83,11 +84,16 @@ func (p planner) summarize(pieces []piece) Summary {
 
 func (p planner) bestSingle(feasible []piece) *Single {
 	var best *Single
-	for _, t := range p.targets {
+	for _, same := range list.GroupBy(p.targets, func(t *PricedTarget) string { return t.Name }) {
+		t := same[0]
 		if slices.ContainsFunc(feasible, func(part piece) bool { return !p.qualifies(t, part.span) }) {
 			continue
 		}
-		seconds, usd := p.means(feasible, t)
+		var pieces []piece
+		for _, part := range feasible {
+			pieces = append(pieces, p.divide(part.span, same, byCost)...)
+		}
+		seconds, usd := p.means(pieces)
 		if best == nil || usd < best.MeanUSD || usd == best.MeanUSD && seconds < best.MeanSeconds {
 			best = &Single{Target: t.Name, MeanSeconds: seconds, MeanUSD: usd}
 		}
@@ -95,16 +101,12 @@ func (p planner) bestSingle(feasible []piece) *Single {
 	return best
 }
 
-// means averages time and cost over the pieces by the midpoint rule in log size,
-// on the target only, or on each piece's own if that is nil.
-func (p planner) means(pieces []piece, only *PricedTarget) (seconds, usd float64) {
+// means averages time and cost over the pieces by the midpoint rule in log size.
+func (p planner) means(pieces []piece) (seconds, usd float64) {
 	const pointsPerOctave = 16
 	total := 0.0
 	for _, part := range pieces {
 		t, octaves := part.label.target, part.octaves(p.step)
-		if only != nil {
-			t = only
-		}
 		points := math.Ceil(octaves * pointsPerOctave)
 		for i := 0.5; i < points; i++ {
 			size := min(roundDown(int64(float64(part.min)*math.Exp2(octaves*i/points)), p.step), part.max)
