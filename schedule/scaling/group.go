@@ -3,7 +3,8 @@
 //
 // A [Group] routes a request to the [Pool] of the plan's target. The pool hands it
 // an idle instance, or has it spawn one, and releases instances above the minimum
-// once they have been idle for a while. The rules read no clock and start nothing.
+// once they have been idle for a while. Where the plan has a concurrency, a request
+// first joins a busy instance, a [Host], that has room. The rules read no clock and start nothing.
 // Package simulation drives them with events and package gateway with real
 // requests, so the two cannot drift apart.
 package scaling

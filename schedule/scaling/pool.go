@@ -28,6 +28,7 @@ type Pool[I, R any] struct {
 	instances int // starting, busy or idle
 	idle      queue.Queue[idler[I]]
 	waiting   queue.Queue[R]
+	roomy     []*Host[I] // the busy instances that could take another call
 }
 
 type idler[I any] struct {

@@ -64,16 +64,23 @@ func ComparePlan(ctx context.Context, plan *segment.Plan, w Stream, opts PlanOpt
 	return list.Map(services, (*service).result), nil
 }
 
-// Simulated instances are all alike, so a pool only counts them.
-type pool = scaling.Pool[struct{}, Task]
+// Simulated instances are all alike, so a pool only counts them. Only one that calls share has a state.
+type pool = scaling.Pool[*shared, Task]
+
+// occupant is what an event belongs to. The host is nil for a call that has its instance to itself.
+type occupant struct {
+	pool *pool
+	host *host
+}
 
 // service is an instance group at work. An event is the end of a call.
 type service struct {
 	engine
 	plan      *segment.Plan
 	opts      PlanOptions
-	group     *scaling.Group[struct{}, Task]
-	calls     []*pool    // by event
+	group     *scaling.Group[*shared, Task]
+	calls     []occupant // by event
+	paces     map[pacesKey]*paces
 	spare     []int      // events that are not in use
 	releases  queue.Heap // pools, by a time no later than their next release
 	instances int
@@ -84,12 +91,12 @@ type service struct {
 }
 
 func newService(plan *segment.Plan, single string, opts PlanOptions) *service {
-	s := &service{plan: plan, opts: opts, group: scaling.NewGroup[struct{}, Task](plan, opts.Limits)}
-	s.happen, s.totals.Single = s.finish, single
+	s := &service{plan: plan, opts: opts, group: scaling.NewGroup[*shared, Task](plan, opts.Limits)}
+	s.happen, s.totals.Single, s.paces = s.finish, single, map[pacesKey]*paces{}
 	for _, p := range s.group.Pools {
 		for p.Replenish() {
 			s.resize(p, 1, 0)
-			p.Done(struct{}{}, 0)
+			p.Done(nil, 0)
 		}
 	}
 	return s
@@ -102,6 +109,10 @@ func (s *service) arrive(request *Task) {
 	p := s.group.Route(s.plan.Functions[request.Type], request.Size)
 	if p == nil {
 		s.totals.Unplanned++
+		return
+	}
+	if h := p.Join(s.limitOf(request)); h != nil {
+		s.join(p, h, request)
 		return
 	}
 	switch _, decision := p.Admit(*request); decision {
@@ -124,36 +135,49 @@ func (s *service) spawn(p *pool, request *Task) {
 	s.call(p, request, start)
 }
 
-// call books a request's whole outcome, since nothing can change it once it has an instance.
+// call starts a request on an empty instance. If no other may join it, nothing can change its outcome, which is booked.
 func (s *service) call(p *pool, request *Task, start float64) {
-	var seconds float64
+	if limit := s.limitOf(request); limit > 1 {
+		s.occupy(p, request, limit, start)
+		return
+	}
 	size := p.Function.RoundUp(request.Size)
-	if s.opts.Noise.Shape == noise.Modelled {
-		seconds = p.Target.Model.Draw(size, float64(request.normal), float64(request.uniform))
-	} else {
-		seconds = p.Target.Model.Seconds(size) * request.factor
+	seconds, failures := s.loneSeconds(p, size, request), p.Target.Model.FailuresAt(size)
+	if s.among(failures.TimedOut, failures.Calls, request) {
+		seconds = failures.TimeoutSeconds
 	}
-	if failures := p.Target.Model.FailuresAt(size); s.among(failures.Failed, failures.Calls, request) {
-		s.totals.Failed++
-		if s.among(failures.TimedOut, failures.Calls, request) {
-			seconds = failures.TimeoutSeconds
-		}
-	} else {
-		latency := start - request.Arrival + seconds
-		s.latencies.add(latency)
-		if latency > p.Function.ObjectiveSeconds {
-			s.totals.Late++
-		}
-	}
+	s.book(p, start-request.Arrival+seconds, s.among(failures.Failed, failures.Calls, request))
 	s.totals.ExecutionUSD += p.Target.Cost(seconds)
-	event := len(s.calls)
+	s.schedule(s.newEvent(occupant{pool: p}), start+seconds)
+}
+
+// loneSeconds draws the time of a request that has an instance to itself.
+func (s *service) loneSeconds(p *pool, size int64, request *Task) float64 {
+	if s.opts.Noise.Shape == noise.Modelled {
+		return p.Target.Model.Draw(size, float64(request.normal), float64(request.uniform))
+	}
+	return p.Target.Model.Seconds(size) * request.factor
+}
+
+func (s *service) book(p *pool, latency float64, failed bool) {
+	if failed {
+		s.totals.Failed++
+		return
+	}
+	s.latencies.add(latency)
+	if latency > p.Function.ObjectiveSeconds {
+		s.totals.Late++
+	}
+}
+
+func (s *service) newEvent(o occupant) (event int) {
 	if last := len(s.spare) - 1; last >= 0 {
 		event, s.spare = s.spare[last], s.spare[:last]
-		s.calls[event] = p
-	} else {
-		s.calls = append(s.calls, p)
+		s.calls[event] = o
+		return event
 	}
-	s.schedule(event, start+seconds)
+	s.calls = append(s.calls, o)
+	return len(s.calls) - 1
 }
 
 // among draws whether a request is one of some calls out of all. The draw depends only
@@ -168,9 +192,13 @@ func (s *service) among(some, all int, request *Task) bool {
 }
 
 func (s *service) finish(event int) {
-	p := s.calls[event]
+	p, h := s.calls[event].pool, s.calls[event].host
+	defer s.fill(p)
+	if h != nil && !s.finishShared(p, h) {
+		return
+	}
 	s.spare = append(s.spare, event)
-	if next, ok := p.Done(struct{}{}, s.now); ok {
+	if next, ok := p.Done(nil, s.now); ok {
 		s.call(p, &next, s.now)
 	} else if _, idle, _ := p.Counts(); idle == 1 {
 		s.releases.Set(queue.Entry{Key: p.NextRelease(), ID: p.Index})

@@ -1,0 +1,180 @@
+package simulation
+
+import (
+	"math"
+
+	"github.com/perfkit/perfkit/clean"
+	"github.com/perfkit/perfkit/schedule/noise"
+	"github.com/perfkit/perfkit/schedule/scaling"
+	"github.com/perfkit/perfkit/segment"
+)
+
+// This file runs several calls on one instance. While it has k, each advances at the pace that was measured for its
+// size with k in flight, and pays a kth of the price.
+
+type host = scaling.Host[*shared]
+
+// shared is the calls on a busy instance. It has one event: the end of its start, or of the first call to end.
+type shared struct {
+	event int
+	since float64 // when its calls last advanced, or when they can begin
+	calls []sharedCall
+}
+
+type sharedCall struct {
+	Task
+	limit       int
+	paces       *paces
+	alone, lone float64 // its expected time with no company, and its own draw of that
+	failed      bool
+	fixed       float64 // the wait for its time-out, if it ends so
+
+	left          float64 // the part of it that is still to do
+	takes         float64 // the whole of it, at the present pace
+	seconds, held float64 // so far: its time, and its share of the instance's
+}
+
+// pace is how calls of about one size fare with some number in flight, in units of a lone call's expected time.
+type pace struct {
+	mean     float64
+	draw     func(normal float64) float64 // has a mean of 1
+	failures clean.Failures
+}
+
+// paces holds them by the number in flight. A prediction is too slow to make for every call at every event.
+type paces struct {
+	size    int64
+	byCalls map[int]*pace
+}
+
+type pacesKey struct {
+	segment *segment.Segment
+	band    int
+}
+
+func (s *service) pacesOf(of *segment.Segment, size int64) *paces {
+	const bandsPerOctave = 32
+	key := pacesKey{of, int(bandsPerOctave * math.Log2(float64(size)))}
+	if s.paces[key] == nil {
+		s.paces[key] = &paces{size, map[int]*pace{}}
+	}
+	return s.paces[key]
+}
+
+func (ps *paces) with(p *pool, calls int) *pace {
+	known := ps.byCalls[calls]
+	if known == nil {
+		m := p.Target.Model
+		load := m.UnderLoad(ps.size, calls)
+		// The throughput sets the pace, since a time that a function reports may leave out its waiting.
+		seconds := float64(calls) * (1 - load.Failures.Rate()) / load.Throughput
+		known = &pace{seconds / m.Seconds(ps.size), load.Scatter(), load.Failures}
+		ps.byCalls[calls] = known
+	}
+	return known
+}
+
+// limitOf returns the most calls in flight that a planned request allows.
+func (s *service) limitOf(request *Task) int {
+	return s.plan.Functions[request.Type].Segment(request.Size).InFlight()
+}
+
+// occupy gives an instance, which can begin at start, its first call.
+func (s *service) occupy(p *pool, request *Task, limit int, start float64) {
+	h := p.Occupy(&shared{since: start}, limit, start > s.now)
+	h.Instance.event = s.newEvent(occupant{p, h})
+	s.join(p, h, request)
+}
+
+// join adds a request to the calls of an instance that the pool has already counted it on.
+func (s *service) join(p *pool, h *host, request *Task) {
+	s.progress(h.Instance)
+	size, m := p.Function.RoundUp(request.Size), p.Target.Model
+	of := p.Function.Segment(size)
+	c := sharedCall{Task: *request, limit: of.InFlight(), paces: s.pacesOf(of, size), left: 1}
+	c.alone, c.lone = m.Seconds(size), s.loneSeconds(p, size, request)
+	failures := m.FailuresAt(size)
+	if s.among(failures.TimedOut, failures.Calls, request) {
+		c.fixed = failures.TimeoutSeconds
+	}
+	if h.Calls() > 1 {
+		if loaded := c.paces.with(p, h.Calls()).failures; loaded.Rate() > failures.Rate() {
+			failures = loaded
+		}
+	}
+	c.failed = c.fixed > 0 || s.among(failures.Failed, failures.Calls, request)
+	h.Instance.calls = append(h.Instance.calls, c)
+	s.setPace(p, h)
+}
+
+// progress brings an instance's calls up to now.
+func (s *service) progress(on *shared) {
+	if passed := s.now - on.since; passed > 0 {
+		for i := range on.calls {
+			c := &on.calls[i]
+			c.left, c.seconds, c.held = c.left-passed/c.takes, c.seconds+passed, c.held+passed/float64(len(on.calls))
+		}
+		on.since = s.now
+	}
+}
+
+// setPace times an instance's calls for their present number, and schedules its event.
+func (s *service) setPace(p *pool, h *host) {
+	on, soonest := h.Instance, math.Inf(1)
+	for i := range on.calls {
+		switch c := &on.calls[i]; {
+		case c.fixed > 0:
+			c.takes = c.fixed
+		case len(on.calls) == 1:
+			c.takes = c.lone
+		case s.opts.Noise.Shape == noise.Modelled:
+			pace := c.paces.with(p, len(on.calls))
+			c.takes = c.alone * pace.mean * pace.draw(float64(c.normal))
+		default:
+			c.takes = c.lone * c.paces.with(p, len(on.calls)).mean
+		}
+		soonest = min(soonest, on.calls[i].left*on.calls[i].takes)
+	}
+	if h.Starting {
+		soonest = 0
+	}
+	s.schedule(on.event, on.since+max(0, soonest))
+}
+
+// finishShared ends the call of an instance that is nearest its end, and reports whether that was its last.
+func (s *service) finishShared(p *pool, h *host) (empty bool) {
+	on := h.Instance
+	if h.Starting {
+		h.Starting = false
+		s.setPace(p, h)
+		return false
+	}
+	s.progress(on)
+	first := 0
+	for i := range on.calls {
+		if on.calls[i].left*on.calls[i].takes < on.calls[first].left*on.calls[first].takes {
+			first = i
+		}
+	}
+	c, last := on.calls[first], len(on.calls)-1
+	on.calls[first], on.calls = on.calls[last], on.calls[:last]
+	s.book(p, s.now-c.Arrival, c.failed)
+	if c.seconds > 0 {
+		s.totals.ExecutionUSD += p.Target.Cost(c.seconds) * c.held / c.seconds
+	}
+	if empty = p.Leave(h, c.limit); !empty {
+		s.setPace(p, h)
+	}
+	return empty
+}
+
+// fill moves waiting requests to the busy instances that have room for them.
+func (s *service) fill(p *pool) {
+	for {
+		request, h := p.Next(s.limitOf)
+		if h == nil {
+			return
+		}
+		s.join(p, h, &request)
+	}
+}
