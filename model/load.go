@@ -32,7 +32,8 @@ func (m *Model) UnderLoad(size int64, calls int) concurrency.Prediction {
 
 // FullLoad is [concurrency.Model.Saturation]: the calls in flight past which more only add waiting.
 func (m *Model) FullLoad(size int64) (p concurrency.Prediction, saturated bool) {
-	if p = m.UnderLoad(size, 1); p.Reason != "" {
+	p = m.UnderLoad(size, 1)
+	if p.Reason != "" {
 		return p, false
 	}
 	return m.Load.Saturation(size, m.Predict(size).Alone())

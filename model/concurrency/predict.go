@@ -40,7 +40,8 @@ func (p Prediction) Within(seconds float64) float64 {
 
 // Bound returns the latency within which a share q of all calls end. A failed call is late, so it may be +Inf.
 func (p Prediction) Bound(q float64) float64 {
-	if q /= 1 - p.Failures.Rate(); q >= 1 || p.Seconds == 0 {
+	q /= 1 - p.Failures.Rate()
+	if q >= 1 || p.Seconds == 0 {
 		return math.Inf(1)
 	}
 	return p.Quantile(q)
@@ -76,7 +77,8 @@ func (m *Model) Predict(size int64, c int, alone Alone) Prediction {
 	p := newGap(low, high, size, alone, m.Blend).predict(c)
 	first, last := m.Ladders[0].Size, m.Ladders[len(m.Ladders)-1].Size
 	for _, l := range [...]*Ladder{low, high} {
-		if p.Reason = cmp.Or(p.Reason, l.reason(c)); c > l.top().Concurrency && l.breaks() {
+		p.Reason = cmp.Or(p.Reason, l.reason(c))
+		if c > l.top().Concurrency && l.breaks() {
 			return Prediction{Concurrency: c, Extrapolated: true, Reason: l.reason(c)}
 		}
 	}
@@ -180,7 +182,8 @@ const NearPeak = 0.92
 // Saturation returns the fewest calls in flight that come near the peak throughput at a size: more only add waiting.
 // It is not ok if throughput was still rising where the measurements end, and is then the most that they reach.
 func (m *Model) Saturation(size int64, alone Alone) (p Prediction, ok bool) {
-	if p = m.Predict(size, 1, alone); p.Reason != "" {
+	p = m.Predict(size, 1, alone)
+	if p.Reason != "" {
 		return p, false
 	}
 	var known []Prediction

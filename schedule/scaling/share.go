@@ -81,9 +81,10 @@ func (p *Pool[I, R]) join(limit int) (best *Host[I]) {
 // Next puts the request that has waited longest on a busy instance, or returns a nil host.
 func (p *Pool[I, R]) Next(limitOf func(*R) int) (request R, h *Host[I]) {
 	if p.waiting.Len() > 0 && len(p.roomy) > 0 {
-		if h = p.join(limitOf(p.waiting.Front())); h != nil {
-			request = p.waiting.Pop()
-		}
+		h = p.join(limitOf(p.waiting.Front()))
+	}
+	if h != nil {
+		request = p.waiting.Pop()
 	}
 	return request, h
 }

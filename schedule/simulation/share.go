@@ -162,7 +162,8 @@ func (s *service) finishShared(p *pool, h *host) (empty bool) {
 	if c.seconds > 0 {
 		s.totals.ExecutionUSD += p.Target.Cost(c.seconds) * c.held / c.seconds
 	}
-	if empty = p.Leave(h, c.limit); !empty {
+	empty = p.Leave(h, c.limit)
+	if !empty {
 		s.setPace(p, h)
 	}
 	return empty
