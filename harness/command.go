@@ -61,9 +61,11 @@ func HasPlaceholder(command []string) bool {
 
 // fill replaces the placeholders in a command.
 func fill(command []string, call Call) []string {
-	return list.Map(command, func(word string) string {
-		word = strings.ReplaceAll(word, SizePlaceholder, strconv.FormatInt(call.Size, 10))
-		word = strings.ReplaceAll(word, DirPlaceholder, call.Dir)
-		return strings.ReplaceAll(word, InputPlaceholder, call.File)
-	})
+	return list.Map(command, func(word string) string { return fillText(word, call, asItIs) })
+}
+
+func fillText(text string, call Call, escape func(string) string) string {
+	text = strings.ReplaceAll(text, SizePlaceholder, strconv.FormatInt(call.Size, 10))
+	text = strings.ReplaceAll(text, DirPlaceholder, escape(call.Dir))
+	return strings.ReplaceAll(text, InputPlaceholder, escape(call.File))
 }

@@ -16,12 +16,12 @@ import (
 
 // chooseCommand settles what the function is in its image, and whether it runs inside a wrapper.
 func (f *Function) chooseCommand(ctx context.Context, entry, arguments []string) error {
-	target := f.target
+	target, takesSize := f.target, !f.target.Resident()
 	if target.Container.SkipEntrypoint {
 		entry = nil
 	}
 	// A CMD that ends in a size is a default, which would hide the size given after it.
-	if last := len(arguments) - 1; last >= 0 && !target.Worker && !HasPlaceholder(slices.Concat(entry, arguments)) {
+	if last := len(arguments) - 1; last >= 0 && takesSize && !HasPlaceholder(slices.Concat(entry, arguments)) {
 		if _, err := units.ParseSize(arguments[last]); err == nil {
 			arguments = arguments[:last]
 		}
@@ -36,7 +36,7 @@ func (f *Function) chooseCommand(ctx context.Context, entry, arguments []string)
 	case len(target.Command) == 0 && (len(entry) > 0 || len(given) == 0):
 		f.command, f.fromImage = slices.Concat(entry, arguments), true
 	}
-	if f.fromImage && !target.Worker {
+	if f.fromImage && takesSize {
 		f.command, err = sizeIntoScript(f.command)
 	}
 	return err
@@ -48,6 +48,9 @@ func (f *Function) tryWrapper(ctx context.Context, entry, given, arguments []str
 	shell, script, inShell := findScript(entry)
 	switch {
 	case len(entry) == 0, len(given)+len(arguments) == 0, HasPlaceholder(entry):
+		return nil, nil
+	// A service starts once, so its entry point may as well start with it. Lambda's own takes a handler's name.
+	case f.target.HTTP != nil && len(given) == 0, f.target.Lambda != nil && len(f.target.Command) == 0:
 		return nil, nil
 	case inShell && script < len(entry) && !readsArgument(entry[script], 0) && !readsArgument(entry[script], 1):
 		return nil, nil

@@ -34,6 +34,7 @@ type Function struct {
 // Open builds or pulls the target's image, if it has one, and settles its command.
 func Open(ctx context.Context, target Target) (*Function, error) {
 	target.Timeout = cmp.Or(target.Timeout, DefaultTimeout)
+	target.StartTimeout = cmp.Or(target.StartTimeout, target.Timeout)
 	target.CPUs = cmp.Or(target.CPUs, len(target.CPUSet))
 	if target.CPUSet != nil && target.CPUs > len(target.CPUSet) {
 		return nil, input.Errorf("target %s: it asks for %d cpus and `cpuset` names %d", target.Name, target.CPUs,
@@ -44,8 +45,12 @@ func Open(ctx context.Context, target Target) (*Function, error) {
 	if len(f.command) == 0 {
 		f.command = target.DefaultCommand
 	}
-	var err error
+	err := target.CheckKind()
 	switch {
+	case err != nil:
+		err = input.Errorf("%w", err)
+	case target.Running():
+		f.place = startClient
 	case target.Slurm != nil:
 		srun, refusal := slurmLauncher(target)
 		f.place, err = srun.start, refusal
@@ -56,13 +61,13 @@ func Open(ctx context.Context, target Target) (*Function, error) {
 	default:
 		f.place = startLocally
 	}
-	if err == nil && len(f.command) == 0 {
+	if err == nil && len(f.command) == 0 && !target.Running() {
 		err = input.Errorf("there is nothing to run: give it a `command`")
 	}
 	if err != nil {
 		return nil, errors.Join(f.fault(err), f.Close())
 	}
-	if !target.Worker && !target.Sizeless {
+	if !target.Resident() && !target.Sizeless {
 		f.command = withSize(f.command)
 	}
 	return f, nil
@@ -92,6 +97,9 @@ func (f *Function) Fingerprint() string {
 		program = digest.Programs(target.Dir, slices.Concat(f.command, target.BeforeEach))
 	}
 	written := JoinCommand(slices.Concat(target.written()...))
+	if target.HTTP != nil && f.secrets.Mask(written) != written { // a header may be a secret under any name
+		written += " --token=value"
+	}
 	return digest.Of(string(settings), program+JoinCommand(f.wrapper)+secret.Salt(written))
 }
 
@@ -128,6 +136,12 @@ func (t Target) written() [][]string {
 	if t.Slurm != nil {
 		parts = append(parts, t.Slurm.Args)
 	}
+	if t.HTTP != nil {
+		parts = append(parts, t.HTTP.written())
+	}
+	if t.Lambda != nil {
+		parts = append(parts, []string{t.Lambda.Event})
+	}
 	return append(parts, t.environment())
 }
 
@@ -142,6 +156,9 @@ func (t Target) timerSecrets() secret.Set {
 	}
 	for _, words := range t.written() {
 		secrets.AddCommand(words)
+	}
+	if t.HTTP != nil {
+		t.HTTP.addSecrets(secrets)
 	}
 	return secrets
 }

@@ -8,8 +8,9 @@
 // on purpose or by dying, ends all that was started.
 //
 // [Open] builds or pulls what a [Target] needs, [Function.Start] gives an
-// [Instance], and [Instance.Call] measures. A call that times out, crashes or runs
-// out of memory is a [Result]; an error means that the target itself is unusable.
+// [Instance], and [Instance.Call] measures one call and [Instance.Load] many at once.
+// A call that times out, crashes or runs out of memory is a [Result]; an error
+// means that the target itself is unusable.
 // Package profile decides what to call, and package worker helps write functions.
 package harness
 
@@ -39,6 +40,10 @@ type Target struct {
 	Workdir        string            `json:",omitempty"` // where the function starts, on its own machine
 	Timeout        time.Duration     `json:",omitempty"` // for a call; 0 means DefaultTimeout
 	SuccessCodes   []int             `json:",omitempty"` // exit statuses that mean success; empty for 0 alone
+
+	HTTP         *HTTP         `json:",omitempty"`
+	Lambda       *Lambda       `json:",omitempty"`
+	StartTimeout time.Duration `json:"-"` // for either of those to be ready; 0 means Timeout
 
 	CPUs        int      `json:",omitempty"` // how many cores to pin to; 0 for those of CPUSet
 	CPUSet      []int    `json:",omitempty"` // the cores to choose among; nil for all
@@ -104,10 +109,10 @@ type Call struct {
 	Size int64
 	// Dir or File is an input on this machine. The function gets a copy, which is the same at every call.
 	Dir, File string
-	// Input goes into a worker's request, or to a process's stdin.
+	// Input goes into a worker's request or to a process's stdin, or replaces a request's body or a Lambda's event.
 	Input json.RawMessage
-	// KeepOutput asks for a worker's "output", or a process's stdout: as it is if it is JSON, as a string
-	// if it is other text, and else as {"base64": "…"}.
+	// KeepOutput asks for a worker's "output", or else a process's stdout or a response's body: as it is if it is
+	// JSON, as a string if it is other text, and else as {"base64": "…"}.
 	KeepOutput bool
 }
 
@@ -116,6 +121,10 @@ type Result struct {
 	Sample datasets.Sample // its Detail is never nil
 	Cold   bool            // the function was started for this call, or this is the instance's first
 	Output json.RawMessage
+	// Body is an HTTP or Lambda function's output as it came. ContentType is the former's.
+	Body        []byte
+	ContentType string
+	Warning     string // what went wrong outside any call
 	// Reason says why the call failed. Unlike the sample's Cause, it holds nothing that the function printed.
 	Reason string
 }

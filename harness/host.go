@@ -38,12 +38,12 @@ func (h *Host) start(ctx context.Context) error {
 func (h *Host) Run(ctx context.Context, command []string, call Call) error {
 	err := h.start(ctx)
 	if err == nil && Mentions(command, InputPlaceholder) { // a step such as gzip would delete the original
-		call.File, err = h.link.putInput(ctx, call.File)
+		call.File, err = h.link.putInput(ctx, 0, call.File)
 	}
 	if err != nil {
 		return err
 	}
-	return h.link.runUntimed(ctx, command, call, 0)
+	return h.link.runUntimed(ctx, 0, command, call, 0)
 }
 
 // MakeDir makes a temporary folder that lasts until Close, and returns its path.

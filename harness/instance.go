@@ -20,15 +20,15 @@ import (
 // LocalMachine is the [Description.Machine] of everything that shares hardware with perfkit itself.
 const LocalMachine = "local"
 
-// Instance is a started target: one container, job or process tree. It takes one
-// call at a time. Close may be called during a call, which then fails.
+// Instance is a started target: one container, job or process tree. Calls may be made from several goroutines at
+// once: each in flight gets a connection to the one server, or a copy of the worker, runtime or process, on the same
+// cores and devices. Close may be called during a call, which then fails.
 type Instance struct {
 	function *Function
 	cores    []int
 	program  string // the digest of the program's files
 	startup  time.Duration
-	called   bool
-	copies   map[string]string // an input's path here to its path there
+	slots    slotPool
 
 	mu           sync.Mutex // held to replace or end the link
 	link         *link
@@ -36,26 +36,29 @@ type Instance struct {
 	closed       bool
 }
 
-// Start starts an instance and checks that its command and devices are there. A
-// worker itself starts with the first call. ctx bounds only the start.
+// Start starts an instance and checks that its command and devices are there. A server is
+// then ready and a Lambda has done its init; a worker starts with the first call. ctx bounds only the start.
 func (f *Function) Start(ctx context.Context) (*Instance, error) {
 	began := time.Now()
 	link, err := connect(ctx, f.place)
 	if err != nil {
 		return nil, f.fault(err)
 	}
-	instance := &Instance{function: f, link: link, copies: map[string]string{}, releaseCores: func() {}}
+	connected := time.Since(began)
+	instance := &Instance{function: f, link: link, releaseCores: func() {}}
 	if err := instance.setUp(ctx); err != nil {
 		return nil, errors.Join(f.fault(err), instance.Close())
 	}
-	instance.startup = time.Since(began)
+	instance.startup += connected
 	return instance, nil
 }
 
 func (i *Instance) setUp(ctx context.Context) error {
+	began := time.Now()
 	if err := i.function.enterWrapper(ctx, i.link); err != nil {
 		return err
 	}
+	entering := time.Since(began)
 	target, hello := i.function.target, i.link.hello
 	if target.CPUs > len(hello.Cores) {
 		return input.Errorf("it asks for %d cpus and its machine offers %d: lower `cpus`, or leave the target out",
@@ -70,8 +73,15 @@ func (i *Instance) setUp(ctx context.Context) error {
 			return err
 		}
 	}
-	reply, err := i.link.ask(ctx, timer.Request{Setup: target.timerSetup(i.function.command, i.cores)}, startPatience)
-	i.program = reply.Digest
+	setup := target.timerSetup(i.function.command, i.cores)
+	if err := target.describeKind(setup); err != nil {
+		return err
+	}
+	reply, err := i.link.ask(ctx, timer.Request{Setup: setup}, startPatience+target.StartTimeout)
+	if err != nil && target.HTTP != nil {
+		return fmt.Errorf("%s: %w", target.HTTP.shown(SizePlaceholder), err)
+	}
+	i.program, i.startup = reply.Digest, cmp.Or(i.startup, entering+reply.Wall)
 	return err
 }
 
@@ -81,6 +91,7 @@ func (t Target) timerSetup(command []string, cores []int) *timer.Setup {
 	setup := &timer.Setup{
 		Command: command, BeforeEach: t.BeforeEach, Worker: t.Worker, Dir: t.Workdir, Env: t.environment(),
 		Cores: cores, GPUs: t.cards(), SuccessCodes: t.SuccessCodes, Secrets: t.timerSecrets(),
+		StartTimeout: t.StartTimeout, SparesMemory: t.MemoryBytes > 0 || t.Accelerated(),
 	}
 	if t.InDocker() {
 		for _, device := range slices.DeleteFunc(slices.Clone(t.Devices), IsCDIName) {
@@ -97,7 +108,7 @@ func (t Target) timerSetup(command []string, cores []int) *timer.Setup {
 }
 
 // Call runs the function once. After a failed call the instance is still usable, and
-// a worker starts again by itself. After an error, close it and start another.
+// what has died starts again by itself. After an error, close it and start another.
 func (i *Instance) Call(ctx context.Context, call Call) (Result, error) {
 	result, err := i.call(ctx, call)
 	if err != nil {
@@ -106,54 +117,92 @@ func (i *Instance) Call(ctx context.Context, call Call) (Result, error) {
 	return result, nil
 }
 
-func (i *Instance) call(ctx context.Context, original Call) (Result, error) {
-	target := &i.function.target
-	if err := i.copyInputs(ctx, original); err != nil {
+func (i *Instance) call(ctx context.Context, call Call) (Result, error) {
+	slot, ok := i.slots.take()
+	if !ok {
+		return Result{}, fmt.Errorf("the instance has its limit of %d calls in flight", MaxConcurrency)
+	}
+	defer i.slots.release(slot)
+	target, l := &i.function.target, i.current()
+	run, err := i.runOf(ctx, l, slot, call)
+	if err != nil {
 		return Result{}, err
 	}
-	call := original
-	call.Dir, call.File = i.copies[call.Dir], i.copies[call.File]
 	if len(target.BeforeEach) > 0 {
-		if err := i.link.runUntimed(ctx, target.BeforeEach, call, max(target.Timeout, DefaultTimeout)); err != nil {
+		copied := Call{Size: call.Size, Dir: run.Dir, File: run.File}
+		if err := l.runUntimed(ctx, slot, target.BeforeEach, copied, max(target.Timeout, DefaultTimeout)); err != nil {
 			return Result{}, fmt.Errorf("before_each: %w", err)
 		}
 	}
-	run := timer.Run{Size: call.Size, Timeout: target.Timeout, Dir: call.Dir, File: call.File}
-	run.Input, run.KeepOutput = call.Input, call.KeepOutput
-	if !target.Worker {
-		run.Command = fill(i.function.command, call)
-	}
 	start := time.Now()
-	reply, err := i.link.ask(ctx, timer.Request{Run: &run}, target.Timeout)
+	reply, err := l.ask(ctx, timer.Request{Slot: slot, Run: &run}, target.Timeout+target.StartTimeout)
 	if errors.Is(err, errTimerOutOfMemory) {
 		reply = timer.Reply{Failure: timer.OutOfMemory, Wall: time.Since(start)}
 		reply.Reason, reply.Cause = err.Error(), err.Error()
-		err = i.restart(ctx)
+		err = i.restart(ctx, l)
 	}
 	if err != nil {
 		return Result{}, err
 	}
 	if reply.Spoiled {
-		delete(i.copies, original.Dir)
-		delete(i.copies, original.File)
+		l.copies.Delete(copyKey{slot, call.Dir})
+		l.copies.Delete(copyKey{slot, call.File})
 	}
 	result := Result{
-		Sample: i.sample(call.Size, start, reply), Cold: reply.Cold || !i.called,
-		Output: reply.Output, Reason: reply.Reason,
+		Sample: i.sample(call.Size, start, reply), Cold: !l.called.Swap(true) || reply.Cold,
+		Output: reply.Output, Body: reply.Body, ContentType: reply.ContentType,
+		Reason: reply.Reason, Warning: reply.Notice,
 	}
-	i.called = true
+	if call.KeepOutput && reply.Failure == "" && (target.HTTP != nil || target.Lambda != nil) {
+		result.Output = timer.AsJSON(reply.Body)
+	}
 	return result, nil
 }
 
+// runOf copies a call's inputs for a slot, and puts the call in the timer's terms.
+func (i *Instance) runOf(ctx context.Context, l *link, slot int, call Call) (timer.Run, error) {
+	target := &i.function.target
+	call, content, err := target.inputsOf(call)
+	for _, path := range []*string{&call.Dir, &call.File} {
+		if err == nil {
+			*path, err = l.copyOf(ctx, slot, *path)
+		}
+	}
+	run := timer.Run{Size: call.Size, Timeout: target.Timeout, Dir: call.Dir, File: call.File, KeepOutput: call.KeepOutput}
+	switch {
+	case err != nil:
+	case target.HTTP != nil:
+		content, err = l.copyOf(ctx, slot, content)
+		if err == nil {
+			run.HTTP, err = target.HTTP.request(call, content)
+		}
+	case target.Lambda != nil:
+		run.Input, err = target.Lambda.event(call, content)
+	case target.Worker:
+		run.Input = call.Input
+	default:
+		run.Input, run.Command = call.Input, fill(i.function.command, call)
+	}
+	return run, err
+}
+
+func (i *Instance) current() *link {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	return i.link
+}
+
 // restart replaces a container that the kernel ended together with the function.
-func (i *Instance) restart(ctx context.Context) error {
+func (i *Instance) restart(ctx context.Context, ended *link) error {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	if i.closed {
 		return errors.New("the instance is closed")
 	}
+	if i.link != ended { // another call has seen to it
+		return nil
+	}
 	i.releaseCores()
-	clear(i.copies)
 	link, err := connect(ctx, i.function.place)
 	if err != nil {
 		return err
@@ -164,15 +213,15 @@ func (i *Instance) restart(ctx context.Context) error {
 
 func (i *Instance) sample(size int64, start time.Time, reply timer.Reply) datasets.Sample {
 	detail := &datasets.Detail{Start: start, WallSeconds: reply.Wall.Seconds(), CPUSeconds: reply.CPU.Seconds()}
-	detail.PeakBytes = reply.PeakBytes
+	detail.PeakBytes, detail.FirstByteSeconds = reply.PeakBytes, reply.FirstByte.Seconds()
 	detail.WaitedSeconds, detail.StolenSeconds = reply.Waited.Seconds(), reply.Stolen.Seconds()
 	sample := datasets.Sample{Size: size, Detail: detail}
 	switch {
 	case reply.Failure != "":
 		_ = sample.Status.UnmarshalText([]byte(reply.Failure)) // failures are named as statuses
 		detail.Cause = reply.Cause
-		if i.function.fromImage && reply.Failure != timer.OutOfMemory { // the user may not expect that command
-			detail.Cause = fmt.Sprintf("the image's command (%s): %s", i.function.shown(i.function.command), reply.Cause)
+		if reply.Failure != timer.OutOfMemory {
+			detail.Cause = i.function.explain(size, reply.Cause)
 		}
 	case reply.Reported > 0: // 0 is a clock too coarse for the call
 		sample.Seconds, detail.Timer = reply.Reported, datasets.TimedByFunction
@@ -227,12 +276,19 @@ func (i *Instance) Describe() Description {
 	add(len(target.Devices) > 0, "devices %s", strings.Join(target.Devices, ","))
 	add(f.wrapper != nil, "inside the entry point %s", f.shown(f.wrapper))
 	add(target.Slurm != nil, "a Slurm job on %d cores", len(hello.Cores))
+	machine := fmt.Sprintf("%s, %.1f GiB", hello.Processor, float64(hello.MemoryBytes)/(1<<30))
+	if target.HTTP != nil {
+		add(true, "called with %s", f.secrets.Mask(target.HTTP.shown(SizePlaceholder)))
+	}
+	if target.Running() {
+		machine = "not known; called from " + machine
+		warnings = append(warnings, target.HTTP.describeRunning())
+	}
 	return Description{
 		Machine: i.machine(), Startup: i.startup - i.link.queued, Warnings: warnings,
 		Fingerprint: digest.Of(i.program, hello.Processor),
 		Provenance: datasets.Provenance{
-			Machine: fmt.Sprintf("%s, %.1f GiB", hello.Processor, float64(hello.MemoryBytes)/(1<<30)),
-			Command: f.shown(f.command), Image: secret.Mask(f.image),
+			Machine: machine, Command: f.shown(f.command), Image: secret.Mask(f.image),
 			Resources: strings.Join(resources, "; "), QueueWaitSeconds: i.link.queued.Seconds(),
 		},
 	}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -39,6 +40,13 @@ type link struct {
 	stop      func() ending
 	launching atomic.Bool // a launcher has not answered yet
 	queued    time.Duration
+
+	writing sync.Mutex
+	reading chan struct{} // holds a token while one of those that wait reads for all
+	early   sync.Map      // a slot to its chan timer.Reply, for a reply that another has read
+
+	copies sync.Map    // a copyKey to the path there
+	called atomic.Bool // it has run the function
 }
 
 // ending is how a timer's process or container ended.
@@ -104,6 +112,7 @@ func connect(ctx context.Context, start place) (*link, error) {
 	if err != nil {
 		return nil, err
 	}
+	l.reading = make(chan struct{}, 1)
 	if err := l.exchange(ctx, startPatience, func() error { return l.receive(&l.hello) }); err != nil {
 		return nil, err
 	}
@@ -122,23 +131,57 @@ func (l *link) receive(message any) error {
 	return json.Unmarshal(line, message)
 }
 
-// ask sends a request that takes at most limit (0 for no limit) and returns the reply.
+func (l *link) send(request timer.Request) error {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	encoder := json.NewEncoder(l.stdin)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(request)
+	if put := request.Put; err == nil && put != nil && put.Content != nil {
+		_, err = io.CopyN(l.stdin, put.Content, put.Bytes)
+	}
+	return err
+}
+
+// receiveFor waits for a slot's reply. The callers take turns to read, since a goroutine that did nothing else
+// would have to wake the caller after every call.
+func (l *link) receiveFor(slot int, reply *timer.Reply) error {
+	own := l.earlyFor(slot)
+	select {
+	case *reply = <-own:
+		return nil
+	case l.reading <- struct{}{}:
+	}
+	defer func() { <-l.reading }()
+	for len(own) == 0 {
+		*reply = timer.Reply{}
+		if err := l.receive(reply); err != nil || reply.Slot == slot {
+			return err
+		}
+		l.earlyFor(reply.Slot) <- *reply
+	}
+	*reply = <-own
+	return nil
+}
+
+func (l *link) earlyFor(slot int) chan timer.Reply {
+	early, known := l.early.Load(slot)
+	if !known {
+		early, _ = l.early.LoadOrStore(slot, make(chan timer.Reply, 1))
+	}
+	return early.(chan timer.Reply)
+}
+
+// ask sends a request that takes at most limit (0 for no limit) and returns the reply. Slots may ask at once.
 func (l *link) ask(ctx context.Context, request timer.Request, limit time.Duration) (reply timer.Reply, err error) {
 	if limit > 0 {
 		limit += replyPatience
 	}
 	err = l.exchange(ctx, limit, func() error {
-		encoder := json.NewEncoder(l.stdin)
-		encoder.SetEscapeHTML(false)
-		if err := encoder.Encode(request); err != nil {
+		if err := l.send(request); err != nil {
 			return err
 		}
-		if put := request.Put; put != nil && put.Content != nil {
-			if _, err := io.CopyN(l.stdin, put.Content, put.Bytes); err != nil {
-				return err
-			}
-		}
-		return l.receive(&reply)
+		return l.receiveFor(request.Slot, &reply)
 	})
 	switch {
 	case err != nil || reply.Fault == "":
@@ -150,9 +193,9 @@ func (l *link) ask(ctx context.Context, request timer.Request, limit time.Durati
 }
 
 // runUntimed runs a step that has to succeed.
-func (l *link) runUntimed(ctx context.Context, command []string, call Call, timeout time.Duration) error {
+func (l *link) runUntimed(ctx context.Context, slot int, command []string, call Call, timeout time.Duration) error {
 	run := timer.Run{Size: call.Size, Command: fill(command, call), Untimed: true, Timeout: timeout}
-	reply, err := l.ask(ctx, timer.Request{Run: &run}, timeout)
+	reply, err := l.ask(ctx, timer.Request{Slot: slot, Run: &run}, timeout)
 	if err == nil && reply.Failure != "" {
 		return errors.New(reply.Cause)
 	}

@@ -15,13 +15,15 @@ import (
 )
 
 // startLocally runs the timer as a second process of this very program, so that a local target needs no other file.
-func startLocally(context.Context) (*link, error) {
+func startLocally(context.Context) (*link, error) { return startSelf(timer.Name) }
+
+func startSelf(name string) (*link, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
 	command := exec.Command(self)
-	command.Args[0] = timer.Name
+	command.Args[0] = name
 	// In its own group it misses the terminal's Ctrl-C, which would make a run look like a crash.
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	return startProcess(command, "its timer")

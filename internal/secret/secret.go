@@ -77,6 +77,9 @@ func (s Set) AddEnvironment(env []string) {
 // AddVariable adds a value, whatever its name, to be shown as $NAME.
 func (s Set) AddVariable(name, value string) { s.add(value, "$"+name) }
 
+// AddValue adds a value that is no variable's.
+func (s Set) AddValue(value string) { s.add(value, hidden) }
+
 // AddCommand adds the secrets among a command's words.
 func (s Set) AddCommand(words []string) {
 	s.AddText(strings.Join(words, " "))

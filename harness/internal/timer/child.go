@@ -30,6 +30,21 @@ type child struct {
 
 type output struct{ ours, theirs *os.File }
 
+// children counts those that are being waited for.
+type children struct {
+	live     atomic.Int64
+	sweeping sync.Mutex
+}
+
+// sweep kills what the function has left running, unless a child is at work: that could not be told from the rest.
+func (t *timer) sweep() {
+	t.children.sweeping.Lock()
+	defer t.children.sweeping.Unlock()
+	if t.children.live.Load() == 0 {
+		killLeftovers()
+	}
+}
+
 // spawn starts command with stdin, which it closes, and copies the outputs to the writers.
 func (t *timer) spawn(command, env []string, stdin *os.File, stdout, stderr io.Writer) (*child, error) {
 	c := &child{exited: make(chan struct{})}
@@ -51,8 +66,12 @@ func (t *timer) spawn(command, env []string, stdin *os.File, stdout, stderr io.W
 		Files: []uintptr{stdin.Fd(), c.outputs[0].theirs.Fd(), c.outputs[1].theirs.Fd()},
 		Sys:   childAttributes(),
 	}
+	t.children.sweeping.Lock()
+	t.children.live.Add(1)
+	t.children.sweeping.Unlock()
 	go func() {
 		defer close(c.exited)
+		defer t.children.live.Add(-1)
 		defer stdin.Close()
 		c.startErr = c.forkAndWait(path, command, attributes, t.setup.Cores)
 	}()
@@ -144,7 +163,6 @@ func (c *child) finishReading() {
 // await waits for the child to exit or for an answer, whichever comes first. It
 // returns a failure instead if the run passes its time or memory limit before either.
 func (t *timer) await(ctx context.Context, c *child, answers <-chan answer, run Run) (*answer, Failure) {
-	const memoryCheckInterval = 50 * time.Millisecond
 	var timeUp, checkMemory <-chan time.Time
 	if run.Timeout > 0 {
 		alarm := time.NewTimer(run.Timeout)
@@ -179,7 +197,7 @@ func (t *timer) await(ctx context.Context, c *child, answers <-chan answer, run 
 		case <-timeUp:
 			return nil, TimedOut
 		case <-checkMemory:
-			if residentBytes() > t.setup.MemoryBytes {
+			if t.overMemory() {
 				return nil, OutOfMemory
 			}
 		}

@@ -147,20 +147,6 @@ func socketBeside(link string) (fd int, address *syscall.SockaddrUnix, err error
 	return fd, &syscall.SockaddrUnix{Name: filepath.Join(filepath.Dir(link), socketName)}, err
 }
 
-// accept returns nil if the listener is closed first.
-func accept(listener *os.File) (connection *os.File) {
-	raw, _ := listener.SyscallConn() // fails only for a nil file
-	_ = raw.Read(func(fd uintptr) bool {
-		accepted, _, err := syscall.Accept(int(fd))
-		if err == nil {
-			_ = syscall.SetNonblock(accepted, true)
-			connection = os.NewFile(uintptr(accepted), socketName)
-		}
-		return err == nil
-	})
-	return connection
-}
-
 // sendPipes gives away stdin and stdout. It closes them first, so that this timer reads no further request.
 func (t *timer) sendPipes(entrant *os.File) {
 	var copies []int

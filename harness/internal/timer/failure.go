@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -15,24 +16,25 @@ import (
 
 // oomWatch tells the kernel's out-of-memory killer from any other SIGKILL.
 type oomWatch struct {
+	mu    sync.Mutex
 	kills int64
 	at    time.Time
 }
 
 // arm notes the kernel's count before a run. A recent count will do, which keeps quick runs quick.
 func (w *oomWatch) arm() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	if time.Since(w.at) > 250*time.Millisecond {
 		w.kills, w.at = oomKills(), time.Now()
 	}
 }
 
 func (w *oomWatch) fired() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	w.at = time.Time{}
 	return oomKills() > w.kills
-}
-
-func (t *timer) exceedsMemory(peakBytes int64) bool {
-	return t.setup.MemoryBytes > 0 && peakBytes > t.setup.MemoryBytes
 }
 
 // fatalSignal is the signal that ended a process, also when a shell passed it on as an exit status.
@@ -70,6 +72,8 @@ func (t *timer) diagnose(limit Failure, run Run, status syscall.WaitStatus) prob
 		return problem{failure: failure, reason: fmt.Sprintf(format, args...)}
 	}
 	switch {
+	case limit == TimedOut && run.Command == nil && t.setup.Lambda != nil:
+		return because(limit, "no response in %v", run.Timeout)
 	case limit == TimedOut && run.Command == nil:
 		return because(limit, "no reply in %v (a worker must flush a JSON line with the request's id)", run.Timeout)
 	case limit == TimedOut:
@@ -80,6 +84,8 @@ func (t *timer) diagnose(limit Failure, run Run, status syscall.WaitStatus) prob
 		return because(OutOfMemory, "killed for lack of memory")
 	case status.Signaled():
 		return because("", "ended by signal %d (%v)", int(status.Signal()), status.Signal())
+	case run.Command == nil && t.setup.Lambda != nil:
+		return because("", "the runtime exited with status %d before it responded", status.ExitStatus())
 	case run.Command == nil:
 		return because("", "the worker exited with status %d before it replied", status.ExitStatus())
 	}
@@ -89,10 +95,13 @@ func (t *timer) diagnose(limit Failure, run Run, status syscall.WaitStatus) prob
 // fail is the only way in which a function's words leave the timer as text, so it masks them.
 func (t *timer) fail(reply Reply, run Run, p problem, last excerpt) Reply {
 	const longestQuote = 1000 // that a format takes
-	secrets := t.secrets(run.Command)
 	quote := p.quote[:min(len(p.quote), longestQuote+secret.Context)]
 	reply.Failure = cmp.Or(p.failure, failureFor(cmp.Or(quote, last.text[last.from:])))
 	reply.Reason, reply.Cause = p.reason, p.reason
+	if run.terse {
+		return reply
+	}
+	secrets := t.secrets(run.Command)
 	if quote != "" {
 		reply.Cause = fmt.Sprintf(p.quoting, excerpt{text: quote}.masked(secrets))
 	}

@@ -14,6 +14,8 @@ import (
 const ContainerDir = "/.perfkit"
 
 func (t *timer) scratchPath(name string) (path string, err error) {
+	t.files.Lock()
+	defer t.files.Unlock()
 	if t.scratch == "" {
 		parent := os.TempDir()
 		if filepath.Dir(os.Args[0]) == ContainerDir {
@@ -30,6 +32,8 @@ func (t *timer) scratchPath(name string) (path string, err error) {
 func (t *timer) put(put Put, stdin io.Reader) (Reply, error) {
 	content := io.LimitReader(stdin, put.Bytes)
 	defer func() { _, _ = io.Copy(io.Discard, content) }() // after a failure, to stay in step with the harness
+	top, _, _ := strings.Cut(put.Name, "/")
+	folder, _ := t.scratchPath(top)
 	path, err := t.scratchPath(put.Name)
 	if err == nil {
 		err = os.MkdirAll(filepath.Dir(path), 0o755)
@@ -45,23 +49,28 @@ func (t *timer) put(put Put, stdin io.Reader) (Reply, error) {
 		// An old time makes any write show, however coarse the file system's clock.
 		err = errors.Join(writeFile(path, put.Mode.Perm(), content), os.Chtimes(path, put.Modified, put.Modified))
 	}
-	t.placed[path] = put
+	t.files.Lock()
+	defer t.files.Unlock()
+	if t.placed[folder] == nil {
+		t.placed[folder] = map[string]Put{}
+	}
+	t.placed[folder][path] = put
 	return Reply{Path: path}, err
 }
 
 // tidy removes what a run added to the folder that holds an input, so that the next run finds
 // it the same. If the run changed or deleted the input, it removes the folder and returns false.
 func (t *timer) tidy(folder string) (intact bool) {
+	t.files.Lock()
+	placed := t.placed[folder] // which only this slot uses
+	t.files.Unlock()
 	_ = filepath.WalkDir(folder, func(path string, _ fs.DirEntry, _ error) error {
-		if _, placed := t.placed[path]; !placed && path != folder {
+		if _, known := placed[path]; !known && path != folder {
 			_ = os.RemoveAll(path)
 		}
 		return nil
 	})
-	for path, put := range t.placed {
-		if !strings.HasPrefix(path, folder+"/") {
-			continue
-		}
+	for path, put := range placed {
 		info, err := os.Lstat(path)
 		if err != nil || put.Mode.IsRegular() && (info.Size() != put.Bytes || !info.ModTime().Equal(put.Modified)) {
 			_ = os.RemoveAll(folder)

@@ -48,12 +48,18 @@ func residentBytes() int64                  { return 0 }
 func inheritedPeak() int64                  { return 0 }
 func adoptOrphans()                         {}
 func enlargePipe(*os.File)                  {}
+func descendants() []int                    { return nil }
+func descendantsOf(...int) []int            { return nil }
+func listeningPorts() []string              { return nil }
+func avoidCores([]int) (undo func())        { return func() {} }
 func killLeftovers()                        {}
 
 // Quick returns the pipe: system calls go through libc here.
-func Quick(pipe *os.File) io.ReadWriter { return struct{ io.ReadWriter }{pipe} }
+func Quick(pipe Socket) io.ReadWriter { return struct{ io.ReadWriter }{pipe} }
 
 type meter struct{}
 
 func (*meter) read() (cpu time.Duration, peakBytes int64) { return 0, 0 }
+func (*meter) follow([]int)                               {}
+func (*meter) following() bool                            { return true }
 func (*meter) close()                                     {}

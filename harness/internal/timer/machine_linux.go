@@ -82,4 +82,27 @@ func pinThread(cores []int) (unpin func(), err error) {
 	return func() { _ = before.call(syscall.SYS_SCHED_SETAFFINITY) }, mask.call(syscall.SYS_SCHED_SETAFFINITY)
 }
 
+// avoidCores keeps the timer's own threads off the function's cores, if there are others.
+func avoidCores(cores []int) (undo func()) {
+	var before coreMask
+	_ = before.call(syscall.SYS_SCHED_GETAFFINITY)
+	others := before
+	for _, core := range cores {
+		others[core/64] &^= 1 << (core % 64)
+	}
+	if others == before || others == (coreMask{}) {
+		return func() {}
+	}
+	pinAll := func(mask *coreMask) {
+		threads, _ := os.ReadDir("/proc/self/task")
+		for _, thread := range threads {
+			id, _ := strconv.Atoi(thread.Name())
+			_, _, _ = syscall.RawSyscall(syscall.SYS_SCHED_SETAFFINITY, uintptr(id), unsafe.Sizeof(*mask),
+				uintptr(unsafe.Pointer(mask)))
+		}
+	}
+	pinAll(&others)
+	return func() { pinAll(&before) }
+}
+
 func countGPUs() (count int, known bool) { return hardware("").countGPUs() }

@@ -2,14 +2,13 @@ package timer
 
 import (
 	"io"
-	"os"
 	"syscall"
 	"unsafe"
 )
 
-// Quick reads and writes a non-blocking pipe without telling the Go runtime of each system
+// Quick reads and writes a non-blocking pipe or socket without telling the Go runtime of each system
 // call. Told, it wakes its monitor thread, which costs more than the rest of a short call.
-func Quick(pipe *os.File) io.ReadWriter {
+func Quick(pipe Socket) io.ReadWriter {
 	conn, _ := pipe.SyscallConn() // fails only for a nil file
 	return quickPipe{conn}
 }

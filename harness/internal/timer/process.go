@@ -2,6 +2,7 @@ package timer
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -18,8 +19,8 @@ import (
 const sizeVariable = "PERFKIT_SIZE="
 
 // runProcess runs one process from start to end.
-func (t *timer) runProcess(ctx context.Context, run Run) (Reply, error) {
-	stdin, err := t.openInput(run.Input)
+func (t *timer) runProcess(ctx context.Context, slot *slot, run Run) (Reply, error) {
+	stdin, err := t.openInput(slot, run.Input)
 	if err != nil {
 		return Reply{}, err
 	}
@@ -35,7 +36,9 @@ func (t *timer) runProcess(ctx context.Context, run Run) (Reply, error) {
 		stdout = append(stdout, &kept)
 	}
 	t.oom.arm()
-	t.crowd.begin(t.setup.Cores)
+	if run.watched {
+		t.crowd.begin(t.setup.Cores)
+	}
 	c, err := t.spawn(run.Command, env, stdin, io.MultiWriter(stdout...), io.MultiWriter(&errTail, &errReport))
 	if err != nil {
 		return Reply{}, err
@@ -45,7 +48,7 @@ func (t *timer) runProcess(ctx context.Context, run Run) (Reply, error) {
 		c.kill()
 	}
 	if !run.Untimed {
-		killLeftovers()
+		t.sweep()
 	}
 	c.finishReading()
 	if c.startErr != nil {
@@ -56,7 +59,7 @@ func (t *timer) runProcess(ctx context.Context, run Run) (Reply, error) {
 		CPU:       time.Duration(c.usage.Utime.Nano() + c.usage.Stime.Nano()),
 		PeakBytes: int64(c.usage.Maxrss) * maxRSSUnit, //nolint:unconvert // int32 on 32-bit platforms
 	}
-	if !run.Untimed {
+	if run.watched && !run.Untimed {
 		reply.Waited, reply.Stolen = t.crowd.ofProcess(c, reply.Wall, reply.CPU)
 	}
 	if failure == "" && !run.Untimed && t.exceedsMemory(reply.PeakBytes) && reply.PeakBytes > inheritedPeak() {
@@ -70,16 +73,20 @@ func (t *timer) runProcess(ctx context.Context, run Run) (Reply, error) {
 	}
 	var wrong *problem
 	reply.Reported, wrong = reportedSeconds(&outReport, &errReport)
-	if wrong == nil && len(kept.data) > MaxOutputBytes {
-		wrong = &problem{reason: fmt.Sprintf("its output is over the limit of %d MiB", MaxOutputBytes>>20)}
-	}
-	if wrong != nil {
+	if wrong := cmp.Or(wrong, checkLength(kept.data)); wrong != nil {
 		return t.fail(reply, run, *wrong, excerpt{}), nil
 	}
 	if run.KeepOutput {
-		reply.Output, err = kept.asJSON()
+		reply.Output = AsJSON(kept.withoutReports())
 	}
-	return reply, err
+	return reply, nil
+}
+
+func checkLength(output []byte) *problem {
+	if len(output) > MaxOutputBytes {
+		return &problem{reason: fmt.Sprintf("its output is over the limit of %d MiB", MaxOutputBytes>>20)}
+	}
+	return nil
 }
 
 func (t *timer) succeeded(run Run, status syscall.WaitStatus) bool {
@@ -90,11 +97,11 @@ func (t *timer) succeeded(run Run, status syscall.WaitStatus) bool {
 }
 
 // openInput gives a process its input as stdin, from a file so that feeding it takes none of the run's time.
-func (t *timer) openInput(input json.RawMessage) (*os.File, error) {
+func (t *timer) openInput(slot *slot, input json.RawMessage) (*os.File, error) {
 	if input == nil {
 		return os.Open(os.DevNull)
 	}
-	path, err := t.scratchPath("stdin")
+	path, err := t.scratchPath("stdin" + strconv.Itoa(slot.index))
 	if err != nil {
 		return nil, err
 	}
@@ -114,19 +121,24 @@ func (k *keptOutput) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// asJSON returns output that is JSON as it is, other text as a string, and binary output in base64.
-func (k *keptOutput) asJSON() (json.RawMessage, error) {
-	var text []byte
+func (k *keptOutput) withoutReports() (text []byte) {
 	for line := range bytes.Lines(k.data) {
 		if !bytes.HasPrefix(line, []byte(reportPrefix)) {
 			text = append(text, line...)
 		}
 	}
-	if !utf8.Valid(text) {
-		return json.Marshal(map[string][]byte{"base64": text})
+	return text
+}
+
+// AsJSON returns output that is JSON as it is, other text as a string, and binary output in base64.
+func AsJSON(output []byte) json.RawMessage {
+	var value any = string(output)
+	switch {
+	case !utf8.Valid(output):
+		value = map[string][]byte{"base64": output}
+	case json.Valid(output):
+		return output
 	}
-	if json.Valid(text) {
-		return text, nil
-	}
-	return json.Marshal(string(text))
+	encoded, _ := json.Marshal(value) // neither can fail
+	return encoded
 }

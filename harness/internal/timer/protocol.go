@@ -29,8 +29,12 @@ type Hello struct {
 	CanPin      bool
 }
 
-// Request is a line from the harness. One field is set, and a [Reply] answers it.
+// Request is a line from the harness. Beside Slot one field is set, and a [Reply] with the same Slot answers it.
 type Request struct {
+	// Slot has one request at a time, and several slots work at once. Only Put and Run use another than 0.
+	Slot int `json:",omitempty"`
+
+	Load   *Load  `json:",omitempty"`
 	Enter  *Enter `json:",omitempty"`
 	Setup  *Setup `json:",omitempty"`
 	Put    *Put   `json:",omitempty"`
@@ -53,7 +57,7 @@ const EntryPatience = 4 * time.Minute
 
 // Setup holds for every run.
 type Setup struct {
-	Command      []string // checked and digested; started only when Worker is set
+	Command      []string // checked and digested; started only if the function stays up
 	BeforeEach   []string // only digested
 	Worker       bool
 	Dir          string
@@ -64,7 +68,37 @@ type Setup struct {
 	Devices      []string
 	SuccessCodes []int      // of a timed process; empty for 0 alone
 	Secrets      secret.Set // to mask, beside those that the timer finds
+
+	Service      *Service      // the function is an HTTP server: Command, or with none one that is running
+	Lambda       *Lambda       // the function is a Lambda runtime
+	StartTimeout time.Duration // for either to be ready
+	SparesMemory bool          // no copy of the function may sit idle during a window of load
 }
+
+func (s *Setup) resident() bool { return s.Worker || s.Service != nil || s.Lambda != nil }
+
+// PortPlaceholder stands for a server's port in its command and environment.
+const PortPlaceholder = "{port}"
+
+// Service is where an HTTP server listens.
+type Service struct {
+	Host   string
+	Port   int // 0 for a free one
+	TLS    bool
+	Ready  *HTTPRequest // succeeds once it is ready; nil if an open port will do
+	Timing string       // the Server-Timing metric that is a call's time
+}
+
+// HTTPRequest is a request but for what only the timer knows.
+type HTTPRequest struct {
+	Method   string
+	Head     []string // without Content-Length and the blank line; the port goes between the parts
+	Body     string   `json:",omitempty"`
+	BodyFile string   `json:",omitempty"`
+}
+
+// Lambda is what a runtime is told of its function.
+type Lambda struct{ MemoryBytes int64 }
 
 // Put makes a folder, link or file in the timer's scratch folder. A file's bytes follow the line.
 type Put struct {
@@ -79,13 +113,46 @@ type Put struct {
 // Run is one call of the function, or one untimed step.
 type Run struct {
 	Size       int64           `json:",omitempty"`
-	Command    []string        `json:",omitempty"` // empty for a worker
+	Command    []string        `json:",omitempty"` // empty for a function that stays up
 	Untimed    bool            `json:",omitempty"` // what it leaves running lives until the timer ends
 	Timeout    time.Duration   `json:",omitempty"` // 0 for none
 	Dir        string          `json:",omitempty"`
 	File       string          `json:",omitempty"`
 	Input      json.RawMessage `json:",omitempty"`
 	KeepOutput bool            `json:",omitempty"`
+	HTTP       *HTTPRequest    `json:",omitempty"`
+
+	watched bool // its use of the machine is read
+	loaded  bool // it is one of a window's
+	terse   bool // if it fails, nobody will read the cause
+}
+
+// Load is a window of steady load.
+type Load struct {
+	Runs        []Run // one for each slot, or one for all
+	Concurrency int
+	// The window lasts until it has both.
+	Duration time.Duration
+	Calls    int
+	Warmup   time.Duration // of a new copy, after its first call
+	Shares   []float64     // at which to give quantiles
+}
+
+// Window answers a [Load].
+type Window struct {
+	Seconds                 float64
+	Calls, Failed, TimedOut int
+	Cause                   string // of the first failure
+	Latency, FirstByte      Times
+	PeakBytes               int64
+	OwnCores                float64 // the cores' worth of time that the timer used
+	Threads                 int     // that it had
+}
+
+// Times are in seconds, and zero when there are none.
+type Times struct {
+	Mean      float64
+	Quantiles []float64
 }
 
 // Failure is why a run gave no time. The values are those of the status column.
@@ -100,6 +167,8 @@ const (
 
 // Reply answers a [Request].
 type Reply struct {
+	Slot int `json:",omitempty"`
+
 	Fault   string `json:",omitempty"` // the request could not be carried out, which says nothing about the function
 	Digest  string `json:",omitempty"` // for Setup: of the program's files
 	Path    string `json:",omitempty"` // for Put
@@ -110,7 +179,7 @@ type Reply struct {
 	Failure   Failure         `json:",omitempty"`
 	Reason    string          `json:",omitempty"` // holds nothing that the function printed
 	Cause     string          `json:",omitempty"` // Reason, and what it printed
-	Cold      bool            `json:",omitempty"` // the worker was started for this run
+	Cold      bool            `json:",omitempty"` // the function was started for this run
 	Wall      time.Duration   `json:",omitempty"`
 	CPU       time.Duration   `json:",omitempty"`
 	Waited    time.Duration   `json:",omitempty"` // of Wall, for cores that other work had; 0 if it cannot be known
@@ -119,4 +188,12 @@ type Reply struct {
 	PeakBytes int64           `json:",omitempty"`
 	Spoiled   bool            `json:",omitempty"` // the function changed its input, so the copy is gone
 	Output    json.RawMessage `json:",omitempty"`
+
+	FirstByte   time.Duration `json:",omitempty"`
+	Body        []byte        `json:",omitempty"` // a service's output
+	ContentType string        `json:",omitempty"`
+	Notice      string        `json:",omitempty"` // what went wrong outside any call
+	Window      *Window       `json:",omitempty"` // for Load
+
+	fatal bool // the server has died
 }

@@ -4,23 +4,25 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"os"
 	"sync/atomic"
 	"time"
 )
 
-// answer is a worker's reply to the awaited request.
+// answer is a worker's or a runtime's reply to the awaited request.
 type answer struct {
 	at      time.Time
 	seconds float64 // 0 when it reported none
 	problem *problem
 	output  json.RawMessage
+	asker   *os.File // on which a runtime waits for an event
 }
 
 // replyFinder is a writer that picks the awaited reply out of a worker's stdout. All else is log.
 type replyFinder struct {
 	awaited atomic.Int64 // the request's id; 0 once it is answered
 	answers chan answer
-	log     Tail
+	log     *Tail
 	line    []byte // the unfinished line, if it can be a reply
 	inLog   bool   // the unfinished line cannot be one
 }

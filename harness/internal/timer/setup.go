@@ -1,6 +1,7 @@
 package timer
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -9,16 +10,17 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/perfkit/perfkit/internal/digest"
 )
 
-func (t *timer) configure(setup Setup) (Reply, error) {
+func (t *timer) configure(ctx context.Context, setup Setup) (Reply, error) {
 	t.setup = setup
 	// One thread relays a worker's lines with the fewest wake-ups. A process run needs more,
 	// so that its end is seen while its output is read.
 	runtime.GOMAXPROCS(4)
-	if setup.Worker {
+	if setup.resident() {
 		runtime.GOMAXPROCS(1)
 	}
 	if setup.Dir != "" {
@@ -41,7 +43,24 @@ func (t *timer) configure(setup Setup) (Reply, error) {
 			return Reply{}, err
 		}
 	}
-	return Reply{Digest: digest.Programs("", slices.Concat(setup.Command, setup.BeforeEach))}, nil
+	reply := Reply{Digest: digest.Programs("", slices.Concat(setup.Command, setup.BeforeEach))}
+	began := time.Now()
+	err := t.startService(ctx)
+	reply.Wall = time.Since(began)
+	return reply, err
+}
+
+// startService returns once a server is ready, or a Lambda runtime has done its init.
+func (t *timer) startService(ctx context.Context) (err error) {
+	t.oom.arm()
+	switch {
+	case t.setup.Service != nil:
+		avoidCores(t.setup.Cores) // the client would be in the way of a server that goes on writing
+		t.server, err = t.startServer(ctx)
+	case t.setup.Lambda != nil:
+		err = t.initLambda(ctx)
+	}
+	return err
 }
 
 func setEnvironment(env []string) error {

@@ -19,6 +19,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -37,12 +38,23 @@ func init() {
 const RemoveSelf = "remove-self"
 
 type timer struct {
-	setup   Setup
-	scratch string  // made on first use
-	worker  *worker // nil until the first call, and after a crash
-	oom     oomWatch
-	crowd   crowd
-	placed  map[string]Put // by path
+	setup    Setup
+	slots    slots
+	children children
+	oom      oomWatch
+	memory   memoryWatch
+	crowd    crowd
+
+	serving sync.Mutex // guards the server
+	server  *server    // nil for other kinds of function
+	dialer  Dialer
+
+	files   sync.Mutex                // guards the next two
+	scratch string                    // made on first use
+	placed  map[string]map[string]Put // by the input's folder, and path
+
+	handling sync.RWMutex // read-locked for each request beside those of slot 0
+	sending  sync.Mutex
 
 	pipes      [2]*os.File // stdin and stdout
 	inherited  []string    // the environment at the start
@@ -51,7 +63,10 @@ type timer struct {
 }
 
 // Main serves requests until stdin ends or a signal asks it to stop, and exits.
-func Main() {
+func Main() { MainWith(nil) }
+
+// MainWith is [Main] for a timer that can also call a service that is running elsewhere.
+func MainWith(dialer Dialer) {
 	if filepath.Base(os.Args[0]) == entrantName {
 		if err := runEntrant(); err != nil {
 			fmt.Fprintln(os.Stderr, entrantName+":", err)
@@ -68,13 +83,13 @@ func Main() {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	// The main goroutine may be locked to its thread, which makes every hand-over slow.
 	status := make(chan int)
-	go func() { status <- run(ctx) }()
+	go func() { status <- run(ctx, dialer) }()
 	os.Exit(<-status)
 }
 
-func run(ctx context.Context) (status int) {
+func run(ctx context.Context, dialer Dialer) (status int) {
 	t := timer{
-		placed: map[string]Put{}, pipes: [2]*os.File{polled(os.Stdin), polled(os.Stdout)},
+		dialer: dialer, placed: map[string]map[string]Put{}, pipes: [2]*os.File{polled(os.Stdin), polled(os.Stdout)},
 		inherited: os.Environ(), entered: slices.Contains(os.Args[1:], tookOver),
 	}
 	defer t.cleanUp()
@@ -90,6 +105,23 @@ func (t *timer) serve(ctx context.Context) {
 	defer hangUp()
 	stdin, stdout := bufio.NewReaderSize(Quick(t.pipes[0]), 64<<10), Quick(t.pipes[1])
 	requests, resume := make(chan Request), make(chan struct{}, 1)
+	respond := func(request Request) {
+		reply, fault := t.handle(ctx, request, stdin)
+		if ctx.Err() != nil || t.handedOver != nil {
+			hangUp() // a run that was cut short is no result
+			return
+		}
+		if fault != nil {
+			reply = Reply{Fault: t.secrets(nil).Mask(fault.Error())}
+		}
+		if request.Put != nil {
+			resume <- struct{}{}
+		}
+		reply.Slot = request.Slot
+		if t.send(stdout, reply) != nil {
+			hangUp()
+		}
+	}
 	// Reading goes on during a run: that is how the end of the harness is noticed.
 	go func() {
 		defer hangUp()
@@ -99,7 +131,15 @@ func (t *timer) serve(ctx context.Context) {
 			if err != nil || json.Unmarshal(line, &request) != nil {
 				return
 			}
-			requests <- request
+			if request.Slot == 0 {
+				requests <- request
+			} else {
+				go func() {
+					t.handling.RLock()
+					defer t.handling.RUnlock()
+					respond(request)
+				}()
+			}
 			if request.Put != nil {
 				<-resume // the file's bytes are read by put
 			}
@@ -109,22 +149,14 @@ func (t *timer) serve(ctx context.Context) {
 	if t.entered {
 		greeting = Reply{Entered: new(describeMachine())}
 	}
-	for err := send(stdout, greeting); err == nil; {
+	if t.send(stdout, greeting) != nil {
+		return
+	}
+	for ctx.Err() == nil {
 		select {
 		case <-ctx.Done():
-			return
 		case request := <-requests:
-			reply, fault := t.handle(ctx, request, stdin)
-			if ctx.Err() != nil || t.handedOver != nil {
-				return // a run that was cut short is no result
-			}
-			if fault != nil {
-				reply = Reply{Fault: t.secrets(nil).Mask(fault.Error())}
-			}
-			if request.Put != nil {
-				resume <- struct{}{}
-			}
-			err = send(stdout, reply)
+			respond(request)
 		}
 	}
 }
@@ -136,21 +168,13 @@ func (t *timer) handle(ctx context.Context, request Request, stdin *bufio.Reader
 	case request.Survey:
 		return Reply{Busy: survey()}, nil
 	case request.Setup != nil:
-		return t.configure(*request.Setup)
+		return t.configure(ctx, *request.Setup)
 	case request.Put != nil:
 		return t.put(*request.Put, stdin)
+	case request.Load != nil:
+		return t.load(ctx, *request.Load)
 	}
-	run, call := *request.Run, t.runProcess
-	if run.Command == nil {
-		call = t.callWorker
-	}
-	reply, err := call(ctx, run)
-	for _, input := range []string{run.Dir, run.File} {
-		if input != "" && !t.tidy(filepath.Dir(input)) {
-			reply.Spoiled = true
-		}
-	}
-	return reply, err
+	return t.callOnce(ctx, request.Slot, *request.Run)
 }
 
 // polled has the runtime poll a descriptor, so that no thread needs to wait on it.
@@ -163,18 +187,22 @@ func polled(file *os.File) *os.File {
 	return os.NewFile(fd, "pipe")
 }
 
-func send(stdout io.Writer, message any) error {
+func (t *timer) send(stdout io.Writer, message any) error {
 	line, err := json.Marshal(message)
 	if err != nil {
 		return err
 	}
+	t.sending.Lock()
+	defer t.sending.Unlock()
 	_, err = fmt.Fprintf(stdout, "%s%s\n", Marker, line)
 	return err
 }
 
 func (t *timer) cleanUp() {
-	if t.worker != nil {
-		t.worker.retire()
+	t.handling.Lock()
+	t.retireSlots(0)
+	if t.server != nil && t.server.resident != nil {
+		t.terminate(t.server.resident)
 	}
 	killLeftovers()
 	if t.scratch != "" {

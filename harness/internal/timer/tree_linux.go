@@ -30,7 +30,9 @@ func enlargePipe(pipe *os.File) {
 }
 
 // descendants lists every process below the timer.
-func descendants() []int {
+func descendants() []int { return descendantsOf(os.Getpid()) }
+
+func descendantsOf(roots ...int) (found []int) {
 	entries, _ := os.ReadDir("/proc")
 	children := map[int][]int{}
 	for _, entry := range entries {
@@ -43,7 +45,9 @@ func descendants() []int {
 			}
 		}
 	}
-	found := children[os.Getpid()]
+	for _, root := range roots {
+		found = append(found, children[root]...)
+	}
 	for i := 0; i < len(found); i++ {
 		found = append(found, children[found[i]]...)
 		delete(children, found[i]) // a reused pid could close a loop
@@ -83,8 +87,7 @@ func residentBytes() (total int64) {
 	return total
 }
 
-// meter reads the CPU time and peak memory of one call of a worker, over the
-// processes that the worker consists of at its first reply.
+// meter reads the CPU time and peak memory of one call of a function that stays up.
 type meter struct {
 	processes []meteredProcess
 	procReader
@@ -96,15 +99,20 @@ type meteredProcess struct {
 	cpu               time.Duration
 }
 
+// follow has the meter read these processes from now on.
+func (m *meter) follow(pids []int) {
+	m.close()
+	for _, pid := range pids {
+		status, _ := os.Open(fmt.Sprintf("/proc/%d/status", pid))
+		resetPeak, _ := os.OpenFile(fmt.Sprintf("/proc/%d/clear_refs", pid), os.O_WRONLY, 0)
+		m.processes = append(m.processes, meteredProcess{pid: pid, status: status, resetPeak: resetPeak})
+	}
+}
+
+func (m *meter) following() bool { return m.processes != nil }
+
 // read returns the use since the last read.
 func (m *meter) read() (cpu time.Duration, peakBytes int64) {
-	if m.processes == nil {
-		for _, pid := range descendants() {
-			status, _ := os.Open(fmt.Sprintf("/proc/%d/status", pid))
-			resetPeak, _ := os.OpenFile(fmt.Sprintf("/proc/%d/clear_refs", pid), os.O_WRONLY, 0)
-			m.processes = append(m.processes, meteredProcess{pid: pid, status: status, resetPeak: resetPeak})
-		}
-	}
 	for i := range m.processes {
 		p := &m.processes[i]
 		if total := cpuTime(p.pid); total > p.cpu {
@@ -144,6 +152,7 @@ func (m *meter) close() {
 	for _, p := range m.processes {
 		_, _ = p.status.Close(), p.resetPeak.Close()
 	}
+	m.processes = nil
 }
 
 // cpuTime reads a process's CPU clock, whose id is made as clock_getcpuclockid(3) makes it.

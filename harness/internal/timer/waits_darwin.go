@@ -15,7 +15,7 @@ func (*crowd) firstLook(Run) time.Duration { return 0 }
 func (*crowd) look(int)                    {}
 
 func (*crowd) ofProcess(_ *child, _, _ time.Duration) (waited, stolen time.Duration) { return 0, 0 }
-func (*crowd) ofCall(_ *worker, _, _ time.Duration) (waited, stolen time.Duration)   { return 0, 0 }
+func (*crowd) ofCall(_ *resident, _, _ time.Duration) (waited, stolen time.Duration) { return 0, 0 }
 
 func (*processWaits) beforeFork()                            {}
 func (*processWaits) untilExit(int, time.Time) time.Duration { return 0 }

@@ -44,7 +44,7 @@ func (c *crowd) follow() {
 func (c *crowd) firstLook(run Run) time.Duration {
 	const soon, loaded = 3 * time.Millisecond, 0.1
 	switch {
-	case run.Command == nil || run.Untimed || !keepsWaits():
+	case run.Command == nil || run.Untimed || !run.watched || !keepsWaits():
 		return 0
 	case !c.inMain && (c.recent.others > loaded || c.older.at.IsZero()):
 		return soon
@@ -136,7 +136,7 @@ type workerThread struct {
 func (w *workerWaits) beforeCall() { w.ownID, w.ownWaits = ownWait() }
 
 // ofCall returns the delays of a worker's call, or zeros if they cannot be known.
-func (c *crowd) ofCall(worker *worker, wall, cpu time.Duration) (waited, stolen time.Duration) {
+func (c *crowd) ofCall(worker *resident, wall, cpu time.Duration) (waited, stolen time.Duration) {
 	if !keepsWaits() {
 		return 0, 0
 	}
