@@ -29,7 +29,7 @@ func Init(dir string) (string, error) {
 	})
 }
 
-// SpecOf returns the spec of a command or an image, named after it. It still needs [profile.Spec.SetSizes].
+// SpecOf returns the spec of a command, an image or a URL, named after it. It still needs [profile.Spec.SetSizes].
 // The command may be one string that holds all its words.
 func SpecOf(target harness.Target) (*profile.Spec, error) {
 	if words := target.Command; len(words) == 1 && strings.Contains(words[0], " ") && !exists(words[0]) {
@@ -42,6 +42,8 @@ func SpecOf(target harness.Target) (*profile.Spec, error) {
 	name, _, _ := strings.Cut(path.Base(target.Image), ":")
 	if len(target.Command) > 0 {
 		name = path.Base(target.Command[0])
+	} else if target.Running() {
+		name = target.HTTP.Name()
 	}
 	return profile.ForTarget(name, target), nil
 }

@@ -82,6 +82,35 @@ func (h *HTTP) split() (origin *url.URL, resource string, err error) {
 	return origin, parts[2], nil
 }
 
+// Elsewhere reports whether the URL is one that no server which perfkit starts can have.
+func (h *HTTP) Elsewhere() bool {
+	origin, _, err := h.split()
+	if err != nil {
+		return false
+	}
+	address, _ := netip.ParseAddr(origin.Hostname())
+	isHere := address.IsLoopback() || address.IsUnspecified() || strings.EqualFold(origin.Hostname(), "localhost")
+	return !isHere || origin.Scheme != "http"
+}
+
+// Name suggests a name for the function: the last word of the URL's path, or else its host.
+func (h *HTTP) Name() string {
+	origin, resource, err := h.split()
+	if err != nil {
+		return "service"
+	}
+	path, _, _ := strings.Cut(resource, "?")
+	for _, segment := range slices.Backward(strings.Split(path, "/")) {
+		if plainWord.MatchString(segment) {
+			return segment
+		}
+	}
+	return origin.Hostname()
+}
+
+// plainWord is neither a placeholder, nor an id or a key.
+var plainWord = regexp.MustCompile(`^[a-z][a-z_.-]{1,23}$`)
+
 // templates lists the texts in which placeholders are filled.
 func (h *HTTP) templates() []string {
 	return append(slices.Collect(maps.Values(h.Headers)), h.URL, h.Body)
@@ -95,15 +124,13 @@ func (h *HTTP) check(t Target) error {
 	if err != nil {
 		return err
 	}
-	address, _ := netip.ParseAddr(origin.Hostname())
-	isHere := address.IsLoopback() || address.IsUnspecified() || strings.EqualFold(origin.Hostname(), "localhost")
 	unknown := anyPlaceholder.FindString(fillText(resource, Call{}, asItIs))
 	switch {
 	case unknown != "":
 		return fmt.Errorf("the path and query of `url` may hold {size}, {dir} and {input}, and not %s", unknown)
 	case t.Running() && origin.Port() == "0":
-		return errors.New("{port} is for a server that perfkit starts: give a `command` or an image, or the service's URL")
-	case !t.Running() && (!isHere || origin.Scheme != "http"):
+		return errors.New("{port} in `url` is for a server that perfkit starts: give it a `command` or an image")
+	case !t.Running() && h.Elsewhere():
 		return errors.New("a server that perfkit starts is called from beside it, so `url` begins http://127.0.0.1; " +
 			"to call a service that is already running, leave out `command` and the image")
 	case h.Body != "" && h.BodyFile != "":
@@ -111,7 +138,7 @@ func (h *HTTP) check(t Target) error {
 	case h.Ready != "" && !strings.HasPrefix(h.readyPath(), "/"):
 		return errors.New("`ready` is a path on the same server, such as /health")
 	case h.Method != "" && !httpguts.ValidHeaderFieldName(h.Method):
-		return fmt.Errorf("%q is not an HTTP method", h.Method)
+		return fmt.Errorf("`method` is %q, and not one such as GET or PUT", h.Method)
 	}
 	_, err = h.request(Call{Size: 1}, "")
 	return err
@@ -191,13 +218,13 @@ func (h *HTTP) header(origin *url.URL, call Call) (http.Header, error) {
 		value, _, err := expandVariables(fillText(h.Headers[name], call, escapeDollars))
 		switch canonical := http.CanonicalHeaderKey(name); {
 		case err != nil:
-			return nil, fmt.Errorf("header %s: %w", name, err)
+			return nil, fmt.Errorf("`headers`: %s: %w", name, err)
 		case !httpguts.ValidHeaderFieldName(name):
-			return nil, errors.New("a header's name has a space, a colon or the like in it")
+			return nil, errors.New("`headers`: a name has a space, a colon or the like in it")
 		case !httpguts.ValidHeaderFieldValue(value):
-			return nil, fmt.Errorf("header %s: its value has a line break or another control character", name)
+			return nil, fmt.Errorf("`headers`: the value of %s has a line break or another control character", name)
 		case canonical == "Content-Length" || canonical == "Transfer-Encoding":
-			return nil, fmt.Errorf("header %s: perfkit states the body's length itself", name)
+			return nil, fmt.Errorf("`headers`: leave %s out, since perfkit states the body's length", name)
 		}
 		header.Set(name, value)
 	}
@@ -263,6 +290,13 @@ func (h *HTTP) describeRunning() string {
 		return "the service was already running: its cold start is not known, and the network is in its times under load"
 	}
 	return "the service was already running: the network is in its times, and its cold start is not known"
+}
+
+// Mask returns a text without the request's secrets, or any that their form gives away.
+func (h *HTTP) Mask(text string) string {
+	secrets := secret.Set{}
+	h.addSecrets(secrets)
+	return secret.Mask(secrets.Mask(text))
 }
 
 // shown names a request in a message. It still has to be masked.

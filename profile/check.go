@@ -20,6 +20,9 @@ func (s *Spec) Check() error {
 		return s.origin.at("targets", "%s has no targets", s.Name)
 	}
 	for i, target := range s.Targets {
+		if err := target.CheckKind(); err != nil {
+			return input.At(s.origin.file, target.lineOf(err.Error()), "target %s: %w", target.Name, err)
+		}
 		err := errors.Join(s.checkCommands(target), checkPlace(target))
 		if slices.Index(names, target.Name) < i {
 			err = errors.New("its name is taken")
@@ -54,9 +57,11 @@ func (s *Spec) checkCommands(t TargetSpec) error {
 	if len(command) == 0 {
 		command = t.DefaultCommand
 	}
-	all := slices.Concat(command, t.BeforeEach, s.Prepare)
+	all := slices.Concat(command, t.BeforeEach, s.Prepare, t.Request())
+	isService := t.HTTP != nil || t.Lambda != nil
+	severalSizes := len(s.Sizes) > 1 || s.MaxSize > s.MinSize
 	switch {
-	case len(command) == 0 && !t.InDocker():
+	case len(command) == 0 && !t.InDocker() && !t.Running():
 		return errors.New("`command` is missing")
 	case t.Worker && harness.HasPlaceholder(command):
 		return errors.New("a worker starts once and gets size, dir and file in each request: " +
@@ -65,13 +70,16 @@ func (s *Spec) checkCommands(t TargetSpec) error {
 		return errors.New("{dir} needs a `prepare` command that fills it")
 	case harness.Mentions(all, harness.InputPlaceholder) && s.Inputs == nil:
 		return errors.New("{input} needs `inputs` to name the files")
-	case s.Inputs != nil && !t.Worker && len(command) > 0 && !harness.Mentions(all, harness.InputPlaceholder):
+	case isService && (severalSizes || s.Inputs != nil) && !harness.HasPlaceholder(append(t.Request(), t.BeforeEach...)):
+		return errors.New("its request is the same at every size: put {size} in it or, for a file, {input}")
+	case t.loaded() && len(t.BeforeEach) > 0:
+		return errors.New("`before_each` would run during other calls, so it does not combine with `concurrency`")
+	case s.Inputs != nil && !t.Resident() && len(command) > 0 && !harness.Mentions(all, harness.InputPlaceholder):
 		return errors.New("its command never gets the files of `inputs`: put {input} in it")
 	case t.Worker && t.SuccessCodes != nil:
 		return errors.New("`success_codes` is for one process a run: a worker fails a call with \"error\" in its reply")
 	}
-	severalSizes := len(s.Sizes) > 1 || s.MaxSize > s.MinSize
-	if severalSizes && !t.Worker && !harness.HasPlaceholder(t.BeforeEach) {
+	if severalSizes && !t.Resident() && !harness.HasPlaceholder(t.BeforeEach) {
 		return harness.CheckGetsSize(command)
 	}
 	return nil

@@ -21,7 +21,7 @@ const JournalSuffix = ".journal"
 
 const journalVersion = 1
 
-// record is a line of the journal: its header, a curve's setup, or a run.
+// record is a line of the journal: its header, a curve's setup, a run, or a window of load.
 type record struct {
 	Version int  `json:"version,omitempty"`
 	Replace bool `json:"replace,omitempty"` // what came before is void: all curves in a header, else this one
@@ -30,6 +30,17 @@ type record struct {
 	Target   string          `json:"target,omitempty"`
 	Setup    *datasets.Setup `json:"setup,omitempty"`
 	Run      *run            `json:"run,omitempty"`
+	Load     *datasets.Load  `json:"load,omitempty"`
+}
+
+func (r record) measured() bool { return r.Run != nil || r.Load != nil }
+
+// start is when what was measured began.
+func (r record) start() time.Time {
+	if r.Load != nil {
+		return r.Load.Start
+	}
+	return r.Run.Start
 }
 
 // run is a sample, and what the sampler needs besides to take it up again.
@@ -46,21 +57,23 @@ type run struct {
 	Cold         bool            `json:"cold,omitempty"`
 	SpentSeconds float64         `json:"spent_seconds,omitempty"`
 
-	WaitedSeconds float64 `json:"waited_seconds,omitempty"`
-	StolenSeconds float64 `json:"stolen_seconds,omitempty"`
+	WaitedSeconds    float64 `json:"waited_seconds,omitempty"`
+	StolenSeconds    float64 `json:"stolen_seconds,omitempty"`
+	FirstByteSeconds float64 `json:"first_byte_seconds,omitempty"`
 }
 
 func runOf(sample datasets.Sample, cold bool, spentSeconds float64) *run {
 	d := sample.Detail
 	return &run{sample.Size, sample.Seconds, sample.Status,
 		d.Start, d.WallSeconds, d.CPUSeconds, d.PeakBytes, d.Timer, d.Cause, cold, spentSeconds,
-		d.WaitedSeconds, d.StolenSeconds}
+		d.WaitedSeconds, d.StolenSeconds, d.FirstByteSeconds}
 }
 
 func (r *run) sample() datasets.Sample {
 	return datasets.Sample{Size: r.Size, Seconds: r.Seconds, Status: r.Status, Detail: &datasets.Detail{
 		Start: r.Start, WallSeconds: r.WallSeconds, CPUSeconds: r.CPUSeconds, PeakBytes: r.PeakBytes,
 		Timer: r.Timer, Cause: r.Cause, WaitedSeconds: r.WaitedSeconds, StolenSeconds: r.StolenSeconds,
+		FirstByteSeconds: r.FirstByteSeconds,
 	}}
 }
 

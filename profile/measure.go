@@ -11,6 +11,7 @@ import (
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/harness"
+	"github.com/perfkit/perfkit/profile/saturation"
 )
 
 // turns gives each named resource to one holder at a time, in the order asked.
@@ -69,7 +70,7 @@ func (p *profiler) drive(ctx context.Context, t *targetRun, ran *atomic.Bool) (e
 				return err
 			}
 		}
-		size, ok := p.next(t)
+		next, ok := p.next(t)
 		if !ok {
 			t.done = t.Slurm != nil // a few more runs at a boundary are not worth a second wait in the queue
 			return nil
@@ -85,7 +86,12 @@ func (p *profiler) drive(ctx context.Context, t *targetRun, ran *atomic.Bool) (e
 		if err != nil {
 			return err
 		}
-		if err := p.call(ctx, t, size); err != nil {
+		if next.Concurrency > 0 {
+			err = p.measureWindow(ctx, t, next)
+		} else {
+			err = p.call(ctx, t, next.Size)
+		}
+		if err != nil {
 			return err
 		}
 		ran.Store(true)
@@ -115,7 +121,10 @@ func (p *profiler) call(ctx context.Context, t *targetRun, size int64) error {
 	}
 	spent := (staging + time.Since(began)).Seconds()
 	p.observe(t, result.Sample, result.Cold, spent)
-	return p.record(t, runOf(result.Sample, result.Cold, spent))
+	if result.Warning != "" && t.mishap == "" {
+		t.mishap = result.Warning
+	}
+	return p.record(t, record{Run: runOf(result.Sample, result.Cold, spent)})
 }
 
 // stage prepares and copies a size's input, which loads this machine as well as the target's.
@@ -149,22 +158,24 @@ func (p *profiler) mustRestart(t *targetRun) bool {
 	return p.sampler.Restart(t.index)
 }
 
-func (p *profiler) next(t *targetRun) (size int64, ok bool) {
+// next returns what to measure: a window of load or, with no concurrency, one call of its size.
+func (p *profiler) next(t *targetRun) (next saturation.Window, ok bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	size, ok = p.sampler.Next(t.index)
+	next.Size, ok = p.sampler.Next(t.index)
 	if !ok {
-		size = 0
+		next, ok = p.nextWindow(t)
 	}
 	if p.opts.Watcher != nil {
-		p.opts.Watcher.Status(Status{p.spec.Name, t.Name, t.index, size, p.sampler.Progress(t.index)})
+		p.opts.Watcher.Status(Status{p.spec.Name, t.Name, t.index, next.Size, next.Concurrency, p.sampler.Progress(t.index)})
 	}
-	return size, ok
+	return next, ok
 }
 
 func (p *profiler) observe(t *targetRun, sample datasets.Sample, cold bool, spentSeconds float64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	t.spent += spentSeconds
 	if cold {
 		p.sampler.Started(t.index)
 	}

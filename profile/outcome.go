@@ -19,7 +19,10 @@ func (p *profiler) outcomes() (outcomes []Outcome) {
 		if t.void {
 			continue
 		}
-		warnings := slices.Concat(t.about.Warnings, describeFailures(t.curve.Samples))
+		warnings := slices.Concat(t.about.Warnings, describeFailures(t.curve.Samples), t.describeLoads())
+		if t.mishap != "" {
+			warnings = append(warnings, t.mishap)
+		}
 		if t.Worker && t.Simulated == "" { // a simulator is slower than what it reports
 			warnings = append(warnings, describeUnderreporting(t.curve.Samples)...)
 		}
@@ -149,6 +152,17 @@ type Summary struct {
 	Stopped          string   `json:"stopped"`
 	Simulated        string   `json:"simulated,omitempty"`
 	Warnings         []string `json:"warnings,omitempty"`
+
+	Saturation []Saturation `json:"saturation,omitempty"` // at each size that was measured under load
+}
+
+// Saturation is the load on one instance past which more calls in flight only add waiting.
+type Saturation struct {
+	Size        int64   `json:"size"`
+	Concurrency int     `json:"concurrency"`
+	Throughput  float64 `json:"throughput"` // calls a second
+	Seconds     float64 `json:"seconds"`    // of a call
+	Reached     bool    `json:"reached"`    // if not, this is the most that was measured
 }
 
 // Summary describes the outcome, with the sizes and the error of its model if that is among the given ones.
@@ -162,6 +176,12 @@ func (o Outcome) Summary(models *model.Set) Summary {
 	if m, err := models.Find(o.Function, o.Target); err == nil {
 		s.Accuracy = m.Error
 		s.MinSize, s.MaxSize = m.Working()
+		for i := 0; m.Load != nil && i < len(m.Load.Ladders); i++ {
+			size := m.Load.Ladders[i].Size
+			if full, reached := m.FullLoad(size); full.Throughput > 0 {
+				s.Saturation = append(s.Saturation, Saturation{size, full.Concurrency, full.Throughput, full.Seconds, reached})
+			}
+		}
 	}
 	sizes := map[int64]bool{}
 	for _, sample := range o.Samples {
@@ -173,6 +193,9 @@ func (o Outcome) Summary(models *model.Set) Summary {
 		if sample.Detail != nil {
 			s.WallSeconds += sample.Detail.WallSeconds
 		}
+	}
+	for _, load := range o.Loads {
+		s.WallSeconds += load.Seconds
 	}
 	s.Sizes = slices.Sorted(maps.Keys(sizes))
 	return s

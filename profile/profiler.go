@@ -12,10 +12,12 @@ import (
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/harness"
+	"github.com/perfkit/perfkit/internal/digest"
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/secret"
 	"github.com/perfkit/perfkit/profile/internal/watch"
 	"github.com/perfkit/perfkit/profile/sampling"
+	"github.com/perfkit/perfkit/profile/saturation"
 )
 
 // profiler measures one function. This file sets it up; measure.go has the runs.
@@ -54,6 +56,9 @@ type targetRun struct {
 	called      bool   // a call has worked in this profile
 	reused      int
 	done        bool
+	spent       float64 // seconds, on single calls
+	load        loading
+	mishap      string // the first thing that went wrong outside a call
 }
 
 func newProfiler(spec *Spec, opts Options, results *results, files *watch.Watch) *profiler {
@@ -95,6 +100,9 @@ func (p *profiler) open(ctx context.Context) error {
 		if target.Warmup != nil { // runs that were marked as warm-up stay so
 			t.fingerprint[1] += fmt.Sprintf("+%d+%d", target.Warmup.Calls, int64(1e6*target.Warmup.Seconds))
 		}
+		if target.loaded() {
+			t.fingerprint[1] += "+" + digest.Of(target.Concurrency.String())
+		}
 		p.targets = append(p.targets, t)
 		if err := p.judge(t); err != nil {
 			return err
@@ -108,8 +116,8 @@ func (p *profiler) newSampler() (err error) {
 	targets := list.Map(spec.Targets, func(target TargetSpec) sampling.Target {
 		return sampling.Target{
 			USDPerHour: target.USDPerHour, TimeoutSeconds: cmp.Or(target.Timeout, harness.DefaultTimeout).Seconds(),
-			Warmup: target.Warmup, Resident: target.Worker,
-			Restartable: target.Slurm == nil, // a job would have to queue again
+			Warmup: target.Warmup, Resident: target.Resident(), KeptShare: target.keptShare(),
+			Restartable: target.Slurm == nil && !target.Running(), // a job would have to queue again
 		}
 	})
 	p.sampler, err = sampling.New(sampling.Options{
@@ -149,12 +157,13 @@ func (p *profiler) checkTargets(ctx context.Context) error {
 	return nil
 }
 
-// sharesDevices reports whether another target may want the same accelerator. An idle
+// sharesDevices reports whether another target may want the same accelerator or port. An idle
 // worker holds its card's memory, and some cards take one user, so these go one after the other.
 func (p *profiler) sharesDevices(t *targetRun) bool {
-	return t.Accelerated() && t.Slurm == nil && slices.ContainsFunc(p.targets, func(other *targetRun) bool {
+	return t.Slurm == nil && slices.ContainsFunc(p.targets, func(other *targetRun) bool {
 		sameMachine := other.machine == "" || other.machine == t.machine
-		return other != t && other.Accelerated() && other.Slurm == nil && sameMachine
+		contends := t.Accelerated() && other.Accelerated() || t.HoldsPort() && other.HoldsPort()
+		return other != t && contends && other.Slurm == nil && sameMachine
 	})
 }
 
@@ -175,18 +184,18 @@ func (p *profiler) start(ctx context.Context, t *targetRun) error {
 	return p.outdate(t, changeOf(t.curve.Setup.Provenance.Fingerprint, t.fingerprint))
 }
 
-// record stores a finished run. The first of a profile also says what is being measured.
-func (p *profiler) record(t *targetRun, finished *run) error {
+// record stores a finished run or window. The first of a profile also says what is being measured.
+func (p *profiler) record(t *targetRun, entry record) error {
 	if t.void {
 		if err := p.makeWay(t); err != nil {
 			return err
 		}
 	}
-	if !t.called && !finished.Status.Failed() {
+	if !t.called && entry.Run != nil && !entry.Run.Status.Failed() {
 		t.called = true
 		p.files.Called(p.views[t.index])
 	}
-	entry := record{Replace: t.void, Run: finished}
+	entry.Replace = t.void
 	if t.void || t.curve.Setup.Provenance.Stopped != "" {
 		setup := p.setup(t, t.about.Provenance)
 		setup.Provenance.Fingerprint = strings.Join(t.fingerprint, fingerprintSeparator)
@@ -203,12 +212,18 @@ func (p *profiler) record(t *targetRun, finished *run) error {
 func (p *profiler) setup(t *targetRun, provenance datasets.Provenance) datasets.Setup {
 	spec, was := p.spec, t.curve.Setup
 	provenance.Simulated, provenance.Invocation = t.Simulated, secret.Mask(p.opts.Invocation)
+	if t.HTTP != nil {
+		provenance.Invocation = t.HTTP.Mask(p.opts.Invocation)
+	}
 	setup := datasets.Setup{
 		Step: spec.Step, Work: spec.Work, ObjectiveSeconds: spec.ObjectiveSeconds, Percentile: spec.Percentile,
 		USDPerHour: t.USDPerHour, ColdStartSeconds: was.ColdStartSeconds, StillWarmingUp: was.StillWarmingUp,
 		Provenance: provenance,
 	}
 	setup.MinSize, setup.MaxSize = p.sampler.Domain()
+	if t.loaded() {
+		setup.MaxConcurrency = t.Concurrency.Top()
+	}
 	return setup
 }
 
@@ -222,7 +237,12 @@ func (p *profiler) settle(t *targetRun) error {
 		t.curve.Samples = p.sampler.Samples(t.index)
 		progress := p.sampler.Progress(t.index)
 		setup.Provenance.Stopped, setup.StillWarmingUp = progress.Stopped, progress.Warming
-		setup.ColdStartSeconds = cmp.Or(setup.ColdStartSeconds, t.startup+firstCallExcess(t.curve.Samples))
+		if t.loaded() && t.load.stop == saturation.NotYet {
+			setup.Provenance.Stopped = ""
+		}
+		if !t.Running() {
+			setup.ColdStartSeconds = cmp.Or(setup.ColdStartSeconds, t.startup+firstCallExcess(t.curve.Samples))
+		}
 	}
 	if !p.isFinished(t) || len(t.curve.Samples) > t.reused {
 		setup.Provenance.BudgetSeconds, setup.Provenance.Accuracy = p.spec.effort()

@@ -47,7 +47,7 @@ func openResults(path string, force bool) (*results, error) {
 		return nil, err
 	}
 	r := &results{path: path, journal: journal}
-	r.adopted = slices.ContainsFunc(records, func(r record) bool { return r.Run != nil })
+	r.adopted = slices.ContainsFunc(records, func(r record) bool { return r.measured() })
 	header := record{Version: journalVersion}
 	var stored []datasets.Curve
 	if !r.adopted || !records[0].Replace { // a journal with no runs must not void the file
@@ -102,6 +102,9 @@ func (r *results) load(stored []datasets.Curve, records []record) {
 		for _, sample := range curve.Samples {
 			inFile[h][startOf(sample)] = true
 		}
+		for _, load := range curve.Loads {
+			inFile[h][load.Start.UnixMicro()] = true
+		}
 	}
 	for _, entry := range records {
 		h := r.curve(datasets.Key{Function: entry.Function, Target: entry.Target})
@@ -109,7 +112,7 @@ func (r *results) load(stored []datasets.Curve, records []record) {
 			delete(inFile, h)
 		}
 		// The last profile may have died between writing the file and removing the journal.
-		if entry.Run == nil || !inFile[h][entry.Run.Start.UnixMicro()] {
+		if !entry.measured() || !inFile[h][entry.start().UnixMicro()] {
 			r.apply(h, entry)
 		}
 	}
@@ -140,10 +143,13 @@ func (r *results) apply(h *history, entry record) {
 		if worked(h.Curve) {
 			h.replaced = h.Curve
 		}
-		h.Samples = nil
+		h.Samples, h.Loads = nil, nil
 	}
 	if entry.Setup != nil {
 		h.Setup = *entry.Setup
+	}
+	if entry.Load != nil {
+		h.Loads, r.unsaved = append(h.Loads, *entry.Load), true
 	}
 	if entry.Run != nil {
 		h.Samples, r.unsaved = append(h.Samples, entry.Run.sample()), true
@@ -157,7 +163,7 @@ func (r *results) add(h *history, entry record) error {
 	defer r.mu.Unlock()
 	entry.Function, entry.Target = h.Function, h.Target
 	r.apply(h, entry)
-	r.added = r.added || entry.Run != nil
+	r.added = r.added || entry.measured()
 	return r.journal.append(entry)
 }
 
@@ -209,7 +215,7 @@ func (r *results) restoreUnreplaced() {
 	}
 	for _, h := range r.curves {
 		if worksBefore[h.Function] && !works[h.Function] {
-			h.Setup, h.Samples, r.added = h.replaced.Setup, h.replaced.Samples, false
+			h.Setup, h.Samples, h.Loads, r.added = h.replaced.Setup, h.replaced.Samples, h.replaced.Loads, false
 		}
 	}
 }

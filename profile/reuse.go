@@ -35,6 +35,8 @@ func (p *profiler) judge(t *targetRun) error {
 	change := cmp.Or(changeOf(setup.Provenance.Fingerprint, t.fingerprint), view.Change)
 	switch {
 	case change != "":
+	case t.Running():
+		t.unchecked = "nothing shows whether a running service has changed"
 	case view.Unchecked != nil:
 		t.unchecked = fmt.Sprintf("its files cannot be checked: %v (use a folder of its own, or a %s)",
 			view.Unchecked, watch.IgnoreFile)
@@ -87,6 +89,10 @@ func (p *profiler) takeUp(t *targetRun) {
 			spent = sample.Detail.WallSeconds
 		}
 		p.observe(t, sample, cold, spent)
+	}
+	for _, load := range t.curve.Loads {
+		const withRamp = 1.25
+		t.load.spent += withRamp * load.Seconds
 	}
 	p.sampler.Started(t.index)
 	t.reused, t.done = len(t.curve.Samples), p.isFinished(t)

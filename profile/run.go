@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/datasets/formats"
 	"github.com/perfkit/perfkit/harness"
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/list"
@@ -89,6 +90,7 @@ type Status struct {
 	Function, Target string
 	Index            int   // the target's place in the spec
 	Size             int64 // the one about to run; 0 once it has stopped
+	Concurrency      int   // the calls in flight, if a window of load is about to be measured
 	sampling.Progress
 }
 
@@ -106,6 +108,9 @@ func Run(ctx context.Context, specs []*Spec, opts Options) ([]Outcome, error) {
 	for i, spec := range specs {
 		if err := spec.Check(); err != nil {
 			return nil, err
+		}
+		if formats.IsCSV(opts.Output) && slices.ContainsFunc(spec.Targets, TargetSpec.loaded) {
+			return nil, input.At(opts.Output, 0, "CSV has no place for what `concurrency` measures: name a .parquet file")
 		}
 		if slices.ContainsFunc(specs[:i], func(other *Spec) bool { return other.Name == spec.Name }) {
 			return nil, spec.origin.at("name", "two functions are named %s: give one another `name`", spec.Name)

@@ -17,6 +17,14 @@ import (
 func (s *Spec) sources(t TargetSpec) (paths []string) {
 	dir, _ := filepath.Abs(s.Dir)
 	onHost := slices.Concat(s.Build, t.Build, s.Prepare)
+	if t.HTTP != nil && t.HTTP.BodyFile != "" {
+		paths = pathsIn(dir, []string{t.HTTP.BodyFile})
+	} else if t.Lambda != nil && t.Lambda.EventFile != "" {
+		paths = pathsIn(dir, []string{t.Lambda.EventFile})
+	}
+	if t.Running() {
+		return nil // its runs are never reused unasked
+	}
 	switch {
 	// The built image covers what it takes of the folder. What a host's step writes into a mount, it does not.
 	case t.Dockerfile != "" && (len(onHost) == 0 || len(t.Container.Mounts) == 0):

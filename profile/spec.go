@@ -2,7 +2,7 @@
 //
 // A [Spec], read from perfkit.yaml by [Load] or written in code, says what to run
 // where. [Run] builds it, starts its targets through package harness, asks package
-// sampling for each next size, and appends every finished run to a journal that
+// sampling for each next size and package saturation for each load, and appends every finished run to a journal that
 // survives any end of the process. The journal becomes the results file at the
 // end, and is what a later Run resumes from if the end never came.
 //
@@ -24,6 +24,7 @@ import (
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/profile/sampling"
+	"github.com/perfkit/perfkit/profile/saturation"
 )
 
 // SpecFile is the name of the spec in a function's folder.
@@ -66,7 +67,11 @@ type TargetSpec struct {
 	Warmup     *sampling.Warmup // nil to find it from the runs
 	Simulated  string           // what stands in for the device; empty for real hardware
 
-	line int
+	// Concurrency is the calls in flight on one instance to measure. The zero value is one at a time.
+	Concurrency saturation.Concurrency
+
+	line         int
+	requestLines map[string]int // of the keys under `http` or `lambda`
 }
 
 // origin lets a check that spans several keys still name a line.
@@ -108,10 +113,13 @@ func Load(path string) (*Spec, error) {
 		"`perfkit init` writes a spec to start from", SpecFile)
 }
 
-// ForTarget returns the spec of a function with one target. It still needs [Spec.SetSizes].
+// ForTarget returns the spec of a function with one target. It still needs [Spec.SetSizes], unless it is a
+// service whose request has no placeholder.
 func ForTarget(name string, target harness.Target) *Spec {
 	target.Name = cmp.Or(target.Name, LocalTarget)
-	return &Spec{Name: name, Dir: target.Dir, Targets: []TargetSpec{{Target: target}}}
+	spec := &Spec{Name: name, Dir: target.Dir, Targets: []TargetSpec{{Target: target}}}
+	spec.assumeOneSize()
+	return spec
 }
 
 // SetSizes sets the domain from a range such as "64..64Ki" or a list such as "1k, 2k".

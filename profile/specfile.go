@@ -29,6 +29,7 @@ func readSpec(path string) (*Spec, error) {
 	if err := yamlfile.Read(path, spec.decode); err != nil {
 		return nil, err
 	}
+	spec.assumeOneSize()
 	return spec, nil
 }
 
@@ -57,13 +58,14 @@ func (s *Spec) decode(root *yaml.Node) error {
 	}
 	return yamlfile.EachEntry(targets, func(name, settings *yaml.Node) error {
 		draft := defaults
-		draft.Name, draft.line, draft.imageKey = name.Value, name.Line, ""
+		draft.Name, draft.line, draft.imageKey, draft.ownURL = name.Value, name.Line, "", false
 		if err := s.refuseOwnKeys(settings); err != nil {
 			return err
 		}
 		if err := draft.keys().Decode(settings); err != nil {
 			return err
 		}
+		draft.settleRunning()
 		return s.add(draft)
 	})
 }

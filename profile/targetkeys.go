@@ -25,6 +25,7 @@ type targetDraft struct {
 	deviceCounts []int
 	cards        [][]string // `devices`, with the nodes of each card together
 	imageKey     string     // which of image and dockerfile this entry has set
+	ownURL       bool       // it has set one
 }
 
 // keys are those of a target. At the top of a spec they are defaults for all targets.
@@ -41,6 +42,11 @@ func (t *targetDraft) keys() yamlfile.Keys {
 		"success_codes": yamlfile.List(&t.SuccessCodes, exitStatus),
 		"price":         yamlfile.Scalar(&t.USDPerHour, price),
 		"simulated":     yamlfile.Scalar(&t.Simulated, text),
+
+		"http":          t.decodeHTTP,
+		"lambda":        t.decodeLambda,
+		"start_timeout": yamlfile.Scalar(&t.StartTimeout, duration),
+		"concurrency":   withWords(t.decodeConcurrency),
 
 		"cpus":          yamlfile.Scalar(&t.CPUs, count),
 		"cpuset":        t.decodeCPUSet,

@@ -34,6 +34,7 @@ Every finished run is kept, however the profile ends.
 
     perfkit profile examples/quickstart
     perfkit profile --sizes 1Ki..64Mi -- sh -c 'head -c {size} /dev/zero | sha256sum'
+    perfkit profile --sizes 1..4Ki --url '/f?n={size}' --concurrency 1..32 -- ./server
     perfkit profile examples/quickstart --resume --budget 1min`,
 		Flags: append(measuringFlags(),
 			boolFlag("resume", "go on from the runs that the output already has"), outputFileFlag(perfkit.ResultsFile)),
@@ -52,6 +53,8 @@ func measuringFlags() []cli.Flag {
 		textFlag("name", "call the function `NAME`"),
 		boolFlag("worker", "the function stays up and speaks the line protocol"),
 		textFlag("image", "run in a container of `IMAGE`"),
+		textFlag("url", "call the service at `URL`: the command's or image's, or one that is running"),
+		textFlag("concurrency", "sample `MIN..MAX` calls in flight, or measure a list such as 1,4,16"),
 		textFlag("prepare", "run `COMMAND` once a size, untimed, to fill {dir}"),
 		listFlag("target", "measure only the target `NAME` (may be repeated), or name a command's target"),
 		textFlag("timeout", "give up on a run after `TIME` (default: 60s)"),
@@ -126,12 +129,16 @@ func specsOf(c *cli.Context) (specs []*profile.Spec, err error) {
 	if at := slices.Index(paths, "--"); at >= 0 {
 		paths, command = paths[:at], paths[at+1:]
 	}
-	if len(command) > 0 || f.IsSet("image") {
+	if len(command) > 0 || f.IsSet("image") || f.IsSet("url") && len(paths) == 0 {
 		f.refuse(len(paths) > 0, `give either functions (%s) or a command after "--" and --image, not both`,
 			strings.Join(paths, " "))
 		f.refuse(len(targets) > 1, "a command has one target: for several, write a spec (`perfkit init`)")
 		specs = make([]*profile.Spec, 1)
-		specs[0], err = perfkit.SpecOf(harness.Target{Name: cmp.Or(targets...), Command: command, Image: f.String("image")})
+		target := harness.Target{Name: cmp.Or(targets...), Command: command, Image: f.String("image")}
+		if f.IsSet("url") {
+			target.HTTP = &harness.HTTP{URL: f.String("url")}
+		}
+		specs[0], err = perfkit.SpecOf(target)
 	} else {
 		if len(paths) == 0 {
 			paths = []string{"."}
@@ -162,6 +169,13 @@ func applyFlags(f *flagReader, spec *profile.Spec) {
 		target := &spec.Targets[i]
 		target.Warmup = cmp.Or(read(f, "warmup", sampling.ParseWarmup), target.Warmup)
 		target.Timeout = cmp.Or(units.Duration(read(f, "timeout", units.ParsePositiveSeconds)), target.Timeout)
+		if f.IsSet("concurrency") {
+			target.Concurrency = read(f, "concurrency", profile.ParseConcurrency)
+		}
+		if f.IsSet("url") {
+			service := *cmp.Or(target.HTTP, &harness.HTTP{})
+			service.URL, target.HTTP = f.String("url"), &service
+		}
 		if f.IsSet("worker") {
 			target.Worker = f.Bool("worker")
 		}

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -54,7 +55,26 @@ func Profile(w io.Writer, curves []profile.Summary) error {
 			say(w, "%s on %s is simulated: %s", c.Function, c.Target, c.Simulated)
 		}
 	}
-	return err
+	return cmp.Or(err, saturation(w, curves))
+}
+
+// saturation says what one instance carries, if any curve was measured under load.
+func saturation(w io.Writer, curves []profile.Summary) error {
+	if !slices.ContainsFunc(curves, func(c profile.Summary) bool { return c.Saturation != nil }) {
+		return nil
+	}
+	t := terminal.NewTable("function", "target", "size", "saturates at", "throughput", "latency")
+	for _, c := range curves {
+		for _, s := range c.Saturation {
+			calls := fmt.Sprintf("%d in flight", s.Concurrency)
+			if !s.Reached {
+				calls = "over " + calls
+			}
+			t.Add(c.Function, c.Target, units.Size(s.Size), calls, units.Rate(s.Throughput), units.Seconds(s.Seconds))
+		}
+	}
+	fmt.Fprintln(w)
+	return t.Write(w)
 }
 
 // Run gives a profile, its plan, which may be nil, and the HEET of one machine of each type.
@@ -148,6 +168,8 @@ func (p *Progress) lines() (lines []string) {
 		left := "about " + units.Seconds(max(1, float64(int(status.SecondsLeft)))) + " left"
 		if status.Size == 0 {
 			now, left = "done", status.Stopped
+		} else if status.Concurrency > 0 {
+			left = fmt.Sprintf("%d in flight", status.Concurrency)
 		}
 		lines = append(lines, fmt.Sprintf("  %-*s  %-14s %5d runs at %2d sizes   error %-5s  %s",
 			width, status.Target, now, status.Runs, status.Sizes, accuracyText(status.Accuracy), left))

@@ -1,0 +1,145 @@
+package profile
+
+import (
+	"errors"
+	"maps"
+	"net/http"
+	"regexp"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/perfkit/perfkit/harness"
+	"github.com/perfkit/perfkit/internal/yamlfile"
+	"github.com/perfkit/perfkit/profile/saturation"
+)
+
+// isOff reports whether a target turns off what the top of the spec gave it.
+func isOff(node *yaml.Node) bool {
+	on, err := truth(node.Value)
+	return node.Kind == yaml.ScalarNode && err == nil && !on
+}
+
+// decodeHTTP lays a target's keys over those at the top of the spec. A URL alone stands for `url`.
+func (t *targetDraft) decodeHTTP(node *yaml.Node) error {
+	if isOff(node) {
+		t.HTTP = nil
+		return nil
+	}
+	var h harness.HTTP
+	if t.HTTP != nil {
+		h = *t.HTTP
+	}
+	t.HTTP = &h
+	t.noteLines(node)
+	url := func(node *yaml.Node) error { t.ownURL = true; return yamlfile.Scalar(&h.URL, text)(node) }
+	if node.Kind == yaml.ScalarNode {
+		return url(node)
+	}
+	body, bodyFile := eitherOf("body", &h.Body, "body_file", &h.BodyFile)
+	return yamlfile.Keys{
+		"url": url, "body": body, "body_file": bodyFile,
+		"method":        yamlfile.Scalar(&h.Method, text),
+		"headers":       func(node *yaml.Node) error { return decodeHeaders(node, &h) },
+		"ready":         yamlfile.Scalar(&h.Ready, text),
+		"server_timing": yamlfile.Scalar(&h.ServerTiming, text),
+	}.Decode(node)
+}
+
+func decodeHeaders(node *yaml.Node, h *harness.HTTP) error {
+	headers := map[string]string{}
+	maps.Copy(headers, h.Headers)
+	h.Headers = headers
+	return yamlfile.EachEntry(node, func(name, value *yaml.Node) error {
+		if value.Kind != yaml.ScalarNode || yamlfile.IsNull(value) {
+			return errors.New("write each header as Name: value, with $NAME for a variable of the environment")
+		}
+		headers[http.CanonicalHeaderKey(name.Value)] = value.Value
+		return nil
+	})
+}
+
+func (t *targetDraft) decodeLambda(node *yaml.Node) error {
+	if isOff(node) {
+		t.Lambda = nil
+		return nil
+	}
+	var l harness.Lambda
+	if t.Lambda != nil {
+		l = *t.Lambda
+	}
+	t.Lambda = &l
+	t.noteLines(node)
+	if on, _ := truth(node.Value); on {
+		return nil
+	}
+	event, eventFile := eitherOf("event", &l.Event, "event_file", &l.EventFile)
+	return yamlfile.Keys{"event": event, "event_file": eventFile}.Decode(node)
+}
+
+// eitherOf decodes two keys of which one may be given, and replaces a default for the other.
+func eitherOf(aKey string, a *string, bKey string, b *string) (decodeA, decodeB yamlfile.Decoder) {
+	given := false
+	decoder := func(value, other *string) yamlfile.Decoder {
+		return func(node *yaml.Node) error {
+			if given {
+				return errors.New("give `" + aKey + "` or `" + bKey + "`, not both")
+			}
+			given, *other = true, ""
+			return yamlfile.Scalar(value, text)(node)
+		}
+	}
+	return decoder(a, b), decoder(b, a)
+}
+
+// noteLines keeps the lines of a request's keys, which can be checked only once the whole target is known.
+func (t *targetDraft) noteLines(node *yaml.Node) {
+	lines := map[string]int{}
+	maps.Copy(lines, t.requestLines)
+	lines[""], t.requestLines = node.Line, lines
+	_ = yamlfile.EachEntry(node, func(key, _ *yaml.Node) error { // decoding reports what is wrong
+		lines[strings.ToLower(key.Value)] = key.Line
+		return nil
+	})
+}
+
+var namedKey = regexp.MustCompile("`(\\w+)`")
+
+// lineOf returns the line of the first key of the request that a message names.
+func (t TargetSpec) lineOf(message string) int {
+	for _, match := range namedKey.FindAllStringSubmatch(message, -1) {
+		if line := t.requestLines[match[1]]; line > 0 {
+			return line
+		}
+	}
+	return t.line
+}
+
+// ParseConcurrency reads the calls in flight to measure: a range such as "1..32", or a list such as "1, 4, 16".
+func ParseConcurrency(text string) (saturation.Concurrency, error) {
+	return saturation.ParseConcurrency(text, harness.MaxConcurrency)
+}
+
+func (t *targetDraft) decodeConcurrency(words []string) (err error) {
+	t.Concurrency, err = ParseConcurrency(strings.Join(words, " "))
+	return err
+}
+
+// settleRunning makes a target whose own URL is another machine's a running service, whatever the others start.
+func (t *targetDraft) settleRunning() {
+	if t.ownURL && t.HTTP != nil && t.HTTP.Elsewhere() && t.Command == nil && t.imageKey == "" {
+		t.DefaultCommand, t.Image, t.Dockerfile = nil, "", ""
+	}
+}
+
+// assumeOneSize lets a service whose request never changes do without sizes.
+func (s *Spec) assumeOneSize() {
+	for _, t := range s.Targets {
+		if t.HTTP == nil && t.Lambda == nil || harness.HasPlaceholder(append(t.Request(), t.BeforeEach...)) {
+			return
+		}
+	}
+	if s.Sizes == nil && s.MaxSize == 0 {
+		s.Sizes = []int64{1}
+	}
+}
