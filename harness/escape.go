@@ -21,7 +21,8 @@ const (
 var formFields = regexp.MustCompile(`^[\w.\[\]-]+=[^\s&]*(&[\w.\[\]-]+=[^\s&]*)*$`)
 
 func guessType(body string) string {
-	switch body = strings.TrimSpace(fillText(body, Call{Dir: "/", File: "/"}, asItIs)); {
+	body = strings.TrimSpace(fillText(body, Call{Dir: "/", File: "/"}, asItIs))
+	switch {
 	case strings.HasPrefix(body, "{") || strings.HasPrefix(body, "["):
 		return jsonType
 	case formFields.MatchString(body):
