@@ -54,8 +54,9 @@ func Compare(oldPath, newPath string, opts CompareOptions) (*segment.Comparison,
 // side is the old or the new measurement.
 type side struct {
 	models []*model.Model
-	plan   *segment.Plan // nil unless the side is a plan file
-	failed []string      // see [segment.Comparison]
+	runs   []datasets.Curve // nil unless the side has results
+	plan   *segment.Plan    // nil unless the side is a plan file
+	failed []string         // see [segment.Comparison]
 }
 
 func (s *side) read(path string, opts Options) error {
@@ -70,7 +71,8 @@ func (s *side) read(path string, opts Options) error {
 		_, err = f.Curves()
 		s.failed = f.failedWithoutSize(err)
 		if err == nil {
-			set, err = model.Fit(f.imported.Curves, model.Options{})
+			s.runs = f.imported.Curves
+			set, err = model.Fit(s.runs, model.Options{})
 		}
 	}
 	if err != nil {

@@ -81,7 +81,8 @@ func Curve(samples []datasets.Sample) Result {
 	fitSlowModes(sizes)
 	result.summarise(sizes, delays)
 	result.doubtColdSizes(groups)
-	result.doubtDisturbedSizes(groups)
+	result.doubtDisturbedSizes(groups, samples)
+	result.Disturbance.Drift = result.driftOf(samples)
 	result.finish(groups)
 	return result
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/perfkit/perfkit/internal/list"
 )
 
-// Disturbance sums up how much other work held up a curve's runs. The zero value says that this was not watched.
+// Disturbance sums up how much other work held up a curve's runs. The zero value says that nothing is known.
 type Disturbance struct {
 	Watched   int     `json:"watched"`             // timed runs whose wait for a core is known
 	Waited    float64 `json:"waited"`              // the share of their time in which they waited, or it was stolen
@@ -21,6 +21,11 @@ type Disturbance struct {
 	Unsettled       []int64 `json:"unsettled,omitempty"`
 	UnsettledWaited float64 `json:"unsettled_waited,omitempty"`
 	TakenOff        float64 `json:"taken_off,omitempty"`
+	Doubt           float64 `json:"doubt,omitempty"` // the mean of their points'
+
+	// What is known of the machine even where waits were not watched.
+	Drift      float64 `json:"drift,omitempty"`        // standard deviation of its log speed from one part of the profile to another
+	WallPerCPU float64 `json:"wall_per_cpu,omitempty"` // the runs' wall time, less known waits, over their CPU time
 }
 
 // Wait returns the share of a run's seconds in which other work had its cores. It is 0 for an undisturbed run,
@@ -50,11 +55,19 @@ func LessWait(s datasets.Sample) float64 { return s.Seconds * (1 - Wait(s)) }
 // stretchOf returns the log of the factor by which a share of waiting lengthens a run, if all of it adds.
 func stretchOf(wait float64) float64 { return -math.Log1p(-wait) }
 
-// watch sums up the samples' waits.
-func watch(samples []datasets.Sample) (d Disturbance) {
-	var seconds float64
+// Watch sums up the samples' waits. What cleaning makes of them is left out.
+func Watch(samples []datasets.Sample) (d Disturbance) {
+	var seconds, wall, cpu float64
 	for i := range samples {
-		if s := &samples[i]; s.Detail != nil && s.Detail.WaitedSeconds > 0 && isTimed(s) {
+		s := &samples[i]
+		if s.Detail == nil || !isTimed(s) {
+			continue
+		}
+		if s.Detail.CPUSeconds > 0 && s.Seconds > s.Detail.WallSeconds/2 && s.Seconds < 2*s.Detail.WallSeconds {
+			wall, cpu = wall+s.Detail.WallSeconds*(1-Wait(*s)), cpu+s.Detail.CPUSeconds
+			d.WallPerCPU = wall / cpu
+		}
+		if s.Detail.WaitedSeconds > 0 {
 			d.Watched, seconds = d.Watched+1, seconds+s.Seconds
 			if wait := Wait(*s); wait > 0 {
 				d.Disturbed, d.Waited = d.Disturbed+1, d.Waited+wait*s.Seconds
@@ -80,7 +93,7 @@ func (d *Disturbance) giveWay(groups []group) {
 	}
 	adds, unsure := effectOfWaiting(groups)
 	if adds == 0 && unsure < sure {
-		*d = Disturbance{Watched: d.Watched} // the waits did not touch its times
+		*d = Disturbance{Watched: d.Watched, WallPerCPU: d.WallPerCPU} // the waits did not touch its times
 		return
 	}
 	var waited, seconds float64
@@ -107,11 +120,11 @@ func (d *Disturbance) giveWay(groups []group) {
 			g.doubt += math.Hypot(unsure, indirect) * stretchOf(wait) / float64(len(g.waits))
 		}
 		if len(quiet) == 0 {
-			d.Unsettled = append(d.Unsettled, g.size)
+			d.Unsettled, d.Doubt = append(d.Unsettled, g.size), d.Doubt+g.doubt
 		}
 	}
 	if len(d.Unsettled) > 0 {
-		d.UnsettledWaited, d.TakenOff = waited/seconds, adds
+		d.UnsettledWaited, d.TakenOff, d.Doubt = waited/seconds, adds, d.Doubt/float64(len(d.Unsettled))
 	}
 }
 
@@ -128,9 +141,14 @@ func (g *group) stalledBeyond(usual float64) bool {
 	return false
 }
 
-// effectOfWaiting returns how much of a wait adds to a run's time, and the standard error of that. It is 1 for a
-// function that computes, and 0 for one that spins until a device is done or reports another clock than the wall's.
-//
+// WaitAdds returns how much of a [Wait] adds to a run's time in some curves of one function. It is 1 for a function
+// that computes, and 0 for one that spins until a device is done or reports another clock than the wall's.
+func WaitAdds(curves ...[]datasets.Sample) float64 {
+	adds, _ := effectOfWaiting(slices.Concat(list.Map(curves, bySize)...))
+	return adds
+}
+
+// effectOfWaiting returns [WaitAdds] and its standard error.
 // It is the slope of log time against the stretch among the repeats of each size, with a normal prior. A
 // function whose times are far below its round trips gets nothing taken off until its repeats call for that.
 func effectOfWaiting(groups []group) (adds, unsure float64) {
@@ -166,8 +184,19 @@ func effectOfWaiting(groups []group) (adds, unsure float64) {
 }
 
 // doubtDisturbedSizes gives each point the doubt that disturbed runs leave, and lists the sizes to run again.
-func (r *Result) doubtDisturbedSizes(groups []group) {
-	const enoughTries, negligible = 8, 0.015
+// Under a load that stays, a few tries are enough. More are worth it if a long run has since gone undisturbed.
+func (r *Result) doubtDisturbedSizes(groups []group, samples []datasets.Sample) {
+	const enoughTries, mostTries, negligible, longSeconds = 8, 24, 0.015, 0.02
+	calmedDown := func(g group) bool {
+		for _, s := range slices.Backward(samples) {
+			if g.smallest <= s.Size && s.Size <= g.largest {
+				break
+			} else if isTimed(&s) && s.Seconds >= min(g.seconds[0], longSeconds) && Wait(s) == 0 {
+				return true
+			}
+		}
+		return false
+	}
 	for _, g := range groups {
 		at, kept := r.find(g.size)
 		if !kept || g.doubt == 0 {
@@ -175,7 +204,7 @@ func (r *Result) doubtDisturbedSizes(groups []group) {
 		}
 		r.Points[at].Doubt = g.doubt
 		_, unsettled := slices.BinarySearch(r.Disturbance.Unsettled, g.size)
-		if unsettled && g.timed < enoughTries && g.doubt > negligible {
+		if unsettled && g.doubt > negligible && (g.timed < enoughTries || g.timed < mostTries && calmedDown(g)) {
 			r.Repeat = append(r.Repeat, g.size)
 		}
 	}

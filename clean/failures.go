@@ -82,7 +82,7 @@ func working(samples []datasets.Sample) ([]group, Result) {
 	if singles >= many {
 		random = count{random.hits + singles, random.total + singles}
 	}
-	result := Result{Disturbance: watch(samples)}
+	result := Result{Disturbance: Watch(samples)}
 	counted := make([]group, 0, len(groups))
 	next := 0
 	for _, gap := range gaps {

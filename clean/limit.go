@@ -37,8 +37,8 @@ func (l Limit) Proven() (from, to int64) {
 	return from, to
 }
 
-// String says what happened and where: "timed out at size 8k; the largest size that worked is 4k".
-func (l Limit) String() string {
+// What says what happened and where: "timed out at size 8k".
+func (l Limit) What() string {
 	what := "failed"
 	switch l.Status {
 	case datasets.Timeout:
@@ -53,6 +53,12 @@ func (l Limit) String() string {
 	if l.Unconfirmed {
 		what += ", perhaps by chance"
 	}
+	return what
+}
+
+// String adds the nearest sizes that worked: "timed out at size 8k; the largest size that worked is 4k".
+func (l Limit) String() string {
+	what := l.What()
 	below, above := units.Size(l.Min-1), units.Size(l.Max+1)
 	switch {
 	case l.Min > 1 && l.Max < units.MaxSize:

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"io"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -16,41 +17,60 @@ import (
 func compareCommand() *cli.Command {
 	return readsTables("size=Tokens", &cli.Command{
 		Name:      "compare",
-		Usage:     "find where time changed between two measurements, and whether the plan changes",
-		ArgsUsage: "OLD NEW",
-		Description: `OLD and NEW are measurements that import reads, models, plans, or folders made by run.
-They need not have the same sizes. Exits 3 if some sizes are slower by more than the
-threshold, or fail more often. The verdict names whatever is missing on the new side.
+		Usage:     "find where time changed between two versions, two measurements or two targets",
+		ArgsUsage: "[OLD NEW]",
+		Description: `Two commands, or two functions' folders, are measured in pairs until the answer is sure.
+That is the way to gate a change, and works on a busy machine. OLD and NEW may also be
+measurements that import reads, models, plans, or folders made by run, at any sizes.
+Exits 3 if some sizes are slower by more than the threshold, or fail more often.
 
-    perfkit compare main.parquet branch.parquet
-    perfkit compare old.txt new.txt --threshold 10% --markdown > comment.md`,
-		Flags: append([]cli.Flag{
+    perfkit compare --sizes 1k..1M --old './old {size}' --new './new {size}'
+    perfkit compare ../main/myfunction myfunction --strict --markdown > comment.md
+    perfkit compare main.parquet branch.parquet --threshold 10%
+    perfkit compare results.parquet --baseline cpu`,
+		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "threshold", Value: units.Percent(compare.DefaultThreshold),
 				Usage: "report changes of more than `SHARE`"},
+			textFlag("baseline", "compare the other targets of one measurement or function with `TARGET`"),
+			boolFlag("strict", "also exit 3 if the answer is unclear or incomplete"),
 			boolFlag("markdown", "print Markdown, as for a pull request"),
-			textFlag("objective", "compare the plans for the objective `TIME` (default: the spec's)"),
-			percentileFlag(),
-			fileFlag("prices", "make both plans with the prices of the table, plan or models `FILE`"),
-		}, importFlags()...),
+		}, pairFlags(), comparePlanFlags(), importFlags()),
 		Action: runCompare,
 	})
 }
 
+func comparePlanFlags() []cli.Flag {
+	return []cli.Flag{
+		textFlag("objective", "compare the plans for the objective `TIME` (default: the spec's)"),
+		percentileFlag(),
+		fileFlag("prices", "make both plans with the prices of the table, plan or models `FILE`"),
+	}
+}
+
 func runCompare(c *cli.Context) error {
 	f, paths := &flagReader{Context: c}, arguments(c)
-	f.refuse(len(paths) != 2, "compare takes two arguments, OLD and NEW, and got %d", len(paths))
-	f.refuse(len(paths) == 2 && paths[0] == "-" && paths[1] == "-", "only one of OLD and NEW can be standard input")
-	f.refuse(c.Bool("markdown") && c.Bool("json"), "--markdown and --json would both print: drop one")
-	opts := perfkit.CompareOptions{
-		Options:          f.options(perfkit.Unknown),
-		Threshold:        read(f, "threshold", units.ParseFraction),
-		ObjectiveSeconds: read(f, "objective", units.ParsePositiveSeconds),
-		Percentile:       read(f, "percentile", segment.ParsePercentile),
+	commands := c.IsSet("old") || c.IsSet("new")
+	switch {
+	case commands:
+		f.refuse(c.String("old") == "" || c.String("new") == "", "--old and --new go together, each with a command")
+		f.refuse(len(paths) > 0, "with --old and --new, compare takes no arguments, and got %s: quote each command",
+			units.Few(paths))
+		f.refuse(c.IsSet("baseline"), "--baseline is for the targets of one function: it does not go with --old and --new")
+		paths = []string{c.String("old"), c.String("new")}
+	case c.IsSet("baseline"):
+		f.refuse(len(paths) != 1, "with --baseline, compare takes one argument, and got %d", len(paths))
+	default:
+		f.refuse(len(paths) != 2, "compare takes two arguments, OLD and NEW, or --old and --new, and got %d", len(paths))
 	}
+	f.refuse(c.Bool("markdown") && c.Bool("json"), "--markdown and --json would both print: drop one")
 	if f.err != nil {
 		return f.err
 	}
-	result, err := perfkit.Compare(paths[0], paths[1], opts)
+	how := compareFiles
+	if commands || slices.ContainsFunc(paths, perfkit.IsFunction) {
+		how = compareInPairs
+	}
+	result, err := how(f, paths, read(f, "threshold", units.ParseFraction))
 	if err := cmp.Or(err, checkColumns(c)); err != nil {
 		return err
 	}
@@ -58,5 +78,35 @@ func runCompare(c *cli.Context) error {
 	if c.Bool("markdown") {
 		write = text.ComparisonMarkdown
 	}
-	return answer(printResult(c, result, func(w io.Writer) error { return write(w, result) }), !result.Regression)
+	passes := !result.Regression && (!c.Bool("strict") || result.Cleared())
+	return answer(printResult(c, result, func(w io.Writer) error { return write(w, result) }), passes)
+}
+
+func compareFiles(f *flagReader, paths []string, threshold float64) (*segment.Comparison, error) {
+	f.refuse(len(paths) == 2 && paths[0] == "-" && paths[1] == "-", "only one of OLD and NEW can be standard input")
+	f.refuseAny(pairFlags(), "is for commands and functions, and %s is measured already", paths[0])
+	if len(paths) == 1 {
+		f.refuseAny(comparePlanFlags(), "is for the plans of two measurements: it does not go with --baseline")
+	}
+	opts := perfkit.CompareOptions{
+		Options:          f.options(perfkit.Unknown),
+		Threshold:        threshold,
+		ObjectiveSeconds: read(f, "objective", units.ParsePositiveSeconds),
+		Percentile:       read(f, "percentile", segment.ParsePercentile),
+	}
+	switch {
+	case f.err != nil:
+		return nil, f.err
+	case len(paths) == 1:
+		return perfkit.CompareTargets(paths[0], f.String("baseline"), opts)
+	}
+	return perfkit.Compare(paths[0], paths[1], opts)
+}
+
+// refuseAny makes each of some flags an error, whose message starts with its name.
+func (f *flagReader) refuseAny(flags []cli.Flag, format string, args ...any) {
+	for _, flag := range flags {
+		name := flag.Names()[0]
+		f.refuse(f.IsSet(name), "--"+name+" "+format, args...)
+	}
 }

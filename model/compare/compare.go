@@ -5,6 +5,9 @@
 // neighbouring sizes are then searched for a mean ratio that noise cannot explain,
 // allowing for the number of ranges and curves searched.
 //
+// That is for measurements made apart, whose machine may have drifted. A [Trial] judges two versions from pairs
+// of runs as they are made, and [Targets] the targets of one profile.
+//
 // Package model makes the models, from any measurements.
 package compare
 
@@ -14,6 +17,7 @@ import (
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/model"
 )
 
@@ -26,10 +30,25 @@ const raggedError = 0.03
 // Result is a comparison of two sets of models.
 type Result struct {
 	Threshold  float64 `json:"threshold"`
-	Regression bool    `json:"regression"` // some range is slower, or fails more
-	Incomplete bool    `json:"incomplete"` // some curve has Missing sizes
-	Curves     []Curve `json:"curves"`     // in the new set's order, then those only in the old
+	Regression bool    `json:"regression"`         // some range is slower, or fails more
+	Incomplete bool    `json:"incomplete"`         // some curve has Missing sizes
+	Unclear    bool    `json:"unclear"`            // some curve has a range in which a regression is neither sure nor ruled out
+	Baseline   string  `json:"baseline,omitempty"` // the target that is the old side, if targets are compared
+	Curves     []Curve `json:"curves"`             // in the new set's order, then those only in the old
 }
+
+// Of sums up the comparisons of some curves.
+func Of(curves []Curve, threshold float64) *Result {
+	r := &Result{Threshold: threshold, Curves: curves}
+	for _, c := range curves {
+		r.Regression, r.Incomplete = r.Regression || c.Regressed(), r.Incomplete || c.Missing != nil
+		r.Unclear = r.Unclear || c.MayHaveRegressed(threshold)
+	}
+	return r
+}
+
+// Cleared reports whether a regression is ruled out everywhere.
+func (r *Result) Cleared() bool { return !r.Regression && !r.Incomplete && !r.Unclear }
 
 // Curve is the comparison of one function on one target.
 type Curve struct {
@@ -39,12 +58,41 @@ type Curve struct {
 	Skipped string   `json:"skipped,omitempty"`
 	Overall *Range   `json:"overall"` // over all the sizes that both sides cover
 	Changes []Change `json:"changes"` // ascending
+	// Unclear is the ranges in which a change is neither sure nor ruled out.
+	Unclear []Range `json:"unclear,omitempty"`
 	// Missing is the sizes that have times on the old side, and neither times nor failures on the new.
+	// In a [Trial] it is those that were asked for and not compared.
 	Missing []Sizes `json:"missing,omitempty"`
 	// NoiseAssumed is set when there were too few runs to learn the noise from.
 	NoiseAssumed bool `json:"noise_assumed,omitempty"`
 	// HardToCompare is set when the curve is ragged and the sides share few sizes, so that a change can hide.
 	HardToCompare bool `json:"hard_to_compare,omitempty"`
+
+	Pairs   int          `json:"pairs,omitempty"`   // that a [Trial] made
+	Paired  []PairedSize `json:"paired,omitempty"`  // from a [Trial]
+	Machine *Machine     `json:"machine,omitempty"` // nil unless it was busy, or may have been
+}
+
+// PairedSize is the mean times of one size in a [Trial], less their waits for a core.
+type PairedSize struct {
+	Size       int64   `json:"size"`
+	Pairs      int     `json:"pairs"`
+	OldSeconds float64 `json:"old_seconds"`
+	NewSeconds float64 `json:"new_seconds"`
+}
+
+// Machine is the evidence of other load on each side.
+type Machine struct {
+	OldWaited float64 `json:"old_waited"` // the share of their time that runs waited for a core
+	NewWaited float64 `json:"new_waited"`
+	// Wall time over CPU time is given where it differs, and no record of waits says why.
+	OldWallPerCPU float64 `json:"old_wall_per_cpu,omitempty"`
+	NewWallPerCPU float64 `json:"new_wall_per_cpu,omitempty"`
+}
+
+// MayHaveRegressed reports whether an unclear range could be slower by more than the threshold.
+func (c Curve) MayHaveRegressed(threshold float64) bool {
+	return slices.ContainsFunc(c.Unclear, func(r Range) bool { return r.High > threshold })
 }
 
 // Regressed reports whether some change is for the worse.
@@ -97,30 +145,31 @@ func (k Kind) IsRegression() bool { return k == Slower || k == NowFails || k == 
 // it is above the threshold, a fraction, and surely above half of it. It is an error if nothing
 // can be compared.
 func Models(before, after []*model.Model, threshold float64) (*Result, error) {
-	if !(threshold >= 0) {
-		return nil, input.Errorf("the threshold cannot be negative")
-	}
 	pairs, err := match(before, after)
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Threshold: threshold}
-	compared := false
-	for _, p := range pairs {
-		curve := p.compare(threshold, len(pairs))
-		result.Curves = append(result.Curves, curve)
-		result.Regression = result.Regression || curve.Regressed()
-		result.Incomplete = result.Incomplete || curve.Missing != nil
-		compared = compared || curve.Overall != nil || len(curve.Changes) > 0
+	return compareAll(pairs, threshold)
+}
+
+const noCommonTimes = "no sizes with times in common"
+
+func compareAll(pairs []pair, threshold float64) (*Result, error) {
+	if !(threshold >= 0) {
+		return nil, input.Errorf("the threshold cannot be negative")
 	}
-	if !compared {
+	curves := list.Map(pairs, func(p pair) Curve { return p.compare(threshold, len(pairs)) })
+	if !slices.ContainsFunc(curves, func(c Curve) bool { return c.Overall != nil || len(c.Changes) > 0 }) {
 		return nil, input.Errorf("nothing can be compared: no curve has times on both sides over a common range of sizes")
 	}
-	return result, nil
+	return Of(curves, threshold), nil
 }
 
 // pair is a curve on both sides. One of them may be nil.
-type pair struct{ before, after *model.Model }
+type pair struct {
+	before, after *model.Model
+	paired        map[int64]ratio // at the sizes whose runs were made in turn
+}
 
 func match(before, after []*model.Model) ([]pair, error) {
 	if len(before) == 0 || len(after) == 0 {
@@ -132,7 +181,7 @@ func match(before, after []*model.Model) ([]pair, error) {
 	}
 	var pairs []pair
 	for _, m := range after {
-		pairs = append(pairs, pair{unmatched[m.Key()], m})
+		pairs = append(pairs, pair{before: unmatched[m.Key()], after: m})
 		delete(unmatched, m.Key())
 	}
 	if len(unmatched) == len(before) {
@@ -147,23 +196,37 @@ func match(before, after []*model.Model) ([]pair, error) {
 	return pairs, nil
 }
 
+// OnlyNew is the comparison of a curve that the old side lacks.
+func OnlyNew(function, target string) Curve {
+	return Curve{Function: function, Target: target, Changes: []Change{}, Skipped: "only in the new"}
+}
+
+// OnlyOld is the comparison of a curve that the new side lacks.
+func OnlyOld(function, target string, sizes Sizes) Curve {
+	curve := OnlyNew(function, target)
+	curve.Skipped, curve.Missing = "only in the old", []Sizes{sizes}
+	return curve
+}
+
 func (p pair) compare(threshold float64, curves int) Curve {
 	named := cmp.Or(p.after, p.before)
 	curve := Curve{Function: named.Function, Target: named.Target, Changes: []Change{}}
 	switch {
 	case p.before == nil:
-		curve.Skipped = "only in the new"
-		return curve
+		return OnlyNew(named.Function, named.Target)
 	case p.after == nil:
-		curve.Skipped, curve.Missing = "only in the old", []Sizes{{p.before.MinSize, p.before.MaxSize}}
-		return curve
+		return OnlyOld(named.Function, named.Target, Sizes{p.before.MinSize, p.before.MaxSize})
 	}
 	if s := p.series(); len(s.ratios) == 0 {
-		curve.Skipped = "no sizes with times in common"
+		curve.Skipped = noCommonTimes
 	} else {
 		curve.Overall, curve.NoiseAssumed = new(s.describe(0, len(s.ratios))), s.noiseAssumed
 		curve.HardToCompare = s.fewShared && max(p.before.Error, p.after.Error) > raggedError
 		curve.Changes = append(curve.Changes, s.changes(threshold, curves)...)
+		if len(curve.Changes) == 0 && !curve.Overall.within(threshold) {
+			curve.Unclear = []Range{*curve.Overall}
+		}
+		curve.Machine = p.machine()
 	}
 	curve.Changes = append(curve.Changes, failures(NowFails, p.after, p.before)...)
 	curve.Changes = append(curve.Changes, failures(NowWorks, p.before, p.after)...)
@@ -179,15 +242,20 @@ func (p pair) missing(changes []Change) (missing []Sizes) {
 	extends := false
 	for _, point := range p.before.Points {
 		size := point.Size
-		failed := func(c Change) bool { return c.Kind == NowFails && c.Min <= size && size <= c.Max }
+		failed := func(c Change) bool { return c.Kind == NowFails && c.holds(size) }
 		lost := !speaksFor(p.after, size) && !slices.ContainsFunc(changes, failed)
-		switch {
-		case lost && extends:
-			missing[len(missing)-1].Max = size
-		case lost:
-			missing = append(missing, Sizes{size, size})
-		}
-		extends = lost
+		missing, extends = extended(missing, size, lost, extends), lost
+	}
+	return missing
+}
+
+// extended adds a size that is lost to the ranges: to the last of them, if the size before was lost too.
+func extended(missing []Sizes, size int64, lost, extends bool) []Sizes {
+	switch {
+	case lost && extends:
+		missing[len(missing)-1].Max = size
+	case lost:
+		missing = append(missing, Sizes{size, size})
 	}
 	return missing
 }

@@ -1,13 +1,11 @@
 package compare
 
 import (
-	"fmt"
 	"slices"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/perfkit/perfkit/clean"
-	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
 )
 
@@ -56,9 +54,7 @@ func higherRates(kind Kind, higher, lower *model.Model, curves int) []Change {
 		if kind == FailsLess {
 			now, before = other, f
 		}
-		reason := fmt.Sprintf("failed %s of calls (%d of %d), and before %s (%d of %d)",
-			units.Percent(now.Rate()), now.Failed, now.Calls, units.Percent(before.Rate()), before.Failed, before.Calls)
-		changes = append(changes, Change{Kind: kind, Range: Range{Min: f.Min, Max: f.Max}, Reason: reason})
+		changes = append(changes, Change{Kind: kind, Range: Range{Min: f.Min, Max: f.Max}, Reason: ratesText(now, before)})
 	}
 	return changes
 }

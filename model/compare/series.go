@@ -20,12 +20,16 @@ const mostRatios = 64
 type ratio struct {
 	min, max         int64
 	log, variance    float64
-	oldRuns, newRuns int // behind it, at the size itself; 0 where the model stood in
+	weight           float64 // in a mean
+	freedom          float64 // of the variance, if that comes from pairs
+	drift            float64 // standard deviation of an error that it shares with the other ratios
+	oldRuns, newRuns int     // behind it, at the size itself; 0 where the model stood in
 }
 
 // series is a curve's ratios, in order of size.
 type series struct {
 	ratios       []ratio
+	test         test
 	freedom      float64 // degrees of freedom behind their variances
 	noiseAssumed bool
 	fewShared    bool // under half of either side's sizes were measured on the other
@@ -49,10 +53,35 @@ func (p pair) series() series {
 	for _, point := range slices.Concat(p.before.Points, p.after.Points) {
 		s.freedom += float64(point.Runs - 1)
 	}
-	s.allowForScatter(noise > 0)
+	s.usePairs(p.paired)
+	s.allowForScatter(noise > 0 || len(p.paired) > 0)
 	s.allowForSpikes()
+	for i := range s.ratios {
+		r := &s.ratios[i]
+		if r.weight = 1 / r.variance; r.freedom == 0 {
+			r.drift = p.driftAt(r.min)
+		}
+	}
+	s.test = fixedTest{s.freedom}
 	s.pool()
 	return s
+}
+
+// usePairs replaces the ratios of the sizes that have pairs. A variance from few is steadied by that of the others.
+func (s *series) usePairs(paired map[int64]ratio) {
+	const pooledWeight = 8 // degrees of freedom
+	var scatter, freedom float64
+	for _, r := range s.ratios {
+		p := paired[r.min]
+		scatter, freedom = scatter+p.freedom*p.variance*(p.freedom+1), freedom+p.freedom
+	}
+	for i, r := range s.ratios {
+		if p, found := paired[r.min]; found {
+			steadied := (p.freedom*p.variance + pooledWeight*scatter/freedom/(p.freedom+1)) / (p.freedom + pooledWeight)
+			p.variance = max(p.variance, steadied)
+			s.ratios[i] = p
+		}
+	}
 }
 
 // oneSided sets each point of own against other, as if own were the new side.
@@ -107,7 +136,6 @@ func (s *series) allowForScatter(hasRepeats bool) {
 	const (
 		fewestSteps  = 4
 		medianSquare = 0.455 // of a standard normal variable
-		clockGrain   = 0.001 // no ratio is known better than this
 	)
 	var excesses []float64
 	for i := 1; i < len(s.ratios); i++ {
@@ -160,7 +188,8 @@ func (s *series) pool() {
 	for i := range pooled {
 		from, to := i*len(s.ratios)/mostRatios, (i+1)*len(s.ratios)/mostRatios
 		m := s.mean(from, to)
-		pooled[i] = ratio{min: s.ratios[from].min, max: s.ratios[to-1].max, log: m.log(), variance: 1 / m.weight}
+		pooled[i] = ratio{min: s.ratios[from].min, max: s.ratios[to-1].max, log: m.log(), variance: 1 / m.weight,
+			weight: m.weight, drift: m.drift / m.weight}
 	}
 	s.ratios = pooled
 }

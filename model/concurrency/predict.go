@@ -57,7 +57,9 @@ func (p Prediction) Scatter() func(normal float64) float64 {
 		weight := math.Exp(-score * score / 2)
 		sum, weights = sum+weight*math.Exp(p.spread.at(score)), weights+weight
 	}
-	return func(normal float64) float64 { return math.Exp(p.spread.at(min(max(normal, low), high))) * weights / sum }
+	return func(normal float64) float64 {
+		return math.Exp(p.spread.at(min(max(normal, low), high))) * weights / sum
+	}
 }
 
 // ThroughputRange returns a 90% interval.

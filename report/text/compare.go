@@ -42,7 +42,11 @@ type page interface {
 }
 
 func (r comparison) write() error {
-	r.headline(r.verdict() + r.missing())
+	against := ""
+	if r.Baseline != "" {
+		against = fmt.Sprintf(" The old side is target %s.", r.name(r.Baseline))
+	}
+	r.headline(r.verdict() + against + r.missing())
 	rows := r.rows()
 	if len(rows) == 0 {
 		return nil
@@ -61,7 +65,51 @@ func (r comparison) write() error {
 			}
 		}
 	}
+	r.writeMachines()
+	if r.Baseline != "" || r.pairs() > 0 {
+		return nil
+	}
 	return r.writePlans()
+}
+
+// pairs counts those that were made for the comparison.
+func (r comparison) pairs() (pairs int) {
+	for _, curve := range r.Curves {
+		pairs += curve.Pairs
+	}
+	return pairs
+}
+
+// writeMachines says what the runs were, and how much other load they met.
+func (r comparison) writeMachines() {
+	var text []string
+	if pairs := r.pairs(); pairs > 0 {
+		text = append(text, fmt.Sprintf("Judged from %s of runs.", counted(pairs, "pair")))
+	}
+	busy := list.Where(r.Curves, func(c compare.Curve) bool { return c.Machine != nil })
+	if len(busy) > 0 {
+		waited := func(c compare.Curve) float64 { return c.Machine.OldWaited + c.Machine.NewWaited }
+		curve := slices.MaxFunc(busy, func(a, b compare.Curve) int { return cmp.Compare(waited(a), waited(b)) })
+		m, name := curve.Machine, r.name(curve.Function)+" on "+r.name(curve.Target)
+		if m.OldWallPerCPU > 0 {
+			text = append(text, fmt.Sprintf("Runs of %s took %.1f times their CPU time on the old side and %.1f times on "+
+				"the new, and nothing recorded whether they slept or waited for a core.", name, m.OldWallPerCPU, m.NewWallPerCPU))
+		} else {
+			text = append(text, fmt.Sprintf("The machine was busy: runs of %s waited for a core %s of the time on the old "+
+				"side and %s on the new.", name, units.Percent(m.OldWaited), units.Percent(m.NewWaited)))
+		}
+		text = append(text, "The intervals allow for that.")
+	}
+	switch {
+	case r.Regression || !r.Unclear:
+	case r.pairs() > 0:
+		text = append(text, "A larger budget or threshold would settle it.")
+	default:
+		text = append(text, "Measuring both sides in pairs would settle it.")
+	}
+	if len(text) > 0 {
+		r.line(strings.Join(text, " "))
+	}
 }
 
 func (r comparison) verdict() string {
@@ -88,6 +136,10 @@ func (r comparison) verdict() string {
 		return fmt.Sprintf("Regression past %s in %d %s.", threshold, worse, of)
 	case r.Incomplete:
 		return fmt.Sprintf("Incomplete: no regression past %s in what both sides measured.", threshold)
+	case r.Unclear:
+		unclear := list.Where(r.Curves, func(c compare.Curve) bool { return c.MayHaveRegressed(r.Threshold) })
+		return fmt.Sprintf("Unclear: a regression past %s is neither sure nor ruled out in %d %s.", threshold,
+			len(unclear), of)
 	case better > 0:
 		return fmt.Sprintf("No regression past %s found; %d %s improved.", threshold, better, of)
 	}
@@ -110,11 +162,15 @@ func (r comparison) missing() string {
 	if parts == nil {
 		return ""
 	}
+	if r.pairs() > 0 {
+		return " Not compared, for lack of budget or of runs that worked on both sides: " + units.Few(parts) + "."
+	}
 	return " Missing on the new side, and not compared: " + units.Few(parts) + "."
 }
 
 // rows puts regressions first, then improvements and missing sizes, then the curves with neither.
 func (r comparison) rows() [][]string {
+	const endless = 1000 // times
 	var worse, better, others [][]string
 	for _, curve := range r.Curves {
 		row := func(cells ...string) []string {
@@ -122,7 +178,11 @@ func (r comparison) rows() [][]string {
 			return slices.Concat(names, cells, make([]string, 5-len(cells)))
 		}
 		timed := func(of compare.Range, result, confidence string) []string {
-			return row(sizeSpan(of.Min, of.Max), result, signed(of.Change), signed(of.Low)+".."+signed(of.High), confidence)
+			interval := signed(of.Low) + ".." + signed(of.High)
+			if 1+of.High > endless*(1+of.Low) {
+				interval = "too few runs"
+			}
+			return row(sizeSpan(of.Min, of.Max), result, signed(of.Change), interval, confidence)
 		}
 		for _, change := range curve.Changes {
 			cells := row(sizeSpan(change.Min, change.Max), string(change.Kind))
@@ -140,12 +200,13 @@ func (r comparison) rows() [][]string {
 				better = append(better, row(sizeSpan(of.Min, of.Max), "not compared"))
 			}
 		}
+		for _, of := range curve.Unclear {
+			others = append(others, timed(of, "unclear", ""))
+		}
 		switch overall := curve.Overall; {
-		case len(curve.Changes) > 0:
+		case len(curve.Changes)+len(curve.Unclear) > 0:
 		case overall == nil:
 			others = append(others, row("", curve.Skipped))
-		case overall.High > r.Threshold || 1/(1+overall.Low) > 1+r.Threshold:
-			others = append(others, timed(*overall, "unclear", ""))
 		default:
 			others = append(others, timed(*overall, "same", ""))
 		}

@@ -90,14 +90,13 @@ func (c *child) forkAndWait(path string, command []string, attributes *syscall.P
 		}
 		defer unpin()
 	}
-	c.waits.beforeFork()
 	start := time.Now()
 	pid, err := syscall.ForkExec(path, command, attributes)
 	if err != nil {
 		return explainExec(command[0], err)
 	}
 	c.pid.Store(int64(pid))
-	c.wall = c.waits.untilExit(pid, start)
+	c.wall = c.waits.untilExit(pid, cores, start)
 	for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
 		_, err = syscall.Wait4(pid, &c.status, 0, &c.usage)
 	}

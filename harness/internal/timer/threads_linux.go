@@ -39,14 +39,16 @@ var keepsWaits = sync.OnceValue(func() bool {
 	return len(fields) == 3 && leadingNumber(fields[2]) > 0
 })
 
-// threadsBelow lists the schedstat file of each thread of a process and its descendants, up to a limit.
-func threadsBelow(pid int) (paths []string) {
+// threadsBelow gives the schedstat file of each thread of a process and its descendants by its id, up to a limit.
+func threadsBelow(pid int) map[int]string {
 	const most = 512
+	paths := map[int]string{}
 	for pids := []int{pid}; len(pids) > 0 && len(paths) < most; pids = pids[1:] {
 		tasks, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pids[0]))
 		for _, task := range tasks[:min(len(tasks), most)] {
 			folder := fmt.Sprintf("/proc/%d/task/%s/", pids[0], task.Name())
-			paths = append(paths, folder+"schedstat")
+			id, _ := strconv.Atoi(task.Name())
+			paths[id] = folder + "schedstat"
 			for child := range strings.FieldsSeq(string(readProc(folder + "children"))) {
 				pid, _ := strconv.Atoi(child)
 				pids = append(pids, pid)

@@ -1,6 +1,9 @@
 package timer
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 // A run is slowed by other work when its threads are ready and have no core. The scheduler counts that time for
 // each thread, and does not count sleep or a wait for a device. It does count a wait for the function's own other
@@ -40,15 +43,26 @@ func (e evidence) delays() (waited, stolen time.Duration) {
 			certain = max(certain, float64(t.waited)-max(0, cpu-float64(t.ran))/max(1, e.cores))
 		}
 	}
-	share /= max(seen, 1)             // of a thread's ready time, by the weight of its work
-	ready := min(wall, cpu/(1-share)) // about how long any thread was ready
+	share /= max(seen, 1)      // of a thread's ready time, by the weight of its work
+	ready := cpu / (1 - share) // of all threads together
 	// Beyond what is certain, other programs are blamed only if they used these cores. Their share is a mean over
 	// a longer time, so one run can meet more.
 	const unevenness = 2
-	wait := min(share*ready, max(certain, unevenness*e.others*wall)) + float64(e.late)
-	idle := max(0, wall-cpu/e.cores) // no run is faster than its work spread over all its cores
-	wait = min(wait, idle)
+	wait := min(share*min(wall, ready), max(certain, unevenness*e.others*wall)) + float64(e.late)
+	// No run is faster than its work spread over the cores that it would use.
+	idle := max(0, wall-cpu/e.cores)
+	wait = min(wait, idle, max(certain, wall-cpu/coresUsed(ready/wall)))
 	return max(time.Duration(wait), time.Nanosecond), time.Duration(min(e.stolen*min(wall, cpu/(1-e.stolen)), idle-wait))
+}
+
+// coresUsed returns at most how many cores a run would have kept at work, given the mean number of its threads that
+// were ready. Runtimes that pass one task from thread to thread keep a second one waiting for part of the time.
+func coresUsed(ready float64) float64 {
+	const serial, parallel = 1.4, 1.7
+	if ready >= parallel {
+		return math.Inf(1)
+	}
+	return 1 + max(0, ready-serial)/(parallel-serial)
 }
 
 // longestPause is between two looks at the threads of a long run.

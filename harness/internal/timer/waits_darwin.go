@@ -17,8 +17,7 @@ func (*crowd) look(int)                    {}
 func (*crowd) ofProcess(_ *child, _, _ time.Duration) (waited, stolen time.Duration) { return 0, 0 }
 func (*crowd) ofCall(_ *resident, _, _ time.Duration) (waited, stolen time.Duration) { return 0, 0 }
 
-func (*processWaits) beforeFork()                            {}
-func (*processWaits) untilExit(int, time.Time) time.Duration { return 0 }
+func (*processWaits) untilExit(int, []int, time.Time) time.Duration { return 0 }
 
 func (*workerWaits) beforeCall() {}
 func (*workerWaits) close()      {}

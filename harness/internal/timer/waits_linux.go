@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"syscall"
 	"time"
 	"unsafe"
@@ -17,14 +18,14 @@ type crowd struct {
 	quota          float64
 	recent         load
 
-	seen   map[string]threadTime // by looks at the run under way
-	inMain bool                  // the last process did its work in its first thread, which can be read when it ends
+	seen   map[int]threadTime // by looks at the run under way
+	inMain bool               // the last process did its work in its first thread, which can be read when it ends
 }
 
 // begin precedes a run on the given cores, or on any.
 func (c *crowd) begin(cores []int) {
 	if c.allowed == nil {
-		c.allowed, c.quota, c.seen = allowedCores(), hardware("").cpuQuota(), map[string]threadTime{}
+		c.allowed, c.quota, c.seen = allowedCores(), hardware("").cpuQuota(), map[int]threadTime{}
 	}
 	if c.cores = cores; len(cores) == 0 {
 		c.cores = c.allowed
@@ -53,9 +54,9 @@ func (c *crowd) firstLook(run Run) time.Duration {
 }
 
 func (c *crowd) look(pid int) {
-	for _, path := range threadsBelow(pid) {
+	for id, path := range threadsBelow(pid) {
 		if t := readThreadOnce(path); t.ran > 0 {
-			c.seen[path] = t
+			c.seen[id] = t
 		}
 	}
 }
@@ -70,34 +71,59 @@ func (c *crowd) delays(e evidence) (waited, stolen time.Duration) {
 // processWaits is what the thread that forks a process learns of its waits.
 type processWaits struct {
 	first    threadTime    // the process's first thread
-	path     string        // of that thread's file
-	own      time.Duration // the forking thread's wait before it forked
-	forking  time.Duration // its wait while the process started
-	noticing time.Duration // and after the process had ended
+	forked   time.Duration // when the forking thread ran again, from the start
+	noticing time.Duration // how long that thread waited once the process had ended
 }
 
-func (w *processWaits) beforeFork() { _, w.own = ownWait() }
+// negligible is about what starting and ending a process takes beside its own time.
+const negligible = 250 * time.Microsecond
 
-// untilExit returns the time from start to the end of the process, which it leaves to be reaped. It gives 0 if it
-// cannot wait that way.
-func (w *processWaits) untilExit(pid int, start time.Time) time.Duration {
+// leftItsCores says that the last process was not at work on all its cores all along, so that it had to be read.
+var leftItsCores atomic.Bool
+
+// untilExit returns the time from start to the end of a process on the given cores, and leaves it to be reaped.
+// It gives 0 if it cannot wait that way.
+func (w *processWaits) untilExit(pid int, cores []int, start time.Time) time.Duration {
+	w.forked = time.Since(start)
+	_, before := ownWait()
+	open := func() uintptr { return openProc("/proc/" + strconv.Itoa(pid) + "/schedstat") }
+	var file uintptr
+	early := len(cores) == 0 || leftItsCores.Load()
+	if early {
+		file = open() // the dearest step, while a core is to spare
+	}
+	cpu, ended := awaitExit(pid)
+	wall := time.Since(start)
+	left := len(cores) == 0 || wall-cpu/time.Duration(len(cores)) >= negligible
+	leftItsCores.Store(left)
+	if !early && !left {
+		w.first.ran = cpu
+		return wall
+	} else if !early {
+		file = open()
+	}
+	w.first = readThread(file)
+	_ = syscall.Close(int(file))
+	if !ended {
+		return 0
+	}
+	if wall-w.first.ran-w.first.waited >= negligible {
+		_, after := ownWait()
+		w.noticing = after - before
+	}
+	return wall
+}
+
+func awaitExit(pid int) (cpu time.Duration, ended bool) {
 	const byPID = 1
-	_, forked := ownWait()
 	var info [128]byte
+	var usage syscall.Rusage
 	errno := syscall.EINTR
 	for errno == syscall.EINTR {
 		_, _, errno = syscall.Syscall6(syscall.SYS_WAITID, byPID, uintptr(pid), uintptr(unsafe.Pointer(&info)),
-			syscall.WEXITED|syscall.WNOWAIT, 0, 0)
+			syscall.WEXITED|syscall.WNOWAIT, uintptr(unsafe.Pointer(&usage)), 0)
 	}
-	wall := time.Since(start)
-	if errno != 0 {
-		return 0
-	}
-	_, noticed := ownWait()
-	w.forking, w.noticing = forked-w.own, noticed-forked
-	id := strconv.Itoa(pid)
-	w.first, w.path = readThreadOnce("/proc/"+id+"/schedstat"), "/proc/"+id+"/task/"+id+"/schedstat"
-	return wall
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()), errno == 0
 }
 
 // ofProcess returns the delays of a process that has ended, or zeros if they cannot be known.
@@ -111,9 +137,9 @@ func (c *crowd) ofProcess(process *child, wall, cpu time.Duration) (waited, stol
 		}
 		w.first = threadTime{cpu, max(0, wall-cpu)}
 	}
-	c.seen[w.path], c.inMain = w.first, float64(w.first.ran) >= most*float64(cpu)
+	c.seen[int(process.pid.Load())], c.inMain = w.first, float64(w.first.ran) >= most*float64(cpu)
 	// While the process starts, the timer's wait adds nothing unless it outlasts the process.
-	late := w.noticing + max(0, w.forking-max(cpu, w.first.ran+w.first.waited))
+	late := w.noticing + max(0, w.forked-negligible-max(cpu, w.first.ran+w.first.waited))
 	return c.delays(evidence{wall: wall, cpu: cpu, threads: slices.Collect(maps.Values(c.seen)), late: late})
 }
 
@@ -127,7 +153,7 @@ type workerWaits struct {
 }
 
 type workerThread struct {
-	path string
+	id   int
 	file uintptr
 	last threadTime
 	ran  time.Duration // between the last two readings
@@ -171,20 +197,17 @@ func (w *workerWaits) read(threads []*workerThread, cpu time.Duration) (left tim
 
 // list brings the threads up to date, and returns the new ones.
 func (w *workerWaits) list(pid int) []*workerThread {
-	alive := map[string]bool{}
-	for _, path := range threadsBelow(pid) {
-		alive[path] = true
-	}
+	alive := threadsBelow(pid)
 	w.threads = slices.DeleteFunc(w.threads, func(t *workerThread) (ended bool) {
-		if ended = !alive[t.path]; ended {
+		if ended = alive[t.id] == ""; ended {
 			_ = syscall.Close(int(t.file))
 		}
-		delete(alive, t.path)
+		delete(alive, t.id)
 		return ended
 	})
 	known := len(w.threads)
-	for path := range alive {
-		w.threads = append(w.threads, &workerThread{path: path, file: openProc(path)})
+	for id, path := range alive {
+		w.threads = append(w.threads, &workerThread{id: id, file: openProc(path)})
 	}
 	w.listed = time.Now()
 	return w.threads[known:]

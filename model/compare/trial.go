@@ -1,0 +1,158 @@
+package compare
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/perfkit/perfkit/clean"
+	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/list"
+)
+
+// fewestPairs is what a size needs to be settled.
+const fewestPairs = 5
+
+// Trial compares two versions of a function on one target from pairs of runs. A runner asks [Trial.Open] for the
+// sizes that are not settled, runs both versions at one of them in a random order, and tells [Trial.Add].
+// It may stop at any moment: the confidence of [Trial.Curve] holds however often it has looked.
+type Trial struct {
+	Function, Target string
+	Sizes            []int64 // ascending
+	Threshold        float64
+	Curves           int // compared in all, for which the confidence allows
+	// Resident says that the versions stay up between runs. One start of a program can be faster than the next
+	// for as long as it lasts, so all the pairs of a size between two calls of [Trial.Restarted] count as one.
+	Resident bool
+
+	pairs   map[int64][]runPair
+	samples [2][]datasets.Sample
+	starts  int
+	seconds float64 // of all runs
+}
+
+// Add records a pair of runs at one size.
+func (t *Trial) Add(before, after datasets.Sample) {
+	if t.pairs == nil {
+		t.pairs = map[int64][]runPair{}
+	}
+	if !t.Resident {
+		t.starts++
+	}
+	p := runPair{[2]datasets.Sample{before, after}, t.starts}
+	t.pairs[before.Size] = append(t.pairs[before.Size], p)
+	for side, run := range p.runs {
+		t.samples[side] = append(t.samples[side], run)
+		if t.seconds += run.Seconds; run.Detail != nil {
+			t.seconds += max(0, run.Detail.WallSeconds-run.Seconds)
+		}
+	}
+}
+
+// Restarted says that both versions were started anew.
+func (t *Trial) Restarted() { t.starts++ }
+
+// Open returns the sizes that need more pairs, and whether a regression is sure already.
+func (t *Trial) Open() (sizes []int64, regressed bool) {
+	// A few pairs can agree and still have missed a stall or a failure, so cheap ones go on a little.
+	const enoughPairs, enoughSeconds = 100, 1
+	curve, failures := t.judgeTimes(), t.judgeFailures()
+	early := len(t.samples[oldSide]) < enoughPairs && t.seconds < enoughSeconds && !curve.Regressed()
+	for _, size := range t.Sizes {
+		unclear := slices.ContainsFunc(curve.Unclear, func(r Range) bool { return r.holds(size) })
+		few := len(t.pairs[size]) < fewestPairs
+		if slices.Contains(failures.open, size) || (unclear || early || few) && !slices.Contains(failures.broken, size) {
+			sizes = append(sizes, size)
+		}
+	}
+	return sizes, curve.Regressed() || failures.sure
+}
+
+// Curve says what the pairs show so far.
+func (t *Trial) Curve() Curve {
+	curve, failures := t.judgeTimes(), t.judgeFailures()
+	curve.Changes = append(curve.Changes, failures.changes...)
+	slices.SortStableFunc(curve.Changes, func(a, b Change) int { return cmp.Compare(a.Min, b.Min) })
+	curve.Pairs = len(t.samples[oldSide])
+	extends := false
+	for _, size := range t.Sizes {
+		lost := !slices.ContainsFunc(curve.Paired, func(p PairedSize) bool { return p.Size == size }) &&
+			!slices.ContainsFunc(curve.Changes, func(c Change) bool { return c.Kind == NowFails && c.holds(size) })
+		curve.Missing, extends = extended(curve.Missing, size, lost, extends), lost
+	}
+	a, b := clean.Watch(t.samples[oldSide]), clean.Watch(t.samples[newSide])
+	if a.Busy() || b.Busy() {
+		curve.Machine = &Machine{OldWaited: a.Waited, NewWaited: b.Waited}
+	}
+	return curve
+}
+
+// Samples returns the runs of the old and the new version, pair by pair.
+func (t *Trial) Samples() (before, after []datasets.Sample) {
+	return t.samples[oldSide], t.samples[newSide]
+}
+
+func (t *Trial) judgeTimes() Curve {
+	curve := Curve{Function: t.Function, Target: t.Target, Changes: []Change{}}
+	s := series{test: sequentialTest{together: t.Resident}}
+	adds := clean.WaitAdds(t.samples[:]...)
+	var lone []Range // a single pair has a ratio, and nothing to judge it by
+	for _, size := range t.Sizes {
+		times := timesOf(leastDisturbed(t.pairs[size]), adds)
+		if times.count() == 0 {
+			continue
+		}
+		curve.Paired = append(curve.Paired, PairedSize{size, len(t.pairs[size]), times.mean(oldSide), times.mean(newSide)})
+		if r := times.ratio(size); r.freedom > 0 {
+			s.ratios = append(s.ratios, r)
+		} else {
+			lone = append(lone, rangeOf(size, size, r.log, widestReach))
+		}
+	}
+	switch {
+	case len(s.ratios) > 0:
+		curve.Overall = new(s.describe(0, len(s.ratios)))
+		curve.Changes = append(curve.Changes, s.changes(t.Threshold, max(1, t.Curves))...)
+	case len(lone) > 0:
+		curve.Overall = &lone[len(lone)-1]
+	default:
+		curve.Skipped = noCommonTimes
+	}
+	curve.Unclear = append(s.unsettled(curve.Changes, t.Threshold), lone...)
+	slices.SortFunc(curve.Unclear, func(a, b Range) int { return cmp.Compare(a.Min, b.Min) })
+	return curve
+}
+
+// leastDisturbed returns the pairs in which neither run waited for a core, if they are enough to go by, and else all.
+func leastDisturbed(pairs []runPair) []runPair {
+	const fewest = 12
+	quiet := list.Where(pairs, func(p runPair) bool { return clean.Wait(p.runs[oldSide])+clean.Wait(p.runs[newSide]) == 0 })
+	if len(quiet) >= max(fewest, len(pairs)/2) {
+		return quiet
+	}
+	return pairs
+}
+
+// unsettled returns each size that is neither part of a change nor surely without one.
+func (s *series) unsettled(changes []Change, threshold float64) []Range {
+	var ranges []Range
+	for i, r := range s.ratios {
+		if at := s.describe(i, i+1); r.freedom+1 < fewestPairs || !at.within(threshold) {
+			ranges = append(ranges, at)
+		}
+	}
+	return list.Where(ranges, func(r Range) bool {
+		return !slices.ContainsFunc(changes, func(c Change) bool {
+			return c.holds(r.Min) && (c.Kind == Slower || r.High <= threshold) // a speed-up may not hide a slow size
+		})
+	})
+}
+
+// within reports whether a range surely changed by less than the threshold. A speed-up that is known closely
+// to be just below it counts too: telling it from one just above could take for ever, and matters to no one.
+func (r Range) within(threshold float64) bool {
+	limit, low, high := math.Log1p(threshold), math.Log1p(r.Low), math.Log1p(r.High)
+	return high <= limit && (low >= -limit || high-low <= limit && math.Log1p(r.Change) >= -limit)
+}
+
+func (r Range) holds(size int64) bool { return r.Min <= size && size <= r.Max }

@@ -1,0 +1,282 @@
+package profile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
+	"github.com/perfkit/perfkit/model/compare"
+)
+
+// DefaultPairBudgetSeconds bounds a [Match] whose specs set no budget.
+const DefaultPairBudgetSeconds = 120
+
+// Contender is a function on one of its spec's targets.
+type Contender struct {
+	Spec   *Spec
+	Target TargetSpec
+}
+
+// Match is two things to compare. Its curve takes the new one's names.
+type Match struct{ Old, New Contender }
+
+// PairOptions tunes [Alternate]. Of its Options, only Seed, Watcher, Unrelated and Open matter.
+type PairOptions struct {
+	Options
+	Threshold float64 // the smallest change to report
+}
+
+// Alternate builds the functions and then, match by match, runs the old and the new at the same sizes, one right
+// after the other in a random order. A match ends when its answer is sure, or its new spec's budget is spent.
+func Alternate(ctx context.Context, matches []Match, opts PairOptions) (curves []compare.Curve, err error) {
+	if opts.Open == nil {
+		opts.Open = openHarness
+	}
+	var specs []*Spec
+	for _, m := range matches {
+		specs = append(specs, m.Old.Spec, m.New.Spec)
+	}
+	workspaces := map[*Spec]*Workspace{}
+	specs = list.Distinct(specs, func(spec *Spec) *Spec { return spec })
+	for _, spec := range specs {
+		if err := spec.Check(); err != nil {
+			return nil, err
+		}
+	}
+	for _, m := range matches {
+		if m.Old.Target.HoldsPort() && m.New.Target.HoldsPort() && m.Old.Target.HTTP.URL == m.New.Target.HTTP.URL {
+			return nil, input.Errorf("target %s: both sides are up at once, so they cannot have the same fixed port: "+
+				"write {port} in the command and the url", m.New.Target.Name)
+		}
+	}
+	for _, spec := range specs {
+		w := NewWorkspace(spec)
+		defer func() { err = errors.Join(err, w.Close()) }()
+		if workspaces[spec] = w; len(spec.builds()) > 0 {
+			opts.step("Building %s in %s", spec.Name, spec.Dir)
+		}
+		if err := w.Build(ctx); err != nil {
+			return nil, err
+		}
+	}
+	random := rand.New(rand.NewPCG(opts.Seed, 0))
+	for index, m := range matches {
+		p := &pairing{Match: m, opts: opts, index: index, random: random}
+		curve, err := p.run(ctx, workspaces, len(matches))
+		if ctx.Err() != nil {
+			return nil, interruption{ctx.Err()}
+		} else if err != nil {
+			return nil, err
+		}
+		curves = append(curves, curve)
+	}
+	return curves, nil
+}
+
+func (o PairOptions) step(format string, args ...any) {
+	if o.Watcher != nil {
+		o.Watcher.Step(fmt.Sprintf(format, args...))
+	}
+}
+
+// pairing is a match under way.
+type pairing struct {
+	Match
+	opts   PairOptions
+	index  int
+	random *rand.Rand
+	sides  [2]*side
+	trial  compare.Trial
+
+	began    time.Time
+	budget   float64 // seconds from then
+	cost     map[int64]*pairCost
+	pairs    int
+	starting float64 // seconds that the last start of both sides took, with their warm-up
+	started  float64 // when that ended
+}
+
+// pairCost is what the pairs of a size have taken.
+type pairCost struct{ pairs, seconds float64 }
+
+func (c *pairCost) each() float64 { return c.seconds / c.pairs }
+
+func (p *pairing) elapsed() float64 { return time.Since(p.began).Seconds() }
+
+func (p *pairing) run(ctx context.Context, workspaces map[*Spec]*Workspace, curves int) (_ compare.Curve, err error) {
+	sizes, missing, err := p.sizes()
+	if err != nil {
+		return compare.Curve{}, err
+	}
+	if a, b := p.Old.Spec, p.New.Spec; a.Dir == b.Dir && slices.Equal(a.Prepare, b.Prepare) && a.Inputs == nil &&
+		b.Inputs == nil {
+		workspaces = map[*Spec]*Workspace{a: workspaces[b], b: workspaces[b]} // `prepare` may be random
+	}
+	for i, c := range []Contender{p.Old, p.New} {
+		p.sides[i] = &side{Contender: c, role: [...]string{"old", "new"}[i], workspace: workspaces[c.Spec]}
+		defer func() { err = errors.Join(err, p.sides[i].close()) }()
+		if err := p.sides[i].open(ctx, p.opts); err != nil {
+			return compare.Curve{}, err
+		}
+	}
+	p.trial = compare.Trial{
+		Function: p.New.Spec.Name, Target: p.New.Target.Name, Sizes: sizes, Threshold: p.opts.Threshold, Curves: curves,
+		Resident: p.sides[0].restarts() || p.sides[1].restarts(),
+	}
+	p.began, p.budget = time.Now(), cmp.Or(p.New.Spec.BudgetSeconds, DefaultPairBudgetSeconds)
+	p.cost = map[int64]*pairCost{}
+	if err := p.measure(ctx); err != nil {
+		return compare.Curve{}, err
+	}
+	curve := p.trial.Curve()
+	curve.Missing = append(curve.Missing, missing...)
+	return curve, p.checkOldWorked()
+}
+
+// measure makes rounds of pairs, and judges them after each.
+func (p *pairing) measure(ctx context.Context) error {
+	for first, regressed := true, false; ; first = false {
+		open, sure := p.trial.Open()
+		if sure && !regressed { // the verdict stands, and a little more time tells which sizes it holds for
+			regressed, p.budget = true, min(p.budget, 1.5*p.elapsed())
+		}
+		round := p.round(open)
+		if len(round) == 0 || !first && p.trial.Resident && p.elapsed()+p.starting > p.budget {
+			return nil
+		}
+		if first || p.trial.Resident {
+			if err := p.start(ctx); err != nil {
+				return err
+			}
+		}
+		before := p.pairs
+		// A start must earn what it cost, so its sizes are run again until they have taken as long.
+		for again := true; again; again = p.trial.Resident && p.elapsed() < min(p.started+p.starting, p.budget) {
+			made := p.pairs
+			for _, size := range round {
+				if err := p.pair(ctx, size); err != nil {
+					return err
+				}
+			}
+			if made == p.pairs {
+				break
+			}
+		}
+		if before == p.pairs {
+			return nil
+		}
+	}
+}
+
+// round returns a pair for each open size that the budget allows, and more for the cheaper ones, whose runs
+// tend to be the noisier. Judging takes a time that grows with the pairs, so rounds grow too.
+func (p *pairing) round(open []int64) (round []int64) {
+	const mostRepeats, growth = 4, 32
+	open = list.Where(open, p.affords)
+	var dearest float64
+	for _, size := range open {
+		if c := p.cost[size]; c != nil {
+			dearest = max(dearest, c.each())
+		}
+	}
+	for _, size := range open {
+		repeats := 1
+		if c := p.cost[size]; c != nil {
+			repeats = max(int(min(math.Sqrt(dearest/c.each()), mostRepeats)), 1)
+			if !p.trial.Resident {
+				repeats += int(c.pairs / growth)
+			}
+		}
+		round = append(round, slices.Repeat([]int64{size}, repeats)...)
+	}
+	if p.pairs > 0 { // the first round climbs, so that each size tells what the next will cost
+		p.random.Shuffle(len(round), func(i, j int) { round[i], round[j] = round[j], round[i] })
+	}
+	return round
+}
+
+// affords reports whether a pair fits in the budget. A new size is taken to grow as the two below it did.
+func (p *pairing) affords(size int64) bool {
+	const mostPairs = 100_000
+	if c := p.cost[size]; c != nil {
+		return p.elapsed()+c.each() <= p.budget && p.pairs < mostPairs
+	}
+	at, _ := slices.BinarySearch(p.trial.Sizes, size)
+	below := list.Where(p.trial.Sizes[:at], func(size int64) bool { return p.cost[size] != nil })
+	if len(below) == 0 {
+		return true
+	}
+	last := below[len(below)-1]
+	seconds := p.cost[last].each()
+	if len(below) > 1 {
+		previous := below[len(below)-2]
+		power := math.Log(seconds/p.cost[previous].each()) / math.Log(float64(last)/float64(previous))
+		seconds *= math.Pow(float64(size)/float64(last), min(max(power, 0), max(1, p.New.Spec.Work.Power)))
+	}
+	return p.elapsed()+seconds <= p.budget
+}
+
+// inTurn does something on both sides, in a random order.
+func (p *pairing) inTurn(do func(index int, s *side) error) error {
+	first := p.random.IntN(2)
+	for _, index := range []int{first, 1 - first} {
+		if err := do(index, p.sides[index]); err != nil {
+			return fmt.Errorf("the %s side: %w", p.sides[index].role, err)
+		}
+	}
+	return nil
+}
+
+func (p *pairing) start(ctx context.Context) error {
+	began := p.elapsed()
+	err := p.inTurn(func(_ int, s *side) error { return s.start(ctx, p.trial.Sizes[0]) })
+	p.trial.Restarted()
+	p.started = p.elapsed()
+	p.starting = p.started - began
+	return err
+}
+
+func (p *pairing) pair(ctx context.Context, size int64) error {
+	if !p.affords(size) {
+		return nil
+	}
+	if p.opts.Watcher != nil {
+		status := Status{Function: p.trial.Function, Target: p.trial.Target, Index: p.index, Size: size}
+		status.Runs, status.Sizes, status.SecondsLeft = 2*p.pairs, len(p.cost), p.budget-p.elapsed()
+		p.opts.Watcher.Status(status)
+	}
+	if err := p.inTurn(func(_ int, s *side) error { return s.ready(ctx, size) }); err != nil {
+		return err
+	}
+	var runs [2]datasets.Sample
+	began := p.elapsed()
+	err := p.inTurn(func(index int, s *side) (err error) {
+		runs[index], err = s.call(ctx, size)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	p.trial.Add(runs[0], runs[1])
+	c := cmp.Or(p.cost[size], &pairCost{})
+	c.pairs, c.seconds, p.cost[size], p.pairs = c.pairs+1, c.seconds+p.elapsed()-began, c, p.pairs+1
+	return nil
+}
+
+// checkOldWorked makes it an error that there is nothing to compare with, lest a broken baseline pass every change.
+func (p *pairing) checkOldWorked() error {
+	before, _ := p.trial.Samples()
+	if len(before) == 0 || worked(datasets.Curve{Samples: before}) {
+		return nil
+	}
+	return fmt.Errorf("the old side: target %s: every run of %s failed, the first at size %d: %s",
+		p.Old.Target.Name, p.Old.Spec.Name, before[0].Size, causeOf(before[0]))
+}
