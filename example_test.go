@@ -63,8 +63,8 @@ func ExampleCompare() {
 	//
 	// | function | target | sizes | result | time | 95% interval | confidence |
 	// | --- | --- | --- | --- | --- | --- | --- |
-	// | `blur` | `cpu` | 100k..1M | slower | +33% | +30%..+36% | >99.9% |
-	// | `blur` | `gpu` | 1k..1M | same | +0.7% | -1.0%..+2.4% |  |
+	// | `blur` | `cpu` | 100k..1M | slower | +33% | +28%..+38% | >99.9% |
+	// | `blur` | `gpu` | 1k..1M | same | +0.7% | -2.6%..+4.1% |  |
 	//
 	// The plan is not compared: that needs an objective.
 }

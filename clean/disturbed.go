@@ -177,7 +177,8 @@ func effectOfWaiting(groups []group) (adds, unsure float64) {
 	noise := (max(0, yy-xy*xy/max(xx, 1e-12)) + forRuns*usualNoise*usualNoise) / (max(0, freedom-1) + forRuns)
 	precision := xx/noise + 1/(priorError*priorError)
 	adds = (xy/noise + prior/(priorError*priorError)) / precision
-	if unsure = 1 / math.Sqrt(precision); adds < max(distinct*unsure, leastEffect) {
+	unsure = 1 / math.Sqrt(precision)
+	if adds < max(distinct*unsure, leastEffect) {
 		return 0, math.Hypot(unsure, max(0, adds))
 	}
 	return min(adds, 1), unsure

@@ -77,7 +77,8 @@ func TestTheWaitSaysWhoseAStallWas(t *testing.T) {
 	mean := func(stalled datasets.Sample) float64 {
 		var samples []datasets.Sample
 		for i := range 60 {
-			if samples = append(samples, watched(1, 0.01+1e-5*float64(i%7), 0)); i%10 == 0 {
+			samples = append(samples, watched(1, 0.01+1e-5*float64(i%7), 0))
+			if i%10 == 0 {
 				samples[i] = stalled
 			}
 		}

@@ -76,7 +76,8 @@ func (g *group) noteWait(s *datasets.Sample) {
 	if g.waits == nil {
 		g.waits = make([]float64, g.timed)
 	}
-	if g.waits[len(g.seconds)] = wait; s.Seconds > nearly*s.Detail.WallSeconds {
+	g.waits[len(g.seconds)] = wait
+	if s.Seconds > nearly*s.Detail.WallSeconds {
 		g.byWall++
 	}
 }

@@ -126,7 +126,8 @@ func (s *sharedCores) release(machine string, cores []int) {
 	defer s.mu.Unlock()
 	for _, core := range cores {
 		key := machineCore{machine, core}
-		if s.held[key].users--; s.held[key].users == 0 {
+		s.held[key].users--
+		if s.held[key].users == 0 {
 			s.held[key].unlock()
 			delete(s.held, key)
 		}

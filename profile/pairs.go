@@ -60,7 +60,8 @@ func Alternate(ctx context.Context, matches []Match, opts PairOptions) (curves [
 	for _, spec := range specs {
 		w := NewWorkspace(spec)
 		defer func() { err = errors.Join(err, w.Close()) }()
-		if workspaces[spec] = w; len(spec.builds()) > 0 {
+		workspaces[spec] = w
+		if len(spec.builds()) > 0 {
 			opts.step("Building %s in %s", spec.Name, spec.Dir)
 		}
 		if err := w.Build(ctx); err != nil {
@@ -100,6 +101,7 @@ type pairing struct {
 	budget   float64 // seconds from then
 	cost     map[int64]*pairCost
 	pairs    int
+	last     int64   // size
 	starting float64 // seconds that the last start of both sides took, with their warm-up
 	started  float64 // when that ended
 }
@@ -179,7 +181,11 @@ func (p *pairing) measure(ctx context.Context) error {
 // round returns a pair for each open size that the budget allows, and more for the cheaper ones, whose runs
 // tend to be the noisier. Judging takes a time that grows with the pairs, so rounds grow too.
 func (p *pairing) round(open []int64) (round []int64) {
-	const mostRepeats, growth = 4, 32
+	const growth = 32
+	mostRepeats := 4.0
+	if p.trial.Resident { // all of a round count as one pair, which should be as good as it cheaply can be
+		mostRepeats = 32
+	}
 	open = list.Where(open, p.affords)
 	var dearest float64
 	for _, size := range open {
@@ -256,12 +262,19 @@ func (p *pairing) pair(ctx context.Context, size int64) error {
 	if err := p.inTurn(func(_ int, s *side) error { return s.ready(ctx, size) }); err != nil {
 		return err
 	}
+	// A short call of a resident that follows another size finds the caches cold, and is far the noisier for it.
+	const short = 5e-3 // seconds
+	rewarm := p.trial.Resident && size != p.last && p.cost[size] != nil && p.cost[size].each() < short
 	var runs [2]datasets.Sample
 	began := p.elapsed()
 	err := p.inTurn(func(index int, s *side) (err error) {
 		runs[index], err = s.call(ctx, size)
+		if rewarm && err == nil && !runs[index].Status.Failed() {
+			runs[index], err = s.call(ctx, size)
+		}
 		return err
 	})
+	p.last = size
 	if err != nil {
 		return err
 	}

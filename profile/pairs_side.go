@@ -43,7 +43,9 @@ func (s *side) open(ctx context.Context, opts PairOptions) (err error) {
 }
 
 // restarts reports whether the function stays up between calls, and can be started anew without queueing.
-func (s *side) restarts() bool { return s.Target.Resident() && !s.Target.Running() && s.Target.Slurm == nil }
+func (s *side) restarts() bool {
+	return s.Target.Resident() && !s.Target.Running() && s.Target.Slurm == nil
+}
 
 // start starts the function, anew if it stays up, and warms it up.
 func (s *side) start(ctx context.Context, size int64) error {

@@ -52,10 +52,12 @@ func main() {
 }
 
 func (b bench) run(parts []string) (err error) {
-	if b.self, err = os.Executable(); err != nil {
+	b.self, err = os.Executable()
+	if err != nil {
 		return err
 	}
-	if b.dir, err = os.MkdirTemp("", "busy"); err != nil {
+	b.dir, err = os.MkdirTemp("", "busy")
+	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(b.dir)) }()

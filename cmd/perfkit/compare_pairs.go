@@ -67,7 +67,8 @@ func sideSpec(f *flagReader, side string) (spec *profile.Spec, err error) {
 			targets = append(targets, f.String("baseline"))
 		}
 		var specs []*profile.Spec
-		if specs, err = perfkit.LoadSpecs([]string{side}, targets); err == nil {
+		specs, err = perfkit.LoadSpecs([]string{side}, targets)
+		if err == nil {
 			spec = specs[0]
 		}
 	case f.IsSet("old"):

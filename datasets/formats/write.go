@@ -121,7 +121,8 @@ func writeCSVRow(out *table.Writer, function, target string, sample datasets.Sam
 	cells := append(make([]string, 0, 16), function, target, strconv.FormatInt(sample.Size, 10), known(sample.Seconds),
 		sample.Status.String(), start, known(d.WallSeconds), known(d.CPUSeconds), peak, string(d.Timer), d.Cause)
 	for _, column := range optional {
-		if cells = append(cells, ""); sample.Detail != nil {
+		cells = append(cells, "")
+		if sample.Detail != nil {
 			cells[len(cells)-1] = known(column.value(sample.Detail))
 		}
 	}

@@ -58,7 +58,8 @@ func (p pair) series() series {
 	s.allowForSpikes()
 	for i := range s.ratios {
 		r := &s.ratios[i]
-		if r.weight = 1 / r.variance; r.freedom == 0 {
+		r.weight = 1 / r.variance
+		if r.freedom == 0 {
 			r.drift = p.driftAt(r.min)
 		}
 	}

@@ -43,7 +43,8 @@ func (t *Trial) Add(before, after datasets.Sample) {
 	t.pairs[before.Size] = append(t.pairs[before.Size], p)
 	for side, run := range p.runs {
 		t.samples[side] = append(t.samples[side], run)
-		if t.seconds += run.Seconds; run.Detail != nil {
+		t.seconds += run.Seconds
+		if run.Detail != nil {
 			t.seconds += max(0, run.Detail.WallSeconds-run.Seconds)
 		}
 	}

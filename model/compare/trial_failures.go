@@ -35,7 +35,8 @@ func (c *tally) add(pairs []runPair) {
 			if timed(run) {
 				c.timed[side]++
 			} else if run.Status.Failed() {
-				if c.failed[side], c.status[side] = c.failed[side]+1, run.Status; !p.runs[1-side].Status.Failed() {
+				c.failed[side], c.status[side] = c.failed[side]+1, run.Status
+				if !p.runs[1-side].Status.Failed() {
 					c.only[side]++
 				}
 			}
@@ -55,7 +56,8 @@ func (t *Trial) judgeFailures() (f pairedFailures) {
 			continue
 		}
 		if min(c.timed[oldSide], c.timed[newSide]) > 0 {
-			if flaky.add(t.pairs[size]); c.failed != [2]int{} {
+			flaky.add(t.pairs[size])
+			if c.failed != [2]int{} {
 				failing = append(failing, size)
 			}
 			continue

@@ -81,7 +81,8 @@ func TestRepeatedLooksRaiseFewAlarmsAndCatchChanges(t *testing.T) {
 				alarms++
 			}
 			slower, n := try(kind(steady(0.05, 1, 0)), kind(steady(0.05, 1.15, 1000)), 150, seed)
-			if pairs += n; slower.Regression {
+			pairs += n
+			if slower.Regression {
 				caught++
 			} else if slower.Cleared() {
 				cleared++
@@ -208,7 +209,8 @@ func TestTwoProfilesUnderDifferentLoad(t *testing.T) {
 			s := &samples[i]
 			cpu := 100 * factor * s.Seconds
 			s.Seconds = cpu * (1 + (stretch-1)*(0.7+0.6*random.Float64()))
-			if s.Detail = (&datasets.Detail{WallSeconds: s.Seconds, CPUSeconds: cpu}); watched {
+			s.Detail = (&datasets.Detail{WallSeconds: s.Seconds, CPUSeconds: cpu})
+			if watched {
 				s.Detail.WaitedSeconds = s.Seconds - cpu + 1e-9
 			}
 		}

@@ -124,7 +124,7 @@ func (o Options) ladders(loads []datasets.Load) (ladders []*ladder, whole bool) 
 
 // between returns the index of a size to begin a ladder at, or 0. It lies between the neighbours that differ most.
 func (o Options) between(ladders []*ladder) (index int) {
-	const alike = 1.15 // the ratio of two gains from concurrency
+	const alike = 1.15                                     // the ratio of two gains from concurrency
 	widest, bendless := math.Log(alike), len(ladders) == 2 // two alone cannot show a bend
 	if len(ladders) >= mostLadders || !bendless && slices.ContainsFunc(ladders, (*ladder).unrepeated) {
 		return 0

@@ -27,7 +27,8 @@ func (c *crowd) begin(cores []int) {
 	if c.allowed == nil {
 		c.allowed, c.quota, c.seen = allowedCores(), hardware("").cpuQuota(), map[int]threadTime{}
 	}
-	if c.cores = cores; len(cores) == 0 {
+	c.cores = cores
+	if len(cores) == 0 {
 		c.cores = c.allowed
 	}
 	clear(c.seen)
@@ -188,7 +189,8 @@ func (w *workerWaits) read(threads []*workerThread, cpu time.Duration) (left tim
 		}
 		now := readThread(t.file)
 		since := now.minus(t.last)
-		if t.ran = since.ran; since.ran > 0 {
+		t.ran = since.ran
+		if since.ran > 0 {
 			t.last, w.ofCall, cpu = now, append(w.ofCall, since), cpu-since.ran
 		}
 	}
@@ -199,7 +201,8 @@ func (w *workerWaits) read(threads []*workerThread, cpu time.Duration) (left tim
 func (w *workerWaits) list(pid int) []*workerThread {
 	alive := threadsBelow(pid)
 	w.threads = slices.DeleteFunc(w.threads, func(t *workerThread) (ended bool) {
-		if ended = alive[t.id] == ""; ended {
+		ended = alive[t.id] == ""
+		if ended {
 			_ = syscall.Close(int(t.file))
 		}
 		delete(alive, t.id)
