@@ -210,7 +210,7 @@ func (h *HTTP) header(origin *url.URL, call Call) (http.Header, error) {
 	if origin.Port() == "0" {
 		host = strings.TrimSuffix(host, "0") + PortPlaceholder
 	}
-	header := http.Header{"Host": {host}, "User-Agent": {"perfkit"}, "Accept": {"*/*"}}
+	header := http.Header{"Host": {host}, "User-Agent": {"perfkit"}}
 	if origin.User != nil {
 		header.Set("Authorization", "Basic "+basicCredentials(origin.User))
 	}

@@ -26,6 +26,7 @@ const (
 type client struct {
 	server  *server
 	socket  Socket // nil when not connected
+	raw     syscall.RawConn
 	stream  io.ReadWriter
 	reader  *bufio.Reader
 	unwatch func() bool
@@ -53,6 +54,7 @@ func (c *client) connect(ctx context.Context, deadline time.Time) error {
 		c.reader = bufio.NewReaderSize(nil, readBufferBytes)
 	}
 	c.reader.Reset(stream)
+	c.raw, _ = socket.SyscallConn() // it is open
 	c.socket, c.stream, c.served = socket, stream, 0
 	c.unwatch = context.AfterFunc(ctx, func() { _ = socket.Close() })
 	return nil
@@ -148,7 +150,7 @@ func (c *client) attempt(
 	if rest != nil {
 		defer rest.Close()
 	}
-	if c.socket != nil && x.start.Sub(c.idleSince) > time.Millisecond && !isQuiet(c.socket) {
+	if c.socket != nil && x.start.Sub(c.idleSince) > time.Millisecond && !isQuiet(c.raw) {
 		c.close()
 	}
 	deadline, connects := x.start.Add(timeout), c.socket == nil
@@ -162,7 +164,7 @@ func (c *client) attempt(
 		x.start = time.Now()
 	}
 	if rest == nil && len(c.request) <= 2*shortRequestBytes {
-		_, _ = c.stream.Write(c.request) // reading finds any error, or a reply that came first
+		c.writeAndWait()
 	} else {
 		defer c.writeAside(rest)()
 	}
@@ -173,6 +175,20 @@ func (c *client) attempt(
 	err = c.readResponse(request.Method, keep)
 	x.end = time.Now()
 	return x, err
+}
+
+// writeAndWait sends a short request, and returns once there may be something to read, which also finds any error.
+// It waits even if the reply is there at once: a client that never did would starve the others on its thread.
+func (c *client) writeAndWait() {
+	written := false
+	_ = c.raw.Read(func(uintptr) (done bool) {
+		if written {
+			return true
+		}
+		_, err := c.stream.Write(c.request)
+		written = true
+		return err != nil
+	})
 }
 
 // writeAside starts to write a long request. The function that it returns ends that.

@@ -114,12 +114,10 @@ func accept(listener *os.File) (connection *os.File) {
 }
 
 // isQuiet reports whether an idle connection is still open, with nothing to read.
-func isQuiet(socket Socket) (quiet bool) {
-	if raw, err := socket.SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) {
-			_, _, err := syscall.Recvfrom(int(fd), make([]byte, 1), syscall.MSG_PEEK)
-			quiet = errors.Is(err, syscall.EAGAIN)
-		})
-	}
+func isQuiet(socket syscall.RawConn) (quiet bool) {
+	_ = socket.Control(func(fd uintptr) {
+		_, _, err := syscall.Recvfrom(int(fd), make([]byte, 1), syscall.MSG_PEEK)
+		quiet = errors.Is(err, syscall.EAGAIN)
+	})
 	return quiet
 }
