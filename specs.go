@@ -1,33 +1,14 @@
 package perfkit
 
 import (
-	_ "embed" // for the starter spec
-	"io"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/perfkit/perfkit/harness"
 	"github.com/perfkit/perfkit/input"
-	"github.com/perfkit/perfkit/internal/store"
 	"github.com/perfkit/perfkit/profile"
 )
-
-//go:embed starter.yaml
-var starterSpec string
-
-// Init writes a working spec into a folder that has none, and returns its path. Its comments show what to change.
-func Init(dir string) (string, error) {
-	spec := filepath.Join(dir, profile.SpecFile)
-	if exists(spec) {
-		return "", input.At(spec, 0, "it already exists: edit it, or name another folder")
-	}
-	return spec, store.Write(spec, func(w io.Writer) error {
-		_, err := io.WriteString(w, starterSpec)
-		return err
-	})
-}
 
 // SpecOf returns the spec of a command, an image or a URL, named after it. It still needs [profile.Spec.SetSizes].
 // The command may be one string that holds all its words.

@@ -60,7 +60,7 @@ func (h *HTTP) url() string {
 	return h.URL
 }
 
-var urlParts = regexp.MustCompile(`^((?i:https?)://[^/?#]+)([^#]*)`)
+var urlParts = regexp.MustCompile(`^((?i:https?)://[^/?#]+?)((?:[/?]|\{dir\}|\{input\})[^#]*)?(?:#|$)`)
 
 // split returns the URL up to its path, with port 0 for {port}, and the rest as it is written.
 func (h *HTTP) split() (origin *url.URL, resource string, err error) {

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/needs"
 	"github.com/perfkit/perfkit/internal/testkit"
 )
 
@@ -345,4 +346,42 @@ func TestServersThatNeverGetReady(t *testing.T) {
 			testkit.WantBadInput(t, startError(t, target), cause)
 		})
 	}
+}
+
+// Package interop has the tests with a real runtime.
+func TestLambdasThatNeverAskForAnEvent(t *testing.T) {
+	t.Parallel()
+	needs.Program(t, "curl", "curl")
+	const post = `curl -s -d '{"errorMessage":"no module app"}' $AWS_LAMBDA_RUNTIME_API/2018-06-01/runtime/init/error`
+	for script, cause := range map[string]string{
+		post + "; exit 1":    `its init failed: {"errorMessage":"no module app"}`,
+		"echo usage; exit 2": "before it asked the Lambda Runtime API for an event: exit status 2; its stdout ends:\nusage",
+		"sleep 60":           "it asked for no event in 100ms",
+	} {
+		target := Target{Command: shell(script), Lambda: &Lambda{}}
+		if script == "sleep 60" {
+			target.Timeout = time.Second / 10
+		}
+		testkit.WantBadInput(t, startError(t, target), cause)
+	}
+}
+
+func TestALambdaRuntimeThatIsAScript(t *testing.T) {
+	t.Parallel()
+	needs.Program(t, "curl", "curl")
+	const echo = `api=$AWS_LAMBDA_RUNTIME_API/2018-06-01/runtime/invocation
+		while id=$(curl -sS -o event -w '%header{lambda-runtime-aws-request-id}' $api/next); do
+			curl -sS -H 'Expect: 100-continue' -d @event $api/$id/response
+		done`
+	dir := t.TempDir()
+	testkit.FileIn(t, dir, "1.json", `{"n": 1}`)
+	testkit.FileIn(t, dir, "2.json", `{"n": }`)
+	instance := start(t, Target{Dir: dir, Command: shell(echo), Lambda: &Lambda{EventFile: "{size}.json"}})
+	for range 2 {
+		if got := mustCall(t, instance, Call{Size: 1, KeepOutput: true}); string(got.Output) != `{"n":1}` {
+			t.Errorf("%s %+v", got.Output, got.Sample.Detail)
+		}
+	}
+	_, err := instance.Call(t.Context(), Call{Size: 2})
+	testkit.WantBadInput(t, err, "2.json: the event is not JSON at byte 7")
 }

@@ -13,7 +13,8 @@ func initCommand() *cli.Command {
 		Name:      "init",
 		Usage:     "write a working spec to start from",
 		ArgsUsage: "[DIR]",
-		Description: `Writes DIR/perfkit.yaml. It measures gzip, and its comments show what to change.
+		Description: `Writes DIR/perfkit.yaml. Its comments show what to change. It measures gzip or, beside a
+Dockerfile that has EXPOSE or builds on a Lambda image, that service.
 
     perfkit init myfunction
     perfkit run myfunction`,

@@ -44,14 +44,17 @@ var (
 	allPlaces   = []place{asProcess, inDocker, inPodman, viaLauncher, underSlurm}
 )
 
-var buildFn = sync.OnceValue(func() error {
-	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", filepath.Join(binDir, "fn"), "./testdata/fn")
+var buildFn = sync.OnceValue(func() error { return buildStatic("fn") })
+
+// buildStatic puts a program of testdata beside perfkit.
+func buildStatic(name string) error {
+	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", filepath.Join(binDir, name), "./testdata/"+name)
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w\n%s", err, out)
 	}
 	return nil
-})
+}
 
 func newRig(t *testing.T, at place) *rig {
 	if at.name != asProcess.name {

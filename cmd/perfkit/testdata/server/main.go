@@ -45,7 +45,7 @@ func main() {
 		fmt.Fprintf(w, `{"n": %d}`, size)
 	})
 	http.HandleFunc("/refuse", func(w http.ResponseWriter, r *http.Request) {
-		log.Print(r.URL, r.Header)
+		_ = r.Header.Write(os.Stderr)
 		http.Error(w, fmt.Sprint(r.URL, r.Header), http.StatusInternalServerError)
 	})
 	http.HandleFunc("/endless", func(w http.ResponseWriter, _ *http.Request) {
