@@ -81,7 +81,9 @@ func CompareFunctionTargets(ctx context.Context, spec *profile.Spec, baseline st
 }
 
 func match(before *profile.Spec, was profile.TargetSpec, after *profile.Spec, is profile.TargetSpec) profile.Match {
-	return profile.Match{Old: profile.Contender{Spec: before, Target: was}, New: profile.Contender{Spec: after, Target: is}}
+	return profile.Match{
+		Old: profile.Contender{Spec: before, Target: was}, New: profile.Contender{Spec: after, Target: is},
+	}
 }
 
 func alternate(ctx context.Context, matches []profile.Match, others []compare.Curve, opts profile.PairOptions) (

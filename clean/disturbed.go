@@ -1,6 +1,7 @@
 package clean
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -24,7 +25,7 @@ type Disturbance struct {
 	Doubt           float64 `json:"doubt,omitempty"` // the mean of their points'
 
 	// What is known of the machine even where waits were not watched.
-	Drift      float64 `json:"drift,omitempty"`        // standard deviation of its log speed from one part of the profile to another
+	Drift      float64 `json:"drift,omitempty"`        // standard deviation of its log speed over the profile
 	WallPerCPU float64 `json:"wall_per_cpu,omitempty"` // the runs' wall time, less known waits, over their CPU time
 }
 
@@ -42,7 +43,7 @@ func Wait(s datasets.Sample) float64 {
 	}
 	waited, wall := d.WaitedSeconds+d.StolenSeconds, d.WallSeconds
 	// A function that times itself does not see the waits to take its request and to deliver its reply.
-	unseen := min(max(0, wall-s.Seconds), waited, wakeUps)
+	unseen := min(max(0, wall-cmp.Or(s.Seconds, wall)), waited, wakeUps)
 	if share := (waited - unseen) / (wall - unseen); share >= leastShare && waited-unseen >= leastSeconds {
 		return min(share, mostShare)
 	}

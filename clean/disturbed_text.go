@@ -24,6 +24,9 @@ func (d Disturbance) String() string {
 	if d.SetAside > 0 {
 		text += fmt.Sprintf("; %d of %d gave way to undisturbed ones", d.SetAside, d.Watched)
 	}
+	if n := len(d.Unsettled); n > 0 {
+		text += fmt.Sprintf("; at %d of its sizes none was undisturbed, so the interval there is wider", n)
+	}
 	return text
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/perfkit/perfkit/harness/internal/timer"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 )
 
 // ParseCPUSet reads core numbers as taskset and Docker do, such as 3 or 0-3,8.
@@ -32,7 +33,7 @@ func (i *Instance) chooseCores(ctx context.Context) (err error) {
 					coreList(slices.Sorted(slices.Values(offered))))
 			}
 		}
-		offered = slices.DeleteFunc(slices.Clone(offered), func(core int) bool { return !slices.Contains(target.CPUSet, core) })
+		offered = list.Where(offered, func(core int) bool { return slices.Contains(target.CPUSet, core) })
 	}
 	if target.Spread != nil {
 		i.cores, i.releaseCores = target.Spread.take(i.machine(), offered, target.CPUs)

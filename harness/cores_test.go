@@ -82,3 +82,15 @@ func TestACPUSetNamesTheCores(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAContainerKnowsItsWaits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it builds a program and an image")
+	}
+	_, target := tinyTargets(t, "sleep")
+	target.CPUs = 1
+	d := mustCall(t, startContainer(t, target), Call{Size: 1}).Sample.Detail
+	if d.WaitedSeconds == 0 || d.WallSeconds-d.WaitedSeconds < 0.004 {
+		t.Errorf("a sleep of 5 ms took %v s, and waited %v s", d.WallSeconds, d.WaitedSeconds)
+	}
+}

@@ -34,7 +34,7 @@ type Target struct {
 	Command        []string          `json:",omitempty"`
 	DefaultCommand []string          `json:",omitempty"`
 	Worker         bool              `json:",omitempty"` // stays up and speaks the line protocol
-	Sizeless       bool              `json:",omitempty"` // a Command with no placeholder does not get the size as its last word
+	Sizeless       bool              `json:",omitempty"` // the size is not added to a Command that lacks it
 	BeforeEach     []string          `json:",omitempty"` // runs beside the function, untimed, before every call
 	Env            map[string]string `json:",omitempty"`
 	Workdir        string            `json:",omitempty"` // where the function starts, on its own machine

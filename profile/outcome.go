@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
@@ -19,7 +20,8 @@ func (p *profiler) outcomes() (outcomes []Outcome) {
 		if t.void {
 			continue
 		}
-		warnings := slices.Concat(t.about.Warnings, describeFailures(t.curve.Samples), t.describeLoads())
+		warnings := slices.Concat(t.about.Warnings, describeFailures(t.curve.Samples), t.describeLoads(),
+			describeCrowdedTimeouts(t.curve.Samples))
 		if t.mishap != "" {
 			warnings = append(warnings, t.mishap)
 		}
@@ -82,6 +84,20 @@ func describeFailures(samples []datasets.Sample) (warnings []string) {
 		}
 	}
 	return warnings
+}
+
+// describeCrowdedTimeouts points out the time-outs of runs that might have finished on an idle machine.
+func describeCrowdedTimeouts(samples []datasets.Sample) []string {
+	const much = 0.2
+	crowded := list.Where(samples, func(s datasets.Sample) bool {
+		return s.Status == datasets.Timeout && s.Detail != nil && clean.Wait(s) > much
+	})
+	if crowded == nil {
+		return nil
+	}
+	smallest := slices.MinFunc(crowded, bySize)
+	return []string{fmt.Sprintf("the run that timed out at size %d waited for a core %s of the time, so that limit may "+
+		"be the busy machine's: measure again when it is idle", smallest.Size, units.Percent(clean.Wait(smallest)))}
 }
 
 func bySize(a, b datasets.Sample) int { return cmp.Compare(a.Size, b.Size) }
@@ -153,6 +169,8 @@ type Summary struct {
 	Simulated        string   `json:"simulated,omitempty"`
 	Warnings         []string `json:"warnings,omitempty"`
 
+	Disturbance clean.Disturbance `json:"disturbance,omitzero"`
+
 	Saturation []Saturation `json:"saturation,omitempty"` // at each size that was measured under load
 }
 
@@ -174,7 +192,7 @@ func (o Outcome) Summary(models *model.Set) Summary {
 		Stopped: provenance.Stopped, Simulated: provenance.Simulated, Warnings: o.Warnings,
 	}
 	if m, err := models.Find(o.Function, o.Target); err == nil {
-		s.Accuracy = m.Error
+		s.Accuracy, s.Disturbance = m.Error, m.Disturbance
 		s.MinSize, s.MaxSize = m.Working()
 		for i := 0; m.Load != nil && i < len(m.Load.Ladders); i++ {
 			size := m.Load.Ladders[i].Size

@@ -32,7 +32,7 @@ type Result struct {
 	Threshold  float64 `json:"threshold"`
 	Regression bool    `json:"regression"`         // some range is slower, or fails more
 	Incomplete bool    `json:"incomplete"`         // some curve has Missing sizes
-	Unclear    bool    `json:"unclear"`            // some curve has a range in which a regression is neither sure nor ruled out
+	Unclear    bool    `json:"unclear"`            // somewhere a regression is neither sure nor ruled out
 	Baseline   string  `json:"baseline,omitempty"` // the target that is the old side, if targets are compared
 	Curves     []Curve `json:"curves"`             // in the new set's order, then those only in the old
 }

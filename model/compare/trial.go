@@ -127,7 +127,9 @@ func (t *Trial) judgeTimes() Curve {
 // leastDisturbed returns the pairs in which neither run waited for a core, if they are enough to go by, and else all.
 func leastDisturbed(pairs []runPair) []runPair {
 	const fewest = 12
-	quiet := list.Where(pairs, func(p runPair) bool { return clean.Wait(p.runs[oldSide])+clean.Wait(p.runs[newSide]) == 0 })
+	quiet := list.Where(pairs, func(p runPair) bool {
+		return clean.Wait(p.runs[oldSide])+clean.Wait(p.runs[newSide]) == 0
+	})
 	if len(quiet) >= max(fewest, len(pairs)/2) {
 		return quiet
 	}

@@ -166,7 +166,8 @@ func TestALuckyStartOfAResidentIsNoChange(t *testing.T) {
 
 // profiled measures two targets at four sizes on a machine that gets a third slower, in turn or one after the other.
 func profiled(t *testing.T, factor float64, inTurn bool) *compare.Result {
-	random, curves := rand.New(rand.NewPCG(1, 0)), []datasets.Curve{{Function: "f", Target: "a"}, {Function: "f", Target: "b"}}
+	random := rand.New(rand.NewPCG(1, 0))
+	curves := []datasets.Curve{{Function: "f", Target: "a"}, {Function: "f", Target: "b"}}
 	const calls = 160
 	for i := range calls {
 		target, turn := i%2, i/2

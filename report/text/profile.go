@@ -51,6 +51,9 @@ func Profile(w io.Writer, curves []profile.Summary) error {
 		if c.QueueWaitSeconds > 0 {
 			say(w, "%s on %s waited %s in the queue.", c.Function, c.Target, units.Seconds(c.QueueWaitSeconds))
 		}
+		if c.Disturbance.Busy() {
+			say(w, "%s on %s met a busy machine: %s.", c.Function, c.Target, c.Disturbance)
+		}
 		if c.Simulated != "" {
 			say(w, "%s on %s is simulated: %s", c.Function, c.Target, c.Simulated)
 		}

@@ -161,3 +161,17 @@ func BenchmarkWatchingAWorker(b *testing.B) {
 		last = cpu
 	})
 }
+
+func TestWithoutStatisticsOnlyAProcessThatNeverSleptIsKnown(t *testing.T) {
+	defer func(was func() bool) { keepsWaits = was }(keepsWaits)
+	keepsWaits = func() bool { return false }
+	waited := func(sleeps int64) time.Duration {
+		var c crowd
+		c.begin([]int{0})
+		waited, _ := c.ofProcess(&child{usage: syscall.Rusage{Nivcsw: 9, Nvcsw: sleeps}}, 3*time.Second, time.Second)
+		return waited.Round(time.Millisecond)
+	}
+	if awake, asleep := waited(1), waited(5); awake != 2*time.Second || asleep != 0 {
+		t.Errorf("got %v and %v", awake, asleep)
+	}
+}
