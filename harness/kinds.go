@@ -37,8 +37,6 @@ func (t Target) request() (templates []string, file string) {
 func (t Target) CheckKind() error {
 	command := slices.Concat(t.Command, t.DefaultCommand)
 	switch {
-	case t.HTTP == nil && Mentions(command, PortPlaceholder):
-		return errors.New("{port} is for a server: add `http`, with its `url`")
 	case t.HTTP == nil && t.Lambda == nil:
 		return nil
 	case t.Worker || t.HTTP != nil && t.Lambda != nil:

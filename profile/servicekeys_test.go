@@ -75,7 +75,6 @@ func TestBadServiceSpecsNameTheLineAndTheCause(t *testing.T) {
 		"sizes: 1\nhttp: /f":                             "{port} in `url` is for a server that perfkit starts",
 		"sizes: 1\nhttp: http://example.org\ncpus: 2":    "cannot apply to it",
 		"sizes: 1\nhttp: /f\ncommand: f {size}":          "starts once for all sizes",
-		"sizes: 1\ncommand: f {port}":                    "add `http`",
 		lambda + "  event: n={size}":                     ":4: target local: `event` is not JSON",
 		lambda + "  event: '{}'":                         "the same at every size",
 		"sizes: 1\nlambda: {}":                           "`command` is missing",
