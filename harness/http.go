@@ -301,5 +301,5 @@ func (h *HTTP) Mask(text string) string {
 
 // shown names a request in a message. It still has to be masked.
 func (h *HTTP) shown(size string) string {
-	return h.method() + " " + strings.ReplaceAll(h.url(), SizePlaceholder, size)
+	return h.method() + ` "` + strings.ReplaceAll(h.url(), SizePlaceholder, size) + `"`
 }

@@ -63,7 +63,7 @@ func TestAStarvedCallerAddsNoThroughput(t *testing.T) {
 		time.Sleep(10 * time.Millisecond)
 		served.Add(1)
 	}))
-	if got := mustLoad(t, instance, Load{Call: Call{Size: 1}, Concurrency: 4, Calls: 20}); got.Throughput() > 150 {
+	if got := mustLoad(t, instance, Load{Call: Call{Size: 1}, Concurrency: 4, Calls: 20}); got.Throughput() > 105 {
 		t.Errorf("one caller of 10 ms calls made %.0f a second", got.Throughput())
 	}
 }

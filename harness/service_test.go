@@ -286,7 +286,7 @@ func TestAServerThatFailsIsStartedAgain(t *testing.T) {
 		cause    string
 		restarts bool
 	}{
-		2: {datasets.Error, "/2: the server died: exit status 3; its stderr ends:\nlast words", true},
+		2: {datasets.Error, "/2\": the server died: exit status 3; its stderr ends:\nlast words", true},
 		3: {datasets.Timeout, "no reply in 2s", true},
 		4: {datasets.OutOfMemory, "held more than its limit of 200 MiB", true},
 		5: {datasets.Error, "closed with no reply", false},
@@ -329,7 +329,7 @@ func TestServersThatNeverGetReady(t *testing.T) {
 	other := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(other.Close)
 	for cause, change := range map[string]func(*Target){
-		"/1: the server ended before it was ready: exit status 7; its stderr ends:\nno config": func(t *Target) {
+		"/1\": the server ended before it was ready: exit status 7; its stderr ends:\nno config": func(t *Target) {
 			t.Command = shell("echo no config >&2; exit 7")
 		},
 		"did not open in 100ms": func(t *Target) { t.Command, t.Timeout = shell("sleep 60"), time.Second/10 },

@@ -33,8 +33,9 @@ type loading struct {
 	stop    saturation.Stop
 	warmup  *time.Duration // of a new copy of the function
 
-	callerLimited []datasets.Load // the windows in which making the calls took all that the timer had
-	callerShare   float64         // the most of the function's cores that making the calls has taken
+	// The largest sizes at which making the calls took all the threads that it had, and a notable share of the
+	// function's own cores.
+	callerLimited, callerCrowded int64
 }
 
 func (t TargetSpec) loaded() bool { return t.Concurrency.Top() > 1 }
@@ -129,21 +130,20 @@ func (p *profiler) warmupOfACopy(t *targetRun) time.Duration {
 }
 
 func (l *loading) noteCallers(result harness.LoadResult) {
-	const flatOut = 0.9
+	const flatOut, notable = 0.9, 0.1
 	if result.Concurrency == 1 {
 		return
 	}
 	if result.CallerCores > flatOut*float64(result.CallerThreads) && result.CallerThreads > 0 {
-		l.callerLimited = append(l.callerLimited, result.Load)
+		l.callerLimited = max(l.callerLimited, result.Size)
 	}
-	if result.SharedCores > 0 {
-		l.callerShare = max(l.callerShare, result.CallerCores/float64(result.SharedCores))
+	if result.SharedCores > 0 && result.CallerCores > notable*float64(result.SharedCores) {
+		l.callerCrowded = max(l.callerCrowded, result.Size)
 	}
 }
 
 // describeLoads warns of calls that failed under load, and of what may make the throughput too low.
 func (t *targetRun) describeLoads() (warnings []string) {
-	const notable = 0.1
 	if failed := list.Where(t.curve.Loads, func(l datasets.Load) bool { return l.Failed > 0 }); failed != nil {
 		first := slices.MinFunc(failed, func(a, b datasets.Load) int {
 			return cmp.Or(a.Concurrency-b.Concurrency, cmp.Compare(a.Size, b.Size))
@@ -154,13 +154,30 @@ func (t *targetRun) describeLoads() (warnings []string) {
 	if t.load.stop == saturation.OutOfBudget {
 		warnings = append(warnings, "the budget ran out before every size had been loaded to saturation: raise `budget`")
 	}
-	if limited := t.load.callerLimited; limited != nil {
-		largest := slices.MaxFunc(limited, func(a, b datasets.Load) int { return cmp.Compare(a.Size, b.Size) })
+	if size := t.load.callerLimited; size > 0 {
 		warnings = append(warnings, fmt.Sprintf("up to size %d perfkit could not make calls any faster, so the "+
-			"function may carry more than was measured: leave it more cores with a lower `cpus`", largest.Size))
-	} else if t.load.callerShare > notable {
-		warnings = append(warnings, fmt.Sprintf("making the calls took up to %s of the cores that the function runs on, "+
-			"so it may carry more than was measured: keep the two apart with `cpus`", units.Percent(t.load.callerShare)))
+			"function may carry more than was measured: leave perfkit more cores, or call it from a larger machine", size))
 	}
-	return warnings
+	if size := t.load.callerCrowded; size > t.load.callerLimited {
+		warnings = append(warnings, fmt.Sprintf("up to size %d making the calls took over a tenth of the cores that the "+
+			"function runs on, so it may carry more than was measured: keep the two apart with `cpus`", size))
+	}
+	return append(warnings, describeOwnTimes(t.curve.Curve)...)
+}
+
+// describeOwnTimes points out a function whose own times leave out much of what counts under load.
+func describeOwnTimes(curve datasets.Curve) []string {
+	const farAbove = 1.5
+	if curve.Loads == nil {
+		return nil
+	}
+	size := slices.MaxFunc(curve.Loads, func(a, b datasets.Load) int { return cmp.Compare(a.Size, b.Size) }).Size
+	ratios := list.Map(list.Where(curve.Samples, func(s datasets.Sample) bool {
+		return s.Size == size && s.Status == datasets.OK && s.Detail != nil && s.Detail.Timer == datasets.TimedByFunction
+	}), func(s datasets.Sample) float64 { return s.Detail.WallSeconds / s.Seconds })
+	if len(ratios) == 0 || list.Median(ratios) < farAbove {
+		return nil
+	}
+	return []string{fmt.Sprintf("under load a call is timed from request to reply, which at size %d takes %.2g times "+
+		"what the function reports: its set-up counts against its throughput", size, list.Median(ratios))}
 }

@@ -68,7 +68,7 @@ func TestAGoServerInAScratchImage(t *testing.T) {
 		r.copyIn("server", filepath.Join(binDir, "server"))
 		r.write("Dockerfile", "FROM scratch\nCOPY server /\nEXPOSE 8080\nENTRYPOINT [\"/server\", \"-port\", \"8080\"]\n")
 		r.perfkit(0, "init")
-		r.expect(r.perfkit(1, "profile"), `GET http://127\.0\.0\.1:8080/: status 404`)
+		r.expect(r.perfkit(1, "profile"), `GET "http://127\.0\.0\.1:8080/": status 404`)
 		r.perfkit(0, "profile", ".", "--url", "http://localhost:8080/work?n={size}", "--sizes", "1,2",
 			"--concurrency", "4", "--accuracy", "50%")
 		r.expectLoaded(4, 1, 2)
@@ -154,16 +154,16 @@ func TestLatencyIsPredictedOnAServerWithKnownSlots(t *testing.T) {
 
 func TestWhatGoesWrongWithAServer(t *testing.T) {
 	t.Parallel()
-	const request = `target local: .*GET http://127\.0\.0\.1:\{port\}`
+	const request = `target local: .*GET "http://127\.0\.0\.1:\{port\}`
 	for name, c := range map[string]struct {
 		flags, keys string
 		status      int
 		want        string
 	}{
-		"no port":    {"-delay 1h", "http: /work?n={size}\ntimeout: 1s", 2, request + `/work\?n=\{size\}: port \d+ did not open in 1s`},
-		"wrong path": {"", "http: /wrok?n={size}", 1, request + `/wrok\?n=1: status 404 Not Found`},
+		"no port":    {"-delay 1h", "http: /work?n={size}\ntimeout: 1s", 2, request + `/work\?n=\{size\}": port \d+ did not open in 1s`},
+		"wrong path": {"", "http: /wrok?n={size}", 1, request + `/wrok\?n=1": status 404 Not Found`},
 		"endless": {"", "http: /endless?n={size}\ntimeout: 200ms\nstart_timeout: 1min", 1,
-			request + `/endless\?n=1: the reply had not ended after 200ms`},
+			request + `/endless\?n=1": the reply had not ended after 200ms`},
 		"it dies": {"-die 2", "http: /work?n={size}", 0, `the server died: exit status 1; .* cannot go on at size 2`},
 		"it refuses": {"-limit 2 -base 20ms", "http: /work?n={size}\nconcurrency: [2, 8]", 0,
 			`failed under load, .* with 8 in flight .* status 429 Too Many Requests: too busy`},

@@ -130,8 +130,11 @@ func (w *window) count(c *caller, now time.Time, reply *Reply, warm bool, fault 
 	// After these the function starts anew, or a call more would take as long again.
 	fatal := fault != nil || reply.fatal || reply.Failure == TimedOut || reply.Failure == OutOfMemory
 	if !w.closed.IsZero() {
-		if starved := !c.last.After(w.began); fatal || starved {
+		switch starved := c.span == 0 && !w.ramping; {
+		case fatal, starved && reply.Failure != "":
 			w.add(reply)
+		case starved: // its wait lay in the window, and its work did not
+			w.latency.add(reply.Wall.Seconds())
 		}
 		return false, true
 	}
