@@ -6,10 +6,13 @@ import (
 	"github.com/perfkit/perfkit/internal/units"
 )
 
+// mattersWhereUnsettled is the share of waiting from which sizes with no undisturbed run are pointed out.
+const mattersWhereUnsettled = 0.1
+
 // Busy reports whether other work held up the runs enough to mention.
 func (d Disturbance) Busy() bool {
 	const noticeable = 0.05
-	return d.Waited >= noticeable || d.UnsettledWaited >= 2*noticeable
+	return d.Waited >= noticeable || d.UnsettledWaited >= mattersWhereUnsettled
 }
 
 // String says how long the runs waited and what was done about it. It is empty unless the machine was busy.
@@ -24,17 +27,16 @@ func (d Disturbance) String() string {
 	if d.SetAside > 0 {
 		text += fmt.Sprintf("; %d of %d gave way to undisturbed ones", d.SetAside, d.Watched)
 	}
-	if n := len(d.Unsettled); n > 0 {
-		text += fmt.Sprintf("; at %d of its sizes none was undisturbed, so the interval there is wider", n)
+	if d.UnsettledWaited >= mattersWhereUnsettled {
+		text += fmt.Sprintf("; at %d of its sizes none was undisturbed, so the interval there is wider", len(d.Unsettled))
 	}
 	return text
 }
 
 // Warning says which sizes have no undisturbed run, if that matters.
 func (d Disturbance) Warning() string {
-	const matters = 0.1
 	n := len(d.Unsettled)
-	if n == 0 || d.UnsettledWaited < matters {
+	if n == 0 || d.UnsettledWaited < mattersWhereUnsettled {
 		return ""
 	}
 	where := "size " + units.Size(d.Unsettled[0])

@@ -119,6 +119,8 @@ func (t sequentialTest) chance(m mean, margin, searched float64) float64 {
 	standardError, n := t.sample(m)
 	errors := max(0, math.Abs(m.log())-margin) / standardError
 	share := effectPrecision / (n + effectPrecision)
-	likelihoodRatio := math.Sqrt(share / math.Pow(1-(1-share)*errors*errors/(errors*errors+n-1), n))
-	return min(1, searched/likelihoodRatio)
+	unexplained := 1 - (1-share)*errors*errors/(errors*errors+n-1)
+	// A change has a direction, so the prior is folded onto that side.
+	folded := 2 * distuv.StudentsT{Sigma: 1, Nu: n}.CDF(math.Sqrt(n*(1-unexplained)/unexplained))
+	return min(1, searched/folded/math.Sqrt(share/math.Pow(unexplained, n)))
 }

@@ -129,7 +129,7 @@ func awaitExit(pid int) (cpu time.Duration, ended bool) {
 
 // ofProcess returns the delays of a process that has ended, or zeros if they cannot be known.
 func (c *crowd) ofProcess(process *child, wall, cpu time.Duration) (waited, stolen time.Duration) {
-	const most = 0.8
+	const most = 0.98
 	w := &process.waits
 	if !keepsWaits() {
 		// A process that was switched out but never slept was waiting whenever it did not run. Exiting counts as a sleep.
