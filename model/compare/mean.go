@@ -108,7 +108,7 @@ func (t sequentialTest) reach(m mean, p float64) float64 {
 
 // clarity counts standard errors. With few pairs the most of those need not be sure, so it leaves out what is not.
 func (t sequentialTest) clarity(m mean, margin, searched float64) float64 {
-	if t.chance(m, margin, searched) > 1-leastConfidence {
+	if t.chance(m, margin, searched) > 1-leastConfidence || t.reach(m, 1-leastConfidence) >= math.Abs(m.log()) {
 		return 0
 	}
 	standardError, _ := t.sample(m)

@@ -174,16 +174,13 @@ func (t *timer) await(ctx context.Context, c *child, answers <-chan answer, run 
 		checkMemory = ticker.C
 	}
 	var look <-chan time.Time
-	pause := t.crowd.firstLook(run)
-	if pause > 0 {
+	if pause := t.crowd.firstLook(run); pause > 0 {
 		look = time.After(pause)
 	}
 	for {
 		select {
 		case <-look:
-			t.crowd.look(int(c.pid.Load()))
-			pause = min(pause*3/2, longestPause)
-			look = time.After(pause)
+			look = time.After(t.crowd.look(int(c.pid.Load())))
 		case got := <-answers:
 			return &got, ""
 		case <-c.exited:

@@ -39,7 +39,7 @@ var keepsWaits = sync.OnceValue(func() bool {
 	return len(fields) == 3 && leadingNumber(fields[2]) > 0
 })
 
-// threadsBelow gives the schedstat file of each thread of a process and its descendants by its id, up to a limit.
+// threadsBelow gives the folder in /proc of each thread of a process and its descendants by its id, up to a limit.
 func threadsBelow(pid int) map[int]string {
 	const most = 512
 	paths := map[int]string{}
@@ -48,7 +48,7 @@ func threadsBelow(pid int) map[int]string {
 		for _, task := range tasks[:min(len(tasks), most)] {
 			folder := fmt.Sprintf("/proc/%d/task/%s/", pids[0], task.Name())
 			id, _ := strconv.Atoi(task.Name())
-			paths[id] = folder + "schedstat"
+			paths[id] = folder
 			for child := range strings.FieldsSeq(string(readProc(folder + "children"))) {
 				pid, _ := strconv.Atoi(child)
 				pids = append(pids, pid)
@@ -56,6 +56,22 @@ func threadsBelow(pid int) map[int]string {
 		}
 	}
 	return paths
+}
+
+// allSleep reports whether some threads are alive, and none of them is ready to run.
+func allSleep(folders map[int]string) (asleep bool) {
+	for _, folder := range folders {
+		stat := readProc(folder + "stat")
+		// The state follows the name in brackets, which may hold anything.
+		switch state := bytes.TrimSpace(stat[bytes.LastIndexByte(stat, ')')+1:]); {
+		case len(state) == 0 || state[0] == 'Z':
+		case state[0] == 'R':
+			return false
+		default:
+			asleep = true
+		}
+	}
+	return asleep
 }
 
 // ownThreads keeps the schedstat file of each of the timer's threads open, by its id.

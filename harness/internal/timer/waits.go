@@ -23,6 +23,7 @@ type evidence struct {
 	late      time.Duration // that the timer itself waited before it could read the clock
 	cores     float64       // how many the function may use at once
 	load
+	asleep time.Duration // about how long no thread was ready, as far as that was looked at
 }
 
 // load is the shares of some cores' recent time that went to others.
@@ -48,10 +49,11 @@ func (e evidence) delays() (waited, stolen time.Duration) {
 	// Beyond what is certain, other programs are blamed only if they used these cores. Their share is a mean over
 	// a longer time, so one run can meet more.
 	const unevenness = 2
+	awake := max(wall-float64(e.asleep), 1)
 	wait := min(share*min(wall, ready), max(certain, unevenness*e.others*wall)) + float64(e.late)
 	// No run is faster than its work spread over the cores that it would use.
 	idle := max(0, wall-cpu/e.cores)
-	wait = min(wait, idle, max(certain, wall-cpu/coresUsed(ready/wall)))
+	wait = min(wait, idle, max(certain, awake-cpu/coresUsed(ready/awake)))
 	return max(time.Duration(wait), time.Nanosecond), time.Duration(min(e.stolen*min(wall, cpu/(1-e.stolen)), idle-wait))
 }
 

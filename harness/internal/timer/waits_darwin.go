@@ -12,7 +12,7 @@ type (
 
 func (*crowd) begin([]int)                 {}
 func (*crowd) firstLook(Run) time.Duration { return 0 }
-func (*crowd) look(int)                    {}
+func (*crowd) look(int) time.Duration      { return 0 }
 
 func (*crowd) ofProcess(_ *child, _, _ time.Duration) (waited, stolen time.Duration) { return 0, 0 }
 func (*crowd) ofCall(_ *resident, _, _ time.Duration) (waited, stolen time.Duration) { return 0, 0 }

@@ -18,8 +18,13 @@ type crowd struct {
 	quota          float64
 	recent         load
 
-	seen   map[int]threadTime // by looks at the run under way
-	inMain bool               // the last process did its work in its first thread, which can be read when it ends
+	seen      map[int]threadTime // by looks at the run under way
+	asleep    time.Duration      // by them too
+	began     time.Time
+	looked    time.Duration // from then
+	often     bool
+	inOne     bool // the last run did its work in one thread, which can be read when it ends
+	fullSpeed bool // it neither waited nor slept, so looks would only get in the next one's way
 }
 
 // begin precedes a run on the given cores, or on any.
@@ -32,6 +37,7 @@ func (c *crowd) begin(cores []int) {
 		c.cores = c.allowed
 	}
 	clear(c.seen)
+	c.asleep = 0
 	c.follow()
 }
 
@@ -41,32 +47,56 @@ func (c *crowd) follow() {
 	}
 }
 
-// firstLook returns when to look at the threads of a run, or 0 for never. The kernel forgets the waits of a thread
-// that ends, so those of other threads than the first, and of other processes, must be read while they live.
+// shortestPause is between two looks at the threads of a run.
+const shortestPause = 3 * time.Millisecond
+
+// firstLook returns when to look at the threads of a run, or 0 for never. Looks are for work that is spread over
+// threads or processes. The kernel forgets the waits of those that end, and since their waits overlap, the sums
+// do not tell whether all of them slept for a while.
 func (c *crowd) firstLook(run Run) time.Duration {
-	const soon, loaded = 3 * time.Millisecond, 0.1
-	switch {
-	case run.Command == nil || run.Untimed || !run.watched || !keepsWaits():
+	const loaded = 0.1
+	if run.Untimed || !run.watched || !keepsWaits() {
 		return 0
-	case !c.inMain && (c.recent.others > loaded || c.older.at.IsZero()):
-		return soon
+	}
+	c.began, c.looked = time.Now(), 0
+	c.often = !c.inOne && !c.fullSpeed && (c.recent.others > loaded || c.older.at.IsZero())
+	switch {
+	case c.often:
+		return shortestPause
+	case run.Command == nil:
+		return 0
 	}
 	return longestPause
 }
 
-func (c *crowd) look(pid int) {
-	for id, path := range threadsBelow(pid) {
-		if t := readThreadOnce(path); t.ran > 0 {
+// look reads the threads below a process, and returns the pause until the next look.
+func (c *crowd) look(pid int) time.Duration {
+	const shareOfRun, overCost = 16, 20
+	now, threads := time.Since(c.began), threadsBelow(pid)
+	for id, folder := range threads {
+		if t := readThreadOnce(folder + "schedstat"); t.ran > 0 {
 			c.seen[id] = t
 		}
 	}
+	// Work that passes from one thread to another can slip through one reading.
+	if allSleep(threads) && allSleep(threadsBelow(pid)) {
+		c.asleep += now - c.looked
+	}
+	c.looked = now
+	if !c.often {
+		return longestPause
+	}
+	return min(max(shortestPause, now/shareOfRun, overCost*min(time.Since(c.began)-now, time.Millisecond/2)), longestPause)
 }
 
 func (c *crowd) delays(e evidence) (waited, stolen time.Duration) {
 	c.own += e.cpu
 	c.follow()
+	e.asleep = c.asleep
 	e.load, e.cores = c.recent, min(float64(len(c.cores)), cmp.Or(c.quota, float64(len(c.cores))))
-	return e.delays()
+	waited, stolen = e.delays()
+	c.fullSpeed = max(waited, e.wall-e.cpu) < e.wall/6
+	return waited, stolen
 }
 
 // processWaits is what the thread that forks a process learns of its waits.
@@ -138,7 +168,7 @@ func (c *crowd) ofProcess(process *child, wall, cpu time.Duration) (waited, stol
 		}
 		w.first = threadTime{cpu, max(0, wall-cpu)}
 	}
-	c.seen[int(process.pid.Load())], c.inMain = w.first, float64(w.first.ran) >= most*float64(cpu)
+	c.seen[int(process.pid.Load())], c.inOne = w.first, float64(w.first.ran) >= most*float64(cpu)
 	// While the process starts, the timer's wait adds nothing unless it outlasts the process.
 	late := w.noticing + max(0, w.forked-negligible-max(cpu, w.first.ran+w.first.waited))
 	return c.delays(evidence{wall: wall, cpu: cpu, threads: slices.Collect(maps.Values(c.seen)), late: late})
@@ -177,7 +207,7 @@ func (c *crowd) ofCall(worker *resident, wall, cpu time.Duration) (waited, stole
 		w.read(w.list(int(worker.pid.Load())), cpu)
 	}
 	slices.SortStableFunc(w.threads, func(a, b *workerThread) int { return cmp.Compare(b.ran, a.ran) })
-	e.threads = w.ofCall
+	e.threads, c.inOne = w.ofCall, len(w.threads) == 1
 	return c.delays(e)
 }
 
@@ -209,8 +239,8 @@ func (w *workerWaits) list(pid int) []*workerThread {
 		return ended
 	})
 	known := len(w.threads)
-	for id, path := range alive {
-		w.threads = append(w.threads, &workerThread{id: id, file: openProc(path)})
+	for id, folder := range alive {
+		w.threads = append(w.threads, &workerThread{id: id, file: openProc(folder + "schedstat")})
 	}
 	w.listed = time.Now()
 	return w.threads[known:]
