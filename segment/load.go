@@ -56,18 +56,13 @@ func (p planner) sharedBound(t *PricedTarget, size int64) bounds {
 		return none
 	}
 	load := t.Model.Load.Predict(size, t.calls, t.Model.Envelope(size).Alone())
-	held := 1 / load.Throughput
+	held, calls := 1/load.Throughput, float64(t.calls)
 	asGood := func(other *PricedTarget) bool { return p.bound(other, size).held < held*(1+concurrency.Worthwhile) }
 	high := max(load.Bound(p.onTime), alone.High)
 	if load.Extrapolated || math.IsInf(high, 1) || slices.ContainsFunc(t.fewer, asGood) {
 		return none
 	}
-	return bounds{model.Works, load.Seconds, t.SharedCost(held*float64(t.calls), t.calls), high, never, held}
-}
-
-// SharedCost returns the execution cost of a call that shares its instance, so that calls are in flight.
-func (t *PricedTarget) SharedCost(seconds float64, calls int) float64 {
-	return t.Cost(seconds) / float64(calls)
+	return bounds{model.Works, load.Seconds, t.Cost(held*calls) / calls, high, never, held}
 }
 
 // InFlight returns the most calls that an instance may have in flight while it serves one of this segment.

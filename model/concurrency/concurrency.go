@@ -57,11 +57,11 @@ type Rung struct {
 	Windows     int            `json:"windows"` // 0 where lone calls stand in for a concurrency of 1
 	Calls       int            `json:"calls"`
 	Failed      int            `json:"failed,omitempty"`
-	Cause       string         `json:"cause,omitempty"`
 	Throughput  float64        `json:"throughput"` // calls a second that did not fail
 	Latency     datasets.Times `json:"latency,omitzero"`
 	FirstByte   float64        `json:"first_byte_seconds,omitempty"` // the mean
 	Doubt       float64        `json:"doubt"`                        // standard deviation of the log of its means
+	TailDoubt   float64        `json:"tail_doubt,omitempty"`         // the same, of its p95 over its mean
 }
 
 func (r Rung) cycle() float64 { return float64(r.Concurrency) / r.Throughput }
@@ -130,7 +130,7 @@ func (l *Ladder) validate() error {
 		switch {
 		case i > 0 && r.Concurrency <= l.Rungs[i-1].Concurrency || r.Concurrency > datasets.MaxConcurrency:
 			return errors.New("its concurrencies do not rise")
-		case r.Failed < 0 || r.Failed > r.Calls || !(r.Doubt >= 0 && r.Doubt <= 10):
+		case r.Failed < 0 || r.Failed > r.Calls || !(min(r.Doubt, r.TailDoubt) >= 0 && max(r.Doubt, r.TailDoubt) <= 100):
 			return fmt.Errorf("the counts or the doubt at concurrency %d are not possible", r.Concurrency)
 		case (r.Throughput != 0 || i < len(l.Rungs)-1) && !(positive(r.Throughput) && r.Latency.Valid()):
 			return fmt.Errorf("concurrency %d needs a throughput, a mean latency and percentiles that rise", r.Concurrency)

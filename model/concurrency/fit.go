@@ -74,7 +74,7 @@ func rungOf(windows []datasets.Load, drift float64) Rung {
 	r := Rung{Concurrency: windows[0].Concurrency, Windows: len(windows)}
 	var seconds, firstByte float64
 	for _, w := range windows {
-		r.Calls, r.Failed, r.Cause = r.Calls+w.Calls, r.Failed+w.Failed, cmp.Or(r.Cause, w.Cause)
+		r.Calls, r.Failed = r.Calls+w.Calls, r.Failed+w.Failed
 		seconds, firstByte = seconds+w.Seconds, firstByte+w.FirstByte.Mean*float64(w.Calls-w.Failed)
 	}
 	windows, calls := list.Where(windows, answered), float64(r.Calls-r.Failed)
@@ -86,6 +86,8 @@ func rungOf(windows []datasets.Load, drift float64) Rung {
 	n, variance := float64(len(windows)), drift*drift
 	if n > 1 {
 		variance = (variance + (n-1)*stat.Variance(list.Map(windows, logLatency), nil)) / n
+		tails := list.Map(windows, func(w datasets.Load) float64 { return logRatio(w.Latency.P95, w.Latency.Mean) })
+		r.TailDoubt = stat.StdDev(tails, nil) / math.Sqrt(n)
 	}
 	noise := logRatio(r.Latency.P90, r.Latency.P10) / (2 * scoreOf(0.9))
 	r.Doubt = math.Sqrt(max(variance/n, noise*noise/calls))

@@ -28,7 +28,8 @@ func (l *Ladder) prepare() {
 		}
 		s := step{
 			latency: miss(l.Latency, r.Latency.Mean), cycle: miss(l.Cycle, r.cycle()),
-			spread: spreadOf(r.Latency, r.Latency.Mean), doubt: r.Doubt, failures: r.failures(),
+			spread: spreadOf(r.Latency, r.Latency.Mean), doubt: r.Doubt, tailDoubt: r.TailDoubt,
+			failures: r.failures(),
 		}
 		if r.Windows > 0 {
 			s.spread = s.spread.seenIn(r.Calls - r.Failed)
@@ -55,12 +56,14 @@ func (l *Ladder) Saturated() bool {
 		logRatio(top.Throughput, l.Rungs[i].Throughput) < flat*logRatio(top.Concurrency, l.Rungs[i].Concurrency)
 }
 
-// breaks reports whether load makes calls fail at the top of the ladder.
-func (l *Ladder) breaks() bool {
+// Overloaded reports whether a rung's calls surely failed more often than they do one at a time.
+func (l *Ladder) Overloaded(r Rung) bool {
 	const rare = 0.001
-	return l.Rungs[len(l.Rungs)-1].failures().SurelyAbove(max(rare, 2*l.Rungs[0].failures().Rate())) ||
-		len(l.steps) < len(l.Rungs)
+	return r.Throughput == 0 || r.Failed > 0 && r.failures().SurelyAbove(max(rare, 2*l.Rungs[0].failures().Rate()))
 }
+
+// breaks reports whether load makes calls fail at the top of the ladder.
+func (l *Ladder) breaks() bool { return l.Overloaded(l.Rungs[len(l.Rungs)-1]) }
 
 // stopsShort reports whether the ladder has nothing to say about a concurrency.
 func (l *Ladder) stopsShort(c int) bool {
@@ -100,19 +103,18 @@ func (l *Ladder) at(c int) step {
 	s.doubt = math.Hypot(s.doubt, logRatio(most, chord)/3)
 	// Calls that queue wait for whole turns, so some can take a turn more than the mean, though not at either rung.
 	turn := min(math.Abs(logRatio(high.Latency.Mean, low.Latency.Mean)), math.Exp(-l.Latency.slowdown(c)))
-	s.tailDoubt = turn * math.Sqrt(t*(1-t)) / 2
+	s.tailDoubt = math.Hypot(s.tailDoubt, turn*math.Sqrt(t*(1-t))/2)
 	return s
 }
 
-// above continues the ladder. A full instance only makes more calls wait, unless it was already losing throughput.
+// above continues the ladder. A full instance only makes more calls wait, which is less sure if it has left its shape.
 func (l *Ladder) above(c int) step {
-	const ifFull, ifNot = 0.05, 0.4 // the doubt that each factor of e in the concurrency adds
+	const ifFull, ifNot = 0.05, 0.45 // the doubt that each factor of e in the concurrency adds
 	s, top := l.steps[len(l.steps)-1], l.top().Concurrency
 	beyond, rate := logRatio(c, top), ifNot
 	if l.Saturated() {
 		i := l.belowTop()
-		loss := max(0, s.cycle-l.steps[i].cycle-s.doubt) / logRatio(top, l.Rungs[i].Concurrency)
-		s.latency, s.cycle, rate = s.latency+loss*beyond, s.cycle+loss*beyond, ifFull+loss
+		rate = ifFull + math.Abs(s.cycle-l.steps[i].cycle)/logRatio(top, l.Rungs[i].Concurrency)
 	}
 	s.doubt = math.Hypot(s.doubt, rate*beyond)
 	return s

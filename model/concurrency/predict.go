@@ -39,12 +39,16 @@ func (p Prediction) Within(seconds float64) float64 {
 }
 
 // Bound returns the latency within which a share q of all calls end. A failed call is late, so it may be +Inf.
+//
+// It is a tolerance bound. An error in the mean is the same for every call, so the doubt is added to their spread
+// and not averaged with it.
 func (p Prediction) Bound(q float64) float64 {
 	q /= 1 - p.Failures.Rate()
 	if q >= 1 || p.Seconds == 0 {
 		return math.Inf(1)
 	}
-	return p.Quantile(q)
+	s := p.spread.widened(p.tailDoubt)
+	return max(p.Quantile(q), p.Seconds*math.Exp(s.at(scoreOf(q))+tailScore*p.Doubt))
 }
 
 // Scatter returns a function from a standard normal number to a call's latency over Seconds. Its mean is 1.
@@ -77,6 +81,12 @@ func (m *Model) Predict(size int64, c int, alone Alone) Prediction {
 	}
 	low, high := m.around(size, c)
 	p := newGap(low, high, size, alone, m.Blend).predict(c)
+	if low != high { // the fewer the ladders, the less they say of the blend
+		blended := func(blend float64) float64 {
+			return newGap(low, high, size, alone, blend).seconds(low.Latency, high.Latency, c)
+		}
+		p.Doubt = math.Hypot(p.Doubt, logRatio(blended(0), blended(1))/float64(len(m.Ladders)))
+	}
 	first, last := m.Ladders[0].Size, m.Ladders[len(m.Ladders)-1].Size
 	for _, l := range [...]*Ladder{low, high} {
 		p.Reason = cmp.Or(p.Reason, l.reason(c))
@@ -146,13 +156,15 @@ func newGap(low, high *Ladder, size int64, alone Alone, blend float64) gap {
 // scale interpolates a time, which both ladders give, as a multiple of a lone call.
 func (g gap) scale(low, high float64) float64 {
 	low, high = low/g.low.Alone.Seconds, high/g.high.Alone.Seconds
-	return g.alone.Seconds * math.Exp(lerp(math.Log(lerp(low, high, g.w)), lerp(math.Log(low), math.Log(high), g.t), g.blend))
+	affine, power := math.Log(lerp(low, high, g.w)), lerp(math.Log(low), math.Log(high), g.t)
+	return g.alone.Seconds * math.Exp(lerp(affine, power, g.blend))
 }
 
 // seconds interpolates the two lines of a shape and not its times, which would round off the knee.
 func (g gap) seconds(low, high Shape, c int) float64 {
 	s := Shape{Seconds: g.scale(low.Seconds, high.Seconds), Sharpness: 1 / lerp(1/low.Sharpness, 1/high.Sharpness, g.t)}
 	s.Knee = s.Seconds / g.scale(low.Seconds/low.Knee, high.Seconds/high.Knee)
+	s.Crowding = lerp(low.Crowding, high.Crowding, g.t)
 	return s.Seconds * math.Exp(s.slowdown(c))
 }
 
@@ -170,7 +182,7 @@ func (g gap) predict(c int) Prediction {
 		return logRatio(l.Latency.Seconds, l.Alone.Seconds) + l.Latency.slowdown(c) + s.latency
 	}
 	change, width := slowdown(g.high, high)-slowdown(g.low, low), logRatio(g.high.Size, g.low.Size)
-	between := g.t * (1 - g.t) * (change*change/4 + unseen*unseen*width)
+	between := g.t * (1 - g.t) * (change*change/8 + unseen*unseen*width)
 	// A lone call's range is wider between measured sizes, by the doubt about its time.
 	atLadders := lerp(g.low.Alone.spread(), g.high.Alone.spread(), g.t)
 	ofAlone := max(0, g.alone.spread()*g.alone.spread()-atLadders*atLadders)
