@@ -7,26 +7,30 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 	"time"
 
 	"github.com/perfkit/perfkit/datasets"
-	"github.com/perfkit/perfkit/schedule/scaling"
 )
 
 // Answer is the body of a successful call.
 type Answer struct {
-	Function string          `json:"function"`
-	Size     int64           `json:"size"`
-	Target   string          `json:"target"`
-	Output   json.RawMessage `json:"output"`
+	Function    string          `json:"function"`
+	Size        int64           `json:"size"`
+	Target      string          `json:"target"`
+	Output      json.RawMessage `json:"output"`
+	ContentType string          `json:"content_type,omitempty"` // of an HTTP function's reply
 	// Seconds is the function's own time, which is billed. LatencySeconds adds waiting and starting.
 	Seconds        float64 `json:"seconds"`
 	LatencySeconds float64 `json:"latency_seconds"`
 	Cold           bool    `json:"cold"`
-	CostUSD        float64 `json:"cost_usd"` // the sum of the next two
-	ExecutionUSD   float64 `json:"execution_usd"`
-	RequestUSD     float64 `json:"request_usd"`
+	// InFlight is the mean number of calls on its instance meanwhile, which shared the price.
+	// It is 0 where the plan has no concurrency.
+	InFlight     float64 `json:"in_flight,omitempty"`
+	CostUSD      float64 `json:"cost_usd"` // the sum of the next two
+	ExecutionUSD float64 `json:"execution_usd"`
+	RequestUSD   float64 `json:"request_usd"`
 }
 
 // refusal is an answer other than 200.
@@ -63,31 +67,38 @@ func (g *Gateway) call(
 		return nil, errClosing
 	}
 	defer g.holders.Done()
-	instance, spawned, refused := g.acquire(client, p, size)
+	l, refused := g.acquire(client, p, size)
 	if refused != nil {
 		return nil, refused
 	}
-	reply, err := instance.Call(g.ctx, size, input)
+	reply, inFlight, err := g.run(l, func(instance Instance) (Reply, error) { return instance.Call(g.ctx, size, input) })
 	if errors.Is(err, ErrNoInput) && g.ctx.Err() == nil {
-		g.giveBack(p, instance)
+		g.leave(p, l, unharmed)
 		return nil, g.fail(p, size, http.StatusUnprocessableEntity, noInputReason, err)
 	}
 	if err != nil {
-		g.holders.Go(func() { g.discard(p, instance) })
+		g.leave(p, l, lost)
 		return nil, g.broken(p, size, "its instance was lost, or `before_each` failed", err)
 	}
+	if reply.Warning != "" {
+		g.opts.warn(fmt.Errorf("%s on %s: %s", p.Function.Name, p.Target.Name, reply.Warning))
+	}
 	sample := reply.Sample
+	if inFlight == 1 { // a call that had company would pass for a slow lone one
+		defer g.record(p, reply)
+	}
 	if sample.Status.Failed() {
-		g.holders.Go(func() { g.opts.warn(g.warmUp(g.ctx, p, instance)) })
-		g.record(p, reply)
+		g.leave(p, l, failed)
 		return nil, g.failedCall(p, reply)
 	}
-	g.giveBack(p, instance)
-	g.record(p, reply)
+	g.leave(p, l, unharmed)
 	answer := &Answer{
-		Function: p.Function.Name, Size: size, Target: p.Target.Name, Output: reply.Output,
-		Seconds: sample.Seconds, LatencySeconds: time.Since(arrival).Seconds(), Cold: spawned || reply.Cold,
-		ExecutionUSD: p.Target.Cost(sample.Seconds), RequestUSD: g.plan.RequestUSD,
+		Function: p.Function.Name, Size: size, Target: p.Target.Name, Output: reply.Output, ContentType: reply.ContentType,
+		Seconds: sample.Seconds, LatencySeconds: time.Since(arrival).Seconds(), Cold: l.cold || reply.Cold,
+		ExecutionUSD: p.Target.Cost(sample.Seconds) / inFlight, RequestUSD: g.plan.RequestUSD,
+	}
+	if l.limit > 1 {
+		answer.InFlight = math.Round(100*inFlight) / 100
 	}
 	answer.CostUSD = answer.ExecutionUSD + answer.RequestUSD
 	g.metrics.served(p, answer)
@@ -103,48 +114,6 @@ func (g *Gateway) enter() bool {
 	}
 	g.holders.Add(1)
 	return true
-}
-
-func (g *Gateway) acquire(client context.Context, p *pool, size int64) (_ Instance, spawned bool, refused *refusal) {
-	turn := make(ticket, 1)
-	g.mu.Lock()
-	instance, decision := p.Admit(turn)
-	g.mu.Unlock()
-	switch decision {
-	case scaling.Refuse:
-		return nil, false, refuse(http.StatusTooManyRequests,
-			"every instance of %s is busy and its queue is full", p.Target.Name)
-	case scaling.Wait:
-		instance, refused = g.await(client, p, turn)
-	}
-	if instance != nil || refused != nil {
-		return instance, false, refused
-	}
-	instance, err := g.start(g.ctx, p)
-	if err != nil {
-		return nil, false, g.broken(p, size, "its instance did not start", err)
-	}
-	return instance, true, nil
-}
-
-// await needs no case for the gateway's closing: that ends the calls ahead, and each passes its turn on.
-func (g *Gateway) await(client context.Context, p *pool, turn ticket) (Instance, *refusal) {
-	select {
-	case instance := <-turn:
-		return instance, nil
-	case <-client.Done():
-	}
-	g.mu.Lock()
-	withdrawn := p.Withdraw(func(waiting ticket) bool { return waiting == turn })
-	g.mu.Unlock()
-	if !withdrawn { // its turn came just now
-		if instance := <-turn; instance != nil {
-			g.giveBack(p, instance)
-		} else {
-			g.lose(p)
-		}
-	}
-	return nil, refuse(statusClientLeft, "the client left")
 }
 
 const noInputReason = "there is no input for this size: `prepare` failed or has reached its limit of sizes, " +

@@ -2,8 +2,8 @@
 //
 // POST /functions/NAME with a size and an input goes to an instance of the target that the
 // plan names for that size. Package scaling decides when to reuse, spawn, queue, refuse and
-// release, exactly as in a simulation. Each request's own goroutine holds its instance for
-// the length of the call, so a request has one answer whatever becomes of the instance.
+// release, exactly as in a simulation. Each request's own goroutine holds its place on an instance
+// for the length of the call, so a request has one answer whatever becomes of the instance.
 //
 // The gateway knows functions only as a [Backend]. [Run] serves those of perfkit's specs.
 package gateway
@@ -32,8 +32,14 @@ type Backend interface {
 	Start(ctx context.Context, function, target string) (Instance, error)
 }
 
-// Instance is a started target. It is given one call at a time, and must end each by itself or
-// when ctx does. After an error it is closed and replaced.
+// Limiter is a [Backend] some of whose targets cannot be multiplied, as a service that is already running.
+type Limiter interface {
+	// MostInstances returns 0 for no limit of its own.
+	MostInstances(function, target string) int
+}
+
+// Instance is a started target. It is given one call at a time, or up to the plan's concurrency at once, and must
+// end each by itself or when ctx does. After an error it is closed and replaced, once its other calls have ended.
 type Instance interface {
 	// Call runs the function. If only this call failed, the sample says so and there is no error.
 	Call(ctx context.Context, size int64, input json.RawMessage) (Reply, error)
@@ -48,9 +54,11 @@ var ErrNoInput = errors.New("there is no input for this size")
 
 // Reply is how a call went.
 type Reply struct {
-	Sample datasets.Sample
-	Cold   bool // the function had to start for it
-	Output json.RawMessage
+	Sample      datasets.Sample
+	Cold        bool // the function had to start for it
+	Output      json.RawMessage
+	ContentType string
+	Warning     string // what went wrong outside any call, for [Options.Warn]
 	// Reason says why the call failed, for the client and the log, so it must not quote the function.
 	// The sample's Cause may: it goes only to [Options.Warn].
 	Reason string
@@ -70,7 +78,7 @@ type Options struct {
 	Limits    scaling.Limits
 	BodyBytes int64  // the largest request; 0 means DefaultBodyBytes
 	Token     string // if set, clients must send it as a bearer token; if not, only loopback is served
-	// Record, if set, is given every call as a measurement. Warn, if set, is told of faults that no
+	// Record, if set, is given every call that had its instance to itself. Warn, if set, is told of faults that no
 	// client sees, and of the details of each failed call. Both are called from many goroutines.
 	Record func(function, target string, sample datasets.Sample)
 	Warn   func(error)
@@ -100,15 +108,10 @@ type Gateway struct {
 	cancel context.CancelFunc
 
 	mu      sync.Mutex
-	group   *scaling.Group[Instance, ticket]
+	group   *scaling.Group[*running, *lease]
 	faults  []fault        // by pool
 	holders sync.WaitGroup // goroutines that hold an instance, or may come to
 }
-
-// A ticket is a waiting request. It receives its instance, or nil if it is to spawn one.
-type ticket chan Instance
-
-type pool = scaling.Pool[Instance, ticket]
 
 // fault is why a pool's latest instance did not start.
 type fault struct {
@@ -122,9 +125,14 @@ func New(ctx context.Context, plan *segment.Plan, backend Backend, opts Options)
 		return nil, err
 	}
 	g := &Gateway{plan: plan, backend: backend, opts: opts, began: time.Now()}
-	g.group = scaling.NewGroup[Instance, ticket](plan, opts.Limits)
+	g.group = scaling.NewGroup[*running, *lease](plan, opts.Limits)
 	if len(g.group.Pools) == 0 {
 		return nil, input.Errorf("no size is feasible, so there is nothing to serve: plan again with a longer objective")
+	}
+	if limiter, ok := backend.(Limiter); ok {
+		for _, p := range g.group.Pools {
+			p.Most = limiter.MostInstances(p.Function.Name, p.Target.Name)
+		}
 	}
 	g.ctx, g.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	g.faults, g.metrics = make([]fault, len(g.group.Pools)), newMetrics(g)
@@ -191,11 +199,11 @@ func (g *Gateway) release(due func(*pool) bool) (released []Instance) {
 	defer g.mu.Unlock()
 	for _, p := range g.group.Pools {
 		for due(p) {
-			instance, ok := p.Release()
+			r, ok := p.Release()
 			if !ok {
 				break
 			}
-			released = append(released, instance)
+			released = append(released, r.instance)
 		}
 	}
 	return released
@@ -216,11 +224,17 @@ func (g *Gateway) missing() (pools []*pool) {
 }
 
 func (g *Gateway) replenish(ctx context.Context, p *pool) error {
-	instance, err := g.start(ctx, p)
-	if err != nil {
+	r, calls := newRunning(), 1
+	if err := g.ready(ctx, p, r); err != nil {
+		g.discard(p, r)
 		return err
 	}
-	err = g.warmUp(ctx, p, instance)
+	for _, s := range p.Function.Segments {
+		if s.Target == p.Target.Name {
+			calls = max(calls, s.InFlight())
+		}
+	}
+	err := g.warmUp(ctx, p, r, calls)
 	if err != nil {
 		g.noteStart(p, err)
 	}
@@ -236,7 +250,6 @@ func (g *Gateway) start(ctx context.Context, p *pool) (instance Instance, err er
 	if err != nil {
 		err = fmt.Errorf("starting %s: %w", p.Function.Name, err)
 		g.noteStart(p, err)
-		g.lose(p)
 		return nil, err
 	}
 	g.noteStart(p, nil)
@@ -250,35 +263,19 @@ func (g *Gateway) noteStart(p *pool, err error) {
 	g.faults[p.Index] = fault{err, time.Now()}
 }
 
-// warmUp readies an instance with the smallest size that it serves, and gives it to its pool.
-func (g *Gateway) warmUp(ctx context.Context, p *pool, instance Instance) error {
+// warmUp readies an instance for some calls at once, with the smallest size that it serves, and gives it to its pool.
+func (g *Gateway) warmUp(ctx context.Context, p *pool, r *running, calls int) error {
 	at := slices.IndexFunc(p.Function.Segments, func(s segment.Segment) bool { return s.Target == p.Target.Name })
-	if err := instance.WarmUp(ctx, p.Function.Segments[at].Min); err != nil {
-		g.discard(p, instance)
+	var all errgroup.Group
+	for range calls {
+		all.Go(func() error { return r.instance.WarmUp(ctx, p.Function.Segments[at].Min) })
+	}
+	if err := all.Wait(); err != nil {
+		g.discard(p, r)
 		return fmt.Errorf("warming up %s: %w", p.Function.Name, err)
 	}
-	g.giveBack(p, instance)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.giveBack(p, r)
 	return nil
-}
-
-func (g *Gateway) giveBack(p *pool, instance Instance) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if next, ok := p.Done(instance, g.now()); ok {
-		next <- instance
-	}
-}
-
-// discard stops a broken instance, and only then makes room for another.
-func (g *Gateway) discard(p *pool, instance Instance) {
-	g.opts.warn(instance.Close())
-	g.lose(p)
-}
-
-func (g *Gateway) lose(p *pool) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if next, ok := p.Lost(); ok {
-		next <- nil
-	}
 }

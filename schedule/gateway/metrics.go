@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"math"
 	"strconv"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -71,5 +72,10 @@ func (m *metrics) served(p *pool, answer *Answer) {
 		return
 	}
 	own.seconds.Add(answer.Seconds)
-	own.expected.Add(p.Target.Model.Seconds(p.Function.RoundUp(answer.Size)))
+	size := p.Function.RoundUp(answer.Size)
+	if calls := int(math.Round(answer.InFlight)); calls > 1 {
+		own.expected.Add(p.Target.Model.UnderLoad(size, calls).Seconds)
+	} else {
+		own.expected.Add(p.Target.Model.Seconds(size))
+	}
 }

@@ -27,6 +27,7 @@ type opened struct {
 	spec      *profile.Spec
 	workspace *profile.Workspace
 	targets   map[string]*harness.Function
+	shares    bool // the plan puts several calls on an instance
 
 	mu       sync.Mutex
 	prepared map[int64]bool
@@ -40,7 +41,7 @@ func (s *specBackend) open(ctx context.Context, f *segment.Function, spec profil
 	if err := keepCandidates(f, &spec); err != nil {
 		return err
 	}
-	o := &opened{spec: &spec, workspace: profile.NewWorkspace(&spec)}
+	o := &opened{spec: &spec, workspace: profile.NewWorkspace(&spec), shares: f.Shares()}
 	o.targets, o.prepared = map[string]*harness.Function{}, map[int64]bool{}
 	s.functions[f.Name] = o
 	if err := o.workspace.Build(ctx); err != nil {
@@ -96,7 +97,21 @@ func (s *specBackend) Start(ctx context.Context, function, target string) (Insta
 	if err != nil {
 		return nil, err
 	}
-	return &started{instance, o, o.spec.Targets[slices.Index(o.spec.TargetNames(), target)].Worker}, nil
+	t := o.target(target)
+	// Starting readies a server, and a Lambda's first copy.
+	return &started{instance, o, t.Resident(), t.Worker || t.Lambda != nil && o.shares}, nil
+}
+
+// MostInstances is 1 for a service that perfkit does not start, or whose port is fixed.
+func (s *specBackend) MostInstances(function, target string) int {
+	if t := s.functions[function].target(target); t.Running() || t.HoldsPort() {
+		return 1
+	}
+	return 0
+}
+
+func (o *opened) target(name string) harness.Target {
+	return o.spec.Targets[slices.Index(o.spec.TargetNames(), name)].Target
 }
 
 // call returns a size's call with the spec's input for it, if it has any.
@@ -124,7 +139,8 @@ func (o *opened) call(ctx context.Context, size int64) (harness.Call, error) {
 type started struct {
 	*harness.Instance
 	function *opened
-	worker   bool
+	resident bool // the function outlives a call
+	warms    bool // a copy of it starts only when it is called
 }
 
 func (s *started) Call(ctx context.Context, size int64, input json.RawMessage) (Reply, error) {
@@ -134,12 +150,15 @@ func (s *started) Call(ctx context.Context, size int64, input json.RawMessage) (
 	}
 	call.Input, call.KeepOutput = input, true
 	result, err := s.Instance.Call(ctx, call)
-	return Reply{result.Sample, result.Cold && s.worker, result.Output, result.Reason}, err
+	return Reply{
+		Sample: result.Sample, Cold: result.Cold && s.resident, Output: result.Output, ContentType: result.ContentType,
+		Warning: result.Warning, Reason: result.Reason,
+	}, err
 }
 
-// WarmUp starts a worker by calling it once, with no input. How that call goes does not matter.
+// WarmUp starts a copy of a worker or a Lambda by calling it once, with no input. How that call goes does not matter.
 func (s *started) WarmUp(ctx context.Context, size int64) error {
-	if !s.worker {
+	if !s.warms {
 		return nil
 	}
 	if spec := s.function.spec; spec.Inputs != nil {

@@ -1,6 +1,7 @@
 package scaling
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/perfkit/perfkit/internal/queue"
@@ -23,6 +24,7 @@ type Pool[I, R any] struct {
 	Function *segment.Function
 	Target   *segment.PricedTarget
 	Index    int // in [Group.Pools]
+	Most     int // if not 0, bounds the instances whatever the plan and the limits say
 
 	limits    Limits
 	instances int // starting, busy or idle
@@ -36,6 +38,8 @@ type idler[I any] struct {
 	since    float64
 }
 
+func (p *Pool[I, R]) bounded(instances int) int { return min(instances, cmp.Or(p.Most, instances)) }
+
 // Counts returns how many instances there are, how many of them are idle, and how many requests wait.
 func (p *Pool[I, R]) Counts() (instances, idle, waiting int) {
 	return p.instances, p.idle.Len(), p.waiting.Len()
@@ -47,7 +51,7 @@ func (p *Pool[I, R]) Admit(request R) (instance I, decision Decision) {
 	switch {
 	case p.idle.Len() > 0:
 		return p.idle.PopBack().instance, Reuse
-	case p.instances < max(p.limits.Instances, p.Target.MinInstances):
+	case p.instances < p.bounded(max(p.limits.Instances, p.Target.MinInstances)):
 		p.instances++
 		return instance, Spawn
 	case p.waiting.Len() < p.limits.Queue:
@@ -82,7 +86,7 @@ func (p *Pool[I, R]) Withdraw(is func(R) bool) bool { return p.waiting.Remove(is
 // Replenish reports whether the pool is below the plan's minimum. If so it counts one more
 // instance, which the caller starts and passes to [Pool.Done].
 func (p *Pool[I, R]) Replenish() bool {
-	if p.instances >= p.Target.MinInstances {
+	if p.instances >= p.bounded(p.Target.MinInstances) {
 		return false
 	}
 	p.instances++
