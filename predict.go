@@ -14,7 +14,10 @@ type PredictOptions struct {
 	datasets.Key // an empty function or target stands for all
 
 	Sizes []int64
-	Input string // a table of more queries, with the columns function, target and size; Key fills its empty cells
+	// Input is a table of more queries, with columns function, target, size and concurrency. Key fills its empty cells.
+	Input string
+	// Concurrencies are the calls in flight on one instance, for the queries that state none. With none a call is alone.
+	Concurrencies []int
 }
 
 // Predictions is the answers to queries, in their order.
@@ -34,9 +37,22 @@ func (f *Files) Predict(opts PredictOptions) (p Predictions, err error) {
 		queries = append(queries, model.Query{Key: opts.Key, Size: size})
 	}
 	if err == nil {
-		p.Answers, err = p.Models.Answer(queries, opts.QueryOptions)
+		p.Answers, err = p.Models.Answer(withConcurrencies(queries, opts.Concurrencies), opts.QueryOptions)
 	}
 	return p, err
+}
+
+func withConcurrencies(queries []model.Query, concurrencies []int) (all []model.Query) {
+	for _, q := range queries {
+		if q.Concurrency > 0 || len(concurrencies) == 0 {
+			all = append(all, q)
+			continue
+		}
+		for _, q.Concurrency = range concurrencies {
+			all = append(all, q)
+		}
+	}
+	return all
 }
 
 func readQueries(path string, fallback datasets.Key, guide *Guide) (queries []model.Query, err error) {
@@ -44,7 +60,7 @@ func readQueries(path string, fallback datasets.Key, guide *Guide) (queries []mo
 	if err != nil {
 		return nil, err
 	}
-	if err := t.Assign(table.Size.Required(), table.Function, table.Target); err != nil {
+	if err := t.Assign(table.Size.Required(), table.Function, table.Target, table.Concurrency); err != nil {
 		return nil, err
 	}
 	t.Tell()
@@ -53,6 +69,9 @@ func readQueries(path string, fallback datasets.Key, guide *Guide) (queries []mo
 		size, err := row.Size(sizes)
 		q := model.Query{Size: size, File: t.Name, Line: row.Line}
 		q.Function, q.Target = cmp.Or(row.Text(functions), fallback.Function), cmp.Or(row.Text(targets), fallback.Target)
+		if calls := t.Column(table.Concurrency); err == nil && !row.Blank(calls) {
+			q.Concurrency, err = row.Count(calls)
+		}
 		queries = append(queries, q)
 		return err
 	})

@@ -27,6 +27,9 @@ type BuildOptions struct {
 	// Groups is the most task types that a function's sizes in Workload are cut into; 0 means [DefaultGroups].
 	// There is one more wherever a target starts or stops being able to run them.
 	Groups int
+	// Concurrency, if above 1, lets a machine run up to so many tasks at once: as many as give the most throughput
+	// within the function's objective. A cell is then the machine's time for each task, 1 / throughput.
+	Concurrency int
 }
 
 // defaultSizes is how many sizes a function gets when none are given.
@@ -112,6 +115,9 @@ func newBuilder(models []*model.Model, opts BuildOptions) (*builder, error) {
 	}
 	if opts.Quantile > 0 && opts.Distribution {
 		return nil, input.Errorf("ask for a quantile or for the whole distribution, not both")
+	}
+	if opts.Concurrency > 1 && (opts.Quantile > 0 || opts.Distribution) {
+		return nil, input.Errorf("with BuildOptions.Concurrency a cell is a mean, so it has no quantile or distribution")
 	}
 	functionOf := func(m *model.Model) string { return m.Function }
 	functions, err := chosen("function", list.Map(models, functionOf), opts.Functions)
@@ -218,9 +224,10 @@ func (b *builder) build(types []taskType) (*Matrix, error) {
 		m.TaskTypes = append(m.TaskTypes, t.name())
 		m.ObjectiveSeconds = append(m.ObjectiveSeconds, t.function.objectiveSeconds)
 		extrapolated, distributions := make([]bool, len(b.machineTypes)), make([][]float64, len(b.machineTypes))
-		known := false
+		known, atOnce := false, make([]int, len(b.machineTypes))
 		for j, fitted := range t.function.models {
-			c := b.cell(fitted, t.requests)
+			c := b.share(b.cell(fitted, t.requests), t.function, fitted, t.requests)
+			atOnce[j] = max(1, c.concurrency)
 			m.Seconds[i][j], extrapolated[j], distributions[j] = c.seconds, c.state == extrapolatedCell, c.distribution
 			if c.state != measuredCell {
 				byState[j][c.state] = append(byState[j][c.state], t.name())
@@ -231,6 +238,10 @@ func (b *builder) build(types []taskType) (*Matrix, error) {
 			return nil, t.unmeasured()
 		}
 		m.Extrapolated, m.Distributions = append(m.Extrapolated, extrapolated), append(m.Distributions, distributions)
+		m.Concurrency = append(m.Concurrency, atOnce)
+	}
+	if !slices.ContainsFunc(m.Concurrency, func(row []int) bool { return slices.Max(row) > 1 }) {
+		m.Concurrency = nil
 	}
 	if !slices.ContainsFunc(m.Extrapolated, func(row []bool) bool { return slices.Contains(row, true) }) {
 		m.Extrapolated = nil
@@ -249,6 +260,7 @@ func (b *builder) build(types []taskType) (*Matrix, error) {
 		}
 	}
 	b.addModelCaveats(m, types)
+	b.addSharingCaveat(m)
 	return m, m.Check()
 }
 

@@ -39,6 +39,7 @@ type cell struct {
 	state        cellState
 	seconds      float64
 	distribution []float64
+	concurrency  int // 0 for one task at a time
 }
 
 // predict returns a model's expected time at a size, if the state allows one.

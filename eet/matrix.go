@@ -45,6 +45,7 @@ type Matrix struct {
 	Quantile         float64       `json:"quantile,omitempty"`          // the times are this quantile, not the mean
 	ObjectiveSeconds []float64     `json:"objective_seconds,omitempty"` // by task type; 0 where there is none
 	Extrapolated     [][]bool      `json:"extrapolated,omitempty"`      // cells that reach outside the measured sizes
+	Concurrency      [][]int       `json:"concurrency,omitempty"`       // tasks at once; above 1 a cell is 1 / throughput
 	Caveats          []string      `json:"caveats,omitempty"`           // what a user of the numbers should know
 	Distributions    [][][]float64 `json:"distributions,omitempty"`     // each cell's equally likely times, rising
 	BesidePrices     bool          `json:"-"`                           // its file also holds prices, for pricing.Read
@@ -73,8 +74,8 @@ func (m *Matrix) Check() error {
 		}
 	}
 	objectivesFit := m.ObjectiveSeconds == nil || len(m.ObjectiveSeconds) == len(m.Seconds)
-	if !objectivesFit || !fits(m, m.Extrapolated) || !fits(m, m.Distributions) {
-		return input.Errorf("the objectives, the extrapolated marks or the distributions do not have the matrix's shape")
+	if !objectivesFit || !fits(m, m.Extrapolated) || !fits(m, m.Distributions) || !fits(m, m.Concurrency) {
+		return input.Errorf("the objectives, extrapolated marks, concurrencies or distributions lack the matrix's shape")
 	}
 	if m.Mix != nil {
 		return m.Mix.check(m)
@@ -164,6 +165,7 @@ func (m *Matrix) Only(machineTypes []string) (*Matrix, error) {
 	only := *m
 	only.MachineTypes, only.Seconds = machineTypes, pickColumns(m.Seconds, machines)
 	only.Extrapolated, only.Distributions = pickColumns(m.Extrapolated, machines), pickColumns(m.Distributions, machines)
+	only.Concurrency = pickColumns(m.Concurrency, machines)
 	return &only, nil
 }
 

@@ -42,6 +42,14 @@ func (f *function) targetOf(s segment.Segment) *target {
 	return f.byTarget[s.Target].target
 }
 
+// inFlight follows a target's name where a segment shares its instances.
+func inFlight(s segment.Segment) string {
+	if s.InFlight() == 1 {
+		return ""
+	}
+	return fmt.Sprintf(" (%d in flight)", s.Concurrency)
+}
+
 func (f *function) advice() string {
 	var uses, infeasible, unmeasured []string
 	for _, s := range f.plan.Segments {
@@ -51,7 +59,7 @@ func (f *function) advice() string {
 		case t == nil:
 			infeasible = append(infeasible, sizes)
 		default:
-			uses = append(uses, t.Label()+" for sizes "+sizes)
+			uses = append(uses, t.Label()+inFlight(s)+" for sizes "+sizes)
 		}
 	}
 	const mostSpelledOut = 4
@@ -111,6 +119,11 @@ func (f *function) failureRate(s segment.Segment) float64 {
 		return 0
 	}
 	rate := t.Model.FailuresAt(s.Max).Rate()
+	if s.InFlight() > 1 {
+		for _, size := range append(t.Model.Load.Sizes(), s.Max) {
+			rate = max(rate, t.Model.UnderLoad(min(max(size, s.Min), s.Max), s.Concurrency).Failures.Rate())
+		}
+	}
 	for _, failures := range t.Model.Failures {
 		rate = max(rate, t.Model.FailuresAt(min(max(failures.Min, s.Min), s.Max)).Rate())
 	}
@@ -141,6 +154,9 @@ func (f *function) remarks() []string {
 	remarks, command := words.Gaps(f.plan, sizeRange, f.labelOf), f.plan.MeasureOn()
 	if command != "" {
 		remarks = append(remarks, "To measure them: "+command)
+	}
+	if f.plan.Shares() && f.plan.Priced {
+		remarks = append(remarks, words.SharedCost)
 	}
 	lowest, highest := f.plan.Domain()
 	for _, t := range f.plan.Targets {
@@ -202,12 +218,16 @@ func (f *function) strip() []piece {
 
 func (f *function) segmentTable() *table {
 	return newTable(list.Map(f.plan.Segments, func(s segment.Segment) row {
-		cost := ""
+		cost, calls := "", ""
+		if s.Target != "" && f.plan.Shares() {
+			calls = grouped(s.InFlight())
+		}
 		if s.Target != "" && f.plan.Priced {
 			cost = words.PerMillion(s.USD)
 		}
 		return row{f.targetOf(s), []cell{
 			{"Target", f.labelOf(s.Label()), targetName},
+			{"In flight", calls, number},
 			{"From", sizeText(s.Min), number},
 			{"To", sizeText(s.Max), number},
 			{"Expected at the largest", unlessZero(s.Seconds, units.Seconds), number},

@@ -59,7 +59,7 @@ func (f *function) drawCharts(d detail) {
 		s.traces = append(s.traces, newTrace(c, d, false))
 	}
 	f.Charts = slices.Concat([]*chart{s.timeChart(), s.throughputChart()},
-		s.failureCharts(), s.costCharts(), s.errorCharts())
+		s.loadCharts(), s.failureCharts(), s.costCharts(), s.errorCharts())
 	if len(f.Charts)%2 == 0 { // the last would stand alone in its row
 		f.Charts[len(f.Charts)-1].Width = wideWidth
 	}
@@ -121,7 +121,7 @@ func (s plotting) drawPlan(c *chart) {
 		}
 		var series figure.Series
 		if t := s.targetOf(part); t != nil {
-			series, band.Color, band.Label = t.Series, figure.Fade(t.Color, 0.11), t.short(28)
+			series, band.Color, band.Label = t.Series, figure.Fade(t.Color, 0.11), t.short(28)+inFlight(part)
 		}
 		if part.Unmeasured { // paler than infeasible, and not cut off at the objective
 			band.Color, band.Top, band.LabelAtFoot = figure.Fade(infeasibleColor, 0.12), math.Inf(1), false

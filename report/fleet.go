@@ -39,6 +39,9 @@ func (r *Report) describeFleet(ctx context.Context, in Input) error {
 	f.targets = list.Map(m.MachineTypes, r.targets.named)
 	f.Shape = count(len(m.TaskTypes), "task type") + " on " + count(len(m.MachineTypes), "machine type")
 	f.score()
+	if m.Concurrency != nil {
+		f.Remarks = append(f.Remarks, "Machines run several tasks at once, so a cell is 1 / throughput and not a latency.")
+	}
 	f.Charts = []*chart{f.heatMap()}
 	if frontier, err := f.frontier(ctx, in.FleetPrices); err != nil {
 		f.Remarks = append(f.Remarks, fmt.Sprintf("There is no fleet frontier: %v.", err))

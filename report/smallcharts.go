@@ -57,6 +57,9 @@ func (s plotting) costCharts() []*chart {
 	if len(paid) < len(s.curves) {
 		caption += " Free targets are not drawn."
 	}
+	if s.plan != nil && s.plan.Shares() {
+		caption += " This is for one call at a time."
+	}
 	absolute := s.newChart("cost", "cost of a call", figure.Log("a million calls", units.Dollars), caption)
 	s.drawModels(absolute, cost)
 	if len(paid) == 1 {

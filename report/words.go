@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/report/internal/words"
 )
 
 // count gives "1 run" or "12,500 runs".
@@ -53,7 +54,7 @@ func sizeRange(lowest, highest int64) string {
 
 func times(ratio float64) string { return units.Amount(ratio) + "×" }
 
-func perSecond(rate float64) string { return units.Amount(rate) + "/s" }
+var perSecond = words.Rate
 
 // unlessZero formats a value that is unknown when it is zero.
 func unlessZero[T comparable](value T, format func(T) string) string {

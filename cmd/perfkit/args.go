@@ -89,7 +89,8 @@ func takeFlag(command *cli.Command, words []string) (taken, rest []string, err e
 		value, rest = rest[0], rest[1:]
 	}
 	taken = []string{flag + "=" + value}
-	for name == sizeFlagName && len(rest) > 0 && isSize(rest[0]) {
+	_, isList := command.Flags[at].(*cli.StringSliceFlag)
+	for isList && (name == sizeFlagName || name == concurrencyFlagName) && len(rest) > 0 && isSize(rest[0]) {
 		taken, rest = append(taken, flag+"="+rest[0]), rest[1:]
 	}
 	return taken, rest, nil

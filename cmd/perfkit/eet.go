@@ -35,6 +35,7 @@ Given a matrix, it converts it to another format.
 			&cli.StringSliceFlag{Name: "target", Usage: "only the target `NAME`; may be repeated"},
 			textFlag("quantile", "the time that this `SHARE` of runs stay below, not the mean"),
 			boolFlag("distribution", "each cell's whole distribution (csv, json, parquet)"),
+			mostInFlightFlag("1"),
 			boolFlag("extrapolate", "guess outside the measured sizes"),
 			textFlag("format", "`NAME`: csv, json, parquet, e2c, gavel, braun or heft (default: by -o)"),
 			outputFileFlag(perfkit.MatrixFile), unitFlag(), mixFlag(), fleetFlag(),
@@ -89,7 +90,7 @@ func runEET(c *cli.Context) error {
 func matrixToWrite(f *flagReader) (*eet.Matrix, error) {
 	opts := eet.BuildOptions{
 		Quantile: read(f, "quantile", aboveZero(units.ParseFraction)), Distribution: f.Bool("distribution"),
-		Extrapolate: f.Bool("extrapolate"), Groups: f.Int("groups"),
+		Extrapolate: f.Bool("extrapolate"), Groups: f.Int("groups"), Concurrency: mostInFlight(f),
 		Functions: f.StringSlice("function"), MachineTypes: f.StringSlice("target"),
 	}
 	f.refuse(opts.Groups < 1, "--groups must be at least 1")
@@ -137,7 +138,9 @@ func buildMatrix(files *perfkit.Files, byPlan bool, sizes []int64, opts eet.Buil
 }
 
 func matrixToConvert(f *flagReader, files *perfkit.Files) (*eet.Matrix, error) {
-	for _, name := range []string{"size", "workload", "groups", "function", "quantile", "distribution", "extrapolate"} {
+	for _, name := range []string{
+		"size", "workload", "groups", "function", "quantile", "distribution", "extrapolate", concurrencyFlagName,
+	} {
 		f.refuse(f.IsSet(name), "--%s needs models or a plan, and %s is a matrix", name, files.Path(perfkit.Matrix))
 	}
 	m, err := files.Matrix()

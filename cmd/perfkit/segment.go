@@ -29,7 +29,7 @@ Exits 3 if some sizes are infeasible or unmeasured; the plan is still written.
     perfkit segment --sweep`,
 		Flags: append([]cli.Flag{
 			textFlag("objective", "the longest `TIME` that a call may take, such as 250ms"),
-			percentileFlag(),
+			percentileFlag(), mostInFlightFlag("best"),
 			fileFlag("prices", "read prices from `FILE`: a table of machine and usd_per_hour, a plan or models"),
 			listFlag("function", "plan only the function `NAME`; may be repeated"),
 			textFlag("sizes", "plan the sizes `MIN..MAX` (default: all that were asked for)"),
@@ -50,6 +50,7 @@ func runSegment(c *cli.Context) error {
 		Options: segment.Options{
 			ObjectiveSeconds:   read(f, "objective", units.ParsePositiveSeconds),
 			Percentile:         read(f, "percentile", segment.ParsePercentile),
+			Concurrency:        mostInFlight(f),
 			BillingStepSeconds: read(f, "billing-step", units.ParseSeconds),
 			RequestShare:       new(read(f, "request-share", units.ParseFraction)),
 		},

@@ -54,6 +54,8 @@ var (
 	Iterations = newRole("iterations", amounts,
 		"iterations iters loops calls invocations reps repeats repetitions runs trials samples")
 
+	Concurrency = newRole("concurrency", amounts, "concurrency in_flight")
+
 	Task    = newRole("task", labels, "task_type task task_types tasks job job_type | type function")
 	Machine = newRole("machine", labels,
 		"machine target machine_type instance instance_type vm server hardware | name type")

@@ -143,6 +143,8 @@ func Matrix(w io.Writer, m *eet.Matrix) error {
 		switch {
 		case j == len(m.MachineTypes):
 			return units.Percent(m.Mix[i])
+		case m.Concurrency != nil && m.Concurrency[i][j] > 1:
+			return fmt.Sprintf("%s (%d at once)", units.Seconds(m.Seconds[i][j]), m.Concurrency[i][j])
 		case m.Extrapolated != nil && m.Extrapolated[i][j]:
 			return "~" + units.Seconds(m.Seconds[i][j])
 		}

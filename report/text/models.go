@@ -90,21 +90,35 @@ func modelTable(w io.Writer, models []*model.Model) error {
 
 // Predictions gives a row to each answer.
 func Predictions(w io.Writer, answers []model.Answer) error {
+	if slices.ContainsFunc(answers, func(a model.Answer) bool { return a.Loaded != nil }) {
+		return loadedPredictions(w, answers)
+	}
 	t := terminal.NewTable("function", "target", "size", "expected", "low", "high", "")
 	for _, a := range answers {
-		if a.Seconds == nil {
-			t.Add(a.Function, a.Target, units.Size(a.Size), "-", "-", "-", a.Reason)
-			continue
-		}
-		var remarks []string
-		if a.Extrapolated {
-			remarks = append(remarks, "extrapolated")
-		}
-		if *a.FailureRate > 0 {
-			remarks = append(remarks, units.Percent(*a.FailureRate)+" of calls fail")
-		}
 		t.Add(a.Function, a.Target, units.Size(a.Size),
-			units.Seconds(*a.Seconds), units.Seconds(*a.Low), units.Seconds(*a.High), strings.Join(remarks, ", "))
+			secondsOrDash(a.Seconds), secondsOrDash(a.Low), secondsOrDash(a.High), strings.Join(remarksOn(a), ", "))
 	}
 	return t.Write(w)
+}
+
+func secondsOrDash(seconds *float64) string {
+	if seconds == nil {
+		return "-"
+	}
+	return units.Seconds(*seconds)
+}
+
+func remarksOn(a model.Answer) (remarks []string) {
+	if a.Seconds == nil {
+		return []string{a.Reason}
+	}
+	if a.Extrapolated {
+		remarks = append(remarks, "extrapolated")
+	}
+	if *a.FailureRate > 0 && a.Loaded != nil { // the highest rate at the measured loads around it
+		remarks = append(remarks, "up to "+units.Percent(*a.FailureRate)+" fail")
+	} else if *a.FailureRate > 0 {
+		remarks = append(remarks, units.Percent(*a.FailureRate)+" of calls fail")
+	}
+	return remarks
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"net/url"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/perfkit/perfkit/harness"
@@ -30,6 +32,9 @@ func segments(w io.Writer, plan *segment.Plan) error {
 		if command := f.MeasureOn(); command != "" {
 			fmt.Fprintln(w, "To measure them:", terminal.Printable(command)) // unwrapped, to be pasted
 		}
+		if f.Shares() && f.Priced {
+			say(w, words.SharedCost)
+		}
 		saySaving(w, f)
 		for _, t := range f.Targets {
 			if standIn := t.Model.Setup.Provenance.Simulated; t.Candidate && standIn != "" {
@@ -41,13 +46,19 @@ func segments(w io.Writer, plan *segment.Plan) error {
 }
 
 func segmentTable(f *segment.Function) *terminal.Table {
-	header := []string{"from", "to", "target", "expected", "upper bound"}
+	header, shares := []string{"from", "to", "target", "expected", "upper bound"}, f.Shares()
+	if shares {
+		header = slices.Insert(header, 3, "in flight")
+	}
 	if f.Priced {
 		header = append(header, "cost a million")
 	}
 	t := terminal.NewTable(header...)
 	for _, s := range f.Segments {
 		row := []string{units.Size(s.Min), units.Size(s.Max), s.Label()}
+		if s.Target != "" && shares {
+			row = append(row, strconv.Itoa(s.InFlight()))
+		}
 		if s.Target != "" {
 			row = append(row, units.Seconds(s.Seconds), units.Seconds(s.High), perMillion(s.USD))[:len(header)]
 		}

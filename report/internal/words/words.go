@@ -41,6 +41,9 @@ func Count(n int, noun string) string {
 // NoSingleTarget is said of a plan that has no one target to be compared with.
 const NoSingleTarget = "No single target meets the objective wherever the plan does."
 
+// SharedCost is said of a plan that puts several calls on an instance.
+const SharedCost = "Calls in flight together share an instance's price, so the costs hold while traffic keeps it full."
+
 // Sizes writes a range of sizes, which may be a single one.
 type Sizes func(lowest, highest int64) string
 
@@ -88,7 +91,7 @@ func Notes(m *model.Model, sizes Sizes) (notes []Note) {
 	if lowest, highest := m.Domain(); lowest < m.MinSize || highest > m.MaxSize {
 		notes = append(notes, Note{"unmeasured", "the rest of " + sizes(lowest, highest) + ", which was asked for"})
 	}
-	notes = append(notes, Note{"dropped", dropped(m, sizes)})
+	notes = append(append(notes, loadNotes(m, sizes)...), Note{"dropped", dropped(m, sizes)})
 	for _, limit := range m.Limits {
 		notes = append(notes, Note{"limit", limit.String()})
 	}

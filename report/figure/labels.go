@@ -1,0 +1,35 @@
+package figure
+
+import (
+	"image/color"
+	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// Labels writes a short text below and to the right of each point, unless it would cover an earlier one.
+// The axes do not grow to hold them.
+type Labels struct {
+	XYs   plotter.XYs
+	Texts []string
+	Color color.Color
+}
+
+// Plot implements [plot.Plotter].
+func (l Labels) Plot(c draw.Canvas, p *plot.Plot) {
+	style := textStyle()
+	style.Color, style.XAlign, style.YAlign = l.Color, draw.XLeft, draw.YTop
+	var written []vg.Point
+	for i, at := range placeAll(c, p, l.XYs) {
+		covers := func(other vg.Point) bool {
+			return max(at.X-other.X, other.X-at.X) < style.Width(l.Texts[i]) && max(at.Y-other.Y, other.Y-at.Y) < style.Font.Size
+		}
+		if !slices.ContainsFunc(written, covers) {
+			written = append(written, at)
+			c.FillText(style, at.Add(vg.Point{X: 3}), l.Texts[i])
+		}
+	}
+}
