@@ -26,7 +26,7 @@ const tokenVariable = "PERFKIT_TOKEN"
 
 func serveCommand() *cli.Command {
 	specFlags := slices.DeleteFunc(measuringFlags(), func(f cli.Flag) bool {
-		return !slices.Contains([]string{"name", "worker", "image", "prepare", "timeout"}, f.Names()[0])
+		return !slices.Contains([]string{"name", "worker", "image", "url", "prepare", "timeout"}, f.Names()[0])
 	})
 	return readsTables("price=Spot", &cli.Command{
 		Name:      "serve",

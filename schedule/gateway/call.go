@@ -84,9 +84,7 @@ func (g *Gateway) call(
 		g.opts.warn(fmt.Errorf("%s on %s: %s", p.Function.Name, p.Target.Name, reply.Warning))
 	}
 	sample := reply.Sample
-	if inFlight == 1 { // a call that had company would pass for a slow lone one
-		defer g.record(p, reply)
-	}
+	defer g.record(p, reply, inFlight > 1)
 	if sample.Status.Failed() {
 		g.leave(p, l, failed)
 		return nil, g.failedCall(p, reply)
@@ -146,8 +144,11 @@ func (r Reply) reason() string {
 }
 
 // record marks a cold call as warm-up, as profiling does, so that it does not pass for a slow one.
-// It leaves out what the function printed.
-func (g *Gateway) record(p *pool, reply Reply) {
+// For the same reason a call that had company has no seconds. It leaves out what the function printed.
+func (g *Gateway) record(p *pool, reply Reply, shared bool) {
+	if shared {
+		reply.Sample.Seconds, reply.Cold = 0, false
+	}
 	if reply.Cold && reply.Sample.Status == datasets.OK {
 		reply.Sample.Status = datasets.Warmup
 	}

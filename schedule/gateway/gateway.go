@@ -78,8 +78,8 @@ type Options struct {
 	Limits    scaling.Limits
 	BodyBytes int64  // the largest request; 0 means DefaultBodyBytes
 	Token     string // if set, clients must send it as a bearer token; if not, only loopback is served
-	// Record, if set, is given every call that had its instance to itself. Warn, if set, is told of faults that no
-	// client sees, and of the details of each failed call. Both are called from many goroutines.
+	// Record, if set, is given every call as a measurement, with no Seconds if it shared its instance. Warn, if set, is
+	// told of faults that no client sees, and of the details of each failed call. Both are called from many goroutines.
 	Record func(function, target string, sample datasets.Sample)
 	Warn   func(error)
 }

@@ -90,15 +90,19 @@ func atOnce(t *testing.T, g *Gateway, texts ...string) {
 
 func TestCallsShareAnInstanceAndItsPrice(t *testing.T) {
 	t.Parallel()
-	var logged atomic.Int64
+	var logged, timed atomic.Int64
 	backend := &watchedBackend{}
-	opts := Options{Limits: usual, Record: func(string, string, datasets.Sample) { logged.Add(1) }}
+	opts := Options{Limits: usual, Record: func(_, _ string, s datasets.Sample) {
+		logged.Add(1)
+		timed.Add(int64(s.Seconds))
+	}}
 	withSharing(t, backend, opts, func(t *testing.T, g *Gateway) {
 		const warm, cold = `"cold":false,"in_flight":4,"cost_usd":0.26,`, `"latency_seconds":1.3,"cold":true,"in_flight":2,`
 		atOnce(t, g, warm, warm, warm, warm, cold, cold)
 		atOnce(t, g, `"in_flight":1,"cost_usd":1.01,`)
-		if backend.starts.Load() != 2 || logged.Load() != 1 {
-			t.Errorf("%d instances started, and %d calls were logged as lone ones", backend.starts.Load(), logged.Load())
+		if backend.starts.Load() != 2 || logged.Load() != 7 || timed.Load() != 1 {
+			t.Errorf("%d instances started, and %d of %d logged calls have a time", backend.starts.Load(),
+				timed.Load(), logged.Load())
 		}
 	})
 }
