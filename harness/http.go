@@ -157,6 +157,9 @@ func (h *HTTP) service() (*timer.Service, error) {
 	}
 	service := &timer.Service{Host: origin.Hostname(), TLS: origin.Scheme == "https", Timing: h.ServerTiming}
 	service.Port, _ = strconv.Atoi(cmp.Or(origin.Port(), map[bool]string{false: "80", true: "443"}[service.TLS]))
+	if address, err := netip.ParseAddr(service.Host); err == nil && !address.IsUnspecified() {
+		service.IP = address.Unmap().AsSlice()
+	}
 	if h.Ready != "" {
 		probe := HTTP{URL: urlParts.FindStringSubmatch(h.url())[1] + h.readyPath(), Headers: h.Headers}
 		service.Ready, err = probe.request(Call{Size: 1}, "")

@@ -96,7 +96,8 @@ func TestFailuresUnderLoad(t *testing.T) {
 
 // meeting is a script that ends only once several copies of it have begun.
 func meeting(t *testing.T, copies int) string {
-	return fmt.Sprintf(`touch '%[1]s'/$$; while [ $(ls '%[1]s' | wc -l) -lt %d ]; do sleep 0.01; done`, t.TempDir(), copies)
+	const script = `touch '%[1]s'/$$; while [ $(ls '%[1]s' | wc -l) -lt %d ]; do sleep 0.01; done`
+	return fmt.Sprintf(script, t.TempDir(), copies)
 }
 
 func TestCallsAtOnceGetTheirOwnCopiesAndReplies(t *testing.T) {
@@ -142,7 +143,7 @@ func TestCopiesOfAWorkerStayBetweenWindowsAndEndWithTheInstance(t *testing.T) {
 func TestProcessesAtOnceDoNotShareAnInput(t *testing.T) {
 	t.Parallel()
 	load := Load{Call: Call{Size: 1, File: testkit.File(t, "input", "x")}, Concurrency: 4, Calls: 20}
-	instance := start(t, Target{Command: shell("mkdir {input}.lock && sleep 0.01 && rmdir {input}.lock && mkdir {input}.out")})
+	instance := start(t, Target{Command: shell("mkdir {input}.out && sleep 0.01 && test -d {input}.out")})
 	if got := mustLoad(t, instance, load); got.Failed > 0 {
 		t.Error(got.Cause)
 	}

@@ -118,13 +118,13 @@ func TestEveryWayToFrameAReply(t *testing.T) {
 		reply  string
 		hangUp bool
 	}{
-		"a length":             {ok + "content-length: 5\r\n\r\nhello", false},
-		"chunks and a trailer": {ok + "Transfer-Encoding: chunked\r\n\r\n2;x=y\r\nhe\r\n3\r\nllo\r\n0\r\nA: b\r\n\r\n", false},
-		"until it closes":      {"HTTP/1.0 200 OK\r\n\r\nhello", true},
-		"HTTP/1.0":             {"HTTP/1.0 200 OK\r\nContent-Length: 5\r\n\r\nhello", true},
-		"closing unannounced":  {ok + "Content-Length: 5\r\n\r\nhello", true},
-		"after a hint":         {"HTTP/1.1 103 Early Hints\r\nLink: x\r\n\r\n" + ok + "Content-Length: 5\r\n\r\nhello", false},
-		"bare line feeds":      {"HTTP/1.1 201\nContent-Length: 5\n\nhello", false},
+		"a length":          {ok + "content-length: 5\r\n\r\nhello", false},
+		"chunks, a trailer": {ok + "Transfer-Encoding: chunked\r\n\r\n2;x=y\r\nhe\r\n3\r\nllo\r\n0\r\nA: b\r\n\r\n", false},
+		"until it closes":   {"HTTP/1.0 200 OK\r\n\r\nhello", true},
+		"HTTP/1.0":          {"HTTP/1.0 200 OK\r\nContent-Length: 5\r\n\r\nhello", true},
+		"closing unsaid":    {ok + "Content-Length: 5\r\n\r\nhello", true},
+		"after a hint":      {"HTTP/1.1 103 Early Hints\r\nLink: x\r\n\r\n" + ok + "Content-Length: 5\r\n\r\nhello", false},
+		"bare line feeds":   {"HTTP/1.1 201\nContent-Length: 5\n\nhello", false},
 	} {
 		instance := start(t, replying(t, c.reply, c.hangUp))
 		for range 3 {
@@ -303,7 +303,8 @@ func TestAServerThatFailsIsStartedAgain(t *testing.T) {
 			before := mustCall(t, instance, works)
 			wantFailure(t, mustCall(t, instance, Call{Size: size}), c.status, c.cause)
 			after := mustCall(t, instance, works)
-			if after.Sample.Status.Failed() || after.Cold != c.restarts || c.restarts == (string(after.Body) == string(before.Body)) {
+			same := string(after.Body) == string(before.Body)
+			if after.Sample.Status.Failed() || after.Cold != c.restarts || c.restarts == same {
 				t.Errorf("process %s, then %s: %+v", before.Body, after.Body, after)
 			}
 		})

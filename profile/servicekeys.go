@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"net/http"
@@ -14,23 +15,22 @@ import (
 	"github.com/perfkit/perfkit/profile/saturation"
 )
 
-// isOff reports whether a target turns off what the top of the spec gave it.
-func isOff(node *yaml.Node) bool {
-	on, err := truth(node.Value)
-	return node.Kind == yaml.ScalarNode && err == nil && !on
+// layOver gives a target a copy of what the top of the spec set, to change. It gives nil if the target turns that off.
+func layOver[T any](settings **T, node *yaml.Node) *T {
+	if on, err := truth(node.Value); node.Kind == yaml.ScalarNode && err == nil && !on {
+		*settings = nil
+	} else {
+		*settings = new(*cmp.Or(*settings, new(T)))
+	}
+	return *settings
 }
 
 // decodeHTTP lays a target's keys over those at the top of the spec. A URL alone stands for `url`.
 func (t *targetDraft) decodeHTTP(node *yaml.Node) error {
-	if isOff(node) {
-		t.HTTP = nil
+	h := layOver(&t.HTTP, node)
+	if h == nil {
 		return nil
 	}
-	var h harness.HTTP
-	if t.HTTP != nil {
-		h = *t.HTTP
-	}
-	t.HTTP = &h
 	t.noteLines(node)
 	url := func(node *yaml.Node) error { t.ownURL = true; return yamlfile.Scalar(&h.URL, text)(node) }
 	if node.Kind == yaml.ScalarNode {
@@ -40,7 +40,7 @@ func (t *targetDraft) decodeHTTP(node *yaml.Node) error {
 	return yamlfile.Keys{
 		"url": url, "body": body, "body_file": bodyFile,
 		"method":        yamlfile.Scalar(&h.Method, text),
-		"headers":       func(node *yaml.Node) error { return decodeHeaders(node, &h) },
+		"headers":       func(node *yaml.Node) error { return decodeHeaders(node, h) },
 		"ready":         yamlfile.Scalar(&h.Ready, text),
 		"server_timing": yamlfile.Scalar(&h.ServerTiming, text),
 	}.Decode(node)
@@ -60,19 +60,11 @@ func decodeHeaders(node *yaml.Node, h *harness.HTTP) error {
 }
 
 func (t *targetDraft) decodeLambda(node *yaml.Node) error {
-	if isOff(node) {
-		t.Lambda = nil
+	l := layOver(&t.Lambda, node)
+	if on, _ := truth(node.Value); on || l == nil {
 		return nil
 	}
-	var l harness.Lambda
-	if t.Lambda != nil {
-		l = *t.Lambda
-	}
-	t.Lambda = &l
 	t.noteLines(node)
-	if on, _ := truth(node.Value); on {
-		return nil
-	}
 	event, eventFile := eitherOf("event", &l.Event, "event_file", &l.EventFile)
 	return yamlfile.Keys{"event": event, "event_file": eventFile}.Decode(node)
 }
@@ -125,11 +117,20 @@ func (t *targetDraft) decodeConcurrency(words []string) (err error) {
 	return err
 }
 
-// settleRunning makes a target whose own URL is another machine's a running service, whatever the others start.
-func (t *targetDraft) settleRunning() {
-	if t.ownURL && t.HTTP != nil && t.HTTP.Elsewhere() && t.Command == nil && t.imageKey == "" {
-		t.DefaultCommand, t.Image, t.Dockerfile = nil, "", ""
+// decodeTarget reads an entry under `targets`. One whose own URL is another machine's is a running service, and takes
+// from the defaults only how to call it.
+func (t targetDraft) decodeTarget(name, settings *yaml.Node) (targetDraft, error) {
+	t.Name, t.line, t.imageKey, t.ownURL = name.Value, name.Line, "", false
+	draft := t
+	if err := draft.keys().Decode(settings); err != nil || !draft.ownURL || !draft.HTTP.Elsewhere() {
+		return draft, err
 	}
+	draft = targetDraft{TargetSpec: t.TargetSpec}
+	draft.Target = harness.Target{
+		Name: t.Name, Dir: t.Dir, HTTP: t.HTTP, Timeout: t.Timeout, StartTimeout: t.StartTimeout, BeforeEach: t.BeforeEach,
+	}
+	err := draft.keys().Decode(settings)
+	return draft, err
 }
 
 // assumeOneSize lets a service whose request never changes do without sizes.

@@ -15,6 +15,7 @@ func TestATargetsRequestIsLaidOverTheSpecs(t *testing.T) {
 	spec := testkit.Must(load(t, t.TempDir(), `
 sizes: 1..9
 command: ./server
+cpus: 1
 concurrency: 1..32
 http:
   url: /f

@@ -57,15 +57,13 @@ func (s *Spec) decode(root *yaml.Node) error {
 		return s.add(defaults)
 	}
 	return yamlfile.EachEntry(targets, func(name, settings *yaml.Node) error {
-		draft := defaults
-		draft.Name, draft.line, draft.imageKey, draft.ownURL = name.Value, name.Line, "", false
 		if err := s.refuseOwnKeys(settings); err != nil {
 			return err
 		}
-		if err := draft.keys().Decode(settings); err != nil {
+		draft, err := defaults.decodeTarget(name, settings)
+		if err != nil {
 			return err
 		}
-		draft.settleRunning()
 		return s.add(draft)
 	})
 }

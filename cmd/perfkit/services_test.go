@@ -144,7 +144,8 @@ func TestLatencyIsPredictedOnAServerWithKnownSlots(t *testing.T) {
 		var answers struct{ Predictions []struct{ Seconds float64 } }
 		out := r.perfkit(0, "predict", resultsFile, "--quiet", "--json", "--size", fmt.Sprint(at[0]),
 			"--concurrency", fmt.Sprint(at[1]))
-		r.must(json.NewDecoder(strings.NewReader(out[strings.Index(out, "{"):])).Decode(&answers))
+		_, document, _ := strings.Cut(out, "{") // after any warning
+		r.must(json.NewDecoder(strings.NewReader("{" + document)).Decode(&answers))
 		want := (0.020 + 40e-6*float64(at[0])) * max(1, float64(at[1])/3)
 		if got := answers.Predictions[0].Seconds; math.Abs(got/want-1) > 0.1 {
 			t.Errorf("size %d with %d in flight: %.4f s, want %.4f s", at[0], at[1], got, want)
@@ -160,8 +161,9 @@ func TestWhatGoesWrongWithAServer(t *testing.T) {
 		status      int
 		want        string
 	}{
-		"no port":    {"-delay 1h", "http: /work?n={size}\ntimeout: 1s", 2, request + `/work\?n=\{size\}": port \d+ did not open in 1s`},
-		"wrong path": {"", "http: /wrok?n={size}", 1, request + `/wrok\?n=1": status 404 Not Found`},
+		"no port": {"-delay 1h", "http: /work?n={size}\ntimeout: 1s", 2,
+			request + `/work\?n=\{size\}": port \d+ did not open in 1s`},
+		"wrong path": {"", "http: /missing?n={size}", 1, request + `/missing\?n=1": status 404 Not Found`},
 		"endless": {"", "http: /endless?n={size}\ntimeout: 200ms\nstart_timeout: 1min", 1,
 			request + `/endless\?n=1": the reply had not ended after 200ms`},
 		"it dies": {"-die 2", "http: /work?n={size}", 0, `the server died: exit status 1; .* cannot go on at size 2`},

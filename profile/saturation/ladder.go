@@ -77,10 +77,10 @@ func (l *ladder) overloaded(p *point) bool {
 	return p.timedOut || p.failed == p.calls || p.failureRate() > 2*l.points[0].failureRate()+margin
 }
 
-// peak is the highest throughput from one concurrency to another.
-func (l *ladder) peak(from, to int) (peak float64) {
+// peak is the highest throughput up to a concurrency.
+func (l *ladder) peak(upTo int) (peak float64) {
 	for _, p := range l.points {
-		if from <= p.concurrency && p.concurrency <= to && !l.overloaded(p) {
+		if p.concurrency <= upTo && !l.overloaded(p) {
 			peak = max(peak, p.throughput())
 		}
 	}
@@ -88,11 +88,11 @@ func (l *ladder) peak(from, to int) (peak float64) {
 }
 
 // gain is how many calls the instance in effect serves at once. It is NaN until one at a time has been measured.
-func (l *ladder) gain() float64 { return l.peak(1, math.MaxInt) / l.peak(1, 1) }
+func (l *ladder) gain() float64 { return l.peak(math.MaxInt) / l.peak(1) }
 
 // expectedThroughput errs on the low side: it takes it that further calls only wait.
 func (l *ladder) expectedThroughput(concurrency int) float64 {
-	if peak := l.peak(1, concurrency); peak > 0 {
+	if peak := l.peak(concurrency); peak > 0 {
 		return peak
 	}
 	return 1 / l.Seconds
@@ -114,7 +114,7 @@ func (l *ladder) next(opts Options) int {
 			return l.edge(opts.Concurrency)
 		case l.points[at].timedOut:
 			return 0
-		case sampled && i >= 2 && l.peak(1, rung) <= flat*l.peak(1, rungs[i-2]):
+		case sampled && i >= 2 && l.peak(rung) <= flat*l.peak(rungs[i-2]):
 			return l.knee(opts.Concurrency, rungs)
 		}
 	}

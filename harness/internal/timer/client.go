@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -89,7 +90,7 @@ func (c *client) compose(request *HTTPRequest) (rest io.ReadCloser, err error) {
 		}
 		c.request = append(c.request, part...)
 	}
-	if length > 0 || request.Method != "GET" && request.Method != "HEAD" {
+	if length > 0 || !slices.Contains([]string{"GET", "HEAD"}, request.Method) {
 		c.request = append(strconv.AppendInt(append(c.request, "Content-Length: "...), length, 10), "\r\n"...)
 	}
 	c.request = append(c.request, "\r\n"...)

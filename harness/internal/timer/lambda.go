@@ -45,7 +45,7 @@ func (t *timer) lambdaEnvironment(port int) []string {
 			env = append(env, name+"="+value)
 		}
 	}
-	return append(env, fmt.Sprintf("%s%v:%d", address, loopback, port))
+	return append(env, address+"127.0.0.1:"+strconv.Itoa(port))
 }
 
 func (t *timer) startLambda() (*lambda, error) {

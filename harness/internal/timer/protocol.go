@@ -83,7 +83,8 @@ const PortPlaceholder = "{port}"
 // Service is where an HTTP server listens.
 type Service struct {
 	Host   string
-	Port   int // 0 for a free one
+	IP     []byte // if Host is one; nil for either loopback address
+	Port   int    // 0 for a free one
 	TLS    bool
 	Ready  *HTTPRequest // succeeds once it is ready; nil if an open port will do
 	Timing string       // the Server-Timing metric that is a call's time

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/netip"
 	"os"
 	"slices"
 	"strconv"
@@ -22,8 +21,8 @@ type server struct {
 	service   Service
 	remote    Dialer
 	port      int
-	addresses []netip.Addr // where it may listen; one, once it is ready
-	daemon    atomic.Bool  // its command has ended and left it running
+	addresses []ip        // where it may listen; one, once it is ready
+	daemon    atomic.Bool // its command has ended and left it running
 
 	users       atomic.Int64 // calls in flight
 	stuck       atomic.Bool  // it may still be at work on a call that timed out
@@ -40,10 +39,10 @@ func (s *server) dial(ctx context.Context, deadline time.Time) (Socket, io.ReadW
 	}
 	var refusal error
 	for _, address := range s.addresses {
-		socket, err := dial(ctx, netip.AddrPortFrom(address, uint16(s.port)), deadline)
+		socket, err := dial(ctx, address, s.port, deadline)
 		if err == nil {
 			if len(s.addresses) > 1 {
-				s.addresses = []netip.Addr{address}
+				s.addresses = []ip{address}
 			}
 			return socket, Quick(socket), nil
 		}
@@ -61,8 +60,8 @@ func (t *timer) startServer(ctx context.Context) (*server, error) {
 		}
 		return s, t.awaitReady(ctx, s)
 	}
-	if address, err := netip.ParseAddr(s.service.Host); err == nil && !address.IsUnspecified() {
-		s.addresses = []netip.Addr{address}
+	if s.service.IP != nil {
+		s.addresses = []ip{s.service.IP}
 	}
 	if err := s.claimPort(ctx); err != nil {
 		return nil, err
@@ -103,7 +102,7 @@ func (s *server) claimPort(ctx context.Context) error {
 		return listener.Close()
 	}
 	for _, address := range s.addresses {
-		if socket, err := dial(ctx, netip.AddrPortFrom(address, uint16(s.port)), time.Now().Add(time.Second)); err == nil {
+		if socket, err := dial(ctx, address, s.port, time.Now().Add(time.Second)); err == nil {
 			_ = socket.Close()
 			return fmt.Errorf("another program already listens on port %d: stop it, or use %s in `url` and `command`; "+
 				"to measure that program, leave `command` out", s.port, PortPlaceholder)
@@ -208,24 +207,15 @@ func (t *timer) examine(ctx context.Context, s *server) *Reply {
 	if ended := s.ended.Load(); ended != nil {
 		return ended
 	}
-	limit := OutOfMemory
-	if !s.overMemory.Load() {
-		limit = ""
-		// A dying process closes its sockets in any order, so the port may be open for a moment more.
-		if !s.endsWithin(10*time.Millisecond) || s.status == 0 {
-			if socket, _, err := s.dial(ctx, time.Now().Add(time.Second)); err == nil {
-				s.daemon.Store(s.hasExited())
-				_ = socket.Close()
-				return nil
-			} else if errors.Is(err, os.ErrDeadlineExceeded) {
-				return nil
-			}
-		}
-	}
 	wrong := problem{reason: "the server closed its port"}
-	if limit != "" || s.endsWithin(time.Second) && !s.daemon.Load() {
+	switch {
+	case s.overMemory.Load():
+		wrong = t.diagnose(OutOfMemory, Run{}, 0)
+	case s.lives(ctx):
+		return nil
+	case s.endsWithin(time.Second) && !s.daemon.Load():
 		awaitCancellation(ctx, s.status)
-		wrong = t.diagnose(limit, Run{Command: t.setup.Command}, s.status)
+		wrong = t.diagnose("", Run{Command: t.setup.Command}, s.status)
 		if wrong.failure != OutOfMemory {
 			wrong.reason = "the server died: " + wrong.reason
 		}
@@ -234,6 +224,22 @@ func (t *timer) examine(ctx context.Context, s *server) *Reply {
 	ended := t.fail(Reply{}, Run{}, wrong, s.lastWords())
 	s.ended.Store(&ended)
 	return &ended
+}
+
+// lives reports whether the server still takes connections, or has a queue of them.
+func (s *server) lives(ctx context.Context) bool {
+	// A dying process closes its sockets in any order, so the port may be open for a moment more.
+	exited := s.endsWithin(10 * time.Millisecond)
+	if exited && s.status != 0 {
+		return false
+	}
+	socket, _, err := s.dial(ctx, time.Now().Add(time.Second))
+	if err != nil {
+		return errors.Is(err, os.ErrDeadlineExceeded)
+	}
+	s.daemon.Store(exited)
+	_ = socket.Close()
+	return true
 }
 
 // callServer makes one request.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"net/netip"
 	"os"
 	"syscall"
 	"time"
@@ -23,16 +22,17 @@ type Socket interface {
 // Dialer connects to a service that may be anywhere. Its bytes go through the stream, which may encrypt them.
 type Dialer func(ctx context.Context, service Service) (socket Socket, stream io.ReadWriter, err error)
 
-var (
-	loopback  = netip.AddrFrom4([4]byte{127, 0, 0, 1})
-	loopbacks = []netip.Addr{loopback, netip.IPv6Loopback()}
-)
+// ip is an address of 4 or 16 bytes.
+type ip []byte
 
-func newSocket(at netip.AddrPort) (fd int, address syscall.Sockaddr, err error) {
-	family := syscall.AF_INET6
-	address = &syscall.SockaddrInet6{Port: int(at.Port()), Addr: at.Addr().As16()}
-	if at.Addr().Is4() {
-		family, address = syscall.AF_INET, &syscall.SockaddrInet4{Port: int(at.Port()), Addr: at.Addr().As4()}
+var loopbacks = []ip{{127, 0, 0, 1}, {15: 1}}
+
+func newSocket(host ip, port int) (fd int, address syscall.Sockaddr, err error) {
+	family := syscall.AF_INET
+	if len(host) == 4 {
+		address = &syscall.SockaddrInet4{Port: port, Addr: [4]byte(host)}
+	} else {
+		family, address = syscall.AF_INET6, &syscall.SockaddrInet6{Port: port, Addr: [16]byte(host)}
 	}
 	syscall.ForkLock.RLock() // no child may inherit it
 	defer syscall.ForkLock.RUnlock()
@@ -47,8 +47,8 @@ func newSocket(at netip.AddrPort) (fd int, address syscall.Sockaddr, err error) 
 }
 
 // dial connects to an address of this machine.
-func dial(ctx context.Context, at netip.AddrPort, deadline time.Time) (*os.File, error) {
-	fd, address, err := newSocket(at)
+func dial(ctx context.Context, host ip, port int, deadline time.Time) (*os.File, error) {
+	fd, address, err := newSocket(host, port)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +82,7 @@ func awaitConnection(socket *os.File) error {
 
 // listen takes a free port of the loopback address.
 func listen() (listener *os.File, port int, err error) {
-	fd, address, err := newSocket(netip.AddrPortFrom(loopback, 0))
+	fd, address, err := newSocket(loopbacks[0], 0)
 	if err != nil {
 		return nil, 0, err
 	}
