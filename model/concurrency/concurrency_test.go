@@ -107,6 +107,9 @@ func TestOneConcurrencyIsSetAgainstLoneCalls(t *testing.T) {
 	if p := m.UnderLoad(500, 4); p.Reason != "" || p.Doubt < 0.1 {
 		t.Errorf("nothing shows where the knee is, but 4 in flight gives %+v", p)
 	}
+	if p, saturated := m.FullLoad(64); saturated {
+		t.Errorf("nothing shows that throughput stops rising, but it is called full at %d", p.Concurrency)
+	}
 }
 
 func TestFailuresUnderLoadAreLate(t *testing.T) {
@@ -118,6 +121,8 @@ func TestFailuresUnderLoadAreLate(t *testing.T) {
 		between.Failures.Rate() < 0.3 || !math.IsInf(between.Bound(0.95), 1) {
 		t.Errorf("with 8 in flight %+v, with 12 %+v", within.Failures, between.Failures)
 	}
+	near(t, "the latency below the limit", m.UnderLoad(500, 6).Seconds, 0.009, 0.03)
+	near(t, "the latency above it", m.UnderLoad(500, 24).Seconds, 0.015, 0.1)
 	near(t, "the answers a second", m.UnderLoad(500, 16).Throughput, 4/0.006, 0.03)
 }
 

@@ -46,9 +46,9 @@ func (l *Ladder) fit(windows []datasets.Load, drift float64) bool {
 			break
 		}
 	}
-	timed := l.timed()
-	l.Latency = fitShape(timed, func(r Rung) float64 { return r.Latency.Mean })
-	l.Cycle = fitShape(timed, Rung.cycle)
+	// An instance that refuses calls keeps the others' latency down, which says nothing of the rungs below.
+	l.Latency = fitShape(slices.DeleteFunc(l.timed(), l.Overloaded), func(r Rung) float64 { return r.Latency.Mean })
+	l.Cycle = fitShape(l.timed(), Rung.cycle)
 	l.prepare()
 	return len(l.Rungs) > 1
 }

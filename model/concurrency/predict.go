@@ -209,8 +209,9 @@ func (m *Model) Saturation(size int64, alone Alone) (p Prediction, ok bool) {
 	peak := slices.MaxFunc(known, func(a, b Prediction) int { return cmp.Compare(a.Throughput, b.Throughput) })
 	p = known[slices.IndexFunc(known, func(p Prediction) bool { return p.Throughput >= NearPeak*peak.Throughput })]
 	last := known[len(known)-1]
+	// Between a ladder that saturated and one that did not, the knee must be well inside what both reach.
 	if low, high := m.around(size, last.Concurrency); low.Saturated() && high.Saturated() ||
-		2*p.Concurrency <= last.Concurrency {
+		(low.Saturated() || high.Saturated()) && 2*p.Concurrency <= last.Concurrency {
 		return p, true
 	}
 	return last, false

@@ -15,7 +15,7 @@ import (
 // loadedPredictions is [Predictions] for answers of which some have a concurrency.
 func loadedPredictions(w io.Writer, answers []model.Answer) error {
 	t := terminal.NewTable("function", "target", "size", "in flight",
-		"expected", "p95", "p99", "throughput", "full at", "")
+		"expected", "p95", "p99", "throughput", "saturates", "")
 	var anyFull bool
 	for _, a := range answers {
 		load, throughput, full := cmp.Or(a.Loaded, &model.Loaded{Concurrency: 1, P95: a.High}), "-", "-"
@@ -23,13 +23,13 @@ func loadedPredictions(w io.Writer, answers []model.Answer) error {
 			throughput = words.Rate(*load.Throughput)
 		}
 		if load.SaturatesAt != nil {
-			full, anyFull = strconv.Itoa(*load.SaturatesAt), true
+			full, anyFull = "at "+strconv.Itoa(*load.SaturatesAt), true
 		}
 		t.Add(a.Function, a.Target, units.Size(a.Size), strconv.Itoa(load.Concurrency), secondsOrDash(a.Seconds),
 			secondsOrDash(load.P95), secondsOrDash(load.P99), throughput, full, strings.Join(remarksOn(a), ", "))
 	}
 	if anyFull {
-		defer say(w, "Once an instance is full, more calls in flight only add waiting.")
+		defer say(w, "Once an instance saturates, more calls in flight only add waiting.")
 	}
 	return t.Write(w)
 }
