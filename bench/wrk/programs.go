@@ -74,7 +74,7 @@ func (b *bench) startServer() (stop func(), err error) {
 // wrkRun is what wrk found, in seconds and calls a second.
 type wrkRun struct{ mean, median, throughput float64 }
 
-var wrkReport = regexp.MustCompile(`(?s)Latency +(\d\S+).* 50% +(\S+).*Requests/sec: +(\S+)`)
+var wrkReport = regexp.MustCompile(`(?s) 50% +(\S+).*Requests/sec: +(\S+)`)
 
 func (b *bench) wrk(size int64, concurrency int, duration time.Duration) (wrkRun, error) {
 	url := strings.ReplaceAll(b.url, "{size}", strconv.FormatInt(size, 10))
@@ -84,8 +84,8 @@ func (b *bench) wrk(size int64, concurrency int, duration time.Duration) (wrkRun
 	if found == nil || strings.Contains(string(out), "Non-2xx") {
 		return wrkRun{}, errors.Join(fmt.Errorf("wrk failed:\n%s", out), err)
 	}
-	mean, meanErr := time.ParseDuration(found[1])
-	median, medianErr := time.ParseDuration(found[2])
-	throughput, err := strconv.ParseFloat(found[3], 64)
-	return wrkRun{mean.Seconds(), median.Seconds(), throughput}, errors.Join(meanErr, medianErr, err)
+	median, medianErr := time.ParseDuration(found[1])
+	throughput, err := strconv.ParseFloat(found[2], 64)
+	// The mean is by Little's law, since that which wrk prints has made-up calls added for every stall.
+	return wrkRun{float64(concurrency) / throughput, median.Seconds(), throughput}, errors.Join(medianErr, err)
 }
