@@ -26,10 +26,23 @@ type Load struct {
 	Latency   Times `json:"latency,omitzero"`    // of the calls that did not fail
 	FirstByte Times `json:"first_byte,omitzero"` // of their replies; zero when not known
 	PeakBytes int64 `json:"peak_bytes,omitempty"`
+
+	Busy float64 `json:"busy,omitempty"` // the share of the function's cores that other programs took
 }
 
 // Throughput returns the calls a second that did not fail.
 func (l Load) Throughput() float64 { return float64(l.Calls-l.Failed) / l.Seconds }
+
+// NotablyBusy is the [BusyShare] above which throughput is in doubt.
+const NotablyBusy = 0.1
+
+// BusyShare is the mean of the windows' Busy.
+func BusyShare(loads []Load) (share float64) {
+	for _, l := range loads {
+		share += l.Busy / float64(len(loads))
+	}
+	return share
+}
 
 // Validate reports what cannot be so in a window that was measured.
 func (l Load) Validate() error {

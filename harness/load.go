@@ -119,7 +119,11 @@ func (i *Instance) load(ctx context.Context, load Load) (LoadResult, error) {
 	if w.Cause != "" {
 		result.Cause = i.function.explain(load.Size, w.Cause)
 	}
-	if cores := len(l.hello.Cores); !target.Running() && (len(i.cores) == 0 || len(i.cores) == cores) {
+	if target.Running() { // its cores are not known
+		return result, nil
+	}
+	result.Busy = w.Others
+	if cores := len(l.hello.Cores); len(i.cores) == 0 || len(i.cores) == cores {
 		result.SharedCores = cores
 	}
 	return result, nil

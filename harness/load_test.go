@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -91,6 +92,26 @@ func TestFailuresUnderLoad(t *testing.T) {
 	}
 	if got := mustLoad(t, instance, Load{Call: Call{Size: 1}, Concurrency: 4, Calls: 20}); got.Failed > 0 {
 		t.Errorf("afterwards: %+v", got)
+	}
+}
+
+func TestAWindowSaysWhatOtherProgramsTookOfItsCores(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux tells")
+	}
+	var done atomic.Bool
+	defer done.Store(true)
+	for range runtime.NumCPU() {
+		go func() {
+			for !done.Load() {
+				runtime.Gosched()
+			}
+		}()
+	}
+	load := Load{Call: Call{Size: 1}, Concurrency: 2, Duration: 300 * time.Millisecond}
+	if got := mustLoad(t, start(t, Target{Command: shell("sleep 0.05 # {size}")}), load); got.Busy < 0.1 {
+		t.Errorf("on full cores: %v", got.Busy)
 	}
 }
 

@@ -154,6 +154,10 @@ func (t *targetRun) describeLoads() (warnings []string) {
 	if t.load.stop == saturation.OutOfBudget {
 		warnings = append(warnings, "the budget ran out before every size had been loaded to saturation: raise `budget`")
 	}
+	if busy := datasets.BusyShare(t.curve.Loads); busy > datasets.NotablyBusy {
+		warnings = append(warnings, fmt.Sprintf("under load other programs took %s of its cores, so it may carry more "+
+			"than was measured: measure again on an idle machine", units.Percent(busy)))
+	}
 	if size := t.load.callerLimited; size > 0 {
 		warnings = append(warnings, fmt.Sprintf("up to size %d perfkit could not make calls any faster, so the "+
 			"function may carry more than was measured: leave perfkit more cores, or call it from a larger machine", size))

@@ -97,37 +97,44 @@ func (b *bench) medians() error {
 		return err
 	}
 	defer instance.Close()
-	window := func(concurrency int) (float64, error) {
+	window := func(concurrency int) (figures, error) {
 		result, err := instance.Load(ctx, harness.Load{Call: call, Concurrency: concurrency, Duration: time.Second / 2})
-		return result.Latency.P50, err
+		return figures{median: result.Latency.P50, throughput: result.Throughput()}, err
 	}
-	single := func(int) (float64, error) {
+	single := func(int) (figures, error) {
 		var times []float64
 		for began := time.Now(); time.Since(began) < time.Second/2; {
 			result, err := instance.Call(ctx, call)
 			if err != nil {
-				return 0, err
+				return figures{}, err
 			}
 			times = append(times, result.Sample.Seconds)
 		}
-		return list.Median(times), nil
+		return figures{median: list.Median(times)}, nil
 	}
 	t := terminal.NewTable("median on "+b.name, "wrk", "perfkit", "apart", "")
 	for _, row := range []struct {
 		name        string
 		concurrency int
-		measure     func(int) (float64, error)
-	}{{"single calls", 1, single}, {"1 in flight", 1, window}, {"8 in flight", 8, window}} {
-		var theirs, ours []float64
+		measure     func(int) (figures, error)
+	}{{"single calls", 1, single}, {"1 in flight", 1, window}, {"8 in flight", 8, window}, {"", 32, window}} {
+		var theirs, ours []figures
 		for range turns {
 			run, wrkErr := b.wrk(call.Size, row.concurrency, time.Second)
-			median, err := row.measure(row.concurrency)
+			own, err := row.measure(row.concurrency)
 			if err := errors.Join(wrkErr, err); err != nil {
 				return err
 			}
-			theirs, ours = append(theirs, run.median), append(ours, median)
+			theirs, ours = append(theirs, run), append(ours, own)
 		}
-		their, our := list.Median(theirs), list.Median(ours)
+		if row.name == "" {
+			throughput := func(f figures) float64 { return f.throughput }
+			their, our := list.Median(list.Map(theirs, throughput)), list.Median(list.Map(ours, throughput))
+			t.Add("throughput, 32 in flight", units.Rate(their), units.Rate(our), "", apart(our, their))
+			continue
+		}
+		median := func(f figures) float64 { return f.median }
+		their, our := list.Median(list.Map(theirs, median)), list.Median(list.Map(ours, median))
 		t.Add(row.name, units.Seconds(their), units.Seconds(our), fmt.Sprintf("%+.0f µs", 1e6*(our-their)), apart(our, their))
 	}
 	return b.write(t)

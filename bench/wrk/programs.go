@@ -23,8 +23,9 @@ type subject struct {
 	command  func(dir, port string, sizes []int64) (*exec.Cmd, error)
 }
 
+// On much larger files it is wrk that saturates, and not nginx.
 var subjects = []subject{
-	{"nginx", "/{size}", []int64{1 << 10, 4 << 10, 16 << 10, 64 << 10, 256 << 10}, true, nginx},
+	{"nginx", "/{size}", []int64{64, 256, 1 << 10, 4 << 10, 16 << 10}, true, nginx},
 	{"slots", "/work?n={size}", []int64{100, 200, 400, 800, 1600}, false, slots},
 }
 
@@ -71,21 +72,21 @@ func (b *bench) startServer() (stop func(), err error) {
 	return nil, errors.New("its port did not open")
 }
 
-// wrkRun is what wrk found, in seconds and calls a second.
-type wrkRun struct{ mean, median, throughput float64 }
+// figures are what a run found, in seconds and calls a second.
+type figures struct{ mean, median, throughput float64 }
 
 var wrkReport = regexp.MustCompile(`(?s) 50% +(\S+).*Requests/sec: +(\S+)`)
 
-func (b *bench) wrk(size int64, concurrency int, duration time.Duration) (wrkRun, error) {
+func (b *bench) wrk(size int64, concurrency int, duration time.Duration) (figures, error) {
 	url := strings.ReplaceAll(b.url, "{size}", strconv.FormatInt(size, 10))
 	out, err := exec.Command("wrk", "--threads=1", fmt.Sprint("--connections=", concurrency), "--latency",
 		fmt.Sprintf("--duration=%.0fs", duration.Seconds()), url).CombinedOutput()
 	found := wrkReport.FindStringSubmatch(string(out))
 	if found == nil || strings.Contains(string(out), "Non-2xx") {
-		return wrkRun{}, errors.Join(fmt.Errorf("wrk failed:\n%s", out), err)
+		return figures{}, errors.Join(fmt.Errorf("wrk failed:\n%s", out), err)
 	}
 	median, medianErr := time.ParseDuration(found[1])
 	throughput, err := strconv.ParseFloat(found[2], 64)
 	// The mean is by Little's law, since that which wrk prints has made-up calls added for every stall.
-	return wrkRun{float64(concurrency) / throughput, median.Seconds(), throughput}, errors.Join(medianErr, err)
+	return figures{float64(concurrency) / throughput, median.Seconds(), throughput}, errors.Join(medianErr, err)
 }

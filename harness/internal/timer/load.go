@@ -47,6 +47,7 @@ func (t *timer) load(ctx context.Context, load Load) (Reply, error) {
 	if t.setup.SparesMemory {
 		t.retireSlots(load.Concurrency)
 	}
+	others := watchOthers(t.setup.Cores)
 	w := &window{Load: load, copies: t.setup.Service == nil, ramping: true, cold: load.Concurrency}
 	w.callers = make([]caller, load.Concurrency)
 	w.restart(time.Now())
@@ -64,7 +65,7 @@ func (t *timer) load(ctx context.Context, load Load) (Reply, error) {
 		return Reply{}, w.fault
 	}
 	counted := w.result()
-	counted.Threads = runtime.GOMAXPROCS(0)
+	counted.Threads, counted.Others = runtime.GOMAXPROCS(0), others()
 	counted.PeakBytes += t.peakOfResidents(load.Concurrency)
 	if counted.Failed == 0 && t.overMemory() {
 		counted.Failed, counted.Cause = counted.Calls, t.diagnose(OutOfMemory, Run{}, 0).reason

@@ -52,6 +52,7 @@ func descendants() []int                    { return nil }
 func descendantsOf(...int) []int            { return nil }
 func listeningPorts() []string              { return nil }
 func avoidCores([]int) (undo func())        { return func() {} }
+func watchOthers([]int) func() float64      { return func() float64 { return 0 } }
 func killLeftovers()                        {}
 
 // Quick returns the pipe: system calls go through libc here.

@@ -146,6 +146,7 @@ type Window struct {
 	Cause                   string // of the first failure
 	Latency, FirstByte      Times
 	PeakBytes               int64
+	Others                  float64 // the share of the function's cores that other programs took
 	OwnCores                float64 // the cores' worth of time that the timer used
 	Threads                 int     // that it had
 }
