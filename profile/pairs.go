@@ -140,6 +140,7 @@ func (p *pairing) run(ctx context.Context, workspaces map[*Spec]*Workspace, curv
 	}
 	curve := p.trial.Curve()
 	curve.Missing = append(curve.Missing, missing...)
+	curve.LoadNotCompared = p.Old.Target.Concurrency.Top() > 1
 	return curve, p.checkOldWorked()
 }
 

@@ -31,7 +31,7 @@ const raggedError = 0.03
 type Result struct {
 	Threshold  float64 `json:"threshold"`
 	Regression bool    `json:"regression"`         // some range is slower, or fails more
-	Incomplete bool    `json:"incomplete"`         // some curve has Missing sizes
+	Incomplete bool    `json:"incomplete"`         // some curve has Missing sizes, or lacks the old load
 	Unclear    bool    `json:"unclear"`            // somewhere a regression is neither sure nor ruled out
 	Baseline   string  `json:"baseline,omitempty"` // the target that is the old side, if targets are compared
 	Curves     []Curve `json:"curves"`             // in the new set's order, then those only in the old
@@ -41,7 +41,8 @@ type Result struct {
 func Of(curves []Curve, threshold float64) *Result {
 	r := &Result{Threshold: threshold, Curves: curves}
 	for _, c := range curves {
-		r.Regression, r.Incomplete = r.Regression || c.Regressed(), r.Incomplete || c.Missing != nil
+		r.Regression = r.Regression || c.Regressed()
+		r.Incomplete = r.Incomplete || c.Missing != nil || c.LoadNotCompared && c.Pairs == 0
 		r.Unclear = r.Unclear || c.MayHaveRegressed(threshold)
 	}
 	return r
@@ -67,6 +68,8 @@ type Curve struct {
 	NoiseAssumed bool `json:"noise_assumed,omitempty"`
 	// HardToCompare is set when the curve is ragged and the sides share few sizes, so that a change can hide.
 	HardToCompare bool `json:"hard_to_compare,omitempty"`
+	// LoadNotCompared is set when the old side has several calls in flight, and only lone calls were compared.
+	LoadNotCompared bool `json:"load_not_compared,omitempty"`
 
 	Pairs   int          `json:"pairs,omitempty"`   // that a [Trial] made
 	Paired  []PairedSize `json:"paired,omitempty"`  // from a [Trial]
@@ -113,6 +116,8 @@ type Range struct {
 	Change float64 `json:"change"` // new time / old time - 1
 	Low    float64 `json:"low"`    // Low and High are its 95% confidence interval
 	High   float64 `json:"high"`
+	// Concurrency is set for a change under load: the calls in flight, at which time is one over the throughput.
+	Concurrency int `json:"concurrency,omitempty"`
 }
 
 // Change is a range in which time changed by more than the threshold, or the function fails more or less.
@@ -227,6 +232,7 @@ func (p pair) compare(threshold float64, curves int) Curve {
 			curve.Unclear = []Range{*curve.Overall}
 		}
 		curve.Machine = p.machine()
+		p.compareLoad(&curve, threshold, curves)
 	}
 	curve.Changes = append(curve.Changes, failures(NowFails, p.after, p.before)...)
 	curve.Changes = append(curve.Changes, failures(NowWorks, p.before, p.after)...)

@@ -26,7 +26,7 @@ func (s *series) describe(from, to int) Range {
 func rangeOf(lowest, highest int64, log, reach float64) Range {
 	reach = min(reach, widestReach)
 	change := func(log float64) float64 { return math.Expm1(min(log, 700)) } // finite, for JSON
-	return Range{lowest, highest, change(log), change(log - reach), change(log + reach)}
+	return Range{Min: lowest, Max: highest, Change: change(log), Low: change(log - reach), High: change(log + reach)}
 }
 
 // span is the ratios from one index up to, and without, another.

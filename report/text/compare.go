@@ -86,6 +86,10 @@ func (r comparison) writeMachines() {
 	if pairs := r.pairs(); pairs > 0 {
 		text = append(text, fmt.Sprintf("Judged from %s of runs.", counted(pairs, "pair")))
 	}
+	if at := slices.IndexFunc(r.Curves, func(c compare.Curve) bool { return c.LoadNotCompared }); at >= 0 {
+		text = append(text, fmt.Sprintf("Only lone calls of %s on %s were compared: its throughput under load needs a "+
+			"profile of each side with the same concurrency.", r.name(r.Curves[at].Function), r.name(r.Curves[at].Target)))
+	}
 	busy := list.Where(r.Curves, func(c compare.Curve) bool { return c.Machine != nil })
 	if len(busy) > 0 {
 		waited := func(c compare.Curve) float64 { return c.Machine.OldWaited + c.Machine.NewWaited }
@@ -178,6 +182,9 @@ func (r comparison) rows() [][]string {
 			return slices.Concat(names, cells, make([]string, 5-len(cells)))
 		}
 		timed := func(of compare.Range, result, confidence string) []string {
+			if of.Concurrency > 0 {
+				result += fmt.Sprintf(" with %d in flight", of.Concurrency)
+			}
 			interval := signed(of.Low) + ".." + signed(of.High)
 			if 1+of.High > endless*(1+of.Low) {
 				interval = "too few runs"
