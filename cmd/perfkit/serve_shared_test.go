@@ -77,7 +77,7 @@ func TestServeForwardsToARunningServiceFourAtATime(t *testing.T) {
 	}))
 	defer service.Close()
 	r := newRig(t, asProcess)
-	r.write("perfkit.yaml", fmt.Sprintf("name: f\nsizes: 64..4096\nhttp: {url: '%s/?n={size}', body: '{}'}\n", service.URL))
+	r.write("perfkit.yaml", "name: f\nsizes: 64..4096\nhttp: {body: '{}', url: '"+service.URL+"/?n={size}'}\n")
 	g := r.serveShared("f", "local")
 	for i, answer := range g.together("f", 12) {
 		if string(answer.Output) != fmt.Sprintf("[100,%d]", i) || answer.InFlight <= 1 {
