@@ -62,6 +62,7 @@ type Rung struct {
 	FirstByte   float64        `json:"first_byte_seconds,omitempty"` // the mean
 	Doubt       float64        `json:"doubt"`                        // standard deviation of the log of its means
 	TailDoubt   float64        `json:"tail_doubt,omitempty"`         // the same, of its p95 over its mean
+	Busy        float64        `json:"busy,omitempty"`               // the share of its cores that other programs took
 }
 
 func (r Rung) cycle() float64 { return float64(r.Concurrency) / r.Throughput }
@@ -83,6 +84,17 @@ func (m *Model) Levels() (levels []int) {
 	}
 	slices.Sort(levels)
 	return slices.Compact(levels)
+}
+
+// Busy returns the share of the function's cores that other programs took while it was measured.
+func (m *Model) Busy() float64 {
+	var sum, windows float64
+	for _, l := range m.Ladders {
+		for _, r := range l.Rungs {
+			sum, windows = sum+r.Busy*float64(r.Windows), windows+float64(r.Windows)
+		}
+	}
+	return sum / max(windows, 1)
 }
 
 // Sizes returns those of the ladders. Between two of them predictions are smooth.
@@ -130,7 +142,8 @@ func (l *Ladder) validate() error {
 		switch {
 		case i > 0 && r.Concurrency <= l.Rungs[i-1].Concurrency || r.Concurrency > datasets.MaxConcurrency:
 			return errors.New("its concurrencies do not rise")
-		case r.Failed < 0 || r.Failed > r.Calls || !(min(r.Doubt, r.TailDoubt) >= 0 && max(r.Doubt, r.TailDoubt) <= 100):
+		case r.Failed < 0 || r.Failed > r.Calls,
+			!(min(r.Doubt, r.TailDoubt, r.Busy) >= 0 && r.Doubt+r.TailDoubt+r.Busy <= 200):
 			return fmt.Errorf("the counts or the doubt at concurrency %d are not possible", r.Concurrency)
 		case (r.Throughput != 0 || i < len(l.Rungs)-1) && !(positive(r.Throughput) && r.Latency.Valid()):
 			return fmt.Errorf("concurrency %d needs a throughput, a mean latency and percentiles that rise", r.Concurrency)

@@ -164,6 +164,19 @@ func TestTheTailIsThatOfAllWindows(t *testing.T) {
 	near(t, "the share within p99", p.Within(p.Quantile(0.99)), 0.99, 1e-6)
 }
 
+func TestABusyMachineWidensTheIntervalAndMovesNothing(t *testing.T) {
+	t.Parallel()
+	curve := queueing.Slots(4).Curve([]int64{64}, []int{1, 2, 4, 8}, 1)
+	idle := fit(curve).UnderLoad(64, 8)
+	for i := range curve.Loads {
+		curve.Loads[i].Busy = 0.5
+	}
+	m := fit(curve)
+	if busy := m.UnderLoad(64, 8); busy.Seconds != idle.Seconds || busy.Doubt < 0.15 || m.Load.Busy() != 0.5 {
+		t.Errorf("%+v, and when idle %+v", busy, idle)
+	}
+}
+
 func TestAnyLoadsGiveAModelThatSurvivesItsFile(t *testing.T) {
 	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 1))

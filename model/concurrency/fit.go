@@ -72,6 +72,7 @@ func logLatency(w datasets.Load) float64 { return math.Log(w.Latency.Mean) }
 
 func rungOf(windows []datasets.Load, drift float64) Rung {
 	r := Rung{Concurrency: windows[0].Concurrency, Windows: len(windows)}
+	r.Busy = min(max(datasets.BusyShare(windows), 0), 1)
 	var seconds, firstByte float64
 	for _, w := range windows {
 		r.Calls, r.Failed = r.Calls+w.Calls, r.Failed+w.Failed

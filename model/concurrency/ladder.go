@@ -28,9 +28,11 @@ func (l *Ladder) prepare() {
 		}
 		s := step{
 			latency: miss(l.Latency, r.Latency.Mean), cycle: miss(l.Cycle, r.cycle()),
-			spread: spreadOf(r.Latency, r.Latency.Mean), doubt: r.Doubt, tailDoubt: r.TailDoubt,
+			spread: spreadOf(r.Latency, r.Latency.Mean), tailDoubt: r.TailDoubt,
 			failures: r.failures(),
 		}
+		// Other programs slow all rungs alike, so they are no noise to the shapes. They cost from nothing to their share.
+		s.doubt = math.Hypot(r.Doubt, r.Busy/3)
 		if r.Windows > 0 {
 			s.spread = s.spread.seenIn(r.Calls - r.Failed)
 		}

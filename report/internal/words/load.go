@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
@@ -60,5 +61,10 @@ func loadNotes(m *model.Model, sizes Sizes) []Note {
 	if m.Load == nil {
 		return nil
 	}
-	return []Note{{"under load", underLoad(m, sizes)}, {"overload", overload(m, sizes)}}
+	notes := []Note{{"under load", underLoad(m, sizes)}, {"overload", overload(m, sizes)}}
+	if busy := m.Load.Busy(); busy > datasets.NotablyBusy {
+		notes = append(notes, Note{"machine", "under load other programs took " + units.Percent(busy) +
+			" of its cores, so the intervals are wider and it may carry more"})
+	}
+	return notes
 }
