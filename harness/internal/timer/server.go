@@ -306,7 +306,8 @@ func (t *timer) failRequest(ctx context.Context, c *client, reply Reply, run Run
 			return reply
 		}
 		last = s.lastWords()
-	case c.response.status() >= 500:
+	case c.response.status() >= 500 && !run.terse:
+		time.Sleep(5 * time.Millisecond) // its reply may have overtaken its log
 		last = s.lastWords()
 	}
 	return t.fail(reply, run, *wrong, last)
