@@ -27,6 +27,8 @@ type Point struct {
 	// Doubt is the standard deviation of the log of Seconds that disturbed runs leave. More such runs do not lower it,
 	// and the points of a curve err by it in the same direction.
 	Doubt float64
+	// Burst is the like that is particular to this size, because its runs met the machine in a few states only.
+	Burst float64
 }
 
 // Reason says why a run was left out.
@@ -80,6 +82,7 @@ func Curve(samples []datasets.Sample) Result {
 	sizes, delays := result.dropLoneSizes(sizes)
 	fitSlowModes(sizes)
 	result.summarise(sizes, delays)
+	result.allowForBursts(samples)
 	result.doubtColdSizes(groups)
 	result.doubtDisturbedSizes(groups, samples)
 	result.Disturbance.Drift = result.driftOf(samples)

@@ -3,6 +3,8 @@ package clean
 import (
 	"math"
 	"slices"
+
+	"github.com/perfkit/perfkit/internal/tuning"
 )
 
 // dropLoneSizes drops a size whose only run towers over the sizes on both sides, when the rest
@@ -55,20 +57,19 @@ func without(sizes []runs, indexes []int) []runs {
 // isPeak reports whether sizes[i] is far above the next size, and above where the smaller
 // sizes were heading. The last size before a speed-up is only the first of these.
 func isPeak(sizes []runs, i int) bool {
-	const overLine, overLineAtEnd = 4, 10
 	over := sizes[i].base - fromNeighbours(sizes, i)
 	switch {
-	case sizes[i].base < sizes[i+1].base+math.Log(dropFactor):
+	case sizes[i].base < sizes[i+1].base+math.Log(tuning.DropFactor):
 		return false
 	case i == 0:
-		return over > math.Log(overLineAtEnd)
+		return over > math.Log(tuning.LoneFirst)
 	}
 	from := i - 2
 	if from < 0 {
 		from = i + 1
 	}
 	heading := sizes[i-1].base + max(0, slope(sizes, from, from+1))*(sizes[i].logSize-sizes[i-1].logSize)
-	return min(over, sizes[i].base-heading) > math.Log(overLine)
+	return min(over, sizes[i].base-heading) > math.Log(tuning.LonePeak)
 }
 
 // ripple returns the median distance of a size from the line through its neighbours.

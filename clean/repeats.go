@@ -6,13 +6,7 @@ import (
 	"sort"
 
 	"github.com/perfkit/perfkit/internal/list"
-)
-
-// How far a run must lie from its size's base time to be set apart from the usual ones.
-const (
-	apartDeviations = 5.5 // the base lies up to 1.3 deviations below the centre
-	apartFactor     = 1.1
-	dropFactor      = 1.5 // a run nearer than this is never dropped
+	"github.com/perfkit/perfkit/internal/tuning"
 )
 
 // runs is the timed runs of one size, sorted into kinds.
@@ -51,11 +45,11 @@ func sortRuns(groups []group) []runs {
 		sizes[i] = runs{size: g.size, logSize: math.Log(float64(g.size)), sample: sample, base: sample[len(sample)/10]}
 	}
 	noise := robustNoise(sizes)
-	overall := max(math.Log(apartFactor), apartDeviations*noise)
+	overall := max(math.Log(tuning.ApartFactor), tuning.ApartDeviations*noise)
 	for i := range sizes {
 		r, margin := &sizes[i], overall
 		if r.sample[len(r.sample)-1]-r.sample[0] > margin {
-			margin = max(margin, apartDeviations*localNoise(sizes, i, noise))
+			margin = max(margin, tuning.ApartDeviations*localNoise(sizes, i, noise))
 			rebase(sizes, i, margin)
 		}
 		r.margin = margin
@@ -69,7 +63,7 @@ func (r *runs) split(seconds []float64) {
 		switch log := math.Log(s) - r.base; {
 		case log > r.margin:
 			r.slow = append(r.slow, s)
-		case -log > max(r.margin, math.Log(dropFactor)):
+		case -log > max(r.margin, math.Log(tuning.DropFactor)):
 			r.fast = append(r.fast, s)
 		default:
 			r.usual.add(s, log)
@@ -208,7 +202,6 @@ func (r *Result) summarise(sizes []runs, delays []float64) {
 
 // poolNoise sets each point's noise from as many neighbours as make the estimate steady.
 func (r *Result) poolNoise(usual func(point int) moments) {
-	const steady = 16 // degrees of freedom
 	scatter, freedom := make([]float64, len(r.Points)+1), make([]float64, len(r.Points)+1)
 	for i := range r.Points {
 		m := usual(i)
@@ -220,7 +213,9 @@ func (r *Result) poolNoise(usual func(point int) moments) {
 	n := len(r.Points)
 	r.Noise = noise(0, n)
 	for i := range r.Points {
-		reach := sort.Search(n, func(reach int) bool { return freedom[min(n, i+reach+1)]-freedom[max(0, i-reach)] >= steady })
+		reach := sort.Search(n, func(reach int) bool {
+			return freedom[min(n, i+reach+1)]-freedom[max(0, i-reach)] >= tuning.SteadyNoise
+		})
 		r.Points[i].Noise = noise(max(0, i-reach), min(n, i+reach+1))
 	}
 }

@@ -1,6 +1,10 @@
 package clean
 
-import "math"
+import (
+	"math"
+
+	"github.com/perfkit/perfkit/internal/tuning"
+)
 
 // count is how many runs of a kind were seen among all the runs of a size, or of several.
 type count struct{ hits, total int }
@@ -27,7 +31,6 @@ type stretch struct {
 // It maximises the binomial likelihood, less a penalty for each cut, by optimal partitioning
 // (Jackson et al., "An algorithm for optimal partitioning of data on an interval", 2005).
 func pool(counts []count) []stretch {
-	const penalty = 6 // in log likelihood: chance alone makes a cut in about one curve of a hundred
 	type cut struct {
 		at       int
 		before   count   // of all the sizes below
@@ -48,7 +51,7 @@ func pool(counts []count) []stretch {
 	}
 	for end := range cuts {
 		for start := range end {
-			score := cuts[start].score + between(cuts[start], cuts[end]).logLikelihood() - penalty
+			score := cuts[start].score + between(cuts[start], cuts[end]).logLikelihood() - tuning.CutPenalty
 			if score > cuts[end].score {
 				cuts[end].score, cuts[end].previous = score, start
 			}

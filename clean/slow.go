@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/perfkit/perfkit/internal/tuning"
 )
 
 // slowRun is a run that took longer than the usual ones of its size.
@@ -67,7 +69,7 @@ func fitSlowModes(sizes []runs) {
 	}
 	for i := range sizes {
 		r := &sizes[i]
-		r.slow = r.keepBelow(dropFactor*r.usual.mean(), r.slow)
+		r.slow = r.keepBelow(tuning.DropFactor*r.usual.mean(), r.slow)
 		if i > 0 && r.modes.Share() == 0 {
 			r.inheritPauses(&sizes[i-1])
 		}
@@ -87,7 +89,6 @@ func (r *runs) inheritPauses(smaller *runs) {
 }
 
 func fitStretch(sizes []runs, total int) {
-	const apart = 5 // times the delay: so far from the others, runs are of another kind
 	var slow []slowRun
 	for i := range sizes {
 		r := &sizes[i]
@@ -102,13 +103,13 @@ func fitStretch(sizes []runs, total int) {
 	for i := range sizes {
 		sizes[i].slow = nil
 	}
-	if last := len(slow) - 1; last > 1 && logs[last]-logs[last-1] > math.Log(apart) {
+	if last := len(slow) - 1; last > 1 && logs[last]-logs[last-1] > math.Log(tuning.ModesApart) {
 		spike := slow[last]
 		spike.of.slow = []float64{spike.usual + spike.delay}
 		slow, logs, total = slow[:last], logs[:last], total-1
 	}
 	cut := twoMeans(logs)
-	if stat.Mean(logs[cut:], nil)-stat.Mean(logs[:cut], nil) < math.Log(apart) {
+	if stat.Mean(logs[cut:], nil)-stat.Mean(logs[:cut], nil) < math.Log(tuning.ModesApart) {
 		cut = len(slow)
 	}
 	for kind, alike := range [][]slowRun{slow[:cut], slow[cut:]} {
@@ -124,23 +125,17 @@ func fitStretch(sizes []runs, total int) {
 // is logistic, so that half of them less than double a run and one in 100 makes it 100 times as long.
 // A habit has any share and log-normal delays. Many slow runs, long ones and ones that are alike all speak for it.
 func recur(slow []slowRun, logs []float64, total int) bool {
-	const (
-		accidentShare, mostAccidents = 0.05, 2.5 // λ is the lower of that share of the runs and that count
-		closest                      = 0.05      // delays are not taken to be more alike than this
-		convincing                   = 10        // log likelihood
-		commonShare                  = 0.2       // three or more runs that make up this share are no accidents
-	)
-	k, lambda := float64(len(slow)), min(accidentShare*float64(total), mostAccidents)
-	if k >= 3 && k >= commonShare*float64(total) {
+	k, lambda := float64(len(slow)), min(tuning.AccidentShare*float64(total), tuning.MostAccidents)
+	if k >= 3 && k >= tuning.CommonShare*float64(total) {
 		return true
 	}
-	spread := math.Hypot(stat.StdDev(logs, nil), closest)
+	spread := math.Hypot(stat.StdDev(logs, nil), tuning.ClosestDelays)
 	var shape float64
 	for _, r := range slow[:len(slow)-1] { // the longest could be a lone spike, and sets where a habit would lie
 		d := r.delay / r.usual
 		shape += -math.Log(spread*math.Sqrt(2*math.Pi*math.E)) - math.Log(d/(1+d)/(1+d))
 	}
-	return max(0, k*math.Log(k/lambda)-k+lambda)+max(0, shape) > convincing
+	return max(0, k*math.Log(k/lambda)-k+lambda)+max(0, shape) > tuning.Recurrence
 }
 
 // twoMeans returns the cut of two or more sorted values that leaves the least variance within the parts.

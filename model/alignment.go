@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/perfkit/perfkit/internal/tuning"
 	"github.com/perfkit/perfkit/internal/units"
 )
 
@@ -50,8 +51,16 @@ func (a *Alignment) shapeWith(size, short int64) float64 {
 	return 1
 }
 
-// worst returns a smooth bound on Strength × shape for the multiples of step around a size.
+// exactTiles is how many tiles [Model.Envelope] follows one by one. Past them, padding adds under 3%.
+const exactTiles = 32
+
+func (a *Alignment) isExact(size int64) bool { return a.Kind == Tile && size <= exactTiles*a.Unit }
+
+// worst returns a bound on Strength × shape for the multiples of step around a size. It is smooth between knots.
 func (a *Alignment) worst(size, step int64) float64 {
+	if a.isExact(size) {
+		return a.Strength * a.shape(size)
+	}
 	common := units.GCD(a.Unit, max(step, 1)) // the least remainder that a multiple of step can have
 	if common == a.Unit {
 		return 0
@@ -86,11 +95,7 @@ func (s *series) possibleEffects() []effect {
 
 // effectsFrom returns the possible effects of a unit and of its doublings.
 func (s *series) effectsFrom(unit int64) []effect {
-	const (
-		evenChance, bellChance, tileChance = 0.015, 0.03, 0.06 // against no effect at all
-		bellWidth                          = 0.22              // of the range of log sizes
-		leastPadding                       = 0.05
-	)
+	const leastPadding = 0.05
 	var effects []effect
 	first, last := math.Log(float64(s.sites[0].size)), s.sites[len(s.sites)-1]
 	previous := len(s.sites)
@@ -107,16 +112,17 @@ func (s *series) effectsFrom(unit int64) []effect {
 			}
 		}
 		if multiples > 0 && others > 0 && multiples < previous {
-			penalty := func(weight float64) prior { return prior{3.2 * s.scale, s.scale, weight} }
-			effects = append(effects, effect{Alignment: Alignment{Kind: Remainder, Unit: unit}, prior: penalty(evenChance)})
+			penalty := prior{tuning.Penalty * s.scale, s.scale, tuning.RemainderOdds}
+			effects = append(effects, effect{Alignment: Alignment{Kind: Remainder, Unit: unit}, prior: penalty})
 			for i, place := range []float64{0.9, 0.45} {
 				bell := Alignment{Kind: Remainder, Unit: unit, Centre: rounded(first+place*last.x, 4),
-					Width: rounded(bellWidth*last.x, 3)}
-				effects = append(effects, effect{Alignment: bell, variant: 1 + i, prior: penalty(bellChance)})
+					Width: rounded(tuning.BellWidth*last.x, 3)}
+				effects = append(effects, effect{Alignment: bell, variant: 1 + i, prior: penalty})
 			}
 		}
 		if padding > max(s.scale, leastPadding) && !s.fallsAfter(mostPadded) {
-			effects = append(effects, effect{Alignment: Alignment{Kind: Tile, Unit: unit}, prior: prior{0.45, 0.3, tileChance}})
+			padded := prior{tuning.Padding, tuning.Padding / 2, tuning.TileOdds}
+			effects = append(effects, effect{Alignment: Alignment{Kind: Tile, Unit: unit}, prior: padded})
 		}
 		previous = multiples
 	}

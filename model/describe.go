@@ -66,7 +66,7 @@ func (s *series) saturation(smooth []float64) *Saturation {
 
 // growth says in words how the fitted times grow: "is flat up to about 4k, and at the largest sizes grows like n^2".
 // limit is what a formula says that they come to grow like, or empty.
-func (s *series) growth(smooth []float64, limit string) string {
+func (s *series) growth(smooth []float64, limit string, cliffs []Cliff) string {
 	const level, turn = 0.15, 0.4 // in log time
 	const shortestFlat, topStretch, shortestRange = 4, 8, 1.25
 	last := len(smooth) - 1
@@ -83,8 +83,11 @@ func (s *series) growth(smooth []float64, limit string) string {
 	if flat == last && math.Abs(s.slopeFrom(0, smooth)) < 0.05 {
 		return "is flat"
 	}
-	top := last - 1
-	for top > flat && s.points[top-1].Size*topStretch >= s.points[last].Size && s.sites[top-1].jump == 0 {
+	top, lastCliff := last-1, int64(0)
+	for _, c := range cliffs {
+		lastCliff = c.To
+	}
+	for top > flat && s.points[top-1].Size*topStretch >= s.points[last].Size && s.points[top-1].Size >= lastCliff {
 		top--
 	}
 	for top > 0 && s.sites[last].x-s.sites[top].x < math.Log(shortestRange) {

@@ -21,7 +21,4 @@ func (m *Model) allowForDisturbance() {
 		}
 		m.Table[i].Doubt = math.Hypot(k.Doubt, doubt)
 	}
-	for i := range m.Points {
-		m.Points[i].Doubt = 0 // a models file keeps it in the table only
-	}
 }

@@ -13,7 +13,7 @@ import (
 func (m *Model) meanError() float64 {
 	runs := m.runs()
 	deviation := func(k Knot) float64 {
-		return math.Sqrt(2 / math.Pi * (square(k.Doubt) + clean.Point{Slow: k.Slow}.Variance()/runs))
+		return meanAbsolute * math.Sqrt(square(k.Doubt)+clean.Point{Slow: k.Slow}.Variance()/runs)
 	}
 	var sum, width float64
 	for i := 1; i < len(m.Table); i++ {
@@ -24,7 +24,7 @@ func (m *Model) meanError() float64 {
 		}
 	}
 	if width == 0 {
-		return deviation(m.at(m.Points[0].Size, 1))
+		return deviation(m.at(m.Points[0].Size, 1).Knot)
 	}
 	return sum / width
 }

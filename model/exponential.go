@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/perfkit/perfkit/internal/tuning"
 	"github.com/perfkit/perfkit/internal/units"
 )
 
@@ -14,10 +15,9 @@ import (
 // exponentialRate returns the rate at which the log time rises with the size at the top of the series, or 0
 // unless it rises steeply there, and at a steady rate over three successive factors of e or more.
 func (s *series) exponentialRate() float64 {
-	const stretches, steep, steady = 3, 3.5, 2 // the last two are a power of the size, and a ratio of rates
 	var top float64
 	to := len(s.y) - 1
-	for i := range stretches {
+	for i := range tuning.Stretches {
 		from := to
 		for from >= 0 && s.y[to]-s.y[from] < 1 {
 			from--
@@ -28,8 +28,8 @@ func (s *series) exponentialRate() float64 {
 		rate := (s.y[to] - s.y[from]) / float64(s.points[to].Size-s.points[from].Size)
 		top = cmp.Or(top, rate)
 		// A cliff can make one stretch steep, and an overhead can flatten the lowest.
-		lowest, unsteady := i == stretches-1, max(rate/top, top/rate)
-		if !lowest && (s.slope(from, to) < steep || unsteady > steady) || unsteady > 1.5*steady {
+		lowest, unsteady := i == tuning.Stretches-1, max(rate/top, top/rate)
+		if !lowest && (s.slope(from, to) < tuning.Steep || unsteady > tuning.Steady) || unsteady > 1.5*tuning.Steady {
 			return 0
 		}
 		to = from

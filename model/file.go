@@ -106,6 +106,9 @@ func (m *Model) validate() error {
 			return f.TimedOut < 0 || f.TimedOut > f.Failed || f.Failed > f.Calls || f.TimeoutSeconds < 0
 		}):
 		return errors.New("its failures are not counts of calls over separate, rising ranges of sizes")
+	case !rising(m.Steps, func(c Cliff) (int64, int64) { return c.From + 1, c.To }),
+		slices.ContainsFunc(m.Steps, func(c Cliff) bool { return c.From < 1 || !(c.Factor > 0) }):
+		return errors.New("its steps are not positive factors over separate, rising ranges of sizes")
 	case slices.ContainsFunc(m.Alignments, func(a Alignment) bool { return !a.isValid() }):
 		return errors.New("an alignment needs a known kind, a unit above 1 and a modest strength")
 	}

@@ -107,9 +107,14 @@ func cleaned(curve datasets.Curve, opts Options) *Model {
 	} else {
 		c = clean.Curve(curve.Samples)
 	}
+	c.MinSize, c.MaxSize = cmp.Or(c.MinSize, curve.Samples[0].Size), cmp.Or(c.MaxSize, curve.Samples[0].Size)
+	return newModel(curve, c)
+}
+
+func newModel(curve datasets.Curve, c clean.Result) *Model {
 	m := &Model{
 		Function: curve.Function, Target: curve.Target, Setup: curve.Setup, Family: NeverWorked,
-		MinSize: cmp.Or(c.MinSize, curve.Samples[0].Size), MaxSize: cmp.Or(c.MaxSize, curve.Samples[0].Size),
+		MinSize: c.MinSize, MaxSize: c.MaxSize,
 		Limits: c.Limits, Failures: c.Failures, Disturbance: c.Disturbance,
 		Noise: rounded(c.Noise, spreadDigits), Points: c.Points, DroppedRuns: len(c.Dropped), Spikes: c.Spikes,
 	}
@@ -144,7 +149,8 @@ func fitFunction(models []*Model, opts Options) {
 	parallel.For(len(models), func(i int) { fits[i] = firstFit(newSeries(models[i].Points, models[i].Setup, known{})) })
 	others := pool(fits)
 	parallel.For(len(models), func(i int) {
-		models[i].choose(fits[i].series, others.poolShape(fits[i]).refine(others.poolPriors(fits[i])))
+		fit, pooled := others.teach(fits[i])
+		models[i].choose(fits[i].series, fit.refine(pooled))
 	})
 }
 
@@ -155,12 +161,7 @@ func (m *Model) choose(s *series, f *flexible) {
 		m.Family, m.Formula, c = best.family, best.text(), best.apply(s, c)
 	} else {
 		m.Family, m.Alignments = LogLog, f.alignments()
-		for _, cliff := range s.cliffs { // but not those that an alignment explains
-			if f.borrowed != nil && !f.scattered ||
-				slices.ContainsFunc(f.cliffs, func(c Cliff) bool { return c.From < cliff.To && cliff.From < c.To }) {
-				m.Cliffs = append(m.Cliffs, cliff)
-			}
-		}
+		m.Steps, m.Cliffs = f.steps()
 	}
 	if s.rate > 0 {
 		m.Family = Exponential
@@ -174,13 +175,16 @@ func (m *Model) choose(s *series, f *flexible) {
 
 // adopt stores a fitted curve with its errors and description.
 func (m *Model) adopt(s *series, c curve) {
-	m.Table, m.Growth = c.table, s.growth(c.smooth, c.limit)
+	m.Table, m.Growth = c.table, s.growth(c.smooth, c.limit, m.Cliffs)
 	if m.Family == Exponential {
 		m.Growth = doubling(c.table, s.points[len(s.points)-1].Size)
 	}
 	m.allowForDisturbance()
 	for i, k := range m.Table {
 		m.Table[i] = k.rounded()
+		if c := m.stepAround(k.Size); c != nil { // in full, so that taking the step out again leaves the rest
+			m.Table[i].Doubt = rounded(k.withStep(c, 1).Doubt, timeDigits)
+		}
 	}
 	if len(m.Points) > 2 {
 		m.Quartiles = s.quartiles(c.looResiduals)
@@ -188,7 +192,7 @@ func (m *Model) adopt(s *series, c curve) {
 	m.Error = rounded(m.meanError(), spreadDigits)
 	for i, p := range m.Points {
 		k := Knot{Seconds: p.Seconds, Noise: p.Noise, Slow: p.Slow}.rounded()
-		m.Points[i].Seconds, m.Points[i].Noise, m.Points[i].Slow = k.Seconds, k.Noise, k.Slow
+		m.Points[i] = clean.Point{Size: p.Size, Seconds: k.Seconds, Runs: p.Runs, Noise: k.Noise, Slow: k.Slow} // as stored
 	}
 	m.Warnings = append(m.Warnings, m.warnings()...)
 }

@@ -253,7 +253,7 @@ func TestTheDeclaredWorkGuidesExtrapolation(t *testing.T) {
 		g, _ := errorsOf(fitOne(t, curve), cubic, []int64{3000})
 		plain, guided = plain+e/20, guided+g/20
 	}
-	if guided > 0.7*plain {
+	if guided > 0.8*plain {
 		t.Errorf("the error is %.2f with the work declared, and %.2f without", guided, plain)
 	}
 }

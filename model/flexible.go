@@ -1,10 +1,12 @@
 package model
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/perfkit/perfkit/internal/list"
+	"github.com/perfkit/perfkit/internal/tuning"
 )
 
 // flexible is the log-log model of a series: a trend, plus effects, plus a Gaussian process for what they leave.
@@ -16,15 +18,11 @@ type flexible struct {
 
 // firstFit fits a series by itself: as a power law, and as an exponential if it may be one.
 func firstFit(s *series) *flexible {
-	const (
-		margin        = 2  // in log likelihood
-		steepestPower = 10 // of the size: no algorithm in use has a higher one
-	)
 	fit := coarseFit(s)
 	if rate := s.exponentialRate(); rate > 0 {
 		other := coarseFit(newSeries(s.points, s.setup, known{rate: rate}))
 		power := rate * float64(s.points[len(s.points)-1].Size)
-		if power > steepestPower || other.posterior.evidence > fit.posterior.evidence+margin {
+		if power > tuning.SteepestPower || other.posterior.evidence > fit.posterior.evidence+tuning.ExponentialMargin {
 			return other
 		}
 	}
@@ -45,12 +43,11 @@ func (f *flexible) reinfer(s *series, kernels []kernel) *flexible {
 // refine fits the series in full, under the same hypotheses with pooled weights. An alignment
 // that is beyond doubt is taken out of the series, to look for another beneath it.
 func (f *flexible) refine(pooled hypotheses) *flexible {
-	const mostAlignments, beyondDoubt = 4, 0.9
 	f = &flexible{series: f.series, hypotheses: f.plausible(pooled)}
-	f = f.reinfer(f.series, f.kernels())
-	for len(f.settled) < mostAlignments {
+	f = f.reinfer(f.withSteps(), f.kernels())
+	for len(f.settled) < tuning.MostAlignments {
 		at := slices.IndexFunc(f.posterior.probabilities[f.effectColumn(0):], func(chance float64) bool {
-			return chance > beyondDoubt
+			return chance > tuning.BeyondDoubt
 		})
 		if at < 0 {
 			break
@@ -59,11 +56,27 @@ func (f *flexible) refine(pooled hypotheses) *flexible {
 		f.effects = s.possibleEffects()
 		f = f.reinfer(s, s.kernels())
 	}
+	f = f.adapted()
+	f = f.reinfer(f.series, f.kernels()).adapted()
 	if f.isScattered() {
 		f = f.asScatter()
 	}
 	f.dropUnlikelyEffects()
 	return f
+}
+
+// withSteps returns the series with the steps that it shows if there is no alignment, so that an
+// alignment has to beat them: otherwise a cliff could pass for the edge of a tile.
+func (f *flexible) withSteps() *series {
+	if len(f.effects) == 0 {
+		return f.series
+	}
+	plain := &flexible{series: f.series, hypotheses: hypotheses{hinges: f.hinges, powers: f.powers}}
+	s := f.clone()
+	for i, at := range plain.reinfer(s, s.coarseKernels()).adapted().sites {
+		s.sites[i].jump = at.jump
+	}
+	return s
 }
 
 // plausible returns the pooled hypotheses, less those that the first fit gave next to no chance.
@@ -85,10 +98,10 @@ func (f *flexible) plausible(pooled hypotheses) hypotheses {
 
 // dropUnlikelyEffects keeps a curve that shows no alignment from getting a faint trace of every one.
 func (f *flexible) dropUnlikelyEffects() {
-	const faint, likely = 0.06, 0.5
+	const likely = 0.5
 	anyChance := floats.Sum(f.posterior.probabilities[f.effectColumn(0):])
 	for i := range f.effects {
-		if c := f.effectColumn(i); f.posterior.probabilities[c] < faint || anyChance < likely {
+		if c := f.effectColumn(i); f.posterior.probabilities[c] < tuning.Faint || anyChance < likely {
 			f.posterior.coefficients[c] = 0
 		}
 	}
@@ -154,40 +167,25 @@ func (f *flexible) trendVariance(at, a, b *site) float64 {
 	return max(0, meanSquare-mean*mean)
 }
 
-// departures estimates the departure from the trend at sites, which include the series' own, and returns the
-// smooth trend there.
-// A size far above its neighbours is taken to be odd by itself, so that it does not lift the curve around it.
-func (f *flexible) departures(sites []site) (estimates []estimate, trend []float64) {
-	const oddDeviations, oddShare = 1.1, 0.3
-	values, trend := make([]float64, len(sites)), make([]float64, len(sites))
-	next := 0
+// departures estimates the departure from the trend at sites, which include the series' own.
+func (f *flexible) departures(sites []site) []estimate {
+	values, residuals := make([]float64, len(sites)), f.residuals()
 	for i := range sites {
-		trend[i] = f.trend(&sites[i])
 		if sites[i].measured {
-			values[i], next = f.y[next]-trend[i]-f.aligned(sites[i].size), next+1
+			values[i], residuals = residuals[0], residuals[1:]
 		}
 	}
 	filter := newFilter(sites)
 	filter.prepare(f.posterior.kernel)
-	estimates, odd := filter.smooth(values), false
-	for i, e := range estimates {
-		inner := sites[i].x > 0 && sites[i].size < f.sites[len(f.sites)-1].size
-		if inner && !f.scattered && sites[i].measured && e.weight > oddDeviations*math.Sqrt(e.precision) {
-			sites[i].odd, odd = oddShare*square(e.looResidual()), true
-		}
-	}
-	if odd {
-		filter.prepare(f.posterior.kernel)
-		estimates = filter.smooth(values)
-	}
-	return estimates, trend
+	return filter.smooth(values)
 }
 
+func (f *flexible) estimates() []estimate { return f.departures(f.sites) }
+
 func (f *flexible) detail() *detail {
-	estimates, _ := f.departures(slices.Clone(f.sites))
-	d := &detail{make([]int64, len(estimates)), make([]float64, len(estimates))}
-	for i, e := range estimates {
-		d.sizes[i], d.values[i] = f.sites[i].size, e.mean
-	}
-	return d
+	return f.alongSizes(list.Map(f.estimates(), func(e estimate) float64 { return e.mean }))
+}
+
+func (s *series) alongSizes(values []float64) *detail {
+	return &detail{list.Map(s.sites, func(at site) int64 { return at.size }), values}
 }

@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/optimize"
 
-	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/internal/tuning"
 )
 
 // formula is a family with its parameters fitted.
@@ -46,15 +46,10 @@ func (c candidate) optimism() float64 {
 	return float64(len(c.residuals)) / float64(max(1, len(c.residuals)-c.parameters))
 }
 
-// shortFormula returns the best formula, if it predicts as well as the flexible curve.
+// shortFormula returns the best formula, if it predicts as well as the flexible curve and cannot be told from it.
 func (s *series) shortFormula(flexible curve) (candidate, bool) {
-	const (
-		exact   = 1e-3 // residuals below this are as good as none
-		loosest = 0.1  // a formula that is further off explains nothing, even if the flexible curve is no better
-		penalty = 8    // in twice the log likelihood, for each parameter: noise must not pass for growth
-	)
 	n, noise := float64(len(s.sites)), s.pointNoise()
-	bar := max(exact, noise, min(rms(flexible.looResiduals), loosest))
+	bar := max(tuning.ExactFormula, noise, min(rms(flexible.looResiduals), tuning.LoosestFormula))
 	var best candidate
 	bestScore := math.Inf(1)
 	candidates := families
@@ -67,36 +62,37 @@ func (s *series) shortFormula(flexible curve) (candidate, bool) {
 				continue
 			}
 			c := s.evaluate(f)
-			score := n*math.Log(square(c.rms)+square(noise)/n+square(exact/10)) + penalty*float64(f.parameters)
+			score := n*math.Log(square(c.rms)+square(noise)/n+square(tuning.ExactFormula/10)) +
+				tuning.ParameterPenalty*float64(f.parameters)
 			if score < bestScore {
 				best, bestScore = c, score
 			}
 		}
 	}
-	// Repeats can show that a formula is wrong at the very sizes measured, however well it guesses between them.
-	misfit := max(0.02, 1.3*noise)
-	if best.family == Constant {
-		slack := math.Sqrt(1 + 2*penalty/n)
-		bar, misfit = max(bar, rms(flexible.looResiduals))*slack, misfit*slack
+	if best.seconds == nil || len(s.sites) <= 2 {
+		return best, best.seconds != nil && best.rms <= max(tuning.ExactFormula, noise)
 	}
-	if best.seconds == nil {
-		return best, false
-	}
-	if len(s.sites) <= 2 {
-		return best, best.rms <= max(exact, noise)
-	}
-	return best, best.rms*best.optimism() <= bar && (s.freedom == 0 || best.rms <= misfit) && best.extendsLike(flexible, s)
+	// A constant claims to have found nothing, and an exponential has had to prove itself already.
+	predicts := best.family == Constant || best.family == Exponential || best.rms*best.optimism() <= bar
+	return best, best.rms <= tuning.ExactFormula || predicts && best.distance(flexible, s) <= tuning.FormulaDistance
 }
 
-// extendsLike reports whether the formula goes on past the largest size as the flexible curve does.
-// One that fits closely needs no such support, and a constant makes no claim to have found the growth.
-func (c candidate) extendsLike(flexible curve, s *series) bool {
-	const near, reach, agree = 0.01, 4, 0.15
-	if c.family == Constant || c.family == Exponential || c.rms <= max(near, s.pointNoise()) {
-		return true
+// distance returns the root mean square of how far the formula is from the flexible curve, in units of its doubt.
+// Sizes a little past the largest count too, so that a formula does not stand for another growth.
+func (c candidate) distance(flexible curve, s *series) float64 {
+	const reach, leastDoubt = 4, 0.01
+	var distances []float64
+	points := s.points
+	for _, k := range flexible.table {
+		lone := false // there the flexible curve may follow the noise of one run
+		if len(points) > 0 && points[0].Size == k.Size {
+			lone, points = points[0].Runs == 1, points[1:]
+		}
+		if !lone && k.Size >= s.points[0].Size && k.Size/reach <= s.points[len(s.points)-1].Size {
+			distances = append(distances, math.Log(c.seconds(k.Size)/k.Seconds)/max(k.Doubt, leastDoubt))
+		}
 	}
-	size := min(reach*s.points[len(s.points)-1].Size, units.MaxSize)
-	return math.Abs(math.Log(c.seconds(size)/(&Model{Table: flexible.table}).at(size, 1).Seconds)) < agree
+	return rms(distances)
 }
 
 // apply returns the flexible curve with the formula's times. Its doubt keeps the flexible

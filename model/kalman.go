@@ -3,20 +3,19 @@ package model
 import (
 	"math"
 	"slices"
+
+	"github.com/perfkit/perfkit/internal/tuning"
 )
 
 // kernel is the covariance of a curve's departure from its trend, in log time against log size x. The departure
 // is the sum of three Gaussian processes, and each field is the variance of one: white noise, a Wiener
 // process with k(x, x') = walk × min(x, x'), and the integral of an Ornstein-Uhlenbeck process,
-// whose slope has k(x, x') = bend × exp(-|x - x'| / bendLength).
+// whose slope has k(x, x') = bend × exp(-|x - x'| / tuning.BendLength).
 type kernel struct {
 	jitter float64 // particular to one size, as when it fills a cache line or not
 	walk   float64 // a random walk, for each unit of log size: steps and ripples
 	bend   float64 // of a slope that drifts and fades: humps
 }
-
-// bendLength is the distance in log size over which a departure's slope fades.
-const bendLength = 1.2
 
 // site is a size at which the departure is wanted, and perhaps measured.
 type site struct {
@@ -24,22 +23,29 @@ type site struct {
 	x        float64 // log size
 	measured bool
 	noise    float64 // variance of the measurement, from the noise of its runs
-	rough    float64 // the local factor on jitter and walk
+	heard    float64 // how far that noise is known from repeats, from 0 to 1
+	expected float64 // the root of rough, as far as the function's other targets foretell it
+	rough    float64 // the local factor on the kernel
 	odd      float64 // further jitter of this site alone
 
-	// The step to the next site.
-	width, jump     float64 // scale the walk, and add to it at a cliff
+	// The gap to the next site.
+	between         float64 // the factor on the kernel
+	width, jump     float64 // scale the walk, and add to it at a step
 	carry, fade     float64 // what a unit of slope adds to the level, and what is left of it
 	level, together float64 // covariance that a unit of bend adds: level with level, level with slope
 }
 
-// link sets the step from s to the next site.
-func (s *site) link(next *site) {
-	width := max(0, next.x-s.x)
-	d := width / bendLength
-	lost := -math.Expm1(-d)
-	s.width, s.carry, s.fade = width*(s.rough+next.rough)/2, bendLength*lost, 1-lost
-	s.level, s.together = bendLength*bendLength*max(0, 2*d-2*lost-lost*lost), bendLength*lost*lost
+// link sets the gaps between sites.
+func link(sites []site) {
+	length := tuning.BendLength
+	for i := range len(sites) - 1 {
+		s, next := &sites[i], &sites[i+1]
+		width := max(0, next.x-s.x)
+		lost := -math.Expm1(-width / length)
+		s.between, s.carry, s.fade = (s.rough+next.rough)/2, length*lost, 1-lost
+		s.width, s.together = s.between*width, s.between*length*lost*lost
+		s.level = s.between * length * max(0, 2*width-length*lost*(2+lost))
+	}
 }
 
 // pair is a level and a slope; covariance is their symmetric 2×2 matrix.
@@ -52,8 +58,9 @@ type (
 // so all that a Gaussian process offers takes time linear in the number of sites.
 // See Durbin and Koopman's "Time Series Analysis by State Space Methods".
 type filter struct {
-	sites []site
-	steps []filterStep
+	sites     []site
+	steps     []filterStep
+	estimates []estimate
 }
 
 type filterStep struct {
@@ -66,11 +73,13 @@ type filterStep struct {
 // unknownLevel is the prior variance of the level: wide beside any curve's, since values are taken from the first.
 const unknownLevel = 1e3
 
-func newFilter(sites []site) *filter { return &filter{sites, make([]filterStep, len(sites))} }
+func newFilter(sites []site) *filter {
+	return &filter{sites: sites, steps: make([]filterStep, len(sites))}
+}
 
 // prepare sets the filter for a kernel, and returns the part of the log likelihood that no values affect.
 func (f *filter) prepare(t kernel) (logLikelihood float64) {
-	p, product := covariance{ll: unknownLevel, ss: t.bend}, 1.0
+	p, product := covariance{ll: unknownLevel, ss: t.bend * f.sites[0].between}, 1.0
 	for i := range f.sites {
 		s, step := &f.sites[i], filterStep{prior: p}
 		if s.measured {
@@ -87,7 +96,7 @@ func (f *filter) prepare(t kernel) (logLikelihood float64) {
 		p = covariance{
 			ll: p.ll + s.carry*(2*p.ls+s.carry*p.ss) + t.bend*s.level + t.walk*s.width + s.jump,
 			ls: s.fade*(p.ls+s.carry*p.ss) + t.bend*s.together,
-			ss: t.bend + s.fade*s.fade*(p.ss-t.bend),
+			ss: lerp(t.bend*s.between, p.ss, s.fade*s.fade),
 		}
 	}
 	return logLikelihood + math.Log(product)
@@ -113,19 +122,24 @@ func (f *filter) whiten(whitened, values []float64, states []pair) {
 
 // estimate is what all measurements say of one site.
 type estimate struct {
-	mean, variance float64 // of the departure, without jitter
-	// the site's entries in K⁻¹y and on the diagonal of K⁻¹, for the covariance K of the measurements y
-	weight, precision float64
+	mean, variance float64     // of the departure, without jitter
+	own, step      disturbance // of this site alone, and of all the later ones
 }
 
-// looResidual returns by how much the other measurements miss this one. That is
-// [K⁻¹y]ᵢ / [K⁻¹]ᵢᵢ, with the variance 1 / [K⁻¹]ᵢᵢ (Rasmussen and Williams, "Gaussian Processes for Machine
-// Learning", equation 5.12).
-func (e estimate) looResidual() float64 { return e.weight / e.precision }
+// disturbance is what the measurements y, with the covariance K, say of a shift along a vector u.
+type disturbance struct {
+	weight, precision float64 // uᵀK⁻¹y and uᵀK⁻¹u
+}
+
+// looResidual returns the shift that the measurements suggest, whose variance is 1 / precision. For one site that is
+// by how much the others miss it (Rasmussen and Williams, "Gaussian Processes for Machine Learning", equation 5.12).
+func (d disturbance) looResidual() float64 { return d.weight / d.precision }
 
 // smooth estimates every site from values, which has an entry for each; those of unmeasured sites are not used.
+// The next call overwrites the result.
 func (f *filter) smooth(values []float64) []estimate {
-	estimates := make([]estimate, len(f.sites))
+	f.estimates = resized(f.estimates, len(f.sites))
+	estimates := f.estimates
 	state := pair{level: values[slices.IndexFunc(f.sites, func(s site) bool { return s.measured })]}
 	for i := range f.sites {
 		s, gain := &f.sites[i], f.steps[i].gain
@@ -138,11 +152,12 @@ func (f *filter) smooth(values []float64) []estimate {
 	var n covariance
 	for i, step := range slices.Backward(f.steps) {
 		s, e, p, g := &f.sites[i], &estimates[i], step.prior, step.gain
+		e.step = disturbance{r.level, n.ll}
 		r = pair{r.level, s.carry*r.level + s.fade*r.slope}
 		n = covariance{n.ll, s.carry*n.ll + s.fade*n.ls, n.form(pair{s.carry, s.fade})}
-		e.weight = (values[i]-e.mean)*step.precision - g.level*r.level - g.slope*r.slope
-		e.precision = step.precision + n.form(g)
-		r.level += e.weight
+		e.own.weight = (values[i]-e.mean)*step.precision - g.level*r.level - g.slope*r.slope
+		e.own.precision = step.precision + n.form(g)
+		r.level += e.own.weight
 		keep := pair{1 - g.level, -g.slope}
 		n = covariance{step.precision + n.form(keep), keep.level*n.ls + keep.slope*n.ss, n.ss}
 		e.mean += p.ll*r.level + p.ls*r.slope

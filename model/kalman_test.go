@@ -6,6 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/perfkit/perfkit/internal/tuning"
 )
 
 // The filter must agree with the textbook Gaussian process, which inverts the whole covariance matrix.
@@ -17,9 +19,10 @@ func TestFilterEqualsTheDenseGaussianProcess(t *testing.T) {
 		sites[i] = site{measured: i != unmeasured, rough: 1, noise: 0.02 * random.Float64()}
 		if i > 0 {
 			sites[i].x, values[i] = sites[i-1].x+2*random.Float64(), random.NormFloat64()
-			sites[i-1].link(&sites[i])
 		}
 	}
+	link(sites)
+	bendLength := tuning.BendLength
 	kernel := func(a, b float64) float64 {
 		fades := math.Exp(-a/bendLength) + math.Exp(-b/bendLength) - math.Exp(-math.Abs(a-b)/bendLength) - 1
 		return unknownLevel + tex.walk*min(a, b) + tex.bend*bendLength*(2*min(a, b)+bendLength*fades)
@@ -47,8 +50,11 @@ func TestFilterEqualsTheDenseGaussianProcess(t *testing.T) {
 	want := []float64{mat.Dot(towards, &pulls), kernel(x, x) - mat.Inner(towards, &inverse, towards),
 		mat.Dot(&pulls, mat.NewVecDense(n, values))}
 	for i, e := range estimates {
-		got, want = append(got, e.weight, e.precision), append(want, pulls.AtVec(i), inverse.At(i, i))
+		got, want = append(got, e.own.weight, e.own.precision), append(want, pulls.AtVec(i), inverse.At(i, i))
 	}
+	later := mat.NewVecDense(n, []float64{0, 0, 1, 1, 1, 1, 1})
+	got = append(got, estimates[1].step.weight, estimates[1].step.precision)
+	want = append(want, mat.Dot(later, &pulls), mat.Inner(later, &inverse, later))
 	if !floats.EqualApprox(got, want, 1e-6) {
 		t.Errorf("got  %v\nwant %v", got, want)
 	}

@@ -3,8 +3,6 @@ package model
 import (
 	"math"
 
-	"gonum.org/v1/gonum/stat/distuv"
-
 	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/internal/units"
 )
@@ -52,38 +50,4 @@ func slowBetween(from, to clean.SlowModes, t float64) (modes clean.SlowModes) {
 		modes[i] = clean.SlowMode{Share: share, Factor: factor, Spread: lerp(a.Spread, b.Spread, t)}
 	}
 	return modes
-}
-
-// quantile inverts the distribution of a run: log-normal, or a mixture of such where there are slow modes.
-func (k Knot) quantile(q float64) float64 {
-	const rarest = 1e-9
-	q = min(max(q, rarest), 1-rarest)
-	z := distuv.UnitNormal.Quantile(q)
-	usual := distuv.Normal{Mu: -square(k.Noise) / 2, Sigma: max(math.Hypot(k.Doubt, k.Noise), 1e-12)}
-	log := usual.Mu + z*usual.Sigma
-	if k.Slow.Share() > 0 {
-		low, high := log, log // the mixture's quantile lies between those of its parts
-		slow := [len(k.Slow)]distuv.Normal{usual, usual}
-		for i, mode := range k.Slow {
-			if mode.Share > 0 {
-				slow[i].Mu = math.Log(mode.Factor) - square(max(k.Noise, mode.Spread))/2
-				slow[i].Sigma = max(usual.Sigma, k.slowSpread(mode))
-				low, high = min(low, slow[i].Mu+z*slow[i].Sigma), max(high, slow[i].Mu+z*slow[i].Sigma)
-			}
-		}
-		log = bisect(low, high, func(x float64) bool {
-			below := (1 - k.Slow.Share()) * usual.CDF(x)
-			for i, mode := range k.Slow {
-				if mode.Share > 0 {
-					below += mode.Share * slow[i].CDF(x)
-				}
-			}
-			return below < q
-		})
-	}
-	return bounded(k.Seconds / k.Slow.Lift() * math.Exp(log))
-}
-
-func (k Knot) slowSpread(mode clean.SlowMode) float64 {
-	return math.Hypot(k.Doubt, max(k.Noise, mode.Spread))
 }

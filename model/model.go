@@ -76,6 +76,7 @@ type Model struct {
 	Disturbance clean.Disturbance `json:"disturbance,omitzero"` // by other work on the machine
 
 	Table      []Knot      `json:"table"`
+	Steps      []Cliff     `json:"steps,omitempty"`      // the gaps in which time may jump, by however little
 	Alignments []Alignment `json:"alignments,omitempty"` // none when time is smooth in the size
 
 	Load *concurrency.Model `json:"load,omitempty"` // nil unless it was measured with several calls in flight

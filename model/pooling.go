@@ -6,11 +6,17 @@ import (
 	"slices"
 	"sync"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/perfkit/perfkit/internal/list"
+	"github.com/perfkit/perfkit/internal/tuning"
 	"github.com/perfkit/perfkit/internal/units"
 )
 
 // The targets of one function are siblings. They tend to share the exponent of their growth,
-// their alignment, and the humps and steps that come from the function and not the hardware.
+// their alignment, the sizes at which they are ragged, and the humps and steps that come from
+// the function and not the hardware.
 
 // detail is a curve's departure from its trend at its measured sizes.
 type detail struct {
@@ -57,6 +63,8 @@ type siblings struct {
 	fits       []*flexible
 	powers     [commonPowers]float64    // sums of log votes
 	alignments map[alignmentKey]float64 // sums of probabilities
+	ragged     map[*flexible]*detail    // the log of each one's roughness against its own average
+	allRagged  *detail                  // their sum
 	donors     []donor                  // the two with the most sizes
 }
 
@@ -88,6 +96,7 @@ func pool(fits []*flexible) *siblings {
 			s.alignments[e.key()] += support(fit, i)
 		}
 	}
+	s.poolRoughness()
 	densest := slices.SortedStableFunc(slices.Values(fits), func(a, b *flexible) int {
 		return cmp.Compare(len(b.sites), len(a.sites))
 	})
@@ -97,20 +106,52 @@ func pool(fits []*flexible) *siblings {
 	return s
 }
 
+// poolRoughness takes all the targets' roughness to the same sizes, so that the work is linear in their number.
+func (s *siblings) poolRoughness() {
+	const count = 64
+	var sizes []int64
+	for _, fit := range s.fits {
+		sizes = append(sizes, fit.alongSizes(nil).sizes...)
+	}
+	slices.Sort(sizes)
+	sizes = slices.Compact(sizes)
+	s.allRagged, s.ragged = &detail{}, map[*flexible]*detail{}
+	for chunk := range slices.Chunk(sizes, 1+len(sizes)/count) {
+		s.allRagged.sizes, s.allRagged.values = append(s.allRagged.sizes, chunk[0]), append(s.allRagged.values, 0)
+	}
+	for _, fit := range s.fits {
+		logs := list.Map(fit.adapted().sites, func(at site) float64 { return math.Log(at.rough) / 2 })
+		floats.AddConst(-stat.Mean(logs, nil), logs)
+		s.ragged[fit] = &detail{s.allRagged.sizes, list.Map(s.allRagged.sizes, fit.alongSizes(logs).at)}
+		floats.Add(s.allRagged.values, s.ragged[fit].values)
+	}
+}
+
+// teach returns a first fit with all that the other targets add to it, and its hypotheses with their votes.
+func (s *siblings) teach(own *flexible) (*flexible, hypotheses) {
+	if len(s.fits) == 1 {
+		return own, own.hypotheses
+	}
+	others := slices.Clone(s.allRagged.values)
+	floats.Sub(others, s.ragged[own].values)
+	floats.Scale(tuning.Siblings/float64(len(s.fits)), others)
+	fit := *s.poolShape(own)
+	k := fit.known
+	k.ragged = &detail{s.allRagged.sizes, others}
+	fit.series = newSeries(fit.points, fit.setup, k)
+	return &fit, s.poolPriors(own)
+}
+
 // poolPriors returns the hypotheses of a first fit, weighted by what the other targets found.
 // However many they are, the others count as three.
 func (s *siblings) poolPriors(own *flexible) hypotheses {
-	const powerPull, alignmentPull = 1.4, 2
-	if len(s.fits) == 1 {
-		return own.hypotheses
-	}
 	h := hypotheses{own.hinges, slices.Clone(own.powers), slices.Clone(own.effects)}
 	share := min(1, 3/float64(len(s.fits)-1))
 	for i, votes := range s.powers {
-		h.powers[i].weight *= math.Exp(powerPull * share * (votes - logVote(own.posterior.powers[i])))
+		h.powers[i].weight *= math.Exp(tuning.PowerVotes * share * (votes - logVote(own.posterior.powers[i])))
 	}
 	for i, e := range h.effects {
-		h.effects[i].prior.weight += alignmentPull * share * max(0, s.alignments[e.key()]-support(own, i))
+		h.effects[i].prior.weight += tuning.AlignmentVotes * share * max(0, s.alignments[e.key()]-support(own, i))
 	}
 	return h
 }

@@ -6,6 +6,8 @@ import (
 	"sync"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/perfkit/perfkit/internal/tuning"
 )
 
 // hypotheses are what inference weighs: a trend is one hinge times one power, and one effect or none adds to it.
@@ -68,32 +70,26 @@ func (v *workspace) load(s *series, h hypotheses) {
 	}
 }
 
-// The standard deviations that inference tries for each part of a kernel, relative to the series' scale.
-var (
-	jitters = []float64{0.1, 0.42, 0.9}
-	walks   = []float64{0.2, 0.7, 1.2}
-	bends   = []float64{0.37, 1.25}
-)
-
-// kernel returns one by its indexes in the lists above.
-func (s *series) kernel(jitter, walk, bend int) kernel {
-	const narrowestGap, bendGrowth = 0.1, 1.3
+// kernel returns the usual kernel for the series' scale, with each part moved by so many steps of tuning.KernelRatio.
+func (s *series) kernel(jitter, walk, bend float64) kernel {
+	const narrowestGap = 0.1
 	gap := max(narrowestGap, s.sites[len(s.sites)-1].x/float64(max(1, len(s.sites)-1)))
-	return kernel{square(jitters[jitter] * s.scale), square(walks[walk]*s.scale) / gap,
-		square(bends[bend]) * math.Pow(s.scale, bendGrowth)}
+	variance := func(usual, steps float64) float64 { return square(usual * math.Pow(tuning.KernelRatio, steps)) }
+	return kernel{variance(tuning.Jitter*s.scale, jitter), variance(tuning.Walk*s.scale, walk) / gap,
+		variance(tuning.Bend, bend) * s.scale}
 }
 
+// coarseKernels are a calm one, and one for each part to lead in.
 func (s *series) coarseKernels() []kernel {
-	return []kernel{s.kernel(1, 0, 0), s.kernel(2, 1, 1), s.kernel(0, 2, 1), s.kernel(0, 1, 1)}
+	return []kernel{s.kernel(0, -1, -1), s.kernel(1, 0, 0), s.kernel(-1, 1, 0), s.kernel(-1, -1, 1)}
 }
 
+// kernels are a grid. Averaging over it takes fewer passes than a search for the best one, and predicts better.
 func (s *series) kernels() []kernel {
-	all := make([]kernel, 0, len(jitters)*len(walks)*len(bends))
-	for jitter := range jitters {
-		for walk := range walks {
-			for bend := range bends {
-				all = append(all, s.kernel(jitter, walk, bend))
-			}
+	var all []kernel
+	for jitter := -1.0; jitter <= 1; jitter++ {
+		for walk := -1.0; walk <= 1; walk++ {
+			all = append(all, s.kernel(jitter, walk, -1), s.kernel(jitter, walk, 0.5))
 		}
 	}
 	return all
@@ -111,7 +107,6 @@ func (v *workspace) posteriorIn(numbers []float64) posterior {
 // infer weighs every combination of kernel, trend and effect by how well it predicts each
 // point from those before it (its marginal likelihood), and averages them.
 func infer(s *series, h hypotheses, kernels []kernel) posterior {
-	const temper = 0.7 // no kernel is quite true, so none should win outright
 	v := workspaces.Get().(*workspace)
 	defer workspaces.Put(v)
 	v.load(s, h)
@@ -120,7 +115,7 @@ func infer(s *series, h hypotheses, kernels []kernel) posterior {
 	clear(v.each)
 	evidence := make([]float64, len(kernels))
 	for i, t := range kernels {
-		evidence[i] = temper * v.weigh(t, v.posteriorIn(v.each[i*width:][:width]))
+		evidence[i] = v.weigh(t, v.posteriorIn(v.each[i*width:][:width]))
 	}
 	total, numbers := floats.LogSumExp(evidence), make([]float64, width)
 	var deviations kernel
@@ -131,7 +126,7 @@ func infer(s *series, h hypotheses, kernels []kernel) posterior {
 			deviations.bend + w*math.Sqrt(t.bend)}
 	}
 	all := v.posteriorIn(numbers)
-	all.evidence = total / temper
+	all.evidence = total
 	all.kernel = kernel{square(deviations.jitter), square(deviations.walk), square(deviations.bend)}
 	return all
 }
@@ -145,7 +140,7 @@ func (v *workspace) weigh(t kernel, f posterior) float64 {
 	v.alternatives, v.best = v.alternatives[:0], math.Inf(-1)
 	for c := 1; c < trends; c++ {
 		for b := range v.powers {
-			v.consider(c, b, &v.powers[b], v.hinges[c-1].weight)
+			v.consider(c, b, &v.powers[b])
 		}
 	}
 	evidence += v.average(f) - v.bb[0]/2
@@ -161,7 +156,7 @@ func (v *workspace) weigh(t kernel, f posterior) float64 {
 	v.multiply(trends, v.columns)
 	v.alternatives, v.best = append(v.alternatives[:0], hypothesis{shrink: 1, weight: 1}), 0 // no effect at all
 	for i := range v.effects {
-		v.consider(trends+i, 0, &v.effects[i].prior, 1)
+		v.consider(trends+i, 0, &v.effects[i].prior)
 	}
 	return evidence + v.average(f)
 }
@@ -181,10 +176,10 @@ func (v *workspace) multiply(from, to int) {
 }
 
 // consider lists a hypothesis, unless one already listed is far more likely.
-func (v *workspace) consider(column, index int, b *prior, weight float64) {
+func (v *workspace) consider(column, index int, b *prior) {
 	if gain, shrink, coefficient := b.regress(v.bb[column], v.by[column]); gain > v.best+negligible {
 		v.best = max(v.best, gain)
-		v.alternatives = append(v.alternatives, hypothesis{column, index, gain, shrink, weight * b.weight, coefficient})
+		v.alternatives = append(v.alternatives, hypothesis{column, index, gain, shrink, b.weight, coefficient})
 	}
 }
 

@@ -61,13 +61,13 @@ func (s *series) fitPowerLaws(work datasets.Work) (plain, withOverhead law) {
 }
 
 // fitLaws fits work by least squares on relative residuals, without an overhead and with one.
+// A point counts less if it is noisier than most, but hardly more for being quieter: no law is exact.
 func (s *series) fitLaws(work func(size float64) float64) (plain, withOverhead law) {
-	var u, v, uu, uv, vv float64 // sums over the columns 1/seconds and work/seconds, whose fit should be 1
-	for _, p := range s.points {
-		a, b := 1/p.Seconds, work(float64(p.Size))/p.Seconds
-		u, v, uu, uv, vv = u+a, v+b, uu+a*a, uv+a*b, vv+b*b
+	var n, u, v, uu, uv, vv float64 // weighted sums over the columns 1/seconds and work/seconds, whose fit should be 1
+	for i, p := range s.points {
+		a, b, w := 1/p.Seconds, work(float64(p.Size))/p.Seconds, 1/(s.sites[i].noise+s.usualNoise)
+		n, u, v, uu, uv, vv = n+w, u+w*a, v+w*b, uu+w*a*a, uv+w*a*b, vv+w*b*b
 	}
-	n := float64(len(s.points))
 	with := func(overhead, scale float64) law {
 		misfit := math.Sqrt(max(0, 1-(overhead*u+scale*v)/n))
 		unbiased := n / (overhead*u + scale*v) // relative least squares runs low by the variance

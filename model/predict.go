@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"sort"
+
+	"github.com/perfkit/perfkit/internal/tuning"
 )
 
 // Prediction is the time of one run at one size.
@@ -41,13 +43,9 @@ func (m *Model) Bound(size int64, q float64) (expected, bound float64) {
 		return math.Inf(1), math.Inf(1)
 	}
 	k := m.at(size, m.worstAligned(size))
-	const (
-		fewRuns = 3    // no size's mean rests on fewer, with its neighbours; any more doubt is the curve's raggedness
-		sure    = 2.05 // standard deviations: 98%
-	)
-	shared, exact := min(k.Doubt, k.Noise/math.Sqrt(fewRuns)), k
+	shared, exact := min(k.Doubt, k.Noise/math.Sqrt(tuning.FewRuns)), k
 	exact.Doubt = 0
-	within := func(q float64) float64 { return max(k.quantile(q), exact.quantile(q)*math.Exp(sure*shared)) }
+	within := func(q float64) float64 { return max(k.quantile(q), exact.quantile(q)*math.Exp(tuning.Sure*shared)) }
 	// Either the spikes are waited for, or the other runs make up for them.
 	bound = within(q) + m.Spikes.DelaySeconds
 	if rest := q / (1 - m.Spikes.Share); rest > q && rest < 1 {
@@ -70,7 +68,9 @@ func (m *Model) BestAligned(size int64) float64 {
 	var span float64
 	for _, a := range m.Alignments {
 		a.Strength = math.Abs(a.Strength)
-		span += a.worst(size, m.Setup.Step)
+		if !a.isExact(size) {
+			span += a.worst(size, m.Setup.Step)
+		}
 	}
 	return math.Exp(-span)
 }
@@ -100,7 +100,8 @@ func (m *Model) Doubt(size int64) float64 {
 	if m.reason(size) != "" {
 		return 0
 	}
-	return m.at(size, 1).Doubt
+	d := m.at(size, 1)
+	return math.Sqrt(square(d.Doubt) + d.variance())
 }
 
 // Knots returns rising sizes from MinSize to MaxSize. Between two neighbours
@@ -117,8 +118,8 @@ func (m *Model) Knots() []int64 {
 		sizes = append(sizes, f.Min, f.Max)
 	}
 	for _, a := range m.Alignments {
-		if a.Kind == Tile {
-			sizes = append(sizes, a.Unit, a.Unit+1)
+		for tile := int64(1); a.Kind == Tile && tile <= exactTiles; tile++ {
+			sizes = append(sizes, tile*a.Unit, tile*a.Unit+1)
 		}
 	}
 	sizes = slices.DeleteFunc(sizes, func(size int64) bool { return size < m.MinSize || size > m.MaxSize })
@@ -148,16 +149,18 @@ func (m *Model) alignmentFactor(size int64) float64 {
 }
 
 // at reads the table at a size. Past its ends the first and last pieces continue.
-func (m *Model) at(size int64, factor float64) Knot {
+func (m *Model) at(size int64, factor float64) distribution {
 	size = max(size, 1)
 	i := sort.Search(len(m.Table), func(i int) bool { return m.Table[i].Size >= size })
-	k := m.Table[min(i, len(m.Table)-1)]
+	k, c := m.Table[min(i, len(m.Table)-1)], m.stepAround(size)
 	if k.Size != size && len(m.Table) > 1 {
 		i = min(max(i, 1), len(m.Table)-1)
-		k = between(m.Table[i-1], m.Table[i], size)
+		k = between(m.Table[i-1].withStep(c, -1), m.Table[i].withStep(c, -1), size)
+	} else {
+		k = k.withStep(c, -1)
 	}
 	k.Seconds = bounded(k.Seconds * factor)
-	return k
+	return distribution{k, c.seenFrom(size)}
 }
 
 // bisect returns the point of [low, high] where before turns false.

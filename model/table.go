@@ -1,17 +1,19 @@
 package model
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/perfkit/perfkit/internal/tuning"
 	"github.com/perfkit/perfkit/internal/units"
 )
 
 // Where a table has knots: at shares of each gap between measured sizes, and at factors beyond the ends.
 var (
-	inNarrowGap = []float64{0.5}
+	inNarrowGap = []float64{0.15, 0.85}
 	inGap       = []float64{0.15, 0.5, 0.85}
 	inWideGap   = []float64{0.07, 0.25, 0.5, 0.75, 0.93}
 	beyond      = []float64{1.2, 2, 4, 16, 256}
@@ -50,8 +52,8 @@ func (s *series) tableSites() []site {
 	for _, factor := range factors {
 		add(float64(last.size)*factor, last.rough, math.MaxInt64)
 	}
+	link(sites)
 	s.forEach(sites[:len(sites)-1], func(i, from, to int) {
-		sites[i].link(&sites[i+1])
 		if sites[i].measured {
 			to = min(from+1, len(s.sites)-1)
 		}
@@ -99,60 +101,73 @@ type curve struct {
 	spread       float64   // the root mean square that the flexible model expects of them
 }
 
-// tabulate returns the flexible model's curve.
+// tabulate returns the flexible model's curve. Its doubt leaves out where in a gap a step lies.
 func (f *flexible) tabulate() curve {
-	widen := 1.25 // real departures have heavier tails than normal ones
-	if f.freedom == 0 {
-		widen = 1.4 // and without repeats they stand for the noise too
-	}
 	sites := f.tableSites()
-	estimates, trend := f.departures(sites)
-	n := float64(len(f.sites))
+	estimates, n := f.departures(sites), float64(len(f.sites))
 	c := curve{table: make([]Knot, len(sites))}
 	optimism := n / max(1, n-f.parameters()) // the trend has seen the point left out
+	calmest := slices.MinFunc(f.sites, func(a, b site) int { return cmp.Compare(a.rough, b.rough) }).rough
 	f.forEach(sites, func(i, from, to int) {
-		at, e := &sites[i], estimates[i]
-		y, jitter := trend[i]+f.borrowed.at(at.size)+e.mean, f.posterior.kernel.jitter*at.rough
+		at, e, a, b := &sites[i], estimates[i], &f.sites[from], &f.sites[to]
+		y, jitter := f.trend(at)+f.borrowed.at(at.size)+e.mean, f.posterior.kernel.jitter*at.rough
+		// Jitter may be noise that no repeats have shown. Noise is much the same at all sizes, so it is not far above
+		// the jitter of the calmest.
+		unheard := (1 - (a.heard+b.heard)/2) * min(jitter, tuning.NoiseOverCalm*f.posterior.kernel.jitter*calmest)
 		variance := e.variance + jitter
-		if at.measured {
-			c.smooth, c.looResiduals = append(c.smooth, y), append(c.looResiduals, optimism*e.looResidual())
-			c.spread += 1 / e.precision / n
-			switch own := (jitter + at.odd) * e.weight; {
-			case f.scattered: // another input of this size would differ
-			case f.freedom > 0: // repeats show that what is particular to a size is real
-				y, variance = y+own, at.noise*max(0, 1-at.noise*e.precision)/square(widen)
-			default:
-				y += own / 2 // it may as well be noise
+		switch {
+		case at.measured && f.scattered: // another input of this size would differ
+			variance *= square(tuning.Widen)
+		case at.measured: // the rest of what is particular to this size is real, unless one run alone makes it odd
+			unheard /= float64(f.points[from].Runs)
+			if f.points[from].Runs == 1 {
+				unheard += at.odd
 			}
-		} else {
-			variance += f.trendVariance(at, &f.sites[from], &f.sites[to])
+			noise := at.noise + unheard
+			y += (jitter + at.odd - unheard) * e.own.weight
+			variance = noise*max(0, 1-noise*e.own.precision) + unheard
+		case from == to || len(f.sites) < fewestForShape:
+			variance = square(tuning.Widen) * (variance + f.trendVariance(at, a, b))
+		default:
+			ofStep := a.jump * (at.x - a.x) * (b.x - at.x) / square(b.x-a.x)
+			variance += f.trendVariance(at, a, b) - ofStep
+			variance = square(tuning.Widen) * (tuning.Unheard*unheard + tempered(variance-unheard))
+		}
+		if at.measured {
+			smooth := f.trend(at) + f.borrowed.at(at.size) + e.mean
+			c.smooth, c.looResiduals = append(c.smooth, smooth), append(c.looResiduals, optimism*e.own.looResidual())
+			c.spread += 1 / e.own.precision / n
 		}
 		c.table[i] = f.knot(at.size, from, to)
-		c.table[i].Seconds, c.table[i].Doubt = math.Exp(y), math.Hypot(widen*math.Sqrt(variance), f.extrapolationDoubt(at))
+		c.table[i].Seconds, c.table[i].Doubt = math.Exp(y), math.Hypot(math.Sqrt(variance), f.extrapolationDoubt(at))
 	})
 	c.spread = math.Sqrt(c.spread)
 	return c
 }
 
+// tempered allows for a variance being an estimate: a small one is more often too small, and a large one too large.
+func tempered(variance float64) float64 {
+	return tuning.UsualVariance * math.Pow(max(0, variance)/tuning.UsualVariance, tuning.Trust)
+}
+
 // extrapolationDoubt allows for a change of slope beyond the measured sizes, which no fit to them can see.
 func (s *series) extrapolationDoubt(at *site) float64 {
-	const slopeChange = 0.12
 	last := &s.sites[len(s.sites)-1]
 	// An exponential's rate is less in doubt than a power, for each factor of e in time.
-	return slopeChange * max(0, -at.x, at.x-last.x, s.rate*float64(at.size-last.size)/2)
+	return tuning.SlopeChange * max(0, -at.x, at.x-last.x, s.rate*float64(at.size-last.size)/2)
 }
 
 // knot returns the noise and slow mode at a size that lies between two points.
 func (s *series) knot(size int64, from, to int) Knot {
 	a, b := s.points[from], s.points[to]
-	k := Knot{Size: size, Noise: a.Noise, Slow: a.Slow}
+	k := Knot{Size: size, Noise: s.noise(from), Slow: a.Slow}
 	if from != to {
 		t := units.LogRatio(size, a.Size) / units.LogRatio(b.Size, a.Size)
-		k.Noise, k.Slow = lerp(a.Noise, b.Noise, t), slowBetween(a.Slow, b.Slow, t)
+		k.Noise, k.Slow = lerp(k.Noise, s.noise(to), t), slowBetween(a.Slow, b.Slow, t)
 	}
 	// A noise estimated from few repeats calls for Student's wider quantiles.
 	const student = 1.3
-	k.Noise *= 1 + student/float64(max(1, s.freedom))
+	k.Noise *= 1 + student/float64(s.freedom+2)
 	return k
 }
 

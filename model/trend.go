@@ -3,6 +3,8 @@ package model
 import (
 	"cmp"
 	"math"
+
+	"github.com/perfkit/perfkit/internal/tuning"
 )
 
 // A trend is an overhead that gives way to a power law: in log-log space, an exponent
@@ -11,16 +13,15 @@ import (
 // hinge has slope base below its knee and 1 above. A higher sharpness makes a tighter bend.
 type hinge struct {
 	sharpness, base, knee float64
-	weight                float64 // prior probability, up to a factor
 }
 
 // hingesOver returns hinges for log sizes from 0 to span. The first is straight throughout.
 func hingesOver(span float64) []hinge {
 	const knees, before, after = 20, 2, 1
-	hinges := append(make([]hinge, 0, 1+4*knees), hinge{sharpness: 1, base: 1, weight: 2})
-	// With a base, a lower power gives way to a higher one, as n² does to n³.
-	kinds := []hinge{{sharpness: 1, weight: 1}, {sharpness: 2.2, weight: 1}, {sharpness: 5, weight: 1},
-		{sharpness: 2.2, base: 0.55, weight: 0.7}}
+	hinges := append(make([]hinge, 0, 1+4*knees), hinge{sharpness: 1, base: 1})
+	// An overhead plus n^p has the sharpness p. With a base, a lower power gives way to a higher one, as n² does to n³.
+	// The base is no ratio of whole powers, or every line would pass for the start of a parabola.
+	kinds := []hinge{{sharpness: 1}, {sharpness: 2}, {sharpness: tuning.Sharpness}, {sharpness: 2, base: 0.55}}
 	for i, h := range kinds {
 		for k := range knees {
 			stagger := float64(i%3) / 3
@@ -62,10 +63,10 @@ const commonPowers = 5
 
 // exponents returns what the exponent of a trend may be: whole, that of the declared work, or anything.
 func (s *series) exponents() []prior {
-	const nearly, declaredWeight = 0.03, 20
-	priors := []prior{{0, 0, 0.3}, {1, nearly, 1}, {2, nearly, 0.8}, {3, nearly, 0.6}, {1.3, 1, 0.3}}
+	nearly, free := tuning.NearlyWhole, tuning.FreePower
+	priors := []prior{{0, 0, free}, {1, nearly, 1}, {2, nearly, 1}, {3, nearly, 1}, {1, 1, free}}
 	if work := s.setup.Work; s.rate == 0 && (work.Power != 0 || work.Log) {
-		priors = append(priors, prior{cmp.Or(work.Power, 1), nearly, declaredWeight})
+		priors = append(priors, prior{cmp.Or(work.Power, 1), nearly, tuning.DeclaredWork})
 	}
 	return priors
 }

@@ -185,7 +185,7 @@ func TestFilesThatDoNotBelongTogetherAreNamed(t *testing.T) {
 	in.Models, _ = planned(t, older, 1)
 	_, in.Plan = planned(t, in.Curves, 1)
 	_, page := render(t, in)
-	wantInOrder(t, page, `not fitted to these results \(blur on cpu\)`, `not made from these models \(blur on cpu\)`)
+	wantInOrder(t, page, `not fitted to these results \(blur on cpu\)`, `not made from these models \(blur on cpu`)
 }
 
 func TestFiguresGetSafeAndDistinctFileNames(t *testing.T) {

@@ -114,10 +114,10 @@ func (f *Function) link() error {
 			t.MinInstances = 0
 		}
 	}
-	return nil
+	return f.linkAligned()
 }
 
-func (f *Function) linkSegment(i int) (err error) {
+func (f *Function) linkSegment(i int) error {
 	s := &f.Segments[i]
 	switch {
 	case s.Min < 1 || s.Max < s.Min || s.Max > units.MaxSize || s.Min%f.Step != 0 || s.Max%f.Step != 0:
@@ -127,6 +127,10 @@ func (f *Function) linkSegment(i int) (err error) {
 	case s.Target == "":
 		return nil
 	}
+	return f.linkTarget(s)
+}
+
+func (f *Function) linkTarget(s *Segment) (err error) {
 	s.target, err = f.Target(s.Target)
 	if err != nil {
 		return err

@@ -85,6 +85,7 @@ func (r request) plan() {
 		r.Segments = append(r.Segments, c.segment(p))
 	}
 	r.Summary = c.summarize(pieces)
+	r.planAligned()
 }
 
 func (o Options) resolve(models []*model.Model) ([]request, error) {

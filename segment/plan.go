@@ -43,6 +43,7 @@ type Function struct {
 	MaxConcurrency   int     `json:"max_concurrency,omitempty"` // [Options.Concurrency]
 	// Segments ascend and leave out no multiple of Step between the first and the last.
 	Segments []Segment       `json:"segments"`
+	Aligned  []Aligned       `json:"aligned,omitempty"` // exceptions to Segments; the first that holds a size applies
 	Summary  Summary         `json:"summary"`
 	Targets  []*PricedTarget `json:"targets"` // all that were measured, chosen or not
 }
@@ -113,6 +114,9 @@ func (f *Function) Route(size int64) *PricedTarget {
 
 // Segment returns the segment by which a size is routed, or nil if the size is outside the plan.
 func (f *Function) Segment(size int64) *Segment {
+	if s := f.exception(size); s != nil {
+		return s
+	}
 	segments := f.Segments
 	low, high := 0, len(segments)-1
 	if size < segments[low].Min || size > segments[high].Max {

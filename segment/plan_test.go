@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +15,7 @@ import (
 	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/testkit"
 	"github.com/perfkit/perfkit/model"
 	"github.com/perfkit/perfkit/pricing"
 )
@@ -96,28 +98,62 @@ func TestFailedAndUnmeasuredSizesAreAvoided(t *testing.T) {
 	}
 }
 
-func TestEveryAlignmentClassMeetsTheObjective(t *testing.T) {
-	m := exact("gpu", 1, 1, 1, 1024, 1024)
-	m.Alignments = []model.Alignment{{Kind: model.Remainder, Unit: 8, Strength: math.Ln2}}
-	wantSegments(t, mustMake(t, Options{ObjectiveSeconds: 513}, m), "1..256:gpu 257..1024:")
+func TestRoundSizesAreExceptionsToTheWorstAlignment(t *testing.T) {
+	gpu, dear := exact("gpu", 1, 1, 1, 1024, 1024), exact("dear", 500, 1, 100, 600, 100)
+	gpu.Alignments = []model.Alignment{{Kind: model.Remainder, Unit: 8, Strength: math.Ln2}}
+	plan := mustMake(t, Options{ObjectiveSeconds: 801}, gpu, dear)
+	wantSegments(t, plan, "1..400:gpu 401..600:dear 601..1024:")
+	path := filepath.Join(t.TempDir(), "plan.json")
+	if err := plan.Save(path); err != nil {
+		t.Fatal(err)
+	}
+	for _, plan := range []*Plan{plan, testkit.Must(Load(path))} {
+		f := plan.Functions[0]
+		for size, want := range map[int64]string{400: "gpu", 401: "dear", 408: "gpu", 799: "", 800: "gpu", 808: ""} {
+			s := f.Segment(size)
+			if s.Target != want || (f.Route(size) == nil) != (want == "") || want == "gpu" && gpu.Seconds(size) > 801 {
+				t.Errorf("size %d goes to %q, want %q", size, s.Target, want)
+			}
+		}
+		if got := plan.Single("gpu").Functions[0].Route(800); got == nil {
+			t.Error("the single target lacks a size that the plan serves")
+		}
+	}
+	plan.Functions[0].Aligned[0].MultipleOf = 0
+	if err := plan.Save(path); err != nil {
+		t.Fatal(err)
+	}
+	_, err := Load(path)
+	testkit.WantBadInput(t, err, "aligned exception 1: multiple_of")
 }
 
-func TestSliversGoOnlyIfTheySaveLessThanTheError(t *testing.T) {
-	flat, dip := exact("flat", 1, 1, 1, 1000, 1), exact("dip", 1, 1, 2, 400, 1.0001, 450, 0.98, 500, 1.0001, 1000, 2)
-	wantSegments(t, mustMake(t, Options{ObjectiveSeconds: 5}, flat, dip), "1..400:flat 401..499:dip 500..1000:flat")
-	dip.Error = 0.03
-	wantSegments(t, mustMake(t, Options{ObjectiveSeconds: 5}, flat, dip), "1..1000:flat")
-	if got := mustMake(t, Options{ObjectiveSeconds: 0.999}, flat, dip).Functions[0].Route(450); got == nil {
+func TestAPlanEndsAtTheEdgeOfATile(t *testing.T) {
+	m := exact("gpu", 1, 64, 64, 1024, 1024)
+	m.Alignments = []model.Alignment{{Kind: model.Tile, Unit: 64, Strength: 1}}
+	wantSegments(t, mustMake(t, Options{ObjectiveSeconds: 513}, m), "64..512:gpu 513..1024:")
+}
+
+func doubted(m *model.Model, from, to int64, doubt float64) *model.Model {
+	for i, k := range m.Table {
+		if from <= k.Size && k.Size <= to {
+			m.Table[i].Doubt = doubt
+		}
+	}
+	return m
+}
+
+func TestSliversGoOnlyIfTheModelsCannotTellTheirSaving(t *testing.T) {
+	flat := exact("flat", 1, 1, 1, 1000, 1)
+	dip := func() *model.Model { return exact("dip", 1, 1, 2, 400, 1.0001, 450, 0.9, 500, 1.0001, 1000, 2) }
+	const kept = "1..400:flat 401..499:dip 500..1000:flat"
+	wantSegments(t, mustMake(t, Options{ObjectiveSeconds: 5}, flat, dip()), kept)
+	wantSegments(t, mustMake(t, Options{ObjectiveSeconds: 5}, flat, doubted(dip(), 1, 1, 0.3)), kept)
+	wantSegments(t, mustMake(t, Options{ObjectiveSeconds: 5}, flat, doubted(dip(), 400, 500, 0.1)), "1..1000:flat")
+	if got := mustMake(t, Options{ObjectiveSeconds: 0.901}, flat, dip()).Functions[0].Route(450); got == nil {
 		t.Error("a sliver that alone meets the objective was dropped")
 	}
-}
-
-func TestANarrowSliverAnswersToTheWorstErrorNearIt(t *testing.T) {
-	flat, dip := exact("flat", 1, 1, 1, 1000, 1), exact("dip", 1, 1, 2, 400, 1.0001, 405, 0.9, 410, 1.0001, 1000, 2)
-	dip.Error = 0.03
-	wantSegments(t, mustMake(t, Options{ObjectiveSeconds: 5}, flat, dip), "1..400:flat 401..409:dip 410..1000:flat")
-	dip.Quartiles = []model.Quartile{{Min: 1, Max: 100}, {Min: 101, Max: 1000, Worst: 0.2}}
-	wantSegments(t, mustMake(t, Options{ObjectiveSeconds: 5}, flat, dip), "1..1000:flat")
+	wide := doubted(exact("wide", 1, 1, 0.95, 900, 0.95, 1000, 2), 1, 1000, 0.1)
+	wantSegments(t, mustMake(t, Options{ObjectiveSeconds: 5}, flat, wide), "1..906:wide 907..1000:flat")
 }
 
 func TestAnIslandThatOnlyJustMeetsTheObjectiveGoes(t *testing.T) {
@@ -229,13 +265,17 @@ func bumpy(r *rand.Rand, targets, knots int, largest float64) []*model.Model {
 func TestAgainstBruteForce(t *testing.T) {
 	for seed := range uint64(150) {
 		r := rand.New(rand.NewPCG(seed, 1))
-		models, tolerance, step := bumpy(r, 1+r.IntN(4), 8, 4000), 0.1*float64(r.IntN(2)), 1+2*r.Int64N(2)
+		models, step := bumpy(r, 1+r.IntN(4), 8, 4000), 1+2*r.Int64N(2)
 		for _, m := range models {
-			m.Error, m.Setup.Step = tolerance, step
+			m.Setup.Step = step
 		}
 		objective := 0.7 + 2*r.Float64()
 		f := mustMake(t, Options{ObjectiveSeconds: objective}, models...).Functions[0]
-		for size, highest := f.Domain(); size <= highest; size += step {
+		lowest, highest := f.Domain()
+		exact := newPlanner(f, span{lowest, highest}).at(objective)
+		pieces := exact.divide(exact.domain, exact.targets, byCost)
+		var extra, octaves float64
+		for size := lowest; size <= highest; size += step {
 			cheapest, ours := math.Inf(1), math.Inf(1)
 			for _, target := range f.Targets {
 				if seconds, high := target.Model.Bound(size, 0.95); target.works(size) && high <= objective {
@@ -245,9 +285,19 @@ func TestAgainstBruteForce(t *testing.T) {
 					}
 				}
 			}
-			if ours > cheapest*(1+tolerance+1e-12) || f.Route(size) != nil && math.IsInf(ours, 1) {
-				t.Fatalf("seed %d: size %d costs %g, and could cost %g", seed, size, ours, cheapest)
+			divided := math.Inf(1) // before slivers go
+			if best := pieces[slices.IndexFunc(pieces, func(p piece) bool { return size <= p.max })].label.target; best != nil {
+				divided = exact.bound(best, size).USD
 			}
+			if divided != cheapest || math.IsInf(ours, 1) != math.IsInf(cheapest, 1) {
+				t.Fatalf("seed %d: size %d costs %g, at first %g, and could cost %g", seed, size, ours, divided, cheapest)
+			}
+			if weight := (span{size, size}).octaves(step); !math.IsInf(ours, 1) {
+				extra, octaves = extra+weight*(ours/cheapest-1), octaves+weight
+			}
+		}
+		if extra > 0.06*octaves { // the doubt about a difference is about 20%
+			t.Errorf("seed %d: the plan costs %.1f%% more than it could", seed, 100*extra/octaves)
 		}
 	}
 }

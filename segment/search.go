@@ -1,6 +1,7 @@
 package segment
 
 import (
+	"iter"
 	"math"
 	"slices"
 
@@ -29,6 +30,20 @@ func roundDown(size, step int64) int64 {
 // octaves is the span's share of sizes that are spread evenly on a log scale.
 func (s span) octaves(step int64) float64 {
 	return units.LogRatio(s.max+step, s.min) / math.Ln2
+}
+
+// evenly yields sizes of the span and the octaves that each stands for, by the midpoint rule in log size.
+func (s span) evenly(step int64) iter.Seq2[int64, float64] {
+	const pointsPerOctave = 16
+	octaves := s.octaves(step)
+	points := math.Ceil(octaves * pointsPerOctave)
+	return func(yield func(int64, float64) bool) {
+		for i := 0.5; i < points; i++ {
+			if !yield(min(roundDown(int64(float64(s.min)*math.Exp2(octaves*i/points)), step), s.max), octaves/points) {
+				return
+			}
+		}
+	}
 }
 
 // around returns the span's ends and its sizes at and next to each knot, in order.

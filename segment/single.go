@@ -59,6 +59,15 @@ func (f *Function) only(t PricedTarget) *Function {
 			only.Segments = append(only.Segments, part)
 		}
 	}
+	for _, a := range f.Aligned {
+		if sizes := (span{a.Segment.Min, a.Segment.Max}); f.covers(&t, sizes) {
+			if a.Segment.Target != t.Name {
+				a.Segment = Segment{Min: sizes.min, Max: sizes.max, Target: t.Name}
+			}
+			a.Segment.target = &t
+			only.Aligned = append(only.Aligned, a)
+		}
+	}
 	return only
 }
 

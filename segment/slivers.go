@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"sort"
+
+	"github.com/perfkit/perfkit/internal/tuning"
 )
 
 // narrowRatio is the ratio of largest to smallest size below which a piece counts as narrow.
@@ -12,7 +14,7 @@ const narrowRatio = 1.05
 // merger is a way to do without one piece: its neighbours' targets take over its sizes.
 type merger struct {
 	pieces []piece
-	loss   float64 // the largest relative extra cost times the octaves that pay it; infinite if it is not allowed
+	loss   float64 // the relative extra cost times the octaves that pay it; infinite if it is not allowed
 }
 
 // withoutIslands gives up narrow pieces that only just meet the objective between two that miss it.
@@ -32,12 +34,12 @@ func (p planner) isMarginal(of piece) bool {
 	t := of.label.target
 	return t != nil && float64(of.max+p.step) < narrowRatio*float64(of.min) &&
 		!slices.ContainsFunc(p.probesOf(of.span, t), func(size int64) bool {
-			return p.bound(t, size).High*(1+t.modelError(size, true)) <= p.objective
+			return p.bound(t, size).High*(1+t.Model.Error) <= p.objective
 		})
 }
 
 // withoutSlivers hands pieces over to their neighbours, the least useful first, as long as no size
-// then misses the objective or costs more than the models' error above its cheapest target.
+// then misses the objective and the models cannot tell that the plan is dearer.
 func (p planner) withoutSlivers(cheapest []piece) []piece {
 	type setting struct {
 		sizes         span
@@ -93,41 +95,34 @@ func (p planner) merge(sizes span, before, after *PricedTarget, cheapest []piece
 	return best
 }
 
-// extraCost is the most, relatively, that a size of the piece pays above its cheapest target.
-// It is infinite if the piece's target is late anywhere, or dearer by more than the models' error.
+// extraCost is how much, relatively, the sizes of a piece pay on average above their cheapest targets. It is
+// infinite if the piece's target is late anywhere, or if the models can tell that it is dearer. Their errors in
+// different octaves are taken to be independent, so a wide piece is told from a smaller difference.
 func (p planner) extraCost(of piece, cheapest []piece) float64 {
-	t, worst, narrow := of.label.target, 0.0, float64(of.max) < narrowRatio*float64(of.min)
+	t := of.label.target
 	if t == nil || !p.qualifies(t, of.span) {
 		return math.Inf(1)
 	}
+	var extra, doubt float64
+	octaves := of.octaves(p.step)
 	for _, ideal := range cheapest[sort.Search(len(cheapest), func(i int) bool { return cheapest[i].max >= of.min }):] {
 		if ideal.min > of.max {
 			break
 		}
-		rival := ideal.label.target
-		for _, size := range p.probesOf(span{max(of.min, ideal.min), min(of.max, ideal.max)}, t, rival) {
+		rival, shared := ideal.label.target, span{max(of.min, ideal.min), min(of.max, ideal.max)}
+		for size, weight := range shared.evenly(p.step) {
 			ours, theirs := p.bound(t, size).held, p.bound(rival, size).held
 			if t.USDPerHour > 0 { // otherwise both are free, and time decides
 				ours, theirs = p.bound(t, size).USD, p.bound(rival, size).USD
 			}
-			if ours/theirs-1 > max(t.modelError(size, narrow), rival.modelError(size, narrow)) {
-				return math.Inf(1)
-			}
-			worst = max(worst, ours/theirs-1)
+			extra += weight / octaves * max(0, ours/theirs-1)
+			doubt += weight / octaves * math.Hypot(t.Model.Doubt(size), rival.Model.Doubt(size))
 		}
 	}
-	return worst
-}
-
-// modelError is the mean cross-validated error, which averages out over a wide range of sizes. A narrow
-// range can rest on one measurement, so it answers to the worst error of its size quartile.
-func (t *PricedTarget) modelError(size int64, narrow bool) float64 {
-	for _, quartile := range t.Model.Quartiles {
-		if narrow && size <= quartile.Max {
-			return max(t.Model.Error, quartile.Worst)
-		}
+	if extra > max(tuning.Tie, tuning.Indistinct*doubt/math.Sqrt(octaves)) {
+		return math.Inf(1)
 	}
-	return t.Model.Error
+	return extra
 }
 
 func (p planner) qualifies(t *PricedTarget, sizes span) bool {

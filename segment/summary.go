@@ -1,7 +1,6 @@
 package segment
 
 import (
-	"math"
 	"slices"
 
 	"github.com/perfkit/perfkit/internal/list"
@@ -101,19 +100,14 @@ func (p planner) bestSingle(feasible []piece) *Single {
 	return best
 }
 
-// means averages time and cost over the pieces by the midpoint rule in log size.
+// means averages time and cost over the pieces.
 func (p planner) means(pieces []piece) (seconds, usd float64) {
-	const pointsPerOctave = 16
 	total := 0.0
 	for _, part := range pieces {
-		t, octaves := part.label.target, part.octaves(p.step)
-		points := math.Ceil(octaves * pointsPerOctave)
-		for i := 0.5; i < points; i++ {
-			size := min(roundDown(int64(float64(part.min)*math.Exp2(octaves*i/points)), p.step), part.max)
-			at := p.bound(t, size)
-			seconds, usd = seconds+at.Seconds*octaves/points, usd+at.USD*octaves/points
+		for size, weight := range part.evenly(p.step) {
+			at := p.bound(part.label.target, size)
+			seconds, usd, total = seconds+at.Seconds*weight, usd+at.USD*weight, total+weight
 		}
-		total += octaves
 	}
 	return seconds / total, usd / total
 }

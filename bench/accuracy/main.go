@@ -1,10 +1,12 @@
-// Accuracy scores perfkit's models on densely measured curves, beside baselines.
+// Accuracy scores perfkit's models, plans and sampling on densely measured curves, beside baselines.
 //
-//	go run ./bench/accuracy [-seed N] [FOLDER or FILE...]
+//	go run ./bench/accuracy [-seed N] [-tune] [FOLDER or FILE...]
 //
-// Each method sees a few geometrically spaced sizes of every curve and predicts the
-// others. The files may be in any format that perfkit imports. With none, it scores
-// synthetic curves.
+// Each method sees a few sizes of every curve, and is judged at the others. The files may be in any format that
+// perfkit imports, and each is one source of curves. With none, it scores synthetic curves.
+//
+// With -tune it chooses the variables of package tuning anew: once without each source, to score that source, and
+// then on all of them, to print the values.
 package main
 
 import (
@@ -14,64 +16,61 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/perfkit/perfkit/bench/synthetic"
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/datasets/formats"
-	"github.com/perfkit/perfkit/internal/list"
-	"github.com/perfkit/perfkit/internal/terminal"
-	"github.com/perfkit/perfkit/internal/units"
 )
 
+type options struct {
+	seed uint64
+	tune bool
+}
+
 func main() {
-	seed := flag.Uint64("seed", 1, "seed of the added noise and the synthetic curves")
+	var opts options
+	flag.Uint64Var(&opts.seed, "seed", 1, "seed of the added noise and the synthetic curves")
+	flag.BoolVar(&opts.tune, "tune", false, "choose the constants, leaving out one source at a time")
 	flag.Parse()
-	if err := run(os.Stdout, flag.Args(), *seed); err != nil {
+	if err := run(os.Stdout, flag.Args(), opts); err != nil {
 		fmt.Fprintln(os.Stderr, "accuracy:", err)
 		os.Exit(1)
 	}
 }
 
-func run(w io.Writer, paths []string, seed uint64) error {
-	curves, err := read(paths, seed)
+// source is the curves of one file.
+type source []datasets.Curve
+
+func run(w io.Writer, paths []string, opts options) error {
+	sources, err := read(paths, opts.seed)
 	if err != nil {
 		return err
 	}
-	t := terminal.NewTable("trial", "curves", "method", "median error", "mean error", "inside interval")
-	scored := false
-	for _, trial := range trials {
-		tasks := trial.tasks(curves, seed)
-		if len(tasks) == 0 {
-			continue
+	var t *tuner
+	if opts.tune {
+		t = newTuner(sources, opts.seed)
+	}
+	all := newResults()
+	for i, s := range sources {
+		if t != nil {
+			t.choose(i)
 		}
-		for _, m := range methods {
-			errors, inside, err := score(m, tasks)
-			if err != nil {
-				return err
-			}
-			cells := []string{trial.name, strconv.Itoa(len(tasks)), m.name, units.Percent(list.Median(errors)),
-				units.Percent(stat.Mean(errors, nil))}
-			if m.hasInterval {
-				cells = append(cells, units.Percent(stat.Mean(inside, nil)))
-			}
-			t.Add(cells...)
-			scored = true
+		if err := all.add(s, opts.seed); err != nil {
+			return err
 		}
 	}
-	if !scored {
-		return fmt.Errorf("no curve has the %d sizes that the smallest trial needs", trials[0].sizes+fewestUnseen)
+	if err := all.write(w); err != nil || t == nil {
+		return err
 	}
-	return t.Write(w)
+	t.choose(-1)
+	return writeConstants(w)
 }
 
 // read takes the tables and JSON files of a folder, and any other path as it is.
-func read(paths []string, seed uint64) ([]datasets.Curve, error) {
+func read(paths []string, seed uint64) (sources []source, err error) {
 	const syntheticCurves = 160
 	if len(paths) == 0 {
-		return synthetic.Corpus(syntheticCurves, seed), nil
+		return []source{synthetic.Corpus(syntheticCurves, seed)}, nil
 	}
 	var files []string
 	for _, path := range paths {
@@ -85,6 +84,12 @@ func read(paths []string, seed uint64) ([]datasets.Curve, error) {
 			}
 		}
 	}
-	curves, _, err := formats.Read(files, formats.Options{})
-	return curves, err
+	for _, file := range files {
+		curves, _, err := formats.Read([]string{file}, formats.Options{})
+		if err != nil {
+			return nil, err
+		}
+		sources = append(sources, curves)
+	}
+	return sources, nil
 }

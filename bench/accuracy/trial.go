@@ -8,6 +8,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
@@ -15,10 +17,11 @@ import (
 
 // trial is a way to split curves into sizes that are seen and sizes to predict.
 type trial struct {
-	name  string
-	sizes int
-	noisy bool  // three runs a size with 5% noise, and one run in twenty 2 to 10 times too slow
-	reach int64 // if not 0, only sizes up to the largest over this are seen, and only larger ones asked
+	name   string
+	sizes  int
+	noisy  bool  // three runs a size with 5% noise, and one run in twenty 2 to 10 times too slow
+	single bool  // one run a size with 5% noise, which is also in the runs to predict
+	reach  int64 // if not 0, only sizes up to the largest over this are seen, and only larger ones asked
 }
 
 var trials = []trial{
@@ -67,7 +70,11 @@ func (t trial) tasks(curves []datasets.Curve, seed uint64) []task {
 			}
 		}
 		for _, size := range asked {
-			k.truth = append(k.truth, list.Median(runs[size]))
+			truth := list.Median(runs[size])
+			if t.single {
+				truth = t.shown(runs[size], random)[0]
+			}
+			k.truth = append(k.truth, truth)
 		}
 		tasks = append(tasks, k)
 	}
@@ -99,6 +106,9 @@ func (t trial) split(sizes []int64) (seen, asked []int64) {
 }
 
 func (t trial) shown(runs []float64, random *rand.Rand) []float64 {
+	if t.single {
+		return []float64{list.Median(runs) * math.Exp(0.05*random.NormFloat64())}
+	}
 	if !t.noisy {
 		return runs
 	}
@@ -112,30 +122,66 @@ func (t trial) shown(runs []float64, random *rand.Rand) []float64 {
 	return shown
 }
 
-// score returns each curve's mean relative error, and its share of sizes inside the interval. Every octave of size
-// weighs the same.
-func score(m method, tasks []task) (errors, inside []float64, err error) {
-	seen := make([]datasets.Curve, len(tasks))
-	for i, k := range tasks {
-		seen[i] = k.seen
-	}
-	predictors, err := m.fit(seen)
-	if err != nil {
-		return nil, nil, err
-	}
-	errors, inside = make([]float64, len(tasks)), make([]float64, len(tasks))
-	for i, k := range tasks {
-		octaves := map[int]int{}
-		for _, size := range k.asked {
-			octaves[bits.Len64(uint64(size))]++
-		}
-		for j, size := range k.asked {
-			p, weight := predictors[i](size), 1/float64(len(octaves)*octaves[bits.Len64(uint64(size))])
-			errors[i] += weight * math.Abs(p.Seconds/k.truth[j]-1)
-			if p.Low <= k.truth[j] && k.truth[j] <= p.High {
-				inside[i] += weight
-			}
-		}
-	}
-	return errors, inside, nil
+// outcome is how a method did on one curve. Every octave of size weighs the same.
+type outcome struct {
+	error  float64 // mean relative
+	inside float64 // the share of sizes inside the interval
+	// penalty is the interval's width in log time plus 20 times by how much it misses. A true 90% interval has the
+	// lowest (Gneiting and Raftery, "Strictly Proper Scoring Rules, Prediction, and Estimation", 2007).
+	penalty float64
 }
+
+func score(m method, tasks []task) ([]outcome, error) {
+	predictors, err := m.fit(list.Map(tasks, func(k task) datasets.Curve { return k.seen }))
+	if err != nil {
+		return nil, err
+	}
+	outcomes := make([]outcome, len(tasks))
+	for i, k := range tasks {
+		outcomes[i] = k.judge(predictors[i])
+	}
+	return outcomes, nil
+}
+
+func (k task) judge(predict predictor) (o outcome) {
+	for i, weight := range octaveWeights(k.asked) {
+		p, truth := predict(k.asked[i]), k.truth[i]
+		miss := math.Log(max(1, truth/p.High, p.Low/truth))
+		o.error += weight * math.Abs(p.Seconds/truth-1)
+		o.penalty += weight * (math.Log(p.High/p.Low) + 20*miss)
+		if miss == 0 {
+			o.inside += weight
+		}
+	}
+	return o
+}
+
+// thinned keeps about so many of the sizes asked, from the octaves that have the most.
+func (k task) thinned(most int) task {
+	thin, random := task{seen: k.seen}, rand.New(rand.NewPCG(0, 0))
+	for i, weight := range octaveWeights(k.asked) {
+		if random.Float64() < weight*float64(most) {
+			thin.asked, thin.truth = append(thin.asked, k.asked[i]), append(thin.truth, k.truth[i])
+		}
+	}
+	return thin
+}
+
+// octaveWeights add up to 1, and to the same in each octave that has sizes.
+func octaveWeights(sizes []int64) []float64 {
+	octaves := map[int]int{}
+	for _, size := range sizes {
+		octaves[bits.Len64(uint64(size))]++
+	}
+	return list.Map(sizes, func(size int64) float64 {
+		return 1 / float64(len(octaves)*octaves[bits.Len64(uint64(size))])
+	})
+}
+
+func mean[T any](items []T, value func(T) float64) float64 {
+	return stat.Mean(list.Map(items, value), nil)
+}
+
+func errorOf(o outcome) float64 { return o.error }
+
+func insideOf(o outcome) float64 { return o.inside }

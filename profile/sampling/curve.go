@@ -7,6 +7,7 @@ import (
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/model"
 )
 
 // MaxRuns is the most runs of one target.
@@ -46,11 +47,9 @@ type curve struct {
 	queue          []int64
 	reason         string // why the stage is settled or halted
 	expectedSpent  float64
-	reached        float64 // the estimated mean relative error
-	fitted         int     // how many samples the model saw when it was last asked for its error
-	modelError     float64 // its answer
-	modelExcess    float64 // that over the chain's
-	atBoundary     int64   // the size last asked for to refine the plan
+	reached        float64       // the estimated mean relative error
+	survey         *model.Survey // nil until refining has begun
+	atBoundary     int64         // the size last asked for to refine the plan
 	boundaryRuns   int
 	presumed       bool // the last start is only presumed, from an error
 	survivesErrors bool // the function stayed up after its last error

@@ -4,7 +4,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/perfkit/perfkit/internal/list"
+	"github.com/perfkit/perfkit/internal/tuning"
 	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/model"
 )
 
 const (
@@ -16,13 +19,13 @@ const (
 func (c *curve) isCheap(size int64) bool { return c.costAt(size) <= cheapShare*c.unitCost() }
 
 // needed returns the runs to make whatever the accuracy, because the estimate cannot be trusted without them.
-func (c *curve) needed(links chain) []int64 {
+func (c *curve) needed() []int64 {
 	sizes := c.unfilled()
 	if c.Method == Auto {
 		sizes = slices.Concat(sizes, c.disputed(), c.cleaned.Repeat)
 	}
-	if c.Method == Auto && links != nil {
-		sizes = slices.Concat(sizes, c.surprising(links), c.unexplored(links))
+	if c.Method == Auto && len(c.Sizes) == 0 && c.survey != nil {
+		sizes = slices.Concat(sizes, c.surprising(), c.unexplored())
 	}
 	slices.Sort(sizes)
 	return slices.DeleteFunc(slices.Compact(sizes), func(size int64) bool { return c.excludes(size) || c.futile(size) })
@@ -36,8 +39,8 @@ func (c *curve) unfilled() []int64 {
 		least := 1
 		if len(c.Sizes) > 0 || c.Method == Slate || c.isCheap(p.size) {
 			least = leastRuns
-		} else if i == 0 && p.tries < 2 {
-			least = 2 // however costly, the first call was cold
+		} else if p.tries < 2 && (i == 0 || i <= fewestVisits && c.warmupFit.calls > 0) {
+			least = 2 // however costly, the first call was cold, and if it was slow, so may be the first of each size
 		}
 		if p.runs < least && p.timeless < least {
 			sizes = append(sizes, p.size)
@@ -76,20 +79,13 @@ func (c *curve) disputed() []int64 {
 	return sizes
 }
 
-// surprising returns the sizes with one run that is far off the line of their neighbours, by this curve's standards.
-func (c *curve) surprising(links chain) []int64 {
-	offsets := make([]float64, len(links))
-	for i, l := range links {
-		offsets[i] = math.Abs(l.offset)
-	}
-	limit := max(math.Log(leastSlowdown), 4*lowMedian(offsets))
+// surprising returns the sizes whose only run is far slower than the model expects, by this curve's standards.
+func (c *curve) surprising() []int64 {
+	misses := list.Map(c.timed, func(p *point) float64 { return math.Abs(c.survey.Surprise(p.size)) })
+	limit := max(math.Log(leastSlowdown), 4*lowMedian(misses))
 	var sizes []int64
-	for i, p := range c.timed {
-		offset := links[i].offset
-		if i > 1 && i == len(links)-1 {
-			offset = -links[i-1].offset // a spike at the end shows as a dip in its neighbour
-		}
-		if p.runs == 1 && offset > limit {
+	for _, p := range c.timed {
+		if p.runs == 1 && c.survey.Surprise(p.size) > limit {
 			sizes = append(sizes, p.size)
 		}
 	}
@@ -108,33 +104,24 @@ func (c *curve) gapSize(i int) (size int64, ok bool) {
 	return c.between(a.size, b.size)
 }
 
-// unexplored returns a size in each gap that an estimate of the mean error would pass over: a wide
-// one, unless it is costly and the curve is straight at both its ends, and one that holds a cliff.
-func (c *curve) unexplored(links chain) []int64 {
-	const wide, mostGaps = 0.9, 24 // a little over a doubling, unless the range is vast
-	widest := max(wide, units.LogRatio(c.Max, c.Min)/mostGaps)
+// unexplored returns a size in each gap that an estimate of the mean error would pass over: one that holds a cliff,
+// where a plan may change target, and a wide one, which can hide more than the model has a sign of.
+func (c *curve) unexplored() []int64 {
+	widest := max(tuning.WideGap, units.LogRatio(c.Max, c.Min)/tuning.MostWideGaps)
 	var sizes []int64
-	for i, l := range links {
+	for i, p := range c.timed {
 		size, ok := c.gapSize(i)
 		if !ok {
 			continue
 		}
-		bent := max(math.Abs(l.offset), math.Abs(links[i+1].offset)) > 1.5*c.Accuracy
-		if l.width > widest && (bent || c.isCheap(size)) || c.hasCliff(links, i) && c.costAt(size) <= c.unitCost()/4 {
+		width := units.LogRatio(c.timed[i+1].size, p.size)
+		cliff := slices.ContainsFunc(c.survey.Steps, func(step model.Cliff) bool {
+			return step.From == p.size && step.Factor > leastSlowdown
+		})
+		if width > widest && (c.isCheap(size) || c.survey.Doubt(size) > tuning.Unsure*c.Accuracy) ||
+			cliff && width > tuning.NarrowCliff && c.costAt(size) <= tuning.CliffCost*c.unitCost() {
 			sizes = append(sizes, size)
 		}
 	}
 	return sizes
-}
-
-// hasCliff reports whether time jumps in the gap above point i, beyond the slopes on both sides and beyond noise.
-func (c *curve) hasCliff(links chain, i int) bool {
-	const narrowEnough, leastJump = 0.05, 0.3
-	if i < 1 || i+2 >= len(links) || links[i].width < narrowEnough {
-		return false
-	}
-	slope := func(i int) float64 { return math.Log(c.timed[i+1].seconds/c.timed[i].seconds) / links[i].width }
-	jump := min(slope(i)-slope(i-1), slope(i)-slope(i+1))
-	level := min(slope(i-1), slope(i+1)) > -0.5
-	return level && jump*links[i].width > max(leastJump, 4*math.Sqrt(links[i].variance+links[i+1].variance))
 }

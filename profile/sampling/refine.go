@@ -5,13 +5,12 @@ import (
 	"slices"
 
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/tuning"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
 )
 
 const (
-	// leastPay is the share of the accuracy that a run must remove from the error for each unitCost that it costs.
-	leastPay = 0.1
 	// roundRatio is how many times less than the best candidate a run may pay and still join its round.
 	roundRatio = 3
 	// enoughRuns ends the repeats of a size in a range. Runs that cost microseconds would pay almost
@@ -27,19 +26,15 @@ type candidate struct {
 
 // refine returns the next round of runs, or why there is none.
 func (c *curve) refine() (round []int64, reason string) {
-	var links chain
-	if len(c.timed) > 0 && len(c.Sizes) == 0 {
-		links = newChain(c.timed, c.Step)
-	}
-	needed := c.needed(links)
+	c.estimate()
+	needed := c.needed()
 	short := slices.ContainsFunc(needed, c.overruns)
 	needed = slices.DeleteFunc(needed, c.overruns)
-	c.estimate(links, len(needed) == 0)
 	if len(needed) > 0 {
 		return c.interleaved(needed, 1), ""
 	}
 	if c.Method == Auto && c.reached > c.goal() {
-		candidates := c.candidates(links)
+		candidates := c.candidates()
 		short = short || len(candidates) > 0
 		round = best(slices.DeleteFunc(candidates, func(o candidate) bool { return c.overruns(o.size) }))
 		if len(round) > 0 {
@@ -69,30 +64,22 @@ func (c *curve) goal() float64 {
 	return c.Accuracy / (1 + fewSizes/float64(len(c.timed)))
 }
 
-// estimate updates the accuracy reached. For a range it is the worse of two opinions: the chain's,
-// which assumes no shape, and that of the model that the user will get. A fit takes far longer than
-// a summary, so it is repeated only when the answer may end sampling or the runs have grown by half.
-func (c *curve) estimate(links chain, decisive bool) {
-	c.reached = 0
-	if len(c.timed) == 0 || !slices.ContainsFunc(c.timed, func(p *point) bool { return p.runs > 1 }) {
+// estimate fits the model that the user will get, and updates the accuracy reached. For a range that is the model's
+// error, and for a list that of each size's own mean. Neither is known until some size has been repeated.
+func (c *curve) estimate() {
+	c.reached, c.survey = 0, nil
+	if len(c.timed) == 0 {
 		return
 	}
-	if links == nil {
+	c.survey = model.NewSurvey(c.cleaned, datasets.Setup{Step: c.Step, Work: c.Work})
+	switch {
+	case !slices.ContainsFunc(c.timed, func(p *point) bool { return p.runs > 1 }):
+	case len(c.Sizes) == 0:
+		c.reached = c.survey.Error
+	default:
 		for _, p := range c.timed {
 			c.reached += p.errorAfter(p.kept) / float64(len(c.timed))
 		}
-	} else {
-		c.reached = links.meanError()
-	}
-	if decisive && links != nil && c.reached <= c.Accuracy || len(c.samples) > c.fitted+c.fitted/2 {
-		curve := datasets.Curve{Setup: datasets.Setup{Step: c.Step, Work: c.Work}, Samples: c.warm}
-		if set, err := model.Fit([]datasets.Curve{curve}, model.Options{}); err == nil {
-			c.fitted, c.modelError = len(c.samples), set.Models[0].Error
-			c.modelExcess = c.modelError / c.reached
-		}
-	}
-	if links != nil {
-		c.reached *= max(1, c.modelExcess)
 	}
 }
 
@@ -146,15 +133,15 @@ func (c *curve) unitCost() float64 {
 }
 
 // candidates returns the runs that remove enough error to pay for themselves.
-func (c *curve) candidates(links chain) []candidate {
+func (c *curve) candidates() []candidate {
 	var candidates []candidate
 	add := func(size int64, gain float64) {
 		value := gain / c.costAt(size)
-		if value*c.unitCost() >= leastPay*c.Accuracy && !c.excludes(size) && !c.futile(size) {
+		if value*c.unitCost() >= tuning.LeastPay*c.Accuracy && !c.excludes(size) && !c.futile(size) {
 			candidates = append(candidates, candidate{size, value})
 		}
 	}
-	if links == nil { // each listed size was asked for, so each must be known from its own runs
+	if len(c.Sizes) > 0 { // each listed size was asked for, so each must be known from its own runs
 		for _, p := range c.timed {
 			if p.errorAfter(p.kept) > c.Accuracy {
 				add(p.size, p.errorAfter(p.kept)-p.errorAfter(p.kept+1))
@@ -162,14 +149,15 @@ func (c *curve) candidates(links chain) []candidate {
 		}
 		return candidates
 	}
-	now := links.meanError()
-	gain := func(after chain) float64 { return c.reached * (1 - after.meanError()/now) }
 	for i, p := range c.timed {
+		repeat := c.survey.Gain(p.size)
 		if p.kept < enoughRuns {
-			add(p.size, gain(links.repeated(i, p.variance)))
+			add(p.size, repeat)
 		}
-		if size, ok := c.gapSize(i); ok && links.outgrowsNoise(i, c.Accuracy) {
-			add(size, gain(links.split(i, (p.variance+c.timed[i+1].variance)/2)))
+		if size, ok := c.gapSize(i); ok {
+			if gain := c.survey.Gain(size); gain > tuning.NewSize*max(repeat, c.survey.Gain(c.timed[i+1].size)) {
+				add(size, gain)
+			}
 		}
 	}
 	return candidates
@@ -177,5 +165,5 @@ func (c *curve) candidates(links chain) []candidate {
 
 // errorAfter returns the mean relative error of the size's own mean, given so many runs.
 func (p *point) errorAfter(runs int) float64 {
-	return meanAbsolute * math.Sqrt(p.variance/float64(runs))
+	return math.Sqrt(2 / math.Pi * p.variance / float64(runs))
 }

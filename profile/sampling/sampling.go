@@ -137,7 +137,10 @@ func (s *Sampler) Samples(target int) []datasets.Sample {
 // Progress says how far a target has come.
 func (s *Sampler) Progress(target int) Progress {
 	c := s.curves[target]
-	p := Progress{Runs: len(c.samples), Sizes: len(c.calls), Accuracy: c.modelError}
+	p := Progress{Runs: len(c.samples), Sizes: len(c.calls)}
+	if c.survey != nil {
+		p.Accuracy = c.survey.Error
+	}
 	if c.idle {
 		p.Stopped, p.Warming = c.stopReason(), c.warming() || c.neverWarm
 	} else {

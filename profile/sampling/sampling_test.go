@@ -145,7 +145,9 @@ func TestNoisierFunctionsGetMoreRuns(t *testing.T) {
 }
 
 func TestANoisyMicrosecondSizeIsNotRepeatedForEver(t *testing.T) {
-	for seed := range uint64(3) {
+	const trials = 6
+	var meanError float64
+	for seed := range uint64(trials) {
 		f := &fake{time: func(n float64) float64 { return 1e-6 + 1e-12*n*n }, noise: 0.1, slowShare: 0.1, slowBy: 8}
 		m := fit(t, profile(t, Options{Min: 10, Max: 1e6, Seed: seed}, f), 0)
 		for _, p := range m.Points {
@@ -153,9 +155,10 @@ func TestANoisyMicrosecondSizeIsNotRepeatedForEver(t *testing.T) {
 				t.Errorf("seed %d: %d runs of size %d", seed, p.Runs, p.Size)
 			}
 		}
-		if e := f.trueError(m); e > 0.05 {
-			t.Errorf("seed %d: the true error is %.1f%%", seed, 100*e)
-		}
+		meanError += f.trueError(m) / trials
+	}
+	if meanError > 0.04 {
+		t.Errorf("the true error is %.1f%%", 100*meanError)
 	}
 }
 

@@ -171,6 +171,9 @@ func bestPrefix(n int, least float64, score func(i int) float64) (length int) {
 	return length
 }
 
+// fewestVisits is how many first calls of sizes must be slow to make that a rule.
+const fewestVisits = 4
+
 // markFirstVisits marks the first call of each size in each session, up to the size to which such calls
 // are slow as a rule. That is so where code is compiled or tuned, or memory touched, for every new size.
 func markFirstVisits(sessions [][]datasets.Sample) {
@@ -194,8 +197,8 @@ func markFirstVisits(sessions [][]datasets.Sample) {
 	}
 	slices.SortStableFunc(visits, func(a, b *visit) int { return int(a.first.Size - b.first.Size) })
 	tells := func(v *visit) bool { return v.second > 0 && v.first.Status == datasets.OK }
-	const fewest, against = 4, -2 // slow first calls, and the weight of one that is not
-	slow := bestPrefix(len(visits), fewest-1, func(i int) float64 {
+	const against = -2 // the weight of a first call that is not slow
+	slow := bestPrefix(len(visits), fewestVisits-1, func(i int) float64 {
 		switch v := visits[i]; {
 		case !tells(v):
 			return 0

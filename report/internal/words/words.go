@@ -47,7 +47,8 @@ const SharedCost = "Calls in flight together share an instance's price, so the c
 // Sizes writes a range of sizes, which may be a single one.
 type Sizes func(lowest, highest int64) string
 
-// Gaps says why each segment that has no target has none. Label gives the name under which a target is shown.
+// Gaps says why each segment that has no target has none, and lists the exceptions for round sizes.
+// Label gives the name under which a target is shown.
 func Gaps(f *segment.Function, sizes Sizes, label func(target string) string) (sentences []string) {
 	for _, s := range f.Segments {
 		sentence := fmt.Sprintf("At %s %s.", sizes(s.Min, s.Max), s.Reason)
@@ -61,6 +62,10 @@ func Gaps(f *segment.Function, sizes Sizes, label func(target string) string) (s
 			continue
 		}
 		sentences = append(sentences, sentence)
+	}
+	for _, a := range f.Aligned {
+		sentences = append(sentences, fmt.Sprintf("Round sizes run faster, so multiples of %s at %s go to %s.",
+			units.Size(a.MultipleOf), sizes(a.Segment.Min, a.Segment.Max), label(a.Segment.Target)))
 	}
 	return sentences
 }
