@@ -71,7 +71,7 @@ const (
 	// sizes it counts Unheard times, since a fit follows part of it. With one run a size and nothing but
 	// noise, these make the interval hold 85% of runs or more.
 	NoiseOverCalm = 1.5
-	Unheard       = 3
+	Unheard       = 4
 	FewRuns       = 3    // no size's mean rests on fewer runs, with its neighbours; any more doubt is raggedness
 	Sure          = 2.05 // the deviations of such a mean that a bound allows for: 98%
 )
