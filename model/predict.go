@@ -28,7 +28,7 @@ const (
 // Predict returns the time of a run. It extrapolates outside the measured sizes, and says so.
 func (m *Model) Predict(size int64) Prediction { return m.predict(size, m.alignmentFactor(size)) }
 
-// Envelope is [Model.Predict] for the worst aligned multiple of the step. It is smooth between
+// Envelope is [Model.Predict] for the worst aligned multiple of the step around a size. It is smooth between
 // [Model.Knots] and never below Predict at such a size, so a promise made from it holds for
 // a whole range. For a model without Alignments the two are the same.
 func (m *Model) Envelope(size int64) Prediction { return m.predict(size, m.worstAligned(size)) }

@@ -1,9 +1,9 @@
 package text
 
 import (
-	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,11 +56,15 @@ func saturationText(m *model.Model) string {
 
 func errorText(m *model.Model) string {
 	text := units.Percent(m.Error) + " on average"
-	if len(m.Quartiles) > 1 {
-		worst := slices.MaxFunc(m.Quartiles, func(a, b model.Quartile) int { return cmp.Compare(a.Mean, b.Mean) })
-		text += ", and highest at " + sizeSpan(worst.Min, worst.Max)
+	var where string
+	var highest float64
+	for i := 1; i < len(m.Points) && len(m.Points) > 2; i++ {
+		from, to := m.Points[i-1].Size, m.Points[i].Size
+		if doubt := m.Doubt(int64(math.Sqrt(float64(from) * float64(to)))); doubt > highest {
+			where, highest = ", and highest at "+sizeSpan(from, to), doubt
+		}
 	}
-	return text
+	return text + where
 }
 
 func modelTable(w io.Writer, models []*model.Model) error {
