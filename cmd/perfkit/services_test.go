@@ -188,7 +188,7 @@ func TestARequestsSecretsAreNeitherShownNorStored(t *testing.T) {
 		"command: "+r.server(""))
 	const secrets = "http://me:hunter2-password@localhost:{port}/%s?n={size}&code=hunter2-is-a-long-value&api_key=hunter2"
 	shown := r.perfkit(1, "profile", ".", "--url", fmt.Sprintf(secrets, "refuse"))
-	r.expect(shown, `status 500`, `X-One: a \$PLAIN`)
+	r.expect(shown, `status 500 Internal Server Error: a \$PLAIN`)
 	shown += r.perfkit(0, "profile", ".", "--url", fmt.Sprintf(secrets, "work"))
 	stored := testkit.Must(json.Marshal(r.curves()))
 	if text := shown + string(stored); strings.Contains(text, "hunter2") || strings.Contains(text, "bWU6aHVudGVy") {

@@ -46,7 +46,7 @@ func main() {
 	})
 	http.HandleFunc("/refuse", func(w http.ResponseWriter, r *http.Request) {
 		_ = r.Header.Write(os.Stderr)
-		http.Error(w, fmt.Sprint(r.URL, r.Header), http.StatusInternalServerError)
+		http.Error(w, fmt.Sprintln(r.Header.Get("X-One"), r.URL, r.Header), http.StatusInternalServerError)
 	})
 	http.HandleFunc("/endless", func(w http.ResponseWriter, _ *http.Request) {
 		zeros, _ := os.Open("/dev/zero")
