@@ -84,7 +84,7 @@ func (s *series) coarseKernels() []kernel {
 	return []kernel{s.kernel(0, -1, -1), s.kernel(1, 0, 0), s.kernel(-1, 1, 0), s.kernel(-1, -1, 1)}
 }
 
-// kernels are a grid. Averaging over it takes fewer passes than a search for the best one, and predicts better.
+// kernels are a grid to average over. That takes 18 passes, fewer than a search in three dimensions would.
 func (s *series) kernels() []kernel {
 	var all []kernel
 	for jitter := -1.0; jitter <= 1; jitter++ {
