@@ -62,7 +62,7 @@ func TestSlowFirstCallsAreWarmUp(t *testing.T) {
 	notInShort(t)
 	t.Parallel()
 	everywhere(t, processAndDocker, func(r *rig, worker bool) {
-		r.spec(worker, "-report 0.01 -slow-first 5", "sizes: 1..1000")
+		r.spec(worker, "-report 10 -slow-first 5", "sizes: 1..1000")
 		r.perfkit(0, "profile")
 		curve := r.curves()[0]
 		for i, s := range curve.Samples[:5] {
