@@ -7,7 +7,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/perfkit/perfkit/internal/tuning"
 	"github.com/perfkit/perfkit/internal/units"
 )
 
@@ -110,51 +109,20 @@ func (f *flexible) tabulate() curve {
 	calmest := slices.MinFunc(f.sites, func(a, b site) int { return cmp.Compare(a.rough, b.rough) }).rough
 	f.forEach(sites, func(i, from, to int) {
 		at, e, a, b := &sites[i], estimates[i], &f.sites[from], &f.sites[to]
-		y, jitter := f.trend(at)+f.borrowed.at(at.size)+e.mean, f.posterior.kernel.jitter*at.rough
-		// Jitter may be noise that no repeats have shown. Noise is much the same at all sizes, so it is not far above
-		// the jitter of the calmest.
-		unheard := (1 - (a.heard+b.heard)/2) * min(jitter, tuning.NoiseOverCalm*f.posterior.kernel.jitter*calmest)
-		variance := e.variance + jitter
-		switch {
-		case at.measured && f.scattered: // another input of this size would differ
-			variance *= square(tuning.Widen)
-		case at.measured: // the rest of what is particular to this size is real, unless one run alone makes it odd
-			unheard /= float64(f.points[from].Runs)
-			if f.points[from].Runs == 1 {
-				unheard += at.odd
-			}
-			noise := at.noise + unheard
-			y += (jitter + at.odd - unheard) * e.own.weight
-			variance = noise*max(0, 1-noise*e.own.precision) + unheard
-		case from == to || len(f.sites) < fewestForShape:
-			variance = square(tuning.Widen) * (variance + f.trendVariance(at, a, b))
-		default:
-			ofStep := a.jump * (at.x - a.x) * (b.x - at.x) / square(b.x-a.x)
-			variance += f.trendVariance(at, a, b) - ofStep
-			variance = square(tuning.Widen) * (tuning.Unheard*unheard + tempered(variance-unheard))
-		}
+		y, unheard := f.trend(at)+f.borrowed.at(at.size)+e.mean, f.unheard(at, a, b, calmest)
+		var own, variance float64
 		if at.measured {
-			smooth := f.trend(at) + f.borrowed.at(at.size) + e.mean
-			c.smooth, c.looResiduals = append(c.smooth, smooth), append(c.looResiduals, optimism*e.own.looResidual())
+			c.smooth, c.looResiduals = append(c.smooth, y), append(c.looResiduals, optimism*e.own.looResidual())
 			c.spread += 1 / e.own.precision / n
+			own, variance = f.atPoint(at, e, f.points[from].Runs, unheard)
+		} else {
+			variance = f.offPoints(at, a, b, e, unheard)
 		}
 		c.table[i] = f.knot(at.size, from, to)
-		c.table[i].Seconds, c.table[i].Doubt = math.Exp(y), math.Hypot(math.Sqrt(variance), f.extrapolationDoubt(at))
+		c.table[i].Seconds, c.table[i].Doubt = math.Exp(y+own), math.Hypot(math.Sqrt(variance), f.extrapolationDoubt(at))
 	})
 	c.spread = math.Sqrt(c.spread)
 	return c
-}
-
-// tempered allows for a variance being an estimate: a small one is more often too small, and a large one too large.
-func tempered(variance float64) float64 {
-	return tuning.UsualVariance * math.Pow(max(0, variance)/tuning.UsualVariance, tuning.Trust)
-}
-
-// extrapolationDoubt allows for a change of slope beyond the measured sizes, which no fit to them can see.
-func (s *series) extrapolationDoubt(at *site) float64 {
-	last := &s.sites[len(s.sites)-1]
-	// An exponential's rate is less in doubt than a power, for each factor of e in time.
-	return tuning.SlopeChange * max(0, -at.x, at.x-last.x, s.rate*float64(at.size-last.size)/2)
 }
 
 // knot returns the noise and slow mode at a size that lies between two points.
