@@ -9,7 +9,7 @@ package tuning
 
 // The kernel: how a curve departs from its trend.
 var (
-	Jitter      = 0.5  // the usual deviation of what is particular to one size, in scales
+	Jitter      = 0.42 // the usual deviation of what is particular to one size, in scales
 	Walk        = 0.72 // that of a random walk over one gap, in scales
 	Bend        = 0.5  // that of a drifting slope, in roots of the scale
 	BendLength  = 2.0  // the distance in log size over which such a slope fades
@@ -19,32 +19,32 @@ var (
 // Where a curve is ragged.
 var (
 	Reach    = 1.0  // how many neighbours tell a size's roughness, among 16 sizes; it grows as the root of their number
-	Evenness = 0.2  // the weight, in points, of the prior that roughness is the same everywhere
-	Siblings = 1.4  // the power of the other targets' roughness that is expected at the same size
+	Evenness = 0.35 // the weight, in points, of the prior that roughness is the same everywhere
+	Siblings = 1.0  // the power of the other targets' roughness that is expected at the same size
 	Step     = 2.0  // a jump must pass this many variances, times the log of the number of sizes, to be a step
 	Odd      = 2.0  // the same for one size that is off by itself
 	Fall     = 2.0  // the factor on both for a change downwards, since time seldom falls
 	Trust    = 0.8  // the power of the estimated doubt that is believed
-	Widen    = 1.14 // the factor on the doubt between sizes: the least that makes the interval hold
+	Widen    = 1.1  // the factor on the doubt between sizes: the least that makes the interval hold
 )
 
 // The trend.
 var (
-	Sharpness   = 4.0   // of the tightest knee tried, as when time is the longer of two parts and not their sum
-	NearlyWhole = 0.021 // the deviation of an exponent that is taken to be 1, 2 or 3
-	FreePower   = 0.3   // the odds of any other exponent, against one of those
-	PowerVotes  = 2.0   // the power of the other targets' votes on the exponent
+	Sharpness   = 4.0  // of the tightest knee tried, as when time is the longer of two parts and not their sum
+	NearlyWhole = 0.03 // the deviation of an exponent that is taken to be 1, 2 or 3
+	FreePower   = 0.17 // the odds of any other exponent, against one of those
+	PowerVotes  = 2.0  // the power of the other targets' votes on the exponent
 )
 
 // Alignment.
 var (
-	RemainderOdds  = 0.014 // that sizes which a unit does not divide take longer, against no effect
+	RemainderOdds  = 0.015 // that sizes which a unit does not divide take longer, against no effect
 	Penalty        = 2.0   // by how much they do, in scales
-	BellWidth      = 0.3   // the share of the log sizes over which they do, if not at all sizes
+	BellWidth      = 0.36  // the share of the log sizes over which they do, if not at all sizes
 	TileOdds       = 0.03  // that work is rounded up to a unit, against no effect
-	Padding        = 0.72  // the share of the time that is so rounded
+	Padding        = 0.5   // the share of the time that is so rounded
 	AlignmentVotes = 0.69  // the odds that each other target with the same alignment adds
-	Faint          = 0.2   // an alignment with a lower probability is left out
+	Faint          = 0.17  // an alignment with a lower probability is left out
 )
 
 // Which runs are slow, and which of those are dropped.
