@@ -47,7 +47,11 @@ func (d *distribution) parts(room *parts) []part {
 func (d distribution) quantile(q float64) float64 {
 	const rarest = 1e-9
 	q = min(max(q, rarest), 1-rarest)
-	all, z := d.parts(new(parts)), distuv.UnitNormal.Quantile(q)
+	z := distuv.UnitNormal.Quantile(q)
+	if d.height == 0 && d.Slow.Share() == 0 { // the usual case, in half the time
+		return bounded(d.Seconds * math.Exp(z*math.Hypot(d.Doubt, d.Noise)-square(d.Noise)/2))
+	}
+	all := d.parts(new(parts))
 	low, high := math.Inf(1), math.Inf(-1) // the mixture's quantile lies between those of its parts
 	for _, p := range all {
 		low, high = min(low, p.Mu+z*p.Sigma), max(high, p.Mu+z*p.Sigma)

@@ -132,7 +132,9 @@ func (f *flexible) parameters() float64 {
 func (f *flexible) trend(at *site) (y float64) {
 	x := f.axis(at.size, at.x)
 	for i := range f.hinges {
-		y += f.posterior.coefficients[1+i] * f.hinges[i].at(x)
+		if power := f.posterior.coefficients[1+i]; power != 0 {
+			y += power * f.hinges[i].at(x)
+		}
 	}
 	return y
 }
