@@ -51,7 +51,18 @@ func Wait(s datasets.Sample) float64 {
 }
 
 // LessWait returns a run's seconds less its [Wait]: about the least that it would have taken on an idle machine.
-func LessWait(s datasets.Sample) float64 { return s.Seconds * (1 - Wait(s)) }
+// A time for part of the call, such as a device's, is left alone: one run cannot show that waits add to it.
+func LessWait(s datasets.Sample) float64 {
+	if wait := Wait(s); wait > 0 && isWholeCall(&s) {
+		return s.Seconds * (1 - wait)
+	}
+	return s.Seconds
+}
+
+func isWholeCall(s *datasets.Sample) bool {
+	const nearly = 0.8
+	return s.Seconds > nearly*s.Detail.WallSeconds
+}
 
 // stretchOf returns the log of the factor by which a share of waiting lengthens a run, if all of it adds.
 func stretchOf(wait float64) float64 { return -math.Log1p(-wait) }

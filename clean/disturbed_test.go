@@ -116,3 +116,12 @@ func TestDriftIsTheChangeOfSpeedBeyondNoise(t *testing.T) {
 		t.Errorf("a steady machine drifts by %v, and one that slows by 20%% by %v", steady, rising)
 	}
 }
+
+func TestAWaitComesOffOnlyATimeForTheWholeCall(t *testing.T) {
+	for seconds, want := range map[float64]float64{0.1: 0.04, 1e-5: 1e-5} {
+		s := datasets.Sample{Seconds: seconds, Detail: &datasets.Detail{WallSeconds: 0.1, WaitedSeconds: 0.06}}
+		if got := clean.LessWait(s); math.Abs(got/want-1) > 1e-9 {
+			t.Errorf("%g s less the wait is %g s, want %g s", seconds, got, want)
+		}
+	}
+}

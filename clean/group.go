@@ -68,7 +68,6 @@ func bySize(samples []datasets.Sample) []group {
 
 // noteWait precedes the adding of a run to seconds.
 func (g *group) noteWait(s *datasets.Sample) {
-	const nearly = 0.8
 	wait := Wait(*s)
 	if wait == 0 {
 		return
@@ -77,7 +76,7 @@ func (g *group) noteWait(s *datasets.Sample) {
 		g.waits = make([]float64, g.timed)
 	}
 	g.waits[len(g.seconds)] = wait
-	if s.Seconds > nearly*s.Detail.WallSeconds {
+	if isWholeCall(s) {
 		g.byWall++
 	}
 }
