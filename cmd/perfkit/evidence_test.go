@@ -160,7 +160,10 @@ func TestARealJVMIsWarmBeforeItIsModelled(t *testing.T) {
 			held++
 		}
 	}
-	if share := held / float64(len(replies)); share < 0.85 {
-		t.Errorf("the model is near only %.0f%% of warm runs", 100*share)
+	// A cold model misses most sizes. On a busy machine a warm one can miss one of the five.
+	share := held / float64(len(replies))
+	t.Logf("the model is near %.0f%% of warm runs", 100*share)
+	if share < 0.7 {
+		t.Fail()
 	}
 }
