@@ -10,6 +10,7 @@ import (
 
 	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/arrival"
 	"github.com/perfkit/perfkit/internal/testkit"
 )
 
@@ -77,7 +78,7 @@ func TestBadTraces(t *testing.T) {
 		`:3: "1e300" is more than`:                        header + "t0,1\nt0,1e300",
 		`:1: there are no tasks`:                          header,
 		`:1: no column is called "arrival_time"`:          "task_type\nt0",
-		`sort the trace`:                                  header + strings.Repeat("t0,5\n", 2*maxDisorder) + "t0,1",
+		`sort the trace`:                                  header + strings.Repeat("t0,5\n", 2*arrival.MaxDisorder) + "t0,1",
 	} {
 		if _, err := collect(
 			traceOf(t, text).Tasks(twoTypes.Matrix, new([]string)),

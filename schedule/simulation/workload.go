@@ -9,6 +9,7 @@ import (
 
 	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/arrival"
 )
 
 // Limits on a workload.
@@ -16,7 +17,7 @@ const (
 	MaxTasks = 10_000_000_000
 	MaxUsers = 100_000
 	// MaxSeconds bounds arrivals. Later, the clock could not tell microseconds apart.
-	MaxSeconds = 1e10
+	MaxSeconds = arrival.MaxSeconds
 )
 
 // Task is one request to a plan, or one task for a fleet.

@@ -1,0 +1,126 @@
+// Package arrival reads a trace: a table with a row for each request or task, and a column that says when it came.
+// It streams the rows in order of arrival, and leaves their other columns to its caller.
+package arrival
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/table"
+)
+
+// MaxDisorder is how many rows later than its turn a row may come.
+// A server's log is in order of answers, not of arrivals.
+const MaxDisorder = 1 << 16
+
+// Trace is a table with a column arrival_time of numbers or ISO 8601 times.
+type Trace struct {
+	Path  string
+	Unit  float64 // the seconds in one unit of bare times; 0 means seconds
+	Speed float64 // 2 halves the gaps between arrivals; 0 means 1
+	// Guide gives the columns their roles, and hears how they were read, on each pass. It may be nil.
+	Guide *table.Guide
+}
+
+// Fill reads all of a row but its arrival, which it is given, into an item that starts as the zero value.
+// It returns [ErrSkip] to leave the row out.
+type Fill[T any] func(row table.Row, clock *Clock, arrival float64, item *T) error
+
+// ErrSkip leaves a row out.
+var ErrSkip = errors.New("the row is not wanted")
+
+// Visit takes the items in order of arrival, the first at 0. Origin was subtracted from the clock's times
+// to make that so, and has still to be from any other time that the item holds.
+type Visit[T any] func(arrival, origin float64, item *T) error
+
+// Read streams a trace. Prepare sees the table once the roles are assigned, and should call its Tell.
+func Read[T any](t Trace, roles []table.Role, prepare func(*table.Table) (Fill[T], error), visit Visit[T]) error {
+	if !(t.Speed >= 0) || math.IsInf(t.Speed, 0) {
+		return input.Errorf("Trace.Speed must be a number above 0")
+	}
+	stream, err := input.Open(t.Path)
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	file, err := t.Guide.Open(t.Path, stream, "arrival_time", "task_type", "size")
+	if err != nil {
+		return err
+	}
+	if err := file.Assign(append([]table.Role{table.Arrival.Required()}, roles...)...); err != nil {
+		return err
+	}
+	fill, err := prepare(file)
+	if err != nil {
+		return err
+	}
+	arrivals, clock := file.Column(table.Arrival), Clock{unit: cmp.Or(t.Unit, 1), speed: cmp.Or(t.Speed, 1)}
+	sorter := sorter[T]{visit: visit}
+	var next timed[T]
+	err = file.Each(func(row table.Row) (err error) {
+		next = timed[T]{}
+		next.at, err = clock.Read(row, arrivals)
+		if err == nil {
+			err = fill(row, &clock, next.at, &next.item)
+		}
+		switch {
+		case err == nil:
+			return sorter.add(row, &next)
+		case errors.Is(err, ErrSkip):
+			return nil
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if len(sorter.held) == 0 {
+		return file.Errorf("there are no tasks below the header")
+	}
+	return sorter.release(len(sorter.held))
+}
+
+type timed[T any] struct {
+	at   float64
+	item T
+}
+
+// sorter holds items back to put them in order of arrival.
+type sorter[T any] struct {
+	visit          Visit[T]
+	held           []timed[T]
+	started        bool
+	origin, latest float64 // the first and the last arrival that were passed on
+}
+
+func (s *sorter[T]) add(row table.Row, next *timed[T]) error {
+	if s.started && next.at < s.latest {
+		return row.Errorf("this task arrives before more than %d of those above it: sort the trace by arrival", MaxDisorder)
+	}
+	s.held = append(s.held, *next)
+	if len(s.held) == 2*MaxDisorder {
+		return s.release(MaxDisorder)
+	}
+	return nil
+}
+
+func (s *sorter[T]) release(count int) error {
+	byArrival := func(a, b timed[T]) int { return cmp.Compare(a.at, b.at) }
+	if !slices.IsSortedFunc(s.held, byArrival) {
+		slices.SortStableFunc(s.held, byArrival)
+	}
+	if !s.started {
+		s.started, s.origin = true, s.held[0].at
+	}
+	for i := range s.held[:count] {
+		s.latest = s.held[i].at
+		if err := s.visit(s.latest-s.origin, s.origin, &s.held[i].item); err != nil {
+			return err
+		}
+	}
+	s.held = slices.Delete(s.held, 0, count)
+	return nil
+}
