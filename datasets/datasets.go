@@ -6,14 +6,26 @@
 // and packages clean and model turn them into predictions.
 package datasets
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
-// Sample is one call. It is kept to four words because files hold millions.
+// Sample is one call. It is kept to five words because files hold millions.
 type Sample struct {
-	Size    int64
+	Size    int64   // 0 for a function of several parameters
+	At      *Point  // their values, which repeats may share; nil for a function with one size
 	Seconds float64 // 0 when the call gave no time
 	Status  Status
 	Detail  *Detail // nil when nothing more is known
+}
+
+// Point returns the input of the call, for either kind of function.
+func (s *Sample) Point() Point {
+	if s.At != nil {
+		return *s.At
+	}
+	return Point{s.Size}
 }
 
 // Detail is what a harness saw beside the time. A zero field is unknown.
@@ -22,6 +34,7 @@ type Detail struct {
 	WallSeconds float64 // from request to reply, or from the start of the process to its end
 	CPUSeconds  float64
 	PeakBytes   int64
+	Joules      float64 // as the function reported
 	Timer       Timer
 	Cause       string // why the call failed, with the end of its stderr
 
@@ -62,6 +75,7 @@ func (c Curve) Key() Key { return Key{c.Function, c.Target} }
 // Setup is what is known about a curve beyond its samples. The zero value is
 // valid: any whole size, work n, and no objective or price.
 type Setup struct {
+	Params           Params     `json:"params,omitempty"`   // in place of the three below
 	MinSize          int64      `json:"min_size,omitempty"` // the sizes that were asked for; 0 when not known
 	MaxSize          int64      `json:"max_size,omitempty"`
 	Step             int64      `json:"step,omitempty"`            // sizes are multiples of this; 0 means 1
@@ -73,6 +87,22 @@ type Setup struct {
 	ColdStartSeconds float64    `json:"cold_start_seconds,omitempty"`
 	StillWarmingUp   bool       `json:"still_warming_up,omitempty"` // when measuring ended
 	Provenance       Provenance `json:"provenance,omitzero"`
+
+	Settings    []Setting `json:"settings,omitempty"`     // of a target that is one of several combinations
+	MemoryBytes int64     `json:"memory_bytes,omitempty"` // the target's limit; 0 when it has none that is known
+	// Items is how many requests a call serves, where 0 means 1. If ItemsParam is set, that parameter says so instead.
+	Items      int64  `json:"items,omitempty"`
+	ItemsParam string `json:"items_param,omitempty"`
+}
+
+// ItemsAt returns how many requests a call at a point serves.
+func (s *Setup) ItemsAt(p Point) int64 {
+	if s.ItemsParam != "" {
+		if at := slices.Index(s.Params.Names(), s.ItemsParam); at >= 0 {
+			return p[at]
+		}
+	}
+	return max(1, s.Items)
 }
 
 // BudgetPlaceholder stands for the budget in [Provenance.Invocation].

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/perfkit/perfkit/internal/tuning"
+	"github.com/perfkit/perfkit/datasets"
 )
 
 // Prediction is the time of one run at one size.
@@ -26,32 +26,18 @@ const (
 )
 
 // Predict returns the time of a run. It extrapolates outside the measured sizes, and says so.
-func (m *Model) Predict(size int64) Prediction { return m.predict(size, m.alignmentFactor(size)) }
+func (m *Model) Predict(size int64) Prediction { return m.At(datasets.Point{size}).Prediction() }
 
 // Envelope is [Model.Predict] for the worst aligned multiple of the step around a size. It is smooth between
 // [Model.Knots] and never below Predict at such a size, so a promise made from it holds for
 // a whole range. For a model without Alignments the two are the same.
-func (m *Model) Envelope(size int64) Prediction { return m.predict(size, m.worstAligned(size)) }
+func (m *Model) Envelope(size int64) Prediction { return m.Around(datasets.Point{size}).Prediction() }
 
 // Bound returns the expected time that [Model.Envelope] gives, and the time that a share q
 // of finished runs stay below. Both are +Inf where the function cannot run.
-//
-// It is a tolerance bound, and can be a little above the quantile. The doubt that noisy runs leave is one error
-// for every call over a range of sizes, so it is added to the runs' spread and not averaged with it.
 func (m *Model) Bound(size int64, q float64) (expected, bound float64) {
-	if m.reason(size) != "" {
-		return math.Inf(1), math.Inf(1)
-	}
-	k := m.at(size, m.worstAligned(size))
-	shared, exact := min(k.Doubt, k.Noise/math.Sqrt(tuning.FewRuns)), k
-	exact.Doubt = 0
-	within := func(q float64) float64 { return max(k.quantile(q), exact.quantile(q)*math.Exp(tuning.Sure*shared)) }
-	// Either the spikes are waited for, or the other runs make up for them.
-	bound = within(q) + m.Spikes.DelaySeconds
-	if rest := q / (1 - m.Spikes.Share); rest > q && rest < 1 {
-		bound = min(bound, within(rest))
-	}
-	return k.Seconds, bounded(bound)
+	e := m.Around(datasets.Point{size})
+	return e.Seconds, e.Bound(q)
 }
 
 func (m *Model) worstAligned(size int64) float64 {
@@ -75,33 +61,20 @@ func (m *Model) BestAligned(size int64) float64 {
 	return math.Exp(-span)
 }
 
-func (m *Model) predict(size int64, factor float64) Prediction {
-	p := Prediction{Extrapolated: size < m.MinSize || size > m.MaxSize, Reason: m.reason(size)}
-	if p.Reason == "" {
-		k := m.at(size, factor)
-		p.Seconds, p.Low, p.High = k.Seconds, min(k.quantile(tail), k.Seconds), max(k.quantile(1-tail), k.Seconds)
-		p.FailureRate = m.FailuresAt(size).Rate()
-	}
-	return p
-}
-
-// Quantile returns the time that a share q of single runs stay below, or +Inf where the
-// function cannot run. With q uniform in [0, 1] it draws the time of a run.
+// Quantile is [Estimate.Quantile] at a size. With q uniform in [0, 1] it draws the time of a run.
 func (m *Model) Quantile(size int64, q float64) float64 {
-	if m.reason(size) != "" {
-		return math.Inf(1)
-	}
-	return m.at(size, m.alignmentFactor(size)).quantile(q)
+	return m.At(datasets.Point{size}).Quantile(q)
 }
 
-// Doubt returns the model's own relative uncertainty about the expected time at a size,
-// as a standard deviation, without the noise of a run. It is 0 where the function cannot run.
-func (m *Model) Doubt(size int64) float64 {
-	if m.reason(size) != "" {
-		return 0
-	}
-	d := m.at(size, 1)
-	return math.Sqrt(square(d.Doubt) + d.variance())
+// Doubt is [Estimate.Doubt] at a size.
+func (m *Model) Doubt(size int64) float64 { return m.At(datasets.Point{size}).Doubt() }
+
+// Seconds returns the expected time alone, or +Inf where the function cannot run.
+func (m *Model) Seconds(size int64) float64 { return m.At(datasets.Point{size}).Seconds }
+
+// Draw is [Estimate.Draw] at a size.
+func (m *Model) Draw(size int64, normal, uniform float64) float64 {
+	return m.At(datasets.Point{size}).Draw(normal, uniform)
 }
 
 // Knots returns rising sizes from MinSize to MaxSize. Between two neighbours
