@@ -23,9 +23,10 @@ const MaxListedSizes = 10_000
 
 // Options says which sizes a function takes and when it has been measured well enough.
 type Options struct {
-	Sizes            []int64 // measured as given; when empty, sizes are chosen from Min to Max
-	Min, Max         int64   // both included
-	Step             int64   // sizes are multiples of this; 0 means 1
+	Sizes            []int64         // measured as given; when empty, sizes are chosen from Min to Max
+	Min, Max         int64           // both included
+	Step             int64           // sizes are multiples of this; 0 means 1
+	Params           datasets.Params // in place of those four, for a function of several parameters
 	Work             datasets.Work
 	ObjectiveSeconds float64 // when given, sizes where a plan would change target are refined
 	Percentile       float64 // the share of calls, in percent, that the objective holds for
@@ -43,6 +44,13 @@ type Target struct {
 	Restartable    bool     // the runner will heed [Sampler.Restart]
 	Warmup         *Warmup  // nil to find it from the runs
 	KeptShare      float64  // of the budget, that the runner keeps for measuring under load
+
+	// Group names the settings that the target is one combination of. One that is plainly beaten everywhere
+	// is measured no further. A target without a group is always measured in full.
+	Name, Group string
+	Items       int64 // as in a [datasets.Setup], like the two below
+	ItemsParam  string
+	MemoryBytes int64
 }
 
 // Warmup is how long a function warms up after each start: until both the calls and the time have passed.
@@ -88,7 +96,7 @@ func ParseMethod(name string) (Method, error) {
 	return Method(at), nil
 }
 
-// resolved fills in the defaults, sorts the list, and moves Min and Max onto sizes that can be measured.
+// resolved fills in the defaults and checks the domain.
 func (o Options) resolved() (Options, error) {
 	if !(o.Accuracy >= 0 && o.Accuracy < 1) {
 		return o, input.Errorf("the accuracy must be above 0 and below 100%%")
@@ -100,6 +108,36 @@ func (o Options) resolved() (Options, error) {
 	o.BudgetSeconds = cmp.Or(o.BudgetSeconds, DefaultBudgetSeconds)
 	o.Step = cmp.Or(o.Step, 1)
 	o.Percentile = cmp.Or(o.Percentile, model.DefaultPercentile)
+	if o.Params == nil {
+		return o.withDomain()
+	}
+	if err := o.Params.Check(); err != nil {
+		return o, input.Errorf("%w", err)
+	}
+	if o.Method == Slate {
+		return o, input.Errorf("the method slate steps along one size, and this function has several parameters")
+	}
+	o.Params = slices.Clone(o.Params)
+	for i, p := range o.Params {
+		axis, err := axisOf(p).withDomain()
+		if err != nil {
+			return o, input.Errorf("parameter %s: %w", p.Name, err)
+		}
+		if axis.Min == axis.Max {
+			return o, input.Errorf("parameter %s is always %d: give it a range, or write the value in its place", p.Name, axis.Min)
+		}
+		o.Params[i].Min, o.Params[i].Max, o.Params[i].Values = axis.Min, axis.Max, axis.Sizes
+	}
+	return o, nil
+}
+
+// axisOf returns the options that one parameter would have as the only one.
+func axisOf(p datasets.Param) Options {
+	return Options{Sizes: p.Values, Min: p.Min, Max: p.Max, Step: cmp.Or(p.Step, 1)}
+}
+
+// withDomain sorts the list, and moves Min and Max onto sizes that can be measured.
+func (o Options) withDomain() (Options, error) {
 	if len(o.Sizes) > 0 {
 		o.Sizes = slices.Compact(slices.Sorted(slices.Values(o.Sizes)))
 		o.Min, o.Max = o.Sizes[0], o.Sizes[len(o.Sizes)-1]

@@ -15,6 +15,7 @@
 package sampling
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -26,6 +27,7 @@ type Sampler struct {
 	opts   Options
 	curves []*curve
 	plan   boundaries
+	seen   [][]datasets.Sample
 }
 
 // Progress is how far one target has come.
@@ -44,6 +46,10 @@ func New(opts Options, targets []Target) (*Sampler, error) {
 		return nil, err
 	}
 	s := &Sampler{opts: opts}
+	if opts.Params != nil {
+		s.seen = make([][]datasets.Sample, len(targets))
+		return s, nil
+	}
 	rungs := opts.ladder()
 	for _, target := range targets {
 		opts := opts
@@ -58,6 +64,28 @@ func New(opts Options, targets []Target) (*Sampler, error) {
 
 // Domain returns the smallest and the largest size that may be measured.
 func (s *Sampler) Domain() (lowest, highest int64) { return s.opts.Min, s.opts.Max }
+
+// Params returns the parameters with their ends moved onto values that can be measured, or nil for one size.
+func (s *Sampler) Params() datasets.Params { return s.opts.Params }
+
+// NextPoint is [Sampler.Next] for a function of one size or of several parameters.
+func (s *Sampler) NextPoint(target int) (p datasets.Point, ok bool) {
+	if s.seen == nil {
+		p[0], ok = s.Next(target)
+		return p, ok
+	}
+	// Three values of each parameter, twice each.
+	n := len(s.seen[target]) / 2
+	for i, param := range s.opts.Params {
+		axis := axisOf(param)
+		middle := axis.scaled(axis.Min, math.Sqrt(float64(axis.Max)/float64(axis.Min)))
+		if len(axis.Sizes) > 0 {
+			middle = axis.Sizes[len(axis.Sizes)/2]
+		}
+		p[i], n = []int64{axis.Min, middle, axis.Max}[n%3], n/3
+	}
+	return p, n == 0
+}
 
 // Next returns the size to run on a target, or false when there is nothing to do for now.
 // Other targets' samples can give it more to do, so ask until every target says false.
@@ -75,6 +103,9 @@ func (s *Sampler) Next(target int) (size int64, ok bool) {
 // Restart reports whether the function should be started anew before the next call, which tells a long warm-up
 // from a machine that sped up: only a warm-up happens again. It says so once. Ask before [Sampler.Next].
 func (s *Sampler) Restart(target int) bool {
+	if s.seen != nil {
+		return false
+	}
 	c := s.curves[target]
 	if c.stale {
 		c.replan()
@@ -112,6 +143,10 @@ func (s *Sampler) choose(c *curve) (size int64, ok bool) {
 // Observe records a run, and the wall time that it took with its preparation and any restart.
 // It accepts any size in any order.
 func (s *Sampler) Observe(target int, sample datasets.Sample, spentSeconds float64) {
+	if s.seen != nil {
+		s.seen[target] = append(s.seen[target], sample)
+		return
+	}
 	c := s.curves[target]
 	if sample.Size == c.atBoundary {
 		s.plan = boundaries{}
@@ -122,6 +157,9 @@ func (s *Sampler) Observe(target int, sample datasets.Sample, spentSeconds float
 // Started says that the function was started cold before the target's next sample.
 // The first sample, and one that follows a time-out or a lack of memory, are taken to be cold without it.
 func (s *Sampler) Started(target int) {
+	if s.seen != nil {
+		return
+	}
 	c := s.curves[target]
 	c.presumed, c.survivesErrors = false, c.survivesErrors && !c.endsInFailures(1)
 	c.start()
@@ -130,12 +168,18 @@ func (s *Sampler) Started(target int) {
 // Samples returns all that was observed on a target, in order, with warm-up marked.
 // Later samples can change which are marked.
 func (s *Sampler) Samples(target int) []datasets.Sample {
+	if s.seen != nil {
+		return slices.Clone(s.seen[target])
+	}
 	samples, _ := s.curves[target].marked()
 	return samples
 }
 
 // Progress says how far a target has come.
 func (s *Sampler) Progress(target int) Progress {
+	if s.seen != nil {
+		return Progress{Runs: len(s.seen[target]), Stopped: "the grid is measured"}
+	}
 	c := s.curves[target]
 	p := Progress{Runs: len(c.samples), Sizes: len(c.calls)}
 	if c.survey != nil {
