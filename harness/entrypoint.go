@@ -16,7 +16,7 @@ import (
 
 // chooseCommand settles what the function is in its image, and whether it runs inside a wrapper.
 func (f *Function) chooseCommand(ctx context.Context, entry, arguments []string) error {
-	target, takesSize := f.target, !f.target.Resident()
+	target, takesSize := f.target, f.target.takesSize()
 	if target.Container.SkipEntrypoint {
 		entry = nil
 	}
@@ -47,7 +47,7 @@ func (f *Function) tryWrapper(ctx context.Context, entry, given, arguments []str
 	command, enter := given, f.enter(entry)
 	shell, script, inShell := findScript(entry)
 	switch {
-	case len(entry) == 0, len(given)+len(arguments) == 0, HasPlaceholder(entry):
+	case len(entry) == 0, len(given)+len(arguments) == 0, f.target.DependsOnCall(entry):
 		return nil, nil
 	// A service starts once, so its entry point may as well start with it. Lambda's own takes a handler's name.
 	case f.target.HTTP != nil && len(given) == 0, f.target.Lambda != nil && len(f.target.Command) == 0:

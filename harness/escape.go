@@ -20,8 +20,8 @@ const (
 
 var formFields = regexp.MustCompile(`^[\w.\[\]-]+=[^\s&]*(&[\w.\[\]-]+=[^\s&]*)*$`)
 
-func guessType(body string) string {
-	body = strings.TrimSpace(fillText(body, Call{Dir: "/", File: "/"}, asItIs))
+func guessType(body string, call Call) string {
+	body = strings.TrimSpace(fillText(body, call, func(string) string { return "/" }))
 	switch {
 	case strings.HasPrefix(body, "{") || strings.HasPrefix(body, "["):
 		return jsonType

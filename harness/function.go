@@ -40,6 +40,12 @@ func Open(ctx context.Context, target Target) (*Function, error) {
 		return nil, input.Errorf("target %s: it asks for %d cpus and `cpuset` names %d", target.Name, target.CPUs,
 			len(target.CPUSet))
 	}
+	for _, command := range []*[]string{&target.Command, &target.DefaultCommand, &target.BeforeEach} {
+		*command = target.WithSettings(*command)
+	}
+	for _, path := range []*string{&target.Workdir, &target.Image, &target.Dockerfile} {
+		*path = target.withSettings(*path)
+	}
 	f := &Function{target: target, command: target.Command, image: target.Image, content: target.Image}
 	f.secrets = target.secrets()
 	if len(f.command) == 0 {
@@ -67,7 +73,7 @@ func Open(ctx context.Context, target Target) (*Function, error) {
 	if err != nil {
 		return nil, errors.Join(f.fault(err), f.Close())
 	}
-	if !target.Resident() && !target.Sizeless {
+	if target.takesSize() && !target.Sizeless {
 		f.command = withSize(f.command)
 	}
 	return f, nil
@@ -117,7 +123,7 @@ func (t Target) environment() (env []string) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.Env)) {
-		env = append(env, name+"="+t.Env[name])
+		env = append(env, name+"="+t.withSettings(t.Env[name]))
 	}
 	return env
 }

@@ -41,6 +41,12 @@ type Target struct {
 	Timeout        time.Duration     `json:",omitempty"` // for a call; 0 means DefaultTimeout
 	SuccessCodes   []int             `json:",omitempty"` // exit statuses that mean success; empty for 0 alone
 
+	// Params names the parameters of a function that has several, in the order of [Call.At]. Each is a placeholder
+	// {NAME} in place of {size}, also in the Env of a process, and is in a worker's request.
+	Params []string `json:",omitempty"`
+	// Settings fill their placeholders {NAME} in the commands, the request, Env, Workdir, Image and Dockerfile.
+	Settings []datasets.Setting `json:",omitempty"`
+
 	HTTP         *HTTP         `json:",omitempty"`
 	Lambda       *Lambda       `json:",omitempty"`
 	StartTimeout time.Duration `json:"-"` // for either of those to be ready; 0 means Timeout
@@ -106,7 +112,8 @@ func (t Target) Accelerated() bool {
 
 // Call is one request to a function.
 type Call struct {
-	Size int64
+	Size int64          // 0 for a function of several parameters
+	At   datasets.Point // their values
 	// Dir or File is an input on this machine. The function gets a copy, which is the same at every call.
 	Dir, File string
 	// Input goes into a worker's request or to a process's stdin, or replaces a request's body or a Lambda's event.
@@ -114,6 +121,33 @@ type Call struct {
 	// KeepOutput asks for a worker's "output", or else a process's stdout or a response's body: as it is if it is
 	// JSON, as a string if it is other text, and else as {"base64": "…"}.
 	KeepOutput bool
+
+	params   []string
+	settings []datasets.Setting
+}
+
+// CallAt returns the call at a point, for a function of one size or of several parameters.
+func CallAt(point datasets.Point) Call {
+	if point[1] == 0 {
+		return Call{Size: point[0]}
+	}
+	return Call{At: point}
+}
+
+// Point undoes [CallAt].
+func (c Call) Point() datasets.Point {
+	if c.Size > 0 {
+		return datasets.Point{c.Size}
+	}
+	return c.At
+}
+
+// Sample returns a sample with the call's size or point, and no outcome yet.
+func (c Call) Sample() datasets.Sample {
+	if c.At[0] == 0 {
+		return datasets.Sample{Size: c.Size}
+	}
+	return datasets.Sample{At: new(c.At)}
 }
 
 // Result is how a call went.

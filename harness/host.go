@@ -11,8 +11,9 @@ import (
 // Host runs untimed steps on this machine, such as a build. Like an [Instance] it
 // takes one at a time, and leaves no process or file behind however perfkit ends.
 type Host struct {
-	Dir string            // where the steps run
-	Env map[string]string // added to their environment
+	Dir    string            // where the steps run
+	Env    map[string]string // added to their environment
+	Params []string          // as in [Target]
 
 	link *link // started on first use
 }
@@ -43,7 +44,8 @@ func (h *Host) Run(ctx context.Context, command []string, call Call) error {
 	if err != nil {
 		return err
 	}
-	return h.link.runUntimed(ctx, 0, command, call, 0)
+	call.params = h.Params
+	return h.link.runUntimed(ctx, 0, timer.Run{Command: fill(command, call), Env: call.environment(h.Env)}, 0)
 }
 
 // MakeDir makes a temporary folder that lasts until Close, and returns its path.

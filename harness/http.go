@@ -28,7 +28,7 @@ const PortPlaceholder = timer.PortPlaceholder
 
 // HTTP makes a target's function a service, and a call a request to it. The target's command or image is the
 // server; with neither, the service is already running. The URL, the body, its file's path and the headers' values
-// may hold {size}, {dir} and {input}, which are escaped for where they stand.
+// may hold placeholders, whose values are escaped for where they stand.
 type HTTP struct {
 	URL    string // a path alone is at http://127.0.0.1:{port}
 	Method string `json:",omitempty"` // empty for GET, or POST with a body
@@ -124,7 +124,7 @@ func (h *HTTP) check(t Target) error {
 	if err != nil {
 		return err
 	}
-	unknown := anyPlaceholder.FindString(fillText(resource, Call{}, asItIs))
+	unknown := anyPlaceholder.FindString(fillText(resource, t.exampleCall(), asItIs))
 	switch {
 	case unknown != "":
 		return fmt.Errorf("the path and query of `url` may hold {size}, {dir} and {input}, and not %s", unknown)
@@ -140,7 +140,7 @@ func (h *HTTP) check(t Target) error {
 	case h.Method != "" && !httpguts.ValidHeaderFieldName(h.Method):
 		return fmt.Errorf("`method` is %q, and not one such as GET or PUT", h.Method)
 	}
-	_, err = h.request(Call{Size: 1}, "")
+	_, err = h.request(t.exampleCall(), "")
 	return err
 }
 
@@ -150,7 +150,7 @@ func (h *HTTP) readyPath() string {
 }
 
 // service is what the timer needs to reach the server.
-func (h *HTTP) service() (*timer.Service, error) {
+func (h *HTTP) service(example Call) (*timer.Service, error) {
 	origin, _, err := h.split()
 	if err != nil {
 		return nil, err
@@ -162,7 +162,7 @@ func (h *HTTP) service() (*timer.Service, error) {
 	}
 	if h.Ready != "" {
 		probe := HTTP{URL: urlParts.FindStringSubmatch(h.url())[1] + h.readyPath(), Headers: h.Headers}
-		service.Ready, err = probe.request(Call{Size: 1}, "")
+		service.Ready, err = probe.request(example, "")
 	}
 	return service, err
 }
@@ -192,7 +192,7 @@ func (h *HTTP) request(call Call, bodyFile string) (*timer.HTTPRequest, error) {
 	case bodyFile != "":
 		kind = cmp.Or(kind, mime.TypeByExtension(filepath.Ext(bodyFile)), "application/octet-stream")
 	case h.Body != "":
-		kind = cmp.Or(kind, guessType(h.Body))
+		kind = cmp.Or(kind, guessType(h.Body, call))
 		request.Body, err = fillBody(h.Body, kind, call)
 		if err != nil {
 			return nil, fmt.Errorf("`body` %w; if it is not meant to be, give a Content-Type under `headers`", err)
@@ -303,6 +303,4 @@ func (h *HTTP) Mask(text string) string {
 }
 
 // shown names a request in a message. It still has to be masked.
-func (h *HTTP) shown(size string) string {
-	return h.method() + ` "` + strings.ReplaceAll(h.url(), SizePlaceholder, size) + `"`
-}
+func (h *HTTP) shown() string { return h.method() + ` "` + h.url() + `"` }

@@ -79,7 +79,7 @@ func (i *Instance) setUp(ctx context.Context) error {
 	}
 	reply, err := i.link.ask(ctx, timer.Request{Setup: setup}, startPatience+target.StartTimeout)
 	if err != nil && target.HTTP != nil {
-		return fmt.Errorf("%s: %w", target.HTTP.shown(SizePlaceholder), err)
+		return fmt.Errorf("%s: %w", target.HTTP.shown(), err)
 	}
 	i.program, i.startup = reply.Digest, cmp.Or(i.startup, entering+reply.Wall)
 	return err
@@ -110,9 +110,10 @@ func (t Target) timerSetup(command []string, cores []int) *timer.Setup {
 // Call runs the function once. After a failed call the instance is still usable, and
 // what has died starts again by itself. After an error, close it and start another.
 func (i *Instance) Call(ctx context.Context, call Call) (Result, error) {
+	call = i.function.target.bind(call)
 	result, err := i.call(ctx, call)
 	if err != nil {
-		return Result{}, i.function.fault(fmt.Errorf("size %d: %w", call.Size, err))
+		return Result{}, i.function.fault(fmt.Errorf("%s: %w", call, err))
 	}
 	return result, nil
 }
@@ -129,8 +130,10 @@ func (i *Instance) call(ctx context.Context, call Call) (Result, error) {
 		return Result{}, err
 	}
 	if len(target.BeforeEach) > 0 {
-		copied := Call{Size: call.Size, Dir: run.Dir, File: run.File}
-		if err := l.runUntimed(ctx, slot, target.BeforeEach, copied, max(target.Timeout, DefaultTimeout)); err != nil {
+		copied := call
+		copied.Dir, copied.File = run.Dir, run.File
+		step := timer.Run{Command: fill(target.BeforeEach, copied), Env: copied.environment(target.Env)}
+		if err := l.runUntimed(ctx, slot, step, max(target.Timeout, DefaultTimeout)); err != nil {
 			return Result{}, fmt.Errorf("before_each: %w", err)
 		}
 	}
@@ -149,7 +152,7 @@ func (i *Instance) call(ctx context.Context, call Call) (Result, error) {
 		l.copies.Delete(copyKey{slot, call.File})
 	}
 	result := Result{
-		Sample: i.sample(call.Size, start, reply), Cold: !l.called.Swap(true) || reply.Cold,
+		Sample: i.sample(call, start, reply), Cold: !l.called.Swap(true) || reply.Cold,
 		Output: reply.Output, Body: reply.Body, ContentType: reply.ContentType,
 		Reason: reply.Reason, Warning: reply.Notice,
 	}
@@ -162,13 +165,16 @@ func (i *Instance) call(ctx context.Context, call Call) (Result, error) {
 // runOf copies a call's inputs for a slot, and puts the call in the timer's terms.
 func (i *Instance) runOf(ctx context.Context, l *link, slot int, call Call) (timer.Run, error) {
 	target := &i.function.target
-	call, content, err := target.inputsOf(call)
+	if given := len(call.At.Values()); given != len(target.Params) {
+		return timer.Run{}, input.Errorf("the call has %d parameters and the function %d", given, len(target.Params))
+	}
+	call, content, err := target.inputsOf(target.bind(call))
 	for _, path := range []*string{&call.Dir, &call.File} {
 		if err == nil {
 			*path, err = l.copyOf(ctx, slot, *path)
 		}
 	}
-	run := timer.Run{Size: call.Size, Timeout: target.Timeout, Dir: call.Dir, File: call.File, KeepOutput: call.KeepOutput}
+	run := timer.Run{Timeout: target.Timeout, Dir: call.Dir, File: call.File, KeepOutput: call.KeepOutput}
 	switch {
 	case err != nil:
 	case target.HTTP != nil:
@@ -179,9 +185,9 @@ func (i *Instance) runOf(ctx context.Context, l *link, slot int, call Call) (tim
 	case target.Lambda != nil:
 		run.Input, err = target.Lambda.event(call, content)
 	case target.Worker:
-		run.Input = call.Input
+		run.Input, run.Size, run.Params = call.Input, call.Size, call.paramsJSON()
 	default:
-		run.Input, run.Command = call.Input, fill(i.function.command, call)
+		run.Input, run.Command, run.Env = call.Input, fill(i.function.command, call), call.environment(target.Env)
 	}
 	return run, err
 }
@@ -211,17 +217,18 @@ func (i *Instance) restart(ctx context.Context, ended *link) error {
 	return i.setUp(ctx)
 }
 
-func (i *Instance) sample(size int64, start time.Time, reply timer.Reply) datasets.Sample {
+func (i *Instance) sample(call Call, start time.Time, reply timer.Reply) datasets.Sample {
 	detail := &datasets.Detail{Start: start, WallSeconds: reply.Wall.Seconds(), CPUSeconds: reply.CPU.Seconds()}
 	detail.PeakBytes, detail.FirstByteSeconds = reply.PeakBytes, reply.FirstByte.Seconds()
 	detail.WaitedSeconds, detail.StolenSeconds = reply.Waited.Seconds(), reply.Stolen.Seconds()
-	sample := datasets.Sample{Size: size, Detail: detail}
+	sample := call.Sample()
+	sample.Detail, detail.Joules = detail, reply.Joules
 	switch {
 	case reply.Failure != "":
 		_ = sample.Status.UnmarshalText([]byte(reply.Failure)) // failures are named as statuses
 		detail.Cause = reply.Cause
 		if reply.Failure != timer.OutOfMemory {
-			detail.Cause = i.function.explain(size, reply.Cause)
+			detail.Cause = i.function.explain(call, reply.Cause)
 		}
 	case reply.Reported > 0: // 0 is a clock too coarse for the call
 		sample.Seconds, detail.Timer = reply.Reported, datasets.TimedByFunction
@@ -278,7 +285,7 @@ func (i *Instance) Describe() Description {
 	add(target.Slurm != nil, "a Slurm job on %d cores", len(hello.Cores))
 	machine := fmt.Sprintf("%s, %.1f GiB", hello.Processor, float64(hello.MemoryBytes)/(1<<30))
 	if target.HTTP != nil {
-		add(true, "called with %s", f.secrets.Mask(target.HTTP.shown(SizePlaceholder)))
+		add(true, "called with %s", f.secrets.Mask(target.HTTP.shown()))
 	}
 	if target.Running() {
 		machine = "not known; called from " + machine

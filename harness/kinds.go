@@ -3,10 +3,11 @@ package harness
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
-	"strconv"
 
+	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/harness/internal/timer"
 	"github.com/perfkit/perfkit/input"
 )
@@ -15,6 +16,9 @@ import (
 
 // Resident reports whether the function stays up between calls.
 func (t Target) Resident() bool { return t.Worker || t.HTTP != nil || t.Lambda != nil }
+
+// takesSize reports whether the function is a process whose command has to say the size.
+func (t Target) takesSize() bool { return !t.Resident() && t.Params == nil }
 
 // Request lists the texts from which the calls of an HTTP or Lambda function are made, for [Mentions].
 func (t Target) Request() []string {
@@ -28,7 +32,7 @@ func (t Target) request() (templates []string, file string) {
 	case t.HTTP != nil:
 		return t.HTTP.templates(), t.HTTP.BodyFile
 	case t.Lambda != nil:
-		return []string{t.Lambda.template()}, t.Lambda.EventFile
+		return []string{t.Lambda.template(t.Params)}, t.Lambda.EventFile
 	}
 	return nil, ""
 }
@@ -37,16 +41,22 @@ func (t Target) request() (templates []string, file string) {
 func (t Target) CheckKind() error {
 	command := slices.Concat(t.Command, t.DefaultCommand)
 	switch {
+	case len(t.Params) == 1 || len(t.Params) > datasets.MaxParams:
+		return fmt.Errorf("a function has a size, or 2 to %d parameters", datasets.MaxParams)
+	case t.Resident() && t.namesParam(slices.Collect(maps.Values(t.Env))):
+		return errors.New("it starts once for all calls, so `env` cannot hold a parameter: each request has them")
 	case t.HTTP == nil && t.Lambda == nil:
 		return nil
 	case t.Worker || t.HTTP != nil && t.Lambda != nil:
 		return errors.New("a function is called in one way: give one of `http`, `lambda` and `worker`")
 	case HasPlaceholder(command):
 		return errors.New("its command starts once for all sizes: move {size}, {dir} and {input} into the request")
+	case t.namesParam(command):
+		return errors.New("its command starts once for all calls: move the parameters into the request")
 	case t.SuccessCodes != nil:
 		return errors.New("`success_codes` is for one process a run")
 	case t.Lambda != nil:
-		return t.Lambda.check()
+		return t.Lambda.check(t.exampleCall())
 	case t.Running() && (t.CPUs > 0 || t.MemoryBytes > 0 || t.Accelerated() || t.Slurm != nil || t.Launcher != nil):
 		return errors.New("with no `command` or image the service is already running, and is called from this " +
 			"machine: `cpus`, `memory`, devices, `slurm` and `launcher` cannot apply to it")
@@ -59,7 +69,7 @@ func (t Target) describeKind(setup *timer.Setup) (err error) {
 	const usualLambdaBytes = 1769 << 20 // at which Lambda gives a whole core
 	switch {
 	case t.HTTP != nil:
-		setup.Service, err = t.HTTP.service()
+		setup.Service, err = t.HTTP.service(t.exampleCall())
 	case t.Lambda != nil && t.MemoryBytes > 0:
 		setup.Lambda = &timer.Lambda{MemoryBytes: t.MemoryBytes}
 	case t.Lambda != nil:
@@ -88,10 +98,10 @@ func (t Target) inputsOf(call Call) (_ Call, file string, err error) {
 }
 
 // explain puts before a failure's cause what the user needs to place it.
-func (f *Function) explain(size int64, cause string) string {
+func (f *Function) explain(call Call, cause string) string {
 	switch {
 	case f.target.HTTP != nil:
-		return f.secrets.Mask(f.target.HTTP.shown(strconv.FormatInt(size, 10))) + ": " + cause
+		return f.secrets.Mask(fillNames(f.target.HTTP.shown(), call.values(), asItIs)) + ": " + cause
 	case f.fromImage: // the user may not expect that command
 		return fmt.Sprintf("the image's command (%s): %s", f.shown(f.command), cause)
 	}

@@ -1,35 +1,40 @@
 package harness
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 )
 
 // Lambda makes a target's command or image an AWS Lambda runtime, and a call an invocation of it.
 // The event and its file's path may hold {size}, {dir} and {input}.
 type Lambda struct {
-	Event     string `json:",omitempty"` // JSON; empty for {"size": SIZE}
+	Event     string `json:",omitempty"` // JSON; empty for {"size": SIZE}, or {"params": {"NAME": VALUE, …}}
 	EventFile string `json:",omitempty"` // on this machine
 }
 
 // maxEventBytes is Lambda's own limit for a request.
 const maxEventBytes = 6 << 20
 
-func (l *Lambda) template() string {
-	if l.EventFile != "" {
+func (l *Lambda) template(params []string) string {
+	switch {
+	case l.Event != "" || l.EventFile != "":
 		return l.Event
+	case params == nil:
+		return `{"size": ` + SizePlaceholder + `}`
 	}
-	return cmp.Or(l.Event, `{"size": `+SizePlaceholder+`}`)
+	fields := list.Map(params, func(name string) string { return fmt.Sprintf("%q: {%[1]s}", name) })
+	return `{"params": {` + strings.Join(fields, ", ") + `}}`
 }
 
-func (l *Lambda) check() error {
+func (l *Lambda) check(example Call) error {
 	if l.EventFile == "" {
-		_, err := l.event(Call{Size: 1}, "")
+		_, err := l.event(example, "")
 		return err
 	}
 	if l.Event != "" {
@@ -44,7 +49,7 @@ func (l *Lambda) event(call Call, file string) (json.RawMessage, error) {
 		return call.Input, nil
 	}
 	if file == "" {
-		event, err := fillBody(l.template(), jsonType, call)
+		event, err := fillBody(l.template(call.params), jsonType, call)
 		if err != nil {
 			return nil, fmt.Errorf("`event` %w", err)
 		}

@@ -193,8 +193,8 @@ func (l *link) ask(ctx context.Context, request timer.Request, limit time.Durati
 }
 
 // runUntimed runs a step that has to succeed.
-func (l *link) runUntimed(ctx context.Context, slot int, command []string, call Call, timeout time.Duration) error {
-	run := timer.Run{Size: call.Size, Command: fill(command, call), Untimed: true, Timeout: timeout}
+func (l *link) runUntimed(ctx context.Context, slot int, run timer.Run, timeout time.Duration) error {
+	run.Untimed, run.Timeout = true, timeout
 	reply, err := l.ask(ctx, timer.Request{Slot: slot, Run: &run}, timeout)
 	if err == nil && reply.Failure != "" {
 		return errors.New(reply.Cause)

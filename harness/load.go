@@ -78,6 +78,8 @@ func (i *Instance) load(ctx context.Context, load Load) (LoadResult, error) {
 	switch {
 	case load.Concurrency < 1 || load.Concurrency > MaxConcurrency:
 		return LoadResult{}, input.Errorf("the concurrency must be from 1 to %d", MaxConcurrency)
+	case target.Params != nil:
+		return LoadResult{}, input.Errorf("a function of several parameters is measured one call at a time")
 	case len(target.BeforeEach) > 0:
 		return LoadResult{}, input.Errorf("`before_each` would run during other calls")
 	}
@@ -117,7 +119,7 @@ func (i *Instance) load(ctx context.Context, load Load) (LoadResult, error) {
 		Latency: timesOf(w.Latency), FirstByte: timesOf(w.FirstByte),
 	}}
 	if w.Cause != "" {
-		result.Cause = i.function.explain(load.Size, w.Cause)
+		result.Cause = i.function.explain(load.Call, w.Cause)
 	}
 	if target.Running() { // its cores are not known
 		return result, nil

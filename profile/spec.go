@@ -38,7 +38,8 @@ type Spec struct {
 	Name string
 	Dir  string // where Build and Prepare run
 
-	// The domain is Sizes, to measure as given, or else MinSize to MaxSize, to sample.
+	// The domain is Params, or Sizes to measure as given, or else MinSize to MaxSize, to sample.
+	Params           datasets.Params // see [Spec.SetParams]
 	Sizes            []int64
 	MinSize, MaxSize int64
 	Step             int64 // 0 means 1

@@ -26,11 +26,13 @@ type Function func(*Call) error
 
 // Call is one request, and what the function says about it.
 type Call struct {
-	Size   int64           `json:"size"`
-	Dir    string          `json:"dir"`   // the folder that the spec's prepare filled for this size
-	File   string          `json:"file"`  // one of the spec's inputs
-	Input  json.RawMessage `json:"input"` // what the client of "perfkit serve" sent; nil while profiling
-	Output any             `json:"-"`     // set it to answer that client; it is sent as JSON
+	Size   int64            `json:"size"`
+	Params map[string]int64 `json:"params"` // in place of Size, for a function that has several
+	Dir    string           `json:"dir"`    // the folder that the spec's prepare filled for this size
+	File   string           `json:"file"`   // one of the spec's inputs
+	Input  json.RawMessage  `json:"input"`  // what the client of "perfkit serve" sent; nil while profiling
+	Output any              `json:"-"`      // set it to answer that client; it is sent as JSON
+	Joules float64          `json:"-"`      // set it to report the energy that the call took
 
 	seconds float64
 	timed   bool
@@ -58,6 +60,7 @@ type request struct {
 type reply struct {
 	ID      int64   `json:"id"`
 	Seconds float64 `json:"seconds,omitempty"`
+	Joules  float64 `json:"joules,omitempty"`
 	Output  any     `json:"output,omitempty"`
 	Error   string  `json:"error,omitempty"`
 }
@@ -113,7 +116,7 @@ func (r *request) answer(function Function) (line []byte, err error) {
 		return nil, fmt.Errorf("the function reported %g seconds", r.seconds)
 	}
 	const shortest = 1e-9 // a coarse clock can read zero, which is not a time
-	return json.Marshal(reply{ID: r.ID, Seconds: max(r.seconds, shortest), Output: r.Output})
+	return json.Marshal(reply{ID: r.ID, Seconds: max(r.seconds, shortest), Joules: r.Joules, Output: r.Output})
 }
 
 // describe is never empty, because an empty "error" would read as success.

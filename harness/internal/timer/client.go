@@ -298,6 +298,6 @@ func (m *message) namedTime(name string) (float64, *problem) {
 		quoting := strings.ReplaceAll(reason, "%", "%%") + ": it has %.200s"
 		return 0, &problem{Failed, reason, strings.TrimPrefix(m.timing, ","), quoting}
 	}
-	milliseconds, wrong := parseSeconds(text)
+	milliseconds, wrong := parseAmount(new(text), "seconds", "a time")
 	return milliseconds / 1000, wrong
 }

@@ -24,12 +24,9 @@ func (t *timer) runProcess(ctx context.Context, slot *slot, run Run) (Reply, err
 	if err != nil {
 		return Reply{}, err
 	}
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, sizeVariable) })
-	if run.Size > 0 {
-		env = append(env, sizeVariable+strconv.FormatInt(run.Size, 10))
-	}
+	env := append(slices.DeleteFunc(os.Environ(), run.replaces), run.Env...)
 	var outTail, errTail Tail
-	var outReport, errReport timeReport
+	var outReport, errReport reportFinder
 	var kept keptOutput
 	stdout := []io.Writer{&outTail, &outReport}
 	if run.KeepOutput {
@@ -71,8 +68,8 @@ func (t *timer) runProcess(ctx context.Context, slot *slot, run Run) (Reply, err
 	if run.Untimed {
 		return reply, nil
 	}
-	var wrong *problem
-	reply.Reported, wrong = reportedSeconds(&outReport, &errReport)
+	reported, wrong := reportIn(&outReport, &errReport)
+	reply.Reported, reply.Joules = reported.seconds, reported.joules
 	if wrong := cmp.Or(wrong, checkLength(kept.data)); wrong != nil {
 		return t.fail(reply, run, *wrong, excerpt{}), nil
 	}
@@ -80,6 +77,12 @@ func (t *timer) runProcess(ctx context.Context, slot *slot, run Run) (Reply, err
 		reply.Output = AsJSON(kept.withoutReports())
 	}
 	return reply, nil
+}
+
+// replaces reports whether an entry of the timer's environment must not reach the run.
+func (r Run) replaces(entry string) bool {
+	name := entry[:strings.IndexByte(entry, '=')+1]
+	return name == sizeVariable || slices.ContainsFunc(r.Env, func(own string) bool { return strings.HasPrefix(own, name) })
 }
 
 func checkLength(output []byte) *problem {
@@ -123,7 +126,7 @@ func (k *keptOutput) Write(p []byte) (int, error) {
 
 func (k *keptOutput) withoutReports() (text []byte) {
 	for line := range bytes.Lines(k.data) {
-		if !bytes.HasPrefix(line, []byte(reportPrefix)) {
+		if !isReport(line) {
 			text = append(text, line...)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // Protocol numbers the messages below. A ready-built timer of another number is refused.
-const Protocol = 3
+const Protocol = 4
 
 // Marker starts each line that the timer prints, to tell it from a launcher's notices.
 const Marker = "perfkit-timer:"
@@ -113,7 +113,9 @@ type Put struct {
 
 // Run is one call of the function, or one untimed step.
 type Run struct {
-	Size       int64           `json:",omitempty"`
+	Size       int64           `json:",omitempty"` // for a worker
+	Params     json.RawMessage `json:",omitempty"` // for a worker, in place of Size
+	Env        []string        `json:",omitempty"` // for a process, over that of the setup
 	Command    []string        `json:",omitempty"` // empty for a function that stays up
 	Untimed    bool            `json:",omitempty"` // what it leaves running lives until the timer ends
 	Timeout    time.Duration   `json:",omitempty"` // 0 for none
@@ -187,6 +189,7 @@ type Reply struct {
 	Waited    time.Duration   `json:",omitempty"` // of Wall, for cores that other work had; 0 if it cannot be known
 	Stolen    time.Duration   `json:",omitempty"` // of Wall, by a hypervisor
 	Reported  float64         `json:",omitempty"` // seconds, by the function's own account
+	Joules    float64         `json:",omitempty"` // likewise
 	PeakBytes int64           `json:",omitempty"`
 	Spoiled   bool            `json:",omitempty"` // the function changed its input, so the copy is gone
 	Output    json.RawMessage `json:",omitempty"`

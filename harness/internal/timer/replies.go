@@ -11,8 +11,8 @@ import (
 
 // answer is a worker's or a runtime's reply to the awaited request.
 type answer struct {
-	at      time.Time
-	seconds float64 // 0 when it reported none
+	at time.Time
+	report
 	problem *problem
 	output  json.RawMessage
 	asker   *os.File // on which a runtime waits for an event
@@ -56,8 +56,8 @@ func (f *replyFinder) Write(p []byte) (int, error) {
 
 func (f *replyFinder) examine(line []byte, at time.Time) {
 	var reply struct {
-		ID                     json.Number
-		Seconds, Error, Output json.RawMessage
+		ID                             json.Number
+		Seconds, Joules, Error, Output json.RawMessage
 	}
 	err := json.Unmarshal(line, &reply)
 	if err != nil && looksLikeReply(line) {
@@ -74,8 +74,14 @@ func (f *replyFinder) examine(line []byte, at time.Time) {
 	case message != "" && message != "null" && message != `""` && message != "false":
 		_ = json.Unmarshal(reply.Error, &message) // an error that is not a string stays as JSON
 		got.problem = &problem{reason: "it replied with an error", quote: message, quoting: "it replied: %.1000s"}
-	case reply.Seconds != nil && string(reply.Seconds) != "null":
-		got.seconds, got.problem = parseSeconds(string(reply.Seconds))
+	default:
+		given := func(value json.RawMessage) *string {
+			if value == nil || string(value) == "null" {
+				return nil
+			}
+			return new(string(value))
+		}
+		got.report, got.problem = parseReport(given(reply.Seconds), given(reply.Joules))
 	}
 	f.deliver(got)
 }

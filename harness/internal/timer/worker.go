@@ -16,11 +16,12 @@ type worker struct {
 }
 
 type workerRequest struct {
-	ID    int64           `json:"id"`
-	Size  int64           `json:"size"`
-	Dir   string          `json:"dir,omitempty"`
-	File  string          `json:"file,omitempty"`
-	Input json.RawMessage `json:"input,omitempty"`
+	ID     int64           `json:"id"`
+	Size   int64           `json:"size,omitempty"`
+	Params json.RawMessage `json:"params,omitempty"`
+	Dir    string          `json:"dir,omitempty"`
+	File   string          `json:"file,omitempty"`
+	Input  json.RawMessage `json:"input,omitempty"`
 }
 
 func (t *timer) startWorker() (*worker, error) {
@@ -49,7 +50,7 @@ func (t *timer) callWorker(ctx context.Context, slot *slot, run Run) (Reply, err
 	}
 	w := slot.worker
 	w.requests++
-	line, err := json.Marshal(workerRequest{w.requests, run.Size, run.Dir, run.File, run.Input})
+	line, err := json.Marshal(workerRequest{w.requests, run.Size, run.Params, run.Dir, run.File, run.Input})
 	if err != nil {
 		return Reply{}, err
 	}
@@ -61,7 +62,7 @@ func (t *timer) callWorker(ctx context.Context, slot *slot, run Run) (Reply, err
 	} else if got == nil {
 		return reply, nil
 	}
-	reply.Reported = got.seconds
+	reply.Reported, reply.Joules = got.seconds, got.joules
 	if run.KeepOutput {
 		reply.Output = got.output
 	}
