@@ -1,6 +1,7 @@
 package perfkit
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -30,16 +31,21 @@ func SpecOf(target harness.Target) (*profile.Spec, error) {
 }
 
 // LoadSpecs reads each function with [profile.Load]. If targets are named it keeps only those,
-// and leaves out the functions that have none of them.
+// and leaves out the functions that have none of them. A target with `vary` stands for all its combinations.
 func LoadSpecs(paths, targets []string) (specs []*profile.Spec, err error) {
-	unwanted := func(t profile.TargetSpec) bool { return len(targets) > 0 && !slices.Contains(targets, t.Name) }
+	unwanted := func(t profile.TargetSpec) bool {
+		return len(targets) > 0 && !slices.Contains(targets, t.Name) && !slices.Contains(targets, t.Group)
+	}
 	var known []string
 	for _, path := range paths {
 		spec, err := profile.Load(path)
 		if err != nil {
 			return nil, err
 		}
-		known, spec.Targets = append(known, spec.TargetNames()...), slices.DeleteFunc(spec.Targets, unwanted)
+		for _, target := range spec.Targets {
+			known = append(known, target.Name, cmp.Or(target.Group, target.Name))
+		}
+		spec.Targets = slices.DeleteFunc(spec.Targets, unwanted)
 		if len(spec.Targets) > 0 || len(targets) == 0 {
 			specs = append(specs, spec)
 		}

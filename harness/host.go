@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"os"
 
 	"github.com/perfkit/perfkit/harness/internal/timer"
 )
@@ -45,7 +46,23 @@ func (h *Host) Run(ctx context.Context, command []string, call Call) error {
 		return err
 	}
 	call.params = h.Params
-	return h.link.runUntimed(ctx, 0, timer.Run{Command: fill(command, call), Env: call.environment(h.Env)}, 0)
+	_, err = h.link.runUntimed(ctx, 0, timer.Run{Command: fill(command, call), Env: call.environment(h.Env)})
+	return err
+}
+
+// Inspect runs a command on a copy of a file, which {input} stands for, and returns what it printed.
+func (h *Host) Inspect(ctx context.Context, command []string, file string) (string, error) {
+	if err := h.start(ctx); err != nil {
+		return "", err
+	}
+	copied, err := h.link.putInput(ctx, 0, file)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = os.Remove(copied) }() // Close would, but only when all files lie there twice
+	run := timer.Run{Command: fill(command, Call{File: copied}), KeepOutput: true, Timeout: DefaultTimeout}
+	reply, err := h.link.runUntimed(ctx, 0, run)
+	return string(reply.Body), err
 }
 
 // MakeDir makes a temporary folder that lasts until Close, and returns its path.

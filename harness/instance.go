@@ -133,7 +133,8 @@ func (i *Instance) call(ctx context.Context, call Call) (Result, error) {
 		copied := call
 		copied.Dir, copied.File = run.Dir, run.File
 		step := timer.Run{Command: fill(target.BeforeEach, copied), Env: copied.environment(target.Env)}
-		if err := l.runUntimed(ctx, slot, step, max(target.Timeout, DefaultTimeout)); err != nil {
+		step.Timeout = max(target.Timeout, DefaultTimeout)
+		if _, err := l.runUntimed(ctx, slot, step); err != nil {
 			return Result{}, fmt.Errorf("before_each: %w", err)
 		}
 	}

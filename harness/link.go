@@ -193,11 +193,11 @@ func (l *link) ask(ctx context.Context, request timer.Request, limit time.Durati
 }
 
 // runUntimed runs a step that has to succeed.
-func (l *link) runUntimed(ctx context.Context, slot int, run timer.Run, timeout time.Duration) error {
-	run.Untimed, run.Timeout = true, timeout
-	reply, err := l.ask(ctx, timer.Request{Slot: slot, Run: &run}, timeout)
+func (l *link) runUntimed(ctx context.Context, slot int, run timer.Run) (timer.Reply, error) {
+	run.Untimed = true
+	reply, err := l.ask(ctx, timer.Request{Slot: slot, Run: &run}, run.Timeout)
 	if err == nil && reply.Failure != "" {
-		return errors.New(reply.Cause)
+		err = errors.New(reply.Cause)
 	}
-	return err
+	return reply, err
 }

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,7 +13,7 @@ import (
 
 // Check reports the first thing that would keep the spec from being profiled as it reads.
 func (s *Spec) Check() error {
-	if err := s.checkDomain(); err != nil {
+	if err := cmp.Or(s.checkSizeOf(), s.checkDomain()); err != nil {
 		return err
 	}
 	names := s.TargetNames()
@@ -21,7 +22,7 @@ func (s *Spec) Check() error {
 	}
 	for i, target := range s.Targets {
 		if err := target.CheckKind(); err != nil {
-			return input.At(s.origin.file, target.lineOf(err.Error()), "target %s: %w", target.Name, err)
+			return input.At(s.origin.file, target.lineOf(err.Error()), "target %s: %w", target.entry(), err)
 		}
 		err := errors.Join(s.checkCommands(target), checkPlace(target))
 		if slices.Index(names, target.Name) < i {
@@ -30,6 +31,9 @@ func (s *Spec) Check() error {
 		if err != nil {
 			return input.At(s.origin.file, target.line, "target %s: %w", target.Name, err)
 		}
+		if err := s.checkNames(target); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -37,14 +41,18 @@ func (s *Spec) Check() error {
 func (s *Spec) checkDomain() error {
 	step := max(s.Step, 1)
 	switch {
+	case s.Params != nil:
+		return s.checkParams()
 	case s.Inputs != nil && !slices.Equal(s.Sizes, slices.Sorted(maps.Keys(s.Inputs))):
-		return s.origin.at("inputs", "the sizes of `inputs` are its files' bytes, so leave `sizes` out")
+		return s.origin.at("inputs", "the sizes of `inputs` are its files' bytes, or what `size_of` prints, so leave `sizes` out")
 	case len(s.Sizes) == 0 && s.MaxSize == 0 && s.origin.file == "":
 		return input.Errorf("%s has %w", s.Name, ErrNoSizes)
 	case len(s.Sizes) == 0 && s.MaxSize == 0:
-		return s.origin.at("sizes", "`sizes` is missing: add a range such as `sizes: 1Ki..1Mi`, or a list")
+		return s.origin.at("sizes", "`sizes` is missing: add a range such as `sizes: 1Ki..1Mi`, or a list, or `params`")
 	case len(s.Sizes) == 0 && s.MaxSize/step*step < s.MinSize:
 		return s.origin.at("step", "the domain is empty: no multiple of %d lies in %d..%d", step, s.MinSize, s.MaxSize)
+	case len(s.SizeOf) > 0: // its sizes are not known yet
+		return nil
 	}
 	if i := slices.IndexFunc(s.Sizes, func(size int64) bool { return size%step != 0 }); i >= 0 {
 		return s.origin.at("sizes", "size %d is not a multiple of the step, %d", s.Sizes[i], step)
@@ -53,10 +61,7 @@ func (s *Spec) checkDomain() error {
 }
 
 func (s *Spec) checkCommands(t TargetSpec) error {
-	command := t.Command
-	if len(command) == 0 {
-		command = t.DefaultCommand
-	}
+	command := t.command()
 	all := slices.Concat(command, t.BeforeEach, s.Prepare, t.Request())
 	isService := t.HTTP != nil || t.Lambda != nil
 	severalSizes := len(s.Sizes) > 1 || s.MaxSize > s.MinSize

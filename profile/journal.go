@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
@@ -19,7 +20,18 @@ import (
 // JournalSuffix follows the results file's name in that of the file which holds a profile's runs while it lasts.
 const JournalSuffix = ".journal"
 
-const journalVersion = 1
+// A journal has the later version only if it needs it, so that earlier releases can still read the others.
+const (
+	oneSizeVersion = 1
+	paramsVersion  = 2
+)
+
+func journalVersionFor(specs []*Spec) int {
+	if slices.ContainsFunc(specs, func(spec *Spec) bool { return spec.Params != nil }) {
+		return paramsVersion
+	}
+	return oneSizeVersion
+}
 
 // record is a line of the journal: its header, a curve's setup, a run, or a window of load.
 type record struct {
@@ -45,7 +57,8 @@ func (r record) start() time.Time {
 
 // run is a sample, and what the sampler needs besides to take it up again.
 type run struct {
-	Size         int64           `json:"size"`
+	Size         int64           `json:"size,omitempty"`
+	At           *datasets.Point `json:"at,omitempty"`
 	Seconds      float64         `json:"seconds,omitempty"`
 	Status       datasets.Status `json:"status"`
 	Start        time.Time       `json:"start"`
@@ -60,20 +73,21 @@ type run struct {
 	WaitedSeconds    float64 `json:"waited_seconds,omitempty"`
 	StolenSeconds    float64 `json:"stolen_seconds,omitempty"`
 	FirstByteSeconds float64 `json:"first_byte_seconds,omitempty"`
+	Joules           float64 `json:"joules,omitempty"`
 }
 
 func runOf(sample datasets.Sample, cold bool, spentSeconds float64) *run {
 	d := sample.Detail
-	return &run{sample.Size, sample.Seconds, sample.Status,
+	return &run{sample.Size, sample.At, sample.Seconds, sample.Status,
 		d.Start, d.WallSeconds, d.CPUSeconds, d.PeakBytes, d.Timer, d.Cause, cold, spentSeconds,
-		d.WaitedSeconds, d.StolenSeconds, d.FirstByteSeconds}
+		d.WaitedSeconds, d.StolenSeconds, d.FirstByteSeconds, d.Joules}
 }
 
 func (r *run) sample() datasets.Sample {
-	return datasets.Sample{Size: r.Size, Seconds: r.Seconds, Status: r.Status, Detail: &datasets.Detail{
+	return datasets.Sample{Size: r.Size, At: r.At, Seconds: r.Seconds, Status: r.Status, Detail: &datasets.Detail{
 		Start: r.Start, WallSeconds: r.WallSeconds, CPUSeconds: r.CPUSeconds, PeakBytes: r.PeakBytes,
 		Timer: r.Timer, Cause: r.Cause, WaitedSeconds: r.WaitedSeconds, StolenSeconds: r.StolenSeconds,
-		FirstByteSeconds: r.FirstByteSeconds,
+		FirstByteSeconds: r.FirstByteSeconds, Joules: r.Joules,
 	}}
 }
 
@@ -133,9 +147,19 @@ func (j *journal) read() (records []record, err error) {
 	}
 	j.length = j.end
 	if len(records) > 0 {
-		err = store.CheckVersion(j.file.Name(), "journal", records[0].Version, journalVersion)
+		err = store.CheckVersion(j.file.Name(), "journal", records[0].Version, paramsVersion)
 	}
 	return records, err
+}
+
+// raiseVersion rewrites the one digit in the header, which is its version.
+func (j *journal) raiseVersion(version int) error {
+	header := make([]byte, min(j.end, 64))
+	_, err := j.file.ReadAt(header, 0)
+	if err == nil {
+		_, err = j.file.WriteAt(fmt.Append(nil, version), int64(bytes.IndexAny(header, "0123456789")))
+	}
+	return err
 }
 
 // reserve makes sure that the next records have room.

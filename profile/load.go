@@ -92,7 +92,7 @@ func (p *profiler) measureWindow(ctx context.Context, t *targetRun, window satur
 	if err := p.results.reserve(); err != nil {
 		return err
 	}
-	call, staging, err := p.stage(ctx, t, window.Size)
+	call, staging, err := p.stage(ctx, t, datasets.Point{window.Size})
 	if err != nil {
 		return err
 	}

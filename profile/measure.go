@@ -70,7 +70,7 @@ func (p *profiler) drive(ctx context.Context, t *targetRun, ran *atomic.Bool) (e
 				return err
 			}
 		}
-		next, ok := p.next(t)
+		point, window, ok := p.next(t)
 		if !ok {
 			t.done = t.Slurm != nil // a few more runs at a boundary are not worth a second wait in the queue
 			return nil
@@ -86,10 +86,10 @@ func (p *profiler) drive(ctx context.Context, t *targetRun, ran *atomic.Bool) (e
 		if err != nil {
 			return err
 		}
-		if next.Concurrency > 0 {
-			err = p.measureWindow(ctx, t, next)
+		if window.Concurrency > 0 {
+			err = p.measureWindow(ctx, t, window)
 		} else {
-			err = p.call(ctx, t, next.Size)
+			err = p.call(ctx, t, point)
 		}
 		if err != nil {
 			return err
@@ -101,20 +101,21 @@ func (p *profiler) drive(ctx context.Context, t *targetRun, ran *atomic.Bool) (e
 	return nil
 }
 
-func (p *profiler) call(ctx context.Context, t *targetRun, size int64) error {
+func (p *profiler) call(ctx context.Context, t *targetRun, point datasets.Point) error {
 	if err := p.results.reserve(); err != nil {
 		return err
 	}
-	call, staging, err := p.stage(ctx, t, size)
+	call, staging, err := p.stage(ctx, t, point)
 	began := time.Now()
 	var result harness.Result
 	switch {
 	case err == nil:
 		result, err = t.instance.Call(ctx, call)
-	case errors.Is(err, errPreparing) && ctx.Err() == nil && t.workedOnlyBelow(size):
+	case errors.Is(err, errPreparing) && ctx.Err() == nil && t.workedOnlyBelow(point):
 		// That is where the inputs end. At any other size `prepare` is broken, and the error stands.
-		detail := &datasets.Detail{Start: began, Cause: err.Error()}
-		result.Sample, err = datasets.Sample{Size: size, Status: datasets.Error, Detail: detail}, nil
+		result.Sample = call.Sample()
+		result.Sample.Status, result.Sample.Detail = datasets.Error, &datasets.Detail{Start: began, Cause: err.Error()}
+		err = nil
 	}
 	if err != nil {
 		return err
@@ -127,29 +128,35 @@ func (p *profiler) call(ctx context.Context, t *targetRun, size int64) error {
 	return p.record(t, record{Run: runOf(result.Sample, result.Cold, spent)})
 }
 
-// stage prepares and copies a size's input, which loads this machine as well as the target's.
-func (p *profiler) stage(ctx context.Context, t *targetRun, size int64) (harness.Call, time.Duration, error) {
-	if call, staged := t.staged[size]; staged {
+// stage prepares and copies a point's input, which loads this machine as well as the target's.
+func (p *profiler) stage(ctx context.Context, t *targetRun, point datasets.Point) (harness.Call, time.Duration, error) {
+	if call, staged := t.staged[point]; staged {
 		return call, 0, nil
 	}
 	if t.machine != harness.LocalMachine && (p.spec.Prepare != nil || p.spec.Inputs != nil) {
 		defer p.turns.take(harness.LocalMachine)()
 	}
 	began := time.Now()
-	call, err := p.workspace.Call(ctx, size)
+	call, err := p.workspace.CallAt(ctx, point)
 	if err == nil {
 		err = t.instance.Stage(ctx, call)
 	}
 	if err == nil {
-		t.staged[size] = call
+		t.staged[point] = call
 	}
 	return call, time.Since(began), err
 }
 
-// workedOnlyBelow reports whether the target has finished a run, and none at this size or above.
-func (t *targetRun) workedOnlyBelow(size int64) bool {
-	return !t.void && worked(t.curve.Curve) &&
-		!slices.ContainsFunc(t.curve.Samples, func(s datasets.Sample) bool { return !s.Status.Failed() && s.Size >= size })
+// workedOnlyBelow reports whether the target has finished a run, and none with every parameter at least this large.
+func (t *targetRun) workedOnlyBelow(point datasets.Point) bool {
+	return !t.void && worked(t.curve.Curve) && !slices.ContainsFunc(t.curve.Samples, func(s datasets.Sample) bool {
+		for i, value := range s.Point() {
+			if value < point[i] {
+				return false
+			}
+		}
+		return !s.Status.Failed()
+	})
 }
 
 func (p *profiler) mustRestart(t *targetRun) bool {
@@ -158,18 +165,23 @@ func (p *profiler) mustRestart(t *targetRun) bool {
 	return p.sampler.Restart(t.index)
 }
 
-// next returns what to measure: a window of load or, with no concurrency, one call of its size.
-func (p *profiler) next(t *targetRun) (next saturation.Window, ok bool) {
+// next returns what to measure: a window of load or, if that has no concurrency, one call at the point.
+func (p *profiler) next(t *targetRun) (point datasets.Point, window saturation.Window, ok bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	next.Size, ok = p.sampler.Next(t.index)
+	point, ok = p.sampler.NextPoint(t.index)
 	if !ok {
-		next, ok = p.nextWindow(t)
+		window, ok = p.nextWindow(t)
+		point = datasets.Point{window.Size}
 	}
 	if p.opts.Watcher != nil {
-		p.opts.Watcher.Status(Status{p.spec.Name, t.Name, t.index, next.Size, next.Concurrency, p.sampler.Progress(t.index)})
+		call := harness.CallAt(point)
+		p.opts.Watcher.Status(Status{
+			Function: p.spec.Name, Target: t.Name, Index: t.index, Params: p.spec.Params, Size: call.Size, At: call.At,
+			Concurrency: window.Concurrency, Progress: p.sampler.Progress(t.index),
+		})
 	}
-	return next, ok
+	return point, window, ok
 }
 
 func (p *profiler) observe(t *targetRun, sample datasets.Sample, cold bool, spentSeconds float64) {

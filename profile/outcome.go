@@ -1,7 +1,6 @@
 package profile
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -20,13 +19,13 @@ func (p *profiler) outcomes() (outcomes []Outcome) {
 		if t.void {
 			continue
 		}
-		warnings := slices.Concat(t.about.Warnings, describeFailures(t.curve.Samples), t.describeLoads(),
-			describeCrowdedTimeouts(t.curve.Samples))
+		warnings := slices.Concat(t.about.Warnings, describeFailures(t.curve.Curve), t.describeLoads(),
+			describeCrowdedTimeouts(t.curve.Curve), p.spec.describeFlatPrice(t.TargetSpec))
 		if t.mishap != "" {
 			warnings = append(warnings, t.mishap)
 		}
 		if t.Worker && t.Simulated == "" { // a simulator is slower than what it reports
-			warnings = append(warnings, describeUnderreporting(t.curve.Samples)...)
+			warnings = append(warnings, describeUnderreporting(t.curve.Curve)...)
 		}
 		checked, doubts := p.describeChecks(t)
 		outcomes = append(outcomes, Outcome{t.curve.Curve, t.reused, checked, append(warnings, doubts...)})
@@ -45,8 +44,8 @@ func (p *profiler) checkAnyWorked() error {
 			return nil
 		default:
 			first := t.curve.Samples[0]
-			errs = append(errs, fmt.Errorf("target %s: every run of %s failed, the first at size %d: %s",
-				t.Name, p.spec.Name, first.Size, causeOf(first)))
+			errs = append(errs, fmt.Errorf("target %s: every run of %s failed, the first at %s: %s",
+				t.Name, p.spec.Name, placeOf(t.curve.Curve, first), causeOf(first)))
 		}
 	}
 	return errors.Join(errs...)
@@ -64,7 +63,8 @@ func causeOf(sample datasets.Sample) string {
 var stoppedForMemory = regexp.MustCompile(`^(held more than its limit|(its container was )?killed for lack of memory)`)
 
 // describeFailures gives, for each kind of failure, the count and the cause at the smallest size.
-func describeFailures(samples []datasets.Sample) (warnings []string) {
+func describeFailures(curve datasets.Curve) (warnings []string) {
+	samples := curve.Samples
 	for _, kind := range []struct {
 		status       datasets.Status
 		verb, advice string
@@ -79,57 +79,60 @@ func describeFailures(samples []datasets.Sample) (warnings []string) {
 			if kind.status == datasets.OutOfMemory && !stoppedForMemory.MatchString(causeOf(smallest)) {
 				kind.advice = ""
 			}
-			warnings = append(warnings, fmt.Sprintf("%d of %d runs %s%s, the smallest at size %d: %s",
-				len(failed), len(samples), kind.verb, kind.advice, smallest.Size, causeOf(smallest)))
+			warnings = append(warnings, fmt.Sprintf("%d of %d runs %s%s, the smallest at %s: %s",
+				len(failed), len(samples), kind.verb, kind.advice, placeOf(curve, smallest), causeOf(smallest)))
 		}
 	}
 	return warnings
 }
 
 // describeCrowdedTimeouts points out the time-outs of runs that might have finished on an idle machine.
-func describeCrowdedTimeouts(samples []datasets.Sample) []string {
+func describeCrowdedTimeouts(curve datasets.Curve) []string {
 	const much = 0.2
-	crowded := list.Where(samples, func(s datasets.Sample) bool {
+	crowded := list.Where(curve.Samples, func(s datasets.Sample) bool {
 		return s.Status == datasets.Timeout && s.Detail != nil && clean.Wait(s) > much
 	})
 	if crowded == nil {
 		return nil
 	}
 	smallest := slices.MinFunc(crowded, bySize)
-	return []string{fmt.Sprintf("the run that timed out at size %d waited for a core %s of the time, so that limit may "+
-		"be the busy machine's: measure again when it is idle", smallest.Size, units.Percent(clean.Wait(smallest)))}
+	return []string{fmt.Sprintf("the run that timed out at %s waited for a core %s of the time, so that limit may "+
+		"be the busy machine's: measure again when it is idle", placeOf(curve, smallest),
+		units.Percent(clean.Wait(smallest)))}
 }
 
-func bySize(a, b datasets.Sample) int { return cmp.Compare(a.Size, b.Size) }
+func placeOf(curve datasets.Curve, sample datasets.Sample) string {
+	return pointText(curve.Setup.Params, sample.Point())
+}
 
 // describeUnderreporting points out a worker whose own times are far below its round trips. It
 // looks at the largest size, where the work should dwarf the protocol, and leaves out
 // the first call at each size, which may have made its input.
-func describeUnderreporting(samples []datasets.Sample) []string {
+func describeUnderreporting(curve datasets.Curve) []string {
 	const (
 		farBelow      = 4
 		ordinaryDelay = 2e-3 // seconds that a busy machine adds to a round trip
 	)
 	var timed []datasets.Sample
-	seen := map[int64]bool{}
-	for _, s := range samples {
-		if seen[s.Size] && s.Status == datasets.OK && s.Detail != nil && s.Detail.Timer == datasets.TimedByFunction {
+	seen := map[datasets.Point]bool{}
+	for _, s := range curve.Samples {
+		if seen[s.Point()] && s.Status == datasets.OK && s.Detail != nil && s.Detail.Timer == datasets.TimedByFunction {
 			timed = append(timed, s)
 		}
-		seen[s.Size] = seen[s.Size] || !s.Status.Failed()
+		seen[s.Point()] = seen[s.Point()] || !s.Status.Failed()
 	}
 	if len(timed) == 0 {
 		return nil
 	}
 	largest := slices.MaxFunc(timed, bySize)
 	for _, s := range timed {
-		if s.Size == largest.Size && s.Detail.WallSeconds < max(farBelow*s.Seconds, s.Seconds+ordinaryDelay) {
+		if s.Point() == largest.Point() && s.Detail.WallSeconds < max(farBelow*s.Seconds, s.Seconds+ordinaryDelay) {
 			return nil
 		}
 	}
-	return []string{fmt.Sprintf("at size %d it reports %s but takes %s to reply. If the rest is set-up, all is well; "+
+	return []string{fmt.Sprintf("at %s it reports %s but takes %s to reply. If the rest is set-up, all is well; "+
 		"otherwise it may not be waiting for its device: synchronise before reading the clock",
-		largest.Size, units.Seconds(largest.Seconds), units.Seconds(largest.Detail.WallSeconds))}
+		placeOf(curve, largest), units.Seconds(largest.Seconds), units.Seconds(largest.Detail.WallSeconds))}
 }
 
 // firstCallExcess is how much longer the first call took than warm ones: a worker's
@@ -141,7 +144,7 @@ func firstCallExcess(samples []datasets.Sample) float64 {
 	}
 	var warm []float64
 	for _, s := range samples[1:] {
-		if s.Size == first.Size && s.Status == datasets.OK && s.Detail != nil {
+		if s.Point() == first.Point() && s.Status == datasets.OK && s.Detail != nil {
 			warm = append(warm, s.Detail.WallSeconds)
 		}
 	}
@@ -169,6 +172,12 @@ type Summary struct {
 	Simulated        string   `json:"simulated,omitempty"`
 	Warnings         []string `json:"warnings,omitempty"`
 
+	// A function of several parameters has these in place of Sizes, MinSize and MaxSize.
+	Params datasets.Params `json:"params,omitempty"` // with the ends between which runs worked
+	Points int             `json:"points,omitempty"` // at which one did
+
+	Settings []datasets.Setting `json:"settings,omitempty"`
+
 	Disturbance clean.Disturbance `json:"disturbance,omitzero"`
 
 	Saturation []Saturation `json:"saturation,omitempty"` // at each size that was measured under load
@@ -189,11 +198,13 @@ func (o Outcome) Summary(models *model.Set) Summary {
 	s := Summary{
 		Function: o.Function, Target: o.Target, Runs: len(o.Samples), Reused: o.Reused,
 		ColdStartSeconds: o.Setup.ColdStartSeconds, QueueWaitSeconds: provenance.QueueWaitSeconds,
-		Stopped: provenance.Stopped, Simulated: provenance.Simulated, Warnings: o.Warnings,
+		Stopped: provenance.Stopped, Simulated: provenance.Simulated, Warnings: o.Warnings, Settings: o.Setup.Settings,
 	}
 	if m, err := models.Find(o.Function, o.Target); err == nil {
 		s.Accuracy, s.Disturbance = m.Error, m.Disturbance
-		s.MinSize, s.MaxSize = m.Working()
+		if o.Setup.Params == nil {
+			s.MinSize, s.MaxSize = m.Working()
+		}
 		for i := 0; m.Load != nil && i < len(m.Load.Ladders); i++ {
 			size := m.Load.Ladders[i].Size
 			if full, reached := m.FullLoad(size); full.Throughput > 0 {
@@ -201,12 +212,12 @@ func (o Outcome) Summary(models *model.Set) Summary {
 			}
 		}
 	}
-	sizes := map[int64]bool{}
+	points := map[datasets.Point]bool{}
 	for _, sample := range o.Samples {
 		if sample.Status.Failed() {
 			s.Failed++
 		} else {
-			sizes[sample.Size] = true
+			points[sample.Point()] = true
 		}
 		if sample.Detail != nil {
 			s.WallSeconds += sample.Detail.WallSeconds
@@ -215,6 +226,20 @@ func (o Outcome) Summary(models *model.Set) Summary {
 	for _, load := range o.Loads {
 		s.WallSeconds += load.Seconds
 	}
-	s.Sizes = slices.Sorted(maps.Keys(sizes))
+	s.describeDomain(o.Setup.Params, slices.SortedFunc(maps.Keys(points), datasets.Point.Compare))
 	return s
+}
+
+func (s *Summary) describeDomain(params datasets.Params, worked []datasets.Point) {
+	for i, name := range params.Names() {
+		values := list.Map(worked, func(p datasets.Point) int64 { return p[i] })
+		switch {
+		case len(values) == 0:
+		case params == nil:
+			s.Sizes = values
+		default:
+			s.Params = append(s.Params, datasets.Param{Name: name, Min: slices.Min(values), Max: slices.Max(values)})
+			s.Sizes, s.Points = []int64{}, len(worked)
+		}
+	}
 }

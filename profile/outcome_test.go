@@ -13,10 +13,10 @@ func TestACallThatMadeItsInputIsNotUnderreported(t *testing.T) {
 		return datasets.Sample{Size: size, Seconds: reported, Detail: detail}
 	}
 	samples := []datasets.Sample{call(10, 0.01, 0.1), call(10, 0.01, 0.011), call(100, 0.1, 1)}
-	if warnings := describeUnderreporting(samples); warnings != nil {
+	if warnings := describeUnderreporting(datasets.Curve{Samples: samples}); warnings != nil {
 		t.Errorf("after one call at the largest size: %q", warnings)
 	}
-	if describeUnderreporting(append(samples, call(100, 0.1, 1))) == nil {
+	if describeUnderreporting(datasets.Curve{Samples: append(samples, call(100, 0.1, 1))}) == nil {
 		t.Error("no warning after a second slow reply")
 	}
 }

@@ -43,12 +43,12 @@ type targetRun struct {
 	TargetSpec
 	index       int
 	function    Function
-	fingerprint []string               // its last part comes when an instance starts
-	instance    Instance               // nil when not started
-	staged      map[int64]harness.Call // the calls whose inputs the instance has
-	machine     string                 // empty until an instance has said
-	about       harness.Description    // of the last instance
-	startup     float64                // seconds that the first instance took to start
+	fingerprint []string                        // its last part comes when an instance starts
+	instance    Instance                        // nil when not started
+	staged      map[datasets.Point]harness.Call // the calls whose inputs the instance has
+	machine     string                          // empty until an instance has said
+	about       harness.Description             // of the last instance
+	startup     float64                         // seconds that the first instance took to start
 	curve       *history
 	void        bool   // the curve's earlier samples go when its first new one comes
 	stale       bool   // they go because the function has changed, so a copy is kept
@@ -72,7 +72,7 @@ func newProfiler(spec *Spec, opts Options, results *results, files *watch.Watch)
 // open builds the function and its images, and judges its earlier runs.
 func (p *profiler) open(ctx context.Context) error {
 	spec := p.spec
-	if err := p.newSampler(); err != nil {
+	if err := p.newSampler(); err != nil && len(spec.SizeOf) == 0 {
 		return err
 	}
 	if len(spec.builds()) > 0 {
@@ -80,6 +80,11 @@ func (p *profiler) open(ctx context.Context) error {
 	}
 	if err := p.workspace.Build(ctx); err != nil {
 		return err
+	}
+	if len(spec.SizeOf) > 0 { // only now are the sizes known
+		if err := p.newSampler(); err != nil {
+			return err
+		}
 	}
 	fingerprint, err := spec.fingerprint()
 	if err != nil {
@@ -118,15 +123,19 @@ func (p *profiler) newSampler() (err error) {
 			USDPerHour: target.USDPerHour, TimeoutSeconds: cmp.Or(target.Timeout, harness.DefaultTimeout).Seconds(),
 			Warmup: target.Warmup, Resident: target.Resident(), KeptShare: target.keptShare(),
 			Restartable: target.Slurm == nil && !target.Running(), // a job would have to queue again
+			Name:        target.Name, Group: target.Group, MemoryBytes: target.MemoryBytes,
+			Items: target.Items, ItemsParam: target.ItemsParam,
 		}
 	})
 	p.sampler, err = sampling.New(sampling.Options{
-		Sizes: spec.Sizes, Min: spec.MinSize, Max: spec.MaxSize, Step: spec.Step, Work: spec.Work,
+		Params: spec.Params, Sizes: spec.Sizes, Min: spec.MinSize, Max: spec.MaxSize, Step: spec.Step, Work: spec.Work,
 		ObjectiveSeconds: spec.ObjectiveSeconds, Percentile: spec.Percentile,
 		Accuracy: spec.Accuracy, BudgetSeconds: spec.BudgetSeconds,
 		Method: p.opts.Method, Seed: p.opts.Seed,
 	}, targets)
-	if err != nil {
+	if err != nil && spec.Params != nil {
+		return spec.origin.at("params", "%w", err)
+	} else if err != nil {
 		return spec.origin.at("sizes", "%w", err)
 	}
 	return nil
@@ -141,7 +150,7 @@ func (p *profiler) checkTargets(ctx context.Context) error {
 		}
 		if err := p.start(ctx, t); err != nil {
 			if len(p.targets) > 1 && t.machine == "" {
-				err = fmt.Errorf("%w\n%w on %s", err, ErrTargetUnusable, strings.Join(p.spec.TargetNames(), ", "))
+				err = fmt.Errorf("%w\n%w on %s", err, ErrTargetUnusable, strings.Join(slices.Compact(list.Map(p.spec.Targets, TargetSpec.entry)), ", "))
 			}
 			return err
 		}
@@ -172,7 +181,7 @@ func (p *profiler) start(ctx context.Context, t *targetRun) error {
 	if err != nil {
 		return err
 	}
-	t.instance, t.about, t.staged = instance, instance.Describe(), map[int64]harness.Call{}
+	t.instance, t.about, t.staged = instance, instance.Describe(), map[datasets.Point]harness.Call{}
 	if t.machine == "" || t.Slurm != nil { // only a queue can move a target
 		t.machine = t.about.Machine
 	}
@@ -218,7 +227,8 @@ func (p *profiler) setup(t *targetRun, provenance datasets.Provenance) datasets.
 	setup := datasets.Setup{
 		Step: spec.Step, Work: spec.Work, ObjectiveSeconds: spec.ObjectiveSeconds, Percentile: spec.Percentile,
 		USDPerHour: t.USDPerHour, ColdStartSeconds: was.ColdStartSeconds, StillWarmingUp: was.StillWarmingUp,
-		Provenance: provenance,
+		Provenance: provenance, Params: p.sampler.Params(), Settings: t.Settings, MemoryBytes: t.MemoryBytes,
+		Items: t.Items, ItemsParam: t.ItemsParam,
 	}
 	setup.MinSize, setup.MaxSize = p.sampler.Domain()
 	if t.loaded() {
@@ -233,7 +243,7 @@ func (p *profiler) settle(t *targetRun) error {
 		return nil
 	}
 	setup := p.setup(t, t.curve.Setup.Provenance)
-	if len(t.curve.Samples) > t.reused || setup.Provenance.Stopped == "" {
+	if len(t.curve.Samples) > t.reused || !stoppedForGood(setup.Provenance) {
 		t.curve.Samples = p.sampler.Samples(t.index)
 		progress := p.sampler.Progress(t.index)
 		setup.Provenance.Stopped, setup.StillWarmingUp = progress.Stopped, progress.Warming

@@ -38,7 +38,7 @@ func worked(curve datasets.Curve) bool {
 }
 
 // openResults locks path. With force, a file that cannot be read is void once there is something new to write.
-func openResults(path string, force bool) (*results, error) {
+func openResults(path string, version int, force bool) (*results, error) {
 	if err := formats.CheckExtension(path); err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func openResults(path string, force bool) (*results, error) {
 	}
 	r := &results{path: path, journal: journal}
 	r.adopted = slices.ContainsFunc(records, func(r record) bool { return r.measured() })
-	header := record{Version: journalVersion}
+	header := record{Version: version}
 	var stored []datasets.Curve
 	if !r.adopted || !records[0].Replace { // a journal with no runs must not void the file
 		stored, err = readStored(path)
@@ -59,6 +59,8 @@ func openResults(path string, force bool) (*results, error) {
 	if err == nil && !r.adopted {
 		records, journal.end, journal.length = []record{header}, 0, 0
 		err = errors.Join(journal.file.Truncate(0), journal.append(header))
+	} else if err == nil && records[0].Version < version {
+		err = journal.raiseVersion(version)
 	}
 	if err != nil {
 		return nil, errors.Join(err, journal.close(r.adopted))

@@ -107,13 +107,18 @@ func (s *Spec) effort() (budgetSeconds, accuracy float64) {
 func (p *profiler) isFinished(t *targetRun) bool {
 	was := t.curve.Setup.Provenance
 	switch budget, accuracy := p.spec.effort(); {
-	case t.void || was.Stopped == "":
+	case t.void || !stoppedForGood(was):
 		return false
 	case was.BudgetSeconds == 0: // the file does not say
 		return p.spec.BudgetSeconds == 0 && p.spec.Accuracy == 0
 	default:
 		return budget <= was.BudgetSeconds && accuracy >= was.Accuracy
 	}
+}
+
+// stoppedForGood is false for a beaten combination: with other prices, rivals or objective it may be beaten no longer.
+func stoppedForGood(was datasets.Provenance) bool {
+	return was.Stopped != "" && !strings.HasPrefix(was.Stopped, "beaten")
 }
 
 // makeWay comes before the first new run of a target replaces its earlier ones.
@@ -191,6 +196,9 @@ const fingerprintSeparator = "."
 func (s *Spec) fingerprint() (string, error) {
 	sum := digest.New()
 	fmt.Fprintf(sum, "%d %d %d %d %q", s.Sizes, s.MinSize, s.MaxSize, max(s.Step, 1), s.Prepare)
+	for _, p := range s.Params {
+		fmt.Fprintf(sum, " %s %d %d %d %d", p.Name, p.Values, p.Min, p.Max, max(p.Step, 1))
+	}
 	if len(s.Prepare) > 0 {
 		programs := digest.Programs(s.Dir, s.Prepare)
 		if salt := secret.Salt(harness.JoinCommand(s.Prepare)); salt != "" {

@@ -88,9 +88,11 @@ type Watcher interface {
 // Status is how far one target has come.
 type Status struct {
 	Function, Target string
-	Index            int   // the target's place in the spec
-	Size             int64 // the one about to run; 0 once it has stopped
-	Concurrency      int   // the calls in flight, if a window of load is about to be measured
+	Index            int             // the target's place in the spec
+	Size             int64           // the one about to run; 0 once it has stopped
+	Params           datasets.Params // nil for a function with one size
+	At               datasets.Point  // in place of Size, for a function with Params
+	Concurrency      int             // the calls in flight, if a window of load is about to be measured
 	sampling.Progress
 }
 
@@ -116,7 +118,7 @@ func Run(ctx context.Context, specs []*Spec, opts Options) ([]Outcome, error) {
 			return nil, spec.origin.at("name", "two functions are named %s: give one another `name`", spec.Name)
 		}
 	}
-	results, err := openResults(opts.Output, opts.Existing == ReplaceFunctions)
+	results, err := openResults(opts.Output, journalVersionFor(specs), opts.Existing == ReplaceFunctions)
 	if err != nil {
 		return nil, err
 	}

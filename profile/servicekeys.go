@@ -125,10 +125,13 @@ func (t targetDraft) decodeTarget(name, settings *yaml.Node) (targetDraft, error
 	if err := draft.keys().Decode(settings); err != nil || !draft.ownURL || !draft.HTTP.Elsewhere() {
 		return draft, err
 	}
-	draft = targetDraft{TargetSpec: t.TargetSpec}
+	draft = targetDraft{TargetSpec: t.TargetSpec, rates: t.rates, items: t.items}
 	draft.Target = harness.Target{
 		Name: t.Name, Dir: t.Dir, HTTP: t.HTTP, Timeout: t.Timeout, StartTimeout: t.StartTimeout, BeforeEach: t.BeforeEach,
+		Params: t.Params,
 	}
+	draft.stopVarying(cpusSetting)
+	draft.stopVarying(memorySetting)
 	err := draft.keys().Decode(settings)
 	return draft, err
 }
@@ -140,7 +143,7 @@ func (s *Spec) assumeOneSize() {
 			return
 		}
 	}
-	if s.Sizes == nil && s.MaxSize == 0 {
+	if s.Sizes == nil && s.MaxSize == 0 && s.Params == nil {
 		s.Sizes = []int64{1}
 	}
 }

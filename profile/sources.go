@@ -16,7 +16,14 @@ import (
 // environment and mounts name. Each is an absolute path or pattern, which need not exist.
 func (s *Spec) sources(t TargetSpec) (paths []string) {
 	dir, _ := filepath.Abs(s.Dir)
-	onHost := slices.Concat(s.Build, t.Build, s.Prepare)
+	pathsIn := func(dir string, words []string) []string {
+		words = t.WithSettings(words)
+		for _, name := range t.Params { // any number, like a size
+			words = replaceAll(words, "{"+name+"}", harness.SizePlaceholder)
+		}
+		return pathsIn(dir, words)
+	}
+	onHost := slices.Concat(s.Build, t.Build, s.Prepare, s.SizeOf)
 	if t.HTTP != nil && t.HTTP.BodyFile != "" {
 		paths = pathsIn(dir, []string{t.HTTP.BodyFile})
 	} else if t.Lambda != nil && t.Lambda.EventFile != "" {
@@ -46,7 +53,7 @@ func (s *Spec) sources(t TargetSpec) (paths []string) {
 			words = append(words, t.Env[name])
 		}
 	}
-	workdir := resolve(dir, t.Workdir)
+	workdir := resolve(dir, t.WithSettings([]string{t.Workdir})[0])
 	return slices.Concat(paths, []string{workdir}, pathsIn(workdir, words))
 }
 

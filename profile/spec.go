@@ -53,11 +53,13 @@ type Spec struct {
 	Build   []string          // runs once, before all else
 	Prepare []string          // runs once a size, and fills {dir}
 	Inputs  map[int64]string  // the file that {input} stands for at each of Sizes
+	SizeOf  []string          // prints the size of {input}; [Workspace.Build] then sets Sizes and Inputs by it
 	Env     map[string]string // for Build and Prepare
 
 	Targets []TargetSpec
 
-	origin origin
+	origin     origin
+	inputFiles []string // all of them, where Inputs has one of each size
 }
 
 // TargetSpec is a harness target with what planning needs to know about it.
@@ -71,9 +73,19 @@ type TargetSpec struct {
 	// Concurrency is the calls in flight on one instance to measure. The zero value is one at a time.
 	Concurrency saturation.Concurrency
 
+	// Group names the target that this is one combination of settings of; empty if there is none.
+	// A combination that others plainly beat is measured no further.
+	Group      string
+	Items      int64 // as in a [datasets.Setup], like ItemsParam
+	ItemsParam string
+
+	vary         []choice // of its group
 	line         int
 	requestLines map[string]int // of the keys under `http` or `lambda`
 }
+
+// entry is the target's name as the spec has it.
+func (t TargetSpec) entry() string { return cmp.Or(t.Group, t.Name) }
 
 // origin lets a check that spans several keys still name a line.
 type origin struct {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -42,13 +41,16 @@ func (s *Spec) decode(root *yaml.Node) error {
 	if err := keys.Decode(root); err != nil {
 		return err
 	}
+	if err := defaults.fixResources(root); err != nil {
+		return err
+	}
 	for entry := range slices.Chunk(root.Content, 2) {
 		s.origin.lines[strings.ToLower(entry[0].Value)] = entry[0].Line
 	}
 	if s.Inputs != nil && s.Sizes == nil && s.MaxSize == 0 {
 		s.Sizes = slices.Sorted(maps.Keys(s.Inputs))
 	}
-	s.Env = defaults.Env
+	s.Env, defaults.Params = defaults.Env, s.paramNames()
 	if !defaults.InDocker() { // beside an image, the command is meant for that image
 		defaults.Command, defaults.DefaultCommand = nil, defaults.Command
 	}
@@ -61,6 +63,9 @@ func (s *Spec) decode(root *yaml.Node) error {
 			return err
 		}
 		draft, err := defaults.decodeTarget(name, settings)
+		if err == nil {
+			err = draft.fixResources(settings)
+		}
 		if err != nil {
 			return err
 		}
@@ -81,10 +86,17 @@ func (s *Spec) refuseOwnKeys(settings *yaml.Node) error {
 }
 
 func (s *Spec) add(draft targetDraft) error {
-	targets, err := draft.expand()
-	s.Targets = append(s.Targets, targets...)
-	if len(s.Targets) > maxTargets {
-		err = fmt.Errorf("a spec holds at most %d targets", maxTargets)
+	combinations, err := draft.combinations()
+	for i := 0; i < len(combinations) && err == nil; i++ {
+		var targets []TargetSpec
+		targets, err = combinations[i].expand()
+		for _, target := range targets {
+			err = cmp.Or(err, draft.finish(&target, s))
+			s.Targets = append(s.Targets, target)
+		}
+		if len(s.Targets) > maxTargets {
+			err = fmt.Errorf("a spec holds at most %d targets, each combination of settings counted", maxTargets)
+		}
 	}
 	if err != nil {
 		return input.At("", draft.line, "target %s: %w", draft.Name, err)
@@ -105,6 +117,8 @@ func (s *Spec) keys() yamlfile.Keys {
 		"prepare":    command(&s.Prepare),
 		"work":       func(node *yaml.Node) error { return s.Work.UnmarshalText([]byte(node.Value)) },
 		"sizes":      withWords(func(words []string) error { return s.SetSizes(strings.Join(words, " ")) }),
+		"params":     s.decodeParams,
+		"size_of":    command(&s.SizeOf),
 		"inputs":     withWords(s.findInputs),
 	}
 }
@@ -126,31 +140,4 @@ func ParseAccuracy(text string) (float64, error) {
 		err = fmt.Errorf("%s is not between 0 and 100%%: it is the error to stop at, such as 3%%", text)
 	}
 	return accuracy, err
-}
-
-func (s *Spec) findInputs(patterns []string) error {
-	s.Inputs = map[int64]string{}
-	for _, pattern := range patterns {
-		if !filepath.IsAbs(pattern) {
-			literal := strings.NewReplacer(`\`, `\\`, "[", `\[`, "*", `\*`, "?", `\?`)
-			pattern = filepath.Join(literal.Replace(s.Dir), pattern)
-		}
-		paths, err := filepath.Glob(filepath.Join(pattern, "*")) // a folder stands for its files
-		if paths == nil || strings.Contains(filepath.Base(pattern), "*") {
-			paths, err = filepath.Glob(pattern)
-		}
-		if err != nil {
-			return err
-		}
-		found := false
-		for _, path := range paths {
-			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
-				s.Inputs[info.Size()], found = cmp.Or(s.Inputs[info.Size()], path), true
-			}
-		}
-		if !found {
-			return fmt.Errorf("%s matches no file with content", pattern)
-		}
-	}
-	return nil
 }

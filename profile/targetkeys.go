@@ -16,13 +16,16 @@ import (
 	"github.com/perfkit/perfkit/harness"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/internal/yamlfile"
+	"github.com/perfkit/perfkit/pricing"
 	"github.com/perfkit/perfkit/profile/sampling"
 )
 
-// targetDraft is one entry under `targets`, which `device_counts` turns into several targets.
+// targetDraft is one entry under `targets`, which `vary` and `device_counts` turn into several targets.
 type targetDraft struct {
 	TargetSpec
 	deviceCounts []int
+	rates        *pricing.Rates
+	items        string
 	cards        [][]string // `devices`, with the nodes of each card together
 	imageKey     string     // which of image and dockerfile this entry has set
 	ownURL       bool       // it has set one
@@ -40,7 +43,9 @@ func (t *targetDraft) keys() yamlfile.Keys {
 		"env":           t.decodeEnv,
 		"workdir":       yamlfile.Scalar(&t.Workdir, text),
 		"success_codes": yamlfile.List(&t.SuccessCodes, exitStatus),
-		"price":         yamlfile.Scalar(&t.USDPerHour, price),
+		"price":         t.decodePrice,
+		"vary":          t.decodeVary,
+		"items":         yamlfile.Scalar(&t.items, text),
 		"simulated":     yamlfile.Scalar(&t.Simulated, text),
 
 		"http":          t.decodeHTTP,

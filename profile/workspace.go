@@ -42,7 +42,7 @@ func (s *Spec) builds() (commands [][]string) {
 	return commands
 }
 
-// Build runs the spec's build and its targets'.
+// Build runs the spec's build and its targets', and then its SizeOf.
 func (w *Workspace) Build(ctx context.Context) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -51,7 +51,7 @@ func (w *Workspace) Build(ctx context.Context) error {
 			return fmt.Errorf("building %s: %w", w.spec.Name, err)
 		}
 	}
-	return nil
+	return w.sizeInputs(ctx)
 }
 
 // Call is [Workspace.CallAt] for a function with one size.
@@ -64,8 +64,12 @@ func (w *Workspace) CallAt(ctx context.Context, point datasets.Point) (call harn
 	call = harness.CallAt(point)
 	call.File = w.spec.Inputs[call.Size]
 	if w.spec.Inputs != nil && call.File == "" {
-		return call, fmt.Errorf("%s has no input file of %d bytes: `inputs` gives only its files' sizes, such as %d",
-			w.spec.Name, call.Size, w.spec.Sizes[0])
+		amount := fmt.Sprint(call.Size, " bytes")
+		if len(w.spec.SizeOf) > 0 {
+			amount = fmt.Sprint("size ", call.Size)
+		}
+		return call, fmt.Errorf("%s has no input file of %s: `inputs` gives only its files' sizes, such as %d",
+			w.spec.Name, amount, w.spec.Sizes[0])
 	}
 	if len(w.spec.Prepare) == 0 {
 		return call, nil

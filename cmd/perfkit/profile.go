@@ -34,6 +34,7 @@ Every finished run is kept, however the profile ends.
 
     perfkit profile examples/quickstart
     perfkit profile --sizes 1Ki..64Mi -- sh -c 'head -c {size} /dev/zero | sha256sum'
+    perfkit profile --params 'from=1..1k to=1k..1M' -- seq {from} {to}
     perfkit profile --sizes 1..4Ki --url '/f?n={size}' --concurrency 1..32 -- ./server
     perfkit profile examples/quickstart --resume --budget 1min`,
 		Flags: append(measuringFlags(),
@@ -46,6 +47,7 @@ Every finished run is kept, however the profile ends.
 func measuringFlags() []cli.Flag {
 	return []cli.Flag{
 		textFlag("sizes", "sample the range `MIN..MAX`, or measure a list such as 1k,2k,5k"),
+		listFlag("params", "in place of sizes, sample the `PARAMETERS`, such as 'batch=1,4,16 seq=32..4Ki'"),
 		textFlag("step", "sizes are multiples of `N`"),
 		textFlag("work", "the `WORK` at size n: n, n^P or 'n log n'"),
 		textFlag("objective", "the longest `TIME` that a call may take"),
@@ -156,6 +158,12 @@ func specsOf(c *cli.Context) (specs []*profile.Spec, err error) {
 func applyFlags(f *flagReader, spec *profile.Spec) {
 	spec.Name = cmp.Or(f.String("name"), spec.Name)
 	read(f, "sizes", func(value string) (bool, error) { return true, spec.SetSizes(value) })
+	if f.IsSet("params") {
+		f.refuse(f.IsSet("sizes"), "--params takes the place of --sizes: give one of the two")
+		read(f, "params", func(string) (bool, error) {
+			return true, spec.SetParams(strings.Join(f.StringSlice("params"), " "))
+		})
+	}
 	read(f, "work", func(value string) (bool, error) { return true, spec.Work.UnmarshalText([]byte(value)) })
 	spec.Step = cmp.Or(read(f, "step", units.ParseSize), spec.Step)
 	spec.ObjectiveSeconds = cmp.Or(read(f, "objective", units.ParsePositiveSeconds), spec.ObjectiveSeconds)

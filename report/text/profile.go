@@ -11,6 +11,7 @@ import (
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/eet/sizing"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/terminal"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/profile"
@@ -37,13 +38,13 @@ func Imported(w io.Writer, curves []datasets.Extent) error {
 
 // Profile says how far each curve was measured, and why measuring stopped.
 func Profile(w io.Writer, curves []profile.Summary) error {
-	t := terminal.NewTable("function", "target", "domain", "sizes", "runs", "took", "cold start", "error", "stopped")
+	inputs := "sizes"
+	if slices.ContainsFunc(curves, func(c profile.Summary) bool { return c.Params != nil }) {
+		inputs = "points"
+	}
+	t := terminal.NewTable("function", "target", "domain", inputs, "runs", "took", "cold start", "error", "stopped")
 	for _, c := range curves {
-		domain := "-"
-		if c.MaxSize > 0 {
-			domain = units.Size(c.MinSize) + ".." + units.Size(c.MaxSize)
-		}
-		t.Add(c.Function, c.Target, domain, strconv.Itoa(len(c.Sizes)), strconv.Itoa(c.Runs),
+		t.Add(c.Function, c.Target, profiledDomain(c), strconv.Itoa(len(c.Sizes)+c.Points), strconv.Itoa(c.Runs),
 			units.Seconds(c.WallSeconds), units.Seconds(c.ColdStartSeconds), accuracyText(c.Accuracy), c.Stopped)
 	}
 	err := t.Write(w)
@@ -59,6 +60,14 @@ func Profile(w io.Writer, curves []profile.Summary) error {
 		}
 	}
 	return cmp.Or(err, saturation(w, curves))
+}
+
+func profiledDomain(c profile.Summary) string {
+	if c.MaxSize > 0 {
+		return units.Size(c.MinSize) + ".." + units.Size(c.MaxSize)
+	}
+	ranges := list.Map(c.Params, func(p datasets.Param) string { return units.Size(p.Min) + ".." + units.Size(p.Max) })
+	return cmp.Or(strings.Join(ranges, " × "), "-")
 }
 
 // saturation says what one instance carries, if any curve was measured under load.
@@ -148,7 +157,7 @@ func (p *Progress) Status(status profile.Status) {
 		p.targets = slices.Insert(p.targets, i, profile.Status{})
 	}
 	// The call that follows a new size may be a long one, so that is always shown.
-	resized := p.targets[i].Size < status.Size
+	resized := p.targets[i].Size < status.Size || p.targets[i].At != status.At
 	p.targets[i] = status
 	switch waited := time.Since(p.shown); {
 	case p.live != nil && (resized && waited > redrawInterval/5 || waited > redrawInterval || status.Runs == 0):
@@ -162,20 +171,45 @@ func (p *Progress) Status(status profile.Status) {
 }
 
 func (p *Progress) lines() (lines []string) {
-	width := 0
-	for _, status := range p.targets {
-		width = max(width, len(status.Target))
+	const mostShown = 16 // more would scroll a terminal, and could not be redrawn
+	shown := p.targets
+	if len(shown) > mostShown {
+		shown = list.Where(shown, func(status profile.Status) bool { return running(status) != "" })
 	}
-	for _, status := range p.targets {
-		now := "size " + units.Size(status.Size)
+	unfinished := len(shown)
+	shown = shown[:min(unfinished, mostShown)]
+	width, nowWidth := 0, 14
+	for _, status := range shown {
+		width, nowWidth = max(width, len(status.Target)), max(nowWidth, len(running(status)))
+	}
+	for _, status := range shown {
+		now, inputs := running(status), "sizes"
 		left := "about " + units.Seconds(max(1, float64(int(status.SecondsLeft)))) + " left"
-		if status.Size == 0 {
+		if now == "" {
 			now, left = "done", status.Stopped
 		} else if status.Concurrency > 0 {
 			left = fmt.Sprintf("%d in flight", status.Concurrency)
 		}
-		lines = append(lines, fmt.Sprintf("  %-*s  %-14s %5d runs at %2d sizes   error %-5s  %s",
-			width, status.Target, now, status.Runs, status.Sizes, accuracyText(status.Accuracy), left))
+		if status.Params != nil {
+			inputs = "points"
+		}
+		lines = append(lines, fmt.Sprintf("  %-*s  %-*s %5d runs at %2d %s   error %-5s  %s",
+			width, status.Target, nowWidth, now, status.Runs, status.Sizes, inputs, accuracyText(status.Accuracy), left))
+	}
+	if len(shown) < len(p.targets) {
+		lines = append(lines, fmt.Sprintf("  %d of %d targets are done", len(p.targets)-unfinished, len(p.targets)))
 	}
 	return lines
+}
+
+// running names the size or point about to run, and is empty for a target that has stopped.
+func running(status profile.Status) string {
+	point := status.At
+	if status.Params == nil {
+		point[0] = status.Size
+	}
+	if point[0] == 0 {
+		return ""
+	}
+	return units.Point(status.Params.Names(), point[:])
 }

@@ -66,6 +66,7 @@ func (t *timer) runProcess(ctx context.Context, slot *slot, run Run) (Reply, err
 		return t.fail(reply, run, t.diagnose(failure, run, c.status), lastWords(&errTail, &outTail)), nil
 	}
 	if run.Untimed {
+		reply.Body = kept.data
 		return reply, nil
 	}
 	reported, wrong := reportIn(&outReport, &errReport)

@@ -195,7 +195,7 @@ type Reply struct {
 	Output    json.RawMessage `json:",omitempty"`
 
 	FirstByte   time.Duration `json:",omitempty"`
-	Body        []byte        `json:",omitempty"` // a service's output
+	Body        []byte        `json:",omitempty"` // a service's output, or an untimed step's
 	ContentType string        `json:",omitempty"`
 	Notice      string        `json:",omitempty"` // what went wrong outside any call
 	Window      *Window       `json:",omitempty"` // for Load
