@@ -61,6 +61,7 @@ func (f *Files) read(opts formats.Options) (*Imported, error) {
 		return &Imported{}, err
 	}
 	f.opts.Warn.tellAll(summary.Warnings)
+	f.opts.Note.tellAll(summary.Hints)
 	if !slices.ContainsFunc(curves, func(curve datasets.Curve) bool { return len(curve.Samples) > 0 }) {
 		err = input.At(strings.Join(f.Paths[Results], ", "), 0, "no run has both a size and a time")
 	}

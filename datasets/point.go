@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // MaxParams is the most parameters that a function can have.
@@ -90,12 +91,24 @@ func (ps Params) Check() error {
 		if p.Name == "" {
 			return errors.New("a parameter has no name")
 		}
+		if IsResultColumn(p.Name) {
+			return fmt.Errorf("a parameter cannot be called %s, as results have a column of that name: choose another", p.Name)
+		}
+		if strings.ContainsAny(p.Name, ",=") || !strings.ContainsFunc(p.Name, unicode.IsLetter) {
+			return fmt.Errorf("%q cannot name a parameter: a name has a letter, and no comma or equals sign", p.Name)
+		}
 		if slices.ContainsFunc(ps[:i], func(q Param) bool { return strings.EqualFold(q.Name, p.Name) }) {
 			return fmt.Errorf("the parameter %s is named twice", p.Name)
 		}
 	}
 	return nil
 }
+
+var resultColumns = strings.Fields("function target seconds status start wall_seconds cpu_seconds peak_bytes timer " +
+	"cause waited_seconds stolen_seconds first_byte_seconds joules parameters")
+
+// IsResultColumn reports whether a file of results has a column of this title beside those of its inputs.
+func IsResultColumn(title string) bool { return slices.Contains(resultColumns, strings.ToLower(title)) }
 
 // Setting is one of the operator's choices that make a target, such as level=6 or cpus=2.
 type Setting struct {

@@ -122,6 +122,9 @@ func withAdvice(err error) error {
 		if alternative.Unit != "" {
 			words = append(words, "--unit", alternative.Unit)
 		}
+		if alternative.Params != nil {
+			words = append(words, "--params", shellWord(strings.Join(alternative.Params, ",")))
+		}
 		advice += "\n  " + strings.Join(words, " ") + "   # " + alternative.Meaning
 	}
 	return fmt.Errorf("%w%s", err, advice)

@@ -42,6 +42,7 @@ func importFlags() []cli.Flag {
 	}
 	return []cli.Flag{
 		flag("size-key", "the parameter, counter or column `NAME` holds the size; 'name' means the benchmark's own name"),
+		flag("params", "the function has the several parameters `NAMES` in place of a size, as in m,n,k or m=arg1,n=arg2"),
 		flag("size-base", "a size such as 64K counts in `BASE` 1000 or 1024"),
 		flag("target-key", "the parameter or column `NAME` names the target"),
 		flag("target", "call the target `NAME`"),
@@ -66,7 +67,7 @@ func importOptions(f *flagReader) formats.Options {
 	}
 	opts := formats.Options{
 		SizeKeys: commaSeparated(value("size-key")), TargetKey: value("target-key"), By: commaSeparated(value("by")),
-		Metric: value("metric"), Function: value("name"), Target: value("target"),
+		Params: commaSeparated(value("params")), Metric: value("metric"), Function: value("name"), Target: value("target"),
 		Unit: read(f, "unit", units.ParseTimeUnit), Stdin: f.App.Reader, Guide: guideOf(f.Context),
 	}
 	if names := value("targets"); names != "" {

@@ -61,17 +61,19 @@ type chunk struct {
 	layout         *layout
 	rows           []waitingRow
 	details        []*datasets.Detail // parallel to rows, as far as the last that has one
+	points         []datasets.Point   // of the rows that have several parameters
 	noSize, noTime int
 	totalAt        int // the line of a row that was left out as a total
 
 	known  keySet
-	keys   [][]string // of each of its groups in the first column of times
-	counts []int      // of each of its groups
-	groups []int      // the collector's number for each
+	keys   [][]string        // of each of its groups in the first column of times
+	inputs [][]*table.Column // parallel to keys, in a table of several parameters
+	counts []int             // of each of its groups
+	groups []int             // the collector's number for each
 }
 
 type waitingRow struct {
-	size    int64
+	size    int64 // below 0, it numbers one of the chunk's points: see [chunk.hold]
 	seconds float64
 	group   int32
 	status  datasets.Status
@@ -101,6 +103,13 @@ func (c *chunk) groupOf(keys []string) (int32, error) {
 			if column != nil && keys[i] == "" {
 				return 0, fmt.Errorf("the cell in column %q is empty: every row needs its name", column.Title)
 			}
+		}
+		if c.layout.inputs != nil {
+			columns, err := c.layout.inputsOf(keys)
+			if err != nil {
+				return 0, err
+			}
+			c.inputs = append(c.inputs, columns)
 		}
 		c.keys, c.counts = append(c.keys, slices.Clone(keys)), append(c.counts, make([]int, len(c.layout.times))...)
 	}
@@ -194,15 +203,20 @@ func (c *collector) finish() error {
 	if err := c.settleWatched(); err != nil {
 		return err
 	}
+	c.warnOfUnnamedInputs()
 	c.Columns = new(c.layout.table.Tell())
 	curveOf, counts, at := make([]int, len(c.groups)), []int{}, map[datasets.Key]int{}
 	for i, name := range c.curveNames() {
 		if c.groups[i].count == 0 {
 			continue
 		}
-		if _, ok := at[name]; !ok {
+		curve := datasets.Curve{Function: name.Function, Target: name.Target}
+		curve.Setup.Params = c.layout.paramsOf(c.groups[i].keys)
+		if known, ok := at[name]; !ok {
 			at[name], counts = len(c.curves), append(counts, 0)
-			c.curves = append(c.curves, datasets.Curve{Function: name.Function, Target: name.Target})
+			c.curves = append(c.curves, curve)
+		} else if first := c.curves[known].Setup.Params; !slices.Equal(first.Names(), curve.Setup.Params.Names()) {
+			return c.errorf(0, "%w", mixedInputs(name, first, curve.Setup.Params))
 		}
 		curveOf[i] = at[name]
 		counts[at[name]] += c.groups[i].count
@@ -241,6 +255,9 @@ func scatter(chunks []*chunk, samples []datasets.Sample, next []int) {
 			sample := &samples[*place]
 			*place++
 			sample.Size, sample.Seconds, sample.Status = row.size, row.seconds, row.status
+			if row.size < 0 {
+				sample.Size, sample.At = 0, &chunk.points[-row.size-1]
+			}
 			if i < len(chunk.details) {
 				sample.Detail = chunk.details[i]
 			}

@@ -18,7 +18,8 @@ import (
 
 // readTable reads delimited text, Markdown or a workbook.
 func (r *reading) readTable(in io.Reader) error {
-	t, err := r.opts.Guide.Open(r.Path, in, slices.Concat(r.opts.SizeKeys, sizeRole.Titles(), []string{"seconds"})...)
+	hints := slices.Concat(r.opts.SizeKeys, r.opts.paramKeys(), sizeRole.Titles(), []string{"seconds"})
+	t, err := r.opts.Guide.Open(r.Path, in, hints...)
 	if err != nil {
 		return err
 	}
@@ -40,7 +41,8 @@ func (r *reading) readTable(in io.Reader) error {
 type tableRows struct {
 	*chunk
 	keyColumns  []*table.Column
-	units       []float64 // of each column of times, if its title states one
+	first       *table.Column // the size, or the first parameter
+	units       []float64     // of each column of times, if its title states one
 	detailsLeft int
 
 	last                            waitingRow
@@ -50,6 +52,7 @@ type tableRows struct {
 
 func (c *collector) newTableRows() *tableRows {
 	rows := &tableRows{chunk: c.newChunk(), keyColumns: c.keyColumns(), last: waitingRow{group: -1}}
+	rows.first = c.layout.firstInput()
 	rows.lastKeys, rows.detailsLeft = make([]string, len(rows.keyColumns)), math.MaxInt
 	if c.opts.MaxDetails > 0 {
 		rows.detailsLeft = c.opts.MaxDetails - c.total
@@ -60,7 +63,7 @@ func (c *collector) newTableRows() *tableRows {
 
 func (t *tableRows) Add(row table.Row) error {
 	l := t.layout
-	sameKeys, size := t.last.group >= 0, row.Text(l.size)
+	sameKeys, size := t.last.group >= 0, row.Text(t.first)
 	for i, column := range t.keyColumns {
 		if text := row.Text(column); text != t.lastKeys[i] {
 			t.lastKeys[i], sameKeys = text, false
@@ -127,11 +130,28 @@ func (t *tableRows) readShared(row table.Row, sameKeys bool, size string) (err e
 	if err != nil {
 		return row.Errorf("%w", err)
 	}
-	if size != t.lastSize {
+	if l.inputs != nil {
+		t.lastSize = size
+		t.last.size, err = t.readPoint(row)
+	} else if size != t.lastSize {
 		t.lastSize = size
 		t.last.size, err = l.sizeOrZero(row, l.size)
 	}
 	return err
+}
+
+// readPoint returns what stands for the row's input in a [waitingRow]. That is 0 if it has none, or a value of 0.
+func (t *tableRows) readPoint(row table.Row) (int64, error) {
+	columns := t.inputsOf(t.last.group)
+	point, err := row.PointBase(columns, t.layout.opts.SizeBase)
+	if err == nil {
+		return t.hold(point), nil
+	}
+	isFilled := func(c *table.Column) bool { return !row.Blank(c) }
+	if isZero(row.Text(columns[slices.Index(point[:], 0)])) || !slices.ContainsFunc(columns, isFilled) {
+		return 0, nil
+	}
+	return 0, err
 }
 
 func (l *layout) sizeOrZero(row table.Row, c *table.Column) (int64, error) {
@@ -182,20 +202,23 @@ func (c *timeColumn) read(row table.Row, unit float64) (sum float64, err error) 
 
 func (t *tableRows) detail(row table.Row) (_ *datasets.Detail, err error) {
 	l := t.layout
-	if l.status == nil || !row.HasAny(l.cause, l.timer, l.start, l.wall, l.cpu, l.peak, l.waited, l.stolen, l.firstByte) {
+	if l.status == nil && l.peak == nil && l.joules == nil ||
+		!row.HasAny(l.cause, l.timer, l.start, l.wall, l.cpu, l.peak, l.waited, l.stolen, l.firstByte, l.joules) {
 		return nil, nil
 	}
 	d := datasets.Detail{Cause: strings.Clone(row.Text(l.cause))}
 	if len(t.rows) < t.detailsLeft {
 		d.Timer, d.Start = datasets.Timer(unique.Make(row.Text(l.timer)).Value()), parseStart(row.Text(l.start))
-		number := func(c *table.Column) (value float64) {
+		read := func(c *table.Column, how func(*table.Column) (float64, error)) (value float64) {
 			if err == nil && !row.Blank(c) {
-				value, err = row.Number(c)
+				value, err = how(c)
 			}
 			return value
 		}
-		d.WallSeconds, d.CPUSeconds, d.PeakBytes = number(l.wall), number(l.cpu), int64(number(l.peak))
+		number := func(c *table.Column) float64 { return read(c, row.Number) }
+		d.WallSeconds, d.CPUSeconds = number(l.wall), number(l.cpu)
 		d.WaitedSeconds, d.StolenSeconds, d.FirstByteSeconds = number(l.waited), number(l.stolen), number(l.firstByte)
+		d.PeakBytes, d.Joules = int64(read(l.peak, row.Bytes)), read(l.joules, row.Joules)
 	}
 	if d == (datasets.Detail{}) || err != nil {
 		return nil, err

@@ -35,6 +35,7 @@ const DefaultTarget = "local"
 // Options settles what a file leaves open. The zero value suits most files.
 type Options struct {
 	SizeKeys  []string // parameters or columns that may hold the size, best first
+	Params    []string // in place of a size, the names of several parameters; "m=arg1" takes m from the key arg1
 	SizeBase  int64    // 1000 or 1024: what a bare k, M or G stands for
 	TargetKey string   // the parameter or column that names the target
 	By        []string // further columns of a table that keep its curves apart
@@ -78,6 +79,7 @@ type Reading = table.Reading
 type Summary struct {
 	Files    []File   `json:"files"`
 	Warnings []string `json:"warnings"`
+	Hints    []string `json:"-"` // other ways to read the files, which may be what was meant
 }
 
 // File counts the records of one file. Warm-up calls are in none of the counts.
@@ -102,6 +104,7 @@ type reading struct {
 	curves   []datasets.Curve
 	series   []series // until their sizes are known
 	warnings []string
+	hint     string
 }
 
 func (r *reading) warn(format string, args ...any) {

@@ -32,6 +32,8 @@ type layout struct {
 	opts  *Options
 
 	function, target, size, status *table.Column
+	inputs                         []*table.Column // in place of the size: several parameters
+	named                          *table.Column   // says which of the inputs a row has; without it, it has all
 	times                          []timeColumn
 	unit, work, iterations         *table.Column   // what the times or rates of a row are to be read with
 	by                             []*table.Column // parameters
@@ -39,14 +41,15 @@ type layout struct {
 	labels                         []*table.Column // where a row may be called a total
 	errors                         *table.Column   // is filled where a run failed
 	statusKind                     statusKind
+	peakUnit, joulesUnit           float64 // the bytes or joules in one unit of their columns
 
 	start, wall, cpu, peak, timer, cause *table.Column
-	waited, stolen, firstByte            *table.Column
+	waited, stolen, firstByte, joules    *table.Column
 }
 
 // findLayout gives the columns their roles.
 func (r *reading) findLayout(t *table.Table) (*layout, error) {
-	l := &layout{table: t, opts: r.opts}
+	l := &layout{table: t, opts: r.opts, peakUnit: 1, joulesUnit: 1}
 	if err := l.takeAsked(r.merging); err != nil {
 		return nil, err
 	}
@@ -54,7 +57,7 @@ func (r *reading) findLayout(t *table.Table) (*layout, error) {
 	l.takeStatus()
 	for _, step := range []func() error{
 		l.takeErrors, l.takeTitledSize, l.takeSizesInHeader, l.takeStatedTimes, l.takeOtherSize, l.takeOtherTimes,
-		l.checkTimes, l.takeCalls,
+		l.checkTimes, l.takeCalls, l.takeMemory, l.takeEnergy,
 	} {
 		if err := step(); err != nil {
 			return nil, err
@@ -62,12 +65,15 @@ func (r *reading) findLayout(t *table.Table) (*layout, error) {
 	}
 	t.Give(table.By, l.parameters()...)
 	l.by = t.With(table.By)
+	if l.named != nil {
+		l.by = slices.Insert(l.by, 0, l.named)
+	}
 	l.watched = list.Where(t.Free(table.Names|table.Numbers|table.Counts|table.IDs), func(c *table.Column) bool {
 		return !table.Iterations.IsTitle(c)
 	})
 	if l.cause == nil { // a file that perfkit wrote has no totals
 		l.labels = list.Where([]*table.Column{t.Columns[0], l.function}, func(c *table.Column) bool {
-			return c != nil && (!c.Chosen || c == l.size)
+			return c != nil && (!c.Chosen || c == l.firstInput())
 		})
 	}
 	if rows := t.Head(); len(rows) > 0 && units.IsShape(rows[0].Text(l.size)) {
@@ -83,7 +89,7 @@ func (r *reading) findLayout(t *table.Table) (*layout, error) {
 func (l *layout) checkNamesRepeat() error {
 	rows := l.table.Head()
 	for _, c := range slices.Concat(l.by, l.watched) {
-		if c.Chosen || !c.Holds(table.Names) || l.size == nil || c.Index > l.size.Index {
+		if c.Chosen || !c.Holds(table.Names) || l.firstInput() == nil || c.Index > l.firstInput().Index {
 			continue
 		}
 		marks := string(list.Map(rows, func(row table.Row) byte { return "-x"[min(len(row.Text(c)), 1)] }))
@@ -100,15 +106,21 @@ func (l *layout) checkNamesRepeat() error {
 func (l *layout) takeAsked(merging bool) error {
 	t, opts := l.table, l.opts
 	t.Divides = true
-	err := t.Choose(sizeRole, timeRole, functionRole, targetRole, table.By, table.Status, table.Failure,
-		table.Unit, table.Rate, table.Work, table.Iterations)
+	l.takeStatedInputs()
+	params := l.askedParams(merging)
+	roles := []table.Role{timeRole, functionRole, targetRole, table.By, table.Status, table.Failure,
+		table.Unit, table.Rate, table.Work, table.Iterations, table.Memory, table.Energy}
+	err := t.Choose(append(list.Map(table.Inputs(params.Names()), table.Role.Required), roles...)...)
+	if err == nil && params != nil {
+		err = l.takeParams(params)
+	}
 	give := func(role table.Role, title string) {
 		own := role.Name != table.By.Name && t.Find(role.Titles()[0]) != nil
 		if err == nil && title != "" && (!merging || !own || t.Find(title) != nil) {
 			err = t.GiveTitled(role, title)
 		}
 	}
-	if len(opts.SizeKeys) > 0 {
+	if len(opts.SizeKeys) > 0 && l.inputs == nil {
 		at := slices.IndexFunc(opts.SizeKeys, func(key string) bool { return t.Find(key) != nil })
 		give(sizeRole, opts.SizeKeys[max(at, 0)])
 	}

@@ -15,13 +15,16 @@ const amounts = table.Numbers | table.Counts | table.Bytes
 func (l *layout) which(role table.Role, cause string, columns []*table.Column) error {
 	doubt := table.Doubtf("%s", cause)
 	doubt.OfferEach("if %q holds the "+role.Name, role, columns)
+	if role.Name == sizeRole.Name {
+		offerParams(doubt, l.wholeNumbers(l.table.Free(amounts)))
+	}
 	return l.table.Errorf("%w", doubt)
 }
 
 func (l *layout) takeTitledSize() error {
 	t := l.table
 	l.size = t.Column(sizeRole)
-	if l.size != nil {
+	if l.firstInput() != nil {
 		return nil
 	}
 	titled := t.Candidates(sizeRole)
@@ -70,7 +73,7 @@ func variesWithin(rows []table.Row, c *table.Column, keys []*table.Column) bool 
 // takeSizesInHeader reads a table with a row for each curve and a column for each size.
 func (l *layout) takeSizesInHeader() error {
 	t := l.table
-	if l.size != nil || t.Lookup(timeRole) != nil {
+	if l.firstInput() != nil || t.Lookup(timeRole) != nil {
 		return nil
 	}
 	names := t.Free(table.Names)
@@ -111,7 +114,7 @@ func (l *layout) takeSizesInHeader() error {
 // takeOtherSize takes the only column that could be the size.
 func (l *layout) takeOtherSize() error {
 	t := l.table
-	if l.size != nil || len(l.times) > 0 && l.times[0].size > 0 {
+	if l.firstInput() != nil || len(l.times) > 0 && l.times[0].size > 0 {
 		return nil
 	}
 	free := list.Where(t.Free(amounts), func(c *table.Column) bool { return !c.IsEmpty() || len(t.Head()) == 0 })

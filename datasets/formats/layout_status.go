@@ -91,6 +91,7 @@ func (l *layout) takeDetails() {
 		"start": &l.start, "wall_seconds": &l.wall, "cpu_seconds": &l.cpu,
 		"peak_bytes": &l.peak, "timer": &l.timer, "cause": &l.cause,
 		"waited_seconds": &l.waited, "stolen_seconds": &l.stolen, "first_byte_seconds": &l.firstByte,
+		"joules": &l.joules,
 	} {
 		for _, c := range t.Columns {
 			if c.Role == "" && strings.EqualFold(c.Title, title) && (!c.Holds(table.Times) || t.Find("seconds") != nil) {

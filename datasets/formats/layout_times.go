@@ -100,7 +100,7 @@ func (l *layout) takeStatedTimes() error {
 	bare := list.Where(t.Free(table.Numbers), func(c *table.Column) bool {
 		return !c.IsEmpty() && !slices.Contains(parameters, c)
 	})
-	if l.opts.Unit != 0 && l.size != nil && len(bare) > 0 {
+	if l.opts.Unit != 0 && l.firstInput() != nil && len(bare) > 0 {
 		doubt := table.Doubtf("the unit that was given may be meant for %s, though others state theirs",
 			table.Titles(bare))
 		doubt.Offer("if only they hold the times", timeRole.Of(bare...)...)

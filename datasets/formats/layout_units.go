@@ -83,7 +83,7 @@ func holdsUnits(t *table.Table, c *table.Column) bool {
 // isWorkOf reports whether c counts what the rates do, as "bytes" does for MB/s.
 func isWorkOf(c, rates *table.Column) bool {
 	work, _ := rates.RateUnit()
-	return hasWord(c, work, work+"s") || work == table.ByteWork && c.Holds(table.Bytes) && !c.Guessed
+	return c != nil && (hasWord(c, work, work+"s") || work == table.ByteWork && c.Holds(table.Bytes) && !c.Guessed)
 }
 
 // takeWork finds what the rates are rates of: a time is the work of one call over the rate.
@@ -113,13 +113,13 @@ func (l *layout) takeWork(rates []*table.Column) error {
 	}
 	counted := map[bool]string{false: work + "s", true: "work"}[work == "1"]
 	for _, c := range append(list.Where(t.Free(amounts), names), l.size) {
-		if c != l.size || work != table.FlopWork {
+		if c != l.size || c != nil && work != table.FlopWork {
 			meaning := fmt.Sprintf("if %q is the %s of one call, which then takes that / rate", c.Title, counted)
 			doubt.Offer(meaning, table.Work.Of(c)...)
 		}
 	}
 	if doubt.Alternatives == nil {
-		doubt.Cause += `: add one called "flop"`
+		doubt.Cause += fmt.Sprintf(": add one called %q", cmp.Or(strings.TrimPrefix(work, "1"), "work"))
 	}
 	return t.Errorf("%w", doubt)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 
@@ -21,11 +22,13 @@ type Log struct {
 	row   bytes.Buffer
 	out   *table.Writer // on row
 
-	optional []optionalColumn // those that the file has
+	schema schema
+	params map[string]datasets.Params // by function
 }
 
 // OpenLog creates the file at path, or continues one that a Log or [Write] made.
-func OpenLog(path string) (*Log, error) {
+// If a function has several parameters, pass a curve with the name and the Setup.Params of every function.
+func OpenLog(path string, functions ...datasets.Curve) (*Log, error) {
 	if strings.HasSuffix(strings.ToLower(path), ".parquet") {
 		return nil, input.At(path, 0, "a log grows a row at a time, which Parquet cannot: end the name in .csv")
 	}
@@ -33,7 +36,10 @@ func OpenLog(path string) (*Log, error) {
 	if err != nil {
 		return nil, input.Unreadable(path, err)
 	}
-	log := &Log{file: file}
+	log := &Log{file: file, schema: schema{inputs: inputsOfAll(functions)}, params: map[string]datasets.Params{}}
+	for _, f := range functions {
+		log.params[f.Function] = f.Setup.Params
+	}
 	if err := log.start(); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
@@ -43,15 +49,21 @@ func OpenLog(path string) (*Log, error) {
 
 // start writes the header of a new file, or finds the columns of an old one.
 func (l *Log) start() error {
-	const longestHeader = 1 << 10
+	const longestHeader = 64 << 10
 	file := l.file
-	header := func() string { return strings.Join(headerWith(l.optional), ",") + "\n" }
+	header := func() string {
+		var text strings.Builder
+		out := table.NewWriter(&text)
+		out.Write(l.schema.header()...)
+		_ = out.Flush() // a Builder does not fail
+		return text.String()
+	}
 	info, err := file.Stat()
 	if err != nil {
 		return err
 	}
 	if info.Size() == 0 {
-		l.optional = optionalColumns
+		l.schema.optional = optionalColumns
 		_, err := file.WriteString(header())
 		return err
 	}
@@ -60,7 +72,9 @@ func (l *Log) start() error {
 		return err
 	}
 	titles, _, _ := strings.Cut(string(first), "\n")
-	l.optional = list.Where(optionalColumns, func(c optionalColumn) bool { return strings.Contains(titles, c.title) })
+	l.schema.optional = list.Where(optionalColumns, func(c optionalColumn) bool {
+		return slices.Contains(strings.Split(titles, ","), c.title)
+	})
 	if !strings.HasPrefix(string(first), header()) {
 		return input.At(file.Name(), 1, "the file exists and has other columns than a log of calls: name a new file")
 	}
@@ -78,7 +92,7 @@ func (l *Log) Append(function, target string, sample datasets.Sample) error {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	l.row.Reset()
-	writeCSVRow(l.out, function, target, sample, l.optional)
+	l.schema.writeRow(l.out, l.schema.startOf(datasets.Key{Function: function, Target: target}, l.params[function]), sample)
 	if err := l.out.Flush(); err != nil {
 		return err
 	}

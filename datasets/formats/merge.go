@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/internal/list"
@@ -15,11 +17,15 @@ type merger struct {
 	curves    []datasets.Curve
 	from      []string // the first file of each curve
 	at        map[datasets.Key]int
-	oneTarget bool // the user has named the target, so machines that differ stand for the same one
+	first     map[string]int // the first curve of each function
+	oneTarget bool           // the user has named the target, so machines that differ stand for the same one
 }
 
 func (m *merger) add(r *reading) error {
 	for _, curve := range r.curves {
+		if err := m.alignParams(&curve, r); err != nil {
+			return err
+		}
 		at, known := m.at[curve.Key()]
 		if !known {
 			m.at[curve.Key()] = len(m.curves)
@@ -47,12 +53,29 @@ func (m *merger) add(r *reading) error {
 		into.Samples = append(into.Samples, fresh...)
 		into.Loads = mergeLoads(into.Loads, curve.Loads)
 		into.Setup = mergeSetups(into.Setup, curve.Setup)
-		between := func(s datasets.Sample) bool { return s.Size%into.Setup.Step != 0 }
-		if into.Setup.Step > 1 && slices.ContainsFunc(into.Samples, between) {
-			into.Setup.Step = 0 // the other file has sizes between the steps
-		}
+		loosen(into)
 	}
 	return nil
+}
+
+// loosen drops each step, and each list of values, that the runs of another file lie between.
+func loosen(curve *datasets.Curve) {
+	some := func(i int, test func(int64) bool) bool {
+		return slices.ContainsFunc(curve.Samples, func(s datasets.Sample) bool { return test(s.Point()[i]) })
+	}
+	checkStep := func(i int, step *int64) {
+		if *step > 1 && some(i, func(value int64) bool { return value%*step != 0 }) {
+			*step = 0
+		}
+	}
+	checkStep(0, &curve.Setup.Step)
+	for i := range curve.Setup.Params {
+		p := &curve.Setup.Params[i]
+		checkStep(i, &p.Step)
+		if p.Values != nil && some(i, func(value int64) bool { return !slices.Contains(p.Values, value) }) {
+			p.Values = nil
+		}
+	}
 }
 
 func (r *reading) count(samples []datasets.Sample) {
@@ -92,12 +115,12 @@ func mergeLoads(a, b []datasets.Load) []datasets.Load {
 
 // speedRatio is how many times as long b takes as a, by their best runs at the sizes they share, if any.
 func speedRatio(a, b []datasets.Sample) float64 {
-	best := func(samples []datasets.Sample) map[int64]float64 {
+	best := func(samples []datasets.Sample) map[datasets.Point]float64 {
 		const enough = 1000
-		bySize := map[int64]float64{}
+		bySize := map[datasets.Point]float64{}
 		for i := 0; i < len(samples); i += 1 + len(samples)/enough {
 			if s := samples[i]; s.Status == datasets.OK {
-				bySize[s.Size] = min(s.Seconds, cmp.Or(bySize[s.Size], s.Seconds))
+				bySize[s.Point()] = min(s.Seconds, cmp.Or(bySize[s.Point()], s.Seconds))
 			}
 		}
 		return bySize
@@ -119,7 +142,7 @@ func indexOfRun(whole, part []datasets.Sample) int {
 		return -1
 	}
 	same := func(a, b datasets.Sample) bool {
-		return a.Size == b.Size && a.Seconds == b.Seconds && a.Status == b.Status
+		return a.Seconds == b.Seconds && a.Point() == b.Point() && a.Status == b.Status
 	}
 	steps := 4 * len(whole) // bounds the search among times that are all alike
 	for at := 0; at+len(part) <= len(whole) && steps > 0; at++ {
@@ -155,7 +178,21 @@ func (m *merger) conflict(a, b datasets.Setup) string {
 		differ("image", p.Image, q.Image), differ("version of the function", p.Fingerprint, q.Fingerprint),
 		differ("step", a.Step, b.Step), differ("work", a.Work, b.Work),
 		differ("objective in seconds", a.ObjectiveSeconds, b.ObjectiveSeconds), price,
+		differ("set of settings", describeSettings(a.Settings), describeSettings(b.Settings)),
+		differ("memory limit in bytes", a.MemoryBytes, b.MemoryBytes),
+		differ("number of items in a call", describeItems(a), describeItems(b)),
 	)
+}
+
+func describeSettings(settings []datasets.Setting) string {
+	return strings.Join(list.Map(settings, func(s datasets.Setting) string { return s.Name + "=" + s.Value }), ",")
+}
+
+func describeItems(s datasets.Setup) string {
+	if s.Items == 0 {
+		return s.ItemsParam
+	}
+	return strconv.FormatInt(s.Items, 10)
 }
 
 func differ[T comparable](what string, a, b T) string {
@@ -171,6 +208,11 @@ func mergeSetups(a, b datasets.Setup) datasets.Setup {
 	p, q := a.Provenance, b.Provenance
 	a.Step, a.Work = cmp.Or(a.Step, b.Step), cmp.Or(a.Work, b.Work)
 	a.ObjectiveSeconds = cmp.Or(a.ObjectiveSeconds, b.ObjectiveSeconds)
+	a.Params, a.MemoryBytes = mergeParams(a.Params, b.Params), cmp.Or(a.MemoryBytes, b.MemoryBytes)
+	a.Items, a.ItemsParam = cmp.Or(a.Items, b.Items), cmp.Or(a.ItemsParam, b.ItemsParam)
+	if a.Settings == nil {
+		a.Settings = b.Settings
+	}
 	a.USDPerHour = cmp.Or(a.USDPerHour, b.USDPerHour)
 	a.ColdStartSeconds = max(a.ColdStartSeconds, b.ColdStartSeconds)
 	a.MaxConcurrency = max(a.MaxConcurrency, b.MaxConcurrency)

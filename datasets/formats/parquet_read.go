@@ -80,6 +80,7 @@ func (r *reading) parquetLayout(file *parquet.File) (*layout, error) {
 	}
 	if r.opts.MaxDetails > 0 && file.NumRows() > int64(r.opts.MaxDetails) {
 		l.start, l.wall, l.cpu, l.peak, l.timer, l.waited, l.stolen, l.firstByte = nil, nil, nil, nil, nil, nil, nil, nil
+		l.joules = nil
 	}
 	return l, nil
 }
@@ -110,9 +111,18 @@ func (r *reading) restoreSetups(document string) error {
 				return r.errorf(0, "its perfkit metadata is damaged: in %q, %w", stored.Function, err)
 			}
 		}
-		if index, ok := at[datasets.Key{Function: stored.Function, Target: stored.Target}]; ok {
-			r.curves[index].Setup, r.curves[index].Loads = s, stored.Loads
+		if err := s.Params.Check(); err != nil {
+			return r.errorf(0, "its perfkit metadata is damaged: in %q, %w", stored.Function, err)
 		}
+		index, ok := at[datasets.Key{Function: stored.Function, Target: stored.Target}]
+		if !ok {
+			continue
+		}
+		curve := &r.curves[index]
+		if !slices.Equal(s.Params.Names(), curve.Setup.Params.Names()) { // another tool, or an option, has changed them
+			s.Params, s.MinSize, s.MaxSize, s.Step = curve.Setup.Params, 0, 0, 0
+		}
+		curve.Setup, curve.Loads = s, stored.Loads
 	}
 	for i, stored := range meta.Curves {
 		empty := datasets.Curve{Function: stored.Function, Target: stored.Target, Setup: stored.Setup, Loads: stored.Loads}

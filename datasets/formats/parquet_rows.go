@@ -2,6 +2,7 @@ package formats
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -34,9 +35,10 @@ type parquetRows struct {
 	work, iterations     *cursor[float64]
 	status, timer, cause *cursor[int32]
 	size                 *cursor[float64]
+	inputs               map[*table.Column]*cursor[float64]
 	wall, cpu, peak      *cursor[float64]
 	waited, stolen       *cursor[float64]
-	firstByte            *cursor[float64]
+	firstByte, joules    *cursor[float64]
 	start                *cursor[int64]
 }
 
@@ -65,6 +67,10 @@ func (p *parquetRows) open(group parquet.RowGroup) {
 	p.status, p.errors, p.timer, p.cause = text(l.status), text(l.errors), text(l.timer), text(l.cause)
 	p.size, p.wall, p.cpu, p.peak = number(l.size), number(l.wall), number(l.cpu), number(l.peak)
 	p.waited, p.stolen, p.firstByte = number(l.waited), number(l.stolen), number(l.firstByte)
+	p.joules, p.inputs = number(l.joules), map[*table.Column]*cursor[float64]{}
+	for _, column := range l.inputs {
+		p.inputs[column] = number(column)
+	}
 	p.start = openCursor(p, group, l.start, nanosecondDecoder)
 }
 
@@ -108,7 +114,7 @@ func (p *parquetRows) fill(batch *chunk, n int) (err error) {
 		})
 	})
 	prefix, s := l.size.SizePrefix(), scales{unit: l.opts.Unit, work: 1, iterations: 1}
-	hasDetails := holdsAny(p.start) || holdsAny(p.timer) || holdsAny(p.cause) || holdsAny(p.firstByte) ||
+	hasDetails := holdsAny(p.start) || holdsAny(p.timer) || holdsAny(p.cause) || holdsAny(p.firstByte) || holdsAny(p.joules) ||
 		holdsAny(p.wall) || holdsAny(p.cpu) || holdsAny(p.peak) || holdsAny(p.waited) || holdsAny(p.stolen)
 	var run waitingRow
 	var detail *datasets.Detail
@@ -122,7 +128,9 @@ func (p *parquetRows) fill(batch *chunk, n int) (err error) {
 		if err == nil && (i == 0 || p.status.batch[i] != p.status.batch[i-1] || p.errors.batch[i] != p.errors.batch[i-1]) {
 			run.status, err = l.parseStatus(p.words.texts[p.status.batch[i]], p.words.texts[p.errors.batch[i]])
 		}
-		if err == nil && (i == 0 || size != p.size.batch[i-1]) {
+		if err == nil && l.inputs != nil {
+			run.size, err = p.readPoint(batch, run.group, i)
+		} else if err == nil && (i == 0 || size != p.size.batch[i-1]) {
 			run.size, err = wholeSize(size, prefix, p.opts.SizeBase)
 		}
 		if err == nil && (l.unit != nil || l.work != nil || l.iterations != nil) {
@@ -150,6 +158,20 @@ func (p *parquetRows) fill(batch *chunk, n int) (err error) {
 	return nil
 }
 
+// readPoint is [tableRows.readPoint] for the cursors' ith row. A null is a value of 0.
+func (p *parquetRows) readPoint(batch *chunk, group int32, i int) (_ int64, err error) {
+	var point datasets.Point
+	for k, column := range batch.inputsOf(group) {
+		point[k], err = wholeSize(p.inputs[column].batch[i], column.SizePrefix(), p.opts.SizeBase)
+		if err != nil {
+			return 0, fmt.Errorf("column %q: %w", column.Title, err)
+		} else if point[k] == 0 {
+			return 0, nil
+		}
+	}
+	return batch.hold(point), nil
+}
+
 func holdsAny[T comparable](c *cursor[T]) bool {
 	var zero T
 	return c.pages != nil && slices.ContainsFunc(c.batch, func(value T) bool { return value != zero })
@@ -173,7 +195,8 @@ func (p *parquetRows) readScales(s *scales, i int) (err error) {
 
 func (p *parquetRows) detailAt(i int) *datasets.Detail {
 	detail := datasets.Detail{
-		WallSeconds: p.wall.batch[i], CPUSeconds: p.cpu.batch[i], PeakBytes: int64(p.peak.batch[i]),
+		WallSeconds: p.wall.batch[i], CPUSeconds: p.cpu.batch[i],
+		PeakBytes: int64(p.peak.batch[i] * p.layout.peakUnit), Joules: p.joules.batch[i] * p.layout.joulesUnit,
 		WaitedSeconds: p.waited.batch[i], StolenSeconds: p.stolen.batch[i], FirstByteSeconds: p.firstByte.batch[i],
 		Timer: datasets.Timer(p.words.texts[p.timer.batch[i]]), Cause: p.words.texts[p.cause.batch[i]],
 	}

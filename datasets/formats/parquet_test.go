@@ -137,7 +137,7 @@ func TestParquetRefusals(t *testing.T) {
 		"row 1: a time of -1 s":                 parquetOf(t, []numbers[int, int]{{1, -1}}),
 		`column "size": it holds STRING`:        parquetOf(t, []numbers[string, int]{{"1", 1}}),
 		"states no unit":                        parquetOf(t, []noUnit{{1, 1}}),
-		"upgrade perfkit":                       metadata(`{"version": 2, "curves": "otherwise"}`),
+		"upgrade perfkit":                       metadata(`{"version": 3, "curves": "otherwise"}`),
 		"metadata is damaged":                   metadata(`{"version": 1, "curves": [{"setup": {"step": -1}}]}`),
 	} {
 		_, _, err := formats.Decode("runs.parquet", data, formats.Options{})

@@ -3,6 +3,9 @@ package formats
 import (
 	"encoding/json"
 	"io"
+	"reflect"
+	"slices"
+	"strconv"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -12,7 +15,7 @@ import (
 
 const (
 	metadataKey     = "perfkit"
-	metadataVersion = 1
+	metadataVersion = 2 // only for a file that has several parameters
 )
 
 // metadata is the JSON document in a Parquet file's footer.
@@ -31,42 +34,59 @@ type storedCurve struct {
 	Loads []datasets.Load `json:"loads,omitempty"`
 }
 
-// storedRow is the schema of results.parquet, and appendRow lists its values in the same order.
-type storedRow struct {
-	Function    string  `parquet:"function,dict"`
-	Target      string  `parquet:"target,dict"`
-	Size        int64   `parquet:"size,plain"`
-	Seconds     float64 `parquet:"seconds,optional"`
-	Status      string  `parquet:"status,dict"`
-	Start       int64   `parquet:"start,optional,timestamp(nanosecond)"`
-	WallSeconds float64 `parquet:"wall_seconds,optional"`
-	CPUSeconds  float64 `parquet:"cpu_seconds,optional"`
-	PeakBytes   int64   `parquet:"peak_bytes,optional"`
-	Timer       string  `parquet:"timer,optional,dict"`
-	Cause       string  `parquet:"cause,optional,dict"`
+// storedColumns has the type and the options of each column of results.parquet that is no parameter.
+var storedColumns = map[string]struct {
+	zero    any
+	options string
+}{
+	"function": {"", "dict"}, "target": {"", "dict"}, "status": {"", "dict"},
+	"start": {int64(0), "optional,timestamp(nanosecond)"}, "peak_bytes": {int64(0), "optional"},
+	"timer": {"", "optional,dict"}, "cause": {"", "optional,dict"}, namedTitle: {"", "optional,dict"},
+}
 
-	WaitedSeconds    float64 `parquet:"waited_seconds,optional"`
-	StolenSeconds    float64 `parquet:"stolen_seconds,optional"`
-	FirstByteSeconds float64 `parquet:"first_byte_seconds,optional"`
+// parquet returns the schema with its columns in the order of the header, which a parquet.Group would sort.
+func (s schema) parquet() *parquet.Schema {
+	var fields []reflect.StructField
+	for i, title := range s.header() {
+		column, special := storedColumns[title]
+		switch isInput := slices.Contains(s.inputs, title); {
+		case isInput && s.several():
+			column.zero, column.options = int64(0), "optional,plain"
+		case isInput:
+			column.zero, column.options = int64(0), "plain"
+		case !special:
+			column.zero, column.options = 0.0, "optional"
+		}
+		fields = append(fields, reflect.StructField{Name: "Column" + strconv.Itoa(i), Type: reflect.TypeOf(column.zero),
+			Tag: reflect.StructTag("parquet:" + strconv.Quote(title+","+column.options))})
+	}
+	return parquet.NewSchema("storedRow", parquet.SchemaOf(reflect.New(reflect.StructOf(fields)).Interface()))
 }
 
 func writeParquet(w io.Writer, curves []datasets.Curve) error {
-	meta := metadata{metadataVersion, list.Map(curves, func(curve datasets.Curve) storedCurve {
+	s := schema{inputsOfAll(curves), list.Where(optionalColumns, func(column optionalColumn) bool {
+		return column.title != "joules" || column.isIn(curves) // the others are in every file
+	})}
+	meta := metadata{1, list.Map(curves, func(curve datasets.Curve) storedCurve {
 		return storedCurve{curve.Function, curve.Target, len(curve.Samples) == 0, curve.Setup, curve.Loads}
 	})}
+	if s.several() {
+		meta.Version = metadataVersion
+	}
 	document, err := json.Marshal(meta)
 	if err != nil {
 		return err
 	}
 	const groupRows, batchRows = 1 << 20, 1024
-	out := parquet.NewGenericWriter[storedRow](w, parquet.Compression(&parquet.Snappy),
+	out := parquet.NewGenericWriter[any](w, s.parquet(), parquet.Compression(&parquet.Snappy),
 		parquet.MaxRowsPerRowGroup(groupRows), parquet.KeyValueMetadata(metadataKey, string(document)))
 	var batch []parquet.Row
 	values := make([]parquet.Value, 0, batchRows*len(out.Schema().Fields()))
 	for _, curve := range curves {
-		function, target := parquet.ValueOf(curve.Function), parquet.ValueOf(curve.Target)
+		start := s.startOf(curve.Key(), curve.Setup.Params)
+		texts := [...]parquet.Value{parquet.ValueOf(curve.Function), parquet.ValueOf(curve.Target), parquet.ValueOf(start.named)}
 		for _, sample := range curve.Samples {
-			row := appendRow(values[len(values):], function, target, sample)
+			row := s.appendRow(values[len(values):], &start, &texts, sample)
 			batch, values = append(batch, row), values[:len(values)+len(row)]
 			if len(batch) == batchRows {
 				if _, err := out.WriteRows(batch); err != nil {
@@ -83,7 +103,8 @@ func writeParquet(w io.Writer, curves []datasets.Curve) error {
 }
 
 // appendRow sets the nulls itself. Left to find them in a struct, parquet-go 0.32 stores some as zeros.
-func appendRow(row parquet.Row, function, target parquet.Value, sample datasets.Sample) parquet.Row {
+// The texts are the curve's function, target and parameters.
+func (s schema) appendRow(row parquet.Row, curve *rowStart, texts *[3]parquet.Value, sample datasets.Sample) parquet.Row {
 	required := func(value parquet.Value) { row = append(row, value.Level(0, 0, len(row))) }
 	optional := func(value parquet.Value, known bool) {
 		if known {
@@ -92,10 +113,16 @@ func appendRow(row parquet.Row, function, target parquet.Value, sample datasets.
 			required(parquet.NullValue())
 		}
 	}
-	d := detailOf(sample)
-	required(function)
-	required(target)
-	required(parquet.Int64Value(sample.Size))
+	d, point := detailOf(sample), sample.Point()
+	required(texts[0])
+	required(texts[1])
+	for _, place := range curve.places {
+		if s.several() {
+			optional(parquet.Int64Value(point[max(place, 0)]), place >= 0)
+		} else {
+			required(parquet.Int64Value(sample.Size))
+		}
+	}
 	optional(parquet.DoubleValue(sample.Seconds), sample.Seconds != 0)
 	required(parquet.ByteArrayValue([]byte(sample.Status.String())))
 	optional(parquet.Int64Value(d.Start.UnixNano()), !d.Start.IsZero())
@@ -104,8 +131,15 @@ func appendRow(row parquet.Row, function, target parquet.Value, sample datasets.
 	optional(parquet.Int64Value(d.PeakBytes), d.PeakBytes != 0)
 	optional(parquet.ByteArrayValue([]byte(d.Timer)), d.Timer != "")
 	optional(parquet.ByteArrayValue([]byte(d.Cause)), d.Cause != "")
-	optional(parquet.DoubleValue(d.WaitedSeconds), d.WaitedSeconds != 0)
-	optional(parquet.DoubleValue(d.StolenSeconds), d.StolenSeconds != 0)
-	optional(parquet.DoubleValue(d.FirstByteSeconds), d.FirstByteSeconds != 0)
+	for _, column := range s.optional {
+		value := 0.0
+		if sample.Detail != nil {
+			value = column.value(sample.Detail)
+		}
+		optional(parquet.DoubleValue(value), value != 0)
+	}
+	if s.several() {
+		optional(texts[2], curve.named != "")
+	}
 	return row
 }

@@ -21,6 +21,9 @@ const stdinPath = "-"
 // A file with no samples is no error. Errors in the files satisfy [input.Is].
 func Read(paths []string, opts Options) ([]datasets.Curve, Summary, error) {
 	var summary Summary
+	if err := opts.settleParams(); err != nil {
+		return nil, summary, err
+	}
 	targets := map[string]string{}
 	if opts.Targets != nil {
 		if len(opts.Targets) != len(paths) || slices.Contains(opts.Targets, "") {
@@ -50,6 +53,9 @@ func Read(paths []string, opts Options) ([]datasets.Curve, Summary, error) {
 
 // Decode is [Read] for one file held in memory.
 func Decode(name string, data []byte, opts Options) ([]datasets.Curve, Summary, error) {
+	if err := opts.settleParams(); err != nil {
+		return nil, Summary{}, err
+	}
 	r := &reading{File: File{Path: name}, opts: &opts, unnamed: cmp.Or(opts.Unnamed, stem(name)), target: opts.Target}
 	if err := r.readStream(bytes.NewReader(data)); err != nil {
 		return nil, Summary{}, err
@@ -88,7 +94,7 @@ func finish(readings []*reading, opts *Options, summary Summary) ([]datasets.Cur
 	if err := resolveSeries(readings, opts); err != nil {
 		return nil, summary, err
 	}
-	merged := merger{at: map[datasets.Key]int{}, oneTarget: opts.Target != ""}
+	merged := merger{at: map[datasets.Key]int{}, first: map[string]int{}, oneTarget: opts.Target != ""}
 	for _, r := range readings {
 		if err := r.rename(); err != nil {
 			return nil, summary, err
@@ -97,6 +103,9 @@ func finish(readings []*reading, opts *Options, summary Summary) ([]datasets.Cur
 			return nil, summary, err
 		}
 		summary.add(r)
+	}
+	if err := merged.checkParams(opts); err != nil {
+		return nil, summary, err
 	}
 	return merged.curves, summary, nil
 }
@@ -122,6 +131,9 @@ func (s *Summary) add(r *reading) {
 		if !slices.Contains(s.Warnings, warning) {
 			s.Warnings = append(s.Warnings, warning)
 		}
+	}
+	if r.hint != "" && !slices.Contains(s.Hints, r.hint) {
+		s.Hints = append(s.Hints, r.hint)
 	}
 	s.Files = append(s.Files, r.File)
 }

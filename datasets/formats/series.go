@@ -119,7 +119,12 @@ type member struct {
 	size    string // as written; "" until it is found
 	sizeKey string
 	advice  string // the options that would give it a size
+
+	params datasets.Params // in place of the size
+	point  []string        // their values, as written
 }
+
+func (m *member) hasInput() bool { return m.size != "" || m.params != nil }
 
 func (m *member) errorf(format string, args ...any) error {
 	return m.file.errorf(m.line, format, args...)
@@ -151,7 +156,7 @@ func resolveSeries(readings []*reading, opts *Options) error {
 			return err
 		}
 	}
-	warnOfLeftOut(list.Where(members, func(m *member) bool { return m.size == "" }))
+	warnOfLeftOut(list.Where(members, func(m *member) bool { return !m.hasInput() }))
 	return nil
 }
 
@@ -176,7 +181,7 @@ func (b *curveBuilder) findVaryingSettings(members []*member) {
 	for _, m := range members {
 		target := m.find(b.opts.isTarget).value
 		for _, p := range m.parameters {
-			if p.kind != setting || m.size == "" {
+			if p.kind != setting || !m.hasInput() {
 				continue
 			}
 			which := [4]string{m.name, p.key, target}
@@ -194,26 +199,44 @@ func (b *curveBuilder) findVaryingSettings(members []*member) {
 
 func (o *Options) isTarget(key string) bool { return strings.EqualFold(key, o.TargetKey) }
 
+// input returns a sample that has only the member's size or point. It has neither if a value is missing or 0.
+func (m *member) input(base int64) (at datasets.Sample, err error) {
+	if m.params != nil {
+		point, err := m.readPoint(base)
+		if point[0] != 0 {
+			at.At = &point
+		}
+		return at, err
+	}
+	if m.size != "" && !isZero(m.size) {
+		at.Size, err = units.ParseSizeBase(m.size, base)
+	}
+	if err != nil {
+		return at, m.errorf("%s of %q: %w", m.sizeKey, m.name, err)
+	}
+	return at, nil
+}
+
 func (b *curveBuilder) add(m *member) error {
-	if m.size == "" || isZero(m.size) {
+	at, err := m.input(cmp.Or(b.opts.SizeBase, m.sizeBase))
+	if err != nil {
+		return err
+	} else if at.Point()[0] == 0 {
 		failed := len(m.failures())
 		m.file.Failed += failed
 		m.file.NoSize += len(m.samples) - failed
 		return nil
 	}
-	size, err := units.ParseSizeBase(m.size, cmp.Or(b.opts.SizeBase, m.sizeBase))
-	if err != nil {
-		return m.errorf("%s of %q: %w", m.sizeKey, m.name, err)
-	}
 	kept := m.samples[:0]
 	for _, sample := range m.samples {
 		switch {
 		case !(sample.Seconds >= 0) || math.IsInf(sample.Seconds, 0):
-			return m.errorf("%q at size %s: a time of %g s is not possible", m.name, m.size, sample.Seconds)
+			return m.errorf("%q at %s: a time of %g s is not possible",
+				m.name, units.Point(m.params.Names(), at.Point().Values()), sample.Seconds)
 		case sample.Seconds == 0 && sample.Status == datasets.OK:
 			m.file.NoTime++
 		default:
-			sample.Size = size
+			sample.Size, sample.At = at.Size, at.At
 			kept = append(kept, sample)
 		}
 	}
@@ -221,12 +244,16 @@ func (b *curveBuilder) add(m *member) error {
 		return nil
 	}
 	place := inFile[datasets.Key]{m.file, b.name(m)}
-	if at, known := b.at[place]; known {
-		m.file.curves[at].Samples = append(m.file.curves[at].Samples, kept...)
+	if index, known := b.at[place]; known {
+		curve := &m.file.curves[index]
+		if first := curve.Setup.Params; len(first)+len(m.params) > 0 && !slices.Equal(first.Names(), m.params.Names()) {
+			return m.errorf("%w", mixedInputs(place.name, first, m.params))
+		}
+		curve.Samples = append(curve.Samples, kept...)
 		return nil
 	}
 	curve := datasets.Curve{Function: place.name.Function, Target: place.name.Target, Samples: kept}
-	curve.Setup.Provenance.Machine = m.machine
+	curve.Setup.Provenance.Machine, curve.Setup.Params = m.machine, slices.Clone(m.params)
 	b.at[place], m.file.curves = len(m.file.curves), append(m.file.curves, curve)
 	return nil
 }

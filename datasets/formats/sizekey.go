@@ -39,6 +39,13 @@ func findSizes(families []family, opts *Options) error {
 	if err != nil {
 		return err
 	}
+	scans := families
+	if len(opts.Params) > 0 {
+		families, err = findParams(families, keys, opts)
+		if err != nil {
+			return err
+		}
+	}
 	var open []*member
 	for _, f := range families {
 		if err := f.sizeByParameter(opts); err != nil {
@@ -53,9 +60,12 @@ func findSizes(families []family, opts *Options) error {
 		if err := f.sizeByCounter(opts); err != nil {
 			return err
 		}
-		f.poolRepeats(opts)
 	}
-	if slices.ContainsFunc(all, func(m *member) bool { return m.size != "" }) {
+	for _, f := range scans {
+		f.poolRepeats(opts)
+		f.hintAtParams(opts)
+	}
+	if slices.ContainsFunc(all, (*member).hasInput) {
 		return nil
 	}
 	return noSizeError(all, keys)
@@ -120,8 +130,10 @@ func (r *reading) tooManyParameters(s *series) error {
 }
 
 // askedKey returns the first of Options.SizeKeys that the family has, or "".
-func (f family) askedKey(opts *Options) string {
-	for _, asked := range opts.SizeKeys {
+func (f family) askedKey(opts *Options) string { return f.keyAmong(opts.SizeKeys...) }
+
+func (f family) keyAmong(wanted ...string) string {
+	for _, asked := range wanted {
 		for _, m := range f {
 			if p := m.find(func(key string) bool { return isKey(asked, key) }); p.key != "" {
 				return p.key
@@ -156,27 +168,33 @@ func (f family) sizeByParameter(opts *Options) error {
 			rivals = append(rivals, p.key)
 		}
 	}
+	independent := len(rivals)
 	rivals = append(rivals, f.countersOfPowers(key)...)
 	if candidates[0].kind == named && !isSizeWord(key) {
 		rivals = append(rivals, f.slotKeys(opts, slot.labelled)...)
 	}
 	if len(rivals) > 1 {
-		return first.errorf("the size of %q could be %s: pass %s",
-			first.name, strings.Join(rivals, " or "), strings.Join(list.Map(rivals, sizeKeyOption), " or "))
+		advice := strings.Join(list.Map(rivals, sizeKeyOption), " or ")
+		if len(rivals) == independent && paramsNamed(rivals).Check() == nil {
+			advice += ", or " + paramsOption(rivals) + " if the time depends on them all"
+		}
+		return first.errorf("the size of %q could be %s: pass %s", first.name, strings.Join(rivals, " or "), advice)
 	}
 	f.takeSize(key)
 	return nil
 }
 
-var plainKey = regexp.MustCompile(`^[\w.-]+$`)
+var plainWord = regexp.MustCompile(`^[\w.,=-]+$`)
+
+func shellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
 
 // sizeKeyOption is the option that makes key the size, quoted as for a shell.
-func sizeKeyOption(key string) string {
-	if !plainKey.MatchString(key) {
-		key = "'" + strings.ReplaceAll(key, "'", `'\''`) + "'"
-	}
-	return "Options.SizeKeys=" + key
-}
+func sizeKeyOption(key string) string { return "Options.SizeKeys=" + shellWord(key) }
 
 // candidates lists the parameters that take several numbers. One that is called a size goes before any shape.
 func (f family) candidates(opts *Options) []parameter {

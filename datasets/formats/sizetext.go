@@ -104,6 +104,8 @@ func settleBases(members []*member) {
 	}
 }
 
+const shapeWarning = "a shape is read as its number of elements, so 128x128 is the size 16384"
+
 // keepShapesApart says how shapes are read. Where two of a benchmark's have as many elements,
 // as 64x256 and 128x128 do, they are not repeats, so it gets a curve for each set of proportions.
 func keepShapesApart(members []*member) {
@@ -114,7 +116,7 @@ func keepShapesApart(members []*member) {
 			return fmt.Sprint(magnitude(m.size, 1024), " ", proportions(m.size))
 		})
 		for _, m := range benchmark {
-			m.file.warnOfFile("a shape is read as its number of elements, so 128x128 is the size 16384")
+			m.file.warnOfFile(shapeWarning)
 			if len(forms) > len(elements) {
 				m.parameters = append(m.parameters, parameter{key: "shape", value: proportions(m.size)})
 			}
@@ -126,7 +128,7 @@ func keepShapesApart(members []*member) {
 func proportions(shape string) string {
 	var sides []int64
 	var common int64
-	for side := range strings.FieldsFuncSeq(shape, func(r rune) bool { return strings.ContainsRune("xX×", r) }) {
+	for _, side := range sidesOf(shape) {
 		size := max(1, int64(magnitude(strings.Trim(side, "_ "), 1024)))
 		sides, common = append(sides, size), units.GCD(common, size)
 	}

@@ -57,6 +57,11 @@ func (c *collector) keyColumns() []*table.Column {
 func (c *collector) settleWatched() error {
 	var points []map[int64]tally
 	var doubtful, pooled []*table.Column
+	varying := c.varyingWholeNumbers()
+	if err := c.checkNoParamIsLeft(varying); err != nil {
+		return err
+	}
+	params := c.layout.withSize(varying)
 	for i, column := range c.layout.watched {
 		w := c.watches[i]
 		whole := column.Holds(table.Numbers) && !column.HasFractions() // may be a parameter that was drawn at random
@@ -83,8 +88,10 @@ func (c *collector) settleWatched() error {
 			table.Titles(doubtful))
 		doubt.Offer("to keep a curve for each value", table.By.Of(doubtful...)...)
 		doubt.Offer("if they are repeats", table.Ignore.Of(doubtful...)...)
+		offerParams(doubt, params)
 		return c.layout.table.Errorf("%w", doubt)
 	}
+	c.hintAtParams(titlesOf(params))
 	if len(pooled) > 0 {
 		c.warnOfFile("rows that differ only in %s are one curve; if such a column is a parameter, give it the role %q",
 			table.Titles(pooled), table.By.Name)
@@ -105,8 +112,9 @@ func (c *collector) tallies() []map[int64]tally {
 			if *bySize == nil {
 				*bySize = map[int64]tally{}
 			}
-			if t, seen := (*bySize)[row.size]; row.seconds > 0 && (seen || len(*bySize) < mostSizes) {
-				(*bySize)[row.size] = tally{t.seconds + row.seconds, t.runs + 1}
+			size := chunk.identify(row.size)
+			if t, seen := (*bySize)[size]; row.seconds > 0 && (seen || len(*bySize) < mostSizes) {
+				(*bySize)[size] = tally{t.seconds + row.seconds, t.runs + 1}
 			}
 		}
 	}

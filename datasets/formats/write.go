@@ -49,7 +49,15 @@ func LostInCSV(curves []datasets.Curve) string {
 		name string
 		has  func(datasets.Setup) bool
 	}{
-		{"step", func(s datasets.Setup) bool { return s.Step > 1 }},
+		{"step", func(s datasets.Setup) bool {
+			return s.Step > 1 || slices.ContainsFunc(s.Params, func(p datasets.Param) bool { return p.Step > 1 })
+		}},
+		{"values that were asked for", func(s datasets.Setup) bool {
+			return slices.ContainsFunc(s.Params, func(p datasets.Param) bool { return p.Max != 0 || p.Values != nil })
+		}},
+		{"settings", func(s datasets.Setup) bool { return s.Settings != nil }},
+		{"memory limit", func(s datasets.Setup) bool { return s.MemoryBytes != 0 }},
+		{"items of a call", func(s datasets.Setup) bool { return s.Items > 1 || s.ItemsParam != "" }},
 		{"work", func(s datasets.Setup) bool { return s.Work != datasets.Work{} }},
 		{"objective", func(s datasets.Setup) bool { return s.ObjectiveSeconds != 0 }},
 		{"prices", func(s datasets.Setup) bool { return s.USDPerHour != nil }},
@@ -67,12 +75,7 @@ func LostInCSV(curves []datasets.Curve) string {
 	return "CSV holds the runs, but not the " + strings.Join(lost, ", ") + ": write a .parquet file to keep everything"
 }
 
-var csvHeader = []string{
-	"function", "target", "size", "seconds", "status",
-	"start", "wall_seconds", "cpu_seconds", "peak_bytes", "timer", "cause",
-}
-
-// optionalColumn follows those of csvHeader in a file that has a value for it.
+// optionalColumn follows the cause in a file that has a value for it.
 type optionalColumn struct {
 	title string
 	value func(*datasets.Detail) float64
@@ -82,29 +85,75 @@ var optionalColumns = []optionalColumn{
 	{"waited_seconds", func(d *datasets.Detail) float64 { return d.WaitedSeconds }},
 	{"stolen_seconds", func(d *datasets.Detail) float64 { return d.StolenSeconds }},
 	{"first_byte_seconds", func(d *datasets.Detail) float64 { return d.FirstByteSeconds }},
+	{"joules", func(d *datasets.Detail) float64 { return d.Joules }},
 }
 
-func headerWith(optional []optionalColumn) []string {
-	return slices.Concat(csvHeader, list.Map(optional, func(column optionalColumn) string { return column.title }))
+func (column optionalColumn) isIn(curves []datasets.Curve) bool {
+	has := func(s datasets.Sample) bool { return s.Detail != nil && column.value(s.Detail) != 0 }
+	return slices.ContainsFunc(curves, func(c datasets.Curve) bool { return slices.ContainsFunc(c.Samples, has) })
+}
+
+// schema is the columns that differ from one file of results to another.
+type schema struct {
+	inputs   []string // the size, or the parameters of all its functions
+	optional []optionalColumn
+}
+
+func inputsOfAll(curves []datasets.Curve) []string {
+	var names []string
+	for _, curve := range curves {
+		names = append(names, curve.Setup.Params.Names()...)
+	}
+	if names == nil {
+		return datasets.Params(nil).Names()
+	}
+	return list.Distinct(names, func(name string) string { return name })
+}
+
+// several reports whether a function has several parameters, so that the file ends in the column that names them.
+func (s schema) several() bool { return len(s.inputs) > 1 }
+
+func (s schema) header() []string {
+	titles := slices.Concat([]string{"function", "target"}, s.inputs,
+		[]string{"seconds", "status", "start", "wall_seconds", "cpu_seconds", "peak_bytes", "timer", "cause"},
+		list.Map(s.optional, func(column optionalColumn) string { return column.title }))
+	if s.several() {
+		titles = append(titles, namedTitle)
+	}
+	return titles
+}
+
+// rowStart is what the rows of one curve share.
+type rowStart struct {
+	datasets.Key
+	places []int  // of each of the schema's inputs in the curve's points; -1 if it has no such parameter
+	named  string // its cell in the column of that name
+}
+
+func (s schema) startOf(key datasets.Key, params datasets.Params) rowStart {
+	names := params.Names()
+	start := rowStart{Key: key, places: list.Map(s.inputs, func(name string) int { return slices.Index(names, name) })}
+	if params != nil {
+		start.named = strings.Join(names, ",")
+	}
+	return start
 }
 
 // WriteCSV writes a row for each sample. See [LostInCSV] for what it leaves out.
 func WriteCSV(w io.Writer, curves []datasets.Curve) error {
 	out := table.NewWriter(w)
-	optional := list.Where(optionalColumns, func(column optionalColumn) bool {
-		has := func(s datasets.Sample) bool { return s.Detail != nil && column.value(s.Detail) != 0 }
-		return slices.ContainsFunc(curves, func(c datasets.Curve) bool { return slices.ContainsFunc(c.Samples, has) })
-	})
-	out.Write(headerWith(optional)...)
+	s := schema{inputsOfAll(curves), list.Where(optionalColumns, func(c optionalColumn) bool { return c.isIn(curves) })}
+	out.Write(s.header()...)
 	for _, curve := range curves {
+		start := s.startOf(curve.Key(), curve.Setup.Params)
 		for _, sample := range curve.Samples {
-			writeCSVRow(out, curve.Function, curve.Target, sample, optional)
+			s.writeRow(out, start, sample)
 		}
 	}
 	return out.Flush()
 }
 
-func writeCSVRow(out *table.Writer, function, target string, sample datasets.Sample, optional []optionalColumn) {
+func (s schema) writeRow(out *table.Writer, curve rowStart, sample datasets.Sample) {
 	known := func(value float64) string {
 		if value == 0 {
 			return ""
@@ -118,13 +167,23 @@ func writeCSVRow(out *table.Writer, function, target string, sample datasets.Sam
 	if d.PeakBytes != 0 {
 		peak = strconv.FormatInt(d.PeakBytes, 10)
 	}
-	cells := append(make([]string, 0, 16), function, target, strconv.FormatInt(sample.Size, 10), known(sample.Seconds),
+	cells, point := append(make([]string, 0, 24), curve.Function, curve.Target), sample.Point()
+	for _, place := range curve.places {
+		cells = append(cells, "")
+		if place >= 0 {
+			cells[len(cells)-1] = strconv.FormatInt(point[place], 10)
+		}
+	}
+	cells = append(cells, known(sample.Seconds),
 		sample.Status.String(), start, known(d.WallSeconds), known(d.CPUSeconds), peak, string(d.Timer), d.Cause)
-	for _, column := range optional {
+	for _, column := range s.optional {
 		cells = append(cells, "")
 		if sample.Detail != nil {
 			cells[len(cells)-1] = known(column.value(sample.Detail))
 		}
+	}
+	if s.several() {
+		cells = append(cells, curve.named)
 	}
 	out.Write(cells...)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/perfkit/perfkit/internal/list"
 )
@@ -74,7 +75,9 @@ func (t *Table) Give(role Role, columns ...*Column) {
 		} else if c.Role == "" {
 			c.Role, c.usual = role.Name, len(role.titles) > 0 && c.Title == role.titles[0]
 		}
-		if _, unit := c.Split(); c.Unit == "" && !c.Holds(Rates) && role.holds != labels && !t.Labelled {
+		if role.isParam() && strings.EqualFold(c.Title, role.word()) {
+			c.Unit = "" // "mb" and "size_kb" are the parameter's name, and its values stay as they are
+		} else if _, unit := c.Split(); c.Unit == "" && !c.Holds(Rates) && role.holds != labels && !t.Labelled {
 			c.Unit = unit
 		}
 	}
@@ -97,7 +100,7 @@ func (t *Table) NoHeader(roles ...Role) *Doubt {
 	var choices []Choice
 	for _, role := range roles {
 		if c := t.Column(role); role.required && (c == nil || !c.Chosen) {
-			choices = append(choices, Choice{role.Name, "NUMBER"})
+			choices = append(choices, Choice{role.word(), "NUMBER"})
 		}
 	}
 	doubt := Doubtf("the table seems to have no header")
@@ -107,12 +110,12 @@ func (t *Table) NoHeader(roles ...Role) *Doubt {
 
 // Of returns the choices that give the role to the columns.
 func (r Role) Of(columns ...*Column) []Choice {
-	return list.Map(columns, func(c *Column) Choice { return Choice{r.Name, c.label()} })
+	return list.Map(columns, func(c *Column) Choice { return Choice{r.word(), c.label()} })
 }
 
 // In returns the choices that give the role, and a unit, to the columns.
 func (r Role) In(unit string, columns ...*Column) []Choice {
-	return list.Map(columns, func(c *Column) Choice { return Choice{r.Name, c.label() + " (" + unit + ")"} })
+	return list.Map(columns, func(c *Column) Choice { return Choice{r.word(), c.label() + " (" + unit + ")"} })
 }
 
 // PerCalls returns the choice that gives the role to a column whose times are each the total of so many calls.

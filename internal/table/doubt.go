@@ -12,7 +12,8 @@ type Doubt struct {
 type Alternative struct {
 	Meaning string // when this one is right, as in `if "n" holds the size`
 	Choices []Choice
-	Unit    string // of the times that state none
+	Unit    string   // of the times that state none
+	Params  []string // the function's several parameters
 }
 
 func (d *Doubt) Error() string { return d.Cause }

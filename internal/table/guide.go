@@ -120,7 +120,7 @@ func columnNumber(text string) int {
 func (t *Table) Choose(roles ...Role) error {
 	roles = append(roles, Ignore)
 	for _, choice := range t.guide.choices() {
-		role, err := input.Find("role", choice.Role, roles, func(r Role) string { return r.Name })
+		role, err := input.Find("role", choice.Role, roles, Role.word)
 		if t.guide.Several && (err != nil || t.chosen(choice.Role, choice.Title, t.Columns) == nil) {
 			continue
 		}

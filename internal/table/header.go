@@ -33,8 +33,9 @@ type Column struct {
 	words  []string // once described
 	cells  cellFacts
 	rate   rateUnit
-	stated string // the unit that the user gave it
-	usual  bool   // it has perfkit's own title for its role
+	stated string  // the unit that the user gave it
+	used   float64 // the bytes or joules in its unit
+	usual  bool    // it has perfkit's own title for its role
 }
 
 var (

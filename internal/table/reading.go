@@ -59,7 +59,13 @@ func (t *Table) Tell(warnings ...string) Reading {
 // String lists each role with its columns, as in `size "n"; time "cpu", "gpu"; not used: "notes"`.
 func (r Reading) String() string {
 	var parts []string
-	for _, uses := range list.GroupBy(r.Uses, func(use Use) string { return use.Role }) {
+	role := func(use Use) string { // a parameter under its own name is just one of the "parameters"
+		if use.Role == paramPrefix+use.Title {
+			return "parameters"
+		}
+		return use.Role
+	}
+	for _, uses := range list.GroupBy(r.Uses, role) {
 		var titles []string
 		for _, use := range uses {
 			if use.Added && titles != nil {
@@ -68,7 +74,7 @@ func (r Reading) String() string {
 				titles = append(titles, quoted(use.Title))
 			}
 		}
-		parts = append(parts, uses[0].Role+" "+brief(titles))
+		parts = append(parts, role(uses[0])+" "+brief(titles))
 	}
 	parts = append(parts, r.Remarks...)
 	if len(r.Unused) > 0 {

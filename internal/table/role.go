@@ -54,6 +54,10 @@ var (
 	Iterations = newRole("iterations", amounts,
 		"iterations iters loops calls invocations reps repeats repetitions runs trials samples")
 
+	Memory = newRole("memory", amounts, "peak_bytes peak_memory peak_mem peak_rss max_rss peak_memory_usage "+
+		"peak_memory_used max_memory_used max_memory_allocated peak_vram peak_gpu_memory")
+	Energy = newRole("energy", Numbers|Others, "joules energy")
+
 	Concurrency = newRole("concurrency", amounts, "concurrency in_flight")
 
 	Task    = newRole("task", labels, "task_type task task_types tasks job job_type | type function")
@@ -120,6 +124,9 @@ func (r Role) IsTitle(c *Column) bool { return r.rank(c) >= 0 }
 // rank orders the columns that have one of the role's titles, and is -1 for others.
 // A title such as "function name" comes last.
 func (r Role) rank(c *Column) int {
+	if r.isParam() {
+		return r.rankAsParam(c)
+	}
 	titles := list.Map(r.titles[:r.firm], Fold)
 	if rank := c.rank(titles); rank >= 0 {
 		return rank
@@ -135,7 +142,7 @@ func (r Role) rank(c *Column) int {
 // that a bad cell is reported where it is.
 func (r Role) suits(c *Column) bool {
 	switch {
-	case len(r.titles) > 0 && Fold(c.Title) == Fold(r.titles[0]):
+	case r.isParam(), len(r.titles) > 0 && Fold(c.Title) == Fold(r.titles[0]):
 		return true
 	case r.Name == MaxCount.Name:
 		return c.Unit == "" && c.TitleTimeUnit() == 0 // "max (ms)" is no count

@@ -21,12 +21,20 @@ import (
 // Imported gives a row to each of the first 40 curves.
 func Imported(w io.Writer, curves []datasets.Extent) error {
 	const mostListed = 40
-	t := terminal.NewTable("function", "target", "runs", "failed", "sizes", "from", "to", "fastest", "slowest")
+	inputs := "sizes"
+	if slices.ContainsFunc(curves, func(c datasets.Extent) bool { return c.Params != nil }) {
+		inputs = "points"
+	}
+	t := terminal.NewTable("function", "target", "runs", "failed", inputs, "from", "to", "fastest", "slowest")
 	for _, c := range curves[:min(len(curves), mostListed)] {
 		cells := []string{c.Function, c.Target, strconv.Itoa(c.Runs), strconv.Itoa(c.Failed), strconv.Itoa(c.Sizes)}
 		if c.Runs > 0 {
-			cells = append(cells, units.Size(c.MinSize), units.Size(c.MaxSize),
-				units.Seconds(c.MinSeconds), units.Seconds(c.MaxSeconds))
+			from, to := units.Size(c.MinSize), units.Size(c.MaxSize)
+			if c.Params != nil {
+				from = units.Point(c.Params.Names(), list.Map(c.Params, func(p datasets.Param) int64 { return p.Min }))
+				to = units.Point(c.Params.Names(), list.Map(c.Params, func(p datasets.Param) int64 { return p.Max }))
+			}
+			cells = append(cells, from, to, units.Seconds(c.MinSeconds), units.Seconds(c.MaxSeconds))
 		}
 		t.Add(cells...)
 	}
