@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -169,15 +170,16 @@ func (s *transcript) results(command string, stdout []byte) (lines []string) {
 func (s *transcript) curves(stdout []byte) (lines []string) {
 	rows, err := csv.NewReader(bytes.NewReader(stdout)).ReadAll()
 	s.must(err)
+	time := slices.Index(rows[0], "seconds")
 	for _, row := range rows[1:] {
-		name, result := row[0]+" on "+row[1]+":", row[4]
-		if seconds, _ := strconv.ParseFloat(row[3], 64); result == "ok" {
+		name, result := row[0]+" on "+row[1]+":", row[time+1]
+		if seconds, _ := strconv.ParseFloat(row[time], 64); result == "ok" {
 			result = fmt.Sprintf("%.6g", seconds)
 		}
 		if len(lines) == 0 || !strings.HasPrefix(lines[len(lines)-1], name) {
 			lines = append(lines, name)
 		}
-		lines[len(lines)-1] += " " + row[2] + "=" + result
+		lines[len(lines)-1] += " " + strings.Join(row[2:time], ",") + "=" + result
 	}
 	return lines
 }

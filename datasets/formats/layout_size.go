@@ -15,9 +15,14 @@ const amounts = table.Numbers | table.Counts | table.Bytes
 func (l *layout) which(role table.Role, cause string, columns []*table.Column) error {
 	doubt := table.Doubtf("%s", cause)
 	doubt.OfferEach("if %q holds the "+role.Name, role, columns)
-	if role.Name == sizeRole.Name {
-		offerParams(doubt, l.wholeNumbers(l.table.Free(amounts)))
-	}
+	return l.table.Errorf("%w", doubt)
+}
+
+// whichSize asks which of the columns is the size, or whether the table's whole numbers are all parameters.
+func (l *layout) whichSize(cause string, columns []*table.Column) error {
+	doubt := table.Doubtf("%s", cause)
+	doubt.OfferEach("if %q holds the size", sizeRole, columns)
+	offerParams(doubt, l.wholeNumbers(l.table.Free(amounts)))
 	return l.table.Errorf("%w", doubt)
 }
 
@@ -29,7 +34,7 @@ func (l *layout) takeTitledSize() error {
 	}
 	titled := t.Candidates(sizeRole)
 	if len(titled) > 1 && !strings.Contains(strings.ToLower(titled[0].Title), "size") {
-		return l.which(sizeRole, fmt.Sprintf("the size could be %q or %q", titled[0].Title, titled[1].Title), titled)
+		return l.whichSize(fmt.Sprintf("the size could be %q or %q", titled[0].Title, titled[1].Title), titled)
 	}
 	if len(titled) == 0 {
 		return nil
@@ -129,5 +134,5 @@ func (l *layout) takeOtherSize() error {
 		return t.Errorf("not a format that perfkit reads, nor a table with the columns size and seconds: "+
 			"the first row has %s", table.Titles(t.Columns))
 	}
-	return l.which(sizeRole, `no column is called "size": the header has `+table.Titles(t.Columns), free)
+	return l.whichSize(`no column is called "size": the header has `+table.Titles(t.Columns), free)
 }

@@ -150,7 +150,7 @@ func (m *member) readPoint(base int64) (point datasets.Point, err error) {
 // hintAtParams names the size and the other whole numbers that vary, each of whose values is now a function.
 func (f family) hintAtParams(opts *Options) {
 	first := f[0]
-	if first.size == "" || slotText(first.sizeKey) == nameKey {
+	if first.size == "" || len(opts.SizeKeys) > 0 || slotText(first.sizeKey) == nameKey {
 		return
 	}
 	keys := []string{first.sizeKey}

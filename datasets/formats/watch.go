@@ -91,7 +91,9 @@ func (c *collector) settleWatched() error {
 		offerParams(doubt, params)
 		return c.layout.table.Errorf("%w", doubt)
 	}
-	c.hintAtParams(titlesOf(params))
+	if params != nil && !c.layout.size.Chosen {
+		c.hintAtParams(titlesOf(params))
+	}
 	if len(pooled) > 0 {
 		c.warnOfFile("rows that differ only in %s are one curve; if such a column is a parameter, give it the role %q",
 			table.Titles(pooled), table.By.Name)

@@ -31,8 +31,8 @@ func Imported(w io.Writer, curves []datasets.Extent) error {
 		if c.Runs > 0 {
 			from, to := units.Size(c.MinSize), units.Size(c.MaxSize)
 			if c.Params != nil {
-				from = units.Point(c.Params.Names(), list.Map(c.Params, func(p datasets.Param) int64 { return p.Min }))
-				to = units.Point(c.Params.Names(), list.Map(c.Params, func(p datasets.Param) int64 { return p.Max }))
+				from = strings.Join(list.Map(c.Params, func(p datasets.Param) string { return units.Size(p.Min) }), ",")
+				to = strings.Join(list.Map(c.Params, func(p datasets.Param) string { return units.Size(p.Max) }), ",")
 			}
 			cells = append(cells, from, to, units.Seconds(c.MinSeconds), units.Seconds(c.MaxSeconds))
 		}
@@ -40,6 +40,10 @@ func Imported(w io.Writer, curves []datasets.Extent) error {
 	}
 	if len(curves) > mostListed {
 		defer say(w, "and %d more curves, which the JSON lists", len(curves)-mostListed)
+	}
+	several := list.Where(curves[:min(len(curves), mostListed)], func(c datasets.Extent) bool { return c.Params != nil })
+	for _, own := range slices.Backward(list.GroupBy(several, func(c datasets.Extent) string { return c.Function })) {
+		defer say(w, "The parameters of %s are %s.", own[0].Function, strings.Join(own[0].Params.Names(), ","))
 	}
 	return t.Write(w)
 }
