@@ -27,6 +27,7 @@ func optionsOf(t *testing.T, line string) (opts formats.Options) {
 	flags.StringVar(&opts.TargetKey, "TargetKey", "", "")
 	flags.StringVar(&opts.Metric, "Metric", "", "")
 	flags.Func("SizeKeys", "", func(key string) error { opts.SizeKeys = []string{key}; return nil })
+	flags.Func("Params", "", func(names string) error { opts.Params = strings.Split(names, ","); return nil })
 	flags.Func("By", "", func(key string) error { opts.By = []string{key}; return nil })
 	flags.Func("Unit", "", func(name string) (err error) { opts.Unit, err = units.ParseTimeUnit(name); return err })
 	flags.Func("SuccessCodes", "", func(list string) error {

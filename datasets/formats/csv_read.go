@@ -210,8 +210,12 @@ func (t *tableRows) detail(row table.Row) (_ *datasets.Detail, err error) {
 	if len(t.rows) < t.detailsLeft {
 		d.Timer, d.Start = datasets.Timer(unique.Make(row.Text(l.timer)).Value()), parseStart(row.Text(l.start))
 		read := func(c *table.Column, how func(*table.Column) (float64, error)) (value float64) {
-			if err == nil && !row.Blank(c) {
-				value, err = how(c)
+			if err != nil || row.Blank(c) {
+				return 0
+			}
+			value, err = how(c)
+			if err != nil && !c.Chosen && l.cause == nil && (c == l.peak || c == l.joules) {
+				value, err = 0, nil // nobody has asked for this column, so a stray cell is no reason to refuse the times
 			}
 			return value
 		}

@@ -25,10 +25,11 @@ func describe(curves []datasets.Curve) string {
 	for _, curve := range curves {
 		fmt.Fprintf(&out, "%s on %s:", curve.Function, curve.Target)
 		for _, sample := range curve.Samples {
+			at := strings.ReplaceAll(strings.Trim(fmt.Sprint(sample.Point().Values()), "[]"), " ", ",")
 			if sample.Status == datasets.OK {
-				fmt.Fprintf(&out, " %d=%.9g", sample.Size, sample.Seconds)
+				fmt.Fprintf(&out, " %s=%.9g", at, sample.Seconds)
 			} else {
-				fmt.Fprintf(&out, " %d=%s", sample.Size, sample.Status)
+				fmt.Fprintf(&out, " %s=%s", at, sample.Status)
 			}
 		}
 		out.WriteString("\n")
@@ -233,7 +234,9 @@ func checkDecode(t *testing.T, data []byte) {
 	}
 	for _, curve := range curves {
 		for _, s := range curve.Samples {
-			if s.Size < 1 || s.Size > 1<<53 || !(s.Seconds >= 0 && s.Seconds <= math.MaxFloat64) ||
+			values := s.Point().Values()
+			if len(values) != len(curve.Setup.Params.Names()) || slices.Min(values) < 1 || slices.Max(values) > 1<<53 ||
+				!(s.Seconds >= 0 && s.Seconds <= math.MaxFloat64) ||
 				s.Seconds == 0 && s.Status == datasets.OK ||
 				curve.Function == "" || curve.Target == "" || !utf8.ValidString(curve.Function+curve.Target) {
 				t.Fatalf("%q on %q has the sample %+v", curve.Function, curve.Target, s)

@@ -36,7 +36,7 @@ func (l *layout) takeStatedInputs() {
 		return
 	}
 	inputs := list.Where(t.Columns, func(c *table.Column) bool {
-		return !datasets.IsResultColumn(c.Title) && c.Title != "" && !c.Holds(table.Names|table.Notes|table.Dates) ||
+		return !datasets.IsResultColumn(strings.ReplaceAll(c.Title, " ", "_")) && c.Title != "" && c.IsBare() ||
 			slices.ContainsFunc(t.Head(), func(row table.Row) bool { return listsTitle(row.Text(named), c) })
 	})
 	listsColumns := func(row table.Row) bool {

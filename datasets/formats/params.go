@@ -107,18 +107,19 @@ func (m *merger) alignParams(curve *datasets.Curve, r *reading) error {
 func mergeParams(a, b datasets.Params) datasets.Params {
 	merged := slices.Clone(a)
 	for i, q := range b {
-		p := &merged[i]
-		if p.Values != nil && q.Values != nil {
-			p.Values = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.Values, q.Values))))
-		} else if p.Max == 0 || q.Max != 0 { // only a file that states nothing leaves the other's list standing
-			p.Values = nil
+		switch p := &merged[i]; {
+		case p.Max == 0: // it states nothing
+			*p = q
+		case q.Max != 0:
+			values := slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.Values, q.Values))))
+			if p.Values == nil || q.Values == nil {
+				values = nil
+			}
+			p.Min, p.Max, p.Values = min(p.Min, q.Min), max(p.Max, q.Max), values
+			if p.Step != q.Step {
+				p.Step = units.GCD(max(p.Step, 1), max(q.Step, 1))
+			}
 		}
-		if a[i].Max == 0 && a[i].Values == nil {
-			p.Values, p.Step = q.Values, q.Step
-		} else if q.Max != 0 {
-			p.Step = units.GCD(max(p.Step, 1), max(q.Step, 1))
-		}
-		p.Min, p.Max = min(cmp.Or(p.Min, q.Min), cmp.Or(q.Min, p.Min)), max(p.Max, q.Max)
 	}
 	return merged
 }

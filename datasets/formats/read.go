@@ -121,7 +121,11 @@ func (s *Summary) add(r *reading) {
 		causes = append(causes, fmt.Sprint(r.NoTime, " with no time or a time of 0"))
 	}
 	if r.NoSize > 0 {
-		causes = append(causes, fmt.Sprint(r.NoSize, " with no size or a size of 0"))
+		what := " with no size or a size of 0"
+		if len(r.opts.Params) > 0 {
+			what = " with no parameters or a parameter of 0"
+		}
+		causes = append(causes, fmt.Sprint(r.NoSize, what))
 	}
 	if left := r.NoTime + r.NoSize; left > 0 {
 		s.Warnings = append(s.Warnings, fmt.Sprintf("%s: %d of %d runs %s left out: %s",

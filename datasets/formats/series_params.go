@@ -42,8 +42,10 @@ func findParams(families []family, keys []string, opts *Options) ([]family, erro
 func (f family) takeParams(opts *Options) {
 	var params datasets.Params
 	var keys []string
-	for i, asked := range opts.paramKeys() {
-		if key := f.keyAmong(asked); key != "" {
+	own := list.Map(opts.paramKeys(), func(asked string) string { return f.keyAmong(asked) })
+	for i, key := range own {
+		// A benchmark that lacks some is not the one that the user had in mind, so it takes only those that vary.
+		if !slices.Contains(own, "") || distinct(f.quantities(key, true)) > 1 {
 			params, keys = append(params, opts.params()[i]), append(keys, key)
 		}
 	}

@@ -61,7 +61,11 @@ func TestTheWaitForACoreIsStored(t *testing.T) {
 func onlySamples(curves []datasets.Curve) (kept []datasets.Curve) {
 	for _, curve := range curves {
 		if len(curve.Samples) > 0 {
-			kept = append(kept, datasets.Curve{Function: curve.Function, Target: curve.Target, Samples: curve.Samples})
+			own := datasets.Curve{Function: curve.Function, Target: curve.Target, Samples: curve.Samples}
+			for _, p := range curve.Setup.Params {
+				own.Setup.Params = append(own.Setup.Params, datasets.Param{Name: p.Name})
+			}
+			kept = append(kept, own)
 		}
 	}
 	return kept

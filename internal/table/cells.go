@@ -27,6 +27,9 @@ func (c *Column) IsEmpty() bool { return !c.cells.filled }
 // HasText reports whether some of the column's first cells are not numbers.
 func (c *Column) HasText() bool { return c.cells.text }
 
+// IsBare reports whether the column's first cells hold nothing but numbers with no unit, whatever its title says.
+func (c *Column) IsBare() bool { return c.cells.quantity == Numbers && !c.cells.text }
+
 // HasFractions reports whether some of the column's first numbers are not whole.
 func (c *Column) HasFractions() bool { return c.cells.fractions }
 

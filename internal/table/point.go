@@ -1,8 +1,7 @@
 package table
 
 import (
-	"cmp"
-	"errors"
+	"math"
 	"slices"
 	"strings"
 
@@ -75,12 +74,13 @@ func (r Row) Point(columns []*Column) (point [MaxParams]int64, err error) {
 func (r Row) PointBase(columns []*Column, base int64) (point [MaxParams]int64, err error) {
 	for i, c := range columns {
 		point[i], err = r.SizeBase(c, base)
-		if err != nil && len(columns) > 1 && !strings.Contains(err.Error(), "column ") {
-			err = r.Errorf("column %q: %w", c.label(), cmp.Or(errors.Unwrap(err), err))
+		if err == nil {
+			continue
 		}
-		if err != nil {
-			return point, err
+		if value, bad := r.Number(c); len(columns) > 1 && bad == nil && (value < 1 || value != math.Trunc(value)) {
+			err = r.fault(c, "is no value of a parameter: write a whole number from 1, in a smaller unit if need be")
 		}
+		return point, err
 	}
 	return point, nil
 }

@@ -56,7 +56,7 @@ var (
 
 	Memory = newRole("memory", amounts, "peak_bytes peak_memory peak_mem peak_rss max_rss peak_memory_usage "+
 		"peak_memory_used max_memory_used max_memory_allocated peak_vram peak_gpu_memory")
-	Energy = newRole("energy", Numbers|Others, "joules energy")
+	Energy = newRole("energy", Numbers|Others, "joules energy energy_joules energy_j energy_mj energy_kj energy_wh")
 
 	Concurrency = newRole("concurrency", amounts, "concurrency in_flight")
 

@@ -27,12 +27,18 @@ func (c *Column) ByteUnit() float64 { return c.unitAmong(byteUnits) }
 func (c *Column) JouleUnit() float64 { return c.unitAmong(energyUnits) }
 
 func (c *Column) unitAmong(known map[string]float64) float64 {
-	all := append([]string{""}, words(c.Title)...)
-	lastWord := all[len(all)-1]
-	if at := strings.LastIndexAny(c.Title, " _"); known[strings.ToLower(c.Title[at+1:])] != 0 {
-		lastWord = c.Title[at+1:] // "mJ" is one word
+	if c.Unit != "" {
+		return known[Fold(c.Unit)]
 	}
-	return cmp.Or(known[strings.ToLower(c.Unit)], known[strings.ToLower(lastWord)], known[strings.ToLower(c.cells.unit)])
+	lastWord := c.Title[strings.LastIndexAny(c.Title, " _")+1:]
+	if strings.EqualFold(lastWord, "b") { // it may be the end of "Mi B"
+		lastWord = ""
+	}
+	_, unit := c.Split()
+	if Fold(c.Title) == Fold(Memory.titles[0]) {
+		unit = "bytes"
+	}
+	return cmp.Or(known[Fold(lastWord)], known[Fold(unit)], known[Fold(c.cells.unit)])
 }
 
 // Bytes reads an amount of memory in the cell's own unit, as in "12 MB", or else the column's.
