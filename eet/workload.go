@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/list"
@@ -53,7 +54,7 @@ func ReadWorkload(path string, guide *table.Guide) (*Workload, error) {
 	}
 	sizes, functions, counts := t.Column(table.Size), t.Column(table.Function), t.Column(table.Count)
 	if counts == nil {
-		if err := checkIsLog(t, functions, sizes); err != nil {
+		if err := CheckIsLog(t, functions, sizes); err != nil {
 			return nil, err
 		}
 	}
@@ -80,11 +81,12 @@ func ReadWorkload(path string, guide *table.Guide) (*Workload, error) {
 	})
 }
 
-// checkIsLog asks about numbers that may be counts under another title. A log asks for some size twice, or is long.
-func checkIsLog(t *table.Table, functions, sizes *table.Column) error {
-	rows, asked := t.Head(), map[[2]string]bool{}
+// CheckIsLog asks about numbers in a workload that may be counts under another title.
+// A log is long, or has two rows that are alike in the columns that say what is requested.
+func CheckIsLog(t *table.Table, request ...*table.Column) error {
+	rows, asked := t.Head(), map[string]bool{}
 	for _, row := range rows {
-		asked[[2]string{row.Text(functions), row.Text(sizes)}] = true
+		asked[strings.Join(list.Map(request, row.Text), "\n")] = true
 	}
 	varying := list.Where(t.Free(table.Numbers|table.Counts|table.Ratios|table.Rates), func(c *table.Column) bool {
 		return slices.ContainsFunc(rows, func(row table.Row) bool { return row.Text(c) != rows[0].Text(c) })

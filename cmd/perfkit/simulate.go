@@ -81,6 +81,9 @@ func runSimulate(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	if c.IsSet("fleet") && c.IsSet("trace") && !files.TimesByMatrix(trafficOf(f).Trace) {
+		return replayOnModels(f, files)
+	}
 	matrix := files.Path(perfkit.Matrix)
 	if forPlan != "" && matrix != "" && files.Path(perfkit.Plan, perfkit.Models, perfkit.Results) == "" {
 		return input.Errorf("--%s is for a plan, and %s is an EET matrix", forPlan, matrix)

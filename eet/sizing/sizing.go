@@ -52,8 +52,13 @@ type Offer struct {
 
 // Offers looks up each machine type in a price list.
 func Offers(m *eet.Matrix, prices *pricing.List) ([]Offer, error) {
-	offers := make([]Offer, len(m.MachineTypes))
-	for j, name := range m.MachineTypes {
+	return OffersOf(m.MachineTypes, prices)
+}
+
+// OffersOf is [Offers] for machine types by name.
+func OffersOf(machineTypes []string, prices *pricing.List) ([]Offer, error) {
+	offers := make([]Offer, len(machineTypes))
+	for j, name := range machineTypes {
 		price, err := prices.Of(name)
 		if err != nil {
 			return nil, err

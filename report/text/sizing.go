@@ -9,15 +9,20 @@ import (
 	"github.com/perfkit/perfkit/eet/sizing"
 	"github.com/perfkit/perfkit/internal/terminal"
 	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/schedule/latency"
 )
 
 // Sizing writes the fleet that was chosen, or why there is none, and the frontier.
-func Sizing(w io.Writer, r *sizing.Result) (err error) {
+// Its latency, from [latency.Expect], may be given too.
+func Sizing(w io.Writer, r *sizing.Result, expected ...*latency.Expectation) (err error) {
 	if r.Reason != "" {
 		say(w, "No fleet will do: %s.", r.Reason)
 	}
 	if r.Fleet != nil {
 		err = chosenFleet(w, r)
+		for _, e := range expected {
+			sayExpectation(w, e)
+		}
 	}
 	if r.Frontier != nil {
 		if r.Fleet != nil || r.Reason != "" {

@@ -1,0 +1,184 @@
+package traffic
+
+import (
+	"errors"
+
+	"github.com/perfkit/perfkit/eet"
+	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/arrival"
+	"github.com/perfkit/perfkit/internal/list"
+	"github.com/perfkit/perfkit/internal/table"
+)
+
+// Columns says which columns of a table tell what a request asks for, and reads them.
+type Columns interface {
+	Roles() []table.Role
+	// Reader is called once the table's columns have those roles. It may return [arrival.ErrSkip] for a row.
+	Reader(*table.Table) (func(table.Row) (Kind, error), error)
+}
+
+// TaskTypes is the column task_type, which names rows of a matrix. With one row it may be missing.
+type TaskTypes []string
+
+func taskRole() table.Role { return table.Task.Preferring("type") }
+
+// Roles returns the role of the one column.
+func (names TaskTypes) Roles() []table.Role {
+	if len(names) == 1 {
+		return []table.Role{taskRole()}
+	}
+	return []table.Role{taskRole().Required()}
+}
+
+// Reader looks the names up.
+func (names TaskTypes) Reader(file *table.Table) (func(table.Row) (Kind, error), error) {
+	column, find := file.Column(table.Task), Finder("task type", names)
+	return func(row table.Row) (kind Kind, err error) {
+		if column != nil {
+			kind.Type, err = find(row, row.Text(column))
+		}
+		return kind, err
+	}, nil
+}
+
+// Finder returns a function that gives the index of a name that a row holds, or suggests a near one.
+func Finder(what string, names []string) func(table.Row, string) (int32, error) {
+	index := make(map[string]int32, len(names))
+	for i, name := range names {
+		index[name] = int32(i)
+	}
+	return func(row table.Row, name string) (int32, error) {
+		if i, ok := index[name]; ok {
+			return i, nil
+		}
+		return 0, row.Errorf("%w", input.Unknown(what, name, names))
+	}
+}
+
+// NamesTaskTypes reports whether a trace has a column of task types, and so goes with a matrix.
+// It reads the start of the file, which must not be a pipe.
+func NamesTaskTypes(t Trace) bool {
+	stream, err := input.Open(t.Path)
+	if err != nil {
+		return false
+	}
+	defer stream.Close()
+	file, err := t.Guide.Open(t.Path, stream, "arrival_time", "task_type", "size")
+	if err != nil {
+		return false
+	}
+	for i := 0; t.Guide != nil && i < len(t.Guide.Choices); i++ {
+		if role := t.Guide.Choices[i].Role; role == table.Task.Name || role == table.Size.Name {
+			return role == table.Task.Name
+		}
+	}
+	return file.Lookup(taskRole()) != nil && file.Lookup(table.Size) == nil
+}
+
+// numbering gives each kind an index when it is first seen.
+type numbering struct {
+	kinds []Kind
+	index map[Kind]int32
+	last  []int32 // by type: its last kind, which for a matrix is its only one
+}
+
+func (n *numbering) of(kind Kind) int32 {
+	if int(kind.Type) < len(n.last) && n.kinds[n.last[kind.Type]] == kind {
+		return n.last[kind.Type]
+	}
+	at, seen := n.index[kind]
+	if !seen {
+		if n.index == nil {
+			n.index = map[Kind]int32{}
+		}
+		at = int32(len(n.kinds))
+		n.index[kind], n.kinds = at, append(n.kinds, kind)
+	}
+	for int(kind.Type) >= len(n.last) {
+		n.last = append(n.last, at)
+	}
+	n.last[kind.Type] = at
+	return at
+}
+
+// Read reads a whole trace.
+func Read(t Trace, columns Columns) (*Requests, error) {
+	r, kinds := &Requests{}, numbering{}
+	prepare := func(file *table.Table) (arrival.Fill[int32], error) {
+		read, err := columns.Reader(file)
+		if err != nil {
+			return nil, err
+		}
+		file.Tell(UnusedDurations(file)...)
+		return func(row table.Row, _ *arrival.Clock, _ float64, index *int32) error {
+			kind, err := read(row)
+			if err == nil {
+				*index = kinds.of(kind)
+			}
+			return err
+		}, nil
+	}
+	err := arrival.Read(t, columns.Roles(), prepare, func(at, _ float64, index *int32) error {
+		if len(r.Arrivals) == MaxRequests {
+			return input.At(t.Path, 0, "the trace has more than %d requests: keep its busiest hours", MaxRequests)
+		}
+		r.Arrivals, r.Kind = append(r.Arrivals, at), append(r.Kind, *index)
+		return nil
+	})
+	r.Kinds = kinds.kinds
+	return r, err
+}
+
+// UnusedDurations warns of a column that says how long each request took, which a simulation will not follow.
+// A log of perfkit's own has one by design.
+func UnusedDurations(file *table.Table) (warnings []string) {
+	if c := file.Lookup(table.Time.Loosely()); c != nil && file.Find("wall_seconds") == nil {
+		warnings = append(warnings, "the column "+table.Titles([]*table.Column{c})+
+			" is not used: each task takes the time that the matrix or the models give it")
+	}
+	return warnings
+}
+
+// ReadMix reads a workload: a table with a row for each request, or with a column count. The guide may be nil.
+func ReadMix(path string, guide *table.Guide, columns Columns) (mix Mix, err error) {
+	file, err := guide.ReadFile(path, "size", "function")
+	if err != nil {
+		return mix, err
+	}
+	if err := file.Assign(append(columns.Roles(), table.Count)...); err != nil {
+		return mix, err
+	}
+	read, err := columns.Reader(file)
+	counts := file.Column(table.Count)
+	if err == nil && counts == nil {
+		err = eet.CheckIsLog(file, list.Where(file.Columns, func(c *table.Column) bool {
+			return c.Role != "" && c.Role != table.Ignore.Name
+		})...)
+	}
+	if err != nil {
+		return mix, err
+	}
+	file.Tell()
+	var kinds numbering
+	err = file.Each(func(row table.Row) error {
+		kind, err := read(row)
+		count := 1.0
+		if err == nil && counts != nil {
+			count, err = row.Share(counts)
+		}
+		if errors.Is(err, arrival.ErrSkip) {
+			return nil
+		}
+		if at := kinds.of(kind); int(at) < len(mix.Weights) {
+			mix.Weights[at] += count
+		} else {
+			mix.Weights = append(mix.Weights, count)
+		}
+		return err
+	})
+	if _, empty := eet.NewMix(mix.Weights); err == nil && empty != nil {
+		err = file.Errorf("there are no requests below the header")
+	}
+	mix.Kinds = kinds.kinds
+	return mix, err
+}
