@@ -152,6 +152,12 @@ func (i *Instance) call(ctx context.Context, call Call) (Result, error) {
 		l.copies.Delete(copyKey{slot, call.Dir})
 		l.copies.Delete(copyKey{slot, call.File})
 	}
+	if slot == 0 && reply.Cold {
+		l.memory = leftMemory{}
+	}
+	if reply.HeldBytes > 0 {
+		reply.PeakBytes = l.memory.own(call.Point(), reply.PeakBytes, reply.HeldBytes)
+	}
 	result := Result{
 		Sample: i.sample(call, start, reply), Cold: !l.called.Swap(true) || reply.Cold,
 		Output: reply.Output, Body: reply.Body, ContentType: reply.ContentType,

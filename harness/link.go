@@ -46,6 +46,7 @@ type link struct {
 	early   sync.Map      // a slot to its chan timer.Reply, for a reply that another has read
 
 	copies sync.Map    // a copyKey to the path there
+	memory leftMemory  // of slot 0, the only one whose memory is read
 	called atomic.Bool // it has run the function
 }
 

@@ -19,6 +19,7 @@ type child struct {
 	exited  chan struct{}
 	outputs [2]output
 	reading sync.WaitGroup
+	stub    string // the path of the stub that is to start it; empty if none has
 
 	// Valid once exited is closed.
 	startErr error
@@ -47,7 +48,12 @@ func (t *timer) sweep() {
 
 // spawn starts command with stdin, which it closes, and copies the outputs to the writers.
 func (t *timer) spawn(command, env []string, stdin *os.File, stdout, stderr io.Writer) (*child, error) {
-	c := &child{exited: make(chan struct{})}
+	return t.spawnFrom("", command, env, stdin, stdout, stderr)
+}
+
+// spawnFrom starts it from the stub at the given path, if there is one and it works.
+func (t *timer) spawnFrom(stub string, command, env []string, stdin *os.File, stdout, stderr io.Writer) (*child, error) {
+	c := &child{exited: make(chan struct{}), stub: stub}
 	path, err := findProgram(command[0])
 	if err != nil {
 		return nil, errors.Join(err, stdin.Close())
@@ -90,8 +96,18 @@ func (c *child) forkAndWait(path string, command []string, attributes *syscall.P
 		}
 		defer unpin()
 	}
-	start := time.Now()
-	pid, err := syscall.ForkExec(path, command, attributes)
+	var pid int
+	var start time.Time
+	var err error
+	if c.stub != "" {
+		var endStub func()
+		pid, start, endStub = startFromStub(c.stub, path, command, *attributes)
+		defer endStub()
+	}
+	if pid == 0 {
+		c.stub, start = "", time.Now()
+		pid, err = syscall.ForkExec(path, command, attributes)
+	}
 	if err != nil {
 		return explainExec(command[0], err)
 	}

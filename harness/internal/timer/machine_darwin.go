@@ -46,6 +46,7 @@ func countGPUs() (count int, known bool)    { return 1, true }
 func oomKills() int64                       { return 0 }
 func residentBytes() int64                  { return 0 }
 func inheritedPeak() int64                  { return 0 }
+func monotonicEpoch() time.Time             { return time.Time{} }
 func adoptOrphans()                         {}
 func enlargePipe(*os.File)                  {}
 func descendants() []int                    { return nil }
@@ -58,7 +59,7 @@ func killLeftovers()                        {}
 // Quick returns the pipe: system calls go through libc here.
 func Quick(pipe Socket) io.ReadWriter { return struct{ io.ReadWriter }{pipe} }
 
-type meter struct{}
+type meter struct{ held int64 }
 
 func (*meter) read() (cpu time.Duration, peakBytes int64) { return 0, 0 }
 func (*meter) follow([]int)                               {}

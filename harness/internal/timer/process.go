@@ -32,11 +32,15 @@ func (t *timer) runProcess(ctx context.Context, slot *slot, run Run) (Reply, err
 	if run.KeepOutput {
 		stdout = append(stdout, &kept)
 	}
+	stub := ""
+	if run.watched && !run.Untimed && !run.KeepOutput { // calls under load, or for a client, should not wait for it
+		stub = t.stubPath()
+	}
 	t.oom.arm()
 	if run.watched {
 		t.crowd.begin(t.setup.Cores)
 	}
-	c, err := t.spawn(run.Command, env, stdin, io.MultiWriter(stdout...), io.MultiWriter(&errTail, &errReport))
+	c, err := t.spawnFrom(stub, run.Command, env, stdin, io.MultiWriter(stdout...), io.MultiWriter(&errTail, &errReport))
 	if err != nil {
 		return Reply{}, err
 	}
@@ -56,10 +60,13 @@ func (t *timer) runProcess(ctx context.Context, slot *slot, run Run) (Reply, err
 		CPU:       time.Duration(c.usage.Utime.Nano() + c.usage.Stime.Nano()),
 		PeakBytes: int64(c.usage.Maxrss) * maxRSSUnit, //nolint:unconvert // int32 on 32-bit platforms
 	}
+	if c.stub == "" && !run.Untimed && reply.PeakBytes <= inheritedPeak() {
+		reply.PeakBytes = 0 // it is the timer's, and the process's own is not known
+	}
 	if run.watched && !run.Untimed {
 		reply.Waited, reply.Stolen = t.crowd.ofProcess(c, reply.Wall, reply.CPU)
 	}
-	if failure == "" && !run.Untimed && t.exceedsMemory(reply.PeakBytes) && reply.PeakBytes > inheritedPeak() {
+	if failure == "" && !run.Untimed && t.exceedsMemory(reply.PeakBytes) {
 		failure = OutOfMemory
 	}
 	if failure != "" || !t.succeeded(run, c.status) {

@@ -191,6 +191,7 @@ type Reply struct {
 	Reported  float64         `json:",omitempty"` // seconds, by the function's own account
 	Joules    float64         `json:",omitempty"` // likewise
 	PeakBytes int64           `json:",omitempty"`
+	HeldBytes int64           `json:",omitempty"` // by a function that stays up, after the call
 	Spoiled   bool            `json:",omitempty"` // the function changed its input, so the copy is gone
 	Output    json.RawMessage `json:",omitempty"`
 

@@ -86,6 +86,7 @@ func (t *timer) afterCall(r *resident, wall time.Duration, reply *Reply) {
 		r.meter.follow(t.processes(r))
 	}
 	reply.CPU, reply.PeakBytes = r.meter.read()
+	reply.HeldBytes = r.meter.held
 	reply.Waited, reply.Stolen = t.crowd.ofCall(r, wall, reply.CPU)
 }
 

@@ -35,6 +35,10 @@ func (t *timer) configure(ctx context.Context, setup Setup) (Reply, error) {
 	if err := setEnvironment(setup.Env); err != nil {
 		return Reply{}, err
 	}
+	if setup.MemoryBytes > 0 && setup.resident() && runtime.GOOS == "darwin" {
+		return Reply{}, errors.New("macOS cannot hold a function that stays up to its `memory`: " +
+			"leave that out, or use a container target")
+	}
 	if err := checkDevices(setup); err != nil {
 		return Reply{}, err
 	}

@@ -76,7 +76,7 @@ func (s *session) setUp(setup Setup) *session {
 
 func (s *session) run(script string) Reply {
 	s.Helper()
-	return s.ask(Request{Run: &Run{Size: 7, Command: shell(script), KeepOutput: true}})
+	return s.ask(Request{Run: &Run{Env: []string{"PERFKIT_SIZE=7"}, Command: shell(script), KeepOutput: true}})
 }
 
 func shell(script string) []string { return []string{"sh", "-c", script} }

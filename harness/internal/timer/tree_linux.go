@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strconv"
+	"sync"
 	"syscall"
 	"time"
 	"unsafe"
@@ -77,11 +78,22 @@ func inheritedPeak() int64 { return number(readProc("/proc/self/status"), "VmHWM
 
 // residentBytes is the memory that the function's processes hold. Pages they share count once.
 func residentBytes() (total int64) {
-	pids := descendants()
-	for _, pid := range pids {
-		if len(pids) == 1 { // exact as it is, and needs no walk of the page tables
-			return number(readProc(fmt.Sprintf("/proc/%d/status", pid)), "VmRSS:") << 10
+	const leastRealBytes = 64 << 10 // more than the stub holds
+	var pids []int
+	for _, pid := range descendants() {
+		if held := number(readProc(fmt.Sprintf("/proc/%d/status", pid)), "VmRSS:") << 10; held > leastRealBytes {
+			pids, total = append(pids, pid), total+held
 		}
+	}
+	if len(pids) < 2 { // exact as it is, and needs no walk of the page tables
+		return total
+	}
+	return sharedOnce(pids)
+}
+
+// sharedOnce is the memory that some processes hold, with each page divided among all that share it.
+func sharedOnce(pids []int) (total int64) {
+	for _, pid := range pids {
 		total += number(readProc(fmt.Sprintf("/proc/%d/smaps_rollup", pid)), "\nPss:") << 10
 	}
 	return total
@@ -90,6 +102,7 @@ func residentBytes() (total int64) {
 // meter reads the CPU time and peak memory of one call of a function that stays up.
 type meter struct {
 	processes []meteredProcess
+	held      int64 // bytes, at the last read
 	procReader
 }
 
@@ -113,6 +126,7 @@ func (m *meter) following() bool { return m.processes != nil }
 
 // read returns the use since the last read.
 func (m *meter) read() (cpu time.Duration, peakBytes int64) {
+	m.held = 0
 	for i := range m.processes {
 		p := &m.processes[i]
 		if total := cpuTime(p.pid); total > p.cpu {
@@ -120,6 +134,7 @@ func (m *meter) read() (cpu time.Duration, peakBytes int64) {
 		}
 		status := m.reread(p.status.Fd())
 		peak, now := number(status, "VmHWM:"), number(status, "VmRSS:")
+		m.held += now << 10
 		if peak > now {
 			if _, err := p.resetPeak.WriteString("5"); err != nil {
 				continue // it could be an earlier call's
@@ -158,8 +173,23 @@ func (m *meter) close() {
 // cpuTime reads a process's CPU clock, whose id is made as clock_getcpuclockid(3) makes it.
 func cpuTime(pid int) time.Duration {
 	const schedulerClock = 2
+	return readClock(uintptr(^pid<<3 | schedulerClock))
+}
+
+func readClock(clock uintptr) time.Duration {
 	var now syscall.Timespec
-	clock := uintptr(^pid<<3 | schedulerClock)
 	_, _, _ = syscall.RawSyscall(syscall.SYS_CLOCK_GETTIME, clock, uintptr(unsafe.Pointer(&now)), 0)
 	return time.Duration(now.Nano())
 }
+
+// monotonicEpoch is when the kernel's monotonic clock read 0, from the closest of a few pairs of readings.
+var monotonicEpoch = sync.OnceValue(func() (epoch time.Time) {
+	const monotonicClock = 1
+	for try := range 8 {
+		now := readClock(monotonicClock)
+		if latest := time.Now().Add(-now); try == 0 || latest.Before(epoch) {
+			epoch = latest
+		}
+	}
+	return epoch
+})

@@ -1,0 +1,5 @@
+//go:build !(linux && amd64)
+
+package timer
+
+func stubProgram() []byte { return nil }
