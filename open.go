@@ -153,7 +153,7 @@ func (f *Files) Models() (*model.Set, error) {
 			}
 		}
 	}
-	return &model.Set{Version: model.Version, Models: plan.Models()}, nil
+	return &model.Set{Version: model.VersionOf(plan.Models()), Models: plan.Models()}, nil
 }
 
 // Plan returns the plan file, or else a plan of the models for the objective that they were profiled with.

@@ -2,9 +2,12 @@ package perfkit
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/internal/table"
+	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
 )
 
@@ -14,7 +17,9 @@ type PredictOptions struct {
 	datasets.Key // an empty function or target stands for all
 
 	Sizes []int64
-	// Input is a table of more queries, with columns function, target, size and concurrency. Key fills its empty cells.
+	At    []string // points of several parameters, each as in m=64,n=512
+	// Input is a table of more queries, with columns function, target, concurrency, and size or each parameter.
+	// Key fills its empty cells.
 	Input string
 	// Concurrencies are the calls in flight on one instance, for the queries that state none. With none a call is alone.
 	Concurrencies []int
@@ -31,10 +36,18 @@ func (f *Files) Predict(opts PredictOptions) (p Predictions, err error) {
 	var queries []model.Query
 	p.Models, err = f.Models()
 	if err == nil && opts.Input != "" {
-		queries, err = readQueries(opts.Input, opts.Key, f.opts.Guide)
+		queries, err = readQueries(opts.Input, opts.Key, p.Models, f.opts.Guide)
 	}
 	for _, size := range opts.Sizes {
 		queries = append(queries, model.Query{Key: opts.Key, Size: size})
+	}
+	for i := 0; i < len(opts.At) && err == nil; i++ {
+		queries, err = appendEach(queries, model.Query{Key: opts.Key}, signatures(p.Models),
+			func(names []string) (at datasets.Point, err error) {
+				values, err := units.ParsePoint(opts.At[i], names)
+				copy(at[:], values)
+				return at, err
+			})
 	}
 	if err == nil {
 		p.Answers, err = p.Models.Answer(withConcurrencies(queries, opts.Concurrencies), opts.QueryOptions)
@@ -55,24 +68,82 @@ func withConcurrencies(queries []model.Query, concurrencies []int) (all []model.
 	return all
 }
 
-func readQueries(path string, fallback datasets.Key, guide *Guide) (queries []model.Query, err error) {
-	t, err := guide.ReadFile(path, "function", "target", "size")
+// signatures returns each function's parameters, and under "" each list of them that some function has.
+func signatures(set *model.Set) map[string][][]string {
+	all := map[string][][]string{}
+	for _, m := range set.Models {
+		names := m.Setup.Params.Names()
+		all[m.Function] = [][]string{names}
+		if !slices.ContainsFunc(all[""], func(other []string) bool { return slices.Equal(other, names) }) {
+			all[""] = append(all[""], names)
+		}
+	}
+	return all
+}
+
+// appendEach adds q for each list of parameters that it may be about and that read finds values for.
+// It fails as the first did if there is none.
+func appendEach(
+	queries []model.Query, q model.Query, known map[string][][]string, read func(names []string) (datasets.Point, error),
+) ([]model.Query, error) {
+	lists, before := known[q.Function], len(queries)
+	if lists == nil {
+		return append(queries, q), nil // for the models to suggest a name
+	}
+	var first error
+	for _, names := range lists {
+		at, err := read(names)
+		first = cmp.Or(first, err)
+		switch {
+		case err != nil:
+			continue
+		case len(names) == 1:
+			q.Size, q.Params, q.At = at[0], nil, datasets.Point{}
+		default:
+			q.Size, q.Params, q.At = 0, names, at
+		}
+		queries = append(queries, q)
+	}
+	if len(queries) == before {
+		return nil, first
+	}
+	return queries, nil
+}
+
+func readQueries(path string, fallback datasets.Key, set *model.Set, guide *Guide) (queries []model.Query, err error) {
+	known := signatures(set)
+	t, err := guide.ReadFile(path, append(slices.Concat(known[""]...), "function", "target")...)
 	if err != nil {
 		return nil, err
 	}
-	if err := t.Assign(table.Size.Required(), table.Function, table.Target, table.Concurrency); err != nil {
+	roles := table.Inputs(known[""]...)
+	if len(known[""]) == 1 && len(known[""][0]) == 1 {
+		roles = []table.Role{table.Size.Required()}
+	}
+	if err := t.Assign(append(roles, table.Function, table.Target, table.Concurrency)...); err != nil {
 		return nil, err
 	}
 	t.Tell()
-	sizes, functions, targets := t.Column(table.Size), t.Column(table.Function), t.Column(table.Target)
-	err = t.Each(func(row table.Row) error {
-		size, err := row.Size(sizes)
-		q := model.Query{Size: size, File: t.Name, Line: row.Line}
+	functions, targets, columns := t.Column(table.Function), t.Column(table.Target), map[string][]*table.Column{}
+	err = t.Each(func(row table.Row) (err error) {
+		q := model.Query{File: t.Name, Line: row.Line}
 		q.Function, q.Target = cmp.Or(row.Text(functions), fallback.Function), cmp.Or(row.Text(targets), fallback.Target)
-		if calls := t.Column(table.Concurrency); err == nil && !row.Blank(calls) {
+		if calls := t.Column(table.Concurrency); !row.Blank(calls) {
 			q.Concurrency, err = row.Count(calls)
 		}
-		queries = append(queries, q)
+		if err != nil {
+			return err
+		}
+		queries, err = appendEach(queries, q, known, func(names []string) (_ datasets.Point, err error) {
+			key := strings.Join(names, ",")
+			if columns[key] == nil {
+				columns[key], err = t.PointColumns(names)
+			}
+			if err != nil {
+				return datasets.Point{}, err
+			}
+			return row.Point(columns[key])
+		})
 		return err
 	})
 	return queries, err

@@ -86,6 +86,9 @@ func (f *Files) Fit(opts model.Options) (*model.Set, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := model.CheckParams(curves); err != nil {
+		return nil, err
+	}
 	set, err := model.Fit(curves, opts)
 	if err != nil {
 		return nil, err

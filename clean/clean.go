@@ -7,6 +7,7 @@
 // give a failure rate, or a [Limit] where a size never works. Both shares are pooled
 // over sizes as far as the sizes agree. Cliffs and ramps stay, because no size is judged
 // by its trend alone. [Slate] is the stricter cleaning of the SLATE paper.
+// [NewSurface] cleans a function of several parameters.
 // Package model fits the points.
 package clean
 
@@ -44,9 +45,10 @@ const (
 
 // Drop is a timed run that was left out.
 type Drop struct {
-	Size    int64   `json:"size"`
-	Seconds float64 `json:"seconds"`
-	Reason  Reason  `json:"reason"`
+	Size    int64           `json:"size,omitempty"`
+	Seconds float64         `json:"seconds"`
+	Reason  Reason          `json:"reason"`
+	At      *datasets.Point `json:"at,omitempty"` // in place of Size, with several parameters
 }
 
 // Spikes sums up the slow runs that were dropped, if there are several. They are too few and too unlike
@@ -77,17 +79,24 @@ type Result struct {
 // sizes, those within 1% of each other count as repeats of one size.
 func Curve(samples []datasets.Sample) Result {
 	groups, result := working(samples)
-	result.Disturbance.giveWay(groups)
-	sizes := sortRuns(groups)
-	sizes, delays := result.dropLoneSizes(sizes)
-	fitSlowModes(sizes)
-	result.summarise(sizes, delays)
-	result.allowForBursts(samples)
-	result.doubtColdSizes(groups)
-	result.doubtDisturbedSizes(groups, samples)
-	result.Disturbance.Drift = result.driftOf(samples)
-	result.finish(groups)
+	result.clean(groups, samples, true)
 	return result
+}
+
+// clean makes the points of the groups that work. If neighbours are alike, a lone run can be judged by them.
+func (r *Result) clean(groups []group, samples []datasets.Sample, neighboursAlike bool) {
+	r.Disturbance.giveWay(groups)
+	sizes, delays := sortRuns(groups), []float64(nil)
+	if neighboursAlike {
+		sizes, delays = r.dropLoneSizes(sizes)
+	}
+	fitSlowModes(sizes)
+	r.summarise(sizes, delays)
+	r.allowForBursts(samples)
+	r.doubtColdSizes(groups)
+	r.doubtDisturbedSizes(groups, samples)
+	r.Disturbance.Drift = r.driftOf(samples)
+	r.finish(groups)
 }
 
 // finish orders the dropped runs and sets the range of sizes. groups are the sizes that work.
@@ -108,6 +117,6 @@ func (r *Result) finish(groups []group) {
 
 func (r *Result) drop(size int64, reason Reason, seconds ...float64) {
 	for _, s := range seconds {
-		r.Dropped = append(r.Dropped, Drop{size, s, reason})
+		r.Dropped = append(r.Dropped, Drop{Size: size, Seconds: s, Reason: reason})
 	}
 }

@@ -53,7 +53,7 @@ func TestALoneSpikeGoesWhereverItIs(t *testing.T) {
 			}
 			spiked := slices.Clone(samples)
 			spiked[at].Seconds *= 500
-			want(t, Curve(spiked).Dropped, []Drop{{spiked[at].Size, spiked[at].Seconds, Spike}})
+			want(t, Curve(spiked).Dropped, []Drop{{spiked[at].Size, spiked[at].Seconds, Spike, nil}})
 		}
 	}
 }
@@ -62,7 +62,7 @@ func TestALoneDipGoesAndTheOthersStay(t *testing.T) {
 	for _, runs := range []int{3, 5, 20} {
 		samples := synthetic.Measure(doublings, runs, synthetic.Noisy(seeded(runs), 0.02, ramp)).Samples
 		samples[7*runs].Seconds /= 100
-		want(t, Curve(samples).Dropped, []Drop{{samples[7*runs].Size, samples[7*runs].Seconds, Dip}})
+		want(t, Curve(samples).Dropped, []Drop{{samples[7*runs].Size, samples[7*runs].Seconds, Dip, nil}})
 	}
 }
 
@@ -115,7 +115,7 @@ func TestARecurringSlowModeStays(t *testing.T) {
 			})).Samples
 			samples = append(samples, timed(64, 500*slow(64))...)
 			r := Curve(samples)
-			want(t, r.Dropped, []Drop{{64, 500 * slow(64), Spike}})
+			want(t, r.Dropped, []Drop{{64, 500 * slow(64), Spike, nil}})
 			for _, p := range r.Points {
 				if mean := 0.75*ramp(float64(p.Size)) + 0.25*slow(float64(p.Size)); math.Abs(p.Seconds/mean-1) > 0.08 {
 					t.Errorf("%s, %d runs: size %d has %.3g s, and the true mean is %.3g s", name, runs, p.Size, p.Seconds, mean)
@@ -242,8 +242,8 @@ func TestSlateFollowsThePaper(t *testing.T) {
 	}
 	want(t, seconds, []float64{1, 500 / ((250 + 500/2.2) / 2), 1000})
 	want(t, r.Dropped, []Drop{
-		{100, 2, Scattered}, {200, 1, Scattered}, {200, 4, Scattered}, {200, 2, Scattered},
-		{400, 1, OffTrend}, {400, 1, OffTrend}, {1000, 20, OffTrend},
+		{100, 2, Scattered, nil}, {200, 1, Scattered, nil}, {200, 4, Scattered, nil}, {200, 2, Scattered, nil},
+		{400, 1, OffTrend, nil}, {400, 1, OffTrend, nil}, {1000, 20, OffTrend, nil},
 	})
 	want(t, Slate(samples, datasets.Work{}, 1, 100).Dropped, nil)
 }

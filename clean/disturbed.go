@@ -20,6 +20,7 @@ type Disturbance struct {
 	// Unsettled lists the sizes that have only disturbed runs. UnsettledWaited is the share that those runs waited,
 	// and TakenOff how much of that wait was taken off their times: what the runs show it to add, from 0 to 1.
 	Unsettled       []int64 `json:"unsettled,omitempty"`
+	UnsettledPoints int     `json:"unsettled_points,omitempty"` // their number, in its place, with several parameters
 	UnsettledWaited float64 `json:"unsettled_waited,omitempty"`
 	TakenOff        float64 `json:"taken_off,omitempty"`
 	Doubt           float64 `json:"doubt,omitempty"` // the mean of their points'

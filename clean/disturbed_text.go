@@ -28,7 +28,11 @@ func (d Disturbance) String() string {
 		text += fmt.Sprintf("; %d of %d gave way to undisturbed ones", d.SetAside, d.Watched)
 	}
 	if d.UnsettledWaited >= mattersWhereUnsettled {
-		text += fmt.Sprintf("; at %d of its sizes none was undisturbed, so the interval there is wider", len(d.Unsettled))
+		inputs := fmt.Sprintf("%d of its sizes", len(d.Unsettled))
+		if d.UnsettledPoints > 0 {
+			inputs = fmt.Sprintf("%d of its points", d.UnsettledPoints)
+		}
+		text += "; at " + inputs + " none was undisturbed, so the interval there is wider"
 	}
 	return text
 }
@@ -36,11 +40,13 @@ func (d Disturbance) String() string {
 // Warning says which sizes have no undisturbed run, if that matters.
 func (d Disturbance) Warning() string {
 	n := len(d.Unsettled)
-	if n == 0 || d.UnsettledWaited < mattersWhereUnsettled {
+	if n+d.UnsettledPoints == 0 || d.UnsettledWaited < mattersWhereUnsettled {
 		return ""
 	}
-	where := "size " + units.Size(d.Unsettled[0])
-	if n > 1 {
+	where := fmt.Sprintf("%d of its points", d.UnsettledPoints)
+	if n == 1 {
+		where = "size " + units.Size(d.Unsettled[0])
+	} else if n > 1 {
 		where = fmt.Sprintf("%d sizes from %s to %s", n, units.Size(d.Unsettled[0]), units.Size(d.Unsettled[n-1]))
 	}
 	return fmt.Sprintf("the machine was busy: at %s, runs waited for a core %s of the time and none was undisturbed. "+

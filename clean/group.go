@@ -40,13 +40,18 @@ func isTimed(s *datasets.Sample) bool { return s.Status == datasets.OK && hasTim
 // bySize groups samples in order of size. It copies only their seconds, into one array.
 func bySize(samples []datasets.Sample) []group {
 	index := &sizeIndex{bits: exactBits}
-	if !index.count(samples) {
+	if !index.count(samples, MaxSizes) {
 		index = &sizeIndex{bits: binnedBits}
-		index.count(samples)
+		index.count(samples, math.MaxInt)
 	}
+	return index.collect(samples)
+}
+
+// collect gives each group its seconds, and returns the groups in order of size.
+func (x *sizeIndex) collect(samples []datasets.Sample) []group {
 	seconds := make([]float64, len(samples))
-	for i := range index.groups {
-		g := &index.groups[i]
+	for i := range x.groups {
+		g := &x.groups[i]
 		g.size = g.smallest + (g.largest-g.smallest)/2
 		g.seconds, seconds = seconds[:0:g.timed], seconds[g.timed:]
 		if g.timed == 0 && g.warmest > 0 { // a cold run says more than none
@@ -55,15 +60,15 @@ func bySize(samples []datasets.Sample) []group {
 	}
 	for i := range samples {
 		if s := &samples[i]; isTimed(s) {
-			g := index.find(s.Size)
+			g := x.find(s.Size)
 			if s.Detail != nil {
 				g.noteWait(s)
 			}
 			g.seconds = append(g.seconds, s.Seconds)
 		}
 	}
-	slices.SortFunc(index.groups, func(a, b group) int { return cmp.Compare(a.size, b.size) })
-	return index.groups
+	slices.SortFunc(x.groups, func(a, b group) int { return cmp.Compare(a.size, b.size) })
+	return x.groups
 }
 
 // noteWait precedes the adding of a run to seconds.
@@ -90,13 +95,13 @@ type sizeIndex struct {
 	lastSize int64
 }
 
-// count makes the groups. It gives up, and returns false, at more than MaxSizes exact sizes.
-func (x *sizeIndex) count(samples []datasets.Sample) bool {
+// count makes the groups. It gives up, and returns false, at more than so many.
+func (x *sizeIndex) count(samples []datasets.Sample, most int) bool {
 	usual := min(len(samples), 24)
 	x.groups, x.places = make([]group, 0, usual), make(map[int64]int, usual)
 	for i := range samples {
 		x.find(samples[i].Size).count(&samples[i])
-		if len(x.groups) > MaxSizes && x.bits == exactBits {
+		if len(x.groups) > most {
 			return false
 		}
 	}

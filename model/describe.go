@@ -164,11 +164,15 @@ func (m *Model) AlignmentText() string {
 // SlowText describes the recurring slow runs, or is empty if there are none.
 func (m *Model) SlowText() string {
 	var parts []string
+	points := m.Points
+	if m.Surface != nil {
+		points = m.Surface.asPoints()
+	}
 	for kind := range len(clean.SlowModes{}) {
 		var runs, slowRuns float64
 		var sizes []int64
 		var factors, delays []float64
-		for _, p := range m.Points {
+		for _, p := range points {
 			if mode := p.Slow[kind]; mode.Share > 0 {
 				runs, slowRuns, sizes = runs+float64(p.Runs), slowRuns+float64(p.Runs)*mode.Share, append(sizes, p.Size)
 				factors, delays = append(factors, mode.Factor), append(delays, (mode.Factor-1)*p.Seconds/p.Slow.Lift())
@@ -178,7 +182,9 @@ func (m *Model) SlowText() string {
 			continue
 		}
 		where := ""
-		if len(sizes) < len(m.Points) {
+		if len(sizes) < len(points) && m.Surface != nil {
+			where = " at some points"
+		} else if len(sizes) < len(points) {
 			where = " at " + sizesText(sizes[0], sizes[len(sizes)-1])
 		}
 		parts = append(parts, fmt.Sprintf("%s of runs%s take %s", units.Percent(slowRuns/runs),

@@ -33,5 +33,8 @@ func (m *Model) runs() (runs float64) {
 	for _, p := range m.Points {
 		runs += float64(p.Runs)
 	}
+	for i := 0; m.Surface != nil && i < len(m.Surface.Sites); i++ {
+		runs += float64(m.Surface.Sites[i].Runs)
+	}
 	return runs
 }

@@ -23,12 +23,16 @@ type Estimate struct {
 
 // At returns the estimate at a point, which for a function of one size is Point{size}. It extrapolates
 // outside what was measured, and says so.
-func (m *Model) At(p datasets.Point) Estimate { return m.estimate(p[0], m.alignmentFactor(p[0])) }
+func (m *Model) At(p datasets.Point) Estimate { return m.estimate(p, m.alignmentFactor(p[0])) }
 
 // Around is [Model.At] for the worst aligned size near a point, as in [Model.Envelope].
-func (m *Model) Around(p datasets.Point) Estimate { return m.estimate(p[0], m.worstAligned(p[0])) }
+func (m *Model) Around(p datasets.Point) Estimate { return m.estimate(p, m.worstAligned(p[0])) }
 
-func (m *Model) estimate(size int64, factor float64) Estimate {
+func (m *Model) estimate(p datasets.Point, factor float64) Estimate {
+	if m.Surface != nil {
+		return m.onSurface(p)
+	}
+	size := p[0]
 	e := Estimate{
 		Evidence: m.Evidence(size), Extrapolated: size < m.MinSize || size > m.MaxSize, Reason: m.reason(size),
 		Seconds: math.Inf(1), Failures: m.FailuresAt(size), spikes: m.Spikes,

@@ -16,8 +16,16 @@ import (
 	"github.com/perfkit/perfkit/internal/units"
 )
 
-// Version is that of the models files written.
-const Version = 1
+// Version is the latest version of the models file, and of a plan that holds models.
+const Version = 2
+
+// VersionOf returns the version of a file that holds some models: 1, unless a function has several parameters.
+func VersionOf(models []*Model) int {
+	if slices.ContainsFunc(models, func(m *Model) bool { return m.Surface != nil }) {
+		return Version
+	}
+	return 1
+}
 
 // Save replaces the file at path. The same models give the same bytes.
 func (s *Set) Save(path string) error {
@@ -71,8 +79,12 @@ func (m *Model) Restore() error {
 	if err := m.validate(); err != nil {
 		return err
 	}
+	params := len(m.Setup.Params.Names())
+	if err := errors.Join(m.Memory.restore(params), m.Energy.restore(params)); err != nil {
+		return fmt.Errorf("its model of memory or energy: %w", err)
+	}
 	m.Setup.Provenance.Command = secret.Mask(m.Setup.Provenance.Command)
-	if m.FlakyRuns > 0 && m.Failures == nil {
+	if m.FlakyRuns > 0 && m.Failures == nil && m.Surface == nil {
 		f := clean.Failures{Min: m.MinSize, Max: m.MaxSize, Calls: m.FlakyRuns + max(0, m.DroppedRuns), Failed: m.FlakyRuns}
 		for _, p := range m.Points {
 			f.Calls += p.Runs
@@ -87,12 +99,16 @@ func (m *Model) validate() error {
 	switch {
 	case m == nil:
 		return errors.New("it is null")
+	case !(m.Spikes.Share >= 0 && m.Spikes.Share < 1 && m.Spikes.DelaySeconds >= 0):
+		return errors.New("its spikes need a share below 1 and a delay")
+	case m.Surface != nil:
+		return m.Surface.restore(m.Setup.Params)
+	case m.Setup.Params != nil:
+		return errors.New("it has parameters and no surface")
 	case !isSize(m.MinSize) || !isSize(m.MaxSize) || m.MinSize > m.MaxSize:
 		return fmt.Errorf("%d..%d is not a range of sizes", m.MinSize, m.MaxSize)
 	case len(m.Table) == 0 && m.Family != NeverWorked:
 		return errors.New("it has no table")
-	case !(m.Spikes.Share >= 0 && m.Spikes.Share < 1 && m.Spikes.DelaySeconds >= 0):
-		return errors.New("its spikes need a share below 1 and a delay")
 	case m.Setup.Step < 0:
 		return errors.New("its step is negative")
 	case !rising(m.Table, func(k Knot) (int64, int64) { return k.Size, k.Size }):
@@ -102,9 +118,7 @@ func (m *Model) validate() error {
 	case !rising(m.Limits, func(l clean.Limit) (int64, int64) { return l.Min, l.Max }):
 		return errors.New("its limits are not separate, rising ranges of sizes")
 	case !rising(m.Failures, func(f clean.Failures) (int64, int64) { return f.Min, f.Max }),
-		slices.ContainsFunc(m.Failures, func(f clean.Failures) bool {
-			return f.TimedOut < 0 || f.TimedOut > f.Failed || f.Failed > f.Calls || f.TimeoutSeconds < 0
-		}):
+		slices.ContainsFunc(m.Failures, func(f clean.Failures) bool { return !areCounts(f) }):
 		return errors.New("its failures are not counts of calls over separate, rising ranges of sizes")
 	case !rising(m.Steps, func(c Cliff) (int64, int64) { return c.From + 1, c.To }),
 		slices.ContainsFunc(m.Steps, func(c Cliff) bool { return c.From < 1 || !(c.Factor > 0) }):
@@ -113,6 +127,10 @@ func (m *Model) validate() error {
 		return errors.New("an alignment needs a known kind, a unit above 1 and a modest strength")
 	}
 	return nil
+}
+
+func areCounts(f clean.Failures) bool {
+	return f.TimedOut >= 0 && f.TimedOut <= f.Failed && f.Failed <= f.Calls && f.TimeoutSeconds >= 0
 }
 
 func isSize(size int64) bool { return size >= 1 && size <= units.MaxSize }

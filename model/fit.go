@@ -5,12 +5,15 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/parallel"
 	"github.com/perfkit/perfkit/internal/secret"
+	"github.com/perfkit/perfkit/internal/units"
 )
 
 // Method is a way to clean and fit.
@@ -38,12 +41,45 @@ func Fit(curves []datasets.Curve, opts Options) (*Set, error) {
 	if err := cmp.Or(opts.Validate(), check(curves)); err != nil {
 		return nil, err
 	}
-	set := &Set{Version: Version, Models: make([]*Model, len(curves))}
-	parallel.For(len(curves), func(i int) { set.Models[i] = cleaned(curves[i], opts) })
-	functions := byFunction(set.Models)
-	parallel.For(len(functions), func(i int) { fitFunction(functions[i], opts) })
-	parallel.For(len(curves), func(i int) { set.Models[i].fitLoad(curves[i]) })
+	set := &Set{Models: make([]*Model, len(curves))}
+	places := make([]int, len(curves))
+	for i := range places {
+		places[i] = i
+	}
+	functions := list.GroupBy(places, func(i int) string { return curves[i].Function })
+	err := parallel.Try(len(functions), func(f int) error {
+		models, err := fitFunction(list.Map(functions[f], func(i int) datasets.Curve { return curves[i] }), opts)
+		for target, i := range functions[f] {
+			set.Models[i] = models[target]
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	set.Version = VersionOf(set.Models)
 	return set, nil
+}
+
+// fitFunction makes the models of one function's targets.
+func fitFunction(curves []datasets.Curve, opts Options) (models []*Model, err error) {
+	models = make([]*Model, len(curves))
+	switch {
+	case curves[0].Setup.Params == nil:
+		parallel.For(len(curves), func(i int) { models[i] = cleaned(curves[i], opts) })
+		fitSizes(list.Where(models, (*Model).Fitted), opts)
+	case opts.Method == Slate:
+		err = input.Errorf("the paper's method is for one size, and %s has several parameters", curves[0].Function)
+	default:
+		err = fitSurfaces(curves, models)
+	}
+	if err != nil {
+		return models, err
+	}
+	return models, parallel.Try(len(curves), func(i int) error {
+		models[i].fitLoad(curves[i])
+		return models[i].fitUsage(curves[i])
+	})
 }
 
 // Validate reports an unknown method or a negative threshold.
@@ -61,41 +97,36 @@ func check(curves []datasets.Curve) error {
 	if len(curves) == 0 {
 		return input.Errorf("there are no measurements to fit")
 	}
-	seen := make(map[datasets.Key]bool, len(curves))
+	seen, params := make(map[datasets.Key]bool, len(curves)), map[string][]string{}
 	for _, c := range curves {
 		name := c.Key()
 		if seen[name] {
 			return input.Errorf("%s on %s has two curves: join their samples", c.Function, c.Target)
 		}
 		seen[name] = true
+		names := c.Setup.Params.Names()
+		if err := c.Setup.Params.Check(); err != nil {
+			return input.Errorf("%s: %w", name, err)
+		}
+		if other, ok := params[c.Function]; ok && !slices.Equal(other, names) {
+			return input.Errorf("%s has %s, and on another target %s: give them the same parameters",
+				name, strings.Join(names, ", "), strings.Join(other, ", "))
+		}
+		params[c.Function] = names
 		for _, s := range c.Samples {
-			if !isSize(s.Size) {
+			if s.At == nil && len(names) == 1 && !isSize(s.Size) {
 				return input.Errorf("%s on %s: size %d is not between 1 and 2^53", c.Function, c.Target, s.Size)
+			} else if (s.At != nil || len(names) > 1) && (len(names) == 1 || !isPoint(s.Point(), len(names))) {
+				return input.Errorf("%s: a call at %v needs a value from 1 to 2^53 for each of %s",
+					name, s.Point().Values(), strings.Join(names, ", "))
 			}
 			if s.Status == datasets.OK && s.Seconds > 0 && s.Seconds != bounded(s.Seconds) {
-				return input.Errorf("%s on %s: %g seconds at size %d is not between %g and %g", c.Function,
-					c.Target, s.Seconds, s.Size, shortestSeconds, longestSeconds)
+				return input.Errorf("%s on %s: %g seconds at %s is not between %g and %g", c.Function,
+					c.Target, s.Seconds, units.Point(names, s.Point().Values()), shortestSeconds, longestSeconds)
 			}
 		}
 	}
 	return nil
-}
-
-// byFunction groups the models that have points.
-func byFunction(models []*Model) [][]*Model {
-	var functions [][]*Model
-	places := map[string]int{}
-	for _, m := range models {
-		if len(m.Points) == 0 {
-			continue
-		}
-		place, known := places[m.Function]
-		if !known {
-			place, places[m.Function], functions = len(functions), len(functions), append(functions, nil)
-		}
-		functions[place] = append(functions[place], m)
-	}
-	return functions
 }
 
 // cleaned returns a model that has its points and limits, and is yet to be fitted.
@@ -123,8 +154,12 @@ func newModel(curve datasets.Curve, c clean.Result) *Model {
 		m.FlakyRuns += f.Failed
 	}
 	if len(c.Cold) > 0 {
+		where := sizesText(c.Cold[0], c.Cold[len(c.Cold)-1])
+		if curve.Setup.Params != nil {
+			where = fmt.Sprintf("%d of its points", len(c.Cold))
+		}
 		m.Warnings = append(m.Warnings, fmt.Sprintf("only warm-up runs were made at %s, so the interval there is wider: "+
-			"a larger budget would run them again", sizesText(c.Cold[0], c.Cold[len(c.Cold)-1])))
+			"a larger budget would run them again", where))
 	}
 	for i := range min(len(c.Dropped), MaxDropped) {
 		m.Dropped = append(m.Dropped, c.Dropped[i*max(len(c.Dropped), MaxDropped)/MaxDropped])
@@ -137,8 +172,11 @@ func newModel(curve datasets.Curve, c clean.Result) *Model {
 	return m
 }
 
-// fitFunction completes the models of one function's targets.
-func fitFunction(models []*Model, opts Options) {
+// fitSizes completes the cleaned models of one function of one size.
+func fitSizes(models []*Model, opts Options) {
+	if len(models) == 0 {
+		return
+	}
 	if opts.Method == Slate {
 		parallel.For(len(models), func(i int) {
 			models[i].fitSlate(newSeries(models[i].Points, models[i].Setup, known{}), cmp.Or(opts.Saturation, SlateSaturation))

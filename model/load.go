@@ -72,6 +72,9 @@ type Loaded struct {
 // underLoad turns what [Model.answer] gave for a lone call into the same for several in flight.
 func (m *Model) underLoad(a Answer, unmeasured string, calls int, opts QueryOptions) (Answer, string) {
 	a.Loaded = &Loaded{Concurrency: calls}
+	if calls > 1 { // they are a lone call's
+		a.PeakBytes, a.PeakBytesHigh, a.Joules, a.JoulesHigh = nil, nil, nil, nil
+	}
 	if a.Seconds == nil {
 		return a, unmeasured
 	}

@@ -6,6 +6,8 @@
 // table of knots with the doubt and the run-to-run noise at each, so reading a
 // model needs nothing of the method that made it.
 //
+// A function of several parameters has a [Surface] in place of the table. [Model.At] serves both kinds.
+//
 // Package segment makes plans from models, and package eet matrices.
 package model
 
@@ -39,6 +41,7 @@ const (
 	DecayingExponential Family = "decaying exponential"
 	Exponential         Family = "exponential"
 	LogLog              Family = "log-log curve"
+	TrendAndProcess     Family = "trend + Gaussian process" // for several parameters
 )
 
 // Model is the time of one function on one target. It is safe for concurrent use.
@@ -48,8 +51,8 @@ type Model struct {
 	Setup    datasets.Setup `json:"setup,omitzero"`
 
 	// MinSize and MaxSize bound the sizes that were measured, those in Limits included.
-	MinSize  int64            `json:"min_size"`
-	MaxSize  int64            `json:"max_size"`
+	MinSize  int64            `json:"min_size,omitempty"`
+	MaxSize  int64            `json:"max_size,omitempty"`
 	Limits   []clean.Limit    `json:"limits,omitempty"`
 	Failures []clean.Failures `json:"failures,omitempty"` // at the sizes that work; see [Model.FailuresAt]
 
@@ -80,6 +83,26 @@ type Model struct {
 	Alignments []Alignment `json:"alignments,omitempty"` // none when time is smooth in the size
 
 	Load *concurrency.Model `json:"load,omitempty"` // nil unless it was measured with several calls in flight
+
+	// Surface is set for a function of several parameters, which has no sizes, limits, points or table.
+	// Only the methods that take a point serve it.
+	Surface *Surface `json:"surface,omitempty"`
+
+	Memory *Usage `json:"memory,omitempty"` // the peak, in bytes; nil unless runs told it
+	Energy *Usage `json:"energy,omitempty"` // in joules
+}
+
+// Fitted reports whether any run gave a time.
+func (m *Model) Fitted() bool {
+	return len(m.Points) > 0 || m.Surface != nil && m.Surface.Seconds != nil
+}
+
+// Longest returns the time at the largest size that worked, or at the slowest point. The model must be fitted.
+func (m *Model) Longest() float64 {
+	if m.Surface != nil {
+		return m.Surface.Bands[len(m.Surface.Bands)-1].Runs.Seconds
+	}
+	return m.Points[len(m.Points)-1].Seconds
 }
 
 // Key returns the name of the model's curve.
@@ -111,11 +134,18 @@ type Quartile struct {
 
 // CheckFitted fails if no curve gave a model, and says why the first did not.
 func (s *Set) CheckFitted() error {
-	if slices.ContainsFunc(s.Models, func(m *Model) bool { return len(m.Points) > 0 }) {
+	if slices.ContainsFunc(s.Models, (*Model).Fitted) {
 		return nil
 	}
 	m := s.Models[0]
-	return fmt.Errorf("nothing could be fitted: %s on %s: %s", m.Function, m.Target, m.reason(m.MinSize))
+	return fmt.Errorf("nothing could be fitted: %s on %s: %s", m.Function, m.Target, m.whyNoTime())
+}
+
+func (m *Model) whyNoTime() string {
+	if m.Surface != nil {
+		return append(m.Surface.Border.Lines(), noTime)[0]
+	}
+	return m.reason(m.MinSize)
 }
 
 // Functions returns the functions' names, in order of first appearance.

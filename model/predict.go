@@ -100,12 +100,14 @@ func (m *Model) Knots() []int64 {
 	return slices.Compact(sizes)
 }
 
+const noTime = "no run gave a time"
+
 func (m *Model) reason(size int64) string {
 	switch limit := m.limitAt(size); {
 	case limit != nil:
 		return limit.String()
 	case len(m.Table) == 0:
-		return "no run gave a time"
+		return noTime
 	}
 	return ""
 }

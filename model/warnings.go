@@ -20,6 +20,8 @@ func (m *Model) warnings() []string {
 	warn := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
 	n := len(m.Points)
 	switch {
+	case m.Surface != nil:
+		warnings = m.Surface.warnings(m.Setup.Params)
 	case n == 1:
 		warn("only size %s was measured, so other sizes are a guess that time follows the work, %s: "+
 			"measure five sizes or more", units.Size(m.Points[0].Size), m.Setup.Work)
@@ -33,7 +35,7 @@ func (m *Model) warnings() []string {
 	}
 	late := 1 - cmp.Or(m.Setup.Percentile, DefaultPercentile)/100
 	trusted := func(p clean.Point) bool { return m.FailuresAt(p.Size).Rate() < late }
-	if m.Setup.ObjectiveSeconds > 0 && m.runs()*late < 2 && slices.ContainsFunc(m.Points, trusted) {
+	if m.Setup.ObjectiveSeconds > 0 && m.runs()*late < 2 && (m.Surface != nil || slices.ContainsFunc(m.Points, trusted)) {
 		warn("%.0f runs are too few to show that only %s of calls fail or stall, so a plan takes that on trust: "+
 			"a larger budget would make more", m.runs(), units.Percent(late))
 	}

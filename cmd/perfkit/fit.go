@@ -20,13 +20,14 @@ func fitCommand() *cli.Command {
 	}
 	return readsTables("size=Tokens", &cli.Command{
 		Name:      "fit",
-		Usage:     "make a model of time against size for each function and target",
+		Usage:     "make a model of time against size, or several parameters, for each function and target",
 		ArgsUsage: "[DIR | FILE...]",
 		Description: `Cleans the measurements, weighs several families of curves by their error on sizes left out,
 and says how time grows, where throughput saturates and what was dropped. It reads every file
 that import reads, and the results of a run's folder: by default this one.
 
    perfkit fit results.parquet -o models.json
+   perfkit fit timings.csv --params m,n,k
    perfkit fit results.parquet --method slate --trend 400%`,
 		Flags: append(importFlags(),
 			outputFileFlag(perfkit.ModelsFile),
@@ -69,11 +70,11 @@ func runFit(c *cli.Context) error {
 func afterFit(set *model.Set, output string) string {
 	for _, m := range set.Models {
 		switch {
-		case len(m.Points) == 0:
+		case !m.Fitted():
 		case m.Setup.ObjectiveSeconds > 0:
 			return "perfkit segment " + output
 		default:
-			objective := units.Seconds(2 * m.Points[len(m.Points)-1].Seconds)
+			objective := units.Seconds(2 * m.Longest())
 			return "perfkit segment " + output + " --objective " + strings.NewReplacer(" ", "", "µ", "u").Replace(objective)
 		}
 	}

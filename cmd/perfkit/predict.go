@@ -21,10 +21,12 @@ function, target and size. A row without a function or target asks for all of th
 A target that was not measured at a size gives no time there; if none was, that is an error.
 
    perfkit predict models.json --size 10k 64Ki
+   perfkit predict models.json --at m=64,n=512,k=8
    perfkit predict models.json --size 1Ki --concurrency 1 8 32
    perfkit predict models.json --input queries.csv --extrapolate --json`,
 		Flags: append([]cli.Flag{
 			sizeFlag("predict at `SIZE`s such as 4096, 1e6 or 64Ki"),
+			listFlag("at", "predict at a `POINT` of several parameters, as in m=64,n=4Ki; may be repeated"),
 			listFlag(concurrencyFlagName, "with `N` calls in flight on one instance; also gives the throughput"),
 			fileFlag("input", "read the questions from the table `FILE`"),
 			textFlag("function", "only the function `NAME`"),
@@ -38,13 +40,13 @@ A target that was not measured at a size gives no time there; if none was, that 
 func runPredict(c *cli.Context) error {
 	sizes, err := sizesOf(c)
 	f := &flagReader{Context: c, err: err}
-	f.refuse((c.String("input") == "") == (sizes == nil), "predict needs either --size or --input")
+	f.refuse((c.String("input") == "") == (sizes == nil && !c.IsSet("at")), "predict needs either --size or --input, or --at for several parameters")
 	concurrencies := concurrenciesOf(f)
 	files, err := f.open(perfkit.Models)
 	if err != nil {
 		return err
 	}
-	opts := perfkit.PredictOptions{Sizes: sizes, Concurrencies: concurrencies, Input: c.String("input")}
+	opts := perfkit.PredictOptions{Sizes: sizes, At: c.StringSlice("at"), Concurrencies: concurrencies, Input: c.String("input")}
 	opts.Function, opts.Target, opts.Extrapolate = c.String("function"), c.String("target"), c.Bool("extrapolate")
 	result, err := files.Predict(opts)
 	if err := cmp.Or(err, checkColumns(c)); err != nil {

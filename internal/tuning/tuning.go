@@ -114,6 +114,21 @@ const (
 	CliffCost    = 0.1  // where a run takes at most this share of the largest size's time
 )
 
+// Several parameters. These are round values, tried on published timings of GPU kernels. No figure in the docs uses those.
+const (
+	SurfaceGradient = 0.05 // a term joins a sum if it is so correlated with what is left
+	SurfacePenalty  = 2    // on each unusual factor of a term, in mean log errors of its sum,
+	MostPenalty     = 0.25 // but no more than this
+	SurfaceTemper   = 10   // the difference in information criterion that makes a sum e times less likely
+	ParamLength     = 3    // the distance in a log parameter over which residuals are usually alike,
+	TrendLength     = 2    // and that in the log of the trend
+	PlaneLength     = 6    // the former for what a plane leaves
+	SurfaceJitter   = 0.3  // the usual deviation of what is particular to one point, in that of all residuals
+	PlaneWeight     = 1.5  // the odds of the plane, whose errors on points left out flatter it less than a trend's do
+	KernelPooling   = 0.6  // how far a target's kernel is drawn to the mean of its function's targets
+	OddPoint        = 4    // a point that is missed by more than so many variances counts for less
+)
+
 // When two targets are too close for a plan to change between them.
 const (
 	Tie        = 0.02 // a difference in cost that a rerun could reverse

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -27,8 +28,13 @@ func Models(w io.Writer, models []*model.Model, details bool) error {
 		if i > 0 {
 			fmt.Fprintln(w)
 		}
-		say(w, "%s: %s, %s", m.Key(), counted(len(m.Points), "size"), sizeSpan(m.MinSize, m.MaxSize))
-		if len(m.Points) > 0 {
+		say(w, "%s: %s", m.Key(), measured(m))
+		if m.Surface != nil && m.Fitted() {
+			line("trend", fmt.Sprintf("%s, which the runs differ from by %s on average",
+				m.Formula, units.Percent(m.Surface.Seconds.Formula.Error)))
+			line("time", cmp.Or(m.Growth, "no term dominates"))
+			line("error", units.Percent(m.Error)+" on average, for the model that corrects the trend by the runs near a point")
+		} else if m.Fitted() {
 			line("model", strings.TrimSuffix(string(m.Family)+": "+m.Formula, ": "))
 			if m.Growth != "" {
 				line("time", m.Growth)
@@ -44,6 +50,13 @@ func Models(w io.Writer, models []*model.Model, details bool) error {
 		}
 	}
 	return nil
+}
+
+func measured(m *model.Model) string {
+	if s := m.Surface; s != nil {
+		return strings.TrimSuffix(counted(s.Points, "point")+", "+words.Box(m.Setup.Params, s.Box), ", ")
+	}
+	return counted(len(m.Points), "size") + ", " + sizeSpan(m.MinSize, m.MaxSize)
 }
 
 func saturationText(m *model.Model) string {
@@ -75,7 +88,10 @@ func modelTable(w io.Writer, models []*model.Model) error {
 		if m.Saturation != nil {
 			size, throughput = units.Size(m.Saturation.Size), units.Amount(m.Saturation.Throughput)+"/s"
 		}
-		if len(m.Points) > 0 {
+		if m.Surface != nil {
+			size = ""
+		}
+		if m.Fitted() {
 			errorCell = units.Percent(m.Error)
 		}
 		t.Add(m.Function, m.Target, string(m.Family), size, throughput, errorCell, strconv.Itoa(m.DroppedRuns))
@@ -84,7 +100,9 @@ func modelTable(w io.Writer, models []*model.Model) error {
 	if len(models) > mostListed {
 		summary = fmt.Sprintf("The first %d of %s", mostListed, summary)
 	}
-	fails := func(m *model.Model) bool { return m.Limits != nil || m.Failures != nil }
+	fails := func(m *model.Model) bool {
+		return m.Limits != nil || m.FlakyRuns > 0 || m.Surface != nil && m.Surface.Border != nil
+	}
 	if failing := len(list.Where(models, fails)); failing > 0 {
 		summary += fmt.Sprintf(", %d with calls that fail", failing)
 	}
@@ -97,20 +115,45 @@ func Predictions(w io.Writer, answers []model.Answer) error {
 	if slices.ContainsFunc(answers, func(a model.Answer) bool { return a.Loaded != nil }) {
 		return loadedPredictions(w, answers)
 	}
-	t := terminal.NewTable("function", "target", "size", "expected", "low", "high", "")
+	type column struct {
+		title string
+		of    func(model.Answer) *float64
+		text  func(float64) string
+	}
+	columns := []column{
+		{"expected", func(a model.Answer) *float64 { return a.Seconds }, units.Seconds},
+		{"low", func(a model.Answer) *float64 { return a.Low }, units.Seconds},
+		{"high", func(a model.Answer) *float64 { return a.High }, units.Seconds},
+	}
+	for _, c := range []column{
+		{"memory up to", func(a model.Answer) *float64 { return a.PeakBytesHigh }, units.Bytes},
+		{"energy", func(a model.Answer) *float64 { return a.Joules }, units.Joules},
+	} {
+		if slices.ContainsFunc(answers, func(a model.Answer) bool { return c.of(a) != nil }) {
+			columns = append(columns, c)
+		}
+	}
+	titles := []string{"function", "target", "size"}
+	if slices.ContainsFunc(answers, func(a model.Answer) bool { return a.Params != nil }) {
+		titles[2] = "at"
+	}
+	t := terminal.NewTable(append(append(titles, list.Map(columns, func(c column) string { return c.title })...), "")...)
 	for _, a := range answers {
-		t.Add(a.Function, a.Target, units.Size(a.Size),
-			secondsOrDash(a.Seconds), secondsOrDash(a.Low), secondsOrDash(a.High), strings.Join(remarksOn(a), ", "))
+		cells := list.Map(columns, func(c column) string { return orDash(c.of(a), c.text) })
+		t.Add(slices.Concat([]string{a.Function, cmp.Or(a.Target, "none"), a.Input}, cells,
+			[]string{strings.Join(remarksOn(a), ", ")})...)
 	}
 	return t.Write(w)
 }
 
-func secondsOrDash(seconds *float64) string {
-	if seconds == nil {
+func orDash(value *float64, text func(float64) string) string {
+	if value == nil {
 		return "-"
 	}
-	return units.Seconds(*seconds)
+	return text(*value)
 }
+
+func secondsOrDash(seconds *float64) string { return orDash(seconds, units.Seconds) }
 
 func remarksOn(a model.Answer) (remarks []string) {
 	if a.Seconds == nil {

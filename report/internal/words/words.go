@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
 	"github.com/perfkit/perfkit/segment"
@@ -93,8 +94,16 @@ func Notes(m *model.Model, sizes Sizes) (notes []Note) {
 	}
 	notes = append(notes, Note{"alignment", m.AlignmentText()}, Note{"slow runs", m.SlowText()},
 		Note{"failures", m.FailureText()}, Note{"machine", m.Disturbance.String()})
-	if lowest, highest := m.Domain(); lowest < m.MinSize || highest > m.MaxSize {
+	if m.Surface != nil {
+		notes = append(notes, surfaceNotes(m)...)
+	} else if lowest, highest := m.Domain(); lowest < m.MinSize || highest > m.MaxSize {
 		notes = append(notes, Note{"unmeasured", "the rest of " + sizes(lowest, highest) + ", which was asked for"})
+	}
+	if m.Memory != nil {
+		notes = append(notes, Note{"memory", "peaks at about " + m.Memory.Formula})
+	}
+	if m.Energy != nil {
+		notes = append(notes, Note{"energy", "about " + m.Energy.Formula})
 	}
 	notes = append(append(notes, loadNotes(m, sizes)...), Note{"dropped", dropped(m, sizes)})
 	for _, limit := range m.Limits {
@@ -103,11 +112,38 @@ func Notes(m *model.Model, sizes Sizes) (notes []Note) {
 	return slices.DeleteFunc(notes, func(note Note) bool { return note.Text == "" })
 }
 
+func surfaceNotes(m *model.Model) (notes []Note) {
+	if asked := m.Box(); asked != m.Surface.Box && m.Surface.Border == nil {
+		notes = append(notes, Note{"unmeasured", "the rest of " + Box(m.Setup.Params, asked) + ", which was asked for"})
+	}
+	for _, line := range m.Surface.Border.Lines() {
+		notes = append(notes, Note{"limit", line})
+	}
+	return notes
+}
+
+// Box gives the range of each parameter: "m 1..8Ki, n 32..64Ki". It is empty for the zero box.
+func Box(params datasets.Params, box datasets.Box) string {
+	var ranges []string
+	for i, lowest := range box.Min.Values() {
+		text := params.Names()[i] + " " + units.Size(lowest)
+		if box.Max[i] > lowest {
+			text += ".." + units.Size(box.Max[i])
+		}
+		ranges = append(ranges, text)
+	}
+	return strings.Join(ranges, ", ")
+}
+
 func dropped(m *model.Model, sizes Sizes) string {
 	const mostListed = 3
 	var parts []string
 	for _, d := range m.Dropped[:min(len(m.Dropped), mostListed)] {
-		parts = append(parts, fmt.Sprintf("%s at size %s (%s)", units.Seconds(d.Seconds), sizes(d.Size, d.Size), d.Reason))
+		where := "size " + sizes(d.Size, d.Size)
+		if d.At != nil {
+			where = m.Text(*d.At)
+		}
+		parts = append(parts, fmt.Sprintf("%s at %s (%s)", units.Seconds(d.Seconds), where, d.Reason))
 	}
 	if m.DroppedRuns > mostListed {
 		parts = append(parts, Count(m.DroppedRuns-mostListed, "more run"))
