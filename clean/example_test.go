@@ -21,6 +21,6 @@ func ExampleCurve() {
 	// Output:
 	// size 1000: 1.00 s from 2 runs
 	// size 2000: 2.00 s from 2 runs
-	// [{1000 40 spike}]
+	// [{1000 40 spike <nil>}]
 	// timed out at size 4k; the largest size that worked is 2k
 }
