@@ -19,7 +19,9 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/harness/internal/timer"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/secret"
 )
 
@@ -127,7 +129,9 @@ func (h *HTTP) check(t Target) error {
 	unknown := anyPlaceholder.FindString(fillText(resource, t.exampleCall(), asItIs))
 	switch {
 	case unknown != "":
-		return fmt.Errorf("the path and query of `url` may hold {size}, {dir} and {input}, and not %s", unknown)
+		known := list.Map(append(t.exampleCall().values(), t.Settings...), func(v datasets.Setting) string { return v.Name })
+		return fmt.Errorf("the path and query of `url` may hold {%s}, {dir} and {input}, and not %s",
+			strings.Join(known, "}, {"), unknown)
 	case t.Running() && origin.Port() == "0":
 		return errors.New("{port} in `url` is for a server that perfkit starts: give it a `command` or an image")
 	case !t.Running() && h.Elsewhere():

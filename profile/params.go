@@ -85,7 +85,10 @@ func parseParam(name, values string) (param datasets.Param, err error) {
 	values, step, stepped := strings.Cut(values, "step")
 	if strings.Contains(values, "..") {
 		param.Min, param.Max, err = units.ParseSizeRange(strings.TrimRight(values, ", "))
-	} else if param.Values, err = units.ParseSizeList(values); err == nil {
+	} else {
+		param.Values, err = units.ParseSizeList(values)
+	}
+	if param.Values != nil {
 		param.Values = slices.Compact(slices.Sorted(slices.Values(param.Values)))
 		param.Min, param.Max = param.Values[0], slices.Max(param.Values)
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/perfkit/perfkit/internal/digest"
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/secret"
+	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/profile/internal/watch"
 	"github.com/perfkit/perfkit/profile/sampling"
 	"github.com/perfkit/perfkit/profile/saturation"
@@ -85,6 +86,10 @@ func (p *profiler) open(ctx context.Context) error {
 		if err := p.newSampler(); err != nil {
 			return err
 		}
+	}
+	if combinations := len(list.Where(spec.Targets, func(t TargetSpec) bool { return t.Group != "" })); combinations > 1 {
+		budget, _ := spec.effort()
+		p.step("%s has %d combinations of settings, each with a budget of %s", spec.Name, combinations, units.Seconds(budget))
 	}
 	fingerprint, err := spec.fingerprint()
 	if err != nil {

@@ -21,6 +21,15 @@ static inline long long perfkit_field(const char *request, const char *key) {
     return at ? atoll(at + strlen(key)) : 0;
 }
 
+static const char *perfkit_params; /* in the request being answered; NULL for a function with one size */
+
+/* One of several parameters, by its name. The function is then given no size. */
+static inline long long perfkit_param(const char *name) {
+    char key[128];
+    snprintf(key, sizeof key, "\"%s\":", name);
+    return perfkit_params ? perfkit_field(perfkit_params, key) : 0;
+}
+
 /* Answers requests until the input ends. */
 static inline int perfkit_serve(perfkit_function function) {
     char *request = NULL;
@@ -28,7 +37,9 @@ static inline int perfkit_serve(perfkit_function function) {
     while (getline(&request, &capacity, stdin) > 0) {
         long long id = perfkit_field(request, "\"id\":"), size = perfkit_field(request, "\"size\":");
         double seconds = 0;
-        const char *error = size > 0 ? function(size, &seconds) : "the request has no size";
+        const char *first = strchr(request, ','); /* the field after the id */
+        perfkit_params = first && !strncmp(first, ",\"params\":", 10) ? first : NULL;
+        const char *error = size > 0 || perfkit_params ? function(perfkit_params ? 0 : size, &seconds) : "the request has no size";
         if (error)
             printf("{\"id\":%lld,\"error\":\"%s\"}\n", id, error);
         else /* a coarse clock can read zero, which is not a time */

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/eet/sizing"
@@ -50,36 +49,87 @@ func Imported(w io.Writer, curves []datasets.Extent) error {
 
 // Profile says how far each curve was measured, and why measuring stopped.
 func Profile(w io.Writer, curves []profile.Summary) error {
-	inputs := "sizes"
-	if slices.ContainsFunc(curves, func(c profile.Summary) bool { return c.Params != nil }) {
-		inputs = "points"
+	wide := func(c profile.Summary) bool { return c.Params != nil || c.Settings != nil }
+	if slices.ContainsFunc(curves, wide) {
+		return cmp.Or(profileByFunction(w, curves), profileNotes(w, curves))
 	}
-	t := terminal.NewTable("function", "target", "domain", inputs, "runs", "took", "cold start", "error", "stopped")
+	t := terminal.NewTable("function", "target", "domain", "sizes", "runs", "took", "cold start", "error", "stopped")
 	for _, c := range curves {
-		t.Add(c.Function, c.Target, profiledDomain(c), strconv.Itoa(len(c.Sizes)+c.Points), strconv.Itoa(c.Runs),
+		domain := "-"
+		if c.MaxSize > 0 {
+			domain = units.Size(c.MinSize) + ".." + units.Size(c.MaxSize)
+		}
+		t.Add(c.Function, c.Target, domain, strconv.Itoa(len(c.Sizes)), strconv.Itoa(c.Runs),
 			units.Seconds(c.WallSeconds), units.Seconds(c.ColdStartSeconds), accuracyText(c.Accuracy), c.Stopped)
 	}
-	err := t.Write(w)
+	return cmp.Or(t.Write(w), profileNotes(w, curves))
+}
+
+// profileByFunction puts each function and its domain in a heading, which leaves room for the names of combinations.
+func profileByFunction(w io.Writer, curves []profile.Summary) error {
+	for i, function := range slices.Compact(list.Map(curves, func(c profile.Summary) string { return c.Function })) {
+		own := list.Where(curves, func(c profile.Summary) bool { return c.Function == function })
+		inputs := "sizes"
+		if slices.ContainsFunc(own, func(c profile.Summary) bool { return c.Params != nil }) {
+			inputs = "points"
+		}
+		if i > 0 {
+			fmt.Fprintln(w)
+		}
+		say(w, "%s", strings.Join(append([]string{function}, workedRanges(own)...), ", "))
+		t := terminal.NewTable("target", inputs, "runs", "failed", "took", "error", "stopped")
+		for _, c := range own {
+			t.Add(c.Target, strconv.Itoa(len(c.Sizes)+c.Points), strconv.Itoa(c.Runs), strconv.Itoa(c.Failed),
+				units.Seconds(c.WallSeconds), accuracyText(c.Accuracy), c.Stopped)
+		}
+		if err := t.Write(w); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// workedRanges gives the ends of the size, or of each parameter, over all targets of one function.
+func workedRanges(curves []profile.Summary) []string {
+	var all datasets.Params
+	for _, c := range curves {
+		params := c.Params
+		if c.MaxSize > 0 {
+			params = datasets.Params{{Name: "sizes", Min: c.MinSize, Max: c.MaxSize}}
+		}
+		if all == nil {
+			all = slices.Clone(params)
+		}
+		for i, p := range params {
+			all[i].Min, all[i].Max = min(all[i].Min, p.Min), max(all[i].Max, p.Max)
+		}
+	}
+	return list.Map(all, func(p datasets.Param) string {
+		return p.Name + " " + units.Size(p.Min) + ".." + units.Size(p.Max)
+	})
+}
+
+func profileNotes(w io.Writer, curves []profile.Summary) error {
+	busy := list.Where(curves, func(c profile.Summary) bool { return c.Disturbance.Busy() && c.Settings != nil })
 	for _, c := range curves {
 		if c.QueueWaitSeconds > 0 {
 			say(w, "%s on %s waited %s in the queue.", c.Function, c.Target, units.Seconds(c.QueueWaitSeconds))
 		}
-		if c.Disturbance.Busy() {
+		if c.Disturbance.Busy() && (c.Settings == nil || len(busy) == 1) {
 			say(w, "%s on %s met a busy machine: %s.", c.Function, c.Target, c.Disturbance)
 		}
 		if c.Simulated != "" {
 			say(w, "%s on %s is simulated: %s", c.Function, c.Target, c.Simulated)
 		}
 	}
-	return cmp.Or(err, saturation(w, curves))
-}
-
-func profiledDomain(c profile.Summary) string {
-	if c.MaxSize > 0 {
-		return units.Size(c.MinSize) + ".." + units.Size(c.MaxSize)
+	if len(busy) > 1 {
+		worst := slices.MaxFunc(busy, func(a, b profile.Summary) int {
+			return cmp.Compare(a.Disturbance.Waited, b.Disturbance.Waited)
+		})
+		say(w, "%d combinations met a busy machine, most of all %s on %s: %s.", len(busy), worst.Function, worst.Target,
+			worst.Disturbance)
 	}
-	ranges := list.Map(c.Params, func(p datasets.Param) string { return units.Size(p.Min) + ".." + units.Size(p.Max) })
-	return cmp.Or(strings.Join(ranges, " × "), "-")
+	return saturation(w, curves)
 }
 
 // saturation says what one instance carries, if any curve was measured under load.
@@ -110,7 +160,7 @@ func Run(w io.Writer, curves []profile.Summary, plan *segment.Plan, heet *sizing
 	} else if err := segments(w, plan); err != nil {
 		return err
 	}
-	machines := strings.Join(heet.System.Matrix.MachineTypes, ", ")
+	machines := units.Few(heet.System.Matrix.MachineTypes)
 	if heet.HEETSeconds != nil {
 		say(w, "\nWith one machine of each target (%s), an even mix of the matrix's %s runs at %s. "+
 			"HEET is %s: the time of a task on as many equal machines with that throughput.",
@@ -126,102 +176,4 @@ func accuracyText(accuracy float64) string {
 		return "-"
 	}
 	return units.Percent(accuracy)
-}
-
-// How often progress is shown: redrawn on a terminal, and as new lines in a log.
-const (
-	redrawInterval = 100 * time.Millisecond
-	logInterval    = 10 * time.Second
-)
-
-// Progress is a [profile.Watcher] that shows a line for each target of the function being profiled.
-type Progress struct {
-	w       io.Writer
-	live    *terminal.Live // nil when w is not a terminal
-	targets []profile.Status
-	shown   time.Time
-}
-
-// NewProgress redraws its lines in place if w is a terminal.
-func NewProgress(w io.Writer) *Progress { return &Progress{w: w, live: terminal.NewLive(w)} }
-
-// Erase clears the lines from a terminal, to make way for other text.
-func (p *Progress) Erase() {
-	if p.live != nil {
-		p.live.Draw()
-	}
-}
-
-// Step implements [profile.Watcher].
-func (p *Progress) Step(text string) {
-	p.Erase()
-	say(p.w, "%s", text)
-}
-
-// Status implements [profile.Watcher].
-func (p *Progress) Status(status profile.Status) {
-	if len(p.targets) == 0 || p.targets[0].Function != status.Function {
-		p.Step("Measuring " + status.Function)
-		p.targets, p.shown = nil, time.Now()
-	}
-	i, found := slices.BinarySearchFunc(p.targets, status, func(a, b profile.Status) int { return a.Index - b.Index })
-	if !found {
-		p.targets = slices.Insert(p.targets, i, profile.Status{})
-	}
-	// The call that follows a new size may be a long one, so that is always shown.
-	resized := p.targets[i].Size < status.Size || p.targets[i].At != status.At
-	p.targets[i] = status
-	switch waited := time.Since(p.shown); {
-	case p.live != nil && (resized && waited > redrawInterval/5 || waited > redrawInterval || status.Runs == 0):
-		p.live.Draw(p.lines()...)
-	case p.live == nil && waited > logInterval:
-		say(p.w, "%s", strings.Join(p.lines(), "\n"))
-	default:
-		return
-	}
-	p.shown = time.Now()
-}
-
-func (p *Progress) lines() (lines []string) {
-	const mostShown = 16 // more would scroll a terminal, and could not be redrawn
-	shown := p.targets
-	if len(shown) > mostShown {
-		shown = list.Where(shown, func(status profile.Status) bool { return running(status) != "" })
-	}
-	unfinished := len(shown)
-	shown = shown[:min(unfinished, mostShown)]
-	width, nowWidth := 0, 14
-	for _, status := range shown {
-		width, nowWidth = max(width, len(status.Target)), max(nowWidth, len(running(status)))
-	}
-	for _, status := range shown {
-		now, inputs := running(status), "sizes"
-		left := "about " + units.Seconds(max(1, float64(int(status.SecondsLeft)))) + " left"
-		if now == "" {
-			now, left = "done", status.Stopped
-		} else if status.Concurrency > 0 {
-			left = fmt.Sprintf("%d in flight", status.Concurrency)
-		}
-		if status.Params != nil {
-			inputs = "points"
-		}
-		lines = append(lines, fmt.Sprintf("  %-*s  %-*s %5d runs at %2d %s   error %-5s  %s",
-			width, status.Target, nowWidth, now, status.Runs, status.Sizes, inputs, accuracyText(status.Accuracy), left))
-	}
-	if len(shown) < len(p.targets) {
-		lines = append(lines, fmt.Sprintf("  %d of %d targets are done", len(p.targets)-unfinished, len(p.targets)))
-	}
-	return lines
-}
-
-// running names the size or point about to run, and is empty for a target that has stopped.
-func running(status profile.Status) string {
-	point := status.At
-	if status.Params == nil {
-		point[0] = status.Size
-	}
-	if point[0] == 0 {
-		return ""
-	}
-	return units.Point(status.Params.Names(), point[:])
 }
