@@ -133,9 +133,6 @@ func (d *Demand) side(p *datasets.Point) Side {
 	return Unknown
 }
 
-// At returns the demand at a point.
-func (d *Demand) At(p datasets.Point) float64 { return d.at(&p) }
-
 func (d *Demand) at(p *datasets.Point) (sum float64) {
 	for i := range d.Terms {
 		// The conversion forbids a fused multiply-add, so that every processor puts a point on the same side.
@@ -202,6 +199,24 @@ func (v Verdict) String() string {
 	}
 	spot := v.border.Spots[v.cause-len(v.border.Walls)]
 	return verb(spot.Status) + " at " + units.Point(v.border.Names, spot.At[:])
+}
+
+// Demand returns how high a point is by the likeliest demand of the verdict's wall, or 0 if the verdict rests on none.
+func (v Verdict) Demand(p datasets.Point) float64 {
+	if v.Side == Works || v.cause >= len(v.border.Walls) {
+		return 0
+	}
+	return v.border.Walls[v.cause].Demands[0].at(&p)
+}
+
+// Deep reports whether a point is beyond its verdict's wall by more than a rerun would move that wall, or at a spot.
+func (v Verdict) Deep(p datasets.Point) bool {
+	if v.Side != Fails || v.cause >= len(v.border.Walls) {
+		return v.Side == Fails
+	}
+	return !slices.ContainsFunc(v.border.Walls[v.cause].Demands, func(d Demand) bool {
+		return d.at(&p) <= EdgeRatio*EdgeRatio*d.Fails
+	})
 }
 
 // Lines gives a reason for each wall and for the first few spots.

@@ -195,7 +195,8 @@ func (s *searcher) try(f formula) {
 			s.demands[i] += weight * value
 		}
 	}
-	if tried.score = s.score(s.demands) - f.cost(s.params); tried.score > math.Inf(-1) {
+	tried.score = s.score(s.demands) - f.cost(s.params)
+	if tried.score > math.Inf(-1) {
 		s.shapes = append(s.shapes, tried)
 	}
 }

@@ -71,7 +71,8 @@ func (w walled) run(n int, chance float64, seed uint64) (samples []datasets.Samp
 		if w.time != nil {
 			s.Seconds = w.time(x) * math.Exp(0.03*random.NormFloat64())
 		}
-		if s.Status = w.status(x); random.Float64() < chance {
+		s.Status = w.status(x)
+		if random.Float64() < chance {
 			s.Status = datasets.Error
 		}
 		samples = append(samples, s)

@@ -25,6 +25,15 @@ func (p Point) Values() []int64 {
 	return p[:]
 }
 
+// Product returns the product of the point's values, which for one size is the size.
+func (p Point) Product() float64 {
+	product := 1.0
+	for _, value := range p.Values() {
+		product *= float64(value)
+	}
+	return product
+}
+
 // Compare orders points by their first value, then by their second, and so on.
 func (p Point) Compare(other Point) int { return slices.Compare(p[:], other[:]) }
 
@@ -114,4 +123,12 @@ func IsResultColumn(title string) bool { return slices.Contains(resultColumns, s
 type Setting struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
+}
+
+// Box returns the values that were asked for.
+func (ps Params) Box() (box Box) {
+	for i, p := range ps {
+		box.Min[i], box.Max[i] = p.Min, p.Max
+	}
+	return box
 }

@@ -129,6 +129,16 @@ const (
 	OddPoint        = 4    // a point that is missed by more than so many variances counts for less
 )
 
+// Where to measure among several parameters. These were chosen on the made-up surfaces of `go run ./bench/surfaces`.
+var (
+	LeastPointPay = 0.01 // as LeastPay, for a run as costly as the costliest point
+	FreeRun       = 0.02 // a run's cost counts as at least this share of that
+	Thrift        = 0.5  // the power of its cost by which a run's gain is divided
+)
+
+// PlainlyBeaten is the deviations of each model's doubt by which one combination of settings must trail another.
+const PlainlyBeaten = 2.5
+
 // When two targets are too close for a plan to change between them.
 const (
 	Tie        = 0.02 // a difference in cost that a rerun could reverse

@@ -1,8 +1,8 @@
 package sampling
 
 import (
-	"fmt"
-	"math/rand/v2"
+	"cmp"
+	"math"
 	"slices"
 
 	"github.com/perfkit/perfkit/datasets"
@@ -10,199 +10,94 @@ import (
 	"github.com/perfkit/perfkit/model"
 )
 
-// MaxRuns is the most runs of one target.
-const MaxRuns = 100_000
-
-const budgetSpent = "the budget allows no more runs"
-
-// stage is what a target is doing. The order matters: later stages give way to more.
-type stage uint8
-
-const (
-	exploring stage = iota // opening, climbing or finding edges
-	refining
-	settled // its own curve needs nothing more
-	halted  // nothing may be run
-)
-
-// curve is the state of one target.
+// curve is the state of one target of a function with one size.
 type curve struct {
-	Options
-	Target
-	rungs  []int64
-	random *rand.Rand
-
-	// What was observed.
-	samples []datasets.Sample
-	calls   map[int64]*calls
-	starts  []int   // indexes of the samples that follow a cold start
-	spent   float64 // wall seconds
-	cost    float64 // the same, or the reported seconds where those were more
-
-	summary
-	summarised int // how many samples the summary saw
-
-	// What was decided from the summary.
-	stage          stage
-	queue          []int64
-	reason         string // why the stage is settled or halted
-	expectedSpent  float64
-	reached        float64       // the estimated mean relative error
-	survey         *model.Survey // nil until refining has begun
-	atBoundary     int64         // the size last asked for to refine the plan
-	boundaryRuns   int
-	presumed       bool // the last start is only presumed, from an error
-	survivesErrors bool // the function stayed up after its last error
-	restarted      bool // it has asked for a restart
-	unplanned      int  // samples since the summary that were not from the queue
-	stale          bool // the summary and the queue must be made anew
-	ran            bool // it has asked for a run
-	idle           bool // the last answer was that there is nothing to do
+	track[int64]
+	rungs        []int64
+	survey       *model.Survey // nil until refining has begun
+	atBoundary   int64         // the size last asked for to refine the plan
+	boundaryRuns int
 }
 
-// calls is the running totals of one size.
-type calls struct {
-	tries, failures int
-	timeless        int     // finished calls that gave no time
-	last            int     // the index of its latest sample
-	fastest         float64 // seconds; 0 until a call gives a time
-	failure         datasets.Status
-	firstSpent      float64 // wall seconds of the first call, with its preparation
-	laterSpent      float64 // of all the others
-	failureSpent    float64 // of the last failure
-	callSeconds     float64 // the last finished call alone, as the timeout counts it
+// point is one size.
+type point = site[int64]
+
+func newCurve(opts Options, target Target, rungs []int64) *curve {
+	c := &curve{rungs: rungs}
+	c.track = newTrack(opts, target, c)
+	return c
 }
 
-func (c *curve) observe(sample datasets.Sample, spent float64) {
-	if len(c.samples) == 0 {
-		c.start()
-	}
-	if c.presumed { // the runner saw no start after that error
-		c.starts, c.survivesErrors, c.presumed, c.stale = c.starts[:len(c.starts)-1], true, false, true
-	}
-	of := c.calls[sample.Size]
-	if of == nil {
-		of = &calls{}
-		c.calls[sample.Size] = of
-	}
-	of.add(sample, spent, c.starts[len(c.starts)-1] == len(c.samples))
-	of.last, c.cost = len(c.samples), c.cost+max(spent, sample.Seconds)
-	c.samples, c.spent, c.idle = append(c.samples, sample), c.spent+spent, false
+func (c *curve) inputOf(sample *datasets.Sample) int64 { return sample.Size }
 
-	if sample.Size == c.atBoundary {
-		c.boundaryRuns, c.atBoundary, c.stale = c.boundaryRuns+1, 0, true
+func (c *curve) line(points []*point) {
+	for _, p := range points {
+		p.size = p.at
 	}
-	if at := slices.Index(c.queue, sample.Size); at >= 0 {
-		c.queue[at] = c.queue[0]
-		c.queue = c.queue[1:]
-		c.stale = c.stale || len(c.queue) == 0
-	} else {
-		c.unplanned++
-	}
-	if sample.Status.Failed() {
-		if sample.Status != datasets.Error || !c.survivesErrors {
-			c.start()
-			c.presumed = sample.Status == datasets.Error && c.Resident
-		}
-		// Among many runs, one more failure of a size that works changes nothing.
-		const many = 200
-		c.stale = c.stale || len(c.samples) < many || of.tries == of.failures || c.endsInFailures(streak)
-	}
-	c.stale = c.stale || c.unplanned > len(c.samples)/16 || len(c.samples) >= MaxRuns
+	slices.SortFunc(points, func(a, b *point) int { return cmp.Compare(a.size, b.size) })
 }
 
-func (of *calls) add(sample datasets.Sample, spent float64, cold bool) {
-	call := spent
-	if sample.Detail != nil && sample.Detail.WallSeconds > 0 {
-		call = sample.Detail.WallSeconds
-	}
-	if cold {
-		spent = call // starting up says nothing about this size
-	}
-	of.tries++
-	if of.tries == 1 {
-		of.firstSpent = spent
-	} else {
-		of.laterSpent += spent
-	}
-	if sample.Status.Failed() {
-		of.failures, of.failure, of.failureSpent = of.failures+1, sample.Status, spent
-		return
-	}
-	of.callSeconds = call
-	if sample.Seconds <= 0 {
-		of.timeless++
-	} else if of.fastest == 0 || sample.Seconds < of.fastest {
-		of.fastest = sample.Seconds
-	}
-}
+func (c *curve) top() int64 { return c.Max }
 
-func (c *curve) start() {
-	if !slices.Contains(c.starts[max(0, len(c.starts)-1):], len(c.samples)) {
-		c.starts = append(c.starts, len(c.samples))
-		c.stale = c.stale || !c.neverWarm && (c.warmupFit.calls > 0 || c.Warmup != nil)
-	}
-}
-
-// replan summarises the samples and queues the runs of the first stage that needs any.
-func (c *curve) replan() {
-	c.summary, c.summarised, c.unplanned, c.stale = c.summarise(), len(c.samples), 0, false
-	c.queue, c.expectedSpent = nil, c.spent
-	c.reason = c.haltReason()
-	if c.reason != "" {
-		c.stage = halted
-		return
-	}
-	c.stage = exploring
-	steps := []func() []int64{
-		c.warmUp, c.checkAlive, c.open, c.confirm, c.soak, c.climb, c.narrow, c.unwarmed, c.countCheaply,
-	}
-	for _, next := range steps {
-		c.queue = slices.DeleteFunc(slices.DeleteFunc(next(), c.excludes), c.overruns)
-		if len(c.queue) > 0 {
-			const usualCost = 4 // runs of the largest size
-			c.expectedSpent += usualCost * c.wallAt(c.Max)
-			return
-		}
-	}
-	c.queue, c.reason = c.refine()
-	if len(c.queue) == 0 && c.Warmup == nil && c.warming() { // the rest of the budget can go to this
-		c.queue = slices.DeleteFunc(c.exercise(c.BudgetSeconds-c.spent), c.overruns)
-	}
-	if len(c.queue) == 0 {
-		c.queue = c.countAtTop()
-	}
-	if len(c.queue) > 0 {
-		c.stage = refining
-		return
-	}
-	c.stage = settled
-}
-
-func (c *curve) haltReason() string {
-	switch {
-	case c.spent >= c.BudgetSeconds:
-		return budgetSpent
-	case len(c.samples) >= MaxRuns:
-		return fmt.Sprintf("reached the limit of %d runs", MaxRuns)
-	case c.broken():
-		return "sizes that had worked keep failing"
+func (c *curve) uncovered() string {
+	if top := c.points[len(c.points)-1]; top.works && top.size < c.Max {
+		return "above " + units.Size(top.size)
 	}
 	return ""
 }
 
-func (c *curve) stopReason() string {
+// predict carries a time of the working sizes to another size, along straight lines in log-log space.
+// Past the largest it grows as it last did, and at least as the size to the power leastSlope.
+func (c *curve) predict(size int64, time func(*point) float64, leastSlope float64) float64 {
+	const shortest, exponential, longestRise = 1e-12, 4, 100 // seconds, a power of the size, and log time
+	at, _ := find(c.working, size)
 	switch {
-	case len(c.points) == 0:
-		return budgetSpent
 	case len(c.working) == 0:
-		return "every size tried failed"
+		return 0
+	case at == 0:
+		return time(c.working[0])
 	}
-	if top := c.points[len(c.points)-1]; top.works && top.size < c.Max && !c.broken() {
-		return "budget: domain not covered above " + units.Size(top.size)
+	slope := func(a, b *point) float64 {
+		return math.Log(max(time(b), shortest)/max(time(a), shortest)) / units.LogRatio(b.size, a.size)
 	}
-	if c.warming() && !c.neverWarm {
-		return "budget: still warming up"
+	from, power := c.working[at-1], leastSlope
+	if at < len(c.working) {
+		power = slope(from, c.working[at])
+	} else if earlier, _ := find(c.working, from.size*3/4+1); earlier > 0 {
+		// The slope is taken from a quarter below: over a shorter way, noise would pass for slope.
+		last := slope(c.working[earlier-1], from)
+		power = max(power, last)
+		if last > exponential { // assume the worse: a call that is far too long is lost, and one that is too short is cheap
+			rate := last * units.LogRatio(from.size, c.working[earlier-1].size) / float64(from.size-c.working[earlier-1].size)
+			power = min(rate*float64(size-from.size), longestRise) / units.LogRatio(size, from.size)
+		}
 	}
-	return c.reason
+	return max(time(from), shortest) * math.Exp(power*units.LogRatio(size, from.size))
+}
+
+// wallAt is the wall time to expect of a run.
+func (c *curve) wallAt(size int64) float64 {
+	if at, found := find(c.points, size); found {
+		if p := c.points[at]; !p.works {
+			return p.failureSpent
+		}
+		return c.points[at].repeatWall()
+	}
+	// A range can be climbed in shorter steps, so it assumes that work will dominate.
+	// A listed size would be lost, so it is judged only by the growth seen.
+	var leastSlope float64
+	if len(c.Sizes) == 0 {
+		leastSlope = cmp.Or(c.Work.Power, 1)
+	}
+	wall := c.predict(size, (*point).firstWall, leastSlope)
+	if c.TimeoutSeconds > 0 && wall > c.TimeoutSeconds {
+		return c.TimeoutSeconds // preparing its input may add to that
+	}
+	return wall
+}
+
+// costAt is what a run costs for choosing among runs: the larger of its wall time and its reported time.
+func (c *curve) costAt(size int64) float64 {
+	const cheapest = 1e-6
+	return max(c.wallAt(size), c.predict(size, (*point).time, 0), cheapest)
 }

@@ -98,36 +98,36 @@ func (c *curve) probe(a, b *point) (size int64, ok bool) {
 }
 
 // futile reports whether a size fails so often that another run is unlikely to give a time.
-func (c *curve) futile(size int64) bool {
-	of := c.calls[size]
+func (c *track[K]) futile(at K) bool {
+	of := c.calls[at]
 	return of != nil && of.failures >= mostTries*max(1, of.tries-of.failures)
 }
 
 func (c *curve) tooManyFail() bool { return len(c.points)-len(c.working) >= mostFailing }
 
 // endsInFailures reports whether the last n runs all failed.
-func (c *curve) endsInFailures(n int) bool {
+func (c *track[K]) endsInFailures(n int) bool {
 	return len(c.samples) >= n && !slices.ContainsFunc(c.samples[len(c.samples)-n:],
 		func(s datasets.Sample) bool { return !s.Status.Failed() })
 }
 
 // checkAlive goes back to a size that works after a streak of failures, lest they be blamed on their sizes.
-func (c *curve) checkAlive() []int64 {
+func (c *track[K]) checkAlive() []K {
 	if len(c.working) > 0 && c.endsInFailures(streak) {
-		return []int64{c.working[0].size}
+		return []K{c.working[0].at}
 	}
 	return nil
 }
 
 // broken reports whether the function has stopped working altogether, as when its device is lost.
 // Failures that were only replayed do not count: the user may have mended it since.
-func (c *curve) broken() bool {
+func (c *track[K]) broken() bool {
 	const unlikely = 1e-6 // the chance of such a streak at the rate seen before it
 	last := 0
 	for last < len(c.samples) && c.samples[len(c.samples)-1-last].Status.Failed() {
 		last++
 	}
 	rate := max(c.failureRate(last), 1/float64(len(c.samples)-last+2))
-	return c.ran && last >= 2*streak && c.calls[c.samples[len(c.samples)-1].Size].fastest > 0 &&
+	return c.ran && last >= 2*streak && c.calls[c.kind.inputOf(&c.samples[len(c.samples)-1])].fastest > 0 &&
 		math.Pow(rate, float64(last)) < unlikely
 }

@@ -16,7 +16,7 @@ const (
 	enoughSizes = 100  // ends the search for new sizes; the round that passes it is finished
 )
 
-func (c *curve) isCheap(size int64) bool { return c.costAt(size) <= cheapShare*c.unitCost() }
+func (c *track[K]) isCheap(at K) bool { return c.kind.costAt(at) <= cheapShare*c.unitCost() }
 
 // needed returns the runs to make whatever the accuracy, because the estimate cannot be trusted without them.
 func (c *curve) needed() []int64 {
@@ -33,47 +33,43 @@ func (c *curve) needed() []int64 {
 
 // unfilled returns the sizes that lack their least runs: three where the size is cheap, listed or
 // the method is Slate, and otherwise one. The anchor gets later ones too, to show a long warm-up.
-func (c *curve) unfilled() []int64 {
-	var sizes []int64
+func (c *track[K]) unfilled() []K {
+	var sizes []K
 	for i, p := range c.working {
 		least := 1
-		if len(c.Sizes) > 0 || c.Method == Slate || c.isCheap(p.size) {
+		if len(c.Sizes) > 0 || c.Method == Slate || c.isCheap(p.at) {
 			least = leastRuns
 		} else if p.tries < 2 && (i == 0 || i <= fewestVisits && c.warmupFit.calls > 0) {
 			least = 2 // however costly, the first call was cold, and if it was slow, so may be the first of each size
 		}
 		if p.runs < least && p.timeless < least {
-			sizes = append(sizes, p.size)
-		} else if i == 0 && c.Resident && c.isCheap(p.size) && p.last < len(c.samples)*3/4 {
-			sizes = append(sizes, p.size)
+			sizes = append(sizes, p.at)
+		} else if i == 0 && c.Resident && c.isCheap(p.at) && p.last < len(c.samples)*3/4 {
+			sizes = append(sizes, p.at)
 		}
 	}
 	return sizes
 }
 
 // unwarmed returns the sizes that have only warm-up runs, but for the costly ones, which can wait.
-func (c *curve) unwarmed() []int64 {
+func (c *track[K]) unwarmed() []K {
 	const share = 0.05 // of the budget
-	var sizes []int64
-	for _, size := range c.cleaned.Cold {
-		if of := c.calls[size]; of != nil && of.timeless == 0 && !c.futile(size) && c.wallAt(size) < share*c.BudgetSeconds {
-			sizes = append(sizes, size)
-		}
-	}
-	return sizes
+	return list.Where(c.inputsOf(c.cleaned.Cold), func(at K) bool {
+		return c.calls[at].timeless == 0 && !c.futile(at) && c.kind.wallAt(at) < share*c.BudgetSeconds
+	})
 }
 
 // disputed returns the sizes whose two runs disagree, whose only run cleaning would drop, or that fail where
 // others seldom do.
-func (c *curve) disputed() []int64 {
-	var sizes []int64
+func (c *track[K]) disputed() []K {
+	var sizes []K
 	for _, p := range c.working {
 		apart := math.Log(p.slowest/p.quickest) > max(math.Log(leastSlowdown), 4*math.Sqrt(p.variance))
 		if p.failures > 0 && p.tries < 2*openingRuns && float64(p.failures) > 10*float64(p.tries)*c.failureRate(0) {
-			sizes = append(sizes, p.size) // it may fail more often than the others
+			sizes = append(sizes, p.at) // it may fail more often than the others
 		}
 		if p.runs == 2 && apart || p.kept == 0 && p.runs > 0 && p.runs < leastRuns {
-			sizes = append(sizes, p.size)
+			sizes = append(sizes, p.at)
 		}
 	}
 	return sizes

@@ -67,20 +67,27 @@ func (c *curve) goal() float64 {
 // estimate fits the model that the user will get, and updates the accuracy reached. For a range that is the model's
 // error, and for a list that of each size's own mean. Neither is known until some size has been repeated.
 func (c *curve) estimate() {
-	c.reached, c.survey = 0, nil
+	c.reached, c.modelError, c.survey = 0, 0, nil
 	if len(c.timed) == 0 {
 		return
 	}
 	c.survey = model.NewSurvey(c.cleaned, datasets.Setup{Step: c.Step, Work: c.Work})
+	c.modelError = c.survey.Error
 	switch {
 	case !slices.ContainsFunc(c.timed, func(p *point) bool { return p.runs > 1 }):
 	case len(c.Sizes) == 0:
 		c.reached = c.survey.Error
 	default:
-		for _, p := range c.timed {
-			c.reached += p.errorAfter(p.kept) / float64(len(c.timed))
-		}
+		c.reached = c.listedError()
 	}
+}
+
+// listedError returns the mean error of each input's own mean.
+func (s *summary[K]) listedError() (mean float64) {
+	for _, p := range s.timed {
+		mean += p.errorAfter(p.kept) / float64(len(s.timed))
+	}
+	return mean
 }
 
 // best returns the sizes of the candidates that come near the best one.
@@ -99,24 +106,24 @@ func best(candidates []candidate) []int64 {
 }
 
 // passes lets a round add up to an eighth to the runs and the cost, so that summaries stay few.
-func (c *curve) passes(round []int64) int {
+func (c *track[K]) passes(round []K) int {
 	const growth = 8
 	var cost float64
 	for _, size := range round {
-		cost += c.costAt(size)
+		cost += c.kind.costAt(size)
 	}
 	return max(1, int(min(c.cost/cost, float64(len(c.samples)/len(round)), enoughRuns)/growth))
 }
 
 // interleaved returns passes over the sizes, each in a new order, so that drift falls on all alike.
-func (c *curve) interleaved(sizes []int64, passes int) []int64 {
-	var round []int64
+func (c *track[K]) interleaved(sizes []K, passes int) []K {
+	var round []K
 	for range passes {
 		c.random.Shuffle(len(sizes), func(i, j int) { sizes[i], sizes[j] = sizes[j], sizes[i] })
 		round = append(round, sizes...)
 	}
 	for _, size := range round {
-		c.expectedSpent += c.wallAt(size)
+		c.expectedSpent += c.kind.wallAt(size)
 	}
 	// Error falls as the root of the time spent.
 	c.expectedSpent *= min(max(square(c.reached/c.Accuracy), 1), 3)
@@ -125,11 +132,11 @@ func (c *curve) interleaved(sizes []int64, passes int) []int64 {
 
 // unitCost is the yardstick for a run's cost: one run of the largest size, which no profile can do without.
 // It is at least a second, since nobody minds a second.
-func (c *curve) unitCost() float64 {
+func (c *track[K]) unitCost() float64 {
 	if len(c.working) == 0 {
 		return 1
 	}
-	return max(1, c.costAt(c.working[len(c.working)-1].size))
+	return max(1, c.kind.costAt(c.working[len(c.working)-1].at))
 }
 
 // candidates returns the runs that remove enough error to pay for themselves.
@@ -164,6 +171,6 @@ func (c *curve) candidates() []candidate {
 }
 
 // errorAfter returns the mean relative error of the size's own mean, given so many runs.
-func (p *point) errorAfter(runs int) float64 {
+func (p *site[K]) errorAfter(runs int) float64 {
 	return math.Sqrt(2 / math.Pi * p.variance / float64(runs))
 }

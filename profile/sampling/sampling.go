@@ -1,5 +1,5 @@
 // Package sampling decides what to measure next. It has no clock and does no I/O:
-// a runner asks [Sampler.Next] for a size, makes the call, and tells [Sampler.Observe].
+// a runner asks [Sampler.NextPoint] for an input, makes the call, and tells [Sampler.Observe].
 //
 // Each target goes through the same stages, and goes back to an earlier one when a run calls for it:
 //
@@ -10,29 +10,42 @@
 //  4. Refine: rounds of the new sizes and repeats that remove the most error for their cost.
 //  5. Given an objective, measure beside the sizes where the plan changes target.
 //
+// With several parameters the climb goes along the diagonal, fills the space and reaches its corners, the edges are
+// those of a [clean.Border], and refining goes where the model is unsure. A combination of settings that others
+// beat everywhere is not refined: see [BeatenBy].
+//
 // What is still needed follows from the samples so far, so replaying them resumes a profile.
 // Package clean says what the repeats mean, and package profile makes the calls.
 package sampling
 
 import (
-	"math"
-	"math/rand/v2"
-	"slices"
-
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/units"
 )
 
 // Sampler chooses the runs of one function on all its targets. It is not safe for concurrent use.
 type Sampler struct {
-	opts   Options
-	curves []*curve
-	plan   boundaries
-	seen   [][]datasets.Sample
+	opts     Options
+	targets  []follower
+	curves   []*curve   // the same targets, if the function has one size
+	surfaces []*surface // and otherwise
+	plan     boundaries
+	contest  contest
+}
+
+// follower is a [track] of either kind.
+type follower interface {
+	observe(sample datasets.Sample, spent float64)
+	started()
+	restart() bool
+	marked() ([]datasets.Sample, warmupFit)
+	progress() Progress
+	stageNow() stage
 }
 
 // Progress is how far one target has come.
 type Progress struct {
-	Runs, Sizes int
+	Runs, Sizes int     // Sizes counts the points of a function with several parameters
 	Accuracy    float64 // the model's error when it was last fitted; 0 while not known
 	SecondsLeft float64 // a rough estimate of wall time
 	Warming     bool    // it had not finished warming up
@@ -45,85 +58,54 @@ func New(opts Options, targets []Target) (*Sampler, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Sampler{opts: opts}
+	s := &Sampler{opts: opts, contest: newContest(opts, targets)}
 	if opts.Params != nil {
-		s.seen = make([][]datasets.Sample, len(targets))
+		space := newSpace(opts)
+		for _, target := range targets {
+			c := newSurface(opts, target, space)
+			s.surfaces, s.targets = append(s.surfaces, c), append(s.targets, c)
+		}
 		return s, nil
 	}
 	rungs := opts.ladder()
 	for _, target := range targets {
-		opts := opts
-		opts.BudgetSeconds *= 1 - target.KeptShare
-		s.curves = append(s.curves, &curve{
-			Options: opts, Target: target, rungs: rungs, stale: true,
-			calls: map[int64]*calls{}, random: rand.New(rand.NewPCG(opts.Seed, 0)),
-		})
+		c := newCurve(opts, target, rungs)
+		s.curves, s.targets = append(s.curves, c), append(s.targets, c)
 	}
 	return s, nil
 }
 
-// Domain returns the smallest and the largest size that may be measured.
+// Domain returns the smallest and the largest size that may be measured, or zeros for several parameters.
 func (s *Sampler) Domain() (lowest, highest int64) { return s.opts.Min, s.opts.Max }
 
 // Params returns the parameters with their ends moved onto values that can be measured, or nil for one size.
 func (s *Sampler) Params() datasets.Params { return s.opts.Params }
 
-// NextPoint is [Sampler.Next] for a function of one size or of several parameters.
+// NextPoint returns the input to run on a target, or false when there is nothing to do for now.
+// Other targets' samples can give it more to do, so ask until every target says false.
 func (s *Sampler) NextPoint(target int) (p datasets.Point, ok bool) {
-	if s.seen == nil {
-		p[0], ok = s.Next(target)
+	if s.surfaces == nil {
+		p[0], ok = s.curves[target].next(func() (int64, bool) { return s.chooseSize(target) })
 		return p, ok
 	}
-	// Three values of each parameter, twice each.
-	n := len(s.seen[target]) / 2
-	for i, param := range s.opts.Params {
-		axis := axisOf(param)
-		middle := axis.scaled(axis.Min, math.Sqrt(float64(axis.Max)/float64(axis.Min)))
-		if len(axis.Sizes) > 0 {
-			middle = axis.Sizes[len(axis.Sizes)/2]
+	c := s.surfaces[target]
+	return c.next(func() (datasets.Point, bool) {
+		if s.isBeaten(target) {
+			return datasets.Point{}, false
 		}
-		p[i], n = []int64{axis.Min, middle, axis.Max}[n%3], n/3
-	}
-	return p, n == 0
+		return c.queued()
+	})
 }
 
-// Next returns the size to run on a target, or false when there is nothing to do for now.
-// Other targets' samples can give it more to do, so ask until every target says false.
+// Next is [Sampler.NextPoint] for a function with one size.
 func (s *Sampler) Next(target int) (size int64, ok bool) {
-	c := s.curves[target]
-	size, ok = s.choose(c)
-	if !ok && len(c.samples) > c.summarised {
-		c.stale = true
-		size, ok = s.choose(c)
-	}
-	c.idle, c.ran = !ok, c.ran || ok
-	return size, ok
+	p, ok := s.NextPoint(target)
+	return p[0], ok
 }
 
-// Restart reports whether the function should be started anew before the next call, which tells a long warm-up
-// from a machine that sped up: only a warm-up happens again. It says so once. Ask before [Sampler.Next].
-func (s *Sampler) Restart(target int) bool {
-	if s.seen != nil {
-		return false
-	}
+func (s *Sampler) chooseSize(target int) (size int64, ok bool) {
 	c := s.curves[target]
-	if c.stale {
-		c.replan()
-	}
-	if !c.Restartable || !c.unproven || c.restarted ||
-		c.spent+2*openingRuns*c.wallAt(c.working[0].size) > c.BudgetSeconds {
-		return false
-	}
-	c.restarted, c.presumed = true, false
-	c.start()
-	return true
-}
-
-func (s *Sampler) choose(c *curve) (size int64, ok bool) {
-	if c.stale {
-		c.replan()
-	}
-	if c.stage == halted {
+	if s.isBeaten(target) {
 		return 0, false
 	}
 	if c.stage >= refining && !c.cold {
@@ -131,64 +113,43 @@ func (s *Sampler) choose(c *curve) (size int64, ok bool) {
 			return size, true
 		}
 	}
-	if at := slices.IndexFunc(c.queue, c.affords); at >= 0 {
-		return c.queue[at], true
-	}
-	if c.stage == settled && !c.cold {
+	size, ok = c.queued()
+	if !ok && c.stage == settled && !c.cold {
 		return s.boundarySize(c)
 	}
-	return 0, false
+	return size, ok
 }
 
+// Restart reports whether the function should be started anew before the next call, which tells a long warm-up
+// from a machine that sped up: only a warm-up happens again. It says so once. Ask before [Sampler.NextPoint].
+func (s *Sampler) Restart(target int) bool { return s.targets[target].restart() }
+
 // Observe records a run, and the wall time that it took with its preparation and any restart.
-// It accepts any size in any order.
+// It accepts any input in any order.
 func (s *Sampler) Observe(target int, sample datasets.Sample, spentSeconds float64) {
-	if s.seen != nil {
-		s.seen[target] = append(s.seen[target], sample)
-		return
+	if s.curves != nil && sample.Size == s.curves[target].atBoundary {
+		c := s.curves[target]
+		s.plan, c.boundaryRuns, c.atBoundary, c.stale = boundaries{}, c.boundaryRuns+1, 0, true
 	}
-	c := s.curves[target]
-	if sample.Size == c.atBoundary {
-		s.plan = boundaries{}
-	}
-	c.observe(sample, spentSeconds)
+	s.targets[target].observe(sample, spentSeconds)
 }
 
 // Started says that the function was started cold before the target's next sample.
 // The first sample, and one that follows a time-out or a lack of memory, are taken to be cold without it.
-func (s *Sampler) Started(target int) {
-	if s.seen != nil {
-		return
-	}
-	c := s.curves[target]
-	c.presumed, c.survivesErrors = false, c.survivesErrors && !c.endsInFailures(1)
-	c.start()
-}
+func (s *Sampler) Started(target int) { s.targets[target].started() }
 
 // Samples returns all that was observed on a target, in order, with warm-up marked.
 // Later samples can change which are marked.
 func (s *Sampler) Samples(target int) []datasets.Sample {
-	if s.seen != nil {
-		return slices.Clone(s.seen[target])
-	}
-	samples, _ := s.curves[target].marked()
+	samples, _ := s.targets[target].marked()
 	return samples
 }
 
 // Progress says how far a target has come.
 func (s *Sampler) Progress(target int) Progress {
-	if s.seen != nil {
-		return Progress{Runs: len(s.seen[target]), Stopped: "the grid is measured"}
-	}
-	c := s.curves[target]
-	p := Progress{Runs: len(c.samples), Sizes: len(c.calls)}
-	if c.survey != nil {
-		p.Accuracy = c.survey.Error
-	}
-	if c.idle {
-		p.Stopped, p.Warming = c.stopReason(), c.warming() || c.neverWarm
-	} else {
-		p.SecondsLeft = max(0, min(c.expectedSpent, c.BudgetSeconds)-c.spent)
+	p := s.targets[target].progress()
+	if by := s.contest.entrants[target].beatenBy; by != nil {
+		p.Stopped = Beaten + " everywhere by " + units.Few(by)
 	}
 	return p
 }

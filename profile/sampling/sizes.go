@@ -33,8 +33,27 @@ func (o *Options) near(centre int64, reach float64) int64 {
 	if low == high || source.Uint64()%2 == 0 {
 		return (low + int64(source.Uint64()%uint64(high-low+1))) * o.Step
 	}
+	return o.roundest(centre, reach)
+}
+
+// roundest returns the size within a log distance of centre that the highest power of two divides.
+func (o *Options) roundest(centre int64, reach float64) int64 {
+	low, high := o.scaled(centre, math.Exp(-reach))/o.Step, o.scaled(centre, math.Exp(reach))/o.Step
 	differing := bits.Len64(uint64((low-1)^high)) - 1
 	return high >> differing << differing * o.Step
+}
+
+// nearest returns the size of the domain that is nearest to a value.
+func (o *Options) nearest(value float64) int64 {
+	if len(o.Sizes) == 0 {
+		return o.scaled(1, value)
+	}
+	at, _ := slices.BinarySearch(o.Sizes, int64(math.Ceil(value)))
+	below, above := o.Sizes[max(at-1, 0)], o.Sizes[min(at, len(o.Sizes)-1)]
+	if value*value < float64(below)*float64(above) {
+		return below
+	}
+	return above
 }
 
 // between picks a size near the geometric middle of two others, if there is any between them.

@@ -2,27 +2,28 @@ package sampling
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"slices"
 
 	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/datasets"
-	"github.com/perfkit/perfkit/internal/units"
 )
 
-// summary is what a target's samples say, size by size. Every list ascends.
-type summary struct {
-	points  []*point // every size tried
-	working []*point
-	timed   []*point // those that have a time to model
+// summary is what a target's samples say, input by input. Every list ascends by size.
+type summary[K comparable] struct {
+	points  []*site[K] // every input tried
+	working []*site[K]
+	timed   []*site[K] // those that have a time to model
 	warmupFit
-	warm    []datasets.Sample // all of them, with the warm-up marked
+	warm    []datasets.Sample // all of them, with the warm-up marked and the size of their site
 	cleaned clean.Result
 }
 
-// point is one size.
-type point struct {
+// site is one input.
+type site[K comparable] struct {
+	at K
+	// size is the input itself on a curve. On a surface it is a place in the order of time, so that
+	// cleaning pools the noise and the slow runs of points that take about as long.
 	size int64
 	calls
 	works    bool
@@ -34,21 +35,25 @@ type point struct {
 	quickest float64
 }
 
-func (c *curve) summarise() summary {
+func (c *track[K]) summarise() summary[K] {
 	samples, warmupFit := c.marked()
-	s := summary{warmupFit: warmupFit, warm: samples}
-	points := make(map[int64]*point, len(c.calls))
-	for _, size := range slices.Sorted(maps.Keys(c.calls)) {
-		of := c.calls[size]
-		p := &point{size: size, calls: *of, seconds: of.fastest, quickest: math.Inf(1), works: of.tries > of.failures}
-		s.points, points[size] = append(s.points, p), p
+	s := summary[K]{warmupFit: warmupFit, warm: samples}
+	points := make(map[K]*site[K], len(c.calls))
+	for at, of := range c.calls {
+		points[at] = &site[K]{at: at, calls: *of, seconds: of.fastest, quickest: math.Inf(1), works: of.tries > of.failures}
+		s.points = append(s.points, points[at])
+	}
+	c.kind.line(s.points)
+	for _, p := range s.points {
 		if p.works {
 			s.working = append(s.working, p)
 		}
 	}
-	for _, sample := range samples {
+	for i := range samples {
+		sample := &samples[i]
+		p := points[c.kind.inputOf(sample)]
+		sample.Size = p.size
 		if sample.Status == datasets.OK && sample.Seconds > 0 {
-			p := points[sample.Size]
 			p.runs, p.slowest, p.quickest = p.runs+1, max(p.slowest, sample.Seconds), min(p.quickest, sample.Seconds)
 		}
 	}
@@ -67,7 +72,7 @@ func (c *curve) summarise() summary {
 }
 
 // repeatWall is the wall time of one more run of the size.
-func (p *point) repeatWall() float64 {
+func (p *site[K]) repeatWall() float64 {
 	if p.tries > 1 {
 		return p.laterSpent / float64(p.tries-1)
 	}
@@ -75,95 +80,39 @@ func (p *point) repeatWall() float64 {
 }
 
 // firstWall is what a new size near this one would take, with its preparation.
-func (p *point) firstWall() float64 {
+func (p *site[K]) firstWall() float64 {
 	if p.failures > 0 {
 		return p.callSeconds
 	}
 	return p.firstSpent
 }
 
-func (p *point) callWall() float64 { return p.callSeconds }
+func (p *site[K]) callWall() float64 { return p.callSeconds }
 
-func (p *point) time() float64 { return p.seconds }
+func (p *site[K]) time() float64 { return p.seconds }
 
-func find(points []*point, size int64) (at int, found bool) {
-	return slices.BinarySearchFunc(points, size, func(p *point, size int64) int { return cmp.Compare(p.size, size) })
-}
-
-// predict carries a time of the working sizes to another size, along straight lines in log-log space.
-// Past the largest it grows as it last did, and at least as the size to the power leastSlope.
-func (s *summary) predict(size int64, time func(*point) float64, leastSlope float64) float64 {
-	const shortest, exponential, longestRise = 1e-12, 4, 100 // seconds, a power of the size, and log time
-	at, _ := find(s.working, size)
-	switch {
-	case len(s.working) == 0:
-		return 0
-	case at == 0:
-		return time(s.working[0])
-	}
-	slope := func(a, b *point) float64 {
-		return math.Log(max(time(b), shortest)/max(time(a), shortest)) / units.LogRatio(b.size, a.size)
-	}
-	from, power := s.working[at-1], leastSlope
-	if at < len(s.working) {
-		power = slope(from, s.working[at])
-	} else if earlier, _ := find(s.working, from.size*3/4+1); earlier > 0 {
-		// The slope is taken from a quarter below: over a shorter way, noise would pass for slope.
-		last := slope(s.working[earlier-1], from)
-		power = max(power, last)
-		if last > exponential { // assume the worse: a call that is far too long is lost, and one that is too short is cheap
-			rate := last * units.LogRatio(from.size, s.working[earlier-1].size) / float64(from.size-s.working[earlier-1].size)
-			power = min(rate*float64(size-from.size), longestRise) / units.LogRatio(size, from.size)
-		}
-	}
-	return max(time(from), shortest) * math.Exp(power*units.LogRatio(size, from.size))
-}
-
-// wallAt is the wall time to expect of a run.
-func (c *curve) wallAt(size int64) float64 {
-	if at, found := find(c.points, size); found {
-		if p := c.points[at]; !p.works {
-			return p.failureSpent
-		}
-		return c.points[at].repeatWall()
-	}
-	// A range can be climbed in shorter steps, so it assumes that work will dominate.
-	// A listed size would be lost, so it is judged only by the growth seen.
-	var leastSlope float64
-	if len(c.Sizes) == 0 {
-		leastSlope = cmp.Or(c.Work.Power, 1)
-	}
-	wall := c.predict(size, (*point).firstWall, leastSlope)
-	if c.TimeoutSeconds > 0 && wall > c.TimeoutSeconds {
-		return c.TimeoutSeconds // preparing its input may add to that
-	}
-	return wall
-}
-
-// costAt is what a run costs for choosing among runs: the larger of its wall time and its reported time.
-func (c *curve) costAt(size int64) float64 {
-	const cheapest = 1e-6
-	return max(c.wallAt(size), c.predict(size, (*point).time, 0), cheapest)
+func find[K comparable](points []*site[K], size int64) (at int, found bool) {
+	return slices.BinarySearchFunc(points, size, func(p *site[K], size int64) int { return cmp.Compare(p.size, size) })
 }
 
 // upTo returns the working sizes that cost no more than the given seconds a run.
-func (c *curve) upTo(cost float64) []*point {
-	return slices.DeleteFunc(slices.Clone(c.working), func(p *point) bool { return c.costAt(p.size) > cost })
+func (c *track[K]) upTo(cost float64) []*site[K] {
+	return slices.DeleteFunc(slices.Clone(c.working), func(p *site[K]) bool { return c.kind.costAt(p.at) > cost })
 }
 
 // costSoFar returns about what all the runs of the points have cost.
-func (c *curve) costSoFar(points []*point) (seconds float64) {
+func (c *track[K]) costSoFar(points []*site[K]) (seconds float64) {
 	for _, p := range points {
-		seconds += float64(p.tries) * c.costAt(p.size)
+		seconds += float64(p.tries) * c.kind.costAt(p.at)
 	}
 	return seconds
 }
 
-func (c *curve) affords(size int64) bool { return !c.excludes(size) && !c.overruns(size) }
+func (c *track[K]) affords(at K) bool { return !c.kind.excludes(at) && !c.overruns(at) }
 
-func (c *curve) overruns(size int64) bool {
+func (c *track[K]) overruns(at K) bool {
 	const margin = 1.1
-	return c.spent+margin*c.wallAt(size) > c.BudgetSeconds
+	return c.spent+margin*c.kind.wallAt(at) > c.BudgetSeconds
 }
 
 func square(x float64) float64 { return x * x }
@@ -171,4 +120,14 @@ func square(x float64) float64 { return x * x }
 func lowMedian(values []float64) float64 {
 	slices.Sort(values)
 	return values[(len(values)-1)/2]
+}
+
+// inputsOf returns the inputs of the sites that have the sizes which cleaning named.
+func (s *summary[K]) inputsOf(sizes []int64) (inputs []K) {
+	for _, size := range sizes {
+		if at, found := find(s.points, size); found {
+			inputs = append(inputs, s.points[at].at)
+		}
+	}
+	return inputs
 }

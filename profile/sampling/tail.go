@@ -16,10 +16,10 @@ import (
 // not show that fewer than one in twenty is bad.
 
 // allowed is the share of calls that may be bad.
-func (c *curve) allowed() float64 { return 1 - c.Percentile/100 }
+func (c *track[K]) allowed() float64 { return 1 - c.Percentile/100 }
 
 // undecided reports whether a count is neither surely above the allowed share, nor surely below twice that.
-func (c *curve) undecided(bad, calls int) bool {
+func (c *track[K]) undecided(bad, calls int) bool {
 	const risk = 0.005
 	counted := clean.Failures{Calls: calls, Failed: bad}
 	few := counted.Rate() < c.allowed() &&
@@ -29,13 +29,13 @@ func (c *curve) undecided(bad, calls int) bool {
 
 // counting returns a round over the points, or nil once they have cost too much. That is half the budget if
 // there is cause for doubt or a stricter percentile was asked for, and otherwise a few runs of the largest size.
-func (c *curve) counting(points []*point, doubtful bool) []int64 {
+func (c *track[K]) counting(points []*site[K], doubtful bool) []K {
 	const largestRuns = 10
 	limit := c.BudgetSeconds / 2
 	if c.ObjectiveSeconds == 0 || !doubtful && c.Percentile <= model.DefaultPercentile {
 		limit = min(limit/2, largestRuns*c.unitCost())
 	}
-	points = list.Where(points, func(p *point) bool { return p.timeless == 0 && c.affords(p.size) })
+	points = list.Where(points, func(p *site[K]) bool { return p.timeless == 0 && c.affords(p.at) })
 	if points == nil || c.Method == Slate || c.costSoFar(points) > limit {
 		return nil
 	}
@@ -43,13 +43,13 @@ func (c *curve) counting(points []*point, doubtful bool) []int64 {
 	for _, p := range points {
 		tries += p.tries
 	}
-	sizes := list.Map(points, func(p *point) int64 { return p.size })
+	sizes := list.Map(points, func(p *site[K]) K { return p.at })
 	return c.interleaved(sizes, max(1, min(c.passes(sizes), tries/8/len(sizes))))
 }
 
 // countCheaply repeats the cheapest sizes while the share of bad calls over all sizes is undecided, or spikes that
 // would move the mean have neither recurred nor proved rare. With no objective it waits for a first bad call.
-func (c *curve) countCheaply() []int64 {
+func (c *track[K]) countCheaply() []K {
 	const enoughForSpikes = 2000 // calls
 	if len(c.timed) == 0 {
 		return nil
@@ -72,12 +72,12 @@ func (c *curve) countCheaply() []int64 {
 	if !open && (spikes.Share*spikes.DelaySeconds < c.Accuracy*c.timed[0].seconds || calls > enoughForSpikes) {
 		return nil
 	}
-	return c.counting(c.upTo(max(2*c.costAt(c.timed[0].size), cheapShare*c.unitCost()/4)), grave > 0)
+	return c.counting(c.upTo(max(2*c.kind.costAt(c.timed[0].at), cheapShare*c.unitCost()/4)), grave > 0)
 }
 
 // countAtTop repeats the largest size that a plan would promise. Large inputs can fail or stall where small ones
 // never do. If its first runs are all good it stops there, and otherwise goes on until their share is decided.
-func (c *curve) countAtTop() []int64 {
+func (c *track[K]) countAtTop() []K {
 	const firstRuns = 21 // a fault in one call of five shows in so many, 99 times in 100
 	for _, p := range slices.Backward(c.cleaned.Points) {
 		usual, rate := p.Seconds/p.Slow.Lift(), clean.FailuresAt(c.cleaned.Failures, p.Size)
@@ -93,7 +93,7 @@ func (c *curve) countAtTop() []int64 {
 		calls := top.runs + top.failures
 		rateOpen := rate.Rate() >= c.allowed() && rate.Min > c.timed[0].size // the cheapest sizes cannot settle it
 		if calls < max(firstRuns, c.runsToSeeSlow()) || rateOpen || bad > 0 && c.undecided(bad, calls) {
-			return c.counting([]*point{top}, bad > 0 || rateOpen)
+			return c.counting([]*site[K]{top}, bad > 0 || rateOpen)
 		}
 		break
 	}
@@ -105,7 +105,7 @@ func slowFactor(p clean.Point) float64 { return 1 + (p.Slow.Lift()-1)/p.Slow.Sha
 
 // runsToSeeSlow returns how many runs of a size should bring three slow ones,
 // or 0 unless slow runs are common enough to break the objective.
-func (c *curve) runsToSeeSlow() (runs int) {
+func (c *track[K]) runsToSeeSlow() (runs int) {
 	const most = 40
 	for _, p := range c.cleaned.Points {
 		if share := p.Slow.Share(); share >= c.allowed() {
@@ -116,7 +116,7 @@ func (c *curve) runsToSeeSlow() (runs int) {
 }
 
 // failureRate returns the share of calls that failed at sizes that work, leaving out so many of the last failures.
-func (c *curve) failureRate(without int) float64 {
+func (c *track[K]) failureRate(without int) float64 {
 	failed, tries := -without, -without
 	for _, p := range c.working {
 		failed, tries = failed+p.failures, tries+p.tries

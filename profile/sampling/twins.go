@@ -1,9 +1,6 @@
 package sampling
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 // twinSize returns a size that a twin has lately run more often than c has.
 //
@@ -42,14 +39,12 @@ func (s *Sampler) twinSize(c *curve) (size int64, ok bool) {
 
 // joinTwin returns the size that a twin will run next, or 0, so that c does not stop before it.
 func (c *curve) joinTwin(twin *curve) int64 {
-	if twin.stale {
-		twin.replan()
-	}
-	at := slices.IndexFunc(twin.queue, twin.affords)
-	if at < 0 || !c.canRun(twin.queue[at]) || c.tries(twin.queue[at]) > twin.tries(twin.queue[at]) {
+	twin.refresh()
+	size, ok := twin.queued()
+	if !ok || !c.canRun(size) || c.tries(size) > twin.tries(size) {
 		return 0
 	}
-	return twin.queue[at]
+	return size
 }
 
 func (c *curve) tries(size int64) int {

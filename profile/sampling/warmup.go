@@ -1,6 +1,7 @@
 package sampling
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -26,7 +27,7 @@ type warmupFit struct {
 
 // marked returns a copy of the samples with the warm-up marked: the first calls of each session,
 // which is the calls from one start to the next, and perhaps the first call of each size.
-func (c *curve) marked() ([]datasets.Sample, warmupFit) {
+func (c *track[K]) marked() ([]datasets.Sample, warmupFit) {
 	samples := slices.Clone(c.samples)
 	var sessions [][]datasets.Sample
 	for i, start := range c.starts {
@@ -72,7 +73,7 @@ func isTimed(sample datasets.Sample) bool { return !sample.Status.Failed() && sa
 
 // findWarmup reads the first session that has the opening's runs, and the longest. Only a function
 // that stays up can warm up for longer than the opening, and it must do so after every start.
-func (c *curve) findWarmup(sessions [][]datasets.Sample) (w warmupFit) {
+func (c *track[K]) findWarmup(sessions [][]datasets.Sample) (w warmupFit) {
 	if c.Warmup != nil {
 		return warmupFit{calls: c.Warmup.Calls}
 	}
@@ -82,7 +83,7 @@ func (c *curve) findWarmup(sessions [][]datasets.Sample) (w warmupFit) {
 	longest := slices.MaxFunc(sessions, func(a, b []datasets.Sample) int { return len(a) - len(b) })
 	at := slices.IndexFunc(sessions, func(s []datasets.Sample) bool { return len(s) >= min(openingRuns, len(longest)) })
 	first := sessions[at]
-	anchor := first[0].Size
+	anchor := first[0].Point()
 	opening := runsOf(first[:min(len(first), 2*openingRuns)], anchor)
 	w.calls = warmTimesOf(opening[len(opening)/2:]).slowCalls(opening)
 	if !c.Resident {
@@ -106,8 +107,8 @@ func (c *curve) findWarmup(sessions [][]datasets.Sample) (w warmupFit) {
 	return warmupFit{calls: max(w.calls, long), unproven: long > openingRuns}
 }
 
-func runsOf(calls []datasets.Sample, size int64) []datasets.Sample {
-	return list.Where(calls, func(s datasets.Sample) bool { return s.Size == size })
+func runsOf(calls []datasets.Sample, at datasets.Point) []datasets.Sample {
+	return list.Where(calls, func(s datasets.Sample) bool { return s.Point() == at })
 }
 
 // lately returns the median time of the last three calls.
@@ -121,19 +122,19 @@ func lately(calls []datasets.Sample) float64 {
 
 // warmTimes is what a warm call takes at some sizes.
 type warmTimes struct {
-	seconds   map[int64]float64
+	seconds   map[datasets.Point]float64
 	tolerance float64 // the log ratio that noise and drift can explain
 }
 
 // warmTimesOf takes the median of each size among calls that are thought to be warm.
 func warmTimesOf(calls []datasets.Sample) warmTimes {
-	bySize := map[int64][]float64{}
+	bySize := map[datasets.Point][]float64{}
 	for _, sample := range calls {
 		if isTimed(sample) {
-			bySize[sample.Size] = append(bySize[sample.Size], clean.LessWait(sample))
+			bySize[sample.Point()] = append(bySize[sample.Point()], clean.LessWait(sample))
 		}
 	}
-	warm, deviations := warmTimes{seconds: map[int64]float64{}}, []float64{0}
+	warm, deviations := warmTimes{seconds: map[datasets.Point]float64{}}, []float64{0}
 	for size, times := range bySize {
 		warm.seconds[size] = lowMedian(times)
 		for _, seconds := range times {
@@ -151,7 +152,7 @@ func warmTimesOf(calls []datasets.Sample) warmTimes {
 // one quick call does not end a warm-up, nor a later spike extend it. Sizes with no warm time have no say.
 func (w warmTimes) slowCalls(session []datasets.Sample) int {
 	return bestPrefix(len(session), 0, func(i int) float64 {
-		warm := w.seconds[session[i].Size]
+		warm := w.seconds[session[i].Point()]
 		if warm == 0 || !isTimed(session[i]) {
 			return 0
 		}
@@ -183,19 +184,19 @@ func markFirstVisits(sessions [][]datasets.Sample) {
 	}
 	var visits []*visit
 	for _, session := range sessions {
-		seen := map[int64]*visit{}
+		seen := map[datasets.Point]*visit{}
 		for i, sample := range session {
-			switch v := seen[sample.Size]; {
+			switch v := seen[sample.Point()]; {
 			case !isTimed(sample):
 			case v == nil:
-				seen[sample.Size] = &visit{first: &session[i]}
-				visits = append(visits, seen[sample.Size])
+				seen[sample.Point()] = &visit{first: &session[i]}
+				visits = append(visits, seen[sample.Point()])
 			case v.second == 0:
 				v.second = clean.LessWait(sample)
 			}
 		}
 	}
-	slices.SortStableFunc(visits, func(a, b *visit) int { return int(a.first.Size - b.first.Size) })
+	slices.SortStableFunc(visits, func(a, b *visit) int { return cmp.Compare(a.first.Point().Product(), b.first.Point().Product()) })
 	tells := func(v *visit) bool { return v.second > 0 && v.first.Status == datasets.OK }
 	const against = -2 // the weight of a first call that is not slow
 	slow := bestPrefix(len(visits), fewestVisits-1, func(i int) float64 {
