@@ -48,6 +48,9 @@ func CompareFunctions(ctx context.Context, before, after *profile.Spec, opts pro
 			if len(before.Sizes) > 0 {
 				sizes = compare.Sizes{Min: slices.Min(before.Sizes), Max: slices.Max(before.Sizes)}
 			}
+			if before.Params != nil {
+				sizes = compare.Sizes{Region: compare.Everywhere(before.Params.Box())}
+			}
 			unmatched = append(unmatched, compare.OnlyOld(after.Name, name, sizes))
 		}
 	}

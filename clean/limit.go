@@ -37,16 +37,20 @@ func (l Limit) Proven() (from, to int64) {
 	return from, to
 }
 
+// Happened says how a call failed: "timed out".
+func Happened(status datasets.Status) string {
+	switch status {
+	case datasets.Timeout:
+		return "timed out"
+	case datasets.OutOfMemory:
+		return "ran out of memory"
+	}
+	return "failed"
+}
+
 // What says what happened and where: "timed out at size 8k".
 func (l Limit) What() string {
-	what := "failed"
-	switch l.Status {
-	case datasets.Timeout:
-		what = "timed out"
-	case datasets.OutOfMemory:
-		what = "ran out of memory"
-	}
-	what += " at size " + units.Size(l.FirstFailed)
+	what := Happened(l.Status) + " at size " + units.Size(l.FirstFailed)
 	if l.LastFailed > l.FirstFailed {
 		what += ".." + units.Size(l.LastFailed)
 	}

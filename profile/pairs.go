@@ -99,9 +99,9 @@ type pairing struct {
 
 	began    time.Time
 	budget   float64 // seconds from then
-	cost     map[int64]*pairCost
+	cost     map[datasets.Point]*pairCost
 	pairs    int
-	last     int64   // size
+	last     datasets.Point
 	starting float64 // seconds that the last start of both sides took, with their warm-up
 	started  float64 // when that ended
 }
@@ -114,12 +114,12 @@ func (c *pairCost) each() float64 { return c.seconds / c.pairs }
 func (p *pairing) elapsed() float64 { return time.Since(p.began).Seconds() }
 
 func (p *pairing) run(ctx context.Context, workspaces map[*Spec]*Workspace, curves int) (_ compare.Curve, err error) {
-	sizes, missing, err := p.sizes()
+	inputs, err := p.inputs()
 	if err != nil {
 		return compare.Curve{}, err
 	}
 	if a, b := p.Old.Spec, p.New.Spec; a.Dir == b.Dir && slices.Equal(a.Prepare, b.Prepare) && a.Inputs == nil &&
-		b.Inputs == nil {
+		b.Inputs == nil && slices.IsSorted(inputs.order) {
 		workspaces = map[*Spec]*Workspace{a: workspaces[b], b: workspaces[b]} // `prepare` may be random
 	}
 	for i, c := range []Contender{p.Old, p.New} {
@@ -129,17 +129,19 @@ func (p *pairing) run(ctx context.Context, workspaces map[*Spec]*Workspace, curv
 			return compare.Curve{}, err
 		}
 	}
+	p.sides[0].order = inputs.order
 	p.trial = compare.Trial{
-		Function: p.New.Spec.Name, Target: p.New.Target.Name, Sizes: sizes, Threshold: p.opts.Threshold, Curves: curves,
+		Function: p.New.Spec.Name, Target: p.New.Target.Name, Threshold: p.opts.Threshold, Curves: curves,
+		Sizes: inputs.sizes, Params: p.New.Spec.Params, Points: inputs.points,
 		Resident: p.sides[0].restarts() || p.sides[1].restarts(),
 	}
 	p.began, p.budget = time.Now(), cmp.Or(p.New.Spec.BudgetSeconds, DefaultPairBudgetSeconds)
-	p.cost = map[int64]*pairCost{}
+	p.cost = map[datasets.Point]*pairCost{}
 	if err := p.measure(ctx); err != nil {
 		return compare.Curve{}, err
 	}
 	curve := p.trial.Curve()
-	curve.Missing = append(curve.Missing, missing...)
+	curve.Missing = append(curve.Missing, inputs.missing...)
 	curve.LoadNotCompared = p.Old.Target.Concurrency.Top() > 1
 	return curve, p.checkOldWorked()
 }
@@ -147,7 +149,7 @@ func (p *pairing) run(ctx context.Context, workspaces map[*Spec]*Workspace, curv
 // measure makes rounds of pairs, and judges them after each.
 func (p *pairing) measure(ctx context.Context) error {
 	for first, regressed := true, false; ; first = false {
-		open, sure := p.trial.Open()
+		open, sure := p.trial.OpenPoints()
 		if sure && !regressed { // the verdict stands, and a little more time tells which sizes it holds for
 			regressed, p.budget = true, min(p.budget, 1.5*p.elapsed())
 		}
@@ -164,8 +166,8 @@ func (p *pairing) measure(ctx context.Context) error {
 		// A start must earn what it cost, so its sizes are run again until they have taken as long.
 		for again := true; again; again = p.trial.Resident && p.elapsed() < min(p.started+p.starting, p.budget) {
 			made := p.pairs
-			for _, size := range round {
-				if err := p.pair(ctx, size); err != nil {
+			for _, at := range round {
+				if err := p.pair(ctx, at); err != nil {
 					return err
 				}
 			}
@@ -181,7 +183,7 @@ func (p *pairing) measure(ctx context.Context) error {
 
 // round returns a pair for each open size that the budget allows, and more for the cheaper ones, whose runs
 // tend to be the noisier. Judging takes a time that grows with the pairs, so rounds grow too.
-func (p *pairing) round(open []int64) (round []int64) {
+func (p *pairing) round(open []datasets.Point) (round []datasets.Point) {
 	const growth = 32
 	mostRepeats := 4.0
 	if p.trial.Resident { // all of a round count as one pair, which should be as good as it cheaply can be
@@ -189,20 +191,20 @@ func (p *pairing) round(open []int64) (round []int64) {
 	}
 	open = list.Where(open, p.affords)
 	var dearest float64
-	for _, size := range open {
-		if c := p.cost[size]; c != nil {
+	for _, at := range open {
+		if c := p.cost[at]; c != nil {
 			dearest = max(dearest, c.each())
 		}
 	}
-	for _, size := range open {
+	for _, at := range open {
 		repeats := 1
-		if c := p.cost[size]; c != nil {
+		if c := p.cost[at]; c != nil {
 			repeats = max(int(min(math.Sqrt(dearest/c.each()), mostRepeats)), 1)
 			if !p.trial.Resident {
 				repeats += int(c.pairs / growth)
 			}
 		}
-		round = append(round, slices.Repeat([]int64{size}, repeats)...)
+		round = append(round, slices.Repeat([]datasets.Point{at}, repeats)...)
 	}
 	if p.pairs > 0 { // the first round climbs, so that each size tells what the next will cost
 		p.random.Shuffle(len(round), func(i, j int) { round[i], round[j] = round[j], round[i] })
@@ -210,23 +212,27 @@ func (p *pairing) round(open []int64) (round []int64) {
 	return round
 }
 
-// affords reports whether a pair fits in the budget. A new size is taken to grow as the two below it did.
-func (p *pairing) affords(size int64) bool {
+// affords reports whether a pair fits in the budget. A new size is taken to grow as the two below it did. Points are
+// scattered, so a new one is taken to grow with the product of its values, as the costliest so far did from the first.
+func (p *pairing) affords(at datasets.Point) bool {
 	const mostPairs = 100_000
-	if c := p.cost[size]; c != nil {
+	if c := p.cost[at]; c != nil {
 		return p.elapsed()+c.each() <= p.budget && p.pairs < mostPairs
 	}
-	at, _ := slices.BinarySearch(p.trial.Sizes, size)
-	below := list.Where(p.trial.Sizes[:at], func(size int64) bool { return p.cost[size] != nil })
+	inputs := p.trial.Inputs()
+	below := list.Where(inputs[:slices.Index(inputs, at)], func(at datasets.Point) bool { return p.cost[at] != nil })
 	if len(below) == 0 {
 		return true
 	}
-	last := below[len(below)-1]
+	last, previous := below[len(below)-1], below[max(len(below)-2, 0)]
+	if p.trial.Params != nil {
+		previous = below[0]
+		last = slices.MaxFunc(below, func(a, b datasets.Point) int { return cmp.Compare(p.cost[a].each(), p.cost[b].each()) })
+	}
 	seconds := p.cost[last].each()
-	if len(below) > 1 {
-		previous := below[len(below)-2]
-		power := math.Log(seconds/p.cost[previous].each()) / math.Log(float64(last)/float64(previous))
-		seconds *= math.Pow(float64(size)/float64(last), min(max(power, 0), max(1, p.New.Spec.Work.Power)))
+	if last.Product() > previous.Product() {
+		power := math.Log(seconds/p.cost[previous].each()) / math.Log(last.Product()/previous.Product())
+		seconds *= math.Pow(at.Product()/last.Product(), min(max(power, 0), max(1, p.New.Spec.Work.Power)))
 	}
 	return p.elapsed()+seconds <= p.budget
 }
@@ -244,44 +250,45 @@ func (p *pairing) inTurn(do func(index int, s *side) error) error {
 
 func (p *pairing) start(ctx context.Context) error {
 	began := p.elapsed()
-	err := p.inTurn(func(_ int, s *side) error { return s.start(ctx, p.trial.Sizes[0]) })
+	err := p.inTurn(func(_ int, s *side) error { return s.start(ctx, p.trial.Inputs()[0]) })
 	p.trial.Restarted()
 	p.started = p.elapsed()
 	p.starting = p.started - began
 	return err
 }
 
-func (p *pairing) pair(ctx context.Context, size int64) error {
-	if !p.affords(size) {
+func (p *pairing) pair(ctx context.Context, at datasets.Point) error {
+	if !p.affords(at) {
 		return nil
 	}
 	if p.opts.Watcher != nil {
-		status := Status{Function: p.trial.Function, Target: p.trial.Target, Index: p.index, Size: size}
+		status := Status{Function: p.trial.Function, Target: p.trial.Target, Index: p.index, Size: at[0],
+			Params: p.trial.Params, At: at}
 		status.Runs, status.Sizes, status.SecondsLeft = 2*p.pairs, len(p.cost), p.budget-p.elapsed()
 		p.opts.Watcher.Status(status)
 	}
-	if err := p.inTurn(func(_ int, s *side) error { return s.ready(ctx, size) }); err != nil {
+	if err := p.inTurn(func(_ int, s *side) error { return s.ready(ctx, at) }); err != nil {
 		return err
 	}
 	// A short call of a resident that follows another size finds the caches cold, and is far the noisier for it.
 	const short = 5e-3 // seconds
-	rewarm := p.trial.Resident && size != p.last && p.cost[size] != nil && p.cost[size].each() < short
+	rewarm := p.trial.Resident && at != p.last && p.cost[at] != nil && p.cost[at].each() < short
 	var runs [2]datasets.Sample
 	began := p.elapsed()
 	err := p.inTurn(func(index int, s *side) (err error) {
-		runs[index], err = s.call(ctx, size)
+		runs[index], err = s.call(ctx, at)
 		if rewarm && err == nil && !runs[index].Status.Failed() {
-			runs[index], err = s.call(ctx, size)
+			runs[index], err = s.call(ctx, at)
 		}
 		return err
 	})
-	p.last = size
+	p.last = at
 	if err != nil {
 		return err
 	}
 	p.trial.Add(runs[0], runs[1])
-	c := cmp.Or(p.cost[size], &pairCost{})
-	c.pairs, c.seconds, p.cost[size], p.pairs = c.pairs+1, c.seconds+p.elapsed()-began, c, p.pairs+1
+	c := cmp.Or(p.cost[at], &pairCost{})
+	c.pairs, c.seconds, p.cost[at], p.pairs = c.pairs+1, c.seconds+p.elapsed()-began, c, p.pairs+1
 	return nil
 }
 
@@ -291,6 +298,6 @@ func (p *pairing) checkOldWorked() error {
 	if len(before) == 0 || worked(datasets.Curve{Samples: before}) {
 		return nil
 	}
-	return fmt.Errorf("the old side: target %s: every run of %s failed, the first at size %d: %s",
-		p.Old.Target.Name, p.Old.Spec.Name, before[0].Size, causeOf(before[0]))
+	return fmt.Errorf("the old side: target %s: every run of %s failed, the first at %s: %s",
+		p.Old.Target.Name, p.Old.Spec.Name, pointText(p.trial.Params, before[0].Point()), causeOf(before[0]))
 }

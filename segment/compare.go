@@ -23,13 +23,14 @@ type Diff struct {
 
 // Move is a range of sizes that two plans give to different targets.
 type Move struct {
-	Min           int64   `json:"min"`
-	Max           int64   `json:"max"`
-	Old           *string `json:"old"` // nil if infeasible or unmeasured
-	New           *string `json:"new"`
-	OldUnmeasured bool    `json:"old_unmeasured,omitempty"`
-	NewUnmeasured bool    `json:"new_unmeasured,omitempty"`
-	Noise         bool    `json:"noise"` // no change of time, price or objective explains it
+	Min           int64           `json:"min,omitempty"`
+	Max           int64           `json:"max,omitempty"`
+	Region        *compare.Region `json:"region,omitempty"` // in place of the sizes, for several parameters
+	Old           *string         `json:"old"`              // nil if infeasible or unmeasured
+	New           *string         `json:"new"`
+	OldUnmeasured bool            `json:"old_unmeasured,omitempty"`
+	NewUnmeasured bool            `json:"new_unmeasured,omitempty"`
+	Noise         bool            `json:"noise"` // no change of time, price or objective explains it
 }
 
 // Compare finds the sizes that change target between two plans of a function. Boundaries shift a little in

@@ -25,6 +25,7 @@ measurements that import reads, models, plans, or folders made by run, at any si
 Exits 3 if some sizes are slower by more than the threshold, or fail more often.
 
     perfkit compare --sizes 1k..1M --old './old {size}' --new './new {size}'
+    perfkit compare --params 'm=1..1k n=1..1k' --old './old {m} {n}' --new './new {m} {n}'
     perfkit compare ../main/myfunction myfunction --strict --markdown > comment.md
     perfkit compare main.parquet branch.parquet --threshold 10%
     perfkit compare results.parquet --baseline cpu`,

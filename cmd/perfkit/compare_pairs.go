@@ -33,7 +33,7 @@ func pairFlags() []cli.Flag {
 func compareInPairs(f *flagReader, sides []string, threshold float64) (*segment.Comparison, error) {
 	f.refuseAny(comparePlanFlags(), "is for plans, which need whole profiles: use `perfkit run` on each side")
 	f.refuseAny(slices.DeleteFunc(importFlags(), func(flag cli.Flag) bool {
-		return slices.Contains([]string{"name", "target", "success-codes"}, flag.Names()[0])
+		return slices.Contains([]string{"name", "target", "success-codes", "params"}, flag.Names()[0])
 	}), "is for reading measurements, and these sides are yet to be measured")
 	var specs []*profile.Spec
 	for _, side := range sides {
@@ -73,7 +73,7 @@ func sideSpec(f *flagReader, side string) (spec *profile.Spec, err error) {
 		}
 	case f.IsSet("old"):
 		spec, err = perfkit.SpecOf(harness.Target{Name: f.String("target"), Command: []string{side}})
-		if err == nil && !f.IsSet("sizes") && !harness.HasPlaceholder(spec.Targets[0].Command) {
+		if err == nil && !f.IsSet("sizes") && !f.IsSet("params") && !harness.HasPlaceholder(spec.Targets[0].Command) {
 			spec.Sizes, spec.Targets[0].Sizeless = []int64{1}, true
 		}
 	default:

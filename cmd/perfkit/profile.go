@@ -160,8 +160,8 @@ func applyFlags(f *flagReader, spec *profile.Spec) {
 	read(f, "sizes", func(value string) (bool, error) { return true, spec.SetSizes(value) })
 	if f.IsSet("params") {
 		f.refuse(f.IsSet("sizes"), "--params takes the place of --sizes: give one of the two")
-		read(f, "params", func(string) (bool, error) {
-			return true, spec.SetParams(strings.Join(f.StringSlice("params"), " "))
+		read(f, "params", func(only string) (bool, error) { // the flag of compare is not a list
+			return true, spec.SetParams(cmp.Or(strings.Join(f.StringSlice("params"), " "), only))
 		})
 	}
 	read(f, "work", func(value string) (bool, error) { return true, spec.Work.UnmarshalText([]byte(value)) })

@@ -5,6 +5,9 @@
 // neighbouring sizes are then searched for a mean ratio that noise cannot explain,
 // allowing for the number of ranges and curves searched.
 //
+// With several parameters each point gives a ratio, and the search is for a [Region]: a range of one parameter or of
+// a product of them, narrowed by further such ranges.
+//
 // That is for measurements made apart, whose machine may have drifted. A [Trial] judges two versions from pairs
 // of runs as they are made, and [Targets] the targets of one profile.
 //
@@ -55,6 +58,8 @@ func (r *Result) Cleared() bool { return !r.Regression && !r.Incomplete && !r.Un
 type Curve struct {
 	Function string `json:"function"`
 	Target   string `json:"target"`
+	// Params names the parameters of a function that has several. Every range then has a Region in place of sizes.
+	Params []string `json:"params,omitempty"`
 	// Skipped says why times were not compared. Overall is then nil.
 	Skipped string   `json:"skipped,omitempty"`
 	Overall *Range   `json:"overall"` // over all the sizes that both sides cover
@@ -78,10 +83,11 @@ type Curve struct {
 
 // PairedSize is the mean times of one size in a [Trial], less their waits for a core.
 type PairedSize struct {
-	Size       int64   `json:"size"`
-	Pairs      int     `json:"pairs"`
-	OldSeconds float64 `json:"old_seconds"`
-	NewSeconds float64 `json:"new_seconds"`
+	Size       int64           `json:"size,omitempty"`
+	At         *datasets.Point `json:"at,omitempty"` // in place of the size, for several parameters
+	Pairs      int             `json:"pairs"`
+	OldSeconds float64         `json:"old_seconds"`
+	NewSeconds float64         `json:"new_seconds"`
 }
 
 // Machine is the evidence of other load on each side.
@@ -105,14 +111,16 @@ func (c Curve) Regressed() bool {
 
 // Sizes is a range of sizes, both included.
 type Sizes struct {
-	Min int64 `json:"min"`
-	Max int64 `json:"max"`
+	Min    int64   `json:"min,omitempty"`
+	Max    int64   `json:"max,omitempty"`
+	Region *Region `json:"region,omitempty"`
 }
 
 // Range is the mean change of time from one measured size to another.
 type Range struct {
-	Min    int64   `json:"min"`
-	Max    int64   `json:"max"`    // included
+	Min    int64   `json:"min,omitempty"`
+	Max    int64   `json:"max,omitempty"` // included
+	Region *Region `json:"region,omitempty"`
 	Change float64 `json:"change"` // new time / old time - 1
 	Low    float64 `json:"low"`    // Low and High are its 95% confidence interval
 	High   float64 `json:"high"`
@@ -163,6 +171,11 @@ func compareAll(pairs []pair, threshold float64) (*Result, error) {
 	if !(threshold >= 0) {
 		return nil, input.Errorf("the threshold cannot be negative")
 	}
+	for i := range pairs {
+		if err := pairs[i].alignParams(); err != nil {
+			return nil, err
+		}
+	}
 	curves := list.Map(pairs, func(p pair) Curve { return p.compare(threshold, len(pairs)) })
 	if !slices.ContainsFunc(curves, func(c Curve) bool { return c.Overall != nil || len(c.Changes) > 0 }) {
 		return nil, input.Errorf("nothing can be compared: no curve has times on both sides over a common range of sizes")
@@ -173,7 +186,8 @@ func compareAll(pairs []pair, threshold float64) (*Result, error) {
 // pair is a curve on both sides. One of them may be nil.
 type pair struct {
 	before, after *model.Model
-	paired        map[int64]ratio // at the sizes whose runs were made in turn
+	paired        map[datasets.Point]ratio // at the inputs whose runs were made in turn
+	order         []int                    // for each parameter of the new side, its place on the old; nil for one size
 }
 
 func match(before, after []*model.Model) ([]pair, error) {
@@ -219,8 +233,10 @@ func (p pair) compare(threshold float64, curves int) Curve {
 	switch {
 	case p.before == nil:
 		return OnlyNew(named.Function, named.Target)
+	case p.after == nil && p.before.Surface != nil:
+		return OnlyOld(named.Function, named.Target, Sizes{Region: Everywhere(named.Box())})
 	case p.after == nil:
-		return OnlyOld(named.Function, named.Target, Sizes{p.before.MinSize, p.before.MaxSize})
+		return OnlyOld(named.Function, named.Target, Sizes{Min: p.before.MinSize, Max: p.before.MaxSize})
 	}
 	if s := p.series(); len(s.ratios) == 0 {
 		curve.Skipped = noCommonTimes
@@ -233,6 +249,11 @@ func (p pair) compare(threshold float64, curves int) Curve {
 		}
 		curve.Machine = p.machine()
 		p.compareLoad(&curve, threshold, curves)
+	}
+	if named.Surface != nil {
+		curve.Params = named.Setup.Params.Names()
+		curve.Changes, curve.Missing = append(curve.Changes, p.surfaceFailures(curves)...), p.missingPoints()
+		return curve
 	}
 	curve.Changes = append(curve.Changes, failures(NowFails, p.after, p.before)...)
 	curve.Changes = append(curve.Changes, failures(NowWorks, p.before, p.after)...)
@@ -248,7 +269,7 @@ func (p pair) missing(changes []Change) (missing []Sizes) {
 	extends := false
 	for _, point := range p.before.Points {
 		size := point.Size
-		failed := func(c Change) bool { return c.Kind == NowFails && c.holds(size) }
+		failed := func(c Change) bool { return c.Kind == NowFails && c.holds(datasets.Point{size}) }
 		lost := !speaksFor(p.after, size) && !slices.ContainsFunc(changes, failed)
 		missing, extends = extended(missing, size, lost, extends), lost
 	}
@@ -261,7 +282,7 @@ func extended(missing []Sizes, size int64, lost, extends bool) []Sizes {
 	case lost && extends:
 		missing[len(missing)-1].Max = size
 	case lost:
-		missing = append(missing, Sizes{size, size})
+		missing = append(missing, Sizes{Min: size, Max: size})
 	}
 	return missing
 }

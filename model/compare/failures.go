@@ -42,21 +42,28 @@ func higherRates(kind Kind, higher, lower *model.Model, curves int) []Change {
 	var changes []Change
 	for _, f := range higher.Failures {
 		other := failuresOver(lower, f.Min, f.Max)
-		if other.Calls == 0 || f.Rate() <= other.Rate() {
-			continue
+		if reason := higherRate(kind, f, other, curves*len(higher.Failures), lower.Failures == nil); reason != "" {
+			changes = append(changes, Change{Kind: kind, Range: Range{Min: f.Min, Max: f.Max}, Reason: reason})
 		}
-		split := distuv.Binomial{N: float64(f.Failed + other.Failed), P: float64(f.Calls) / float64(f.Calls+other.Calls)}
-		confidence := 1 - float64(curves*len(higher.Failures))*split.Survival(float64(f.Failed-1))
-		if confidence < leastConfidence && (kind != FailsMore || lower.Failures != nil) {
-			continue
-		}
-		now, before := f, other
-		if kind == FailsLess {
-			now, before = other, f
-		}
-		changes = append(changes, Change{Kind: kind, Range: Range{Min: f.Min, Max: f.Max}, Reason: ratesText(now, before)})
 	}
 	return changes
+}
+
+// higherRate says how one count, among so many that are tested, has more failures than another, or is empty.
+func higherRate(kind Kind, higher, lower clean.Failures, tests int, neverFailed bool) string {
+	if lower.Calls == 0 || higher.Rate() <= lower.Rate() {
+		return ""
+	}
+	split := distuv.Binomial{N: float64(higher.Failed + lower.Failed),
+		P: float64(higher.Calls) / float64(higher.Calls+lower.Calls)}
+	confidence := 1 - float64(tests)*split.Survival(float64(higher.Failed-1))
+	switch {
+	case confidence < leastConfidence && (kind != FailsMore || !neverFailed):
+		return ""
+	case kind == FailsLess:
+		return ratesText(lower, higher)
+	}
+	return ratesText(higher, lower)
 }
 
 // failuresOver adds up a model's counts wherever they overlap a range of sizes.

@@ -3,6 +3,8 @@ package compare
 import (
 	"math"
 	"slices"
+
+	"github.com/perfkit/perfkit/datasets"
 )
 
 // compareLoad adds to a curve what changed only with several calls in flight, as when a server has lost workers.
@@ -21,7 +23,7 @@ func (p pair) compareLoad(curve *Curve, threshold float64, curves int) {
 			was, is := p.before.UnderLoad(size, calls), p.after.UnderLoad(size, calls)
 			if was.Reason == "" && is.Reason == "" && covers(p.before, size) {
 				variance := square(was.Doubt) + square(is.Doubt) + square(clockGrain)
-				s.ratios = append(s.ratios, ratio{min: size, max: size, log: math.Log(was.Throughput / is.Throughput),
+				s.ratios = append(s.ratios, ratio{at: datasets.Point{size}, max: size, log: math.Log(was.Throughput / is.Throughput),
 					variance: variance, weight: 1 / variance, drift: p.driftAt(size)})
 			}
 		}
@@ -33,7 +35,7 @@ func (p pair) compareLoad(curve *Curve, threshold float64, curves int) {
 	s.pool()
 	changes, alone := s.changes(threshold, curves), curve.Changes
 	for _, change := range changes {
-		explains := func(c Change) bool { return c.Kind == change.Kind && c.holds(change.Min) && c.holds(change.Max) }
+		explains := func(c Change) bool { return c.Kind == change.Kind && c.Min <= change.Min && change.Max <= c.Max }
 		if !slices.ContainsFunc(alone, explains) {
 			change.Concurrency = calls
 			curve.Changes = append(curve.Changes, change)

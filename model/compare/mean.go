@@ -26,6 +26,19 @@ func (m *mean) add(r ratio) {
 	}
 }
 
+// join adds the ratios of another mean.
+func (m *mean) join(other mean) {
+	*m = mean{m.sum + other.sum, m.weight + other.weight, m.variance + other.variance, m.deviation + other.deviation,
+		m.squares + other.squares, m.freedom + other.freedom, m.drift + other.drift}
+}
+
+func meanOf(ratios []ratio) (m mean) {
+	for _, r := range ratios {
+		m.add(r)
+	}
+	return m
+}
+
 func (m mean) log() float64 { return m.sum / m.weight }
 
 // noise is the standard error of the mean, if the ratios err independently.

@@ -68,9 +68,9 @@ func (t pairedTimes) mean(side int) float64 { return stat.Mean(t[side], nil) }
 
 // ratio returns the log of the ratio of the mean times, so that stalls count in full. Its variance is by the delta
 // method, from the differences within pairs: what slows both runs of a pair cancels. One pair has none.
-func (t pairedTimes) ratio(size int64) ratio {
+func (t pairedTimes) ratio(at datasets.Point) ratio {
 	before, after, n := t.mean(oldSide), t.mean(newSide), float64(t.count())
-	r := ratio{min: size, max: size, log: math.Log(after / before), weight: 1, freedom: n - 1}
+	r := ratio{at: at, max: at[0], log: math.Log(after / before), weight: 1, freedom: n - 1}
 	r.oldRuns, r.newRuns = t.count(), t.count()
 	for i := range t[oldSide] {
 		r.variance += square(t[newSide][i]/after-t[oldSide][i]/before) / n / max(1, n-1)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/perfkit/perfkit/clean"
+	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
 )
@@ -18,7 +19,8 @@ const mostRatios = 64
 
 // ratio is the log of new time over old, at one size or pooled over a few.
 type ratio struct {
-	min, max         int64
+	at               datasets.Point // the size, or the first of the few
+	max              int64          // the last of them
 	log, variance    float64
 	weight           float64 // in a mean
 	freedom          float64 // of the variance, if that comes from pairs
@@ -26,8 +28,10 @@ type ratio struct {
 	oldRuns, newRuns int     // behind it, at the size itself; 0 where the model stood in
 }
 
-// series is a curve's ratios, in order of size.
+// series is a curve's ratios, in order of size. Those of several parameters are in an order that keeps near
+// points together.
 type series struct {
+	names        []string // of several parameters; nil for one size
 	ratios       []ratio
 	test         test
 	freedom      float64 // degrees of freedom behind their variances
@@ -35,9 +39,8 @@ type series struct {
 	fewShared    bool // under half of either side's sizes were measured on the other
 }
 
-func (p pair) series() series {
-	var s series
-	noise := max(p.before.Noise, p.after.Noise) // stands in for a side that has no repeats
+// bySize returns the ratios at the sizes of both sides. noise stands in for a side that has no repeats.
+func (p pair) bySize(noise float64) (s series) {
 	s.ratios = oneSided(p.after, p.before, noise)
 	shared := 0
 	for _, r := range oneSided(p.before, p.after, noise) {
@@ -49,10 +52,19 @@ func (p pair) series() series {
 		}
 	}
 	s.fewShared = 2*shared < min(len(p.before.Points), len(p.after.Points))
-	slices.SortFunc(s.ratios, func(a, b ratio) int { return cmp.Compare(a.min, b.min) })
+	slices.SortFunc(s.ratios, func(a, b ratio) int { return a.at.Compare(b.at) })
 	for _, point := range slices.Concat(p.before.Points, p.after.Points) {
 		s.freedom += float64(point.Runs - 1)
 	}
+	return s
+}
+
+func (p pair) series() series {
+	ratios, noise := p.bySize, max(p.before.Noise, p.after.Noise)
+	if p.after.Surface != nil {
+		ratios = p.byPoint
+	}
+	s := ratios(noise)
 	s.usePairs(p.paired)
 	s.allowForScatter(noise > 0 || len(p.paired) > 0)
 	s.allowForSpikes()
@@ -60,7 +72,7 @@ func (p pair) series() series {
 		r := &s.ratios[i]
 		r.weight = 1 / r.variance
 		if r.freedom == 0 {
-			r.drift = p.driftAt(r.min)
+			r.drift = math.Hypot(r.drift, p.driftAt(r.max))
 		}
 	}
 	s.test = fixedTest{s.freedom}
@@ -69,15 +81,15 @@ func (p pair) series() series {
 }
 
 // usePairs replaces the ratios of the sizes that have pairs. A variance from few is steadied by that of the others.
-func (s *series) usePairs(paired map[int64]ratio) {
+func (s *series) usePairs(paired map[datasets.Point]ratio) {
 	const pooledWeight = 8 // degrees of freedom
 	var scatter, freedom float64
 	for _, r := range s.ratios {
-		p := paired[r.min]
+		p := paired[r.at]
 		scatter, freedom = scatter+p.freedom*p.variance*(p.freedom+1), freedom+p.freedom
 	}
 	for i, r := range s.ratios {
-		if p, found := paired[r.min]; found {
+		if p, found := paired[r.at]; found {
 			steadied := (p.freedom*p.variance + pooledWeight*scatter/freedom/(p.freedom+1)) / (p.freedom + pooledWeight)
 			p.variance = max(p.variance, steadied)
 			s.ratios[i] = p
@@ -96,7 +108,7 @@ func oneSided(own, other *model.Model, noise float64) []ratio {
 		if !speaksFor(other, p.Size) {
 			continue
 		}
-		r := ratio{min: p.Size, max: p.Size, newRuns: p.Runs}
+		r := ratio{at: datasets.Point{p.Size}, max: p.Size, newRuns: p.Runs}
 		at, shared := find(other.Points, p.Size)
 		if shared {
 			same := other.Points[at]
@@ -182,14 +194,14 @@ func (s *series) allowForSpikes() {
 }
 
 func (s *series) pool() {
-	if len(s.ratios) <= mostRatios {
+	if len(s.ratios) <= mostRatios || s.names != nil {
 		return
 	}
 	pooled := make([]ratio, mostRatios)
 	for i := range pooled {
 		from, to := i*len(s.ratios)/mostRatios, (i+1)*len(s.ratios)/mostRatios
 		m := s.mean(from, to)
-		pooled[i] = ratio{min: s.ratios[from].min, max: s.ratios[to-1].max, log: m.log(), variance: 1 / m.weight,
+		pooled[i] = ratio{at: s.ratios[from].at, max: s.ratios[to-1].max, log: m.log(), variance: 1 / m.weight,
 			weight: m.weight, drift: m.drift / m.weight}
 	}
 	s.ratios = pooled

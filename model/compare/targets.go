@@ -49,9 +49,9 @@ func Targets(models []*model.Model, curves []datasets.Curve, baseline string, th
 }
 
 // pairedRatios returns the ratio at each size at which most runs of the side with fewer have a partner.
-func pairedRatios(before, after []datasets.Sample) map[int64]ratio {
+func pairedRatios(before, after []datasets.Sample) map[datasets.Point]ratio {
 	const fewestPairs = 3
-	ratios, adds := map[int64]ratio{}, clean.WaitAdds(before, after)
+	ratios, adds := map[datasets.Point]ratio{}, clean.WaitAdds(before, after)
 	oldRuns, newRuns := timedBySize(before), timedBySize(after)
 	for size, runs := range oldRuns {
 		pairs := partners(runs, newRuns[size])
@@ -63,14 +63,14 @@ func pairedRatios(before, after []datasets.Sample) map[int64]ratio {
 }
 
 // timedBySize returns the runs whose start is known, in its order.
-func timedBySize(samples []datasets.Sample) map[int64][]datasets.Sample {
+func timedBySize(samples []datasets.Sample) map[datasets.Point][]datasets.Sample {
 	dated := list.Where(samples, func(s datasets.Sample) bool {
 		return timed(s) && s.Detail != nil && !s.Detail.Start.IsZero()
 	})
 	slices.SortStableFunc(dated, func(a, b datasets.Sample) int { return a.Detail.Start.Compare(b.Detail.Start) })
-	sizes := map[int64][]datasets.Sample{}
+	sizes := map[datasets.Point][]datasets.Sample{}
 	for _, s := range dated {
-		sizes[s.Size] = append(sizes[s.Size], s)
+		sizes[s.Point()] = append(sizes[s.Point()], s)
 	}
 	return sizes
 }

@@ -19,13 +19,16 @@ const fewestPairs = 5
 type Trial struct {
 	Function, Target string
 	Sizes            []int64 // ascending
-	Threshold        float64
-	Curves           int // compared in all, for which the confidence allows
+	// Params and Points stand in place of Sizes for a function of several parameters.
+	Params    datasets.Params
+	Points    []datasets.Point
+	Threshold float64
+	Curves    int // compared in all, for which the confidence allows
 	// Resident says that the versions stay up between runs. One start of a program can be faster than the next
 	// for as long as it lasts, so all the pairs of a size between two calls of [Trial.Restarted] count as one.
 	Resident bool
 
-	pairs   map[int64][]runPair
+	pairs   map[datasets.Point][]runPair
 	samples [2][]datasets.Sample
 	starts  int
 	seconds float64 // of all runs
@@ -34,13 +37,13 @@ type Trial struct {
 // Add records a pair of runs at one size.
 func (t *Trial) Add(before, after datasets.Sample) {
 	if t.pairs == nil {
-		t.pairs = map[int64][]runPair{}
+		t.pairs = map[datasets.Point][]runPair{}
 	}
 	if !t.Resident {
 		t.starts++
 	}
 	p := runPair{[2]datasets.Sample{before, after}, t.starts}
-	t.pairs[before.Size] = append(t.pairs[before.Size], p)
+	t.pairs[before.Point()] = append(t.pairs[before.Point()], p)
 	for side, run := range p.runs {
 		t.samples[side] = append(t.samples[side], run)
 		t.seconds += run.Seconds
@@ -53,20 +56,42 @@ func (t *Trial) Add(before, after datasets.Sample) {
 // Restarted says that both versions were started anew.
 func (t *Trial) Restarted() { t.starts++ }
 
-// Open returns the sizes that need more pairs, and whether a regression is sure already.
+// Inputs returns the points, or each size as one.
+func (t *Trial) Inputs() []datasets.Point {
+	if t.Params != nil {
+		return t.Points
+	}
+	return list.Map(t.Sizes, func(size int64) datasets.Point { return datasets.Point{size} })
+}
+
+// names is nil for one size.
+func (t *Trial) names() []string {
+	if t.Params == nil {
+		return nil
+	}
+	return t.Params.Names()
+}
+
+// Open is [Trial.OpenPoints] for a function with one size.
 func (t *Trial) Open() (sizes []int64, regressed bool) {
+	points, regressed := t.OpenPoints()
+	return list.Map(points, func(p datasets.Point) int64 { return p[0] }), regressed
+}
+
+// OpenPoints returns the inputs that need more pairs, and whether a regression is sure already.
+func (t *Trial) OpenPoints() (open []datasets.Point, regressed bool) {
 	// A few pairs can agree and still have missed a stall or a failure, so cheap ones go on a little.
 	const enoughPairs, enoughSeconds = 100, 1
 	curve, failures := t.judgeTimes(), t.judgeFailures()
 	early := len(t.samples[oldSide]) < enoughPairs && t.seconds < enoughSeconds && !curve.Regressed()
-	for _, size := range t.Sizes {
-		unclear := slices.ContainsFunc(curve.Unclear, func(r Range) bool { return r.holds(size) })
-		few := len(t.pairs[size]) < fewestPairs
-		if slices.Contains(failures.open, size) || (unclear || early || few) && !slices.Contains(failures.broken, size) {
-			sizes = append(sizes, size)
+	for _, p := range t.Inputs() {
+		unclear := slices.ContainsFunc(curve.Unclear, func(r Range) bool { return r.holds(p) })
+		few := len(t.pairs[p]) < fewestPairs
+		if slices.Contains(failures.open, p) || (unclear || early || few) && !slices.Contains(failures.broken, p) {
+			open = append(open, p)
 		}
 	}
-	return sizes, curve.Regressed() || failures.sure
+	return open, curve.Regressed() || failures.sure
 }
 
 // Curve says what the pairs show so far.
@@ -75,17 +100,29 @@ func (t *Trial) Curve() Curve {
 	curve.Changes = append(curve.Changes, failures.changes...)
 	slices.SortStableFunc(curve.Changes, func(a, b Change) int { return cmp.Compare(a.Min, b.Min) })
 	curve.Pairs = len(t.samples[oldSide])
-	extends := false
-	for _, size := range t.Sizes {
-		lost := !slices.ContainsFunc(curve.Paired, func(p PairedSize) bool { return p.Size == size }) &&
-			!slices.ContainsFunc(curve.Changes, func(c Change) bool { return c.Kind == NowFails && c.holds(size) })
-		curve.Missing, extends = extended(curve.Missing, size, lost, extends), lost
-	}
+	lost := list.Where(t.Inputs(), func(p datasets.Point) bool {
+		return !slices.ContainsFunc(curve.Paired, func(s PairedSize) bool { return *cmp.Or(s.At, &datasets.Point{s.Size}) == p }) &&
+			!slices.ContainsFunc(curve.Changes, func(c Change) bool { return c.Kind == NowFails && c.holds(p) })
+	})
+	curve.Missing = t.rangesOf(lost)
 	a, b := clean.Watch(t.samples[oldSide]), clean.Watch(t.samples[newSide])
 	if a.Busy() || b.Busy() {
 		curve.Machine = &Machine{OldWaited: a.Waited, NewWaited: b.Waited}
 	}
 	return curve
+}
+
+// rangesOf describes some of the inputs: each run of neighbouring sizes, or one region around the points.
+func (t *Trial) rangesOf(inputs []datasets.Point) (ranges []Sizes) {
+	if t.Params != nil && len(inputs) > 0 {
+		return []Sizes{{Region: Around(t.names(), inputs, t.Points)}}
+	}
+	extends := false
+	for _, size := range t.Sizes {
+		among := slices.Contains(inputs, datasets.Point{size})
+		ranges, extends = extended(ranges, size, among, extends), among
+	}
+	return ranges
 }
 
 // Samples returns the runs of the old and the new version, pair by pair.
@@ -94,20 +131,22 @@ func (t *Trial) Samples() (before, after []datasets.Sample) {
 }
 
 func (t *Trial) judgeTimes() Curve {
-	curve := Curve{Function: t.Function, Target: t.Target, Changes: []Change{}}
-	s := series{test: sequentialTest{together: t.Resident}}
+	curve := Curve{Function: t.Function, Target: t.Target, Params: t.names(), Changes: []Change{}}
+	s := series{names: t.names(), test: sequentialTest{together: t.Resident}}
 	adds := clean.WaitAdds(t.samples[:]...)
 	var lone []Range // a single pair has a ratio, and nothing to judge it by
-	for _, size := range t.Sizes {
-		times := timesOf(leastDisturbed(t.pairs[size]), adds)
+	for _, p := range t.Inputs() {
+		times := timesOf(leastDisturbed(t.pairs[p]), adds)
 		if times.count() == 0 {
 			continue
 		}
-		curve.Paired = append(curve.Paired, PairedSize{size, len(t.pairs[size]), times.mean(oldSide), times.mean(newSide)})
-		if r := times.ratio(size); r.freedom > 0 {
+		run := t.pairs[p][0].runs[oldSide]
+		curve.Paired = append(curve.Paired,
+			PairedSize{run.Size, run.At, len(t.pairs[p]), times.mean(oldSide), times.mean(newSide)})
+		if r := times.ratio(p); r.freedom > 0 {
 			s.ratios = append(s.ratios, r)
 		} else {
-			lone = append(lone, rangeOf(size, size, r.log, widestReach))
+			lone = append(lone, s.rangeOf([]ratio{r}, r.log, widestReach))
 		}
 	}
 	switch {
@@ -120,7 +159,7 @@ func (t *Trial) judgeTimes() Curve {
 		curve.Skipped = noCommonTimes
 	}
 	curve.Unclear = append(s.unsettled(curve.Changes, t.Threshold), lone...)
-	slices.SortFunc(curve.Unclear, func(a, b Range) int { return cmp.Compare(a.Min, b.Min) })
+	slices.SortStableFunc(curve.Unclear, func(a, b Range) int { return cmp.Compare(a.Min, b.Min) })
 	return curve
 }
 
@@ -140,15 +179,15 @@ func leastDisturbed(pairs []runPair) []runPair {
 func (s *series) unsettled(changes []Change, threshold float64) []Range {
 	var ranges []Range
 	for i, r := range s.ratios {
-		if at := s.describe(i, i+1); r.freedom+1 < fewestPairs || !at.within(threshold) {
+		at := s.describe(i, i+1)
+		changed := slices.ContainsFunc(changes, func(c Change) bool {
+			return c.holds(r.at) && (c.Kind == Slower || at.High <= threshold) // a speed-up may not hide a slow size
+		})
+		if !changed && (r.freedom+1 < fewestPairs || !at.within(threshold)) {
 			ranges = append(ranges, at)
 		}
 	}
-	return list.Where(ranges, func(r Range) bool {
-		return !slices.ContainsFunc(changes, func(c Change) bool {
-			return c.holds(r.Min) && (c.Kind == Slower || r.High <= threshold) // a speed-up may not hide a slow size
-		})
-	})
+	return ranges
 }
 
 // within reports whether a range surely changed by less than the threshold. A speed-up that is known closely
@@ -158,4 +197,9 @@ func (r Range) within(threshold float64) bool {
 	return high <= limit && (low >= -limit || high-low <= limit && math.Log1p(r.Change) >= -limit)
 }
 
-func (r Range) holds(size int64) bool { return r.Min <= size && size <= r.Max }
+func (r Range) holds(p datasets.Point) bool {
+	if r.Region != nil {
+		return slices.Contains(r.Region.points, p)
+	}
+	return r.Min <= p[0] && p[0] <= r.Max
+}

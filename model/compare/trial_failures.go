@@ -15,9 +15,9 @@ import (
 // pairedFailures is what a trial's failed runs show.
 type pairedFailures struct {
 	changes []Change
-	open    []int64 // sizes whose failures need more pairs
-	broken  []int64 // sizes at which a side has given no time
-	sure    bool    // of a regression
+	open    []datasets.Point // sizes whose failures need more pairs
+	broken  []datasets.Point // sizes at which a side has given no time
+	sure    bool             // of a regression
 }
 
 // tally counts the runs of some pairs.
@@ -48,59 +48,69 @@ func (t *Trial) judgeFailures() (f pairedFailures) {
 	// Where a side has never worked, so many more failures than the other's are no chance.
 	const streak, giveUp = 6, 12
 	var flaky tally
-	var failing []int64
-	for _, size := range t.Sizes {
+	var failing []datasets.Point
+	var never [2][]datasets.Point // at which only that side never worked
+	statuses := map[datasets.Point]datasets.Status{}
+	for _, p := range t.Inputs() {
 		var c tally
-		c.add(t.pairs[size])
+		c.add(t.pairs[p])
 		if c.pairs == 0 {
 			continue
 		}
 		if min(c.timed[oldSide], c.timed[newSide]) > 0 {
-			flaky.add(t.pairs[size])
+			flaky.add(t.pairs[p])
 			if c.failed != [2]int{} {
-				failing = append(failing, size)
+				failing = append(failing, p)
 			}
 			continue
 		}
-		f.broken = append(f.broken, size)
+		f.broken = append(f.broken, p)
 		// A time-out is costly to repeat, and neither it nor a lack of memory is likely to be a whim.
 		exhausted := c.pairs > 1 && !slices.Contains(c.status[:], datasets.Error)
 		settled := exhausted || max(c.only[oldSide], c.only[newSide]) >= streak || c.pairs >= giveUp
 		if !settled {
-			f.open = append(f.open, size)
+			f.open = append(f.open, p)
 		}
-		for side, kind := range []Kind{oldSide: NowWorks, newSide: NowFails} {
+		for side := range never {
 			if c.failed[side] == c.pairs && c.timed[1-side] > 0 {
-				f.addLimit(kind, size, c.status[side], t.Sizes)
-				f.sure = f.sure || settled && kind == NowFails
+				never[side], statuses[p] = append(never[side], p), c.status[side]
+				f.sure = f.sure || settled && side == newSide
 			}
 		}
 	}
+	for side, kind := range []Kind{oldSide: NowWorks, newSide: NowFails} {
+		for _, where := range t.rangesOf(never[side]) {
+			f.changes = append(f.changes, limitChange(kind, where, statuses))
+		}
+	}
 	if failing != nil {
-		f.addRate(flaky, failing, max(1, t.Curves))
+		ranges := t.rangesOf(failing)
+		f.addRate(flaky, failing, Range{Min: ranges[0].Min, Max: ranges[len(ranges)-1].Max, Region: ranges[0].Region},
+			max(1, t.Curves))
 	}
 	return f
 }
 
-// addLimit reports a size at which one side never worked, together with the size before if that is alike.
-func (f *pairedFailures) addLimit(kind Kind, size int64, status datasets.Status, sizes []int64) {
-	change := Change{Kind: kind, Range: Range{Min: size, Max: size}}
-	at, _ := slices.BinarySearch(sizes, size)
-	if last := len(f.changes) - 1; last >= 0 && f.changes[last].Kind == kind && f.changes[last].Max == sizes[at-1] {
-		change.Min, f.changes = f.changes[last].Min, f.changes[:last]
+// limitChange reports inputs at which one side never worked.
+func limitChange(kind Kind, where Sizes, statuses map[datasets.Point]datasets.Status) Change {
+	change := Change{Kind: kind, Range: Range{Min: where.Min, Max: where.Max, Region: where.Region}}
+	if r := where.Region; r != nil {
+		change.Reason = clean.Happened(statuses[r.points[0]]) + " at " + r.Where
+	} else {
+		status := statuses[datasets.Point{where.Max}]
+		change.Reason = clean.Limit{FirstFailed: where.Min, LastFailed: where.Max, Status: status}.What()
 	}
-	change.Reason = clean.Limit{FirstFailed: change.Min, LastFailed: size, Status: status}.What()
-	f.changes = append(f.changes, change)
+	return change
 }
 
 // addRate compares the failure rates by a sequential sign test on the pairs in which only one side failed: the
 // likelihood ratio of a uniform prior against even odds (Robbins, 1970).
-func (f *pairedFailures) addRate(c tally, sizes []int64, curves int) {
+func (f *pairedFailures) addRate(c tally, inputs []datasets.Point, where Range, curves int) {
 	const enough = 40 // such pairs, after which the rates are near enough
 	worse, better := float64(c.only[newSide]), float64(c.only[oldSide])
 	sure := mathext.Lbeta(worse+1, better+1)+(worse+better)*math.Ln2 >= math.Log(float64(curves)/(1-leastConfidence))
 	if !sure && worse > better && worse+better < enough {
-		f.open = append(f.open, sizes...)
+		f.open = append(f.open, inputs...)
 	}
 	kind := FailsMore
 	if worse < better {
@@ -108,7 +118,7 @@ func (f *pairedFailures) addRate(c tally, sizes []int64, curves int) {
 	}
 	if sure || c.failed[oldSide] == 0 { // as for two profiles, failing where it never did needs no test
 		now := clean.Failures{Calls: c.pairs, Failed: c.failed[newSide]}
-		f.changes = append(f.changes, Change{Kind: kind, Range: Range{Min: sizes[0], Max: sizes[len(sizes)-1]},
+		f.changes = append(f.changes, Change{Kind: kind, Range: where,
 			Reason: ratesText(now, clean.Failures{Calls: c.pairs, Failed: c.failed[oldSide]})})
 		f.sure = f.sure || sure && kind == FailsMore
 	}

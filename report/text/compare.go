@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/perfkit/perfkit/internal/list"
-	"github.com/perfkit/perfkit/internal/terminal"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model/compare"
 	"github.com/perfkit/perfkit/report/internal/words"
@@ -51,7 +50,7 @@ func (r comparison) write() error {
 	if len(rows) == 0 {
 		return nil
 	}
-	header := []string{"function", "target", "sizes", "result", "time", "95% interval", "confidence"}
+	header := []string{"function", "target", r.inputs(), "result", "time", "95% interval", "confidence"}
 	if err := r.table(append([][]string{header}, rows[:min(len(rows), mostComparedRows)]...)); err != nil {
 		return err
 	}
@@ -61,7 +60,7 @@ func (r comparison) write() error {
 	for _, curve := range r.Curves {
 		for _, change := range curve.Changes {
 			if change.Kind.IsRegression() && change.Reason != "" {
-				r.line(fmt.Sprintf("%s on %s %s.", r.name(curve.Function), r.name(curve.Target), change.Reason))
+				r.line(fmt.Sprintf("%s on %s %s.", r.name(curve.Function), r.name(curve.Target), r.reason(change)))
 			}
 		}
 	}
@@ -70,6 +69,29 @@ func (r comparison) write() error {
 		return nil
 	}
 	return r.writePlans()
+}
+
+// inputs is the title of the column that says where.
+func (r comparison) inputs() string {
+	if slices.ContainsFunc(r.Curves, func(c compare.Curve) bool { return c.Params != nil }) {
+		return "inputs"
+	}
+	return "sizes"
+}
+
+// span names sizes or a region. A region and the reason for its failures hold the names of users' parameters.
+func (r comparison) span(lowest, highest int64, region *compare.Region) string {
+	if region != nil {
+		return r.name(region.Where)
+	}
+	return sizeSpan(lowest, highest)
+}
+
+func (r comparison) reason(c compare.Change) string {
+	if c.Region != nil && c.Kind == compare.NowFails {
+		return r.name(c.Reason)
+	}
+	return c.Reason
 }
 
 // pairs counts those that were made for the comparison.
@@ -154,7 +176,7 @@ func (r comparison) verdict() string {
 func (r comparison) missing() string {
 	var parts []string
 	for _, curve := range r.Curves {
-		sizes := list.Map(curve.Missing, func(of compare.Sizes) string { return sizeSpan(of.Min, of.Max) })
+		sizes := list.Map(curve.Missing, func(of compare.Sizes) string { return r.span(of.Min, of.Max, of.Region) })
 		name := r.name(curve.Function) + " on " + r.name(curve.Target)
 		if curve.Overall != nil {
 			name += " at " + units.Few(sizes)
@@ -189,10 +211,10 @@ func (r comparison) rows() [][]string {
 			if 1+of.High > endless*(1+of.Low) {
 				interval = "too few runs"
 			}
-			return row(sizeSpan(of.Min, of.Max), result, signed(of.Change), interval, confidence)
+			return row(r.span(of.Min, of.Max, of.Region), result, signed(of.Change), interval, confidence)
 		}
 		for _, change := range curve.Changes {
-			cells := row(sizeSpan(change.Min, change.Max), string(change.Kind))
+			cells := row(r.span(change.Min, change.Max, change.Region), string(change.Kind))
 			if change.Reason == "" {
 				cells = timed(change.Range, string(change.Kind), confidenceText(change.Confidence))
 			}
@@ -204,7 +226,7 @@ func (r comparison) rows() [][]string {
 		}
 		for _, of := range curve.Missing {
 			if curve.Overall != nil {
-				better = append(better, row(sizeSpan(of.Min, of.Max), "not compared"))
+				better = append(better, row(r.span(of.Min, of.Max, of.Region), "not compared"))
 			}
 		}
 		for _, of := range curve.Unclear {
@@ -222,7 +244,7 @@ func (r comparison) rows() [][]string {
 }
 
 func (r comparison) writePlans() error {
-	rows := [][]string{{"function", "sizes", "old plan", "new plan"}}
+	rows := [][]string{{"function", r.inputs(), "old plan", "new plan"}}
 	target := func(name *string, unmeasured bool) string {
 		if name == nil {
 			return segment.Segment{Unmeasured: unmeasured}.Label()
@@ -235,7 +257,7 @@ func (r comparison) writePlans() error {
 			if move.Noise {
 				within = ", but for shifts that no change past the threshold explains"
 			} else {
-				rows = append(rows, []string{r.name(plan.Function), sizeSpan(move.Min, move.Max),
+				rows = append(rows, []string{r.name(plan.Function), r.span(move.Min, move.Max, move.Region),
 					target(move.Old, move.OldUnmeasured), target(move.New, move.NewUnmeasured)})
 			}
 		}
@@ -264,51 +286,4 @@ func confidenceText(confidence float64) string {
 		return ">99.9%"
 	}
 	return fmt.Sprintf("%.1f%%", 100*confidence)
-}
-
-type terminalPage struct{ w io.Writer }
-
-func (p terminalPage) headline(text string)    { say(p.w, "%s", text) }
-func (p terminalPage) line(text string)        { say(p.w, "\n%s", text) }
-func (p terminalPage) name(text string) string { return text }
-
-func (p terminalPage) table(rows [][]string) error {
-	t := terminal.NewTable(rows[0]...)
-	for _, row := range rows[1:] {
-		t.Add(row...)
-	}
-	fmt.Fprintln(p.w)
-	return t.Write(p.w)
-}
-
-type markdownPage struct{ w io.Writer }
-
-func (p markdownPage) headline(text string) { fmt.Fprintf(p.w, "**%s**\n", text) }
-func (p markdownPage) line(text string)     { fmt.Fprintf(p.w, "\n%s\n", text) }
-
-// name returns a code span, the one place where Markdown makes no link, mention, emoji or HTML.
-func (p markdownPage) name(text string) string {
-	text = cmp.Or(strings.ReplaceAll(terminal.Printable(text), "\n", " "), " ")
-	fence := "`"
-	for strings.Contains(text, fence) {
-		fence += "`"
-	}
-	if fence != "`" {
-		text = " " + text + " "
-	}
-	return fence + text + fence
-}
-
-func (p markdownPage) table(rows [][]string) error {
-	// Parsers disagree on whether a backslash before an escaped bar undoes the escape, so a space parts them.
-	bars := strings.NewReplacer(`\|`, `\ \|`, `|`, `\|`)
-	var out strings.Builder
-	for _, row := range slices.Insert(rows, 1, slices.Repeat([]string{"---"}, len(rows[0]))) {
-		for _, cell := range row {
-			out.WriteString("| " + bars.Replace(cell) + " ")
-		}
-		out.WriteString("|\n")
-	}
-	_, err := fmt.Fprint(p.w, "\n", out.String())
-	return err
 }
