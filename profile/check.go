@@ -27,6 +27,9 @@ func (s *Spec) Check() error {
 		err := errors.Join(s.checkCommands(target), checkPlace(target))
 		if slices.Index(names, target.Name) < i {
 			err = errors.New("its name is taken")
+			if target.Group != "" {
+				err = fmt.Errorf("%w: the values of a setting must differ in more than spaces and punctuation", err)
+			}
 		}
 		if err != nil {
 			return input.At(s.origin.file, target.line, "target %s: %w", target.Name, err)

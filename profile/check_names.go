@@ -80,7 +80,7 @@ func (s *Spec) checkPlaceholders(t TargetSpec) error {
 	texts := strings.Join(slices.Concat(t.ownTexts(), s.Prepare, s.Build, t.Build), " ")
 	for _, name := range harness.NamesIn([]string{texts}) {
 		if !slices.Contains(known, name) && !strings.Contains(texts, "%{"+name+"}") { // as curl and ffmpeg write theirs
-			return fmt.Errorf("%w; if {%s} is meant as it stands, write it with a space: {%[2]s }",
+			return fmt.Errorf("%w\nif {%s} is meant as it stands, write it with a space: {%[2]s }",
 				input.Unknown("placeholder", name, s.names(t)), name)
 		}
 	}

@@ -102,8 +102,8 @@ func parseParam(name, values string) (param datasets.Param, err error) {
 	case err != nil:
 		return param, fmt.Errorf("parameter %s: %w", name, err)
 	case param.Min == param.Max:
-		return param, fmt.Errorf("parameter %s never varies: give it more values, or take it out and write %d in its place",
-			name, param.Min)
+		return param, fmt.Errorf("parameter %s never varies: give it a range, or a list in brackets, or take it out and "+
+			"write %d in its place", name, param.Min)
 	}
 	return param, nil
 }

@@ -49,6 +49,9 @@ func (t *targetDraft) decodeVary(node *yaml.Node) error {
 		if err := checkName("setting", c.name, "size"); err != nil {
 			return err
 		}
+		if values.Kind == yaml.ScalarNode && values.Style == 0 && strings.Contains(values.Value, ",") {
+			return fmt.Errorf("setting %s: put a list in brackets, as in [%s], or one value in quotes", c.name, values.Value)
+		}
 		if err := yamlfile.List(&c.values, c.parse)(values); err != nil {
 			return fmt.Errorf("setting %s: %w", c.name, err)
 		}

@@ -95,6 +95,7 @@ func TestBadParamsAndSettingsAreRefusedAtTheirLine(t *testing.T) {
 		{one + "command: f {o} {dir}\nprepare: g {o}\nvary: {o: [1, 2]}", "4", "same inputs"},
 		{one + "command: f {o}\nvary: {o: 1..9}", "3", "in place of the range"},
 		{one + "command: f {o}\nvary: {o: [1, 1]}", "3", "twice"},
+		{one + "command: f {o}\nvary:\n  o: 1,6", "4", "in brackets"},
 		{one + "command: f {o}\nvary: {o: []}", "3", "list the values"},
 		{one + "command: f\nvary: {memory: [256, 512]}", "3", "512Mi"},
 		{one + "command: f\ncpus: 1\nvary: {cpus: [1, 2]}", "4", "both given and varied"},
