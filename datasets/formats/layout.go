@@ -34,6 +34,7 @@ type layout struct {
 	function, target, size, status *table.Column
 	inputs                         []*table.Column // in place of the size: several parameters
 	named                          *table.Column   // says which of the inputs a row has; without it, it has all
+	showsCells                     bool            // the first rows were seen beforehand, unlike in Parquet
 	times                          []timeColumn
 	unit, work, iterations         *table.Column   // what the times or rates of a row are to be read with
 	by                             []*table.Column // parameters

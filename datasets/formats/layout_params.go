@@ -46,7 +46,7 @@ func (l *layout) takeStatedInputs() {
 	if len(inputs) < 2 || titled("cause") == nil && !slices.ContainsFunc(t.Head(), listsColumns) {
 		return // "parameters" is a column of the user's own
 	}
-	l.named, l.inputs = named, inputs
+	l.named, l.inputs, l.showsCells = named, inputs, len(t.Head()) > 0
 	t.Give(table.Role{Name: named.Title}, named)
 	for _, c := range inputs {
 		t.Give(table.Param(c.Title), c)
@@ -162,7 +162,8 @@ func (c *collector) warnOfUnnamedInputs() {
 		unnamed = slices.DeleteFunc(unnamed, func(c *table.Column) bool { return slices.Contains(columns, c) })
 	}
 	// Parquet shows no cells beforehand, and a function that was filtered out leaves its columns empty.
-	if unnamed = list.Where(unnamed, func(c *table.Column) bool { return !c.IsEmpty() }); len(l.table.Head()) > 0 && unnamed != nil {
+	unnamed = list.Where(unnamed, func(c *table.Column) bool { return !c.IsEmpty() })
+	if l.showsCells && unnamed != nil {
 		c.warnOfFile("no row lists %s among its %s, so rows that differ only there are repeats",
 			table.Titles(unnamed), namedTitle)
 	}

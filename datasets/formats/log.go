@@ -92,7 +92,8 @@ func (l *Log) Append(function, target string, sample datasets.Sample) error {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	l.row.Reset()
-	l.schema.writeRow(l.out, l.schema.startOf(datasets.Key{Function: function, Target: target}, l.params[function]), sample)
+	start := l.schema.startOf(datasets.Key{Function: function, Target: target}, l.params[function])
+	l.schema.writeRow(l.out, start, sample)
 	if err := l.out.Flush(); err != nil {
 		return err
 	}

@@ -136,7 +136,8 @@ func (m *merger) checkParams(opts *Options) error {
 		return c.Setup.Params != nil && !slices.ContainsFunc(c.Setup.Params, isOther)
 	})
 	isUnused := func(name string) bool {
-		return !slices.ContainsFunc(curves, func(c datasets.Curve) bool { return slices.Contains(c.Setup.Params.Names(), name) })
+		has := func(c datasets.Curve) bool { return slices.Contains(c.Setup.Params.Names(), name) }
+		return !slices.ContainsFunc(curves, has)
 	}
 	if slices.ContainsFunc(names, isUnused) {
 		return input.At(m.from[0], 0, "%q has %s, and no function has those of %s: correct it, or leave it out",

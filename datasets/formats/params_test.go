@@ -159,6 +159,15 @@ func TestLogOfSeveralParameters(t *testing.T) {
 	expectBadInput(t, err, "other columns")
 }
 
+func TestAColumnAddedToResultsIsNamedInAWarning(t *testing.T) {
+	t.Parallel()
+	text := "function,target,m,n,k,threads,seconds,status,cause,parameters\nf,t,1,2,,4,0.5,ok,,\"m,n\"\n"
+	_, summary, err := formats.Decode("t.csv", []byte(text), formats.Options{})
+	if err != nil || len(summary.Warnings) != 1 || !strings.Contains(summary.Warnings[0], `no row lists "threads" among`) {
+		t.Errorf("got %q, %v", summary.Warnings, err)
+	}
+}
+
 func TestMemoryAndEnergyInTables(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct {
@@ -181,7 +190,7 @@ func TestMemoryAndEnergyInTables(t *testing.T) {
 			want: datasets.Detail{PeakBytes: 8 << 10}},
 		{titles: "used", cells: "8", choice: formats.Choice{Role: "energy", Title: "used (kJ)"},
 			want: datasets.Detail{Joules: 8000}},
-		{titles: "rss", cells: "8", choice: formats.Choice{Role: "memory", Title: "rss"}, refused: "states no unit of memory"},
+		{titles: "rss", cells: "8", choice: formats.Choice{Role: "memory", Title: "rss"}, refused: "no unit of memory"},
 		{titles: "rss_mb", cells: "-8", choice: formats.Choice{Role: "memory", Title: "rss_mb"},
 			refused: `t.csv:2: "-8" in column "rss_mb" is not an amount of memory`},
 	} {

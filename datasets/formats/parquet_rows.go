@@ -114,8 +114,9 @@ func (p *parquetRows) fill(batch *chunk, n int) (err error) {
 		})
 	})
 	prefix, s := l.size.SizePrefix(), scales{unit: l.opts.Unit, work: 1, iterations: 1}
-	hasDetails := holdsAny(p.start) || holdsAny(p.timer) || holdsAny(p.cause) || holdsAny(p.firstByte) || holdsAny(p.joules) ||
-		holdsAny(p.wall) || holdsAny(p.cpu) || holdsAny(p.peak) || holdsAny(p.waited) || holdsAny(p.stolen)
+	hasDetails := holdsAny(p.start) || holdsAny(p.timer) || holdsAny(p.cause) || holdsAny(p.firstByte) ||
+		holdsAny(p.joules) || holdsAny(p.wall) || holdsAny(p.cpu) || holdsAny(p.peak) ||
+		holdsAny(p.waited) || holdsAny(p.stolen)
 	var run waitingRow
 	var detail *datasets.Detail
 	for i, size := range p.size.batch[:n] {

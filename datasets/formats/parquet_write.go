@@ -84,9 +84,9 @@ func writeParquet(w io.Writer, curves []datasets.Curve) error {
 	values := make([]parquet.Value, 0, batchRows*len(out.Schema().Fields()))
 	for _, curve := range curves {
 		start := s.startOf(curve.Key(), curve.Setup.Params)
-		texts := [...]parquet.Value{parquet.ValueOf(curve.Function), parquet.ValueOf(curve.Target), parquet.ValueOf(start.named)}
+		texts := list.Map([]any{curve.Function, curve.Target, start.named}, parquet.ValueOf)
 		for _, sample := range curve.Samples {
-			row := s.appendRow(values[len(values):], &start, &texts, sample)
+			row := s.appendRow(values[len(values):], &start, texts, sample)
 			batch, values = append(batch, row), values[:len(values)+len(row)]
 			if len(batch) == batchRows {
 				if _, err := out.WriteRows(batch); err != nil {
@@ -104,7 +104,7 @@ func writeParquet(w io.Writer, curves []datasets.Curve) error {
 
 // appendRow sets the nulls itself. Left to find them in a struct, parquet-go 0.32 stores some as zeros.
 // The texts are the curve's function, target and parameters.
-func (s schema) appendRow(row parquet.Row, curve *rowStart, texts *[3]parquet.Value, sample datasets.Sample) parquet.Row {
+func (s schema) appendRow(row parquet.Row, curve *rowStart, texts []parquet.Value, sample datasets.Sample) parquet.Row {
 	required := func(value parquet.Value) { row = append(row, value.Level(0, 0, len(row))) }
 	optional := func(value parquet.Value, known bool) {
 		if known {

@@ -99,7 +99,8 @@ func (t template) takeParams(opts *Options) {
 	for _, key := range opts.paramKeys() {
 		sides = append(sides, list.Where(all, func(s side) bool { return isKey(key, s.label) })...)
 	}
-	labelled := len(sides) == len(params) && len(list.Distinct(sides, func(s side) string { return s.label })) == len(sides)
+	labels := list.Distinct(sides, func(s side) string { return s.label })
+	labelled := len(sides) == len(params) && len(labels) == len(sides)
 	if !labelled {
 		unnamed := list.Where(all, func(s side) bool { return s.unnamed && !t.slots[s.slot].other })
 		if len(sides) > 0 || len(unnamed) != len(params) {
@@ -121,7 +122,8 @@ func (t template) takeParams(opts *Options) {
 				*text = (*text)[:spot.from] + strings.Join(names, "x") + (*text)[spot.to:]
 			}
 		}
-		m.parameters = slices.DeleteFunc(m.parameters, func(p parameter) bool { return onlyPlaceholders.MatchString(p.value) })
+		isUsedUp := func(p parameter) bool { return onlyPlaceholders.MatchString(p.value) }
+		m.parameters = slices.DeleteFunc(m.parameters, isUsedUp)
 	}
 	if !labelled {
 		first.file.warnOfFile("the numbers of %q have no names, and are read in their order, as in %s", first.name,
