@@ -80,20 +80,21 @@ func (r *reading) readHyperfine(data []byte) error {
 		r.warnOfFile("runs with exit status 1 count as failed: if it is an answer, as it is from grep or diff, " +
 			"pass Options.SuccessCodes=0,1")
 	}
-	restoreTemplates(r.series[first:])
+	restoreTemplates(r.series[first:], len(r.opts.Params) > 0)
 	r.warnOfExponents(r.series[first:])
 	return nil
 }
 
 // restoreTemplates names each series by the command as it was typed, "gzip -1 {n}.txt", which the file
 // does not keep. Where a value also occurs by chance, as 1 does here, the other commands settle it.
-func restoreTemplates(all []series) {
+// With padded, a value may follow a zero, as in "%0{width}d".
+func restoreTemplates(all []series, padded bool) {
 	const mostTried = 64
 	guesses, votes := make([]string, len(all)), map[string]int{}
 	for i := range all {
-		guesses[i] = guessTemplate(&all[i], false)
+		guesses[i] = guessTemplate(&all[i], false, false)
 		votes[guesses[i]]++
-		if other := guessTemplate(&all[i], true); other != guesses[i] {
+		if other := guessTemplate(&all[i], true, padded); other != guesses[i] {
 			votes[other]++
 		}
 	}
@@ -117,7 +118,7 @@ func restoreTemplates(all []series) {
 
 // guessTemplate replaces each value in a command, the longest first, unless it is part of a longer number.
 // With scaled, zeros may follow it, as they do in "head -c {n}000".
-func guessTemplate(s *series, scaled bool) string {
+func guessTemplate(s *series, scaled, padded bool) string {
 	byLength := slices.Clone(s.parameters)
 	slices.SortStableFunc(byLength, func(a, b parameter) int { return len(b.value) - len(a.value) })
 	splitsNumber := func(i int) bool { return i > 0 && i < len(s.name) && isDigit(s.name[i-1]) && isDigit(s.name[i]) }
@@ -131,7 +132,7 @@ func guessTemplate(s *series, scaled bool) string {
 	for at := 0; at < len(s.name); {
 		found := slices.IndexFunc(byLength, func(p parameter) bool {
 			return p.value != "" && strings.HasPrefix(s.name[at:], p.value) &&
-				!splitsNumber(at) && endsNumber(at+len(p.value))
+				(!splitsNumber(at) || padded && s.name[at-1] == '0' && !splitsNumber(at-1)) && endsNumber(at+len(p.value))
 		})
 		if found < 0 {
 			template.WriteByte(s.name[at])
