@@ -2,6 +2,7 @@ package perfkit
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/perfkit/perfkit/internal/table"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
+	"github.com/perfkit/perfkit/segment"
 )
 
 // PredictOptions says what [Files.Predict] asks.
@@ -31,10 +33,44 @@ type Predictions struct {
 	Models  *model.Set     `json:"-"`
 }
 
-// Predict asks the [Files.Models] with [model.Set.Answer].
+// MarshalJSON writes the target of an answer that has none as null.
+func (p Predictions) MarshalJSON() ([]byte, error) {
+	type answer struct {
+		Function string  `json:"function"`
+		Target   *string `json:"target"`
+		*model.Answer
+	}
+	answers := make([]answer, len(p.Answers))
+	for i := range answers {
+		a := &p.Answers[i]
+		answers[i] = answer{Function: a.Function, Answer: a}
+		if a.Target != "" {
+			answers[i].Target = &a.Target
+		}
+	}
+	return json.Marshal(struct {
+		Answers []answer `json:"predictions"`
+	}{answers})
+}
+
+// Routed reports whether a plan had a target for every query that named none.
+func (p Predictions) Routed() bool {
+	return !slices.ContainsFunc(p.Answers, func(a model.Answer) bool { return a.Target == "" })
+}
+
+// Predict asks the [Files.Models] with [model.Set.Answer]. If they come from a plan, a query that names no target is
+// asked of the one that the plan routes it to, and its answer has no target where the plan has none.
 func (f *Files) Predict(opts PredictOptions) (p Predictions, err error) {
 	var queries []model.Query
-	p.Models, err = f.Models()
+	if path := f.Path(Plan); path != "" && f.Path(Models) == "" {
+		plan, err := segment.Load(path)
+		if err != nil {
+			return p, err
+		}
+		p.Models, opts.Route = &model.Set{Version: plan.Version, Models: plan.Models()}, plan.Router()
+	} else {
+		p.Models, err = f.Models()
+	}
 	if err == nil && opts.Input != "" {
 		queries, err = readQueries(opts.Input, opts.Key, p.Models, f.opts.Guide)
 	}

@@ -8,6 +8,15 @@ type Box struct {
 	Max Point `json:"max"`
 }
 
+// Box returns the inputs that were asked for. Its values are 0 where that is not known.
+func (s *Setup) Box() Box {
+	box := Box{Point{s.MinSize}, Point{s.MaxSize}}
+	for i, p := range s.Params {
+		box.Min[i], box.Max[i] = p.Min, p.Max
+	}
+	return box
+}
+
 // Holds reports whether a point is in the box.
 func (b Box) Holds(p Point) bool {
 	for i, value := range p {

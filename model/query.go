@@ -35,6 +35,8 @@ func (q *Query) Point() datasets.Point {
 // QueryOptions tunes [Set.Answer].
 type QueryOptions struct {
 	Extrapolate bool // also give times outside the measured sizes
+	// Route, if set, chooses the one target for a query that names none, or says why there is none.
+	Route func(function string, p datasets.Point) (target, reason string)
 }
 
 // Answer is one model's [Prediction] for a query. Where it has a Reason its times are nil.
@@ -88,6 +90,19 @@ func (s *Set) Answer(queries []Query, opts QueryOptions) (answers []Answer, err 
 			if !m.takes(&q) {
 				continue
 			}
+			opts := opts
+			if opts.Route != nil && q.Target == "" {
+				target, reason := opts.Route(m.Function, q.Point())
+				if target == "" && (len(answers) == before || answers[len(answers)-1].Function != m.Function) {
+					refusal := q.question()
+					refusal.Function, refusal.Reason = m.Function, reason
+					answers = append(answers, refusal)
+				}
+				if target != m.Target {
+					continue
+				}
+				opts.Extrapolate = opts.Extrapolate || q.Concurrency == 0 // a size may lie just below its step
+			}
 			a, unmeasured := m.answer(q, opts)
 			if q.Concurrency > 0 {
 				a, unmeasured = m.underLoad(a, unmeasured, q.Concurrency, opts)
@@ -117,8 +132,8 @@ func (m *Model) takes(q *Query) bool {
 	return slices.EqualFunc(m.Setup.Params, q.Params, func(p datasets.Param, name string) bool { return p.Name == name })
 }
 
-// Question returns the answer to a query with only what was asked filled in.
-func (q *Query) Question() Answer {
+// question returns the answer to a query with only what was asked filled in.
+func (q *Query) question() Answer {
 	a := Answer{Function: q.Function, Target: q.Target, Size: q.Size, Input: units.Size(q.Size)}
 	if q.Params != nil {
 		a.Params, a.Input = make(map[string]int64, len(q.Params)), units.Point(q.Params, q.At[:])
@@ -135,7 +150,7 @@ func (m *Model) answer(q Query, opts QueryOptions) (a Answer, unmeasured string)
 	e := m.At(at)
 	p := e.Prediction()
 	q.Key = m.Key()
-	a = q.Question()
+	a = q.question()
 	a.Extrapolated, a.Reason = p.Extrapolated, p.Reason
 	switch {
 	case p.Reason == "" && p.Extrapolated && !opts.Extrapolate && m.Surface != nil:

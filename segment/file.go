@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/store"
@@ -13,8 +14,8 @@ import (
 	"github.com/perfkit/perfkit/model"
 )
 
-// Version is the version of the plan files that this release writes.
-const Version = 1
+// Version is the latest version of the plan file. A plan whose functions all have one size is written as version 1.
+const Version = model.Version
 
 // MaxInstances bounds the minimum instances of one target.
 const MaxInstances = 100_000
@@ -102,12 +103,13 @@ func (f *Function) link() error {
 		if err := t.Model.Restore(); err != nil {
 			return fmt.Errorf("the model of %q: %w", t.Name, err)
 		}
+		if !slices.Equal(t.Model.Setup.Params.Names(), f.Params.Names()) {
+			return fmt.Errorf("the model of %q has other parameters", t.Name)
+		}
 		seen[t.Name], t.Candidate = true, false
 	}
-	for i := range f.Segments {
-		if err := f.linkSegment(i); err != nil {
-			return fmt.Errorf("segment %d..%d: %w", f.Segments[i].Min, f.Segments[i].Max, err)
-		}
+	if err := f.linkSegments(); err != nil {
+		return err
 	}
 	for _, t := range f.Targets {
 		if !t.Candidate {
@@ -115,6 +117,18 @@ func (f *Function) link() error {
 		}
 	}
 	return f.linkAligned()
+}
+
+func (f *Function) linkSegments() error {
+	if f.Params != nil {
+		return f.linkRegions()
+	}
+	for i := range f.Segments {
+		if err := f.linkSegment(i); err != nil {
+			return fmt.Errorf("segment %d..%d: %w", f.Segments[i].Min, f.Segments[i].Max, err)
+		}
+	}
+	return nil
 }
 
 func (f *Function) linkSegment(i int) error {
@@ -167,8 +181,8 @@ type storedPlan Plan
 func (s Segment) MarshalJSON() ([]byte, error) {
 	type fields Segment
 	out := struct {
-		Min    int64   `json:"min"`
-		Max    int64   `json:"max"`
+		Min    int64   `json:"min,omitempty"`
+		Max    int64   `json:"max,omitempty"`
 		Target *string `json:"target"`
 		fields
 	}{Min: s.Min, Max: s.Max, fields: fields(s)}

@@ -66,7 +66,7 @@ func TestAPlanDecodedAsJSONRoutes(t *testing.T) {
 func TestDamagedPlans(t *testing.T) {
 	good, _ := os.ReadFile("testdata/plan-v1.json")
 	for want, edit := range map[string][2]string{
-		"upgrade perfkit":      {`"version": 1`, `"version": 2, "request_share": "1%"`},
+		"upgrade perfkit":      {`"version": 1`, `"version": 3, "request_share": "1%"`},
 		"plan.json:2:":         {`"version": 1`, `"version": one`},
 		"no functions":         {`"functions"`, `"models"`},
 		"one step after":       {`"min": 470`, `"min": 480`},

@@ -50,19 +50,19 @@ func (t *PricedTarget) knots() []int64 {
 // so copies change what a size costs and not whether it is feasible. Where a copy was not measured, or gains too
 // little on one with fewer calls, it does not run.
 func (p planner) sharedBound(t *PricedTarget, size int64) bounds {
-	never := math.Inf(1)
-	alone, none := p.bound(t.fewer[0], size), bounds{model.Fails, never, never, never, never, never}
+	alone, none := p.bound(t.fewer[0], size), unknownBounds(model.Fails)
 	if math.IsInf(alone.High, 1) {
 		return none
 	}
 	load := t.Model.Load.Predict(size, t.calls, t.Model.Envelope(size).Alone())
-	held, calls := 1/load.Throughput, float64(t.calls)
+	items := float64(t.Model.Setup.ItemsAt(datasets.Point{size}))
+	held, calls := 1/load.Throughput/items, float64(t.calls)
 	asGood := func(other *PricedTarget) bool { return p.bound(other, size).held < held*(1+concurrency.Worthwhile) }
 	high := max(load.Bound(p.onTime), alone.High)
 	if load.Extrapolated || math.IsInf(high, 1) || slices.ContainsFunc(t.fewer, asGood) {
 		return none
 	}
-	return bounds{model.Works, load.Seconds, t.Cost(held*calls) / calls, high, never, held}
+	return bounds{model.Works, load.Seconds, t.Cost(held*calls*items) / calls / items, high, none.lucky, held, false}
 }
 
 // InFlight returns the most calls that an instance may have in flight while it serves one of this segment.

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/parallel"
 	"github.com/perfkit/perfkit/internal/units"
@@ -27,13 +28,15 @@ type Options struct {
 	Prices             *pricing.List // replace the prices of the targets that they name
 	BillingStepSeconds float64       // for targets whose price states none
 	RequestShare       *float64      // nil means DefaultRequestShare
+	MemoryHeadroom     *float64      // the share of a target's memory limit to keep free; nil means DefaultMemoryHeadroom
 	Concurrency        int           // the most calls in flight on an instance; 0 means as many as were measured
 }
 
 // Requirement is what an application asks of one function. Only Function must be set.
 type Requirement struct {
 	Function         string
-	MinSize, MaxSize int64 // the domain
+	MinSize, MaxSize int64           // the domain
+	Ranges           datasets.Params // the same for any of several parameters
 	ObjectiveSeconds float64
 	Percentile       float64
 	// MinInstances is how many instances of a target to keep running if it is a candidate type.
@@ -55,10 +58,11 @@ func Make(models []*model.Model, opts Options) (*Plan, error) {
 		return nil, input.Errorf("%s has %w: give one, as in Options.ObjectiveSeconds=250ms",
 			requests[at].Name, ErrNoObjective)
 	}
-	plan := &Plan{Version: Version, RequestShare: *cmp.Or(opts.RequestShare, new(DefaultRequestShare))}
+	plan := &Plan{RequestShare: *cmp.Or(opts.RequestShare, new(DefaultRequestShare))}
 	for _, r := range requests {
 		plan.Functions = append(plan.Functions, r.Function)
 	}
+	plan.Version = model.VersionOf(plan.Models())
 	parallel.For(len(requests), func(i int) { requests[i].plan() })
 	if err := plan.link(); err != nil {
 		return nil, input.Errorf("%w", err)
@@ -79,6 +83,10 @@ type request struct {
 func (r request) planner() planner { return newPlanner(r.Function, r.domain) }
 
 func (r request) plan() {
+	if r.Params != nil {
+		r.planRegions()
+		return
+	}
 	c := r.planner().at(r.ObjectiveSeconds)
 	pieces := c.pieces()
 	for _, p := range pieces {
@@ -91,6 +99,9 @@ func (r request) plan() {
 func (o Options) resolve(models []*model.Model) ([]request, error) {
 	if !(o.ObjectiveSeconds >= 0 && o.BillingStepSeconds >= 0) || math.IsInf(o.ObjectiveSeconds+o.BillingStepSeconds, 0) {
 		return nil, input.Errorf("the objective and the billing step must be finite and not negative")
+	}
+	if o.MemoryHeadroom != nil && !(*o.MemoryHeadroom >= 0 && *o.MemoryHeadroom < 1) {
+		return nil, input.Errorf("Options.MemoryHeadroom must be from 0 to below 100%%")
 	}
 	var names []string
 	byFunction := map[string][]*model.Model{}
@@ -129,6 +140,9 @@ func (o Options) request(want Requirement, models []*model.Model) (r request, er
 	for _, m := range models {
 		r.ObjectiveSeconds = cmp.Or(r.ObjectiveSeconds, m.Setup.ObjectiveSeconds)
 		r.Percentile = cmp.Or(r.Percentile, m.Setup.Percentile)
+		if m.Setup.MemoryBytes > 0 && m.Memory != nil {
+			r.MemoryHeadroom = *cmp.Or(o.MemoryHeadroom, new(DefaultMemoryHeadroom))
+		}
 		r.Targets = append(r.Targets, &PricedTarget{Name: m.Target, ColdStartSeconds: m.Setup.ColdStartSeconds, Model: m})
 	}
 	r.Percentile = cmp.Or(r.Percentile, model.DefaultPercentile)
@@ -140,6 +154,10 @@ func (o Options) request(want Requirement, models []*model.Model) (r request, er
 	}
 	err = want.keepInstances(r.Function)
 	if err == nil {
+		r.Step = 1
+		r.Params, err = want.params(models)
+	}
+	if err == nil && r.Params == nil {
 		r.Step, r.domain, err = want.domain(models)
 	}
 	if err != nil {

@@ -9,17 +9,23 @@
 // however large the domain is, and then merges segments that save less than the
 // models can tell apart.
 //
+// The space of a function of several parameters is too large to search. It is probed at some thousand
+// points, and divided by a decision tree that is then probed along its own edges.
+//
 // A [Plan] carries the models and prices that it was made from. A program needs
-// only [Load] and [Function.Route] to act on it.
+// only [Load] and [Function.Route] or [Function.RouteAt] to act on it.
 package segment
 
 import (
 	"slices"
 
+	"github.com/perfkit/perfkit/clean"
+	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
 	"github.com/perfkit/perfkit/pricing"
+	"github.com/perfkit/perfkit/segment/tree"
 )
 
 // Plan says which target serves each size of each function. It is safe to read from many goroutines.
@@ -41,14 +47,23 @@ type Function struct {
 	Step             int64   `json:"step"`
 	Priced           bool    `json:"priced"`                    // false: no target has a price, and the fastest wins
 	MaxConcurrency   int     `json:"max_concurrency,omitempty"` // [Options.Concurrency]
+	MemoryHeadroom   float64 `json:"memory_headroom,omitempty"` // the share of a target's memory limit that stays free
 	// Segments ascend and leave out no multiple of Step between the first and the last.
+	// With several parameters there is one for each target in use, and for each reason to have none.
 	Segments []Segment       `json:"segments"`
 	Aligned  []Aligned       `json:"aligned,omitempty"` // exceptions to Segments; the first that holds a size applies
 	Summary  Summary         `json:"summary"`
 	Targets  []*PricedTarget `json:"targets"` // all that were measured, chosen or not
+
+	// These are set for a function of several parameters. Only the methods that take a point route it.
+	Params  datasets.Params `json:"params,omitempty"`
+	Outline []Region        `json:"outline,omitempty"`
+	Tree    tree.Tree       `json:"tree,omitempty"` // its labels are indexes into Segments
+
+	box datasets.Box
 }
 
-// Segment is a range of sizes with one target, or with none.
+// Segment is a range of sizes with one target, or with none. With several parameters it has a Part in place of the range.
 type Segment struct {
 	Min    int64  `json:"min"`
 	Max    int64  `json:"max"`    // included
@@ -64,6 +79,7 @@ type Segment struct {
 	USD     float64     `json:"usd,omitempty"`
 	Reason  string      `json:"reason,omitempty"` // why it has no target
 	Best    *BestEffort `json:"best,omitempty"`   // nil if it is feasible, or no target runs here
+	Part    *Part       `json:"part,omitempty"`
 
 	target *PricedTarget
 }
@@ -71,10 +87,11 @@ type Segment struct {
 // BestEffort is the best that any target does at the hardest size of an infeasible segment.
 // An objective of High would make the whole segment feasible.
 type BestEffort struct {
-	Size    int64   `json:"size"`
-	Target  string  `json:"target"`
-	Seconds float64 `json:"seconds"`
-	High    float64 `json:"high"`
+	Size    int64           `json:"size,omitempty"`
+	At      *datasets.Point `json:"at,omitempty"` // in place of Size, with several parameters
+	Target  string          `json:"target"`
+	Seconds float64         `json:"seconds"`
+	High    float64         `json:"high"`
 }
 
 // PricedTarget is one resource configuration of a function, with its price and its model.
@@ -97,9 +114,17 @@ func (t *PricedTarget) Cost(seconds float64) float64 {
 }
 
 // ExpectedCost returns the cost of one answer at a size, given the time of a call that finishes: that
-// call, and its share of those that fail.
+// call, and its share of those that fail, over the requests that a call serves.
 func (t *PricedTarget) ExpectedCost(size int64, seconds float64) float64 {
-	f := t.Model.FailuresAt(size)
+	return t.ExpectedCostAt(datasets.Point{size}, seconds)
+}
+
+// ExpectedCostAt is [PricedTarget.ExpectedCost] for a point.
+func (t *PricedTarget) ExpectedCostAt(p datasets.Point, seconds float64) float64 {
+	return t.perAnswer(t.Model.At(p).Failures, seconds) / float64(t.Model.Setup.ItemsAt(p))
+}
+
+func (t *PricedTarget) perAnswer(f clean.Failures, seconds float64) float64 {
 	return f.PerAnswer(t.Cost(seconds), t.Cost(f.TimeoutSeconds))
 }
 
@@ -114,7 +139,7 @@ func (f *Function) Route(size int64) *PricedTarget {
 
 // Segment returns the segment by which a size is routed, or nil if the size is outside the plan.
 func (f *Function) Segment(size int64) *Segment {
-	if s := f.exception(size); s != nil {
+	if s := f.exception(size); s != nil || f.Params != nil {
 		return s
 	}
 	segments := f.Segments

@@ -11,7 +11,7 @@ type planner struct {
 	step      int64
 	domain    span
 	objective float64
-	onTime    float64 // the share of calls that must meet it
+	promise
 	// probes has sizes between which a target's upper bound neither turns nor crosses the objective.
 	probes map[*PricedTarget][]int64
 	known  map[*PricedTarget]map[int64]bounds
@@ -29,7 +29,7 @@ type piece = run[choice]
 func newPlanner(f *Function, domain span) planner {
 	targets, step := f.candidates(), f.Step
 	p := planner{
-		targets: targets, step: step, domain: domain, objective: math.MaxFloat64, onTime: f.Percentile / 100,
+		targets: targets, step: step, domain: domain, objective: math.MaxFloat64, promise: f.promise(),
 		probes: map[*PricedTarget][]int64{}, known: map[*PricedTarget]map[int64]bounds{},
 	}
 	for _, t := range targets {
@@ -119,7 +119,7 @@ func (p planner) slowest(sizes span, rank ranking) *BestEffort {
 		}
 		for _, size := range p.probesOf(part.span, t) {
 			if at := p.bound(t, size); worst == nil || at.High >= worst.High {
-				worst = &BestEffort{size, t.Name, at.Seconds, at.High}
+				worst = &BestEffort{Size: size, Target: t.Name, Seconds: at.Seconds, High: at.High}
 			}
 		}
 	}

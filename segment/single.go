@@ -37,6 +37,9 @@ func (f *Function) only(t PricedTarget) *Function {
 	only := &Function{Name: f.Name, ObjectiveSeconds: f.ObjectiveSeconds, Step: f.Step,
 		Priced: f.Priced, Targets: []*PricedTarget{&t}}
 	only.Percentile = f.Percentile
+	if f.Params != nil {
+		return f.onlyRegions(only)
+	}
 	knots, hopeless := append(t.Model.Knots(), t.Model.Load.Sizes()...), !f.Serves()
 	for _, s := range f.Segments {
 		inFlight := func(size int64) int { // 0 where it does not serve

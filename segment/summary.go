@@ -1,6 +1,7 @@
 package segment
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/perfkit/perfkit/internal/list"
@@ -72,17 +73,26 @@ func (p planner) summarize(pieces []piece) Summary {
 		summary.FeasibleShare = octaves / p.domain.octaves(p.step)
 	}
 	summary.MeanSeconds, summary.MeanUSD = p.means(feasible)
-	summary.BestSingle = p.bestSingle(feasible)
-	if single := summary.BestSingle; single != nil && single.MeanUSD > 0 {
-		single.Saving = 1 - summary.MeanUSD/single.MeanUSD
-	} else if single != nil {
-		single.Saving = 1 - summary.MeanSeconds/single.MeanSeconds
-	}
-	return summary
+	return summary.against(p.singles(feasible))
 }
 
-func (p planner) bestSingle(feasible []piece) *Single {
-	var best *Single
+// against compares a plan with the cheapest of the targets that could take all of its feasible inputs alone.
+func (s Summary) against(singles []Single) Summary {
+	if singles == nil {
+		return s
+	}
+	single := slices.MinFunc(singles, func(a, b Single) int {
+		return cmp.Or(cmp.Compare(a.MeanUSD, b.MeanUSD), cmp.Compare(a.MeanSeconds, b.MeanSeconds))
+	})
+	single.Saving = 1 - s.MeanSeconds/single.MeanSeconds
+	if single.MeanUSD > 0 {
+		single.Saving = 1 - s.MeanUSD/single.MeanUSD
+	}
+	s.BestSingle = &single
+	return s
+}
+
+func (p planner) singles(feasible []piece) (singles []Single) {
 	for _, same := range list.GroupBy(p.targets, func(t *PricedTarget) string { return t.Name }) {
 		t := same[0]
 		if slices.ContainsFunc(feasible, func(part piece) bool { return !p.qualifies(t, part.span) }) {
@@ -93,11 +103,9 @@ func (p planner) bestSingle(feasible []piece) *Single {
 			pieces = append(pieces, p.divide(part.span, same, byCost)...)
 		}
 		seconds, usd := p.means(pieces)
-		if best == nil || usd < best.MeanUSD || usd == best.MeanUSD && seconds < best.MeanSeconds {
-			best = &Single{Target: t.Name, MeanSeconds: seconds, MeanUSD: usd}
-		}
+		singles = append(singles, Single{Target: t.Name, MeanSeconds: seconds, MeanUSD: usd})
 	}
-	return best
+	return singles
 }
 
 // means averages time and cost over the pieces.

@@ -31,30 +31,39 @@ func SweepObjectives(models []*model.Model, opts Options) ([]Sweep, error) {
 	}
 	var sweeps []Sweep
 	for _, r := range requests {
-		planner, sweep := r.planner(), Sweep{Function: r.Name, Priced: r.Priced}
-		for _, objective := range planner.objectivesToTry(r.ObjectiveSeconds) {
-			c := planner.at(objective)
-			pieces := c.pieces()
-			point := SweepPoint{ObjectiveSeconds: objective, Targets: []string{}, Summary: c.summarize(pieces)}
-			point.BestSingle = nil // its net saving depends on the other functions' objectives
-			for _, p := range pieces {
-				if t := p.label.target; t != nil && !slices.Contains(point.Targets, t.Name) {
-					point.Targets = append(point.Targets, t.Name)
-				}
-			}
-			sweep.Points = append(sweep.Points, point)
+		sweep := Sweep{Function: r.Name, Priced: r.Priced}
+		if r.Params != nil {
+			sweep.Points = newSurvey(r.Function).sweep(r.ObjectiveSeconds)
+		} else {
+			sweep.Points = r.planner().sweep(r.ObjectiveSeconds)
 		}
 		sweeps = append(sweeps, sweep)
 	}
 	return sweeps, nil
 }
 
-func (p planner) objectivesToTry(own float64) []float64 {
-	hardest := p.slowest(p.domain, byUpperBound)
-	if hardest == nil {
+func (p planner) sweep(own float64) (points []SweepPoint) {
+	for _, objective := range objectivesToTry(p.slowest(p.domain, byUpperBound), p.slowest(p.domain, byCost), own) {
+		c := p.at(objective)
+		pieces := c.pieces()
+		point := SweepPoint{ObjectiveSeconds: objective, Targets: []string{}, Summary: c.summarize(pieces)}
+		point.BestSingle = nil // its net saving depends on the other functions' objectives
+		for _, p := range pieces {
+			if t := p.label.target; t != nil && !slices.Contains(point.Targets, t.Name) {
+				point.Targets = append(point.Targets, t.Name)
+			}
+		}
+		points = append(points, point)
+	}
+	return points
+}
+
+// objectivesToTry takes the hardest input on the fastest targets, and on the cheapest.
+func objectivesToTry(fastest, cheapest *BestEffort, own float64) []float64 {
+	if fastest == nil {
 		return nil
 	}
-	tightest, loosest := hardest.High, p.slowest(p.domain, byCost).High
+	tightest, loosest := fastest.High, cheapest.High
 	const intervals = 8
 	objectives := []float64{threeDigitsUp(tightest / 4), threeDigitsUp(tightest / 2)}
 	for i := range intervals + 1 {

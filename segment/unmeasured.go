@@ -30,22 +30,31 @@ func (f *Function) MeasureOn() string {
 	if len(unmeasured) == 0 {
 		return ""
 	}
-	lowest, highest := unmeasured[0].Min, unmeasured[len(unmeasured)-1].Max
+	var box datasets.Box
+	for _, s := range unmeasured {
+		box = box.With(s.Smallest()).With(s.Hardest())
+		if s.Part != nil {
+			box = box.With(s.Part.Min).With(s.Part.Max)
+		}
+	}
 	var invocation string
 	var budget float64
 	for _, t := range f.Targets {
 		m, setup := t.Model, t.Model.Setup
-		if setup.MinSize <= lowest && highest <= setup.MaxSize {
+		if asked := setup.Box(); asked.Holds(box.Min) && asked.Holds(box.Max) {
 			invocation = cmp.Or(invocation, setup.Provenance.Invocation)
 		}
 		// Telling a failure rate takes several more failures, and each may wait for its time-out.
-		longest := max(m.Predict(highest).Seconds, m.FailuresAt(highest).TimeoutSeconds)
+		hardest := m.At(unmeasured[len(unmeasured)-1].Hardest())
+		longest := max(hardest.Prediction().Seconds, hardest.Failures.TimeoutSeconds)
 		budget = max(budget, 2*setup.Provenance.BudgetSeconds+runsOfLargest*longest)
 	}
 	if invocation == "" {
-		return fmt.Sprintf("run perfkit profile, or the tool that made these runs, "+
-			"at sizes %s..%s, and fit all the runs together",
-			units.Size(lowest), units.Size(highest))
+		where := fmt.Sprintf("sizes %s..%s", units.Size(box.Min[0]), units.Size(box.Max[0]))
+		if f.Params != nil {
+			where = "points such as " + f.Targets[0].Model.Text(unmeasured[0].Hardest())
+		}
+		return "run perfkit profile, or the tool that made these runs, at " + where + ", and fit all the runs together"
 	}
 	return strings.Replace(invocation, datasets.BudgetPlaceholder, fmt.Sprintf("%.0fs", math.Ceil(budget)), 1)
 }

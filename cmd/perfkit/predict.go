@@ -17,8 +17,10 @@ func predictCommand() *cli.Command {
 		Usage:     "give the expected time of a run at any size, and the range of 90% of runs",
 		ArgsUsage: "[DIR | MODELS | PLAN | RESULTS...]",
 		Description: `Answers for every model at each --size, or for each row of a table with the columns
-function, target and size. A row without a function or target asks for all of them.
+function, target and size, or a column for each of several parameters.
+A row without a function or target asks for all of them.
 A target that was not measured at a size gives no time there; if none was, that is an error.
+Given a plan, it answers for the target that the plan chooses, and exits 3 if there is none.
 
    perfkit predict models.json --size 10k 64Ki
    perfkit predict models.json --at m=64,n=512,k=8
@@ -40,7 +42,8 @@ A target that was not measured at a size gives no time there; if none was, that 
 func runPredict(c *cli.Context) error {
 	sizes, err := sizesOf(c)
 	f := &flagReader{Context: c, err: err}
-	f.refuse((c.String("input") == "") == (sizes == nil && !c.IsSet("at")), "predict needs either --size or --input, or --at for several parameters")
+	f.refuse((c.String("input") == "") == (sizes == nil && !c.IsSet("at")),
+		"predict needs either --size or --input, or --at for several parameters")
 	concurrencies := concurrenciesOf(f)
 	files, err := f.open(perfkit.Models)
 	if err != nil {
@@ -53,5 +56,6 @@ func runPredict(c *cli.Context) error {
 		return err
 	}
 	defer wrote(c, "", afterFit(result.Models, shellWord(files.Path(perfkit.Models, perfkit.Plan, perfkit.Results))))
-	return printResult(c, result, func(w io.Writer) error { return text.Predictions(w, result.Answers) })
+	err = printResult(c, result, func(w io.Writer) error { return text.Predictions(w, result.Answers) })
+	return answer(err, result.Routed())
 }

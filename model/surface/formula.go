@@ -3,10 +3,12 @@ package surface
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/internal/list"
+	"github.com/perfkit/perfkit/internal/units"
 )
 
 // Formula is a short sum of terms that follows a model's trend. It is for people: predictions do not use it.
@@ -21,30 +23,26 @@ func (f Formula) Text(names []string, amount func(float64) string) string {
 		if len(t.Factors) == 0 {
 			return amount(math.Exp(t.LogCoefficient))
 		}
-		return strings.Replace(amount(math.Exp(t.LogCoefficient))+" × "+t.product(names), " × 1 /", " /", 1)
+		return amount(math.Exp(t.LogCoefficient)) + " × " + t.product(names)
 	}), " + ")
 }
 
-func (t Term) product(names []string) string {
-	var above []string
-	var below string
+// Powers returns the power of each parameter in a term.
+func (t Term) Powers() (powers [datasets.MaxParams]float64) {
 	for _, f := range t.Factors {
-		name := names[f.Param]
-		switch {
-		case f.Log:
-			above = append(above, name+"·log₂(2·"+name+")")
-		case f.Power < 0:
-			below += " / " + name
-		case f.Power < 1:
-			above = append(above, "√"+name)
-		default:
-			above = append(above, name+[]string{"", "²", "³"}[min(int(f.Power), 3)-1])
+		powers[f.Param] = f.Power
+	}
+	return powers
+}
+
+func (t Term) product(names []string) string {
+	names, powers := slices.Clone(names), t.Powers()
+	for _, f := range t.Factors {
+		if f.Log {
+			names[f.Param] += "·log₂(2·" + names[f.Param] + ")"
 		}
 	}
-	if above == nil {
-		return "1" + below
-	}
-	return strings.Join(above, "·") + below
+	return units.Product(names, powers[:])
 }
 
 // Dominance says which term is the largest where, among some points that fill a box:

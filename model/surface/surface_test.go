@@ -113,7 +113,7 @@ func TestAnExactFormulaIsFoundAndHoldsFarBeyondThePoints(t *testing.T) {
 	}{
 		{3, "4e-06 + 2.6e-12 × m·n·k", func(x x) float64 { return 4e-6 + 2.6e-12*x[0]*x[1]*x[2] }},
 		{2, "0.001 + 3e-06 × m·n + 2e-08 × m·n²", func(x x) float64 { return 1e-3 + 3e-6*x[0]*x[1] + 2e-8*x[0]*x[1]*x[1] }},
-		{2, "0.5 + 0.02 × m / n", func(x x) float64 { return 0.5 + 0.02*x[0]/x[1] }},
+		{2, "0.5 + 0.02 × m/n", func(x x) float64 { return 0.5 + 0.02*x[0]/x[1] }},
 		{2, "10 + 0.002 × m³ + 0.001 × m²·n", func(x x) float64 { return 10 + 1e-3*x[0]*x[0]*(x[1]+2*x[0]) }},
 		{2, "100 + 1 × m·log₂(2·m)·n", func(x x) float64 { return 100 + x[0]*math.Log2(2*x[0])*x[1] }},
 		{1, "5e+06 + 8 × m²", func(x x) float64 { return 5e6 + 8*x[0]*x[0] }},

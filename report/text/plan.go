@@ -21,11 +21,15 @@ func segments(w io.Writer, plan *segment.Plan) error {
 		if i > 0 {
 			fmt.Fprintln(w)
 		}
-		say(w, "%s within %s for %g%% of calls (figures are at each segment's largest size)",
-			f.Name, units.Seconds(f.ObjectiveSeconds), f.Percentile)
-		if err := segmentTable(f).Write(w); err != nil {
+		figures, table := "figures are at each segment's largest size", segmentTable
+		if f.Params != nil {
+			figures, table = "shares and means are over "+words.Box(f.Params, f.Box())+", on a log scale", regionTable
+		}
+		say(w, "%s within %s for %g%% of calls (%s)", f.Name, units.Seconds(f.ObjectiveSeconds), f.Percentile, figures)
+		if err := table(f).Write(w); err != nil {
 			return err
 		}
+		sayDetails(w, f)
 		for _, sentence := range words.Gaps(f, sizeSpan, func(target string) string { return target }) {
 			say(w, "%s", sentence)
 		}

@@ -54,6 +54,8 @@ func Gaps(f *segment.Function, sizes Sizes, label func(target string) string) (s
 	for _, s := range f.Segments {
 		sentence := fmt.Sprintf("At %s %s.", sizes(s.Min, s.Max), s.Reason)
 		switch best := s.Best; {
+		case s.Part != nil && s.Target == "":
+			sentence = gap(f, s, label)
 		case best != nil:
 			sentence += fmt.Sprintf(" At size %s the closest is %s: %s expected, and up to %s.",
 				sizes(best.Size, best.Size), label(best.Target), units.Seconds(best.Seconds), units.Seconds(best.High))
@@ -70,6 +72,24 @@ func Gaps(f *segment.Function, sizes Sizes, label func(target string) string) (s
 	}
 	return sentences
 }
+
+// gap is a sentence of [Gaps] for several parameters.
+func gap(f *segment.Function, s segment.Segment, label func(target string) string) string {
+	point := f.Targets[0].Model.Text
+	inputs := fmt.Sprintf("%s of the inputs, such as %s,", Share(s.Part.Share), point(s.Hardest()))
+	switch best := s.Best; {
+	case s.Unmeasured:
+		return fmt.Sprintf("About %s are unmeasured: %s.", inputs, s.Reason)
+	case best != nil:
+		return fmt.Sprintf("For %s of the inputs %s. The hardest is %s, where the closest is %s: %s expected, and up to %s.",
+			Share(s.Part.Share), s.Reason, point(*best.At), label(best.Target),
+			units.Seconds(best.Seconds), units.Seconds(best.High))
+	}
+	return fmt.Sprintf("For %s %s.", inputs, s.Reason)
+}
+
+// Share gives a share of the inputs, which is never quite none.
+func Share(share float64) string { return units.Percent(max(share, 0.001)) }
 
 // RequestCost explains the part of a call's cost that is not its execution.
 func RequestCost(plan *segment.Plan) string {
