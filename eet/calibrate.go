@@ -8,7 +8,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/perfkit/perfkit/eet/internal/drain"
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/table"
@@ -43,7 +42,7 @@ func Calibrate(m *Matrix, mix Mix, runs []Run) (Calibration, error) {
 	}
 	means := m.MeanSeconds(mix)
 	for at, run := range runs {
-		if err := run.check(m, means); err != nil {
+		if err := run.check(m, mix); err != nil {
 			return Calibration{}, input.Errorf("run %d: %w", at+1, err)
 		}
 	}
@@ -51,9 +50,10 @@ func Calibrate(m *Matrix, mix Mix, runs []Run) (Calibration, error) {
 	result := Calibration{Runs: len(runs), ErrorBefore: meanAbsolute(residuals)}
 	// Makespans are nearly linear in the overhead, so Gauss-Newton needs few steps. With the relative
 	// errors r and their forward-difference slopes J, a step is -J·r / J·J.
+	shortest := slices.Min(slices.Concat(m.Seconds...))
 	const mostSteps, delta, settled = 30, 1e-6, 1e-9
 	for range mostSteps {
-		scale := slices.Min(means) + result.OverheadSeconds
+		scale := shortest + result.OverheadSeconds
 		var gradient, curvature float64
 		for at, shifted := range relativeErrors(m, mix, runs, result.OverheadSeconds+delta*scale) {
 			slope := (shifted - residuals[at]) / (delta * scale)
@@ -73,7 +73,7 @@ func Calibrate(m *Matrix, mix Mix, runs []Run) (Calibration, error) {
 	if result.Error > doubtful {
 		result.Warnings = []string{"even calibrated, the formula is " + units.Percent(result.Error) +
 			" off these runs: check that they had this mix, one shared queue, and the matrix's unit"}
-	} else if !slices.ContainsFunc(means, isLonger) {
+	} else if CanRun(slices.Min(means)) && !slices.ContainsFunc(means, isLonger) {
 		result.Warnings = []string{"the overhead, " + units.Seconds(result.OverheadSeconds) +
 			", is longer than a task on any machine: check the units of the matrix and of the runs"}
 	}
@@ -81,21 +81,23 @@ func Calibrate(m *Matrix, mix Mix, runs []Run) (Calibration, error) {
 }
 
 func relativeErrors(m *Matrix, mix Mix, runs []Run, overhead float64) []float64 {
-	types := drain.Shared(m.WithOverhead(overhead).Seconds, mix)
-	return list.Map(runs, func(r Run) float64 { return drain.Makespan(types, r.Fleet, r.Tasks)/r.MakespanSeconds - 1 })
+	m = m.WithOverhead(overhead)
+	return list.Map(runs, func(r Run) float64 {
+		return System{m, r.Fleet, mix}.ExpectedMakespanSeconds(r.Tasks)/r.MakespanSeconds - 1
+	})
 }
 
 func meanAbsolute(values []float64) float64 { return floats.Norm(values, 1) / float64(len(values)) }
 
-func (r Run) check(m *Matrix, means []float64) error {
+func (r Run) check(m *Matrix, mix Mix) error {
 	if err := r.Fleet.check(m); err != nil {
 		return err
 	}
 	switch {
 	case r.Tasks < 1:
 		return input.Errorf("a run needs at least one task")
-	case r.Fleet.Rate(means) == 0:
-		return input.Errorf("by the matrix, no machine of this fleet can run the whole mix")
+	case System{m, r.Fleet, mix}.Stranded() != nil:
+		return input.Errorf("by the matrix, this fleet cannot run the whole mix")
 	case !CanRun(r.MakespanSeconds):
 		return input.Errorf("the makespan is not finite")
 	}
@@ -124,7 +126,6 @@ func ReadRuns(path string, guide *table.Guide, m *Matrix, mix Mix) ([]Run, error
 	t.Tell()
 	tasks, makespan := t.Column(table.Tasks), t.Column(table.Makespan)
 	var runs []Run
-	means := m.MeanSeconds(mix)
 	err = t.Each(func(row table.Row) (err error) {
 		run := Run{Fleet: make(Fleet, len(counts))}
 		for j, column := range counts {
@@ -138,7 +139,7 @@ func ReadRuns(path string, guide *table.Guide, m *Matrix, mix Mix) ([]Run, error
 		if err := cmp.Or(err, tasksErr, makespanErr); err != nil {
 			return err
 		}
-		if err := run.check(m, means); err != nil {
+		if err := run.check(m, mix); err != nil {
 			return row.Errorf("%w", err)
 		}
 		runs = append(runs, run)

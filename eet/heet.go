@@ -1,13 +1,15 @@
 package eet
 
-import "github.com/perfkit/perfkit/eet/internal/drain"
+import (
+	"math"
+
+	"github.com/perfkit/perfkit/eet/internal/drain"
+)
 
 // Score is what a system delivers from one first-come-first-served queue of well-shuffled tasks.
 //
-// A free machine takes whatever task is next, so a machine type that cannot run the
-// whole mix stays out of the queue. That is the limit of the formula as a cell grows:
-// its machines are counted and deliver nothing. If no type is left the throughput is
-// 0 and the times are +Inf.
+// A free machine takes the oldest task that it can run. Where some can run only part of the mix, which the paper
+// leaves open, the throughput is that of [System.Queue]. If a task type can run nowhere it is 0, and the times +Inf.
 type Score struct {
 	Throughput   float64 // tasks a second: sum_j n_j / m_j, where m_j is the mean time on type j
 	HEETSeconds  float64 // n / throughput: a task's time on as many equal machines with this throughput
@@ -17,6 +19,9 @@ type Score struct {
 // Score computes HEET.
 func (s System) Score() Score {
 	throughput := s.Fleet.Rate(s.Matrix.MeanSeconds(s.Mix))
+	if s.Selective() != nil {
+		throughput = s.Queue().Throughput
+	}
 	return Score{throughput, float64(s.Fleet.Machines()) / throughput, 1 / throughput}
 }
 
@@ -40,5 +45,25 @@ func (s System) PhasedThroughput() float64 {
 // It is never below the expected time of the bag's longest task. With more machines than
 // tasks, the fastest take them. For a dispatch overhead, use [Matrix.WithOverhead].
 func (s System) ExpectedMakespanSeconds(tasks int) float64 {
+	if s.Selective() != nil {
+		return s.RoutedMakespanSeconds(s.Queue(), tasks)
+	}
 	return drain.Makespan(drain.Shared(s.Matrix.Seconds, s.Mix), s.Fleet, tasks)
+}
+
+// RoutedMakespanSeconds is the expected time of a bag when each machine type works through its shares of a routing.
+func (s System) RoutedMakespanSeconds(r Routing, tasks int) float64 {
+	if r.Throughput == 0 {
+		return math.Inf(1)
+	}
+	types, taken := make([]drain.Times, len(s.Fleet)), make([]float64, len(s.Fleet))
+	column, weights := make([]float64, len(s.Mix)), make([]float64, len(s.Mix))
+	for _, j := range positive(s.Fleet) {
+		for i, share := range s.Mix {
+			column[i], weights[i] = s.Matrix.Seconds[i][j], share*r.Shares[i][j]
+			taken[j] += weights[i] * float64(tasks)
+		}
+		types[j] = drain.NewTimes(column, weights)
+	}
+	return max(float64(tasks)/r.Throughput+drain.Seconds(types, s.Fleet), drain.Longest(types, taken))
 }

@@ -41,7 +41,7 @@ func TestFiguresWorkedByHand(t *testing.T) {
 func TestCellThatCannotRun(t *testing.T) {
 	t.Parallel()
 	s := System{matrixOf([]float64{1, 1}, []float64{never, 2}), Fleet{1, 1}, Mix{0.5, 0.5}}
-	same(t, "one queue", s.Score(), Score{Throughput: 2. / 3, HEETSeconds: 3, SHEETSeconds: 1.5}, 1e-12)
+	same(t, "one queue", s.Score(), Score{Throughput: 1, HEETSeconds: 2, SHEETSeconds: 1}, 1e-12)
 	same(t, "routed", testkit.Must(s.Route()).Throughput, 1, 1e-9)
 
 	s.Mix = Mix{1, 0}
@@ -130,5 +130,17 @@ func BenchmarkExpectedMakespan(b *testing.B) {
 				s.ExpectedMakespanSeconds(100_000)
 			}
 		})
+	}
+}
+
+func TestOneQueueWithMachinesThatRunPartOfTheMix(t *testing.T) {
+	t.Parallel()
+	m := matrixOf([]float64{0.5, 0.05, 0.1}, []float64{0.2, 0.1, never}, []float64{0.3, never, 0.6})
+	for want, fleet := range map[float64]Fleet{
+		15:       {1, 1, 1}, // only the first and the last can run the third type: 3 × (1/0.3 + 1/0.6)
+		20:       {2, 1, 0}, // both groups keep pace exactly, where the power method is slowest
+		130. / 3: {0, 2, 9}, // the nine take all of the third type, and what they can of the first
+	} {
+		same(t, m.FormatFleet(fleet), System{m, fleet, m.EvenMix()}.Score().Throughput, want, 1e-9)
 	}
 }

@@ -74,8 +74,9 @@ func TestRoutingCanBeCarriedOut(t *testing.T) {
 					t.Fatalf("%s %d: machine %d is %v busy, and said to be %v", kind, trial, j, busy, routing.Utilization[j])
 				}
 			}
-			if queue, phased := s.Score().Throughput, s.PhasedThroughput(); queue > phased*(1+1e-9) ||
-				phased > routing.Throughput*(1+1e-9) {
+			// A machine that passes over the tasks that it cannot run may do better than one that waits out their phase.
+			queue, phased := s.Score().Throughput, s.PhasedThroughput()
+			if queue > phased*(1+1e-9) && s.Selective() == nil || max(queue, phased) > routing.Throughput*(1+1e-9) {
 				t.Fatalf("%s %d: one queue %v, phased %v and routed %v are out of order", kind, trial, queue, phased,
 					routing.Throughput)
 			}

@@ -74,7 +74,8 @@ func (f *fleet) score() {
 	}
 	fleet := fmt.Sprintf("%s, on %s from one shared queue", f.machines(f.system.Fleet), mix)
 	if score.Throughput == 0 {
-		f.Remarks = []string{"HEET is not defined for " + fleet + ": no machine type of the fleet can run every task type."}
+		f.Remarks = []string{"HEET is not defined for " + fleet + ": no machine of it can run " +
+			listed(f.system.Stranded()) + "."}
 		return
 	}
 	f.Facts = []fact{
@@ -84,14 +85,8 @@ func (f *fleet) score() {
 	}
 	f.Remarks = []string{"The figures are for " + fleet + ". HEET is the time that a task would take on as many " +
 		"identical machines with the same throughput; S-HEET is that over the number of machines. Lower is better."}
-	var idle []string
-	for j, seconds := range f.system.Matrix.MeanSeconds(f.system.Mix) {
-		if f.system.Fleet[j] > 0 && !eet.CanRun(seconds) {
-			idle = append(idle, f.targets[j].Label())
-		}
-	}
-	if idle != nil {
+	if names := f.system.Selective(); names != nil {
 		f.Remarks = append(f.Remarks,
-			"A machine type that cannot run every task type delivers nothing from a shared queue: "+listed(idle)+".")
+			"A machine that cannot run every task type takes the oldest task that it can: "+listed(names)+".")
 	}
 }

@@ -65,7 +65,7 @@ func (f *fleet) frontier(ctx context.Context, prices *pricing.List) (*chart, err
 	switch {
 	case c.Legend != nil:
 	case errors.Is(err, sizing.ErrNoFleet):
-		return nil, errors.New("no machine type on offer can run every task type; perfkit fleet can route tasks by affinity")
+		return nil, errors.New("the machines on offer cannot run every task type")
 	default:
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sort"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -80,8 +81,8 @@ func (r *relaxation) tighten(b *node, point []float64, slack float64) {
 		default:
 			b.least[j] = b.most[j] - int(room)
 		}
-		point[j] = min(max(point[j], float64(b.least[j])), float64(b.most[j]))
 	}
+	b.confine(point)
 }
 
 func (r *relaxation) route(fleet eet.Fleet) Choice {
@@ -102,9 +103,50 @@ func (r *relaxation) cheapest(throughput float64, enough func(eet.Fleet) bool) *
 		}
 		r.tighten(b, point, s.cutoff()-lowest)
 		s.consider(rounded(point, math.Ceil))
+		if r.Routing != Affinity && !r.trim(b, throughput, s) {
+			return nil
+		}
+		b.confine(point)
 		return point
 	}
 	return s
+}
+
+// trim narrows a node of fleets behind one queue, for which the best routing is only a loose bound. It rests on this:
+// no further machine lowers the throughput. It reports false if no fleet is left that is enough and cheaper.
+func (r *relaxation) trim(b *node, throughput float64, s *search) bool {
+	for j, price := range r.prices {
+		if spare := (s.cutoff() - r.cost(b.least)) / price; spare < float64(b.most[j]-b.least[j]) {
+			b.most[j] = b.least[j] + int(max(0, spare))
+		}
+	}
+	if r.route(b.most).Throughput < throughput {
+		return false
+	}
+	for j, most := range b.most {
+		fleet := slices.Clone(b.most)
+		b.least[j] += sort.Search(most-b.least[j], func(more int) bool {
+			fleet[j] = b.least[j] + more
+			return r.route(fleet).Throughput >= throughput
+		})
+	}
+	b.bound = max(b.bound, r.cost(b.least))
+	return true
+}
+
+// confine moves a point into the node.
+func (b *node) confine(point []float64) {
+	for j := range point {
+		point[j] = min(max(point[j], float64(b.least[j])), float64(b.most[j]))
+	}
+}
+
+// aimHigher looks for a first fleet among those that the relaxation gives for ever higher throughputs.
+func (r *relaxation) aimHigher(ctx context.Context, s *search, most eet.Fleet, throughput float64) {
+	for spare := 1.0 / 1024; s.incumbent == nil && spare < 16 && ctx.Err() == nil; spare *= 1.5 {
+		point, _ := r.relax(&node{least: make(eet.Fleet, len(most)), most: most}, throughput*(1+spare))
+		s.consider(rounded(point, math.Ceil))
+	}
 }
 
 // cheapestRouted starts from a fleet that is known to do, if it is given one.
@@ -121,6 +163,12 @@ func (m *instance) cheapestRouted(ctx context.Context, throughput float64, known
 	}
 	point, _ := r.relax(&node{least: make(eet.Fleet, len(m.most)), most: m.most}, throughput)
 	s.consider(rounded(point, math.Ceil))
+	if m.Routing != Affinity {
+		r.aimHigher(ctx, s, m.most, throughput)
+		if whole, err := m.cheapestQueued(ctx, throughput); err == nil {
+			s.consider(whole.Fleet)
+		}
+	}
 	if s.incumbent == nil {
 		s.consider(m.most)
 	}

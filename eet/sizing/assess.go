@@ -61,7 +61,7 @@ func Assess(s eet.System, tasks int, calibration *eet.Calibration) (*Assessment,
 		MakespanSeconds:         finite(score.MakespanSeconds(tasks)),
 		ExpectedMakespanSeconds: finite(calibrated.ExpectedMakespanSeconds(tasks)),
 		LowRateHEETSeconds:      lowRateHEET(s), Calibration: calibration, RoutingTable: newRoutingTable(m, routing),
-		Warnings: append(idleWarning(s), smallBagWarning(s.Fleet, tasks)...),
+		Warnings: append(selectiveWarning(s), smallBagWarning(s.Fleet, tasks)...),
 	}
 	if stranded := s.Stranded(); stranded != nil {
 		a.Warnings = []string{"no machine of this fleet can run " + units.Few(stranded) +
@@ -92,19 +92,13 @@ func lowRateHEET(s eet.System) *float64 {
 	return new(seconds / machines)
 }
 
-// idleWarning names the machine types of a fleet that must stay out of a shared queue.
-func idleWarning(s eet.System) []string {
-	var idle []string
-	for j, mean := range s.Matrix.MeanSeconds(s.Mix) {
-		if s.Fleet[j] > 0 && !eet.CanRun(mean) {
-			idle = append(idle, s.Matrix.MachineTypes[j])
-		}
+// selectiveWarning names the machine types of a fleet that cannot take just any task from a shared queue.
+func selectiveWarning(s eet.System) []string {
+	if names := s.Selective(); names != nil && s.Stranded() == nil {
+		return []string{units.Few(names) + " cannot run the whole mix. The figures for one shared queue are for a " +
+			"dispatcher that gives a free machine the oldest task it can run, and may be a few percent off"}
 	}
-	if idle == nil {
-		return nil
-	}
-	return []string{"one shared queue makes no use of " + units.Few(idle) +
-		", which cannot run the whole mix; affinity routing does"}
+	return nil
 }
 
 // smallBagWarning points out where the drain formula stops holding.

@@ -47,7 +47,7 @@ func TestMachineThatCannotRunTheMix(t *testing.T) {
 	m := twoByTwo([]float64{1, 1}, []float64{math.Inf(1), 2})
 	s := eet.System{Matrix: m, Fleet: eet.Fleet{1, 1}, Mix: m.EvenMix()}
 	same(t, "stages", Explain(s).HEETSeconds, 3)
-	if a, err := Assess(s, 0, nil); err != nil || !strings.Contains(a.Warnings[0], "no use of cpu") {
+	if a, err := Assess(s, 0, nil); err != nil || !strings.Contains(a.Warnings[0], "cpu cannot run the whole mix") {
 		t.Errorf("got %+v, %v", a, err)
 	}
 	s.Fleet[1] = 0

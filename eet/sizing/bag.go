@@ -89,11 +89,7 @@ func (m *instance) cheapestRoutedBag(ctx context.Context, b bag) (Choice, error)
 	enough := func(fleet eet.Fleet) bool { return m.makespan(r.route(fleet), b.tasks) <= limit }
 	least := float64(b.tasks) / limit
 	s := r.cheapest(least, enough)
-	// Few fleets near the bound leave time for the drain, so aim higher until one does.
-	for spare := 1.0 / 1024; s.incumbent == nil && spare < 16 && ctx.Err() == nil; spare *= 1.5 {
-		point, _ := r.relax(&node{least: make(eet.Fleet, len(most)), most: most}, least*(1+spare))
-		s.consider(rounded(point, math.Ceil))
-	}
+	r.aimHigher(ctx, s, most, least) // few fleets near the bound leave time for the drain
 	found, err := s.run(ctx, most)
 	m.dropFree(found.Fleet, enough)
 	return found, cmp.Or(r.err, err)
@@ -118,20 +114,8 @@ func within(m *eet.Matrix, limit float64) *eet.Matrix {
 
 // makespan is the expected time of a bag. With a routing table, each machine type works through its own share.
 func (p Problem) makespan(c Choice, tasks int) float64 {
-	if c.Table == nil || c.Throughput == 0 {
+	if c.Table == nil {
 		return p.system(c.Fleet).ExpectedMakespanSeconds(tasks)
 	}
-	types, taken := make([]drain.Times, len(c.Fleet)), make([]float64, len(c.Fleet))
-	column, weights := make([]float64, len(p.Mix)), make([]float64, len(p.Mix))
-	for j, count := range c.Fleet {
-		if count == 0 {
-			continue
-		}
-		for i, share := range p.Mix {
-			column[i], weights[i] = p.Matrix.Seconds[i][j], share*c.Table.Shares[i][j]
-			taken[j] += weights[i] * float64(tasks)
-		}
-		types[j] = drain.NewTimes(column, weights)
-	}
-	return max(float64(tasks)/c.Throughput+drain.Seconds(types, c.Fleet), drain.Longest(types, taken))
+	return p.system(c.Fleet).RoutedMakespanSeconds(*c.Table, tasks)
 }

@@ -81,8 +81,8 @@ func Choose(ctx context.Context, m *eet.Matrix, prices *pricing.List, opts Optio
 	if errors.Is(err, ErrUndecided) {
 		return nil, fmt.Errorf("%w: allow it more with Options.Time", err)
 	}
-	if p.Routing == FCFS {
-		r.Warnings = idleWarning(p.system(m.OneOfEach()))
+	if p.Routing == FCFS && r.Fleet != nil {
+		r.Warnings = selectiveWarning(p.system(r.Choice.Fleet))
 	}
 	r.Warnings = append(r.Warnings, smallBagWarning(r.Choice.Fleet, opts.Tasks)...)
 	return r, err
@@ -156,8 +156,6 @@ func (r *Result) explainFailure(err error) error {
 	switch o, stranded := r.Options, r.Problem.system(largest.Fleet).Stranded(); {
 	case stranded != nil:
 		r.Reason = "no machine on offer can run " + units.Few(stranded)
-	case largest.Throughput == 0:
-		r.Reason = "no machine on offer can run the whole mix, as one shared queue needs; try Options.Routing=affinity"
 	case o.BudgetUSDPerHour > 0:
 		r.Reason = units.Dollars(o.BudgetUSDPerHour) + "/h does not pay for machines that can run the mix"
 	case o.MakespanSeconds > 0 && float64(o.Tasks)*(1+o.Headroom)/largest.Throughput < o.MakespanSeconds:

@@ -9,7 +9,8 @@ import (
 )
 
 // Explanation is the way to HEET by the stages of Figure 2 in its paper. It covers the
-// task types of the mix, and the machine types of the fleet that can run them all.
+// task types of the mix, and the machine types of the fleet that can run them all. The paper has
+// no others, so they count as idle here, though not in [eet.Score].
 type Explanation struct {
 	TaskTypes    []string `json:"task_types"`
 	MachineTypes []string `json:"machine_types"`

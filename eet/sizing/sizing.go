@@ -3,8 +3,9 @@
 //
 // Under one shared queue each machine adds a fixed throughput, and the question is a
 // bounded knapsack. Under affinity routing it is an integer program, solved by branch
-// and bound over the counts with the routing as its linear relaxation. A makespan adds
-// the drain to either, and branches until the bound on it is tight.
+// and bound over the counts with the routing as its linear relaxation. So is one queue with
+// machines that can run only part of the mix. A makespan adds the drain to either,
+// and branches until the bound on it is tight.
 //
 // Answers are exact to a billionth. A search ends with its context, or if that has no deadline after
 // 0.8 s, or 2 s under affinity. [Choice.Gap] then says what is proven.
@@ -97,7 +98,7 @@ type Choice struct {
 // Under FCFS it is the fastest of those that cost the same.
 func (p Problem) Cheapest(ctx context.Context, throughput float64) (Choice, error) {
 	return p.solve(ctx, "throughput", throughput, func(ctx context.Context, m *instance) (Choice, error) {
-		if p.Routing == Affinity {
+		if p.branches() {
 			return m.cheapestRouted(ctx, throughput, nil)
 		}
 		return m.cheapestQueued(ctx, throughput)
@@ -114,7 +115,7 @@ func (p Problem) Fastest(ctx context.Context, usdPerHour float64) (Choice, error
 					p.Matrix.MachineTypes[j])
 			}
 		}
-		if p.Routing == Affinity {
+		if p.branches() {
 			return m.fastestRouted(ctx, m.budget(usdPerHour))
 		}
 		return m.fastestQueued(ctx, m.budget(usdPerHour))
@@ -131,7 +132,7 @@ func (p Problem) CheapestForBag(ctx context.Context, tasks int, seconds float64)
 		p.Matrix = within(p.Matrix, seconds)
 	}
 	choice, err := p.solve(ctx, "makespan", seconds, func(ctx context.Context, m *instance) (Choice, error) {
-		if p.Routing == Affinity {
+		if p.branches() {
 			return m.cheapestRoutedBag(ctx, bag{tasks, seconds})
 		}
 		return m.cheapestQueuedBag(ctx, bag{tasks, seconds})
@@ -140,6 +141,12 @@ func (p Problem) CheapestForBag(ctx context.Context, tasks int, seconds float64)
 		choice.MakespanSeconds = p.makespan(choice, tasks)
 	}
 	return choice, err
+}
+
+// branches reports whether machines do not each add a fixed throughput, so that the question is no knapsack.
+// The best routing then bounds what one queue delivers too.
+func (p Problem) branches() bool {
+	return p.Routing == Affinity || p.system(p.maxCounts()).Selective() != nil
 }
 
 // maxCounts is the fleet of every machine on offer, whose throughput no other beats.
@@ -174,7 +181,7 @@ func (p Problem) timeLeft(ctx context.Context) time.Duration {
 	if deadline, ok := ctx.Deadline(); ok {
 		return time.Until(deadline)
 	}
-	if p.Routing == Affinity {
+	if p.branches() {
 		return 2 * time.Second
 	}
 	return 800 * time.Millisecond

@@ -68,6 +68,9 @@ func Calibration(w io.Writer, c *eet.Calibration) {
 func Explanation(w io.Writer, a *sizing.Assessment) (err error) {
 	if e := a.Explanation; e != nil {
 		err = errors.Join(heetStages(w, e), heetBaselines(w, e, float64(a.System.Fleet.Machines())))
+		if names := a.System.Selective(); names != nil {
+			say(w, "The paper has no machine that runs only part of the mix, so these stages count %s as idle.", units.Few(names))
+		}
 	}
 	if a.RoutedThroughput > 0 {
 		say(w, "\nThe best routing")

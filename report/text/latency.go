@@ -220,13 +220,13 @@ func objectiveFrontier(w io.Writer, r *latency.Result) error {
 
 // sayExpectation says what latency a fleet that was chosen for a rate has at that rate. It may be nil.
 func sayExpectation(w io.Writer, e *latency.Expectation) {
-	const advice = "Bursts wait longer: to size for a latency, give Options.ObjectiveSeconds with Options.Trace or Options.Rate."
+	const advice = "\nBursts wait longer. To size for a latency, add Options.ObjectiveSeconds."
 	switch {
 	case e == nil:
 	case e.Latency == nil:
-		say(w, "At that rate it is never idle, so the queue of tasks that come at random hardly ever empties. "+advice)
+		say(w, "At that rate it is never idle, so the queue of tasks that come at random hardly ever empties."+advice)
 	default:
-		say(w, "If tasks come at random at that rate, expect a median latency of %s, p95 %s and p99 %s. "+advice,
+		say(w, "If tasks come at random at that rate, expect a median latency of %s, p95 %s and p99 %s."+advice,
 			units.Seconds(e.Latency.P50), units.Seconds(e.Latency.P95), units.Seconds(e.Latency.P99))
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"strconv"
 
+	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/eet/sizing"
 	"github.com/perfkit/perfkit/internal/terminal"
 	"github.com/perfkit/perfkit/internal/units"
@@ -38,18 +39,18 @@ func Sizing(w io.Writer, r *sizing.Result, expected ...*latency.Expectation) (er
 }
 
 func chosenFleet(w io.Writer, r *sizing.Result) error {
-	m, choice, means := r.Problem.Matrix, r.Choice, r.Problem.Matrix.MeanSeconds(r.Problem.Mix)
+	m, choice, routing := r.Problem.Matrix, r.Choice, r.Choice.Table
+	if routing == nil {
+		routing = new(eet.System{Matrix: m, Fleet: choice.Fleet, Mix: r.Problem.Mix}.Queue())
+	}
 	t := terminal.NewTable("machine type", "count", "each", "cost", "share of tasks")
 	for j, count := range choice.Fleet {
 		if count == 0 {
 			continue
 		}
-		share := float64(count) / means[j] / choice.Throughput
-		if choice.Table != nil {
-			share = 0
-			for i, row := range choice.Table.Shares {
-				share += r.Problem.Mix[i] * row[j]
-			}
+		share := 0.0
+		for i, row := range routing.Shares {
+			share += r.Problem.Mix[i] * row[j]
 		}
 		price := r.Problem.Offers[j].USDPerHour
 		t.Add(m.MachineTypes[j], strconv.Itoa(count), perHour(price), perHour(price*float64(count)), units.Percent(share))
