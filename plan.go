@@ -7,6 +7,7 @@ import (
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
+	"github.com/perfkit/perfkit/schedule/provision"
 	"github.com/perfkit/perfkit/segment"
 )
 
@@ -18,12 +19,16 @@ type PlanOptions struct {
 	Only             []string // the functions to plan; nil means all
 	MinSize, MaxSize int64    // replace every function's sizes
 	Sweep            bool     // also try other objectives, so that none is needed
+	ColdStart        string   // replaces those that were measured; see [segment.Plan.SetColdStarts]
 }
 
 // Planned is a plan and what other objectives would cost. The plan is nil after a sweep with no objective.
 type Planned struct {
 	*segment.Plan
-	Sweep []segment.Sweep `json:"sweep,omitempty"`
+	Sweep   []segment.Sweep   `json:"sweep,omitempty"`
+	Traffic *provision.Result `json:"traffic,omitempty"` // only from [Files.PlanForTraffic]
+
+	options segment.Options // that it was made with
 }
 
 // MakePlan plans the [Files.Models], whatever plan there is already.
@@ -49,6 +54,10 @@ func (f *Files) MakePlan(opts PlanOptions) (p Planned, err error) {
 	if err == nil {
 		p.Plan, err = segment.Make(set.Models, opts.Options)
 	}
+	if err == nil && opts.ColdStart != "" {
+		err = p.SetColdStarts(opts.ColdStart)
+	}
+	p.options = opts.Options
 	switch {
 	case err == nil:
 		f.opts.Warn.tellOfUnused(p.Plan, given)

@@ -10,6 +10,10 @@ import (
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/model"
 	"github.com/perfkit/perfkit/schedule/latency"
+	"github.com/perfkit/perfkit/schedule/noise"
+	"github.com/perfkit/perfkit/schedule/provision"
+	"github.com/perfkit/perfkit/schedule/scaling"
+	"github.com/perfkit/perfkit/schedule/simulation"
 	"github.com/perfkit/perfkit/schedule/traffic"
 )
 
@@ -48,6 +52,35 @@ func (f *Files) requestsTo(in traffic.Inputs, o TrafficOptions, objective float6
 		return nil, err
 	}
 	return traffic.Poisson(mix, o.Rate, objective, o.Seed)
+}
+
+// PlanForTraffic is [Files.MakePlan] with the targets and the minimum instances that cost least in all for some
+// traffic, when instances start and stop within the given limits.
+func (f *Files) PlanForTraffic(ctx context.Context, opts PlanOptions, t TrafficOptions, l scaling.Limits) (Planned, error) {
+	if err := t.check(); err != nil {
+		return Planned{}, err
+	}
+	p, err := f.MakePlan(opts)
+	if err != nil || p.Plan == nil {
+		return p, err
+	}
+	if len(opts.Only) == 1 {
+		t.Function = opts.Only[0]
+	}
+	in, err := traffic.InputsOf(p.Models(), t.Function)
+	if err != nil {
+		return p, err
+	}
+	requests, err := f.requestsTo(in, t, l.IdleSeconds/4)
+	if err != nil {
+		return p, err
+	}
+	run := simulation.PlanOptions{Limits: l, Noise: noise.Distribution{Shape: noise.Modelled}, Seed: t.Seed}
+	p.Traffic, err = provision.Fit(ctx, p.Plan, requests, provision.Options{Planning: p.options, Simulation: run})
+	if err == nil {
+		f.opts.Warn.tellAll(p.Traffic.Warnings)
+	}
+	return p, err
 }
 
 // FleetOptions are traffic, a latency promise, and where the times come from.

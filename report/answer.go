@@ -103,11 +103,11 @@ func (f *function) facts() (facts []fact) {
 		facts = append(facts, fact{units.Percent(worst), "of calls fail, at worst"})
 	}
 	if single := summary.BestSingle; single != nil && f.mixesTargets() {
-		what := "cost"
+		what, saving := "cost", single.NetSaving
 		if single.MeanUSD == 0 {
-			what = "time"
+			what, saving = "time", single.Saving
 		}
-		facts = append(facts, fact{words.LessOrMore(single.Saving), what + " than " + f.labelOf(single.Target) + " alone"})
+		facts = append(facts, fact{words.LessOrMore(saving), what + " than " + f.labelOf(single.Target) + " alone"})
 	}
 	return facts
 }
@@ -170,7 +170,7 @@ func (f *function) remarks() []string {
 	case single == nil:
 		remarks = append(remarks, words.NoSingleTarget)
 	case f.given && single.MeanUSD > 0:
-		remarks = append(remarks, words.NetSaving(f.plan, f.labelOf(single.Target)))
+		remarks = append(remarks, "For "+f.plan.Name+", "+words.NetSaving(f.plan, f.labelOf(single.Target)))
 	}
 	return remarks
 }

@@ -5,29 +5,34 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/perfkit/perfkit"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/report/text"
+	"github.com/perfkit/perfkit/schedule/scaling"
 	"github.com/perfkit/perfkit/segment"
 )
 
 func segmentCommand() *cli.Command {
+	const forTraffic = "For the lowest total cost of some traffic"
 	return readsTables("price=Spot", &cli.Command{
 		Name:      "segment",
 		Usage:     "plan the cheapest target that meets an objective at every size",
 		ArgsUsage: "[DIR | MODELS | PLAN | RESULTS...]",
 		Description: `Cuts each function's sizes into segments and gives each the cheapest target whose
 upper bound meets the objective. The objective and the prices default to the spec's,
-or to the plan's if a plan file is given.
+or to the plan's if a plan file is given. With a --trace or a --rate it uses only the
+targets, and keeps only the instances running, that make the total cost lowest.
 Exits 3 if some sizes are infeasible or unmeasured; the plan is still written.
 
     perfkit segment models.json --objective 250ms --prices prices.csv
+    perfkit segment models.json --trace requests.csv --cold-start 5s
     perfkit segment --manifest application.yaml
     perfkit segment --sweep`,
-		Flags: append([]cli.Flag{
+		Flags: slices.Concat([]cli.Flag{
 			textFlag("objective", "the longest `TIME` that a call may take, such as 250ms"),
 			percentileFlag(), mostInFlightFlag("best"),
 			fileFlag("prices", "read prices from `FILE`: a table of machine and usd_per_hour, a plan or models"),
@@ -39,7 +44,8 @@ Exits 3 if some sizes are infeasible or unmeasured; the plan is still written.
 				Usage: "each call pays this `SHARE` of what the minimum instances cost a second"},
 			boolFlag("sweep", "show cost against objective"),
 			outputFileFlag(perfkit.PlanFile),
-		}, importFlags()...),
+		}, inCategory(forTraffic, append(trafficFlags(), coldStartFlag(), seedFlag())),
+			limitFlags(forTraffic, segment.MaxInstances, scaling.MaxQueue), importFlags()),
 		Action: runSegment,
 	})
 }
@@ -55,16 +61,23 @@ func runSegment(c *cli.Context) error {
 			RequestShare:       new(read(f, "request-share", units.ParseFraction)),
 		},
 		Manifest: c.String("manifest"), Only: c.StringSlice("function"), Sweep: c.Bool("sweep"),
+		ColdStart: c.String("cold-start"),
 	}
 	read(f, "sizes", func(value string) (_ bool, err error) {
 		opts.MinSize, opts.MaxSize, err = units.ParseSizeRange(value)
 		return true, err
 	})
+	traffic, limits := trafficOf(f), limitsOf(f)
 	files, err := f.open(perfkit.Models)
 	if err != nil {
 		return err
 	}
-	result, err := files.MakePlan(opts)
+	var result perfkit.Planned
+	if slices.ContainsFunc([]string{"trace", "rate", "workload", "idle", "max-instances", "max-queue"}, c.IsSet) {
+		result, err = files.PlanForTraffic(c.Context, opts, traffic, limits)
+	} else {
+		result, err = files.MakePlan(opts)
+	}
 	if errors.Is(err, segment.ErrNoObjective) {
 		return fmt.Errorf("%w, or see the choices with --sweep", err)
 	} else if err := cmp.Or(err, checkColumns(c)); err != nil {
@@ -83,6 +96,9 @@ func runSegment(c *cli.Context) error {
 	}
 	defer wrote(c, output, next)
 	return answer(printResult(c, result, func(w io.Writer) error {
+		if result.Traffic != nil {
+			return errors.Join(text.Sweeps(w, result.Sweep), text.PlanForTraffic(w, result.Plan, result.Traffic))
+		}
 		return errors.Join(text.Sweeps(w, result.Sweep), text.Plan(w, result.Plan))
-	}), result.Feasible())
+	}), result.Feasible() && (result.Traffic == nil || result.Traffic.Met()))
 }

@@ -25,6 +25,7 @@ func planSimulationFlags() []cli.Flag {
 		&cli.StringSliceFlag{Category: category, Name: sizeFlagName,
 			Usage: "request these `SIZES`; for spiked, the usual and the spike's"},
 		&cli.StringFlag{Category: category, Name: "function", Usage: "request only the function `NAME`"},
+		inCategory(category, []cli.Flag{coldStartFlag()})[0],
 		&cli.BoolFlag{Category: category, Name: "no-cold-starts", Usage: "start instances at once", DisableDefaultText: true},
 	}, limitFlags(category, segment.MaxInstances, scaling.MaxQueue)...)
 }
@@ -39,7 +40,11 @@ func simulatePlan(f *flagReader, files *perfkit.Files, s simulation.PlanScenario
 	s.Traffic.Pattern, s.Traffic.Function = simulation.Pattern(f.String("traffic")), f.String("function")
 	s.Traffic.Rate = cmp.Or(s.Traffic.Rate, defaultRate)
 	s.Traffic.Sizes, err = sizesOf(f.Context)
+	f.refuse(s.NoColdStarts && f.IsSet("cold-start"), "give --cold-start or --no-cold-starts, not both")
 	plan, planErr := planToRun(f, files)
+	if planErr == nil && f.IsSet("cold-start") {
+		planErr = plan.SetColdStarts(f.String("cold-start"))
+	}
 	if err := cmp.Or(f.err, err, planErr); err != nil {
 		return err
 	}

@@ -64,3 +64,7 @@ func inCategory(category string, flags []cli.Flag) []cli.Flag {
 	}
 	return flags
 }
+
+func coldStartFlag() cli.Flag {
+	return textFlag("cold-start", "an instance takes `TIME` to start, as in 5s or cpu=1s,gpu=20s (default: as measured)")
+}

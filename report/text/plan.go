@@ -16,7 +16,9 @@ import (
 )
 
 // segments says which target takes which sizes of each function, and at what execution cost.
-func segments(w io.Writer, plan *segment.Plan) error {
+func segments(w io.Writer, plan *segment.Plan) error { return segmentsWith(w, plan, saySaving) }
+
+func segmentsWith(w io.Writer, plan *segment.Plan, compare func(io.Writer, *segment.Function)) error {
 	for i, f := range plan.Functions {
 		if i > 0 {
 			fmt.Fprintln(w)
@@ -39,7 +41,7 @@ func segments(w io.Writer, plan *segment.Plan) error {
 		if f.Shares() && f.Priced {
 			say(w, words.SharedCost)
 		}
-		saySaving(w, f)
+		compare(w, f)
 		for _, t := range f.Targets {
 			if standIn := t.Model.Setup.Provenance.Simulated; t.Candidate && standIn != "" {
 				say(w, "The times of %s are simulated (%s), not those of real hardware.", t.Name, standIn)
@@ -83,8 +85,10 @@ func saySaving(w io.Writer, f *segment.Function) {
 	case single.MeanUSD == 0:
 		say(w, "%s, the plan takes %s time than %s alone.", spread, words.LessOrMore(single.Saving), single.Target)
 	default:
-		say(w, "%s, execution costs %s than on %s alone, the best single target.",
-			spread, words.LessOrMore(single.Saving), single.Target)
+		say(w, "%s, %s", spread, words.NetSaving(f, single.Target))
+		if single.NetSaving < 0 {
+			say(w, "To choose by the total cost of your own traffic, give perfkit segment a trace or a rate.")
+		}
 	}
 }
 
@@ -115,12 +119,6 @@ func Plan(w io.Writer, plan *segment.Plan) error {
 	say(w, "\nMinimum instance group: %s.", strings.Join(groups, "; "))
 	if plan.GroupUSDPerHour > 0 {
 		say(w, "%s", words.RequestCost(plan))
-	}
-	for _, f := range plan.Functions {
-		single := f.Summary.BestSingle
-		if len(minimumInstances(f)) > 1 && single != nil && single.MeanUSD > 0 && single.NetSaving != single.Saving {
-			say(w, "%s", words.NetSaving(f, single.Target))
-		}
 	}
 	return err
 }

@@ -150,7 +150,7 @@ func (s *modelService) timer(machine, calls int) func(traffic.Kind) (timing, boo
 func (s *modelService) caveats() (caveats []string) {
 	var batching []string
 	for _, m := range slices.Concat(s.models...) {
-		if m != nil && (m.Setup.Items > 1 || m.Setup.ItemsParam != "") {
+		if m != nil && traffic.Batches(m) {
 			batching = append(batching, m.Target)
 		}
 		if m != nil && m.Setup.Provenance.Simulated != "" {

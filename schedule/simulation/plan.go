@@ -4,9 +4,11 @@ import (
 	"context"
 	"math/rand/v2"
 
+	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/queue"
 	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/model"
 	"github.com/perfkit/perfkit/schedule/noise"
 	"github.com/perfkit/perfkit/schedule/scaling"
 	"github.com/perfkit/perfkit/segment"
@@ -40,6 +42,19 @@ type GroupResult struct {
 	TotalUSD      float64 `json:"total_usd"`
 	// InstanceUSD is what the instances would cost if rented from their start to their release, or to the last answer.
 	InstanceUSD float64 `json:"instance_usd"`
+
+	Seconds float64      `json:"-"` // from the start to the last answer
+	Pools   []PoolResult `json:"-"` // for each function's candidate types, in the plan's order
+}
+
+// PoolResult is how the instances of one function on one target fared.
+type PoolResult struct {
+	Missed int64   // requests that were late, failed or were refused
+	USD    float64 // the instances' rent
+	Peak   int
+
+	instances int
+	billedTo  float64
 }
 
 // Missed is the number of requests that got no answer within the objective.
@@ -64,6 +79,17 @@ func ComparePlan(ctx context.Context, plan *segment.Plan, w Stream, opts PlanOpt
 	return list.Map(services, (*service).result), nil
 }
 
+// RunPlan is [ComparePlan] for the plan alone. Its minimum instances are rented for at least the seconds given.
+func RunPlan(ctx context.Context, plan *segment.Plan, w Stream, opts PlanOptions, seconds float64) (GroupResult, error) {
+	if err := opts.Limits.Check(); err != nil {
+		return GroupResult{}, err
+	}
+	s := newService(plan, "", opts)
+	_, err := runAll(ctx, w, opts.Noise, opts.Seed, func([]Task) ([]*service, error) { return []*service{s}, nil })
+	s.advance(seconds)
+	return s.result(), err
+}
+
 // Simulated instances are all alike, so a pool only counts them. Only one that calls share has a state.
 type pool = scaling.Pool[*shared, Task]
 
@@ -80,19 +106,19 @@ type service struct {
 	opts      PlanOptions
 	group     *scaling.Group[*shared, Task]
 	calls     []occupant // by event
-	paces     map[pacesKey]*paces
-	spare     []int      // events that are not in use
-	releases  queue.Heap // pools, by a time no later than their next release
+	paces     scaling.Paces
+	estimates []*estimate // by a hash of the input
+	spare     []int       // events that are not in use
+	releases  queue.Heap  // pools, by a time no later than their next release
 	instances int
-	hourly    float64 // the price of those instances
-	billedTo  float64
 	latencies histogram
 	totals    GroupResult
 }
 
 func newService(plan *segment.Plan, single string, opts PlanOptions) *service {
 	s := &service{plan: plan, opts: opts, group: scaling.NewGroup[*shared, Task](plan, opts.Limits)}
-	s.happen, s.totals.Single, s.paces = s.finish, single, map[pacesKey]*paces{}
+	s.happen, s.totals.Single, s.paces = s.finish, single, scaling.Paces{}
+	s.totals.Pools = make([]PoolResult, len(s.group.Pools))
 	for _, p := range s.group.Pools {
 		for p.Replenish() {
 			s.resize(p, 1, 0)
@@ -122,6 +148,7 @@ func (s *service) arrive(request *Task) {
 		s.spawn(p, request)
 	case scaling.Refuse:
 		s.totals.Refused++
+		s.totals.Pools[p.Index].Missed++
 	}
 }
 
@@ -141,8 +168,8 @@ func (s *service) call(p *pool, request *Task, start float64) {
 		s.occupy(p, request, limit, start)
 		return
 	}
-	size := p.Function.RoundUp(request.Size)
-	seconds, failures := s.loneSeconds(p, size, request), p.Target.Model.FailuresAt(size)
+	e := s.estimate(p, request)
+	seconds, failures := s.loneSeconds(e, request), e.Failures
 	if s.among(failures.TimedOut, failures.Calls, request) {
 		seconds = failures.TimeoutSeconds
 	}
@@ -151,15 +178,48 @@ func (s *service) call(p *pool, request *Task, start float64) {
 	s.schedule(s.newEvent(occupant{pool: p}), start+seconds)
 }
 
-// loneSeconds draws the time of a request that has an instance to itself.
-func (s *service) loneSeconds(p *pool, size int64, request *Task) float64 {
-	if s.opts.Noise.Shape == noise.Modelled {
-		return p.Target.Model.Draw(size, float64(request.normal), float64(request.uniform))
+// estimate is for the input that stands for a request's in the plan. Traffic repeats its inputs, so some are kept.
+func (s *service) estimate(p *pool, request *Task) *model.Estimate {
+	const mostKept = 1 << 13
+	point := request.point()
+	if request.Point == nil {
+		point[0] = p.Function.RoundUp(request.Size)
 	}
-	return p.Target.Model.Seconds(size) * request.factor
+	slot := uint64(p.Index)
+	for _, value := range point {
+		slot = slot*1009 + uint64(value)
+	}
+	if s.estimates == nil {
+		s.estimates = make([]*estimate, mostKept)
+	}
+	e := &s.estimates[slot%mostKept]
+	if *e == nil {
+		*e = &estimate{}
+	}
+	if (*e).pool != p || (*e).point != point {
+		**e = estimate{p, point, p.Target.Model.At(point)}
+	}
+	return &(*e).Estimate
+}
+
+type estimate struct {
+	pool  *pool
+	point datasets.Point
+	model.Estimate
+}
+
+// loneSeconds draws the time of a request that has an instance to itself.
+func (s *service) loneSeconds(e *model.Estimate, request *Task) float64 {
+	if s.opts.Noise.Shape == noise.Modelled {
+		return e.Draw(float64(request.normal), float64(request.uniform))
+	}
+	return e.Seconds * request.factor
 }
 
 func (s *service) book(p *pool, latency float64, failed bool) {
+	if failed || latency > p.Function.ObjectiveSeconds {
+		s.totals.Pools[p.Index].Missed++
+	}
 	if failed {
 		s.totals.Failed++
 		return
@@ -219,20 +279,19 @@ func (s *service) release() {
 
 // resize changes the number of instances, after billing those there were up to the time given.
 func (s *service) resize(p *pool, change int, at float64) {
-	s.billTo(at)
-	s.instances += change
-	s.hourly += float64(change) * p.Target.USDPerHour
-	s.totals.PeakInstances = max(s.totals.PeakInstances, s.instances)
-}
-
-func (s *service) billTo(at float64) {
-	s.totals.InstanceUSD += (at - s.billedTo) * s.hourly / units.SecondsPerHour
-	s.billedTo = at
+	own := &s.totals.Pools[p.Index]
+	usd := (at - own.billedTo) * float64(own.instances) * p.Target.USDPerHour / units.SecondsPerHour
+	own.USD, own.billedTo, own.instances = own.USD+usd, at, own.instances+change
+	s.totals.InstanceUSD, s.instances = s.totals.InstanceUSD+usd, s.instances+change
+	own.Peak, s.totals.PeakInstances = max(own.Peak, own.instances), max(s.totals.PeakInstances, s.instances)
 }
 
 func (s *service) result() GroupResult {
 	s.release()
-	s.billTo(s.now)
+	for _, p := range s.group.Pools {
+		s.resize(p, 0, s.now)
+	}
+	s.totals.Seconds = s.now
 	r := s.totals
 	r.Served, r.Latency = s.latencies.count, s.latencies.latency()
 	r.RequestUSD = float64(r.Served+r.Failed) * s.plan.RequestUSD

@@ -3,7 +3,10 @@ package simulation
 import (
 	"context"
 	"fmt"
+	"slices"
 
+	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/schedule/traffic"
 	"github.com/perfkit/perfkit/segment"
 )
 
@@ -34,10 +37,33 @@ func (s PlanScenario) Run(ctx context.Context, plan *segment.Plan) (*PlanReport,
 	if err != nil {
 		return nil, err
 	}
-	r := &PlanReport{Groups: groups, Scenario: s}
+	r := &PlanReport{Groups: groups, Scenario: s, Warnings: Caveats(plan, s.PlanOptions)}
 	if g := groups[0]; g.Unplanned > 0 {
 		r.Warnings = append(r.Warnings,
-			fmt.Sprintf("%d of %d requests have a size that has no target in the plan", g.Unplanned, g.Requests))
+			fmt.Sprintf("%d of %d requests have an input that has no target in the plan", g.Unplanned, g.Requests))
 	}
 	return r, nil
+}
+
+// Caveats says what a simulation of a plan leaves out.
+func Caveats(plan *segment.Plan, opts PlanOptions) (caveats []string) {
+	var instant, batching []string
+	for _, f := range plan.Functions {
+		for _, t := range f.Targets {
+			if t.Candidate && t.ColdStartSeconds == 0 && !opts.NoColdStarts && !slices.Contains(instant, t.Name) {
+				instant = append(instant, t.Name)
+			}
+			if t.Candidate && traffic.Batches(t.Model) && !slices.Contains(batching, t.Name) {
+				batching = append(batching, t.Name)
+			}
+		}
+	}
+	if instant != nil {
+		caveats = append(caveats, "no cold start was measured on "+units.Few(instant)+
+			", so the latencies leave out the time that an instance takes to start: give it, as in Options.ColdStart=5s")
+	}
+	if batching != nil {
+		caveats = append(caveats, traffic.BatchCaveat(batching))
+	}
+	return caveats
 }

@@ -1,40 +1,41 @@
 package simulation
 
 import (
-	"cmp"
-
+	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/internal/arrival"
-	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/table"
+	"github.com/perfkit/perfkit/schedule/traffic"
 	"github.com/perfkit/perfkit/segment"
 )
 
-// Requests reads the columns size and function. If only is not empty, rows of other functions are
-// left out. The column function may be missing if that, or the plan, leaves just one.
+// Request returns a task that asks a plan's function, by its index, for a size or the values of its parameters.
+func Request(arrival float64, function int32, point datasets.Point) Task {
+	if point[1] == 0 {
+		return Task{Arrival: arrival, Type: function, Size: point[0]}
+	}
+	return Task{Arrival: arrival, Type: function, Point: new(point)}
+}
+
+func (t *Task) point() datasets.Point {
+	if t.Point != nil {
+		return *t.Point
+	}
+	return datasets.Point{t.Size}
+}
+
+// Requests reads the column function, and size or a column for each parameter. If only is not empty, rows of other
+// functions are left out. The column function may be missing if that, or the plan, leaves just one.
 func (t Trace) Requests(plan *segment.Plan, only string) Stream {
-	function, names := only, list.Map(plan.Functions, func(f *segment.Function) string { return f.Name })
-	if len(names) == 1 {
-		function = cmp.Or(function, names[0])
+	inputs, err := traffic.InputsOf(plan.Models(), only)
+	if err != nil {
+		return func(func(Task) error) error { return err }
 	}
-	functions := indexer("function", names)
-	roles := []table.Role{table.Size.Required(), table.Function}
-	if function == "" {
-		roles[1] = table.Function.Required()
-	}
-	return t.workload(roles, func(file *table.Table) (arrival.Fill[Task], error) {
-		if _, err := plan.Function(only); only != "" && err != nil {
-			return nil, err
-		}
-		sizes, named := file.Column(table.Size), file.Column(table.Function)
-		return func(row table.Row, _ *arrival.Clock, _ float64, task *Task) (err error) {
-			if only != "" && cmp.Or(row.Text(named), only) != only {
-				return arrival.ErrSkip
-			}
-			task.Type, err = functions(row, cmp.Or(row.Text(named), function))
-			if err == nil {
-				task.Size, err = row.Size(sizes)
-			}
+	return t.workload(inputs.Roles(), func(file *table.Table) (arrival.Fill[Task], error) {
+		read, err := inputs.Reader(file)
+		return func(row table.Row, _ *arrival.Clock, _ float64, task *Task) error {
+			kind, err := read(row)
+			*task = Request(0, kind.Type, kind.Point)
 			return err
-		}, nil
+		}, err
 	})
 }

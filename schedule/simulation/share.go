@@ -3,10 +3,8 @@ package simulation
 import (
 	"math"
 
-	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/schedule/noise"
 	"github.com/perfkit/perfkit/schedule/scaling"
-	"github.com/perfkit/perfkit/segment"
 )
 
 // This file runs several calls on one instance. While it has k, each advances at the pace that was measured for its
@@ -24,7 +22,8 @@ type shared struct {
 type sharedCall struct {
 	Task
 	limit       int
-	paces       *paces
+	pace        *scaling.Pace
+	company     int     // the number in flight that pace is for
 	alone, lone float64 // its expected time with no company, and its own draw of that
 	failed      bool
 	fixed       float64 // the wait for its time-out, if it ends so
@@ -34,44 +33,12 @@ type sharedCall struct {
 	seconds, held float64 // so far: its time, and its share of the instance's
 }
 
-// pace is how calls of about one size fare with some number in flight, in units of a lone call's expected time.
-type pace struct {
-	mean     float64
-	draw     func(normal float64) float64 // has a mean of 1
-	failures clean.Failures
-}
-
-// paces holds them by the number in flight. A prediction is too slow to make for every call at every event.
-type paces struct {
-	size    int64
-	byCalls map[int]*pace
-}
-
-type pacesKey struct {
-	segment *segment.Segment
-	band    int
-}
-
-func (s *service) pacesOf(of *segment.Segment, size int64) *paces {
-	const bandsPerOctave = 32
-	key := pacesKey{of, int(bandsPerOctave * math.Log2(float64(size)))}
-	if s.paces[key] == nil {
-		s.paces[key] = &paces{size, map[int]*pace{}}
+// paceOf returns how a call fares with so many in flight. It keeps the last answer, which is asked for at every event.
+func (s *service) paceOf(p *pool, c *sharedCall, calls int) *scaling.Pace {
+	if c.company != calls {
+		c.pace, c.company = s.paces.At(p.Target.Model, p.Function.RoundUp(c.Size), calls), calls
 	}
-	return s.paces[key]
-}
-
-func (ps *paces) with(p *pool, calls int) *pace {
-	known := ps.byCalls[calls]
-	if known == nil {
-		m := p.Target.Model
-		load := m.UnderLoad(ps.size, calls)
-		// The throughput sets the pace, since a time that a function reports may leave out its waiting.
-		seconds := float64(calls) * (1 - load.Failures.Rate()) / load.Throughput
-		known = &pace{seconds / m.Seconds(ps.size), load.Scatter(), load.Failures}
-		ps.byCalls[calls] = known
-	}
-	return known
+	return c.pace
 }
 
 // limitOf returns the most calls in flight that a planned request allows.
@@ -89,16 +56,14 @@ func (s *service) occupy(p *pool, request *Task, limit int, start float64) {
 // join adds a request to the calls of an instance that the pool has already counted it on.
 func (s *service) join(p *pool, h *host, request *Task) {
 	s.progress(h.Instance)
-	size, m := p.Function.RoundUp(request.Size), p.Target.Model
-	of := p.Function.Segment(size)
-	c := sharedCall{Task: *request, limit: of.InFlight(), paces: s.pacesOf(of, size), left: 1}
-	c.alone, c.lone = m.Seconds(size), s.loneSeconds(p, size, request)
-	failures := m.FailuresAt(size)
+	c, e := sharedCall{Task: *request, limit: s.limitOf(request), left: 1}, s.estimate(p, request)
+	c.alone, c.lone = e.Seconds, s.loneSeconds(e, request)
+	failures := e.Failures
 	if s.among(failures.TimedOut, failures.Calls, request) {
 		c.fixed = failures.TimeoutSeconds
 	}
 	if h.Calls() > 1 {
-		if loaded := c.paces.with(p, h.Calls()).failures; loaded.Rate() > failures.Rate() {
+		if loaded := s.paceOf(p, &c, h.Calls()).Failures; loaded.Rate() > failures.Rate() {
 			failures = loaded
 		}
 	}
@@ -128,10 +93,10 @@ func (s *service) setPace(p *pool, h *host) {
 		case len(on.calls) == 1:
 			c.takes = c.lone
 		case s.opts.Noise.Shape == noise.Modelled:
-			pace := c.paces.with(p, len(on.calls))
-			c.takes = c.alone * pace.mean * pace.draw(float64(c.normal))
+			pace := s.paceOf(p, c, len(on.calls))
+			c.takes = c.alone * pace.Mean * pace.Draw(float64(c.normal))
 		default:
-			c.takes = c.lone * c.paces.with(p, len(on.calls)).mean
+			c.takes = c.lone * s.paceOf(p, c, len(on.calls)).Mean
 		}
 		soonest = min(soonest, on.calls[i].left*on.calls[i].takes)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/arrival"
@@ -22,11 +23,12 @@ const (
 
 // Task is one request to a plan, or one task for a fleet.
 type Task struct {
-	Arrival  float64 // seconds from the start
-	Deadline float64 // on the same clock; +Inf if it has none. Plans use their objectives instead.
-	Size     int64   // for plans only
-	Type     int32   // the index of its function in the plan, or of its row in the matrix
-	User     int32   // an index, from 0; for fleets only
+	Arrival  float64         // seconds from the start
+	Deadline float64         // on the same clock; +Inf if it has none. Plans use their objectives instead.
+	Size     int64           // for plans only
+	Point    *datasets.Point // in place of Size, for a function of several parameters
+	Type     int32           // the index of its function in the plan, or of its row in the matrix
+	User     int32           // an index, from 0; for fleets only
 
 	order           int64
 	factor          float64 // its time over the expected time

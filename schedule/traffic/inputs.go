@@ -131,6 +131,9 @@ func PointAlong(models []*model.Model, share func(axis int) float64) (point data
 	return point
 }
 
+// Batches reports whether one call can serve several requests.
+func Batches(m *model.Model) bool { return m.Setup.Items > 1 || m.Setup.ItemsParam != "" }
+
 // BatchCaveat says how a simulation treats targets on which one call can serve several requests.
 func BatchCaveat(targets []string) string {
 	return "one call can serve several requests on " + units.Few(targets) + ", but here each request is a whole call " +

@@ -98,10 +98,15 @@ func RequestCost(plan *segment.Plan) string {
 		units.Seconds(plan.RequestShare))
 }
 
-// NetSaving compares a function's plan with its best single target, which is shown as label.
+// NetSaving compares a function's plan with its best single target, which is shown as label. It ends a sentence.
+// The total comes first, because a saving on execution is none if the further instances cost more.
 func NetSaving(f *segment.Function, label string) string {
-	return fmt.Sprintf("With the request cost, the plan for %s costs %s than %s alone.",
-		f.Name, LessOrMore(f.Summary.BestSingle.NetSaving), label)
+	single := f.Summary.BestSingle
+	if single.NetSaving == single.Saving {
+		return fmt.Sprintf("the plan costs %s than %s alone, the best single target.", LessOrMore(single.Saving), label)
+	}
+	return fmt.Sprintf("the plan costs %s than %s alone, the best single target, once the instances that it keeps "+
+		"running are counted. Execution alone costs %s.", LessOrMore(single.NetSaving), label, LessOrMore(single.Saving))
 }
 
 // Note is something to know about a model beyond its curve.
