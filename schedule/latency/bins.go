@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/schedule/traffic"
 )
 
@@ -36,6 +37,7 @@ type piece struct {
 type bins struct {
 	pieces [][]piece // by bin
 	of     []uint8   // each request's bin
+	unfit  [][]bool  // by bin and machine type: it cannot run some of those requests, and another type can
 }
 
 // newBins gives each bin about the same mean of its share of the requests and its share of the work.
@@ -142,6 +144,16 @@ func gather(pieces []piece, r *traffic.Requests) *bins {
 		b.of[i] = byKind[kind]
 	}
 	return b
+}
+
+func (b *bins) findUnfit(machines []*machine, runnable []bool) {
+	b.unfit = list.Map(b.pieces, func(pieces []piece) []bool {
+		return list.Map(machines, func(m *machine) bool {
+			return slices.ContainsFunc(pieces, func(part piece) bool {
+				return slices.ContainsFunc(part.kinds, func(kind int) bool { return runnable[kind] && m.expected[kind] == never })
+			})
+		})
+	})
 }
 
 // requests returns the indexes of those in the bins from one up to another.

@@ -171,7 +171,7 @@ func drawSmall(t *rapid.T) small {
 	now, gap := 0.0, 0.15+random.Float64()/2
 	for i := range 20 + random.IntN(130) {
 		s.requests.Arrivals = append(s.requests.Arrivals, now)
-		s.requests.Kind = append(s.requests.Kind, int32((i+random.IntN(min(i+1, 1+i/tasks*tasks)))%tasks))
+		s.requests.Kind = append(s.requests.Kind, int32((i+random.IntN(1+i/tasks*tasks))%tasks)) // each comes at first
 		now += gap * random.ExpFloat64() * []float64{0.2, 1.8}[i/16%2]
 	}
 	s.m = matrixOf(seconds...)
@@ -186,6 +186,16 @@ func (s small) solve(t *rapid.T, routing sizing.Routing) (*Result, int) {
 		t.Fatalf("no proven answer: %+v, %v", r, err)
 	}
 	return r, allowance(len(s.requests.Kind), s.opts.Percentile)
+}
+
+// serves reports whether a fleet can run each of some requests that any machine can.
+func (s small) serves(fleet eet.Fleet, taken func(int) bool) bool {
+	for i, kind := range s.requests.Kind {
+		if row := s.m.Seconds[kind]; taken(i) && fleet.Rate(row) == 0 && eet.CanRun(slices.Min(row)) {
+			return false
+		}
+	}
+	return true
 }
 
 // eachFleet visits every count from 0 to most of each type.
@@ -213,7 +223,7 @@ func TestTheSharedQueuesFleetIsTheCheapestOfAll(t *testing.T) {
 		r, allowed := s.solve(t, sizing.FCFS)
 		best := math.Inf(1)
 		eachFleet(len(s.prices), s.most, func(fleet []int) {
-			if byEvents(s.m, s.requests, fleet, s.opts.ObjectiveSeconds, all) <= allowed {
+			if s.serves(fleet, all) && byEvents(s.m, s.requests, fleet, s.opts.ObjectiveSeconds, all) <= allowed {
 				best = min(best, dot(fleet, s.prices))
 			}
 		})
@@ -265,9 +275,12 @@ func TestTheRoutedFleetIsTheCheapestOfAllThatCutTheBins(t *testing.T) {
 					load := p.part(b.requests(from, to), j).machines[0].mean * float64(len(b.requests(from, to))) /
 						(s.requests.Seconds() + s.opts.ObjectiveSeconds)
 					for count := max(1, int(math.Ceil(load))); count <= s.most && used&(1<<j) == 0; count++ {
-						more := byEvents(s.m, s.requests, with(make([]int, len(s.prices)), j, count), s.opts.ObjectiveSeconds,
-							func(i int) bool { return int(b.of[i]) >= from && int(b.of[i]) < to })
-						best = min(best, float64(count)*s.prices[j]+cheapest(to, late+more, used|1<<j))
+						fleet := with(make([]int, len(s.prices)), j, count)
+						taken := func(i int) bool { return int(b.of[i]) >= from && int(b.of[i]) < to }
+						if s.serves(fleet, taken) {
+							more := byEvents(s.m, s.requests, fleet, s.opts.ObjectiveSeconds, taken)
+							best = min(best, float64(count)*s.prices[j]+cheapest(to, late+more, used|1<<j))
+						}
 					}
 				}
 			}

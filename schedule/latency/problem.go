@@ -18,6 +18,8 @@ type problem struct {
 	most    []int
 	allowed int     // late requests
 	rate    float64 // of requests that go on for ever, which a fleet must outpace; otherwise 0
+	// able lists, for each sort of request that some machine on offer can run, the types that can.
+	able [][]int
 	*effort
 }
 
@@ -52,8 +54,14 @@ func (p *problem) cost(fleet []int) float64 {
 	return dot(fleet, p.prices)
 }
 
-// keepsUp is false for a fleet whose queue would grow without end, which a finite sample may not show.
+// keepsUp is false for a fleet that would never answer some sort of request, however rare, and for one
+// whose queue would grow without end, which a finite sample may not show.
 func (p *problem) keepsUp(fleet []int) bool {
+	for _, types := range p.able {
+		if !slices.ContainsFunc(types, func(j int) bool { return fleet[j] > 0 }) {
+			return false
+		}
+	}
 	speed := 0.0
 	for j, m := range p.machines {
 		if fleet[j] > 0 && !m.whole {

@@ -90,6 +90,9 @@ func newRoutedSearch(p *problem, b *bins) *routedSearch {
 			for to := from + 1; to <= n; to++ {
 				l.load += held[to-1] / float64(m.calls*len(copies)) / seconds
 				l.hopeless += hopeless[to-1]
+				if b.unfit[to-1][j] {
+					l.hopeless += p.allowed + 1
+				}
 				l.least = int(min(max(1, math.Ceil(l.load)), float64(p.most[j]+1)))
 				s.lines[from][to][j] = l
 			}

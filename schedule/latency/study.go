@@ -26,7 +26,9 @@ type study struct {
 	machines []*machine
 	offers   []sizing.Offer
 	scatters bool
-	bins     *bins // made when first needed
+	able     [][]int // see [problem.able]
+	runnable []bool  // by kind: on some machine on offer
+	bins     *bins   // made when first needed
 	warnings []string
 }
 
@@ -38,7 +40,7 @@ func newStudy(s Service, r *traffic.Requests, offers []sizing.Offer, opts Option
 			"keep the busiest hours, or the likelier types", sampler.copies*len(r.Kind), len(offers), MaxTimes)
 	}
 	t := &study{Options: opts, service: s, requests: r, offers: offers, machines: make([]*machine, len(offers))}
-	t.scatters, t.warnings = sampler.luck != nil, s.caveats()
+	t.scatters, t.warnings = sampler.luck != nil, append(s.caveats(), r.Warnings...)
 	unloaded := make([]string, len(offers))
 	parallel.For(len(offers), func(j int) {
 		levels, best := s.levels(j), []float64{math.Inf(1)}
@@ -61,8 +63,26 @@ func newStudy(s Service, r *traffic.Requests, offers []sizing.Offer, opts Option
 		t.warnings = append(t.warnings, "some of these requests were not measured at every concurrency on "+
 			units.Few(unloaded)+", so those concurrencies are not used: profile their sizes under load")
 	}
+	t.findAble()
 	t.warnOfUnmeasured()
 	return t, nil
+}
+
+func (t *study) findAble() {
+	seen, key := map[string]bool{}, make([]byte, len(t.machines))
+	for kind := range t.requests.Kinds {
+		for j, m := range t.machines {
+			key[j] = 0
+			if t.offers[j].MaxCount > 0 && m.expected[kind] != never {
+				key[j] = 1
+			}
+		}
+		t.runnable = append(t.runnable, slices.Contains(key, 1))
+		if t.runnable[kind] && !seen[string(key)] {
+			seen[string(key)] = true
+			t.able = append(t.able, list.Where(indexes(len(key)), func(j int) bool { return key[j] == 1 }))
+		}
+	}
 }
 
 // judge scores a machine type at some concurrency, the lowest best: by how many such machines keep the promise alone,
@@ -86,7 +106,7 @@ func (t *study) judge(m *machine, j int, fleet []int) []float64 {
 func (t *study) problem(ctx context.Context, objective float64, steps int64) *problem {
 	p := &problem{queue: &queue{t.requests.Arrivals, t.machines, objective, 1 / (1 + t.Headroom)}}
 	p.allowed, p.rate = allowance(p.samples(), t.Percentile), t.requests.Rate*(1+t.Headroom)
-	p.effort = newEffort(ctx, steps, t.Time)
+	p.able, p.effort = t.able, newEffort(ctx, steps, t.Time)
 	for _, offer := range t.offers { // with a machine for each request, none waits
 		p.prices, p.most = append(p.prices, offer.USDPerHour), append(p.most, min(offer.MaxCount, len(p.arrivals)))
 	}
@@ -99,6 +119,7 @@ func (t *study) search(p *problem, routing sizing.Routing, single []int) found {
 	}
 	if t.bins == nil {
 		t.bins = newBins(p, t.service, t.requests)
+		t.bins.findUnfit(t.machines, t.runnable)
 	}
 	return p.cheapestRouted(t.bins, single)
 }
@@ -147,12 +168,8 @@ func (t *study) forecast(f found) *Forecast {
 // stranded returns the share of requests that no machine on offer takes, as it fails or was not measured, and one.
 func (t *study) stranded(unmeasured bool) (share float64, example string) {
 	for kind, count := range t.requests.Counts() {
-		taken, unknown := false, false
-		for j, m := range t.machines {
-			offered := t.offers[j].MaxCount > 0
-			taken, unknown = taken || offered && m.expected[kind] != never, unknown || offered && m.unmeasured[kind]
-		}
-		if !taken && unknown == unmeasured {
+		unknown := func(j int) bool { return t.offers[j].MaxCount > 0 && t.machines[j].unmeasured[kind] }
+		if !t.runnable[kind] && slices.ContainsFunc(indexes(len(t.machines)), unknown) == unmeasured {
 			share += float64(count) / float64(len(t.requests.Kind))
 			if example == "" {
 				example = t.service.describe(t.requests.Kinds[kind])

@@ -70,7 +70,7 @@ func Fit(ctx context.Context, plan *segment.Plan, requests *traffic.Requests, op
 	if requests.Seconds() == 0 {
 		return nil, input.Errorf("all the requests come at once, so there is no cost an hour: perfkit fleet sizes for that")
 	}
-	r := &Result{Summary: requests.Summary()}
+	r := &Result{Summary: requests.Summary(), Warnings: slices.Clone(requests.Warnings)}
 	for i, f := range plan.Functions {
 		s := &search{Options: opts, ctx: ctx, function: f, requests: requests, index: int32(i)}
 		if !slices.ContainsFunc(requests.Kinds, func(k traffic.Kind) bool { return k.Type == s.index }) {

@@ -2,7 +2,6 @@ package traffic
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/perfkit/perfkit/datasets"
@@ -90,7 +89,7 @@ func (in Inputs) Spread() (mix Mix) {
 	for _, f := range in.asked() {
 		var kinds []Kind
 		for k := range pointsEach {
-			point := PointAlong(in.Functions[f], func(axis int) float64 { return evenShare(k, axis) })
+			point := PointAlong(in.Functions[f], datasets.Spread(k))
 			works := func(m *model.Model) bool { e := m.At(point); return e.Evidence == model.Works && !e.Extrapolated }
 			if slices.ContainsFunc(in.Functions[f], works) {
 				kinds = append(kinds, Kind{f, point})
@@ -102,31 +101,23 @@ func (in Inputs) Spread() (mix Mix) {
 	return mix
 }
 
-// evenShare is the kth point of a sequence that fills a unit cube evenly: multiples of the roots of primes.
-func evenShare(k, axis int) float64 {
-	primes := [datasets.MaxParams]float64{2, 3, 5, 7, 11, 13}
-	_, share := math.Modf((float64(k) + 0.5) * math.Sqrt(primes[axis]))
-	return share
-}
-
-// PointAlong returns the input of a function that lies some share of the way along each parameter, on a log scale.
-func PointAlong(models []*model.Model, share func(axis int) float64) (point datasets.Point) {
-	params := models[0].Setup.Params
+// PointAlong returns the input of a function that lies a share of the way along each parameter, on a log scale.
+// It is one that could have been asked for.
+func PointAlong(models []*model.Model, shares [datasets.MaxParams]float64) datasets.Point {
+	var box datasets.Box
+	for _, m := range models {
+		box = box.With(m.Box().Min).With(m.Box().Max)
+	}
+	point, params := box.Along(shares), models[0].Setup.Params
 	if params == nil {
-		size := datasets.Param{Min: math.MaxInt64}
-		for _, m := range models {
-			size.Min, size.Max, size.Step = min(size.Min, m.MinSize), max(size.Max, m.MaxSize), max(size.Step, m.Setup.Step)
-		}
-		params = datasets.Params{size}
+		params = datasets.Params{{Step: models[0].Setup.Step}}
 	}
 	for axis, p := range params {
 		if p.Values != nil {
-			point[axis] = p.Values[int(share(axis)*float64(len(p.Values)))]
-			continue
+			point[axis] = p.Values[int(shares[axis]*float64(len(p.Values)))]
+		} else if p.Step > 1 {
+			point[axis] = max(1, min((point[axis]+p.Step-1)/p.Step, box.Max[axis]/p.Step)) * p.Step
 		}
-		step := max(1, p.Step)
-		lowest, highest := float64(max(1, (p.Min+step-1)/step)), float64(max(1, p.Max/step))
-		point[axis] = step * int64(lowest*math.Pow((highest+1)/lowest, share(axis)))
 	}
 	return point
 }

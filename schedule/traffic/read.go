@@ -2,12 +2,16 @@ package traffic
 
 import (
 	"errors"
+	"fmt"
+	"math"
+	"math/bits"
 
 	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/arrival"
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/table"
+	"github.com/perfkit/perfkit/internal/units"
 )
 
 // Columns says which columns of a table tell what a request asks for, and reads them.
@@ -126,7 +130,39 @@ func Read(t Trace, columns Columns) (*Requests, error) {
 		return nil
 	})
 	r.Kinds = kinds.kinds
+	r.coarsen()
 	return r, err
+}
+
+// MaxPoints is how many different inputs of several parameters are told apart. A model takes microseconds for each.
+const MaxPoints = 1 << 15
+
+// coarsen lets the first of some inputs that lie close together stand for them all, until there are few enough.
+func (r *Requests) coarsen() {
+	points := func() int { return len(list.Where(r.Kinds, func(k Kind) bool { return k.Point[1] > 0 })) }
+	for digits := 7; digits > 1 && points() > MaxPoints; digits-- {
+		var cells numbering
+		var kept []Kind
+		moved := list.Map(r.Kinds, func(kind Kind) int32 {
+			cell := kind
+			for axis, value := range kind.Point {
+				if drop := bits.Len64(uint64(value)) - digits; drop > 0 && kind.Point[1] > 0 {
+					cell.Point[axis] = value >> drop << drop
+				}
+			}
+			at := cells.of(cell)
+			if int(at) == len(kept) {
+				kept = append(kept, kind)
+			}
+			return at
+		})
+		for i, kind := range r.Kind {
+			r.Kind[i] = moved[kind]
+		}
+		r.Kinds = kept
+		r.Warnings = []string{fmt.Sprintf("the trace has over %d different inputs, so those within %s of each other "+
+			"in every parameter are timed alike", MaxPoints, units.Percent(math.Ldexp(1, 1-digits)))}
+	}
 }
 
 // UnusedDurations warns of a column that says how long each request took, which a simulation will not follow.

@@ -36,6 +36,7 @@ type Requests struct {
 	Kind     []int32   // each request's index in Kinds
 	Kinds    []Kind
 	Rate     float64 // of made-up requests, which stand for traffic without an end; 0 for a trace
+	Warnings []string
 }
 
 // Seconds is the time from the start to the last arrival.
