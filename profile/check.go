@@ -51,7 +51,8 @@ func (s *Spec) checkDomain() error {
 	case len(s.Sizes) == 0 && s.MaxSize == 0 && s.origin.file == "":
 		return input.Errorf("%s has %w", s.Name, ErrNoSizes)
 	case len(s.Sizes) == 0 && s.MaxSize == 0:
-		return s.origin.at("sizes", "`sizes` is missing: add a range such as `sizes: 1Ki..1Mi`, or a list, or `params`")
+		return s.origin.at("sizes", "`sizes` is missing: add a range such as `sizes: 1Ki..1Mi`, or a list; "+
+			"or `params`")
 	case len(s.Sizes) == 0 && s.MaxSize/step*step < s.MinSize:
 		return s.origin.at("step", "the domain is empty: no multiple of %d lies in %d..%d", step, s.MinSize, s.MaxSize)
 	case len(s.SizeOf) > 0: // its sizes are not known yet

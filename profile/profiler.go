@@ -133,7 +133,8 @@ func (p *profiler) newSampler() (err error) {
 		}
 	})
 	p.sampler, err = sampling.New(sampling.Options{
-		Params: spec.Params, Sizes: spec.Sizes, Min: spec.MinSize, Max: spec.MaxSize, Step: spec.Step, Work: spec.Work,
+		Params: spec.Params,
+		Sizes:  spec.Sizes, Min: spec.MinSize, Max: spec.MaxSize, Step: spec.Step, Work: spec.Work,
 		ObjectiveSeconds: spec.ObjectiveSeconds, Percentile: spec.Percentile,
 		Accuracy: spec.Accuracy, BudgetSeconds: spec.BudgetSeconds,
 		Method: p.opts.Method, Seed: p.opts.Seed,

@@ -23,7 +23,8 @@ func TestParamsInASpecAndOnOneLine(t *testing.T) {
 	want := datasets.Params{
 		{Name: "batch", Min: 1, Max: 16, Values: []int64{1, 4, 16}}, {Name: "seq", Min: 32, Max: 4096, Step: 32},
 	}
-	spec := testkit.Must(load(t, t.TempDir(), "params: {batch: [16, 1, 4], seq: 32..4Ki step 32}\ncommand: f {batch} {seq}"))
+	spec := testkit.Must(load(t, t.TempDir(),
+		"params: {batch: [16, 1, 4], seq: 32..4Ki step 32}\ncommand: f {batch} {seq}"))
 	if diff := cmp.Diff(want, spec.Params); diff != "" {
 		t.Error(diff)
 	}

@@ -52,7 +52,9 @@ func (t *timer) spawn(command, env []string, stdin *os.File, stdout, stderr io.W
 }
 
 // spawnFrom starts it from the stub at the given path, if there is one and it works.
-func (t *timer) spawnFrom(stub string, command, env []string, stdin *os.File, stdout, stderr io.Writer) (*child, error) {
+func (t *timer) spawnFrom(
+	stub string, command, env []string, stdin *os.File, stdout, stderr io.Writer,
+) (*child, error) {
 	c := &child{exited: make(chan struct{}), stub: stub}
 	path, err := findProgram(command[0])
 	if err != nil {

@@ -90,7 +90,8 @@ func (t *timer) runProcess(ctx context.Context, slot *slot, run Run) (Reply, err
 // replaces reports whether an entry of the timer's environment must not reach the run.
 func (r Run) replaces(entry string) bool {
 	name := entry[:strings.IndexByte(entry, '=')+1]
-	return name == sizeVariable || slices.ContainsFunc(r.Env, func(own string) bool { return strings.HasPrefix(own, name) })
+	return name == sizeVariable ||
+		slices.ContainsFunc(r.Env, func(own string) bool { return strings.HasPrefix(own, name) })
 }
 
 func checkLength(output []byte) *problem {

@@ -41,7 +41,7 @@ func (t *timer) stubPath() string {
 
 // startFromStub is ForkExec, and also returns when the program began and how to end the stub once it has ended.
 // With a pid of 0 nothing runs: the stub may lie where nothing can be run, or the program cannot be started at all.
-func startFromStub(stub, path string, command []string, attributes syscall.ProcAttr) (pid int, _ time.Time, end func()) {
+func startFromStub(stub, path string, command []string, attributes syscall.ProcAttr) (int, time.Time, func()) {
 	epoch := monotonicEpoch()
 	ours, theirs, err := os.Pipe()
 	if err != nil {
@@ -54,6 +54,7 @@ func startFromStub(stub, path string, command []string, attributes syscall.ProcA
 	if err != nil {
 		return 0, time.Time{}, func() { _ = ours.Close() }
 	}
+	var pid int
 	var report stubReport
 	_ = binary.Read(ours, binary.LittleEndian, &report)
 	if report.ExecError != 0 {
