@@ -56,10 +56,8 @@ func Profile(ctx context.Context, output string, specs []*profile.Spec, opts Run
 		if o.Reused > 0 {
 			opts.Note.tell("Reused %d runs of %s: no change in %s.", o.Reused, o.Key(), o.Checked)
 		}
-		for _, warning := range o.Warnings {
-			opts.Warn.tell("%s on target %s: %s", o.Function, o.Target, warning)
-		}
 	}
+	opts.Warn.tellOfOutcomes(outcomes)
 	opts.Warn.tellOfLoss(p.runs, output)
 	var fit model.Options
 	if opts.Method == sampling.Slate {
@@ -73,6 +71,23 @@ func Profile(ctx context.Context, output string, specs []*profile.Spec, opts Run
 		p.Curves = append(p.Curves, o.Summary(p.Models))
 	}
 	return p, nil
+}
+
+// tellOfOutcomes passes on the warnings of all targets, but of only a few combinations of settings, which mostly agree.
+func (l Listener) tellOfOutcomes(outcomes []profile.Outcome) {
+	const mostCombinations = 4
+	combinations := 0
+	for _, o := range outcomes {
+		if o.Setup.Settings != nil && len(o.Warnings) > 0 {
+			combinations++
+		}
+		for i := 0; i < len(o.Warnings) && (o.Setup.Settings == nil || combinations <= mostCombinations); i++ {
+			l.tell("%s on target %s: %s", o.Function, o.Target, o.Warnings[i])
+		}
+	}
+	if combinations > mostCombinations {
+		l.tell("%d more combinations have warnings, which the JSON lists", combinations-mostCombinations)
+	}
 }
 
 // Study is all that [Run] found.

@@ -16,7 +16,7 @@ import (
 
 // chooseCommand settles what the function is in its image, and whether it runs inside a wrapper.
 func (f *Function) chooseCommand(ctx context.Context, entry, arguments []string) error {
-	target, takesSize := f.target, f.target.takesSize()
+	target, takesSize := f.target, f.target.takesSize() && !f.target.Sizeless
 	if target.Container.SkipEntrypoint {
 		entry = nil
 	}

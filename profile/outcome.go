@@ -36,12 +36,13 @@ func (p *profiler) outcomes() (outcomes []Outcome) {
 // checkAnyWorked makes a function that failed everywhere an error, not a result.
 func (p *profiler) checkAnyWorked() error {
 	var errs []error
-	for _, t := range p.targets {
+	for i, t := range p.targets {
 		switch {
+		case !t.void && worked(t.curve.Curve):
+			return nil
+		case i > 0 && t.Group != "" && t.Group == p.targets[i-1].Group: // the first combination speaks for all
 		case t.void:
 			errs = append(errs, fmt.Errorf("target %s: no run of %s was made", t.Name, p.spec.Name))
-		case worked(t.curve.Curve):
-			return nil
 		default:
 			first := t.curve.Samples[0]
 			errs = append(errs, fmt.Errorf("target %s: every run of %s failed, the first at %s: %s",

@@ -156,7 +156,8 @@ func (p *profiler) checkTargets(ctx context.Context) error {
 		}
 		if err := p.start(ctx, t); err != nil {
 			if len(p.targets) > 1 && t.machine == "" {
-				err = fmt.Errorf("%w\n%w on %s", err, ErrTargetUnusable, strings.Join(slices.Compact(list.Map(p.spec.Targets, TargetSpec.entry)), ", "))
+				names := slices.Compact(list.Map(p.spec.Targets, TargetSpec.entry))
+				err = fmt.Errorf("%w\n%w on %s", err, ErrTargetUnusable, strings.Join(names, ", "))
 			}
 			return err
 		}
@@ -168,6 +169,12 @@ func (p *profiler) checkTargets(ctx context.Context) error {
 	}
 	for _, t := range p.targets {
 		p.takeUp(t)
+	}
+	// The sampler sizes a target up when it is asked about it, and a combination's rivals may never be again.
+	if slices.ContainsFunc(p.targets, func(t *targetRun) bool { return t.Group != "" }) {
+		for _, t := range list.Where(p.targets, func(t *targetRun) bool { return t.reused > 0 }) {
+			p.sampler.NextPoint(t.index)
+		}
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -136,14 +137,30 @@ func (t targetDraft) decodeTarget(name, settings *yaml.Node) (targetDraft, error
 	return draft, err
 }
 
-// assumeOneSize lets a service whose request never changes do without sizes.
+// assumeOneSize lets a function do without sizes if it is a service whose request never changes, or a command
+// that only has settings to choose among.
 func (s *Spec) assumeOneSize() {
 	for _, t := range s.Targets {
-		if t.HTTP == nil && t.Lambda == nil || harness.HasPlaceholder(append(t.Request(), t.BeforeEach...)) {
+		fixed := !harness.HasPlaceholder(slices.Concat(t.Request(), t.BeforeEach))
+		if t.HTTP == nil && t.Lambda == nil {
+			fixed = t.Group != "" && !t.Worker &&
+				!harness.Mentions(slices.Concat(t.callTexts(), s.Prepare), harness.SizePlaceholder, harness.Variable("size"))
+		}
+		if !fixed {
 			return
 		}
 	}
 	if s.Sizes == nil && s.MaxSize == 0 && s.Params == nil {
 		s.Sizes = []int64{1}
+		s.withholdSize(true)
+	}
+}
+
+// withholdSize keeps a size that was only assumed off the end of a command with settings.
+func (s *Spec) withholdSize(withhold bool) {
+	for i := range s.Targets {
+		if t := &s.Targets[i]; t.Group != "" && !t.Resident() {
+			t.Sizeless = withhold
+		}
 	}
 }

@@ -138,3 +138,17 @@ func TestSizeOfGivesInputsTheirSizes(t *testing.T) {
 		}
 	}
 }
+
+func TestACommandWithSettingsNeedsNoSize(t *testing.T) {
+	t.Parallel()
+	spec := testkit.Must(load(t, t.TempDir(), "command: xz -{level} data\nvary: {level: [1, 6]}"))
+	if !slices.Equal(spec.Sizes, []int64{1}) || !spec.Targets[1].Sizeless {
+		t.Errorf("sizes %v, %+v", spec.Sizes, spec.Targets[1])
+	}
+	if err := spec.SetSizes("1..9"); err != nil || spec.Targets[1].Sizeless {
+		t.Errorf("sizes that are given do not reach the command: %v", err)
+	}
+	if _, err := load(t, t.TempDir(), "command: f {level} {size}\nvary: {level: [1, 6]}"); !input.Is(err) {
+		t.Errorf("with {size} and no sizes: %v", err)
+	}
+}

@@ -138,6 +138,7 @@ func ForTarget(name string, target harness.Target) *Spec {
 // SetSizes sets the domain from a range such as "64..64Ki" or a list such as "1k, 2k".
 func (s *Spec) SetSizes(text string) (err error) {
 	s.Sizes, s.MinSize, s.MaxSize = nil, 0, 0
+	s.withholdSize(false)
 	delete(s.origin.lines, "sizes")
 	if strings.Contains(text, "..") {
 		s.MinSize, s.MaxSize, err = units.ParseSizeRange(text)
