@@ -32,6 +32,15 @@ func (h *Heap) Set(entry Entry) {
 	h.sift(at, entry)
 }
 
+// Replace removes the least entry and adds one whose ID is not in the heap, for the price of one of the two.
+func (h *Heap) Replace(entry Entry) {
+	for entry.ID >= len(h.place) {
+		h.place = append(h.place, 0)
+	}
+	h.place[h.Entries[0].ID] = 0
+	h.sift(0, entry)
+}
+
 // Pop removes the least entry.
 func (h *Heap) Pop() Entry {
 	least := h.Entries[0]

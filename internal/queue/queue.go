@@ -2,7 +2,7 @@
 package queue
 
 // Queue is a ring that grows as needed. The zero value is empty.
-// Front and the Pop methods must not be called on an empty one.
+// Front, Back and the Pop methods must not be called on an empty one.
 type Queue[T any] struct {
 	ring        []T // its length is 0 or a power of two
 	first, size int
@@ -26,6 +26,9 @@ func (q *Queue[T]) Push(item T) {
 
 // Front returns the oldest item, in place.
 func (q *Queue[T]) Front() *T { return q.at(0) }
+
+// Back returns the newest item, in place.
+func (q *Queue[T]) Back() *T { return q.at(q.size - 1) }
 
 // Pop removes the oldest item.
 func (q *Queue[T]) Pop() (item T) {
