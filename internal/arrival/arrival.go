@@ -38,9 +38,6 @@ type Visit[T any] func(arrival, origin float64, item *T) error
 
 // Read streams a trace. Prepare sees the table once the roles are assigned, and should call its Tell.
 func Read[T any](t Trace, roles []table.Role, prepare func(*table.Table) (Fill[T], error), visit Visit[T]) error {
-	if !(t.Speed >= 0) || math.IsInf(t.Speed, 0) {
-		return input.Errorf("Trace.Speed must be a number above 0")
-	}
 	stream, err := input.Open(t.Path)
 	if err != nil {
 		return err
@@ -57,18 +54,36 @@ func Read[T any](t Trace, roles []table.Role, prepare func(*table.Table) (Fill[T
 	if err != nil {
 		return err
 	}
+	return Rows(t, file, fill, visit)
+}
+
+// Check reports a speed that makes no sense.
+func (t Trace) Check() error {
+	if !(t.Speed >= 0) || math.IsInf(t.Speed, 0) {
+		return input.Errorf("Trace.Speed must be a number above 0")
+	}
+	return nil
+}
+
+// Rows is [Read] for a table whose columns have their roles. With no column of arrivals, all rows arrive at once.
+func Rows[T any](t Trace, file *table.Table, fill Fill[T], visit Visit[T]) error {
+	if err := t.Check(); err != nil {
+		return err
+	}
 	arrivals, clock := file.Column(table.Arrival), Clock{unit: cmp.Or(t.Unit, 1), speed: cmp.Or(t.Speed, 1)}
-	sorter := sorter[T]{visit: visit}
+	sorter := Sorter[T]{Name: file.Name, Visit: visit}
 	var next timed[T]
-	err = file.Each(func(row table.Row) (err error) {
+	err := file.Each(func(row table.Row) (err error) {
 		next = timed[T]{}
-		next.at, err = clock.Read(row, arrivals)
+		if arrivals != nil {
+			next.at, err = clock.Read(row, arrivals)
+		}
 		if err == nil {
 			err = fill(row, &clock, next.at, &next.item)
 		}
 		switch {
 		case err == nil:
-			return sorter.add(row, &next)
+			return sorter.Add(row.Line, next.at, &next.item)
 		case errors.Is(err, ErrSkip):
 			return nil
 		}
@@ -77,10 +92,10 @@ func Read[T any](t Trace, roles []table.Role, prepare func(*table.Table) (Fill[T
 	if err != nil {
 		return err
 	}
-	if len(sorter.held) == 0 {
+	if sorter.Empty() {
 		return file.Errorf("there are no tasks below the header")
 	}
-	return sorter.release(len(sorter.held))
+	return sorter.Flush()
 }
 
 type timed[T any] struct {
@@ -88,26 +103,36 @@ type timed[T any] struct {
 	item T
 }
 
-// sorter holds items back to put them in order of arrival.
-type sorter[T any] struct {
-	visit          Visit[T]
+// Sorter holds items back to put them in order of arrival.
+type Sorter[T any] struct {
+	Name  string // of the file
+	Visit Visit[T]
+
 	held           []timed[T]
 	started        bool
 	origin, latest float64 // the first and the last arrival that were passed on
 }
 
-func (s *sorter[T]) add(row table.Row, next *timed[T]) error {
-	if s.started && next.at < s.latest {
-		return row.Errorf("this task arrives before more than %d of those above it: sort the trace by arrival", MaxDisorder)
+// Empty reports whether nothing has been added.
+func (s *Sorter[T]) Empty() bool { return len(s.held) == 0 }
+
+// Flush passes on what is still held, which must be something.
+func (s *Sorter[T]) Flush() error { return s.release(len(s.held)) }
+
+// Add takes the item of a line.
+func (s *Sorter[T]) Add(line int, at float64, item *T) error {
+	if s.started && at < s.latest {
+		return input.At(s.Name, line,
+			"this task arrives before more than %d of those above it: sort the trace by arrival", MaxDisorder)
 	}
-	s.held = append(s.held, *next)
+	s.held = append(s.held, timed[T]{at, *item})
 	if len(s.held) == 2*MaxDisorder {
 		return s.release(MaxDisorder)
 	}
 	return nil
 }
 
-func (s *sorter[T]) release(count int) error {
+func (s *Sorter[T]) release(count int) error {
 	byArrival := func(a, b timed[T]) int { return cmp.Compare(a.at, b.at) }
 	if !slices.IsSortedFunc(s.held, byArrival) {
 		slices.SortStableFunc(s.held, byArrival)
@@ -117,7 +142,7 @@ func (s *sorter[T]) release(count int) error {
 	}
 	for i := range s.held[:count] {
 		s.latest = s.held[i].at
-		if err := s.visit(s.latest-s.origin, s.origin, &s.held[i].item); err != nil {
+		if err := s.Visit(s.latest-s.origin, s.origin, &s.held[i].item); err != nil {
 			return err
 		}
 	}

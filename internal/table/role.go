@@ -81,6 +81,15 @@ var (
 	Deadline = newRole("deadline", moments, "deadline")
 	User     = newRole("user", labels, "user")
 
+	Job      = newRole("job", labels, "job job_id job_name")
+	Stage    = newRole("stage", labels, "stage stage_id stage_name")
+	After    = newRole("after", labels|Notes, "after depends_on parents")
+	Duration = newRole("duration", Numbers|Times,
+		"duration task_duration runtime run_time execution_time exec_time service_time")
+	Estimate = newRole("estimate", Numbers|Times|Limits, "estimate estimated_time requested_time")
+	TaskWork = newRole("task_work", amounts|Ratios, "work task_work")
+	Priority = newRole("priority", amounts, "priority")
+
 	Cluster     = newRole("cluster", labels, "cluster name")
 	Machines    = newRole("machines", amounts, "machines nodes hosts count")
 	MachineType = newRole("machine_type", labels, "machine_type type")
@@ -91,6 +100,9 @@ var (
 	// Ignore is a role in every table: its columns get no other.
 	Ignore = newRole("ignore", 0, "").several()
 )
+
+// Amount returns the role of a column that says how much there is of something with a name of the user's own.
+func Amount(name string) Role { return newRole(name, amounts|Ratios, name) }
 
 func (r Role) several() Role {
 	r.many = true

@@ -246,3 +246,15 @@ func GCD(a, b int64) int64 {
 	}
 	return a
 }
+
+// ParseAmount reads a quantity that need not be whole: a number from 0, such as 0.5, or a size such as 32Gi.
+func ParseAmount(text string) (float64, error) {
+	if amount, err := strconv.ParseFloat(text, 64); err == nil && amount >= 0 && amount <= MaxSize {
+		return amount, nil
+	}
+	size, err := ParseSize(text)
+	if err != nil {
+		return 0, input.Errorf("%.60q is not an amount such as 0.5, 8 or 32Gi", text)
+	}
+	return float64(size), nil
+}

@@ -34,7 +34,7 @@ type phase struct {
 // roundoff is the share by which a sum of demands may seem to exceed a capacity that it only fills.
 const roundoff = 1e-9
 
-// Profile works out a task type. Each figure of demand that is not NaN replaces the type's own; it may be nil.
+// Profile works out a task type. Each figure of demand that is not negative replaces the type's own; it may be nil.
 func (s *Spec) Profile(taskType int, demand *Amounts) *Profile {
 	t := s.Tasks[taskType]
 	p := &Profile{taskType: taskType, input: !t.NoInput, fastest: math.Inf(1), seconds: make([]float64, len(s.Machines))}
@@ -47,7 +47,7 @@ func (s *Spec) Profile(taskType int, demand *Amounts) *Profile {
 	}
 	for _, one := range phases {
 		for r := 0; demand != nil && r < len(s.Resources); r++ {
-			if !math.IsNaN(demand[r]) {
+			if demand[r] >= 0 {
 				one.Demand[r] = demand[r]
 			}
 		}

@@ -123,6 +123,20 @@ func (s *Spec) Paced(resource int) bool {
 		slices.ContainsFunc(s.Machines, func(m MachineType) bool { return m.Speeds[resource] > 0 })
 }
 
+// CheckDemand refuses an amount so far below every machine's that its unit must be another.
+func (s *Spec) CheckDemand(resource int, amount float64) error {
+	const slightest = 1e-6
+	most := 0.0
+	for _, m := range s.Machines {
+		most = max(most, m.Capacity[resource])
+	}
+	if amount > 0 && amount < slightest*most {
+		return input.Errorf("%g of %s is under a millionth of a machine's: write its unit, as in 4Gi",
+			amount, s.Resources[resource].Name)
+	}
+	return nil
+}
+
 const largest = 1e18
 
 func outOfRange(value float64) bool { return !(value >= 0 && value <= largest) }

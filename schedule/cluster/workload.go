@@ -60,9 +60,13 @@ func Listed(jobs ...JobSpec) Workload {
 
 func (j *JobSpec) lone() bool { return j.Name == "" && len(j.Stages) == 1 && j.Stages[0].Tasks == 1 }
 
-// Check reports why a job cannot run on a cluster. A lone task that no machine can run is only counted as stranded.
+// Check reports why a job cannot run on a cluster. A lone task that a matrix gives to none of the fleet's machines
+// is only counted as stranded.
 func (j *JobSpec) Check(s *Spec) error {
 	fault := func(format string, args ...any) error {
+		if j.Name == "" {
+			return input.Errorf(format, args...)
+		}
 		return input.Errorf("job %q: %s", j.Name, fmt.Sprintf(format, args...))
 	}
 	switch {
@@ -81,7 +85,7 @@ func (j *JobSpec) Check(s *Spec) error {
 		if outOfRange(stage.Work) || outOfRange(stage.Estimate) || slices.ContainsFunc(stage.Works, outOfRange) {
 			return fault("a task's work must be from 0 to %g", largest)
 		}
-		if stage.Profile.rate == 0 && !j.lone() || stage.Gang {
+		if stage.Profile.rate == 0 && (!j.lone() || len(s.Resources) > 0) || stage.Gang {
 			if why := s.Misfit(stage); why != "" {
 				return fault("%s", why)
 			}
