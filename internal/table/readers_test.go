@@ -13,8 +13,9 @@ import (
 	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/pricing"
+	"github.com/perfkit/perfkit/schedule/cluster"
+	"github.com/perfkit/perfkit/schedule/cluster/jobtrace"
 	"github.com/perfkit/perfkit/schedule/mapping/workflow"
-	"github.com/perfkit/perfkit/schedule/simulation"
 )
 
 var twoByTwo = &eet.Matrix{
@@ -60,8 +61,10 @@ func clusters(path string) (string, error) {
 }
 
 func trace(path string) (tasks string, err error) {
-	err = simulation.Trace{Path: path}.Tasks(twoByTwo, new([]string))(func(task simulation.Task) error {
-		tasks += fmt.Sprint(task)
+	reader := jobtrace.Reader{Spec: cluster.FromMatrix(twoByTwo, twoByTwo.OneOfEach())}
+	reader.Path = path
+	err = reader.Read(func(task *cluster.JobSpec) error {
+		tasks += fmt.Sprint(task.Arrival, task.Deadline, task.User, task.Stages[0].Profile.Type())
 		return nil
 	})
 	return tasks, err

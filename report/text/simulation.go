@@ -49,51 +49,6 @@ func PlanSimulation(w io.Writer, r *simulation.PlanReport) error {
 	return costs.Write(w)
 }
 
-// FleetSimulation writes how each policy did and, for a few named users, their latencies.
-func FleetSimulation(w io.Writer, r *simulation.FleetReport) error {
-	first, s, source := r.Policies[0], r.Scenario, "all waiting from the start"
-	if s.Trace.Path != "" {
-		source = "from " + s.Trace.Path
-	} else if s.Arrivals.Rate > 0 {
-		source = "arriving at random at " + units.Rate(s.Arrivals.Rate)
-	}
-	say(w, "%s, %s, on %s", counted(int(first.Tasks), "task"), source, s.System.Matrix.FormatFleet(s.System.Fleet))
-	policies := terminal.NewTable(slices.Concat(
-		[]string{"policy", "makespan", "tasks/s", "mean latency", "p99", "busy", "fairness"},
-		cellIf(first.Deadlines > 0, "on time"), cellIf(first.USD != nil, "cost"), cellIf(first.Joules != nil, "energy"))...)
-	for _, p := range r.Policies {
-		row := []string{p.Policy, units.Seconds(p.MakespanSeconds), units.Amount(p.Throughput),
-			units.Seconds(p.Latency.Mean), units.Seconds(p.Latency.P99), units.Percent(p.Utilization), "-"}
-		if p.Fairness != nil {
-			row[len(row)-1] = fmt.Sprintf("%.2f", *p.Fairness)
-		}
-		row = append(row, cellIf(p.Deadlines > 0, exactShare(p.DeadlinesMet, p.Deadlines))...)
-		if p.USD != nil {
-			row = append(row, units.Dollars(*p.USD))
-		}
-		if p.Joules != nil {
-			row = append(row, units.Amount(*p.Joules)+"J")
-		}
-		policies.Add(row...)
-	}
-	const mostUsers = 7
-	if err := policies.Write(w); err != nil || len(s.Users) < 2 || len(s.Users) > mostUsers {
-		return err
-	}
-	users := terminal.NewTable(append([]string{"policy"}, s.Users...)...)
-	for _, p := range r.Policies {
-		row := slices.Repeat([]string{"-"}, len(p.Users))
-		for i, user := range p.Users {
-			if user.Tasks > 0 {
-				row[i] = units.Seconds(user.MeanLatencySeconds)
-			}
-		}
-		users.Add(append([]string{p.Policy}, row...)...)
-	}
-	fmt.Fprintln(w, "\nMean latency by user")
-	return users.Write(w)
-}
-
 // cellIf is a cell of a column that not every table has.
 func cellIf(shown bool, cell string) []string {
 	if !shown {

@@ -82,6 +82,15 @@ func FromMatrix(m *eet.Matrix, fleet eet.Fleet) *Spec {
 	return s
 }
 
+// Fleet lists the machines, as in "cpu=8,gpu=2".
+func (s *Spec) Fleet() string {
+	m, fleet := &eet.Matrix{}, eet.Fleet{}
+	for _, t := range s.Machines {
+		m.MachineTypes, fleet = append(m.MachineTypes, t.Name), append(fleet, t.Count)
+	}
+	return m.FormatFleet(fleet)
+}
+
 // Size returns the number of machines.
 func (s *Spec) Size() (machines int) {
 	for _, m := range s.Machines {

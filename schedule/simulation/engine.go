@@ -2,7 +2,7 @@
 //
 // [ComparePlan] runs requests through a plan, under the rules of package scaling, and
 // through each single-target group. [ComparePolicies] runs tasks on a fixed fleet under
-// several policies. Both use common random numbers: every system sees the same tasks with
+// several policies, with package cluster. Both use common random numbers: every system sees the same tasks with
 // the same draws, so differences come from the decisions alone. [PlanScenario] and
 // [FleetScenario] also make or read the workload, as "perfkit simulate" does.
 //
@@ -110,7 +110,6 @@ const (
 	arrivalStream = iota
 	choiceStream
 	noiseStream
-	backupStream
 )
 
 func newRandom(seed, stream uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, stream)) }

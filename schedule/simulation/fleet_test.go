@@ -13,6 +13,8 @@ import (
 	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/internal/testkit"
 	"github.com/perfkit/perfkit/pricing"
+	"github.com/perfkit/perfkit/schedule/cluster"
+	"github.com/perfkit/perfkit/schedule/cluster/policy"
 	"github.com/perfkit/perfkit/schedule/noise"
 )
 
@@ -195,13 +197,14 @@ func TestEveryPolicyRunsEveryTaskOnce(t *testing.T) {
 			Watts:  slices.Repeat([]float64{50}, len(system.Fleet)),
 			Window: 5 + 2000*int(seed%2),
 		}
-		results := testkit.Must(ComparePolicies(t.Context(), system, tasks, Policies(), opts))
+		policies := policy.Possible(cluster.Power)
+		results := testkit.Must(ComparePolicies(t.Context(), system, tasks, policies, opts))
 		for _, r := range results {
 			if r.Tasks != 1000 || !(r.Utilization > 0 && r.Utilization <= 1+1e-9) || math.IsInf(r.MakespanSeconds, 0) {
 				t.Errorf("system %d: %+v", seed, r)
 			}
 		}
-		repeated := testkit.Must(ComparePolicies(t.Context(), system, tasks, Policies(), opts))
+		repeated := testkit.Must(ComparePolicies(t.Context(), system, tasks, policies, opts))
 		if diff := cmp.Diff(results, repeated); diff != "" {
 			t.Errorf("system %d does not repeat: %s", seed, diff)
 		}
@@ -357,7 +360,7 @@ func benchmarkTasks(b *testing.B, tasks int64, w Stream, simulate func(Stream)) 
 
 // BenchmarkFleet offers noisy Poisson arrivals at 90% of what one queue delivers.
 func BenchmarkFleet(b *testing.B) {
-	for _, policy := range Policies() {
+	for _, policy := range policy.Suited(cluster.Power) {
 		for _, size := range []struct{ tasks, scale int }{{10_000, 1}, {1_000_000, 1}, {10_000_000, 1}, {1_000_000, 100}} {
 			system := randomSystem(1, 0)
 			for j := range system.Fleet {

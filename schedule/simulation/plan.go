@@ -9,6 +9,7 @@ import (
 	"github.com/perfkit/perfkit/internal/queue"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
+	"github.com/perfkit/perfkit/schedule/internal/latency"
 	"github.com/perfkit/perfkit/schedule/noise"
 	"github.com/perfkit/perfkit/schedule/scaling"
 	"github.com/perfkit/perfkit/segment"
@@ -111,7 +112,7 @@ type service struct {
 	spare     []int       // events that are not in use
 	releases  queue.Heap  // pools, by a time no later than their next release
 	instances int
-	latencies histogram
+	latencies latency.Histogram
 	totals    GroupResult
 }
 
@@ -216,7 +217,7 @@ func (s *service) loneSeconds(e *model.Estimate, request *Task) float64 {
 	return e.Seconds * request.factor
 }
 
-func (s *service) book(p *pool, latency float64, failed bool) {
+func (s *service) book(p *pool, seconds float64, failed bool) {
 	if failed || latency > p.Function.ObjectiveSeconds {
 		s.totals.Pools[p.Index].Missed++
 	}
@@ -224,8 +225,8 @@ func (s *service) book(p *pool, latency float64, failed bool) {
 		s.totals.Failed++
 		return
 	}
-	s.latencies.add(latency)
-	if latency > p.Function.ObjectiveSeconds {
+	s.latencies.Add(seconds)
+	if seconds > p.Function.ObjectiveSeconds {
 		s.totals.Late++
 	}
 }
@@ -293,7 +294,7 @@ func (s *service) result() GroupResult {
 	}
 	s.totals.Seconds = s.now
 	r := s.totals
-	r.Served, r.Latency = s.latencies.count, s.latencies.latency()
+	r.Served, r.Latency = s.latencies.Count(), s.latencies.Summary()
 	r.RequestUSD = float64(r.Served+r.Failed) * s.plan.RequestUSD
 	r.TotalUSD = r.RequestUSD + r.ExecutionUSD
 	return r

@@ -12,6 +12,8 @@ import (
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/arrival"
 	"github.com/perfkit/perfkit/internal/testkit"
+	"github.com/perfkit/perfkit/schedule/cluster"
+	"github.com/perfkit/perfkit/schedule/cluster/jobtrace"
 )
 
 func traceOf(t testing.TB, text string) Trace {
@@ -22,6 +24,16 @@ func traceOf(t testing.TB, text string) Trace {
 func collect(w Stream) (tasks []Task, err error) {
 	err = w(func(t Task) error { tasks = append(tasks, t); return nil })
 	return tasks, err
+}
+
+// tasks reads a trace as a fleet's simulation does.
+func (t Trace) tasks() Stream {
+	return func(visit func(Task) error) error {
+		reader := jobtrace.Reader{Trace: arrival.Trace(t), Spec: cluster.FromMatrix(twoTypes.Matrix, twoTypes.Fleet)}
+		return reader.Read(func(j *cluster.JobSpec) error {
+			return visit(Task{Arrival: j.Arrival, Deadline: j.Deadline, Type: int32(j.Stages[0].Profile.Type()), User: j.User})
+		})
+	}
 }
 
 var twoTypes = systemOf(eet.Fleet{4}, []float64{0.002}, []float64{0.004})
@@ -42,7 +54,7 @@ func TestTraces(t *testing.T) {
 			{Deadline: never}, {Arrival: 1.5, Deadline: never},
 		},
 	} {
-		got, err := collect(traceOf(t, text).Tasks(twoTypes.Matrix, new([]string)))
+		got, err := collect(traceOf(t, text).tasks())
 		if diff := cmp.Diff(
 			want,
 			got,
@@ -81,7 +93,7 @@ func TestBadTraces(t *testing.T) {
 		`sort the trace`:                                  header + strings.Repeat("t0,5\n", 2*arrival.MaxDisorder) + "t0,1",
 	} {
 		if _, err := collect(
-			traceOf(t, text).Tasks(twoTypes.Matrix, new([]string)),
+			traceOf(t, text).tasks(),
 		); !input.Is(err) ||
 			!strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want bad input with %q", err, want)
@@ -96,7 +108,7 @@ func BenchmarkTrace(b *testing.B) {
 		for i := range tasks {
 			fmt.Fprintf(&text, "t%d,%d.%03d0\n", i%2, i/1000, i%1000)
 		}
-		w := traceOf(b, text.String()).Tasks(twoTypes.Matrix, new([]string))
+		w := traceOf(b, text.String()).tasks()
 		text.Reset()
 		b.Run(fmt.Sprint("tasks=", tasks), func(b *testing.B) {
 			benchmarkTasks(b, tasks, w, func(w Stream) { run(b, twoTypes, w, "fcfs", FleetOptions{}) })

@@ -16,7 +16,6 @@ import (
 // Limits on a workload.
 const (
 	MaxTasks = 10_000_000_000
-	MaxUsers = 100_000
 	// MaxSeconds bounds arrivals. Later, the clock could not tell microseconds apart.
 	MaxSeconds = arrival.MaxSeconds
 )
@@ -96,18 +95,6 @@ func Shuffled(a Arrivals, mix eet.Mix, users []float64) (Stream, error) {
 			return t
 		}, visit)
 	}, nil
-}
-
-// WithDeadline gives each task that has no deadline one, so many seconds after its arrival.
-func (w Stream) WithDeadline(seconds float64) Stream {
-	return func(visit func(Task) error) error {
-		return w(func(t Task) error {
-			if math.IsInf(t.Deadline, 1) {
-				t.Deadline = t.Arrival + seconds
-			}
-			return visit(t)
-		})
-	}
 }
 
 // categorical is a discrete distribution, as the running total of its weights.

@@ -76,6 +76,41 @@ func Read(path string, matrix *eet.Matrix, fleet string) (*File, error) {
 	return &r.File, yamlfile.Read(path, decode)
 }
 
+// ForProcessors describes the machine that a log in the Standard Workload Format is from, by the log's header.
+// It returns nil for any other file.
+func ForProcessors(trace string) (*File, error) {
+	count, err := jobtrace.Processors(trace)
+	if count == 0 {
+		return nil, err
+	}
+	spec := &cluster.Spec{
+		Machines: []cluster.MachineType{{Name: "computer", Count: 1, Slots: count}},
+		Tasks:    []cluster.TaskType{{Name: jobtrace.AnyTask}},
+	}
+	return &File{Spec: spec}, nil
+}
+
+// OptionsFor returns the file's options with its users' settings in the order of the given names, which must have them all.
+func (f *File) OptionsFor(users []string) (cluster.Options, error) {
+	opts := f.Options
+	if len(f.Users) > 0 {
+		opts.Pools = make([]cluster.Pool, len(users))
+	}
+	if opts.Capacity != nil {
+		opts.Capacity = make([]float64, len(users))
+	}
+	for i, name := range f.Users {
+		at := slices.Index(users, name)
+		if at < 0 {
+			return opts, input.Errorf("the cluster's file has an %w", input.Unknown("user", name, users))
+		}
+		if opts.Pools[at] = f.Options.Pools[i]; opts.Capacity != nil {
+			opts.Capacity[at] = f.Options.Capacity[i]
+		}
+	}
+	return opts, nil
+}
+
 func (r *reader) machineNames() []string {
 	return list.Map(r.Spec.Machines, func(m cluster.MachineType) string { return m.Name })
 }

@@ -37,6 +37,9 @@ func isSWIM(start []string) bool {
 }
 
 func (r *Reader) readSWIM(stream io.Reader, visit func(*cluster.JobSpec) error) error {
+	if len(r.Users) > 0 {
+		return input.At(r.Path, 0, "a SWIM trace names no users, so there can be no settings for %q", r.Users[0])
+	}
 	m := r.MapReduce
 	block, share, rate := cmp.Or(m.BlockBytes, 64<<20), cmp.Or(m.ReduceBytes, 1<<30), cmp.Or(m.BytesPerSecond, 10e6)
 	start := *cmp.Or(m.StartSeconds, new(1.0))

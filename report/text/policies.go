@@ -1,0 +1,172 @@
+package text
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/perfkit/perfkit/internal/list"
+	"github.com/perfkit/perfkit/internal/terminal"
+	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/schedule/cluster"
+	"github.com/perfkit/perfkit/schedule/simulation"
+)
+
+// PolicyTable is a table with a row for each policy, whose first row is its header.
+type PolicyTable struct {
+	Title string // empty for the main one
+	Rows  [][]string
+}
+
+// FleetSimulation writes how each policy did and, for a few named users, how each of them did.
+func FleetSimulation(w io.Writer, r *simulation.FleetReport) error {
+	const mostUsers = 7
+	say(w, "%s", FleetScope(r))
+	if verdict := FleetVerdict(r); verdict != "" && r.Policies[0].Jobs > 0 {
+		say(w, "%s\n", verdict)
+	}
+	for _, table := range PolicyTables(r, mostUsers) {
+		if table.Title != "" {
+			fmt.Fprintln(w, "\n"+table.Title)
+		}
+		t := terminal.NewTable(table.Rows[0]...)
+		for _, row := range table.Rows[1:] {
+			t.Add(row...)
+		}
+		if err := t.Write(w); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// FleetScope says in a line what was simulated.
+func FleetScope(r *simulation.FleetReport) string {
+	first, spec := r.Policies[0], r.Scenario.Cluster
+	work, machines := counted(int(first.Tasks), "task"), spec.Fleet()
+	if first.Jobs > 0 {
+		work = counted(int(first.Jobs), "job") + " of " + work
+	}
+	if spec.Slots() > spec.Size() {
+		machines += " with " + counted(spec.Slots(), "slot")
+	}
+	return fmt.Sprintf("%s, %s, on %s", work, r.Scenario.Source(), machines)
+}
+
+// FleetVerdict names the policy with the lowest mean job time, or latency of lone tasks, and compares it with the first.
+// It is empty if there is only one policy.
+func FleetVerdict(r *simulation.FleetReport) string {
+	const same = 1.005
+	figure, mean := "mean latency", func(p cluster.Result) float64 { return p.Latency.Mean }
+	if r.Policies[0].Jobs > 0 {
+		figure, mean = "mean job time", func(p cluster.Result) float64 { return p.JobSeconds.Mean }
+	}
+	byMean := func(a, b cluster.Result) int { return cmp.Compare(mean(a), mean(b)) }
+	best, other := slices.MinFunc(r.Policies, byMean), r.Policies[0]
+	if mean(other) <= same*mean(best) {
+		best, other = other, slices.MaxFunc(r.Policies, byMean)
+	}
+	switch {
+	case len(r.Policies) == 1:
+		return ""
+	case mean(other) <= same*mean(best):
+		return fmt.Sprintf("The policies hardly differ in %s, which is %s.", figure, units.Seconds(mean(best)))
+	}
+	return fmt.Sprintf("%s has the lowest %s: %s, against %s under %s.",
+		best.Policy, figure, units.Seconds(mean(best)), units.Seconds(mean(other)), other.Policy)
+}
+
+// policyColumn is a column that is shown if its cell is not empty for some policy.
+type policyColumn struct {
+	title string
+	cell  func(*cluster.Result) string
+}
+
+func shownIf(shown bool, cell string) string { return cmp.Or(cellIf(shown, cell)...) }
+
+func optional(figure *float64, format func(float64) string) string {
+	if figure == nil {
+		return ""
+	}
+	return format(*figure)
+}
+
+func policyColumns(ofJobs, ofCluster bool) []policyColumn {
+	type result = *cluster.Result
+	makespan := policyColumn{"makespan", func(p result) string { return units.Seconds(p.MakespanSeconds) }}
+	busy := policyColumn{"busy", func(p result) string { return units.Percent(p.Utilization) }}
+	columns := []policyColumn{
+		makespan,
+		{"tasks/s", func(p result) string { return units.Amount(p.Throughput) }},
+		{"mean latency", func(p result) string { return units.Seconds(p.Latency.Mean) }},
+		{"p99", func(p result) string { return units.Seconds(p.Latency.P99) }},
+		busy,
+		{"fairness", func(p result) string {
+			return cmp.Or(optional(p.Fairness, func(index float64) string { return fmt.Sprintf("%.2f", index) }), "-")
+		}},
+	}
+	if ofJobs {
+		columns = []policyColumn{
+			{"mean job", func(p result) string { return units.Seconds(p.JobSeconds.Mean) }},
+			{"median", func(p result) string { return units.Seconds(p.JobSeconds.P50) }},
+			{"p99", func(p result) string { return units.Seconds(p.JobSeconds.P99) }},
+			{"slowdown", func(p result) string { return units.Amount(p.Slowdown.Mean) }},
+			makespan, busy,
+		}
+	}
+	return append(columns, []policyColumn{
+		{"on time", func(p result) string { return shownIf(p.Deadlines > 0, exactShare(p.DeadlinesMet, p.Deadlines)) }},
+		{"local", func(p result) string { return optional(p.LocalShare, units.Percent) }},
+		{"backups", func(p result) string { return shownIf(ofCluster && p.Backups > 0, fmt.Sprint(p.Backups)) }},
+		{"wasted", func(p result) string { return shownIf(ofCluster && p.Backups > 0, fmt.Sprint(p.WastedBackups)) }},
+		{"killed", func(p result) string { return shownIf(p.Kills > 0, fmt.Sprint(p.Kills)) }},
+		{"cost", func(p result) string { return optional(p.USD, units.Dollars) }},
+		{"energy", func(p result) string {
+			return optional(p.Joules, func(joules float64) string { return units.Amount(joules) + "J" })
+		}},
+	}...)
+}
+
+// PolicyTables returns the table of the policies and, if there are from two to so many named users, theirs.
+func PolicyTables(r *simulation.FleetReport, mostUsers int) []PolicyTable {
+	s, ofJobs := r.Scenario, r.Policies[0].Jobs > 0
+	tabulate := func(title string, columns []policyColumn) PolicyTable {
+		rows := append([][]string{{"policy"}}, list.Map(r.Policies, func(p cluster.Result) []string { return []string{p.Policy} })...)
+		for _, column := range columns {
+			cells := list.Map(r.Policies, func(p cluster.Result) string { return column.cell(&p) })
+			for i := 0; i < len(rows) && cmp.Or(cells...) != ""; i++ {
+				rows[i] = append(rows[i], cmp.Or(append([]string{column.title}, cells...)[i], "-"))
+			}
+		}
+		return PolicyTable{title, rows}
+	}
+	byUser := func(title string, cell func(cluster.UserResult) string) PolicyTable {
+		var columns []policyColumn
+		for i, name := range s.Users {
+			columns = append(columns, policyColumn{name, func(p *cluster.Result) string {
+				if i >= len(p.Users) || p.Users[i].Tasks == 0 {
+					return "-"
+				}
+				return cell(p.Users[i])
+			}})
+		}
+		return tabulate(title, columns)
+	}
+	tables := []PolicyTable{tabulate("", policyColumns(ofJobs, ofJobs || s.Cluster.Slots() > s.Cluster.Size()))}
+	switch {
+	case len(s.Users) < 2 || len(s.Users) > mostUsers:
+		return tables
+	case ofJobs:
+		tables = append(tables,
+			byUser("Mean job time by user", func(u cluster.UserResult) string { return units.Seconds(u.MeanJobSeconds) }))
+	default:
+		tables = append(tables,
+			byUser("Mean latency by user", func(u cluster.UserResult) string { return units.Seconds(u.MeanLatencySeconds) }))
+	}
+	if len(s.Cluster.Resources) > 0 {
+		tables = append(tables,
+			byUser("Dominant share by user", func(u cluster.UserResult) string { return units.Percent(u.DominantShare) }))
+	}
+	return tables
+}
