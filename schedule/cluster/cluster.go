@@ -176,7 +176,7 @@ func (c *Cluster) moveClock(to float64) {
 
 // submit runs the cluster up to a job's arrival, and hands the job over as soon as the window has room.
 func (c *Cluster) submit(ctx context.Context, spec *JobSpec) {
-	for c.step(max(spec.Arrival, c.now)) { //nolint:revive // the step is the work
+	for c.step(spec.Arrival) { //nolint:revive // the step is the work
 	}
 	c.moveClock(spec.Arrival)
 	if spec.Stages[0].Profile.rate == 0 {
