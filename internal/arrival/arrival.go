@@ -71,6 +71,7 @@ func Rows[T any](t Trace, file *table.Table, fill Fill[T], visit Visit[T]) error
 		return err
 	}
 	arrivals, clock := file.Column(table.Arrival), Clock{unit: cmp.Or(t.Unit, 1), speed: cmp.Or(t.Speed, 1)}
+	clock.started = arrivals == nil // other times then count from 0
 	sorter := Sorter[T]{Name: file.Name, Visit: visit}
 	var next timed[T]
 	err := file.Each(func(row table.Row) (err error) {

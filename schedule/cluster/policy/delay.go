@@ -16,8 +16,8 @@ func Delay(c *cluster.Cluster) *Scheduler { return Fair(c).WaitForLocality() }
 // A local start begins the count again. A machine that is left open is offered again at each heartbeat,
 // by default every 3 s.
 //
-// The default delay is what gives jobs of N = 20 tasks a locality of λ = 95%, with R replicas on M machines:
-// −(M/R) ln((1−λ)N / (1 + (1−λ)N)), which is (M/R) ln 2.
+// The default delay is the authors' for jobs of N = 20 tasks and a locality of λ = 95%, with R replicas on
+// M machines: −(M/R) ln((1−λ)N / (1 + (1−λ)N)), which is (M/R) ln 2.
 func (p *Scheduler) WaitForLocality() *Scheduler {
 	const defaultHeartbeat = 3
 	c, settings := p.cluster, p.cluster.Options().Settings
