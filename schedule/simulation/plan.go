@@ -218,7 +218,7 @@ func (s *service) loneSeconds(e *model.Estimate, request *Task) float64 {
 }
 
 func (s *service) book(p *pool, seconds float64, failed bool) {
-	if failed || latency > p.Function.ObjectiveSeconds {
+	if failed || seconds > p.Function.ObjectiveSeconds {
 		s.totals.Pools[p.Index].Missed++
 	}
 	if failed {
