@@ -37,6 +37,16 @@ func (p Point) Product() float64 {
 // Compare orders points by their first value, then by their second, and so on.
 func (p Point) Compare(other Point) int { return slices.Compare(p[:], other[:]) }
 
+// AtMost reports whether no value of the point is above the other's.
+func (p Point) AtMost(other Point) bool {
+	for i, value := range p {
+		if value > other[i] {
+			return false
+		}
+	}
+	return true
+}
+
 // MarshalJSON writes the point's [Point.Values].
 func (p Point) MarshalJSON() ([]byte, error) {
 	text := []byte{'['}

@@ -23,7 +23,7 @@ func notablyMore(bytes, than int64) bool { return bytes > than+than/10+1<<20 }
 
 // own returns a call's peak, or 0 if that may be what a larger call left. Held is what this one has left.
 func (m *leftMemory) own(at datasets.Point, peak, held int64) int64 {
-	byLarger := slices.ContainsFunc(m.rises, func(r rise) bool { return !atMost(r.at, at) })
+	byLarger := slices.ContainsFunc(m.rises, func(r rise) bool { return !r.at.AtMost(at) })
 	if byLarger && !notablyMore(peak, m.held) {
 		peak = 0
 	}
@@ -41,13 +41,4 @@ func (m *leftMemory) own(at datasets.Point, peak, held int64) int64 {
 	}
 	m.held = held
 	return peak
-}
-
-func atMost(a, b datasets.Point) bool {
-	for i := range a {
-		if a[i] > b[i] {
-			return false
-		}
-	}
-	return true
 }

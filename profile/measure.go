@@ -150,12 +150,7 @@ func (p *profiler) stage(ctx context.Context, t *targetRun, point datasets.Point
 // workedOnlyBelow reports whether the target has finished a run, and none with every parameter at least this large.
 func (t *targetRun) workedOnlyBelow(point datasets.Point) bool {
 	return !t.void && worked(t.curve.Curve) && !slices.ContainsFunc(t.curve.Samples, func(s datasets.Sample) bool {
-		for i, value := range s.Point() {
-			if value < point[i] {
-				return false
-			}
-		}
-		return !s.Status.Failed()
+		return !s.Status.Failed() && point.AtMost(s.Point())
 	})
 }
 
