@@ -33,11 +33,12 @@ func serveCommand() *cli.Command {
 		Usage:     "answer HTTP requests with the targets that a plan chooses",
 		ArgsUsage: "[PLAN [FN… | -- COMMAND]]",
 		Description: `Starts the plan's minimum instance group and sends each request to the target for its
-size, starting more instances on demand. SIGTERM or Ctrl-C finishes the requests in
-hand and stops everything.
+size or its parameters, starting more instances on demand. SIGTERM or Ctrl-C finishes
+the requests in hand and stops everything.
 
     perfkit serve plan.json ./nbody --log calls.csv
-    curl -d '{"size": 4096, "input": {"seed": 7}}' localhost:8080/functions/nbody`,
+    curl -d '{"size": 4096, "input": {"seed": 7}}' localhost:8080/functions/nbody
+    curl -d '{"params": {"batch": 4, "seq": 300}}' localhost:8080/functions/infer`,
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "listen", Value: "127.0.0.1:8080", Usage: "`HOST:PORT`; any but loopback needs a token"},
 			fileFlag("token-file", "require the bearer token in `FILE` (default: $"+tokenVariable+")"),
@@ -82,7 +83,7 @@ func runServe(c *cli.Context) error {
 		if opts.Token != "" {
 			header = `-H "Authorization: Bearer $` + tokenVariable + `" ` // names the token without showing it
 		}
-		defer wrote(c, "", text.FirstCall(e.Plan, e.URL, header))
+		defer wrote(c, "", text.FirstCall(e.Plan, e.URL, header, gateway.Request))
 		return printResult(c, e, func(w io.Writer) error { return text.Gateway(w, e.Plan, e.URL) })
 	}
 	stop, abort, release := shutdownSignals(c.Context, drain)

@@ -68,11 +68,11 @@ func (g *servedGateway) call(
 	size int64,
 	input string,
 ) (status int, answer gateway.Answer, body string) {
-	request, _ := http.NewRequest(
-		http.MethodPost,
-		g.URL+"/functions/"+function,
-		strings.NewReader(fmt.Sprintf(`{"size": %d, "input": %s}`, size, input)),
-	)
+	return g.post(function, fmt.Sprintf(`{"size": %d, "input": %s}`, size, input))
+}
+
+func (g *servedGateway) post(function, sent string) (status int, answer gateway.Answer, body string) {
+	request, _ := http.NewRequest(http.MethodPost, g.URL+"/functions/"+function, strings.NewReader(sent))
 	request.Header.Set("Authorization", "Bearer "+g.token)
 	response, err := g.client.Do(request)
 	if err != nil {

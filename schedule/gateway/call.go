@@ -16,11 +16,12 @@ import (
 
 // Answer is the body of a successful call.
 type Answer struct {
-	Function    string          `json:"function"`
-	Size        int64           `json:"size"`
-	Target      string          `json:"target"`
-	Output      json.RawMessage `json:"output"`
-	ContentType string          `json:"content_type,omitempty"` // of an HTTP function's reply
+	Function    string           `json:"function"`
+	Size        int64            `json:"size,omitempty"`
+	Params      map[string]int64 `json:"params,omitempty"` // in place of the size
+	Target      string           `json:"target"`
+	Output      json.RawMessage  `json:"output"`
+	ContentType string           `json:"content_type,omitempty"` // of an HTTP function's reply
 	// Seconds is the function's own time, which is billed. LatencySeconds adds waiting and starting.
 	Seconds        float64 `json:"seconds"`
 	LatencySeconds float64 `json:"latency_seconds"`
@@ -46,9 +47,9 @@ func refuse(status int, format string, args ...any) *refusal {
 
 // fail answers a call in the gateway's own words, and gives the details to the operator under the same id.
 // They may hold what the function printed, which can be a secret or another client's input.
-func (g *Gateway) fail(p *pool, size int64, status int, reason string, details error) *refusal {
+func (g *Gateway) fail(p *pool, at datasets.Point, status int, reason string, details error) *refusal {
 	const idLength = 16
-	call := fmt.Sprintf("%s failed on %s at size %d", p.Function.Name, p.Target.Name, size)
+	call := fmt.Sprintf("%s failed on %s at %s", p.Function.Name, p.Target.Name, describe(p.Function, at))
 	refused := &refusal{status, call + ": " + reason, rand.Text()[:idLength]}
 	g.opts.warn(fmt.Errorf("request %s: %s: %w", refused.RequestID, call, details))
 	return refused
@@ -61,24 +62,24 @@ const statusClientLeft = 499
 
 // call runs one request. A call that has begun outlives its client: stopping it would cost a warm instance.
 func (g *Gateway) call(
-	client context.Context, p *pool, size int64, input json.RawMessage, arrival time.Time,
+	client context.Context, p *pool, at datasets.Point, input json.RawMessage, arrival time.Time,
 ) (*Answer, *refusal) {
 	if !g.enter() {
 		return nil, errClosing
 	}
 	defer g.holders.Done()
-	l, refused := g.acquire(client, p, size)
+	l, refused := g.acquire(client, p, at)
 	if refused != nil {
 		return nil, refused
 	}
-	reply, inFlight, err := g.run(l, func(instance Instance) (Reply, error) { return instance.Call(g.ctx, size, input) })
+	reply, inFlight, err := g.run(l, func(i PointInstance) (Reply, error) { return i.CallAt(g.ctx, at, input) })
 	if errors.Is(err, ErrNoInput) && g.ctx.Err() == nil {
 		g.leave(p, l, unharmed)
-		return nil, g.fail(p, size, http.StatusUnprocessableEntity, noInputReason, err)
+		return nil, g.fail(p, at, http.StatusUnprocessableEntity, noInputReason, err)
 	}
 	if err != nil {
 		g.leave(p, l, lost)
-		return nil, g.broken(p, size, "its instance was lost, or `before_each` failed", err)
+		return nil, g.broken(p, at, "its instance was lost, or `before_each` failed", err)
 	}
 	if reply.Warning != "" {
 		g.opts.warn(fmt.Errorf("%s on %s: %s", p.Function.Name, p.Target.Name, reply.Warning))
@@ -87,19 +88,20 @@ func (g *Gateway) call(
 	defer g.record(p, reply, inFlight > 1)
 	if sample.Status.Failed() {
 		g.leave(p, l, failed)
-		return nil, g.failedCall(p, reply)
+		return nil, g.failedCall(p, at, reply)
 	}
 	g.leave(p, l, unharmed)
 	answer := &Answer{
-		Function: p.Function.Name, Size: size, Target: p.Target.Name, Output: reply.Output, ContentType: reply.ContentType,
+		Function: p.Function.Name, Target: p.Target.Name, Output: reply.Output, ContentType: reply.ContentType,
 		Seconds: sample.Seconds, LatencySeconds: time.Since(arrival).Seconds(), Cold: l.cold || reply.Cold,
 		ExecutionUSD: p.Target.Cost(sample.Seconds) / inFlight, RequestUSD: g.plan.RequestUSD,
 	}
+	answer.Size, answer.Params = spell(p.Function, at)
 	if l.limit > 1 {
 		answer.InFlight = math.Round(100*inFlight) / 100
 	}
 	answer.CostUSD = answer.ExecutionUSD + answer.RequestUSD
-	g.metrics.served(p, answer)
+	g.metrics.served(p, at, answer)
 	return answer, nil
 }
 
@@ -117,14 +119,14 @@ func (g *Gateway) enter() bool {
 const noInputReason = "there is no input for this size: `prepare` failed or has reached its limit of sizes, " +
 	"or `inputs` has no such file"
 
-func (g *Gateway) broken(p *pool, size int64, reason string, err error) *refusal {
+func (g *Gateway) broken(p *pool, at datasets.Point, reason string, err error) *refusal {
 	if g.ctx.Err() != nil {
 		return errClosing
 	}
-	return g.fail(p, size, http.StatusBadGateway, reason, err)
+	return g.fail(p, at, http.StatusBadGateway, reason, err)
 }
 
-func (g *Gateway) failedCall(p *pool, reply Reply) *refusal {
+func (g *Gateway) failedCall(p *pool, at datasets.Point, reply Reply) *refusal {
 	status, sample := http.StatusBadGateway, reply.Sample
 	if sample.Status == datasets.Timeout {
 		status = http.StatusGatewayTimeout
@@ -133,7 +135,7 @@ func (g *Gateway) failedCall(p *pool, reply Reply) *refusal {
 	if sample.Detail != nil {
 		details = cmp.Or(sample.Detail.Cause, details)
 	}
-	return g.fail(p, sample.Size, status, reply.reason(), errors.New(details))
+	return g.fail(p, at, status, reply.reason(), errors.New(details))
 }
 
 func (r Reply) reason() string {

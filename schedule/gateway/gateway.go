@@ -1,7 +1,7 @@
 // Package gateway serves a plan over HTTP.
 //
-// POST /functions/NAME with a size and an input goes to an instance of the target that the
-// plan names for that size. Package scaling decides when to reuse, spawn, queue, refuse and
+// POST /functions/NAME with a size, or several parameters, and an input goes to an instance of the target
+// that the plan names for it. Package scaling decides when to reuse, spawn, queue, refuse and
 // release, exactly as in a simulation. Each request's own goroutine holds its place on an instance
 // for the length of the call, so a request has one answer whatever becomes of the instance.
 //
@@ -47,6 +47,23 @@ type Instance interface {
 	WarmUp(ctx context.Context, size int64) error
 	Close() error
 }
+
+// PointInstance is an [Instance] that can serve a function of several parameters too. The gateway then calls only
+// these methods, with the values in the plan's order, or with Point{size}.
+type PointInstance interface {
+	CallAt(ctx context.Context, at datasets.Point, input json.RawMessage) (Reply, error)
+	WarmUpAt(ctx context.Context, at datasets.Point) error
+	Close() error
+}
+
+// bySize is the PointInstance of a function with one size.
+type bySize struct{ Instance }
+
+func (i bySize) CallAt(ctx context.Context, at datasets.Point, input json.RawMessage) (Reply, error) {
+	return i.Call(ctx, at[0], input)
+}
+
+func (i bySize) WarmUpAt(ctx context.Context, at datasets.Point) error { return i.WarmUp(ctx, at[0]) }
 
 // ErrNoInput is wrapped by the error of a call that did not begin, because no input can be had at its size.
 // The instance is kept.
@@ -194,7 +211,7 @@ func (g *Gateway) maintain() {
 }
 
 // release strikes off idle instances for as long as their pool is due.
-func (g *Gateway) release(due func(*pool) bool) (released []Instance) {
+func (g *Gateway) release(due func(*pool) bool) (released []PointInstance) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for _, p := range g.group.Pools {
@@ -242,11 +259,8 @@ func (g *Gateway) replenish(ctx context.Context, p *pool) error {
 }
 
 // start starts an instance that its pool already counts.
-func (g *Gateway) start(ctx context.Context, p *pool) (instance Instance, err error) {
-	err = ctx.Err()
-	if err == nil {
-		instance, err = g.backend.Start(ctx, p.Function.Name, p.Target.Name)
-	}
+func (g *Gateway) start(ctx context.Context, p *pool) (PointInstance, error) {
+	instance, err := g.open(ctx, p)
 	if err != nil {
 		err = fmt.Errorf("starting %s: %w", p.Function.Name, err)
 		g.noteStart(p, err)
@@ -257,18 +271,35 @@ func (g *Gateway) start(ctx context.Context, p *pool) (instance Instance, err er
 	return instance, nil
 }
 
+func (g *Gateway) open(ctx context.Context, p *pool) (PointInstance, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	instance, err := g.backend.Start(ctx, p.Function.Name, p.Target.Name)
+	switch capable, ok := instance.(PointInstance); {
+	case err != nil:
+		return nil, err
+	case ok:
+		return capable, nil
+	case p.Function.Params != nil:
+		return nil, errors.Join(errors.New("it has several parameters, and its instance is no PointInstance"), instance.Close())
+	}
+	return bySize{instance}, nil
+}
+
 func (g *Gateway) noteStart(p *pool, err error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.faults[p.Index] = fault{err, time.Now()}
 }
 
-// warmUp readies an instance for some calls at once, with the smallest size that it serves, and gives it to its pool.
+// warmUp readies an instance for some calls at once, with the smallest input that it serves, and gives it to its pool.
 func (g *Gateway) warmUp(ctx context.Context, p *pool, r *running, calls int) error {
-	at := slices.IndexFunc(p.Function.Segments, func(s segment.Segment) bool { return s.Target == p.Target.Name })
+	own := slices.IndexFunc(p.Function.Segments, func(s segment.Segment) bool { return s.Target == p.Target.Name })
+	at := p.Function.Segments[own].Smallest()
 	var all errgroup.Group
 	for range calls {
-		all.Go(func() error { return r.instance.WarmUp(ctx, p.Function.Segments[at].Min) })
+		all.Go(func() error { return r.instance.WarmUpAt(ctx, at) })
 	}
 	if err := all.Wait(); err != nil {
 		g.discard(p, r)

@@ -1,19 +1,13 @@
 package gateway
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/schedule/scaling"
 	"github.com/perfkit/perfkit/segment"
 )
@@ -55,63 +49,15 @@ func (g *Gateway) serveCall(w http.ResponseWriter, r *http.Request) {
 }
 
 func (g *Gateway) answer(r *http.Request, f *segment.Function, arrival time.Time) (*Answer, *refusal) {
-	size, input, refused := readCall(r.Body)
+	at, input, refused := readCall(r.Body, f)
 	if refused != nil {
 		return nil, refused
 	}
-	p := g.group.Route(f, size)
+	p := g.group.RouteAt(f, at)
 	if p == nil {
-		return nil, refuse(http.StatusUnprocessableEntity, "%s", scaling.Unplanned(f, size))
+		return nil, refuse(http.StatusUnprocessableEntity, "%s", scaling.Unplanned(f, at))
 	}
-	return g.call(r.Context(), p, size, input, arrival)
-}
-
-func readCall(body io.Reader) (size int64, input json.RawMessage, refused *refusal) {
-	const form = `send JSON such as {"size": 4096, "input": …}`
-	data, err := io.ReadAll(body)
-	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return 0, nil, refuse(http.StatusRequestEntityTooLarge, "the body is above the limit of %d bytes", tooLarge.Limit)
-	}
-	var call struct{ Size, Input json.RawMessage }
-	if err == nil {
-		err = decodeAll(data, &call)
-	}
-	if err != nil {
-		return 0, nil, refuse(http.StatusBadRequest, "%.200s: %s", describeBody(err), form)
-	}
-	if call.Size == nil {
-		return 0, nil, refuse(http.StatusBadRequest, "there is no size: %s", form)
-	}
-	size, err = units.ParseSize(strings.Trim(string(call.Size), `"`))
-	if err != nil {
-		return 0, nil, refuse(http.StatusUnprocessableEntity, "%.200v", err)
-	}
-	return size, call.Input, nil
-}
-
-// decodeAll refuses unknown keys, since a misspelt "input" would otherwise be dropped unseen.
-func decodeAll(data []byte, call any) error {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(call); err != nil {
-		return err
-	}
-	if len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0 {
-		return errors.New("the body goes on after its JSON object")
-	}
-	return nil
-}
-
-// describeBody says why a body could not be read, without the decoder's talk of Go types.
-func describeBody(err error) string {
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Sprintf("the body is not JSON: %v after %d bytes", syntax, syntax.Offset)
-	}
-	_, wrongType := errors.AsType[*json.UnmarshalTypeError](err)
-	if wrongType || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return "the body is not a JSON object"
-	}
-	return strings.Replace(err.Error(), "json: unknown field", "unknown key", 1)
+	return g.call(r.Context(), p, at, input, arrival)
 }
 
 // serveHealth says little, because it needs no token.

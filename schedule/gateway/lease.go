@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/schedule/scaling"
 )
 
@@ -18,7 +19,7 @@ type (
 type running struct {
 	starting bool          // a holder of it has seen to that
 	started  chan struct{} // closed once one of the next two is set
-	instance Instance
+	instance PointInstance
 	err      error
 	broken   bool // it is to be closed once its calls have ended
 
@@ -84,8 +85,8 @@ func fill(p *pool) {
 }
 
 // acquire returns a place on an instance that has started. The caller must give it up with [Gateway.leave].
-func (g *Gateway) acquire(client context.Context, p *pool, size int64) (*lease, *refusal) {
-	l := &lease{limit: p.Function.Segment(size).InFlight(), granted: make(chan struct{})}
+func (g *Gateway) acquire(client context.Context, p *pool, at datasets.Point) (*lease, *refusal) {
+	l := &lease{limit: p.Function.SegmentAt(at).InFlight(), granted: make(chan struct{})}
 	if !g.ask(p, l) {
 		return nil, refuse(http.StatusTooManyRequests, "every instance of %s is busy and its queue is full", p.Target.Name)
 	}
@@ -94,7 +95,7 @@ func (g *Gateway) acquire(client context.Context, p *pool, size int64) (*lease, 
 	}
 	if err := g.ready(g.ctx, p, l.host.Instance); err != nil {
 		g.leave(p, l, lost)
-		return nil, g.broken(p, size, "its instance did not start", err)
+		return nil, g.broken(p, at, "its instance did not start", err)
 	}
 	return l, nil
 }
@@ -145,7 +146,7 @@ const (
 )
 
 // run makes a lease's call. It also returns the mean number in flight meanwhile: exactly 1 if the call was alone.
-func (g *Gateway) run(l *lease, call func(Instance) (Reply, error)) (reply Reply, inFlight float64, err error) {
+func (g *Gateway) run(l *lease, call func(PointInstance) (Reply, error)) (reply Reply, inFlight float64, err error) {
 	r := l.host.Instance
 	g.mu.Lock()
 	overlaps := r.overlaps

@@ -2,10 +2,14 @@ package gateway
 
 import (
 	"math"
+	"math/bits"
 	"strconv"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/segment"
 )
 
 type metrics struct {
@@ -16,6 +20,7 @@ type metrics struct {
 
 type poolMetrics struct {
 	latency                                    prometheus.Observer
+	inputs                                     []prometheus.Observer // the size, or each parameter
 	starts, cold, late, usd, seconds, expected prometheus.Counter
 }
 
@@ -41,6 +46,7 @@ func newMetrics(g *Gateway) *metrics {
 		gauge("idle_instances", "Instances that are ready for a call.", func(_, idle, _ int) int { return idle })
 		gauge("queued_requests", "Requests that wait for an instance.", func(_, _, waiting int) int { return waiting })
 		m.pools = append(m.pools, poolMetrics{
+			inputs: inputHistograms(factory, p.Function),
 			latency: factory.NewHistogram(prometheus.HistogramOpts{
 				Name: "latency_seconds", Help: "Time from a served request to its answer.",
 				Buckets: prometheus.ExponentialBuckets(0.000125, 2, 21),
@@ -56,13 +62,30 @@ func newMetrics(g *Gateway) *metrics {
 	return m
 }
 
+// inputHistograms has a bucket for each doubling. As labels, the values would make a series of every input.
+func inputHistograms(factory promauto.Factory, f *segment.Function) (histograms []prometheus.Observer) {
+	box := f.Box()
+	for i, name := range f.Params.Names() {
+		first, last := bits.Len64(uint64(box.Min[i]-1)), bits.Len64(uint64(box.Max[i]-1))
+		histograms = append(histograms, factory.NewHistogram(prometheus.HistogramOpts{
+			Name: "parameter", Help: "The size, or each of the parameters, of served requests.",
+			ConstLabels: prometheus.Labels{"parameter": name},
+			Buckets:     prometheus.ExponentialBuckets(math.Ldexp(1, first), 2, 1+last-first),
+		}))
+	}
+	return histograms
+}
+
 func (m *metrics) answered(function string, status int) {
 	m.requests.WithLabelValues(function, strconv.Itoa(status)).Inc()
 }
 
-func (m *metrics) served(p *pool, answer *Answer) {
+func (m *metrics) served(p *pool, at datasets.Point, answer *Answer) {
 	own := &m.pools[p.Index]
 	own.latency.Observe(answer.LatencySeconds)
+	for i, histogram := range own.inputs {
+		histogram.Observe(float64(at[i]))
+	}
 	own.usd.Add(answer.CostUSD)
 	if answer.LatencySeconds > p.Function.ObjectiveSeconds {
 		own.late.Inc()
@@ -72,10 +95,10 @@ func (m *metrics) served(p *pool, answer *Answer) {
 		return
 	}
 	own.seconds.Add(answer.Seconds)
-	size := p.Function.RoundUp(answer.Size)
+	at = p.Function.RoundUpAt(at)
 	if calls := int(math.Round(answer.InFlight)); calls > 1 {
-		own.expected.Add(p.Target.Model.UnderLoad(size, calls).Seconds)
+		own.expected.Add(p.Target.Model.UnderLoad(at[0], calls).Seconds)
 	} else {
-		own.expected.Add(p.Target.Model.Seconds(size))
+		own.expected.Add(p.Target.Model.At(at).Seconds)
 	}
 }

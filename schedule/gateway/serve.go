@@ -14,6 +14,7 @@ import (
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/datasets/formats"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/profile"
 	"github.com/perfkit/perfkit/segment"
 )
@@ -60,7 +61,9 @@ func Run(stop, abort context.Context, plan *segment.Plan, specs []*profile.Spec,
 	}
 	defer listener.Close()
 	if opts.Log != "" {
-		log, err := formats.OpenLog(opts.Log)
+		log, err := formats.OpenLog(opts.Log, list.Map(plan.Functions, func(f *segment.Function) datasets.Curve {
+			return datasets.Curve{Function: f.Name, Setup: datasets.Setup{Params: f.Params}}
+		})...)
 		if err != nil {
 			return err
 		}

@@ -6,15 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
+	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/harness"
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/profile"
 	"github.com/perfkit/perfkit/segment"
 )
 
-// maxPreparedSizes bounds the sizes of one function for which `prepare` is run, since its folders are kept.
+// maxPreparedSizes bounds the sizes, or points, of one function for which `prepare` is run, since its folders are kept.
 const maxPreparedSizes = 256
 
 // specBackend is a [Backend] that runs functions as their specs say: as processes, in containers or under Slurm.
@@ -30,7 +32,7 @@ type opened struct {
 	shares    bool // the plan puts several calls on an instance
 
 	mu       sync.Mutex
-	prepared map[int64]bool
+	prepared map[datasets.Point]bool
 }
 
 // open builds what a function's candidate types need.
@@ -42,7 +44,7 @@ func (s *specBackend) open(ctx context.Context, f *segment.Function, spec profil
 		return err
 	}
 	o := &opened{spec: &spec, workspace: profile.NewWorkspace(&spec), shares: f.Shares()}
-	o.targets, o.prepared = map[string]*harness.Function{}, map[int64]bool{}
+	o.targets, o.prepared = map[string]*harness.Function{}, map[datasets.Point]bool{}
 	s.functions[f.Name] = o
 	if err := o.workspace.Build(ctx); err != nil {
 		return err
@@ -60,8 +62,8 @@ func (s *specBackend) open(ctx context.Context, f *segment.Function, spec profil
 
 // keepCandidates checks a spec and leaves it only the targets that the plan uses.
 func keepCandidates(f *segment.Function, spec *profile.Spec) error {
-	if spec.Sizes == nil && spec.MaxSize == 0 {
-		spec.MinSize, spec.MaxSize = f.Domain()
+	if err := adoptInputs(f, spec); err != nil {
+		return err
 	}
 	if err := spec.Check(); err != nil {
 		return err
@@ -74,6 +76,34 @@ func keepCandidates(f *segment.Function, spec *profile.Spec) error {
 		} else if t.Candidate {
 			return fmt.Errorf("the spec of %s lacks a target of the plan: %w", f.Name, input.Unknown("target", t.Name, names))
 		}
+	}
+	return nil
+}
+
+// adoptInputs gives a spec the plan's sizes or parameters if it states none, and its own in the plan's order.
+func adoptInputs(f *segment.Function, spec *profile.Spec) error {
+	box, names, stated := f.Box(), f.Params.Names(), spec.Params.Names()
+	silent := spec.Params == nil && spec.Sizes == nil && spec.MaxSize == 0
+	if !silent && !slices.Equal(slices.Sorted(slices.Values(names)), slices.Sorted(slices.Values(stated))) {
+		return input.Errorf("the plan of %s is by %s, and its spec has %s: serve the spec that was profiled, or plan again",
+			f.Name, strings.Join(names, ", "), strings.Join(stated, ", "))
+	}
+	if f.Params == nil {
+		if silent {
+			spec.MinSize, spec.MaxSize = box.Min[0], box.Max[0]
+		}
+		return nil
+	}
+	params := make(datasets.Params, len(names))
+	for i, name := range names {
+		params[i] = datasets.Param{Name: name, Min: box.Min[i], Max: box.Max[i]}
+		if !silent {
+			params[i] = spec.Params[slices.Index(stated, name)]
+		}
+	}
+	spec.Params, spec.Targets = params, slices.Clone(spec.Targets)
+	for i := range spec.Targets {
+		spec.Targets[i].Params = names
 	}
 	return nil
 }
@@ -114,23 +144,23 @@ func (o *opened) target(name string) harness.Target {
 	return o.spec.Targets[slices.Index(o.spec.TargetNames(), name)].Target
 }
 
-// call returns a size's call with the spec's input for it, if it has any.
-func (o *opened) call(ctx context.Context, size int64) (harness.Call, error) {
+// call returns the call at a point with the spec's input for it, if it has any.
+func (o *opened) call(ctx context.Context, at datasets.Point) (harness.Call, error) {
 	if len(o.spec.Prepare) > 0 {
 		o.mu.Lock()
-		room := o.prepared[size] || len(o.prepared) < maxPreparedSizes
+		room := o.prepared[at] || len(o.prepared) < maxPreparedSizes
 		if room {
-			o.prepared[size] = true
+			o.prepared[at] = true
 		}
 		o.mu.Unlock()
 		if !room {
 			return harness.Call{}, fmt.Errorf("inputs are already prepared for the limit of %d sizes", maxPreparedSizes)
 		}
 	}
-	call, err := o.workspace.Call(ctx, size)
+	call, err := o.workspace.CallAt(ctx, at)
 	if err != nil { // nothing is kept for it, so it must not use up the limit
 		o.mu.Lock()
-		delete(o.prepared, size)
+		delete(o.prepared, at)
 		o.mu.Unlock()
 	}
 	return call, err
@@ -144,7 +174,15 @@ type started struct {
 }
 
 func (s *started) Call(ctx context.Context, size int64, input json.RawMessage) (Reply, error) {
-	call, err := s.function.call(ctx, size)
+	return s.CallAt(ctx, datasets.Point{size}, input)
+}
+
+func (s *started) WarmUp(ctx context.Context, size int64) error {
+	return s.WarmUpAt(ctx, datasets.Point{size})
+}
+
+func (s *started) CallAt(ctx context.Context, at datasets.Point, input json.RawMessage) (Reply, error) {
+	call, err := s.function.call(ctx, at)
 	if err != nil {
 		return Reply{}, fmt.Errorf("%w: %w", ErrNoInput, err)
 	}
@@ -156,15 +194,15 @@ func (s *started) Call(ctx context.Context, size int64, input json.RawMessage) (
 	}, err
 }
 
-// WarmUp starts a copy of a worker or a Lambda by calling it once, with no input. How that call goes does not matter.
-func (s *started) WarmUp(ctx context.Context, size int64) error {
+// WarmUpAt starts a copy of a worker or a Lambda by calling it once, with no input. How that call goes does not matter.
+func (s *started) WarmUpAt(ctx context.Context, at datasets.Point) error {
 	if !s.warms {
 		return nil
 	}
 	if spec := s.function.spec; spec.Inputs != nil {
-		size = spec.Sizes[0]
+		at = datasets.Point{spec.Sizes[0]}
 	}
-	if _, err := s.Call(ctx, size, nil); !errors.Is(err, ErrNoInput) {
+	if _, err := s.CallAt(ctx, at, nil); !errors.Is(err, ErrNoInput) {
 		return err
 	}
 	return nil

@@ -12,7 +12,9 @@ package scaling
 import (
 	"fmt"
 
+	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/segment"
 )
 
@@ -65,14 +67,27 @@ func NewGroup[I, R any](plan *segment.Plan, limits Limits) *Group[I, R] {
 
 // Route returns the pool that serves a size, or nil if the plan has no target for it.
 func (g *Group[I, R]) Route(f *segment.Function, size int64) *Pool[I, R] {
-	return g.byTarget[f.Route(size)]
+	return g.RouteAt(f, datasets.Point{size})
 }
 
-// Unplanned explains why [Group.Route] found no pool.
-func Unplanned(f *segment.Function, size int64) string {
-	if s := f.Segment(size); s != nil {
-		return fmt.Sprintf("size %d of %s is %s: at %d..%d %s", size, f.Name, s.Label(), s.Min, s.Max, s.Reason)
+// RouteAt is [Group.Route] for the input of either kind of function.
+func (g *Group[I, R]) RouteAt(f *segment.Function, at datasets.Point) *Pool[I, R] {
+	return g.byTarget[f.RouteAt(at)]
+}
+
+// Unplanned explains why [Group.RouteAt] found no pool.
+func Unplanned(f *segment.Function, at datasets.Point) string {
+	s, box, names := f.SegmentAt(at), f.Box(), f.Params.Names()
+	switch {
+	case f.Params == nil && s != nil:
+		return fmt.Sprintf("size %d of %s is %s: at %d..%d %s", at[0], f.Name, s.Label(), s.Min, s.Max, s.Reason)
+	case s != nil:
+		return fmt.Sprintf("%s of %s is %s: %s", units.Point(names, at[:]), f.Name, s.Label(), s.Reason)
 	}
-	lowest, highest := f.Domain()
-	return fmt.Sprintf("size %d is outside the plan of %s, which covers %d..%d", size, f.Name, lowest, highest)
+	i := 0
+	for i+1 < len(names) && box.Min[i] <= at[i] && at[i] <= box.Max[i] {
+		i++
+	}
+	return fmt.Sprintf("%s %d is outside the plan of %s, which covers %d..%d",
+		names[i], at[i], f.Name, box.Min[i], box.Max[i])
 }

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
@@ -51,7 +52,7 @@ func (t Traffic) Requests(plan *segment.Plan) (Stream, error) {
 		}
 		for _, size := range t.Sizes {
 			if f.Route(size) == nil {
-				return nil, input.Errorf("%s", scaling.Unplanned(f, size))
+				return nil, input.Errorf("%s", scaling.Unplanned(f, datasets.Point{size}))
 			}
 		}
 		if f.Serves() {
