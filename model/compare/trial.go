@@ -105,11 +105,25 @@ func (t *Trial) Curve() Curve {
 			!slices.ContainsFunc(curve.Changes, func(c Change) bool { return c.Kind == NowFails && c.holds(p) })
 	})
 	curve.Missing = t.rangesOf(lost)
+	if t.Params != nil && len(curve.Unclear) > 1 {
+		curve.Unclear = []Range{t.joined(curve.Unclear)}
+	}
 	a, b := clean.Watch(t.samples[oldSide]), clean.Watch(t.samples[newSide])
 	if a.Busy() || b.Busy() {
 		curve.Machine = &Machine{OldWaited: a.Waited, NewWaited: b.Waited}
 	}
 	return curve
+}
+
+// joined tells the ranges of single points as one, with their median change and an interval that holds all of theirs.
+func (t *Trial) joined(ranges []Range) Range {
+	all := ranges[0]
+	for _, r := range ranges {
+		all.Low, all.High = min(all.Low, r.Low), max(all.High, r.High)
+	}
+	all.Change = list.Median(list.Map(ranges, func(r Range) float64 { return r.Change }))
+	all.Region = Around(t.names(), list.Map(ranges, func(r Range) datasets.Point { return r.Region.Min }), t.Points)
+	return all
 }
 
 // rangesOf describes some of the inputs: each run of neighbouring sizes, or one region around the points.
