@@ -183,8 +183,8 @@ func (l Listener) tellOfWeakComparison(before, after []*model.Model, curves []co
 			curves[at].Function, curves[at].Target, units.Percent(compare.AssumedNoise))
 	}
 	if at := slices.IndexFunc(curves, func(c compare.Curve) bool { return c.HardToCompare && !c.Regressed() }); at >= 0 {
-		l.tell("%s on %s is ragged and the two sides share few sizes, so a change can hide: "+
-			"measure both at the same list of sizes", curves[at].Function, curves[at].Target)
+		l.tell("%[1]s on %[2]s is ragged and the two sides share few %[3]s, so a change can hide: "+
+			"measure both at the same list of %[3]s", curves[at].Function, curves[at].Target, inputsOf(curves[at]))
 	}
 	machines := map[datasets.Key]string{}
 	for _, m := range before {
@@ -197,4 +197,11 @@ func (l Listener) tellOfWeakComparison(before, after []*model.Model, curves []co
 			break
 		}
 	}
+}
+
+func inputsOf(c compare.Curve) string {
+	if c.Params != nil {
+		return "points"
+	}
+	return "sizes"
 }

@@ -1,14 +1,13 @@
 package clean
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 )
 
@@ -260,9 +259,9 @@ func (w *Wall) text(names []string) string {
 	}
 	text := verb(w.Status) + " where " + strings.Join(parts, " + ")
 	if d.Fails > EdgeRatio*d.Works {
-		text += fmt.Sprintf(" is %s or %s, and works %s %s", amount(fails), beyond, within, amount(works))
+		text += fmt.Sprintf(" is %s or %s, and works %s %s", units.Limit(fails), beyond, within, units.Limit(works))
 	} else {
-		text += fmt.Sprintf(" is %s %s", beyond, amount(works))
+		text += fmt.Sprintf(" is %s %s", beyond, units.Limit(works))
 	}
 	if w.Unconfirmed {
 		text += ", perhaps by chance"
@@ -270,30 +269,13 @@ func (w *Wall) text(names []string) string {
 	return text
 }
 
-// amount prints a whole number exactly where that is short, since a limit of 4Ki is not one of 4.1k.
-func amount(value float64) string {
-	if whole := math.Round(value); math.Abs(value-whole) < 1e-6*value && whole <= units.MaxSize {
-		if exact := units.Size(int64(whole)); len(exact) <= len("512Ki") {
-			return exact
-		}
-	}
-	return units.Amount(value)
-}
-
 func (t Term) text(names []string) string {
-	var above []string
-	var below string
-	if t.Factor != 1 {
-		above = append(above, units.Amount(t.Factor))
+	product := units.Product(names, list.Map(t.Powers[:], func(power int8) float64 { return float64(power) }))
+	switch {
+	case t.Factor == 1:
+		return product
+	case strings.HasPrefix(product, "1/"):
+		return units.Amount(t.Factor) + product[1:]
 	}
-	for i, name := range names {
-		power := t.Powers[i]
-		name += map[int8]string{2: "²", 3: "³"}[max(power, -power)]
-		if power > 0 {
-			above = append(above, name)
-		} else if power < 0 {
-			below += "/" + name
-		}
-	}
-	return cmp.Or(strings.Join(above, "·"), "1") + below
+	return units.Amount(t.Factor) + "·" + product
 }

@@ -107,7 +107,10 @@ type pairing struct {
 }
 
 // pairCost is what the pairs of a size have taken.
-type pairCost struct{ pairs, seconds float64 }
+type pairCost struct {
+	pairs, seconds float64
+	failed         bool // a run of the last pair did, so the time may be that of a restart
+}
 
 func (c *pairCost) each() float64 { return c.seconds / c.pairs }
 
@@ -192,7 +195,7 @@ func (p *pairing) round(open []datasets.Point) (round []datasets.Point) {
 	open = list.Where(open, p.affords)
 	var dearest float64
 	for _, at := range open {
-		if c := p.cost[at]; c != nil {
+		if c := p.cost[at]; c != nil && !c.failed {
 			dearest = max(dearest, c.each())
 		}
 	}
@@ -289,6 +292,7 @@ func (p *pairing) pair(ctx context.Context, at datasets.Point) error {
 	p.trial.Add(runs[0], runs[1])
 	c := cmp.Or(p.cost[at], &pairCost{})
 	c.pairs, c.seconds, p.cost[at], p.pairs = c.pairs+1, c.seconds+p.elapsed()-began, c, p.pairs+1
+	c.failed = runs[0].Status.Failed() || runs[1].Status.Failed()
 	return nil
 }
 

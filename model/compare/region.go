@@ -45,7 +45,7 @@ func (v view) at(p datasets.Point) float64 {
 	return product
 }
 
-// boundOf returns the range of a view over some points. It is open at an end that none of all the points passes.
+// boundOf returns the range of a view over some points. It is open at an end that under 1% of all the points pass.
 func boundOf(names []string, v view, points, all []datasets.Point) Bound {
 	inside, whole := list.Map(points, v.at), list.Map(all, v.at)
 	b := Bound{Min: slices.Min(inside), Max: slices.Max(inside), view: v}
@@ -57,10 +57,12 @@ func boundOf(names []string, v view, points, all []datasets.Point) Bound {
 	if b.Min == b.Max && slices.Min(whole) < slices.Max(whole) {
 		return b
 	}
-	if b.Min <= slices.Min(whole) {
+	slices.Sort(whole)
+	rim := (len(whole) - 1) / 100
+	if b.Min <= whole[rim] {
 		b.Min = 0
 	}
-	if b.Max >= slices.Max(whole) {
+	if b.Max >= whole[len(whole)-1-rim] {
 		b.Max = 0
 	}
 	return b

@@ -105,8 +105,8 @@ func (t *Trial) Curve() Curve {
 			!slices.ContainsFunc(curve.Changes, func(c Change) bool { return c.Kind == NowFails && c.holds(p) })
 	})
 	curve.Missing = t.rangesOf(lost)
-	if t.Params != nil && len(curve.Unclear) > 1 {
-		curve.Unclear = []Range{t.joined(curve.Unclear)}
+	if t.Params != nil { // a row for each point would bury those that look slower
+		curve.Unclear = list.Map(list.GroupBy(curve.Unclear, func(r Range) bool { return r.Change > t.Threshold }), t.joined)
 	}
 	a, b := clean.Watch(t.samples[oldSide]), clean.Watch(t.samples[newSide])
 	if a.Busy() || b.Busy() {

@@ -257,7 +257,11 @@ func (r comparison) writePlans() error {
 			if move.Noise {
 				within = ", but for shifts that no change past the threshold explains"
 			} else {
-				rows = append(rows, []string{r.name(plan.Function), r.span(move.Min, move.Max, move.Region),
+				where := r.span(move.Min, move.Max, move.Region)
+				if move.Region != nil {
+					where = fmt.Sprintf("%s of all, within %s", units.Percent(move.Share), where)
+				}
+				rows = append(rows, []string{r.name(plan.Function), strings.TrimSuffix(where, ", within "+r.name("all")),
 					target(move.Old, move.OldUnmeasured), target(move.New, move.NewUnmeasured)})
 			}
 		}
