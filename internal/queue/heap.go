@@ -62,21 +62,30 @@ func (h *Heap) Remove(id int) {
 
 // sift moves a hole up or down until the entry belongs in it.
 func (h *Heap) sift(hole int, entry Entry) {
-	for hole > 0 && entry.Before(h.Entries[(hole-1)/2]) {
-		h.put(hole, h.Entries[(hole-1)/2])
-		hole = (hole - 1) / 2
+	entries, place := h.Entries, h.place
+	put := func(entry Entry, next int) { entries[hole], place[entry.ID], hole = entry, int32(hole+1), next }
+	for hole > 0 && entry.Before(entries[(hole-1)/2]) {
+		put(entries[(hole-1)/2], (hole-1)/2)
 	}
-	for child := 2*hole + 1; child < len(h.Entries); child = 2*hole + 1 {
-		if child+1 < len(h.Entries) && h.Entries[child+1].Before(h.Entries[child]) {
-			child++
+	for child := 2*hole + 1; child < len(entries); child = 2*hole + 1 {
+		if child+1 < len(entries) {
+			// Which child is less is a toss-up, so it is added and not branched on.
+			left, right := &entries[child], &entries[child+1]
+			if child += oneIf(right.Key < left.Key); right.Key == left.Key && right.Tie < left.Tie {
+				child++
+			}
 		}
-		if !h.Entries[child].Before(entry) {
+		if !entries[child].Before(entry) {
 			break
 		}
-		h.put(hole, h.Entries[child])
-		hole = child
+		put(entries[child], child)
 	}
-	h.put(hole, entry)
+	put(entry, hole)
 }
 
-func (h *Heap) put(at int, entry Entry) { h.Entries[at], h.place[entry.ID] = entry, int32(at+1) }
+func oneIf(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
+}

@@ -57,22 +57,22 @@ type Cluster struct {
 
 	machines
 	storage
-	jobs, runs   int // in hand
-	waiting      int // stages with tasks waiting
-	partGangs    int // gangs that are neither all waiting nor all started
-	stagesSeen   int64
-	stageIDs     int32
-	spareJobs    pool[Job]
-	spareRuns    pool[Run]
-	backupRandom *rand.Rand
-	taskSource   rand.PCG
-	taskRandom   *rand.Rand
+	jobs, runs             int // in hand
+	waiting                int // stages with tasks waiting
+	partGangs              int // gangs that are neither all waiting nor all started
+	stagesSeen             int64
+	stageIDs               int32
+	spareJobs              pool[Job]
+	spareRuns              pool[Run]
+	taskSource             rand.PCG
+	taskNoise, backupNoise func() float64
 	ledger
 }
 
 func newCluster(spec *Spec, opts Options, traits Traits, name string) *Cluster {
-	c := &Cluster{spec: spec, opts: opts, traits: traits, name: name, backupRandom: newRandom(opts.Seed, backupStream)}
-	c.taskRandom = rand.New(&c.taskSource)
+	c := &Cluster{spec: spec, opts: opts, traits: traits, name: name}
+	c.taskNoise = opts.Noise.Sampler(rand.New(&c.taskSource))
+	c.backupNoise = opts.Noise.Sampler(newRandom(opts.Seed, backupStream))
 	c.buildMachines()
 	if opts.Timeline {
 		c.totals.Timeline = &Timeline{}
@@ -162,16 +162,19 @@ func (c *Cluster) step(until float64) bool {
 }
 
 func (c *Cluster) moveClock(to float64) {
-	if to <= c.now {
-		return
+	if to > c.now {
+		if c.partGangs > 0 || c.opts.Timeline {
+			c.leaveInstant(to)
+		}
+		c.now = to
 	}
+}
+
+func (c *Cluster) leaveInstant(next float64) {
 	if c.partGangs > 0 {
 		c.refuse("started only some tasks of a gang")
 	}
-	if c.totals.Timeline != nil {
-		c.totals.Timeline.pass(c.now, to, float64(c.active), float64(c.jobs))
-	}
-	c.now = to
+	c.totals.Timeline.pass(c.now, next, float64(c.active), float64(c.jobs))
 }
 
 // submit runs the cluster up to a job's arrival, and hands the job over as soon as the window has room.

@@ -83,10 +83,10 @@ type Choice func(Traits) []NamedPolicy
 // Only is the choice of the given policies.
 func Only(policies ...NamedPolicy) Choice { return func(Traits) []NamedPolicy { return policies } }
 
-// batchJobs is how many jobs the policies take at a time, side by side. The first batch settles the traits.
-const batchJobs = 1 << 15
+// The first so many jobs settle the traits. After those the policies take a batch at a time, which fits a cache.
+const firstJobs, batchJobs = 1 << 15, 1 << 12
 
-// Compare runs a workload on a cluster under each policy, side by side.
+// Compare runs a workload on a cluster under each policy, side by side, while it reads on.
 func Compare(ctx context.Context, spec *Spec, w Workload, choose Choice, opts Options) ([]Result, error) {
 	opts.Window = cmp.Or(opts.Window, DefaultWindow)
 	if err := cmp.Or(spec.Check(), opts.check(spec)); err != nil {
@@ -97,26 +97,34 @@ func Compare(ctx context.Context, spec *Spec, w Workload, choose Choice, opts Op
 		return nil, err
 	}
 	var clusters []*Cluster
-	var batch []JobSpec
-	flush := func(last bool) (err error) {
-		if clusters == nil {
+	var batch, handed []JobSpec
+	done := make(chan error, 1) // holds the outcome of the batch that was handed over last
+	done <- nil
+	flush := func(last bool) error {
+		err := cmp.Or(<-done, ctx.Err())
+		if clusters == nil && err == nil {
 			traits := traitsOf(spec, &opts, batch)
 			clusters, err = start(spec, opts, traits, choose(traits))
 		}
-		err = cmp.Or(err, parallel.Try(len(clusters), func(i int) error { return clusters[i].run(ctx, batch, last) }))
-		batch = batch[:0]
-		return cmp.Or(err, ctx.Err())
+		if batch, handed = handed[:0], batch; err != nil {
+			done <- err
+			return err
+		}
+		go func() {
+			done <- parallel.Try(len(clusters), func(i int) error { return clusters[i].run(ctx, handed, last) })
+		}()
+		return nil
 	}
-	random, latest := newRandom(opts.Seed, noiseStream), 0.0
+	draw, latest := opts.Noise.Sampler(newRandom(opts.Seed, noiseStream)), 0.0
 	err = w(func(job *JobSpec) error {
-		if !(job.Arrival >= latest) || math.IsInf(job.Arrival, 0) {
+		if !(job.Arrival >= latest && job.Arrival <= largest) {
 			return input.Errorf("job %q arrives at %g s, which is out of order", job.Name, job.Arrival)
 		}
 		if err := job.Check(spec); err != nil {
 			return err
 		}
 		batch, latest = append(batch, *job), job.Arrival
-		if batch[len(batch)-1].factor = opts.Noise.Draw(random); len(batch) == batchJobs {
+		if batch[len(batch)-1].factor = draw(); len(batch) == firstJobs || len(batch) == batchJobs && clusters != nil {
 			return flush(false)
 		}
 		return nil
@@ -124,7 +132,7 @@ func Compare(ctx context.Context, spec *Spec, w Workload, choose Choice, opts Op
 	if err == nil {
 		err = flush(true)
 	}
-	if err != nil {
+	if err := cmp.Or(<-done, err, ctx.Err()); err != nil {
 		return nil, err
 	}
 	return list.Map(clusters, func(c *Cluster) Result { return c.result(usdPerHour) }), nil

@@ -105,19 +105,20 @@ func (c *Cluster) change(index int32, waiting, running int, progress float64) {
 		f.indexSeconds += elapsed * min(1, f.sum*f.sum/(float64(f.contending)*f.squares))
 	}
 	f.changedAt = c.now
-	f.include(u, -1)
+	if u.waiting > 0 {
+		f.include(u, -1)
+	}
 	u.waiting, u.running, u.progress = u.waiting+waiting, u.running+running, u.progress+progress
 	if u.running == 0 {
 		u.progress = 0
 	}
-	f.include(u, 1)
+	if u.waiting > 0 {
+		f.include(u, 1)
+	}
 }
 
-// include adds a user to the sums, or takes them out.
+// include adds a user who waits to the sums, or takes them out.
 func (f *fairness) include(u *user, sign int) {
-	if u.waiting == 0 {
-		return
-	}
 	f.contending, f.progressing = f.contending+sign, f.progressing+sign*min(u.running, 1)
 	f.sum, f.squares = f.sum+float64(sign)*u.progress, f.squares+float64(sign)*u.progress*u.progress
 	if f.progressing == 0 {

@@ -153,7 +153,7 @@ func (c *Cluster) noiseOf(s *Stage, task int32) float64 {
 	}
 	bits := c.draw(noiseStream, s, task)
 	c.taskSource.Seed(bits, scramble(bits))
-	return c.opts.Noise.Draw(c.taskRandom)
+	return c.taskNoise()
 }
 
 // Backup runs a second copy of a task from its start, with noise of its own. The first to end stops the other.
@@ -163,7 +163,7 @@ func (c *Cluster) Backup(original *Run, m int) *Run {
 		c.refuse("backed up a run that has ended, has a backup or is in a gang")
 	}
 	c.mustFit(s, m)
-	r := c.newRun(s, m, original.task, c.BackupDistance(original, m), c.opts.Noise.Draw(c.backupRandom))
+	r := c.newRun(s, m, original.task, c.BackupDistance(original, m), c.backupNoise())
 	r.twin, r.backup, original.twin = original, true, r
 	c.totals.Backups++
 	c.occupy(r, 0)

@@ -54,9 +54,11 @@ func CheckSpread(spread float64) error {
 	return nil
 }
 
+// negligible is a spread that counts as none.
+const negligible = 1e-9
+
 // Draw returns the factor by which one run differs from its expected time.
 func (d Distribution) Draw(random *rand.Rand) float64 {
-	const negligible = 1e-9
 	switch {
 	case d.Shape == Exponential:
 		return random.ExpFloat64()
@@ -67,5 +69,19 @@ func (d Distribution) Draw(random *rand.Rand) float64 {
 		return distuv.Gamma{Alpha: shape, Beta: shape, Src: random}.Rand()
 	}
 	variance := math.Log1p(d.Spread * d.Spread)
-	return math.Exp(math.Sqrt(variance)*random.NormFloat64() - variance/2)
+	return logNormal(random, math.Sqrt(variance), variance/2)
+}
+
+// Sampler returns a function that gives what [Distribution.Draw] would, and is quicker for many draws.
+func (d Distribution) Sampler(random *rand.Rand) func() float64 {
+	if d.Shape != LogNormal || d.Spread < negligible {
+		return func() float64 { return d.Draw(random) }
+	}
+	variance := math.Log1p(d.Spread * d.Spread)
+	sigma, shift := math.Sqrt(variance), variance/2
+	return func() float64 { return logNormal(random, sigma, shift) }
+}
+
+func logNormal(random *rand.Rand, sigma, shift float64) float64 {
+	return math.Exp(sigma*random.NormFloat64() - shift)
 }

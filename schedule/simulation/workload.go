@@ -87,12 +87,12 @@ func Shuffled(a Arrivals, mix eet.Mix, users []float64) (Stream, error) {
 			if index%blockTasks == 0 {
 				block = types.sample(block[:0], min(a.Tasks-index, blockTasks), random)
 			}
-			t := Task{Arrival: arrival, Deadline: math.Inf(1), Type: block[index%blockTasks]}
-			t.User = t.Type
+			taskType := block[index%blockTasks]
+			user := taskType
 			if len(owners) > 0 {
-				t.User = int32(owners.pick(random.Float64()))
+				user = int32(owners.pick(random.Float64()))
 			}
-			return t
+			return Task{Arrival: arrival, Deadline: math.Inf(1), Type: taskType, User: user}
 		}, visit)
 	}, nil
 }
@@ -111,9 +111,12 @@ func (o categorical) pick(point float64) int {
 
 // sample appends count indexes by systematic sampling, each as often as its weight says to within one, and shuffles.
 func (o categorical) sample(block []int32, count int64, random *rand.Rand) []int32 {
-	offset := random.Float64()
+	offset, index := random.Float64(), 0
 	for i := range count {
-		block = append(block, int32(o.pick((float64(i)+offset)/float64(count))))
+		for index < len(o)-1 && o[index] <= (float64(i)+offset)/float64(count)*o[len(o)-1] {
+			index++
+		}
+		block = append(block, int32(index))
 	}
 	random.Shuffle(len(block), func(i, j int) { block[i], block[j] = block[j], block[i] })
 	return block

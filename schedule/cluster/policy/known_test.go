@@ -83,7 +83,9 @@ func (o outcome) machines(test func(cluster.Span) bool) (machines []int) {
 	return slices.Compact(slices.Sorted(slices.Values(machines)))
 }
 
-func ofJob(job string) func(cluster.Span) bool { return func(s cluster.Span) bool { return s.Job == job } }
+func ofJob(job string) func(cluster.Span) bool {
+	return func(s cluster.Span) bool { return s.Job == job }
+}
 
 func isBackup(s cluster.Span) bool { return s.Backup }
 

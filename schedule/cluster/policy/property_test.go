@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"slices"
+	"syscall"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -248,15 +249,22 @@ func TestMemoryFollowsTheJobsInHand(t *testing.T) {
 	}
 }
 
+// cpuSeconds is the time that the process has computed for, which a busy machine hardly changes.
+func cpuSeconds() float64 {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+	return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e9
+}
+
 func BenchmarkJobs(b *testing.B) {
 	const tasks = 1_000_000
 	for _, named := range All() {
 		b.Run(named.Name, func(b *testing.B) {
-			bytes := 0.0
+			bytes, began := 0.0, cpuSeconds()
 			for b.Loop() {
 				bytes = peakBytes(b, named, tasks)
 			}
-			b.ReportMetric(tasks*float64(b.N)/b.Elapsed().Seconds()/1e6, "Mtasks/s")
+			b.ReportMetric(tasks*float64(b.N)/(cpuSeconds()-began)/1e6, "Mtasks/cpu-s")
 			b.ReportMetric(bytes/(1<<20), "MiB-live")
 		})
 	}

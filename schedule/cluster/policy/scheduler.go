@@ -120,6 +120,8 @@ func (p *Scheduler) Changed(s *cluster.Stage) {
 	}
 	if p.UserOrder != nil {
 		p.waiting.rank(job.User())
+	}
+	if p.UserOrder != nil && len(p.contest.owners) > 0 {
 		p.contest.rank(job.User())
 	}
 }
@@ -184,7 +186,7 @@ func (p *Scheduler) fillAll() {
 // fill starts tasks on a machine while it has room. It is blocked if a gang that lacks room is next.
 func (p *Scheduler) fill(m int) (took, blocked bool) {
 	c := p.cluster
-	for c.IsOpen(m) {
+	for c.IsOpen(m) && (len(p.waiting.shapes) > 0 || p.speculator != nil) {
 		next := p.waiting.next(m)
 		switch {
 		case next.stage == nil && p.speculator != nil:

@@ -53,6 +53,7 @@ type speculator struct {
 	timer    *cluster.Timer
 	nextLook float64
 	suspects []Suspect
+	offered  []int // by machine type: how many of the suspects it has been offered
 	room     int
 	backups  []bool // by run
 
@@ -113,7 +114,7 @@ func (s *speculator) watch() {
 func (s *speculator) look() {
 	const looksPerTask = 4
 	c, lives, anyHope := s.p.cluster, 0.0, false
-	s.suspects = s.suspects[:0]
+	s.suspects, s.offered = s.suspects[:0], s.offered[:0]
 	var profile *cluster.Profile
 	var typical float64
 	for r := range c.Runs() {
@@ -197,9 +198,8 @@ func (s *speculator) offer(m int) bool {
 	if len(s.suspects) == 0 || s.room <= 0 && !s.Blind || s.isSlow(m) {
 		return false
 	}
-	s.suspects = slices.DeleteFunc(s.suspects, func(one Suspect) bool { return !s.hasHope(&one) })
-	for i := range s.suspects {
-		if one := &s.suspects[i]; s.p.cluster.Fits(one.Run.Stage().Profile(), m) && s.suits(one, m) {
+	for next := at(&s.offered, s.p.cluster.Kind(m)); *next < len(s.suspects); *next++ {
+		if one := &s.suspects[*next]; s.hasHope(one) && s.p.cluster.Fits(one.Run.Stage().Profile(), m) && s.suits(one, m) {
 			s.backUp(one.Run, m)
 			return true
 		}
