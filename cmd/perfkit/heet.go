@@ -11,6 +11,7 @@ import (
 	"github.com/perfkit/perfkit/eet/sizing"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/report/text"
+	"github.com/perfkit/perfkit/schedule/sweep"
 )
 
 func heetCommand() *cli.Command {
@@ -21,15 +22,17 @@ func heetCommand() *cli.Command {
 		Description: `HEET is the time a task would take if all the fleet's machines were alike and
 delivered as much from one shared queue. The mix defaults to that of the workload
 which the matrix was made for, or its column of shares, and otherwise is even.
+With --sweep or --runs it sets HEET against the makespans of many fleets.
 Exits 3 if one shared queue cannot serve the mix.
 
     perfkit heet eet.csv --fleet cpu=9,gpu=4 --mix blur=0.7,fft=0.3 --tasks 10k
-    perfkit heet times.csv --unit ms --calibrate runs.csv --explain`,
-		Flags: []cli.Flag{
+    perfkit heet times.csv --unit ms --calibrate runs.csv --explain
+    perfkit heet eet.csv --sweep --fleet cpu=12,gpu=4 --figures figures`,
+		Flags: append([]cli.Flag{
 			fleetFlag(), mixFlag(), unitFlag(), calibrateFlag(),
 			&cli.StringFlag{Name: "tasks", Value: strconv.Itoa(sizing.DefaultTasks), Usage: "give the makespan of `N` tasks"},
 			boolFlag("explain", "show the paper's stages, plain means and the best routing"),
-		},
+		}, sweepFlags()...),
 		Action: runHEET,
 	})
 }
@@ -46,6 +49,9 @@ func runHEET(c *cli.Context) error {
 		return err
 	}
 	calibration, err := calibrationOf(c, system.Matrix, system.Mix)
+	if err == nil && firstSet(c, sweepFlags()) != "" {
+		return sweepFleets(f, files, system, sweep.Options{Tasks: int(tasks), Calibration: calibration})
+	}
 	if err := cmp.Or(err, checkColumns(c)); err != nil {
 		return err
 	}

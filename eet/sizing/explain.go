@@ -49,7 +49,7 @@ func Explain(s eet.System) *Explanation {
 	if len(machines) == 0 {
 		return nil
 	}
-	var mix, cells, weights []float64
+	var mix []float64
 	var rows [][]float64
 	for i, share := range s.Mix {
 		if share > 0 {
@@ -62,12 +62,11 @@ func Explain(s eet.System) *Explanation {
 		column := list.Map(rows, func(row []float64) float64 { return row[j] })
 		slowest, speedups := floats.Max(column), make([]float64, len(column))
 		for i, seconds := range column {
-			speedups[i], weights = slowest/seconds, append(weights, mix[i]*float64(s.Fleet[j]))
+			speedups[i] = slowest / seconds
 			e.Seconds[i], e.TaskSpeedups[i] = append(e.Seconds[i], seconds), append(e.TaskSpeedups[i], speedups[i])
 		}
 		mean := stat.HarmonicMean(speedups, mix)
 		e.MeanTaskSpeedups, e.EquivalentSeconds = append(e.MeanTaskSpeedups, mean), append(e.EquivalentSeconds, slowest/mean)
-		cells = append(cells, column...)
 	}
 	slowest, all := floats.Max(e.EquivalentSeconds), float64(s.Fleet.Machines())
 	for at, j := range machines {
@@ -75,8 +74,19 @@ func Explain(s eet.System) *Explanation {
 		e.MeanMachineSpeedup += e.MachineSpeedups[at] * float64(s.Fleet[j]) / all
 	}
 	e.HEETSeconds = slowest / e.MeanMachineSpeedup
-	e.Baselines.ArithmeticSeconds = stat.Mean(cells, weights)
-	e.Baselines.GeometricSeconds = stat.GeometricMean(cells, weights)
-	e.Baselines.HarmonicSeconds = stat.HarmonicMean(cells, weights)
+	e.Baselines = PlainMeans(s)
 	return e
+}
+
+// PlainMeans averages the cells that can run.
+func PlainMeans(s eet.System) Baselines {
+	var cells, weights []float64
+	for i, row := range s.Matrix.Seconds {
+		for j, seconds := range row {
+			if weight := s.Mix[i] * float64(s.Fleet[j]); weight > 0 && eet.CanRun(seconds) {
+				cells, weights = append(cells, seconds), append(weights, weight)
+			}
+		}
+	}
+	return Baselines{stat.Mean(cells, weights), stat.GeometricMean(cells, weights), stat.HarmonicMean(cells, weights)}
 }

@@ -95,18 +95,25 @@ func Poisson(mix Mix, rate, spanSeconds float64, seed uint64) (*Requests, error)
 	if err != nil {
 		return nil, err
 	}
-	r := &Requests{Arrivals: make([]float64, count), Kind: make([]int32, 0, count), Rate: rate}
+	random := rand.New(rand.NewPCG(seed, 0))
+	r := Shuffled(mix.Kinds, shares, count, random)
+	r.Rate = rate
+	floats.CumSum(r.Arrivals, list.Map(r.Arrivals, func(float64) float64 { return random.ExpFloat64() }))
+	floats.Scale(float64(count)/rate/r.Seconds(), r.Arrivals) // the rate is exact, whatever the luck of the draw
+	return r, nil
+}
+
+// Shuffled returns so many requests that all come at once, of some kinds in their shares, in random order.
+func Shuffled(kinds []Kind, shares eet.Mix, count int, random *rand.Rand) *Requests {
+	r := &Requests{Arrivals: make([]float64, count), Kind: make([]int32, 0, count)}
 	for i, requests := range shares.Apportion(count) {
 		for range requests {
 			r.Kind = append(r.Kind, int32(len(r.Kinds)))
 		}
 		if requests > 0 {
-			r.Kinds = append(r.Kinds, mix.Kinds[i])
+			r.Kinds = append(r.Kinds, kinds[i])
 		}
 	}
-	random := rand.New(rand.NewPCG(seed, 0))
 	random.Shuffle(count, func(a, b int) { r.Kind[a], r.Kind[b] = r.Kind[b], r.Kind[a] })
-	floats.CumSum(r.Arrivals, list.Map(r.Arrivals, func(float64) float64 { return random.ExpFloat64() }))
-	floats.Scale(float64(count)/rate/r.Seconds(), r.Arrivals) // the rate is exact, whatever the luck of the draw
-	return r, nil
+	return r
 }
