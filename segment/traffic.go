@@ -25,14 +25,17 @@ func (f *Function) Among(targets []string, opts Options) *Plan {
 		want = opts.Functions[at]
 	}
 	want.MinInstances, opts.ObjectiveSeconds, opts.Percentile = nil, f.ObjectiveSeconds, f.Percentile
-	if len(f.Segments) > 0 {
+	if f.Params == nil {
 		want.MinSize, want.MaxSize = f.Domain()
 	}
 	opts.Functions = []Requirement{want}
 	kept := list.Where(f.Targets, func(t *PricedTarget) bool { return slices.Contains(targets, t.Name) })
 	plan, err := Make(list.Map(kept, func(t *PricedTarget) *model.Model { return t.Model }), opts)
-	const roundoff = 1e-9
-	if err != nil || plan.Functions[0].Summary.FeasibleShare < f.Summary.FeasibleShare-roundoff {
+	slack := 1e-9
+	if f.Params != nil { // the edges of regions are only near the true ones
+		slack = 0.005
+	}
+	if err != nil || plan.Functions[0].Summary.FeasibleShare < f.Summary.FeasibleShare-slack {
 		return nil
 	}
 	fewer := plan.Functions[0]

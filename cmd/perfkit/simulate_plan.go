@@ -24,6 +24,8 @@ func planSimulationFlags() []cli.Flag {
 		&cli.StringFlag{Category: category, Name: "traffic", Value: "random", Usage: "`PATTERN`: uniform, random or spiked"},
 		&cli.StringSliceFlag{Category: category, Name: sizeFlagName,
 			Usage: "request these `SIZES`; for spiked, the usual and the spike's"},
+		&cli.StringSliceFlag{Category: category, Name: "at",
+			Usage: "request this `POINT` of several parameters, as in m=64,n=4Ki; may be repeated"},
 		&cli.StringFlag{Category: category, Name: "function", Usage: "request only the function `NAME`"},
 		inCategory(category, []cli.Flag{coldStartFlag()})[0],
 		&cli.BoolFlag{Category: category, Name: "no-cold-starts", Usage: "start instances at once", DisableDefaultText: true},
@@ -38,6 +40,8 @@ func simulatePlan(f *flagReader, files *perfkit.Files, s simulation.PlanScenario
 		s.Noise.Shape = noise.Modelled
 	}
 	s.Traffic.Pattern, s.Traffic.Function = simulation.Pattern(f.String("traffic")), f.String("function")
+	s.Traffic.At = f.StringSlice("at")
+	f.refuse(f.IsSet("at") && f.IsSet("trace"), "--at describes made-up requests, and --trace reads real ones: drop one")
 	s.Traffic.Rate = cmp.Or(s.Traffic.Rate, defaultRate)
 	s.Traffic.Sizes, err = sizesOf(f.Context)
 	f.refuse(s.NoColdStarts && f.IsSet("cold-start"), "give --cold-start or --no-cold-starts, not both")

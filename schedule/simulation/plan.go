@@ -133,7 +133,7 @@ func (s *service) arrive(request *Task) {
 	s.advance(request.Arrival)
 	s.release()
 	s.totals.Requests++
-	p := s.group.Route(s.plan.Functions[request.Type], request.Size)
+	p := s.group.RouteAt(s.plan.Functions[request.Type], request.point())
 	if p == nil {
 		s.totals.Unplanned++
 		return
@@ -182,11 +182,7 @@ func (s *service) call(p *pool, request *Task, start float64) {
 // estimate is for the input that stands for a request's in the plan. Traffic repeats its inputs, so some are kept.
 func (s *service) estimate(p *pool, request *Task) *model.Estimate {
 	const mostKept = 1 << 13
-	point := request.point()
-	if request.Point == nil {
-		point[0] = p.Function.RoundUp(request.Size)
-	}
-	slot := uint64(p.Index)
+	point, slot := p.Function.RoundUpAt(request.point()), uint64(p.Index)
 	for _, value := range point {
 		slot = slot*1009 + uint64(value)
 	}

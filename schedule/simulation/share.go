@@ -43,7 +43,7 @@ func (s *service) paceOf(p *pool, c *sharedCall, calls int) *scaling.Pace {
 
 // limitOf returns the most calls in flight that a planned request allows.
 func (s *service) limitOf(request *Task) int {
-	return s.plan.Functions[request.Type].Segment(request.Size).InFlight()
+	return s.plan.Functions[request.Type].SegmentAt(request.point()).InFlight()
 }
 
 // occupy gives an instance, which can begin at start, its first call.

@@ -1,56 +1,42 @@
 package simulation
 
 import (
-	"fmt"
-
-	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/internal/arrival"
-	"github.com/perfkit/perfkit/internal/table"
+	"github.com/perfkit/perfkit/schedule/traffic"
+	"github.com/perfkit/perfkit/segment"
+	"math"
 )
 
-// Trace is a table with a row for each task, and a column arrival_time of numbers or ISO 8601 times.
+// Trace is a table with a row for each request, and a column arrival_time of numbers or ISO 8601 times.
 type Trace arrival.Trace
 
-func indexes(names []string) map[string]int32 {
-	index := make(map[string]int32, len(names))
-	for i, name := range names {
-		index[name] = int32(i)
+// Request returns a task that asks a plan's function, by its index, for a size or the values of its parameters.
+func Request(arrival float64, function int32, point datasets.Point) Task {
+	t := Task{Arrival: arrival, Deadline: math.Inf(1), Type: function, Size: point[0]}
+	if point[1] > 0 {
+		t.Size, t.Point = 0, new(point)
 	}
-	return index
+	return t
 }
 
-func indexer(kind string, names []string) func(table.Row, string) (int32, error) {
-	index := indexes(names)
-	return func(row table.Row, name string) (int32, error) {
-		if i, ok := index[name]; ok {
-			return i, nil
-		}
-		return 0, row.Errorf("%w", input.Unknown(kind, name, names))
+func (t *Task) point() datasets.Point {
+	if t.Point != nil {
+		return *t.Point
 	}
+	return datasets.Point{t.Size}
 }
 
-func (t Trace) workload(roles []table.Role, prepare func(*table.Table) (arrival.Fill[Task], error)) Stream {
-	told := func(file *table.Table) (arrival.Fill[Task], error) {
-		fill, err := prepare(file)
-		if err == nil {
-			file.Tell(unusedDurations(file)...)
-		}
-		return fill, err
-	}
+// Requests reads the column function, and size or a column for each parameter. If only is not empty, rows of other
+// functions are left out. The column function may be missing if that, or the plan, leaves just one.
+func (t Trace) Requests(plan *segment.Plan, only string) Stream {
 	return func(visit func(Task) error) error {
-		return arrival.Read(arrival.Trace(t), roles, told, func(at, origin float64, task *Task) error {
-			task.Arrival, task.Deadline = at, task.Deadline-origin
-			return visit(*task)
+		inputs, err := traffic.InputsOf(plan.Models(), only)
+		if err != nil {
+			return err
+		}
+		return traffic.Each(traffic.Trace(t), inputs, func(at float64, kind traffic.Kind) error {
+			return visit(Request(at, kind.Type, kind.Point))
 		})
 	}
-}
-
-// unusedDurations warns of a column that says how long each task took, which the simulation will not follow.
-// A log of perfkit's own has one by design.
-func unusedDurations(file *table.Table) (warnings []string) {
-	if c := file.Lookup(table.Time.Loosely()); c != nil && file.Find("wall_seconds") == nil {
-		warnings = append(warnings, fmt.Sprintf(
-			"the column %q is not used: each task takes the time that the matrix or the plan gives it", c.Title))
-	}
-	return warnings
 }

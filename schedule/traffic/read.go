@@ -105,28 +105,27 @@ func (n *numbering) of(kind Kind) int32 {
 	return at
 }
 
+// Each streams a trace's requests in order of arrival.
+func Each(t Trace, columns Columns, visit func(arrival float64, kind Kind) error) error {
+	prepare := func(file *table.Table) (arrival.Fill[Kind], error) {
+		read, err := columns.Reader(file)
+		file.Tell(UnusedDurations(file)...)
+		return func(row table.Row, _ *arrival.Clock, _ float64, kind *Kind) (err error) {
+			*kind, err = read(row)
+			return err
+		}, err
+	}
+	return arrival.Read(t, columns.Roles(), prepare, func(at, _ float64, kind *Kind) error { return visit(at, *kind) })
+}
+
 // Read reads a whole trace.
 func Read(t Trace, columns Columns) (*Requests, error) {
 	r, kinds := &Requests{}, numbering{}
-	prepare := func(file *table.Table) (arrival.Fill[int32], error) {
-		read, err := columns.Reader(file)
-		if err != nil {
-			return nil, err
-		}
-		file.Tell(UnusedDurations(file)...)
-		return func(row table.Row, _ *arrival.Clock, _ float64, index *int32) error {
-			kind, err := read(row)
-			if err == nil {
-				*index = kinds.of(kind)
-			}
-			return err
-		}, nil
-	}
-	err := arrival.Read(t, columns.Roles(), prepare, func(at, _ float64, index *int32) error {
+	err := Each(t, columns, func(at float64, kind Kind) error {
 		if len(r.Arrivals) == MaxRequests {
 			return input.At(t.Path, 0, "the trace has more than %d requests: keep its busiest hours", MaxRequests)
 		}
-		r.Arrivals, r.Kind = append(r.Arrivals, at), append(r.Kind, *index)
+		r.Arrivals, r.Kind = append(r.Arrivals, at), append(r.Kind, kinds.of(kind))
 		return nil
 	})
 	r.Kinds = kinds.kinds
