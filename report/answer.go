@@ -3,6 +3,8 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
@@ -15,6 +17,7 @@ type answer struct {
 	Advice   string
 	Facts    []fact
 	Strip    []piece
+	Parts    string // what the rows of Segments are called
 	Segments *table
 	Remarks  []string
 }
@@ -32,7 +35,10 @@ func (f *function) Answer() answer {
 	if f.plan == nil {
 		return answer{Advice: fmt.Sprintf("There is no plan: %v.", f.noPlan)}
 	}
-	return answer{Advice: f.advice(), Facts: f.facts(), Strip: f.strip(), Segments: f.segmentTable(), Remarks: f.remarks()}
+	if f.params() != nil {
+		return f.regionAnswer()
+	}
+	return answer{f.advice(), f.facts(), f.strip(), "Segments", f.segmentTable(), f.remarks()}
 }
 
 func (f *function) targetOf(s segment.Segment) *target {
@@ -93,11 +99,13 @@ func (f *function) facts() (facts []fact) {
 	}
 	facts = append(facts, fact{units.Seconds(summary.MeanSeconds), "mean time"})
 	if f.plan.Priced {
-		facts = append(facts, fact{words.PerMillion(summary.MeanUSD), "a million calls"})
+		facts = append(facts, fact{words.PerMillion(summary.MeanUSD), "a million " + f.billed()})
 	}
-	worst := 0.0
-	for _, s := range f.plan.Segments {
-		worst = max(worst, f.failureRate(s))
+	var worst float64
+	if f.params() != nil {
+		worst = f.worstServedRate()
+	} else {
+		worst = slices.Max(list.Map(f.plan.Segments, f.failureRate))
 	}
 	if worst > 0 {
 		facts = append(facts, fact{units.Percent(worst), "of calls fail, at worst"})
@@ -165,20 +173,24 @@ func (f *function) remarks() []string {
 				f.labelOf(t.Name), sizeRange(m.MinSize, m.MaxSize)))
 		}
 	}
+	return append(remarks, f.againstSingle()...)
+}
+
+func (f *function) againstSingle() []string {
 	switch single := f.plan.Summary.BestSingle; {
 	case !f.mixesTargets():
 	case single == nil:
-		remarks = append(remarks, words.NoSingleTarget)
-	case f.given && single.MeanUSD > 0:
-		remarks = append(remarks, "For "+f.plan.Name+", "+words.NetSaving(f.plan, f.labelOf(single.Target)))
+		return []string{words.NoSingleTarget}
+	case single.MeanUSD > 0:
+		return []string{"For " + f.plan.Name + ", " + words.NetSaving(f.plan, f.labelOf(single.Target))}
 	}
-	return remarks
+	return nil
 }
 
 // rules is the small print under the answers.
 func (r *Report) rules() []string {
 	rules := list.Distinct(list.Where(r.functions, func(f *function) bool { return f.plan != nil }), (*function).rule)
-	rules = append(rules, "Means and savings are for calls spread evenly over a log scale of the feasible sizes.")
+	rules = append(rules, "Means and savings are for calls spread evenly over a log scale of the feasible "+r.Inputs()+".")
 	if r.plan != nil && r.plan.RequestUSD > 0 {
 		rules = append(rules, "Costs are those of execution.", words.RequestCost(r.plan))
 	}
@@ -187,6 +199,13 @@ func (r *Report) rules() []string {
 
 // rule says how the function's targets were chosen.
 func (f *function) rule() string {
+	if f.params() != nil {
+		return strings.Replace(f.ruleForSizes(), "ach size", "ach input", 1)
+	}
+	return f.ruleForSizes()
+}
+
+func (f *function) ruleForSizes() string {
 	switch {
 	case f.hasObjective() && f.plan.Priced:
 		return "Each size goes to the cheapest target whose upper bound meets the objective."
@@ -225,15 +244,15 @@ func (f *function) segmentTable() *table {
 		if s.Target != "" && f.plan.Priced {
 			cost = words.PerMillion(s.USD)
 		}
-		return row{f.targetOf(s), []cell{
-			{"Target", f.labelOf(s.Label()), targetName},
+		who := []cell{{"Target", f.labelOf(s.Label()), targetName}}
+		return row{f.targetOf(s), slices.Concat(who, f.settingCells(f.byTarget[s.Target]), []cell{
 			{"In flight", calls, number},
 			{"From", sizeText(s.Min), number},
 			{"To", sizeText(s.Max), number},
 			{"Expected at the largest", unlessZero(s.Seconds, units.Seconds), number},
 			{"Upper bound", unlessZero(s.High, units.Seconds), number},
 			{"Calls that fail", unlessZero(f.failureRate(s), units.Percent), number},
-			{"A million such calls", cost, number},
-		}}
+			{"A million such " + f.billed(), cost, number},
+		})}
 	}))
 }

@@ -23,12 +23,15 @@ const thinLine = 0.55
 
 var infeasibleColor = color.NRGBA{R: 0x9a, G: 0xa5, B: 0xb1, A: 0xff}
 
-// plotting draws the figures of one function against size.
+// plotting draws the figures of one function.
 type plotting struct {
 	*function
 	detail   detail
 	traces   []trace // the faint ones first
 	featured []*curve
+	slices   []slice
+
+	// Only for a function of one size.
 	sizeAxis figure.Axis
 	sizes    []int64 // that answer the pointer
 }
@@ -40,12 +43,11 @@ type measure struct {
 }
 
 func (f *function) drawCharts(d detail) {
-	measured := f.measuredSizes()
-	if len(measured) == 0 {
+	s := plotting{function: f, detail: d, featured: f.curves}
+	if len(s.space.sites) == 0 {
 		return
 	}
-	s := plotting{function: f, detail: d, featured: f.curves, sizes: f.readoutSizes(measured, d.readouts)}
-	s.sizeAxis = figure.LogSizes("size", countsInTwos(measured))
+	s.slices = s.space.chooseSlices(d.vertices)
 	if len(f.curves) > maxFeatured {
 		s.featured = f.chosen()
 		s.featured = s.featured[:min(len(s.featured), maxFeatured)]
@@ -58,10 +60,16 @@ func (f *function) drawCharts(d detail) {
 	for _, c := range s.featured {
 		s.traces = append(s.traces, newTrace(c, d, false))
 	}
-	f.Charts = slices.Concat([]*chart{s.timeChart(), s.throughputChart()},
-		s.loadCharts(), s.failureCharts(), s.costCharts(), s.errorCharts())
-	if len(f.Charts)%2 == 0 { // the last would stand alone in its row
-		f.Charts[len(f.Charts)-1].Width = wideWidth
+	if f.params() != nil {
+		f.Charts = slices.Concat(s.mapCharts(), s.tradeOffCharts(), s.surfaceCharts(), s.usageCharts())
+	} else {
+		measured := f.measuredSizes()
+		s.sizes, s.sizeAxis = f.readoutSizes(measured, d.readouts), figure.LogSizes("size", countsInTwos(measured))
+		f.Charts = slices.Concat([]*chart{s.timeChart()}, s.tradeOffCharts(), []*chart{s.throughputChart()},
+			s.loadCharts(), s.failureCharts(), s.costCharts(), s.errorCharts(), s.usageCharts())
+	}
+	if narrow := list.Where(f.Charts, func(c *chart) bool { return !c.Wide() }); len(narrow)%2 == 1 {
+		narrow[len(narrow)-1].Width = wideWidth // or it would stand alone in its row
 	}
 }
 
@@ -143,13 +151,17 @@ func (s plotting) drawCurves(c *chart, m measure) {
 	for _, t := range s.traces {
 		c.AddTo(t.Series, figure.Dots{XYs: t.convert(t.runs, m), Color: figure.Fade(t.Color, 0.6), Radius: c.dotRadius()})
 	}
-	label := "run"
-	if s.curves[0].measured.Samples == nil {
-		label = "mean of runs"
-	}
-	c.Legend = append(c.Legend, figure.Key{Label: label, Mark: figure.Dots{Color: figure.Muted, Radius: c.dotRadius()}})
+	dot := figure.Dots{Color: figure.Muted, Radius: c.dotRadius()}
+	c.Legend = append(c.Legend, figure.Key{Label: s.runLabel(), Mark: dot})
 	s.drawModels(c, m)
 	s.drawNotable(c, m)
+}
+
+func (f *function) runLabel() string {
+	if f.curves[0].measured.Samples == nil {
+		return "mean of runs"
+	}
+	return "run"
 }
 
 func (s plotting) drawModels(c *chart, m measure) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/input"
@@ -84,6 +85,7 @@ type function struct {
 	plan     *segment.Function
 	given    bool  // the plan came with the input
 	noPlan   error // why there is none
+	space    space
 }
 
 // curve is one function on one target.
@@ -143,9 +145,17 @@ func (r *Report) join(in Input) (err error) {
 	if err := fit(list.Where(curves, func(c *curve) bool { return c.model == nil })); err != nil {
 		return err
 	}
-	parallel.For(len(r.functions), func(i int) { r.functions[i].ensurePlan(in.Prices) })
 	for _, f := range r.functions {
-		if len(f.curves) > maxFeatured { // the few that stand out get colours of their own
+		if err := f.checkInputs(); err != nil {
+			return err
+		}
+	}
+	parallel.For(len(r.functions), func(i int) {
+		r.functions[i].ensurePlan(in.Prices)
+		r.functions[i].space = r.functions[i].newSpace()
+	})
+	for _, f := range r.functions {
+		if len(f.curves) > figure.Colours { // the few that stand out get colours of their own
 			for _, c := range f.chosen() {
 				r.targets.named(c.measured.Target)
 			}
@@ -154,6 +164,26 @@ func (r *Report) join(in Input) (err error) {
 			simulated := cmp.Or(c.model.Setup.Provenance.Simulated, c.measured.Setup.Provenance.Simulated)
 			c.target = r.targets.named(c.measured.Target).under(f.Name, simulated)
 		}
+	}
+	return nil
+}
+
+// checkInputs refuses files that give a function different parameters, as no one chart could hold them.
+func (f *function) checkInputs() error {
+	all := []datasets.Params{}
+	for _, c := range f.curves {
+		all = append(all, c.model.Setup.Params)
+		if c.measured.Samples != nil {
+			all = append(all, c.measured.Setup.Params)
+		}
+	}
+	if f.plan != nil {
+		all = append(all, f.plan.Params)
+	}
+	kinds := list.Distinct(all, func(params datasets.Params) string { return strings.Join(params.Names(), ",") })
+	if len(kinds) > 1 {
+		return input.Errorf("%s is a function of %s in one file, and of %s in another: "+
+			"report them apart, or fit and plan again from the same results", f.Name, kinds[0], kinds[1])
 	}
 	return nil
 }
@@ -177,13 +207,13 @@ func (r *Report) warnOfStaleFiles() {
 	for _, f := range r.functions {
 		for _, c := range f.curves {
 			name := c.measured.Key().String()
-			if c.model != nil && c.measured.Samples != nil && !fittedTo(c.model, c.measured.Samples) {
+			if c.model != nil && c.measured.Samples != nil && !c.fitsItsRuns() {
 				otherRuns = append(otherRuns, name)
 			}
 			if f.plan == nil {
 				continue
 			}
-			if t, err := f.plan.Target(c.measured.Target); err != nil || !slices.Equal(c.model.Table, t.Model.Table) {
+			if t, err := f.plan.Target(c.measured.Target); err != nil || !sameModel(c.model, t.Model) {
 				otherModels = append(otherModels, name)
 			}
 		}
@@ -205,22 +235,37 @@ func (r *Report) curves() (all []*curve) {
 	return all
 }
 
-// fittedTo reports whether a model accounts for as many timed runs as there are.
-func fittedTo(m *model.Model, samples []datasets.Sample) bool {
-	timed := 0
-	for i := range samples {
-		if samples[i].Status == datasets.OK && samples[i].Seconds > 0 {
+func sameModel(a, b *model.Model) bool {
+	return slices.Equal(a.Table, b.Table) && (a.Surface == nil || slices.Equal(sitesOf(a), sitesOf(b)))
+}
+
+// fitsItsRuns reports whether the model accounts for as many timed runs as there are.
+func (c *curve) fitsItsRuns() bool {
+	return c.timedRuns() == c.keptRuns()+c.model.DroppedRuns+c.model.Disturbance.SetAside
+}
+
+func (c *curve) timedRuns() (timed int) {
+	for i := range c.measured.Samples {
+		if s := &c.measured.Samples[i]; s.Status == datasets.OK && s.Seconds > 0 {
 			timed++
 		}
 	}
-	return timed == keptRuns(m)+m.DroppedRuns+m.Disturbance.SetAside
+	return timed
 }
 
-func keptRuns(m *model.Model) (runs int) {
-	for _, p := range m.Points {
-		runs += p.Runs
+// keptRuns is an estimate only for a model that lists some of its points, and comes without its runs.
+func (c *curve) keptRuns() (runs int) {
+	m, sites := c.model, sitesOf(c.model)
+	for _, site := range sites {
+		runs += site.Runs
 	}
-	return runs
+	switch {
+	case m.Surface == nil || len(sites) == m.Surface.Points || len(sites) == 0:
+		return runs
+	case c.measured.Samples != nil:
+		return c.timedRuns() - m.DroppedRuns - m.Disturbance.SetAside
+	}
+	return runs * m.Surface.Points / len(sites)
 }
 
 // noObjective is longer than any prediction, so that every target that runs qualifies.

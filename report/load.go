@@ -50,10 +50,7 @@ func (s plotting) loadChart(size int64) *chart {
 	for _, t := range s.featured {
 		drawLoad(c, t, size, percentile)
 	}
-	// An objective far above every line would squeeze them flat.
-	if _, _, _, top := c.DataRange(); s.hasObjective() && s.plan.ObjectiveSeconds < 5*top {
-		c.Add(figure.Level{Y: s.plan.ObjectiveSeconds, Label: "objective " + units.Seconds(s.plan.ObjectiveSeconds)})
-	}
+	s.drawObjective(c)
 	return c
 }
 

@@ -7,6 +7,7 @@ import (
 	"io"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/perfkit/perfkit/internal/list"
@@ -63,10 +64,18 @@ func (r *Report) Scope() string {
 	}
 	runs := 0
 	for _, c := range r.curves() {
-		runs += keptRuns(c.model) + c.model.DroppedRuns + c.model.Disturbance.SetAside
+		runs += c.keptRuns() + c.model.DroppedRuns + c.model.Disturbance.SetAside
 	}
 	return fmt.Sprintf("%s on %s, from %s",
 		count(len(r.functions), "function"), count(len(r.targets.all), "target"), count(runs, "timed run"))
+}
+
+// Inputs is what the page calls the functions' inputs.
+func (r *Report) Inputs() string {
+	if slices.ContainsFunc(r.functions, func(f *function) bool { return f.params() != nil }) {
+		return "inputs"
+	}
+	return "sizes"
 }
 
 // nameFiles makes each chart's name safe for a file, and unlike the others even where letter case is ignored.

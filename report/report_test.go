@@ -251,10 +251,15 @@ func TestOddCurvesStillMakeAPage(t *testing.T) {
 			in.Curves = append(in.Curves, oddCurve(random, fmt.Sprint(target)))
 		}
 		_, page := render(t, in)
-		for _, bad := range []string{"NaN", "Inf,", "Inf ", "ZgotmplZ", "%!", "unsupported value"} {
-			if at := strings.Index(page, bad); at >= 0 {
-				t.Fatalf("seed %d: %s", seed, page[at-80:at+20])
-			}
+		wantNoOddNumbers(t, seed, page)
+	}
+}
+
+func wantNoOddNumbers(t *testing.T, seed uint64, page string) {
+	t.Helper()
+	for _, bad := range []string{"NaN", "Inf,", "Inf ", "ZgotmplZ", "%!", "unsupported value"} {
+		if at := strings.Index(page, bad); at >= 0 {
+			t.Fatalf("seed %d: %s", seed, page[at-80:at+20])
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/report/figure"
@@ -42,7 +43,7 @@ var cost = measure{
 		if c.terms == nil {
 			return 0
 		}
-		return words.Million * c.terms.ExpectedCost(int64(size), seconds)
+		return words.Million * c.terms.ExpectedCostAt(datasets.Point{int64(size)}, seconds)
 	},
 	units.Dollars,
 }
@@ -60,7 +61,7 @@ func (s plotting) costCharts() []*chart {
 	if s.plan != nil && s.plan.Shares() {
 		caption += " This is for one call at a time."
 	}
-	absolute := s.newChart("cost", "cost of a call", figure.Log("a million calls", units.Dollars), caption)
+	absolute := s.newChart("cost", "cost of a call", figure.Log("a million "+s.billed(), units.Dollars), caption)
 	s.drawModels(absolute, cost)
 	if len(paid) == 1 {
 		return []*chart{absolute}

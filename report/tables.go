@@ -20,6 +20,10 @@ func (f *function) Models() *table {
 		if m.Family != model.NeverWorked {
 			family, saturation, modelError = string(m.Family), "not saturated", units.Percent(m.Error)
 		}
+		inputs, points := "Sizes", len(m.Points)
+		if m.Surface != nil {
+			inputs, points, saturation = "Points", m.Surface.Points, ""
+		}
 		if m.Saturation != nil {
 			saturation = fmt.Sprintf("%s from %s", perSecond(m.Saturation.Throughput), sizeText(m.Saturation.Size))
 		}
@@ -31,8 +35,8 @@ func (f *function) Models() *table {
 			{"Saturation", saturation, prose},
 			{"Error", modelError, number},
 			{"Noise", unlessZero(m.Noise, units.Percent), number},
-			{"Sizes", grouped(len(m.Points)), number},
-			{"Runs kept", grouped(keptRuns(m)), number},
+			{inputs, grouped(points), number},
+			{"Runs kept", grouped(c.keptRuns()), number},
 		}}
 	}))
 }
@@ -123,17 +127,21 @@ func (r *Report) provenance() provenance {
 	return provenance{machines, newTable(setups), newTable(runs)}
 }
 
-func (c *curve) setupCells() []cell {
-	setup, price := c.model.Setup, ""
-	if c.terms != nil {
-		price = units.Dollars(c.terms.USDPerHour) + "/h"
+func (c *curve) price() string {
+	if c.terms == nil {
+		return ""
 	}
+	return units.Dollars(c.terms.USDPerHour) + "/h"
+}
+
+func (c *curve) setupCells() []cell {
+	setup := c.model.Setup
 	return []cell{
 		{"Command", secret.Mask(setup.Provenance.Command), code},
 		{"Image", setup.Provenance.Image, code},
 		{"Resources", setup.Provenance.Resources, prose},
 		{"Stand-in", setup.Provenance.Simulated, prose},
-		{"Price", price, number},
+		{"Price", c.price(), number},
 		{"Cold start", unlessZero(setup.ColdStartSeconds, units.Seconds), number},
 		{"Queue wait", unlessZero(setup.Provenance.QueueWaitSeconds, units.Seconds), number},
 	}
@@ -141,10 +149,15 @@ func (c *curve) setupCells() []cell {
 
 func (c *curve) runCells() []cell {
 	t := c.tally()
-	memory := func(bytes int64) string { return units.Amount(float64(bytes)) + "B" }
+	memory := func(bytes int64) string { return units.Bytes(float64(bytes)) }
+	sizes, parameters := sizeRange(c.model.MinSize, c.model.MaxSize), ""
+	if c.model.Surface != nil {
+		sizes, parameters = "", words.Box(c.model.Setup.Params, c.model.Surface.Box)
+	}
 	minute := func(start time.Time) string { return start.UTC().Format("2006-01-02 15:04") }
 	return []cell{
-		{"Sizes", sizeRange(c.model.MinSize, c.model.MaxSize), number},
+		{"Sizes", sizes, number},
+		{"Parameters", parameters, prose},
 		{"Calls", unlessZero(t.calls, grouped), number},
 		{"Warm-ups", unlessZero(t.warmups, grouped), number},
 		{"Failed", unlessZero(t.failed, grouped), number},

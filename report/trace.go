@@ -40,19 +40,31 @@ type vertex struct {
 }
 
 func newTrace(c *curve, d detail, faint bool) trace {
-	t := trace{curve: c, Series: c.Series, stretches: stretches(c.model, d.vertices)}
+	t := trace{curve: c, Series: c.Series}
 	if faint {
 		t.Series = c.Faint()
 	}
-	samples := c.measured.Samples
-	if samples == nil {
-		for _, p := range c.model.Points {
-			samples = append(samples, datasets.Sample{Size: p.Size, Seconds: p.Seconds})
-		}
+	if c.model.Surface != nil { // what is drawn depends on the slice
+		return t
 	}
+	samples := c.samples()
+	t.stretches = stretches(c.model, d.vertices)
 	t.runs, t.warmups = thin(samples, datasets.OK, d.dots), thin(samples, datasets.Warmup, d.dots/8)
 	t.runs = slices.DeleteFunc(t.runs, func(p plotter.XY) bool { return wasDropped(c.model.Dropped, p) })
 	return t
+}
+
+// samples returns the runs, or else the model's mean at each measured input.
+func (c *curve) samples() []datasets.Sample {
+	if c.measured.Samples != nil {
+		return c.measured.Samples
+	}
+	return list.Map(sitesOf(c.model), func(site model.Site) datasets.Sample {
+		if c.model.Surface != nil {
+			return datasets.Sample{At: &site.At, Seconds: site.Seconds}
+		}
+		return datasets.Sample{Size: site.At[0], Seconds: site.Seconds}
+	})
 }
 
 // wasDropped allows for the rounding of times in a models file.

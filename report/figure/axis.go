@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg/draw"
 
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 )
 
@@ -18,10 +19,13 @@ type Axis struct {
 	binary bool                  // ticks are powers of two
 	format func(float64) string  // returns "" for a value that cannot be a tick
 	round  func(float64) float64 // moves a tick to a value that reads better; may be nil
+	unit   func(float64) float64 // what even ticks up to a value count in; nil for 1
 	names  []string
 
 	// Room is the share of a logarithmic axis to leave empty at each end, for labels.
 	Room float64
+	// Tight leaves none of the room that a logarithmic axis has for marks at its ends, as suits a map.
+	Tight bool
 }
 
 // Linear returns an axis that starts at zero, with ticks named by format, such as [units.Seconds].
@@ -63,6 +67,14 @@ func LogSizes(label string, binary bool) Axis {
 	return a
 }
 
+// LogBytes returns a logarithmic axis of memory, marked in powers of two where it spans enough of them.
+func LogBytes(label string) Axis {
+	a := Log(label, units.Bytes)
+	a.binary = true
+	a.unit = func(bytes float64) float64 { return math.Exp2(10 * math.Floor(math.Log2(bytes)/10)) }
+	return a
+}
+
 // Names returns an axis with names[i] at the value i. Pass users' names through [Shorten].
 func Names(label string, names []string) Axis {
 	return Axis{label: label, names: append([]string{}, names...)}
@@ -84,7 +96,9 @@ func (a Axis) apply(axis *plot.Axis, most int) {
 		}
 	case a.log:
 		axis.Scale = plot.LogScale{}
-		axis.Min, axis.Max = widenLog(axis.Min, axis.Max)
+		if !a.Tight || !(axis.Min < axis.Max) {
+			axis.Min, axis.Max = widenLog(axis.Min, axis.Max)
+		}
 		room := math.Pow(axis.Max/axis.Min, a.Room)
 		axis.Min, axis.Max = axis.Min/room, axis.Max*room
 		ticks = a.named(a.logTicks(axis.Min, axis.Max, max(most, 3)))
@@ -119,7 +133,10 @@ func (a Axis) named(values []float64) (ticks []plot.Tick) {
 
 // logTicks returns the finest of 1-2-5, every power, every second power and so on that gives few enough ticks.
 func (a Axis) logTicks(low, high float64, most int) []float64 {
-	if high < 5*low {
+	if high < 5*low && a.unit != nil {
+		unit := a.unit(high)
+		return list.Map(evenTicks(low/unit, high/unit, most), func(value float64) float64 { return value * unit })
+	} else if high < 5*low {
 		return evenTicks(low, high, most)
 	}
 	base, multiples := 10.0, []float64{1, 2, 5}

@@ -18,6 +18,7 @@ import (
 // Figure is one chart. Its axes grow to hold every plotter that is a [plot.DataRanger].
 type Figure struct {
 	Title         string
+	Subtitle      string // a line below it, which takes [SubtitleHeight]
 	Width, Height vg.Length
 	X, Y          Axis
 	Legend        []Key
@@ -43,6 +44,9 @@ const (
 	titleSize, labelSize, tickSize vg.Length = 11.5, 9, 8.5
 )
 
+// SubtitleHeight is what to add to a figure's height for a subtitle.
+const SubtitleHeight = labelSize + 3
+
 // Add draws plotters over those added before.
 func (f *Figure) Add(plotters ...plot.Plotter) { f.AddTo(Series{}, plotters...) }
 
@@ -64,6 +68,12 @@ func (f *Figure) draw(canvas vg.CanvasSizer, group grouper) func(x, y float64) v
 		style.Font.Size, style.XAlign, style.YAlign = titleSize, draw.XLeft, draw.YTop
 		c.FillText(style, vg.Point{X: c.Min.X, Y: c.Max.Y}, f.Title)
 		c.Max.Y -= titleSize + 6
+	}
+	if f.Subtitle != "" {
+		style := textStyle()
+		style.Font.Size, style.Color, style.XAlign, style.YAlign = labelSize, Muted, draw.XLeft, draw.YTop
+		c.FillText(style, vg.Point{X: c.Min.X, Y: c.Max.Y + 2}, f.Subtitle)
+		c.Max.Y -= SubtitleHeight
 	}
 	c.Max.Y -= f.drawLegend(c, group) + 4
 

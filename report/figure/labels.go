@@ -16,6 +16,7 @@ type Labels struct {
 	XYs   plotter.XYs
 	Texts []string
 	Color color.Color
+	Drop  vg.Length // further down, to clear a large mark
 }
 
 // Plot implements [plot.Plotter].
@@ -29,7 +30,8 @@ func (l Labels) Plot(c draw.Canvas, p *plot.Plot) {
 		}
 		if !slices.ContainsFunc(written, covers) {
 			written = append(written, at)
-			c.FillText(style, at.Add(vg.Point{X: 3}), l.Texts[i])
+			at.X = max(c.Min.X, min(at.X+3, c.Max.X-style.Width(l.Texts[i]))) // a long one must stay in the figure
+			c.FillText(style, at.Sub(vg.Point{Y: l.Drop}), l.Texts[i])
 		}
 	}
 }

@@ -158,7 +158,7 @@ type Edge struct {
 // Plot implements [plot.Plotter].
 func (e Edge) Plot(c draw.Canvas, p *plot.Plot) {
 	at, style := placer(c, p)(e.X, math.Inf(-1)), textStyle()
-	c.StrokeLine2(draw.LineStyle{Color: e.Color, Width: 1.2, Dashes: []vg.Length{1.2, 2}}, at.X, at.Y, at.X, c.Max.Y)
+	e.stroke(c, at.X)
 	at.Y += vg.Length(1+e.Row) * (style.Font.Size + 3)
 	if at.X > c.Center().X {
 		at.X, style.XAlign = at.X-4, draw.XRight
@@ -167,6 +167,13 @@ func (e Edge) Plot(c draw.Canvas, p *plot.Plot) {
 	}
 	c.FillText(style, at, e.Label)
 }
+
+func (e Edge) stroke(c draw.Canvas, x vg.Length) {
+	c.StrokeLine2(draw.LineStyle{Color: e.Color, Width: 1.2, Dashes: []vg.Length{1.2, 2}}, x, c.Min.Y, x, c.Max.Y)
+}
+
+// Thumbnail implements [plot.Thumbnailer].
+func (e Edge) Thumbnail(c *draw.Canvas) { e.stroke(*c, c.Center().X) }
 
 // DataRange implements [plot.DataRanger].
 func (e Edge) DataRange() (left, right, bottom, top float64) {

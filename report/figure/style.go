@@ -25,9 +25,12 @@ var (
 	faint = rgb(0xe9ecef)
 )
 
+// Colours is how many series have a colour of their own.
+const Colours = 8
+
 // colours are Okabe and Ito's, with their yellow and black, which do not suit lines
 // beside black text on white, exchanged for Tol's indigo and olive.
-var colours = []color.NRGBA{
+var colours = [Colours]color.NRGBA{
 	rgb(0x0072b2), rgb(0xe69f00), rgb(0x009e73), rgb(0xcc79a7),
 	rgb(0x56b4e9), rgb(0xd55e00), rgb(0x332288), rgb(0x999933),
 }
