@@ -24,6 +24,7 @@ type Surface struct {
 	Border       *clean.Border  `json:"border,omitempty"` // where calls fail
 	Bands        []Band         `json:"bands,omitempty"`  // by rising time
 	Seconds      *surface.Model `json:"seconds,omitempty"`
+	Calm         float64        `json:"calm,omitempty"` // the doubt at the calmer sites, which noise cannot exceed
 
 	cloud cloud
 }
@@ -66,7 +67,7 @@ func (m *Model) onSurface(p datasets.Point) Estimate {
 	var k Knot
 	k, e.Failures = s.band(bounded(seconds))
 	if at, found := slices.BinarySearchFunc(s.Sites, p, Site.compare); found {
-		k.Seconds, doubt = s.Sites[at].inform(k, doubt)
+		k.Seconds, doubt = s.Sites[at].inform(k, doubt, s.Calm)
 	}
 	k.Doubt = math.Hypot(k.Doubt, max(doubt, tuning.SlopeChange/2*s.beyond(p)))
 	e.run, e.Seconds = distribution{Knot: k}, k.Seconds
@@ -117,15 +118,17 @@ func (s *Surface) asPoints() (points []clean.Point) {
 func (s Site) compare(p datasets.Point) int { return s.At.Compare(p) }
 
 // inform moves a smooth prediction at a site towards what was measured there, since part of the time is particular to
-// each point. Without repeats nothing tells that from noise, so it goes halfway and stays as doubtful.
-func (s Site) inform(smooth Knot, doubt float64) (seconds, left float64) {
+// each point. Noise that no repeats have shown is taken to be calm, and stays in the doubt.
+func (s Site) inform(smooth Knot, doubt, calm float64) (seconds, left float64) {
 	miss, noise := math.Log(s.Seconds/smooth.Seconds), clean.Point{Noise: smooth.Noise, Slow: smooth.Slow}.Variance()
+	var unheard float64
 	if noise == 0 {
-		return smooth.Seconds * math.Exp(miss/2), max(doubt, math.Abs(miss)/2)
+		unheard = square(calm)
 	}
-	noise /= float64(s.Runs)
-	own := max(square(doubt), square(miss)-noise)
-	return smooth.Seconds * math.Exp(miss*own/(own+noise)), math.Sqrt(own * noise / (own + noise))
+	noise = noise/float64(s.Runs) + unheard
+	own := max(0, square(doubt)-unheard, square(miss)-noise)
+	taken := own / max(own+noise, math.SmallestNonzeroFloat64)
+	return smooth.Seconds * math.Exp(miss*taken), math.Sqrt(taken*noise + unheard)
 }
 
 // Text prints a point of the model's function: "size 4Ki", or "m=64,n=4Ki".

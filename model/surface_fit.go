@@ -67,9 +67,18 @@ func bands(c clean.Result) (bands []Band) {
 }
 
 func (m *Model) adoptSurface(fitted *surface.Model) {
-	const forError, forDominance = 32, 256 // points
+	const forCalm, forError, forDominance = 24, 32, 256 // points
 	s, names := m.Surface, m.Setup.Params.Names()
 	s.Seconds, m.Family, m.Formula = fitted, TrendAndProcess, fitted.Formula.Text(names, units.Coefficient)
+	var doubts []float64
+	for i := 0; i < len(s.Sites) && m.Noise == 0; i += 1 + len(s.Sites)/forCalm {
+		_, doubt := fitted.At(s.Sites[i].At)
+		doubts = append(doubts, doubt)
+	}
+	if doubts != nil {
+		slices.Sort(doubts)
+		s.Calm = rounded(doubts[len(doubts)/4], spreadDigits)
+	}
 	points := s.Fill(forDominance)
 	points = list.Where(points, func(p datasets.Point) bool { return !s.Border.Explains(p) })
 	m.Growth = fitted.Formula.Dominance(names, s.Box, points)

@@ -26,11 +26,11 @@ type divider struct {
 // planRegions fills in the tree, and a segment for each of its labels.
 func (f *Function) planRegions() {
 	// Each round looks for the tree's mistakes next to its own edges, ever closer to them.
-	const mostLeaves, negligible = 768, 2e-5
+	const mostLeaves, negligible = 1280, 2e-5
 	d := divider{survey: newSurvey(f)}
 	d.objective, d.grower.Directions = f.ObjectiveSeconds, d.directions
 	d.used = d.needed()
-	reaches, random := []float64{0.3, 0.1, 0.03}, rand.New(rand.NewPCG(1, 1))
+	reaches, random := []float64{0.8, 0.3, 0.1, 0.03}, rand.New(rand.NewPCG(1, 1))
 	for round, from := 0, 0; ; round++ {
 		d.grower.Add(d.samples(from))
 		d.grower.Grow(mostLeaves*(round+1)/(len(reaches)+1), negligible)
@@ -45,10 +45,7 @@ func (f *Function) planRegions() {
 }
 
 func (d *divider) samples(from int) []tree.Sample {
-	const (
-		wrongReason = 0.25 // the loss, where refusing an input that could be served is 1
-		soughtOut   = 0.25 / evenProbes
-	)
+	const wrongReason = 0.25 // the loss, where refusing an input that could be served is 1
 	samples := make([]tree.Sample, len(d.probes)-from)
 	for i := range samples {
 		p := &d.probes[from+i]
@@ -69,7 +66,7 @@ func (d *divider) samples(from int) []tree.Sample {
 		} else { // it would be refused for lying near to where it is late
 			losses[len(d.used)+int(tooSlow)] = 0.99
 		}
-		samples[i] = tree.Sample{Logs: tree.Logs(p.at), Weight: max(p.share, soughtOut), Losses: losses, ID: from + i}
+		samples[i] = tree.Sample{Logs: tree.Logs(p.at), Weight: max(p.share, 1.0/evenProbes), Losses: losses, ID: from + i}
 	}
 	return samples
 }
@@ -116,9 +113,9 @@ func (d *divider) slope(samples []tree.Sample, of func([]bounds) float64) (power
 	return powers
 }
 
-// addNearEdges adds points that have a target, and are within some distance in logs of one that has another label.
+// addNearEdges adds points that are within some distance in logs of where a target's inputs end.
 func (d *divider) addNearEdges(reach float64, random *rand.Rand) {
-	const wanted, mostTries = evenProbes / 2, 32 * evenProbes
+	const wanted, mostTries, step = evenProbes / 2, 32 * evenProbes, 0.5
 	label := func(p datasets.Point) int { return d.tree.Label(new(tree.Logs(p))) }
 	move := func(p datasets.Point, by float64) datasets.Point {
 		for i, value := range p.Values() {
@@ -129,8 +126,8 @@ func (d *divider) addNearEdges(reach float64, random *rand.Rand) {
 	}
 	before := len(d.probes)
 	for try := 0; try < mostTries && len(d.probes) < before+wanted; try++ {
-		p := move(d.probes[random.IntN(before)].at, 1)
-		if own := label(p); own < len(d.used) && own != label(move(p, reach)) {
+		p := move(d.probes[random.IntN(before)].at, step)
+		if own, other := label(p), label(move(p, reach)); own != other && min(own, other) < len(d.used) {
 			d.add(p, 0)
 		}
 	}

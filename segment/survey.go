@@ -38,6 +38,13 @@ func newSurvey(f *Function) *survey {
 		s.add(s.listed(s.box.Along(datasets.Spread(i))), 1.0/evenProbes)
 	}
 	s.addFaces()
+	for i := range evenProbes / 2 { // a log scale gives the largest inputs, which cost the most, few points
+		p := s.box.Min
+		for axis, share := range datasets.Spread(i) {
+			p[axis] += int64(share * float64(s.box.Max[axis]-p[axis]))
+		}
+		s.add(s.listed(p), 0)
+	}
 	for _, t := range s.targets { // a measured point can be slower than all around it
 		sites := t.Model.Surface.Sites
 		for i := 0; i < len(sites); i += 1 + len(sites)*len(s.targets)/evenProbes {

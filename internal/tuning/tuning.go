@@ -126,6 +126,8 @@ const (
 	SurfaceJitter   = 0.3  // the usual deviation of what is particular to one point, in that of all residuals
 	PlaneWeight     = 1.5  // the odds of the plane, whose errors on points left out flatter it less than a trend's do
 	KernelPooling   = 0.6  // how far a target's kernel is drawn to the mean of its function's targets
+	SurfaceEvenness = 0.5  // the weight, in points, of the prior that roughness is the same everywhere
+	HeightReach     = 0.5  // the distance in height over which a point's surprise fades, where that in a log parameter is 1
 	OddPoint        = 4    // a point that is missed by more than so many variances counts for less
 )
 

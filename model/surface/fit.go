@@ -175,15 +175,28 @@ func borrow(params int, fits []fit) error {
 // weigh completes the parts, and weighs each by the inverse square of its error on rows left out.
 func (f fit) weigh() error {
 	weights := []float64{1, tuning.PlaneWeight, 1}[:len(f.Parts)]
-	err := parallel.Try(len(f.Parts), func(i int) error {
-		miss, err := f.Parts[i].settle(tuning.OddPoint)
-		weights[i] /= square(max(miss, exact))
+	misses, deviations := make([][]float64, len(f.Parts)), make([][]float64, len(f.Parts))
+	err := parallel.Try(len(f.Parts), func(i int) (err error) {
+		misses[i], deviations[i], err = f.Parts[i].settle(tuning.OddPoint)
+		weights[i] /= square(max(floats.Norm(misses[i], 1)/float64(len(misses[i])), exact))
 		return err
 	})
+	if err != nil {
+		return err
+	}
+	// The consensus has seen this target's rows, so its misses would flatter the model.
+	own, together := weights[:min(len(weights), 2)], make([]float64, len(misses[0]))
+	for i, weight := range own {
+		floats.AddScaled(together, weight/floats.Sum(own), misses[i])
+	}
+	for i, miss := range together {
+		f.Parts[0].Rows[i].Surprise = stored(math.Abs(miss) / deviations[0][i] / meanAbsolute)
+	}
 	for i, part := range f.Parts {
 		part.Weight = weights[i] / floats.Sum(weights)
 	}
-	return err
+	f.survey()
+	return nil
 }
 
 // calibrate corrects the doubt where the process misjudges it: with few sites, which a trend can follow closely by
@@ -193,7 +206,7 @@ func (f fit) calibrate() {
 	n, params := float64(len(f.sites)), float64(len(f.Centre)-1)
 	if len(f.sites) <= mostRows {
 		free := max(1, n-f.Parts[0].Trend.terms()-params) // degrees of freedom
-		f.Widen, f.Floor = stored(math.Hypot(1, few/free)), stored(math.Exp(-free/few)/2)
+		f.Widen, f.Floor = stored(math.Hypot(1, 4*few/(free+2*few))), stored(math.Exp(-free/few)/few)
 		return
 	}
 	var deviations []float64

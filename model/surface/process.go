@@ -31,7 +31,9 @@ type Row struct {
 	Value float64
 	Noise float64 // the variance of its measurement
 	Count float64
-	At    features
+	// Surprise is its miss when left out, over the mean miss that the process expects. Only a first part has it.
+	Surprise float64
+	At       features
 }
 
 // Process is a Gaussian process, with a mean of 0, that has seen some rows.
@@ -124,17 +126,17 @@ func (p *Process) at(f *features, room []float64, withVariance bool) (mean, vari
 }
 
 // settle makes each row that the others miss by far count for less, as a heavy-tailed likelihood would. It returns the
-// mean absolute miss of a row that is left out.
-func (p *Process) settle(odd float64) (miss float64, err error) {
+// miss of each row when it is left out, and the standard deviation of that.
+func (p *Process) settle(odd float64) (misses, deviations []float64, err error) {
 	if err := p.condition(nil); err != nil {
-		return 0, err
+		return nil, nil, err
 	}
 	n, inverse := len(p.Rows), p.precision(nil)
 	p.Rows = slices.Clone(p.Rows)
 	for i, w := range p.weights {
 		precision := inverse[i*n+i]
 		p.Rows[i].Noise = stored(p.Rows[i].Noise + max(0, w*w/precision-odd)/precision)
-		miss += math.Abs(w/precision) / float64(n)
+		misses, deviations = append(misses, w/precision), append(deviations, 1/math.Sqrt(precision))
 	}
-	return miss, p.condition(nil)
+	return misses, deviations, p.condition(nil)
 }

@@ -23,9 +23,9 @@ func stored(value float64) float64 {
 // isModest reports whether a number could be a log, or anything else that a model stores.
 func isModest(value float64) bool { return math.Abs(value) <= 1e6 }
 
-// MarshalText writes "value noise count" and the features, since JSON would give each number a line.
+// MarshalText writes "value noise count surprise" and the features, since JSON would give each number a line.
 func (r Row) MarshalText() (text []byte, err error) {
-	numbers := append([]float64{r.Value, r.Noise, r.Count}, r.At[:]...)
+	numbers := append([]float64{r.Value, r.Noise, r.Count, r.Surprise}, r.At[:]...)
 	for len(numbers) > 3 && numbers[len(numbers)-1] == 0 {
 		numbers = numbers[:len(numbers)-1]
 	}
@@ -37,16 +37,16 @@ func (r Row) MarshalText() (text []byte, err error) {
 
 // UnmarshalText reads what MarshalText wrote.
 func (r *Row) UnmarshalText(text []byte) (err error) {
-	var numbers [3 + len(r.At)]float64
+	var numbers [4 + len(r.At)]float64
 	words := strings.Fields(string(text))
 	valid := len(words) <= len(numbers)
 	for i := 0; valid && i < len(words); i++ {
 		numbers[i], err = strconv.ParseFloat(words[i], 64)
 		valid = err == nil && isModest(numbers[i])
 	}
-	*r = Row{numbers[0], numbers[1], numbers[2], features(numbers[3:])}
-	if !valid || r.Noise < 0 || r.Count < 1 {
-		return fmt.Errorf("the row %.80q is not a value, a variance, a count and a place", text)
+	*r = Row{numbers[0], numbers[1], numbers[2], numbers[3], features(numbers[4:])}
+	if !valid || r.Noise < 0 || r.Count < 1 || r.Surprise < 0 {
+		return fmt.Errorf("the row %.80q is not a value, a variance, a count, a surprise and a place", text)
 	}
 	return nil
 }
@@ -72,6 +72,7 @@ func (m *Model) Restore(params int) error {
 		slices.ContainsFunc(terms, func(t Term) bool { return slices.ContainsFunc(t.Factors, foreign) }) {
 		return errors.New("it has a number out of range, or a term with an unknown parameter")
 	}
+	m.survey()
 	return nil
 }
 

@@ -8,7 +8,7 @@
 //   - the consensus of the function's targets, which knows the points that the others measured.
 //
 // A part weighs more the better it predicts points that are left out. The doubt is that of the first
-// process, plus the disagreement among the sums and among the parts.
+// process, scaled by its misses nearby, or the disagreement among the sums and among the parts if that is larger.
 //
 // Package model cleans the runs, and adds their noise and failures.
 package surface
@@ -26,6 +26,9 @@ type Model struct {
 	Widen   float64   `json:"widen"`           // the factor on the doubt
 	Floor   float64   `json:"floor,omitempty"` // what few points add to it
 	Formula Formula   `json:"formula,omitzero"`
+
+	heights          []float64 // of the first part's rows
+	lowest, surprise float64   // their least trend, and their mean surprise
 }
 
 // Part is a guess, and a process on what the guess leaves. The guess is Offset, plus Trend or Consensus if one is set.
@@ -53,17 +56,22 @@ func (m *Model) Value(p datasets.Point) float64 {
 
 func (m *Model) at(at *place, withDoubt bool) (log, doubt float64) {
 	var room [mostRows]float64
-	var squares, variance, first float64
+	var squares, amongSums, ofProcess, first float64
 	for i, part := range m.Parts {
 		f, guess, ofGuess := m.see(part, at)
 		residual, ofResidual := part.at(&f, room[:], withDoubt && i == 0)
 		if i == 0 {
-			first = guess + residual // differences from it keep their digits when squared
+			first, amongSums = guess+residual, ofGuess // differences from the first keep their digits when squared
+		}
+		if i == 0 && withDoubt {
+			ofProcess = ofResidual * square(m.roughness(&f))
 		}
 		offset := guess + residual - first
-		log, squares, variance = log+part.Weight*offset, squares+part.Weight*offset*offset, variance+ofGuess+ofResidual
+		log, squares = log+part.Weight*offset, squares+part.Weight*offset*offset
 	}
-	return first + log, math.Hypot(m.Widen*math.Sqrt(variance+max(0, squares-log*log)), m.Floor)
+	// Among the rows, their misses already show what the disagreement does. Far from them only it does.
+	variance := math.Hypot(ofProcess, amongSums+squares-log*log)
+	return first + log, math.Hypot(m.Widen*math.Sqrt(variance), m.Floor)
 }
 
 // see returns where a part's process sees a point, and the part's guess there with its variance.
