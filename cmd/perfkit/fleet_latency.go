@@ -10,7 +10,6 @@ import (
 	"github.com/perfkit/perfkit/eet/sizing"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/report/text"
-	"github.com/perfkit/perfkit/schedule/latency"
 	"github.com/perfkit/perfkit/schedule/noise"
 	"github.com/perfkit/perfkit/segment"
 )
@@ -21,14 +20,18 @@ func latencyFlags() []cli.Flag {
 		percentileFlag(), mostInFlightFlag("best"),
 		textFlag("function", "count only the requests to the function `NAME`"),
 		textFlag("noise", "run times' `SPREAD`: 0, 20%, exponential, or model (the default)"),
-		boolFlag("extrapolate", "trust the models outside the inputs that were measured"), seedFlag(),
+		extrapolateFlag(), seedFlag(),
 	))
+}
+
+func extrapolateFlag() cli.Flag {
+	return boolFlag("extrapolate", "on a fleet, trust the models outside the inputs that were measured")
 }
 
 // latencyOptions reads the flags that fleet and simulate share.
 func latencyOptions(f *flagReader) perfkit.FleetOptions {
 	opts := perfkit.FleetOptions{Traffic: trafficOf(f)}
-	opts.Traffic.Function, opts.Seed = f.String("function"), f.Uint64("seed")
+	opts.Traffic.Function, opts.Seed, opts.Extrapolate = f.String("function"), f.Uint64("seed"), f.Bool("extrapolate")
 	if f.IsSet("noise") {
 		opts.Noise = new(read(f, "noise", noise.Parse))
 	}
@@ -45,7 +48,7 @@ func fleetForLatency(f *flagReader, goal sizing.Options) error {
 	opts.ObjectiveSeconds = read(f, "objective", units.ParsePositiveSeconds)
 	opts.Percentile = read(f, "percentile", segment.ParsePercentile)
 	opts.Headroom, opts.Routing, opts.Frontier, opts.Time = goal.Headroom, goal.Routing, goal.Frontier, goal.Time
-	opts.ModelOptions = latency.ModelOptions{Extrapolate: c.Bool("extrapolate"), Concurrency: mostInFlight(f)}
+	opts.Concurrency = mostInFlight(f)
 	files, err := f.open(perfkit.Matrix)
 	if err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/perfkit/perfkit/internal/terminal"
 	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/report/internal/words"
 	"github.com/perfkit/perfkit/schedule/provision"
 	"github.com/perfkit/perfkit/segment"
 )
@@ -33,13 +34,16 @@ func PlanForTraffic(w io.Writer, plan *segment.Plan, r *provision.Result) (err e
 			t.Add(name, keptRunning(o), perHour(o.USDPerHour), onTime(o.OnTime, f.Percentile), fmt.Sprint(o.ColdStarts))
 		}
 		add("this one", chosen.Outcome)
-		if chosen.Single != nil && len(chosen.MinInstances) > 1 {
+		if chosen.Single != nil && !maps.Equal(chosen.MinInstances, chosen.Single.MinInstances) {
 			add("best single target", *chosen.Single)
 		}
 		add("by the cost of a call", chosen.ByCall)
 		err = errors.Join(err, t.Write(w))
 		if chosen.Single != nil && chosen.Saving > 0 {
 			say(w, "In total it saves %s on the best single target.", units.Percent(chosen.Saving))
+		} else if chosen.Saving < 0 {
+			say(w, "In total it costs %s than the best single target, which is always late for some rare inputs.",
+				words.LessOrMore(chosen.Saving))
 		}
 	}
 	if len(r.Functions) > 1 {

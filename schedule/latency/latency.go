@@ -159,7 +159,7 @@ func Replay(s Service, r *traffic.Requests, fleet []int, prices *pricing.List, o
 	for j, count := range fleet {
 		offers[j].MaxCount = count
 	}
-	t, err := newStudy(s, r, offers, opts, fleet...)
+	t, err := newStudy(s, r, offers, opts)
 	if err != nil {
 		return nil, err
 	}

@@ -32,8 +32,8 @@ type study struct {
 	warnings []string
 }
 
-// newStudy draws the times. If a fleet is given, each type's concurrency is the best for that fleet.
-func newStudy(s Service, r *traffic.Requests, offers []sizing.Offer, opts Options, fleet ...int) (*study, error) {
+// newStudy draws the times, and settles each machine type's concurrency.
+func newStudy(s Service, r *traffic.Requests, offers []sizing.Offer, opts Options) (*study, error) {
 	sampler := newSampler(s, r, opts)
 	if sampler.copies*len(r.Kind) > MaxTimes/len(offers) {
 		return nil, input.Errorf("%d requests on %d machine types are above the limit of %d times: "+
@@ -51,7 +51,7 @@ func newStudy(s Service, r *traffic.Requests, offers []sizing.Offer, opts Option
 				continue
 			}
 			if len(levels) > 1 {
-				score = t.judge(m, j, fleet)
+				score = t.judge(m)
 			}
 			if slices.Compare(score, best) < 0 {
 				t.machines[j], best = m, score
@@ -86,17 +86,13 @@ func (t *study) findAble() {
 }
 
 // judge scores a machine type at some concurrency, the lowest best: by how many such machines keep the promise alone,
-// and then by how many requests are late on them. For a given fleet it takes as many as are as fast as that.
-func (t *study) judge(m *machine, j int, fleet []int) []float64 {
+// and then by how many requests are late on them.
+func (t *study) judge(m *machine) []float64 {
 	alone := *t
 	alone.machines, alone.offers = []*machine{m}, []sizing.Offer{{MaxCount: sizing.Unlimited}}
 	p := alone.problem(context.Background(), t.ObjectiveSeconds, 0)
-	count := p.most[0]
-	if fleet != nil {
-		count = max(1, fleet[j])
-	} else if enough := p.alone(0, count); enough > 0 {
-		count = enough
-	} else {
+	count := p.alone(0, p.most[0])
+	if count == 0 {
 		return []float64{math.MaxFloat64, m.mean}
 	}
 	f := p.forecast([]int{count}, shared([]int{count}), t.Percentile)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/schedule/simulation"
+	"github.com/perfkit/perfkit/schedule/traffic"
 	"github.com/perfkit/perfkit/segment"
 )
 
@@ -28,7 +29,7 @@ func (s *search) instances(plan *segment.Plan, requests int64) (Outcome, error) 
 		}
 		return s.simulate(plan)
 	}
-	next, best := list.Map(targets, s.least), []int(nil)
+	next, best := list.Map(targets, func(t *segment.PricedTarget) int { return s.least(plan.Functions[0], t) }), []int(nil)
 	for round, more := 0, true; more && round < mostRounds; round++ {
 		group, err := run(next)
 		if err != nil {
@@ -48,9 +49,9 @@ func (s *search) instances(plan *segment.Plan, requests int64) (Outcome, error) 
 	return s.outcome(plan, group), err
 }
 
-// least is the fewest instances that a target may keep. One whose cold start is not known keeps one,
+// least is the fewest instances that a target may keep. One that has requests and no known cold start keeps one,
 // because scaling to nothing would seem to cost no time.
-func (s *search) least(t *segment.PricedTarget) int {
+func (s *search) least(f *segment.Function, t *segment.PricedTarget) int {
 	for _, want := range s.Planning.Functions {
 		for _, key := range []string{t.Name, ""} {
 			if count, ok := want.MinInstances[key]; ok && want.Function == s.function.Name {
@@ -58,7 +59,8 @@ func (s *search) least(t *segment.PricedTarget) int {
 			}
 		}
 	}
-	if t.ColdStartSeconds == 0 && !s.Simulation.NoColdStarts {
+	asks := func(k traffic.Kind) bool { return k.Type == s.index && f.RouteAt(k.Point) == t }
+	if t.ColdStartSeconds == 0 && !s.Simulation.NoColdStarts && slices.ContainsFunc(s.requests.Kinds, asks) {
 		return 1
 	}
 	return 0

@@ -44,11 +44,13 @@ type Outcome struct {
 type Function struct {
 	Name string `json:"function"`
 	Outcome
-	Met       bool     `json:"met"`       // the objective holds; if not, no other way has fewer late requests
-	Unplanned int64    `json:"unplanned"` // requests for inputs that have no target, which count as late
-	ByCall    Outcome  `json:"by_call"`   // the plan that looks only at the cost of a call
-	Single    *Outcome `json:"best_single"`
-	Saving    float64  `json:"saving"` // the share of Single's cost that is saved
+	Met       bool    `json:"met"`       // the objective holds; if not, no other way has fewer late requests
+	Unplanned int64   `json:"unplanned"` // requests for inputs that have no target, which count as late
+	ByCall    Outcome `json:"by_call"`   // the plan that looks only at the cost of a call
+	// Single is the cheapest target that keeps the promise alone, if need be by always being late for some rare inputs,
+	// which a plan never is. Saving is the share of its cost that is saved, and can then be negative.
+	Single *Outcome `json:"best_single"`
+	Saving float64  `json:"saving"`
 }
 
 // Result is what the chosen plan does with the traffic.
@@ -108,6 +110,13 @@ func (s *search) run() (Function, error) {
 	}
 	result := Function{Name: s.function.Name, ByCall: s.outcome(byCall, group), Unplanned: group.Unplanned}
 	plans := s.plans()
+	sound := len(plans)
+	for _, t := range s.function.Targets {
+		alone := func(p *segment.Plan) bool { return slices.Equal(p.Functions[0].Candidates(), []string{t.Name}) }
+		if s.function.Serves() && !slices.ContainsFunc(plans[:sound], alone) {
+			plans = append(plans, byCall.Single(t.Name))
+		}
+	}
 	outcomes := make([]Outcome, len(plans))
 	err = parallel.Try(len(plans), func(k int) (err error) {
 		outcomes[k], err = s.instances(plans[k], group.Requests)
@@ -121,7 +130,7 @@ func (s *search) run() (Function, error) {
 		return slices.Compare([]float64{-min(a.OnTime, need), a.USDPerHour, float64(len(a.MinInstances))},
 			[]float64{-min(b.OnTime, need), b.USDPerHour, float64(len(b.MinInstances))})
 	}
-	result.Outcome = slices.MinFunc(outcomes, better)
+	result.Outcome = slices.MinFunc(outcomes[:sound], better)
 	result.Met = result.OnTime >= need
 	singles := list.Where(outcomes, func(o Outcome) bool { return len(o.MinInstances) == 1 && o.OnTime >= need })
 	if singles != nil {

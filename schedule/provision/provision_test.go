@@ -73,6 +73,10 @@ func TestARareTargetStartsWhenNeededIfThePercentileAllows(t *testing.T) {
 		if f := r.Functions[0]; f.MinInstances["gpu"] != gpus || !f.Met || r.Warnings != nil {
 			t.Errorf("%g%%: %+v, %q", percentile, f, r.Warnings)
 		}
+		// At 95% a cpu alone would do, though it is always late at size 900, so no saving is claimed.
+		if f := r.Functions[0]; gpus == 0 && (f.Single.MinInstances["cpu"] > 1 || f.Saving >= 0) {
+			t.Errorf("%g%%: a saving of %g on %+v", percentile, f.Saving, f.Single)
+		}
 	}
 }
 
