@@ -31,7 +31,7 @@ Given a trace of jobs (a table, SWIM or SWF), it compares them on a cluster.
 			fileFlag("trace", "read them from the table in `FILE` instead"),
 			textFlag("noise", "run times' `SPREAD`: 0, 20%, exponential, or model (a plan's default)"),
 			fileFlag("prices", "take prices from `FILE`: a table of machine and usd_per_hour, a plan or models"),
-			speedFlag(), unitFlag(), seedFlag(),
+			speedFlag(), extrapolateFlag(), unitFlag(), seedFlag(),
 		}, planSimulationFlags(), fleetSimulationFlags()),
 		Action: runSimulate,
 	})
