@@ -41,7 +41,8 @@ func (f *function) settingCells(c *curve) []cell {
 
 // billed is what a cost is for: a call, or one of the requests that it serves.
 func (f *function) billed() string {
-	if slices.ContainsFunc(f.curves, func(c *curve) bool { return c.model.Setup.Items > 1 || c.model.Setup.ItemsParam != "" }) {
+	batches := func(c *curve) bool { return c.model.Setup.Items > 1 || c.model.Setup.ItemsParam != "" }
+	if slices.ContainsFunc(f.curves, batches) {
 		return "requests"
 	}
 	return "calls"
@@ -140,7 +141,8 @@ func (f *function) Configurations() *table {
 // tradeOffCharts plots every combination's cost against its time at two measured inputs: the middle one of the target
 // that is chosen most, and that of the next, or else a slow one.
 func (s plotting) tradeOffCharts() (charts []*chart) {
-	if s.plan == nil || !s.plan.Priced || len(s.settingNames()) == 0 {
+	const fewest = 4 // the table says as much of fewer
+	if s.plan == nil || !s.plan.Priced || len(s.settingNames()) == 0 || len(s.curves) < fewest {
 		return nil
 	}
 	inputs := evenly(list.Distinct(s.space.sites, func(p datasets.Point) datasets.Point { return p }), 256)
@@ -174,6 +176,9 @@ func (s plotting) tradeOffChart(at datasets.Point, kind string) *chart {
 	c.X.Room, c.Y.Room = 0.04, 0.08
 	c.Caption = "Each mark is a configuration. The line joins those that no other beats in both time and cost."
 	offers := list.Where(s.offersAt(at), func(o offer) bool { return o.USD > 0 && !math.IsInf(o.High, 1) })
+	if len(offers) > 1 && offers[1].Qualifies && offers[1].USD < offers[0].USD {
+		c.Caption += " The plan chooses for a whole range of inputs, so another can be cheaper at this one."
+	}
 	place := func(o offer) plotter.XY { return plotter.XY{X: o.High, Y: words.Million * o.USD} }
 	var front plotter.XYs
 	for _, p := range slices.SortedFunc(slices.Values(list.Map(offers, place)), func(a, b plotter.XY) int {

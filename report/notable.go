@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/plot/vg"
 
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/report/figure"
 )
@@ -27,7 +28,7 @@ type notable struct {
 	why     string
 }
 
-// mark draws a curve's notable points, and names their shape in the legend once.
+// mark draws a curve's notable points.
 func (c *chart) mark(t trace, m measure, key string, dots figure.Dots, points []notable) {
 	for _, p := range points {
 		if at := (plotter.XY{X: float64(p.size), Y: m.of(t.curve, float64(p.size), p.seconds)}); drawable(at) {
@@ -35,6 +36,12 @@ func (c *chart) mark(t trace, m measure, key string, dots figure.Dots, points []
 			c.explain(t, at, m.format(at.Y)+"\t"+p.why)
 		}
 	}
+	c.addDots(t, key, dots)
+}
+
+// addDots draws marks in a curve's colour, and names their shape in the legend once.
+func (c *chart) addDots(t trace, key string, dots figure.Dots) {
+	dots.XYs = list.Where(dots.XYs, drawable)
 	if len(dots.XYs) == 0 {
 		return
 	}

@@ -164,13 +164,15 @@ func middles(length, n int) []int {
 // draw fills and outlines the areas. It returns their labels, which go above all else.
 func (g *grid) draw(c *chart) (labels []plot.Plotter) {
 	all := list.Distinct(slices.Concat(g.areas...), func(a area) area { return a })
-	slices.SortStableFunc(all, func(a, b area) int { return uintOrLast(a.series().ID) - uintOrLast(b.series().ID) })
+	order := func(a area) int { return cmp.Or(a.series().ID, math.MaxInt32) } // those with no target come last
+	slices.SortStableFunc(all, func(a, b area) int { return order(a) - order(b) })
 	for _, a := range all {
 		if a == (area{}) {
 			continue
 		}
-		c.AddTo(a.series(), figure.Tiles{Tiles: list.Map(g.blocks(a), g.tile), Color: a.colour(0.42)})
-		c.Legend = append(c.Legend, figure.Key{Series: a.series(), Label: a.short(36), Mark: figure.Box{Color: a.colour(0.42)}})
+		fill := a.colour(0.42)
+		c.AddTo(a.series(), figure.Tiles{Tiles: list.Map(g.blocks(a), g.tile), Color: fill})
+		c.Legend = append(c.Legend, figure.Key{Series: a.series(), Label: a.short(36), Mark: figure.Box{Color: fill}})
 		room := g.tile(g.roomiest(a))
 		labels = append(labels, figure.Box{Left: room.Left, Right: room.Right, Bottom: room.Bottom, Top: room.Top,
 			Color: color.Transparent, Label: a.short(36)})
@@ -178,9 +180,6 @@ func (g *grid) draw(c *chart) (labels []plot.Plotter) {
 	c.Add(figure.Segments{Tiles: g.borders(), Color: figure.Paper})
 	return labels
 }
-
-// uintOrLast puts the areas that have no series after those that have.
-func uintOrLast(id int) int { return cmp.Or(id, maxCurves+1) }
 
 // blocks covers an area with few rectangles: a run of cells joins the same run in the row below.
 func (g *grid) blocks(a area) (all []block) {
@@ -256,8 +255,11 @@ func (s plotting) drawSites(c *chart) {
 		Color: figure.Fade(figure.Ink, 0.5)}
 	failed := figure.Dots{Shape: figure.Cross, Color: figure.Ink, Radius: 2.2}
 	for _, own := range s.curves {
-		samples := list.Where(own.measured.Samples, func(run datasets.Sample) bool { return run.Status.Failed() })
-		failed.XYs = append(failed.XYs, list.Map(samples, func(run datasets.Sample) plotter.XY { return place(run.Point()) })...)
+		for _, run := range own.measured.Samples {
+			if run.Status.Failed() {
+				failed.XYs = append(failed.XYs, place(run.Point()))
+			}
+		}
 	}
 	failed.XYs = evenly(list.Distinct(failed.XYs, func(p plotter.XY) plotter.XY { return p }), s.detail.dots/4)
 	c.Add(measured, failed)

@@ -19,12 +19,12 @@ const nearlyAll = 0.995
 func (f *function) regionAnswer() answer {
 	a := answer{Advice: f.regionAdvice(), Facts: f.facts(), Parts: "Regions", Segments: f.regionTable()}
 	for _, s := range f.largestFirst() {
-		share := words.Share(s.Part.Share)
-		a.Strip = append(a.Strip, piece{Target: f.targetOf(s), Share: s.Part.Share, Label: f.labelOf(s.Label()), Sizes: share})
 		const roomForAShare = 0.05
-		if s.Part.Share >= roomForAShare {
-			a.Strip[len(a.Strip)-1].From = share
+		p := piece{Target: f.targetOf(s), Share: s.Part.Share, Label: f.labelOf(s.Label()), Sizes: words.Share(s.Part.Share)}
+		if p.Share >= roomForAShare {
+			p.From = p.Sizes
 		}
+		a.Strip = append(a.Strip, p)
 	}
 	scope := "Shares and means are over " + words.Box(f.params(), f.plan.Box()) + ", on a log scale."
 	if slices.ContainsFunc(f.plan.Outline, func(r segment.Region) bool { return r.Purity < nearlyAll }) {
@@ -86,8 +86,8 @@ func (f *function) regionTable() *table {
 	regions := slices.Clone(f.plan.Outline)
 	for i, s := range f.plan.Segments {
 		if s.Target != "" && !slices.ContainsFunc(regions, func(r segment.Region) bool { return r.Segment == i }) {
-			where := "among those, within " + words.Box(f.params(), s.Part.Box)
-			regions = append(regions, segment.Region{Where: where, Share: s.Part.Share, Segment: i, Purity: 1, USD: s.Part.MeanUSD})
+			regions = append(regions, segment.Region{Where: "among those, within " + words.Box(f.params(), s.Part.Box),
+				Share: s.Part.Share, Segment: i, Purity: 1, USD: s.Part.MeanUSD})
 		}
 	}
 	return newTable(list.Map(regions, func(r segment.Region) row {

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/plot/plotter"
 
+	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/model"
@@ -46,11 +47,6 @@ func (s *space) through(axis int, share float64, vertices int) slice {
 		}
 	}
 	l.values = s.values(axis, vertices)
-	for _, site := range evenly(list.Where(s.sites, l.holds), vertices/2) {
-		l.values = append(l.values, site[axis])
-	}
-	slices.Sort(l.values)
-	l.values = slices.Compact(l.values)
 	return l
 }
 
@@ -136,56 +132,65 @@ func (s plotting) drawSlice(c *chart, l slice, g gauge) {
 	}
 }
 
-// drawRuns marks the runs on a slice, and some near it. Those are scaled by the model to the values that are held.
+// drawRuns marks the runs on a slice, those of them that were dropped, and some near it.
 func (s plotting) drawRuns(c *chart, l slice, g gauge) {
-	const near, searched = 0.15, 4096 // a share of each range; runs
-	var anyOn, anyNear bool
+	const enough = 5 // different values on the slice, for it to need no others
 	for _, t := range s.traces[len(s.traces)-len(s.featured):] {
-		timed := func(run *datasets.Sample) bool { return run.Status == datasets.OK && g.run(run) > 0 }
-		samples := t.samples()
 		var on []datasets.Sample
-		var nearby plotter.XYs
+		samples := t.samples()
 		for i := range samples {
-			if run := &samples[i]; timed(run) && l.holds(run.Point()) {
+			if run := &samples[i]; g.tells(run) && l.holds(run.Point()) {
 				on = append(on, datasets.Sample{Size: run.Point()[l.axis], Seconds: g.run(run)})
 			}
 		}
-		distance := func(run datasets.Sample) (most float64) {
-			for axis, value := range run.Point().Values() {
-				if axis != l.axis {
-					most = max(most, math.Abs(s.space.share(axis, value)-s.space.share(axis, l.held[axis])))
-				}
-			}
-			return most
-		}
-		others := list.Where(evenly(samples, searched), func(run datasets.Sample) bool {
-			return timed(&run) && !l.holds(run.Point()) && distance(run) <= near
-		})
-		slices.SortStableFunc(others, func(a, b datasets.Sample) int { return cmp.Compare(distance(a), distance(b)) })
-		const enough = 5 // different values on the slice, for it to need no others
-		if len(list.Distinct(on, func(run datasets.Sample) int64 { return run.Size })) >= enough {
-			others = nil
-		}
-		for _, run := range others[:min(len(others), s.detail.dots/8, 40)] {
-			moved := l.at(run.Point()[l.axis])
-			if _, ok := g.at(t.curve, moved); ok {
-				scale := g.smooth(t.curve, moved) / g.smooth(t.curve, run.Point())
-				nearby = append(nearby, plotter.XY{X: float64(moved[l.axis]), Y: scale * g.run(&run)})
+		var drops []clean.Drop
+		for _, d := range t.model.Dropped {
+			if d.At != nil && l.holds(*d.At) { // only a time is ever equal to one
+				drops = append(drops, clean.Drop{Size: d.At[l.axis], Seconds: d.Seconds})
 			}
 		}
-		exact, colour := list.Where(thin(on, datasets.OK, s.detail.dots/4), drawable), figure.Fade(t.Color, 0.7)
-		nearby = list.Where(nearby, drawable)
-		c.AddTo(t.Series, figure.Dots{XYs: nearby, Shape: figure.Ring, Color: colour, Radius: sliceDot},
-			figure.Dots{XYs: exact, Color: colour, Radius: sliceDot})
-		anyOn, anyNear = anyOn || len(exact) > 0, anyNear || len(nearby) > 0
+		var kept, dropped, nearby plotter.XYs
+		for _, run := range thin(on, datasets.OK, s.detail.dots/4) {
+			if wasDropped(drops, run) {
+				dropped = append(dropped, run)
+			} else {
+				kept = append(kept, run)
+			}
+		}
+		if len(list.Distinct(on, func(run datasets.Sample) int64 { return run.Size })) < enough {
+			nearby = s.nearbyRuns(t.curve, samples, l, g)
+		}
+		c.addDots(t, s.runLabel(), figure.Dots{XYs: kept, Radius: sliceDot})
+		c.addDots(t, "nearby, scaled", figure.Dots{XYs: nearby, Shape: figure.Ring, Radius: sliceDot})
+		c.addDots(t, "dropped", figure.Dots{XYs: dropped, Shape: figure.Cross, Radius: 1.2 * sliceDot})
 	}
-	if anyOn {
-		c.Legend = append(c.Legend, figure.Key{Label: s.runLabel(), Mark: figure.Dots{Color: figure.Muted, Radius: sliceDot}})
+}
+
+func (g gauge) tells(run *datasets.Sample) bool { return run.Status == datasets.OK && g.run(run) > 0 }
+
+// nearbyRuns returns the runs that are nearest to a slice and not on it, scaled by the model to the values it holds.
+func (s plotting) nearbyRuns(c *curve, samples []datasets.Sample, l slice, g gauge) (scaled plotter.XYs) {
+	const near, searched, most = 0.15, 4096, 40 // a share of each range; runs
+	distance := func(run datasets.Sample) (far float64) {
+		for axis, value := range run.Point().Values() {
+			if axis != l.axis {
+				far = max(far, math.Abs(s.space.share(axis, value)-s.space.share(axis, l.held[axis])))
+			}
+		}
+		return far
 	}
-	if anyNear {
-		mark := figure.Dots{Shape: figure.Ring, Color: figure.Muted, Radius: sliceDot}
-		c.Legend = append(c.Legend, figure.Key{Label: "nearby, scaled", Mark: mark})
+	runs := list.Where(evenly(samples, searched), func(run datasets.Sample) bool {
+		return g.tells(&run) && !l.holds(run.Point()) && distance(run) <= near
+	})
+	slices.SortStableFunc(runs, func(a, b datasets.Sample) int { return cmp.Compare(distance(a), distance(b)) })
+	for _, run := range runs[:min(len(runs), s.detail.dots/8, most)] {
+		moved := l.at(run.Point()[l.axis])
+		if _, ok := g.at(c, moved); ok {
+			scale := g.smooth(c, moved) / g.smooth(c, run.Point())
+			scaled = append(scaled, plotter.XY{X: float64(moved[l.axis]), Y: scale * g.run(&run)})
+		}
 	}
+	return scaled
 }
 
 const sliceDot = 1.7

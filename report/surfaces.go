@@ -142,7 +142,9 @@ func worstRate(m *model.Model) (rate float64) {
 	return rate
 }
 
-func usageGauge(of func(*model.Model) *model.Usage, run func(*datasets.Detail) float64, format func(float64) string) gauge {
+func usageGauge(
+	of func(*model.Model) *model.Usage, run func(*datasets.Detail) float64, format func(float64) string,
+) gauge {
 	return gauge{
 		of: func(c *curve, at datasets.Point, _ model.Estimate) level {
 			amount := of(c.model).At(at)

@@ -31,7 +31,8 @@ func areaPlan(t *testing.T) (dir string, run func(args ...string) (string, error
 		out, err := command.CombinedOutput()
 		return strings.Join(strings.Fields(string(out)), " "), err
 	}
-	if out, err := run("segment", "area.csv", "--params", "w,h", "--objective", "1s", "--prices", "prices.csv"); err != nil {
+	out, err := run("segment", "area.csv", "--params", "w,h", "--objective", "1s", "--prices", "prices.csv")
+	if err != nil {
 		t.Fatal(err, out)
 	}
 	return dir, run
@@ -51,13 +52,15 @@ func TestServeSeveralParameters(t *testing.T) {
 		status int
 		says   string
 	}{
-		{`{"params": {"h": 3, "w": 500}}`, http.StatusOK, `"params":{"h":3,"w":500},"target":"small","output":"small 500 by 3`},
+		{`{"params": {"h": 3, "w": 500}}`, http.StatusOK,
+			`"params":{"h":3,"w":500},"target":"small","output":"small 500 by 3`},
 		{`{"params": {"w": "1Ki", "h": 900}}`, http.StatusOK, `"target":"large","output":"large 1024 by 900`},
 		{`{"params": {"w": 20, "h": 30}}`, http.StatusOK, `{"function":"area","params"`},
 		{`{"params": {"w": 700, "h": 600}}`, http.StatusOK, `"target":"large"`},
 		{`{"params": {"w": 2000, "h": 1}}`, http.StatusUnprocessableEntity, "outside the plan"},
 		{`{"params": {"w": 1.5, "h": 1}}`, http.StatusUnprocessableEntity, "the parameter w: size 1.5 is not a whole number"},
-		{`{"params": {"w": 1}}`, http.StatusBadRequest, `there is no value for h: send JSON such as {\"params\": {\"w\": 1, \"h\": 1}`},
+		{`{"params": {"w": 1}}`, http.StatusBadRequest,
+			`there is no value for h: send JSON such as {\"params\": {\"w\": 1, \"h\": 1}`},
 		{`{"params": {"w": 1, "h": 1, "depth": 1}}`, http.StatusBadRequest, `unknown parameter \"depth\"`},
 		{`{"params": [1, 1]}`, http.StatusBadRequest, "no object of params"},
 		{`{"size": 100}`, http.StatusBadRequest, "params in place of a size"},
@@ -80,12 +83,13 @@ func TestServeSeveralParameters(t *testing.T) {
 	if err != nil || len(curves) != 2 || curves[0].Samples[0].Point() != (datasets.Point{500, 3}) {
 		t.Fatalf("the log has %+v, %v", curves, err)
 	}
-	if out, err := run("fit", "calls.csv", "-o", "served.json"); err != nil || !strings.Contains(out, "w 20..500, h 3..30") {
+	out, err := run("fit", "calls.csv", "-o", "served.json")
+	if err != nil || !strings.Contains(out, "w 20..500, h 3..30") {
 		t.Errorf("fitting the log: %v: %s", err, out)
 	}
 
 	testkit.FileIn(t, dir, "perfkit.yaml", strings.NewReplacer("{h:", "{d:", "{h}", "{d}").Replace(spec))
-	out, err := run("serve", planFile, "--listen", "127.0.0.1:0")
+	out, err = run("serve", planFile, "--listen", "127.0.0.1:0")
 	if err == nil || !strings.Contains(out, "the plan of area is by w, h, and its spec has d, w") {
 		t.Errorf("a spec of other parameters gave %v: %s", err, out)
 	}
@@ -98,7 +102,8 @@ func TestServeGivesAWorkerThePlansParameters(t *testing.T) {
 	testkit.FileIn(t, dir, "worker.sh", `while read -r line; do
   id=${line#*\"id\":}; echo "{\"id\": ${id%%,*}, \"output\": $line}"
 done`)
-	testkit.FileIn(t, dir, "perfkit.yaml", "name: area\nworker: true\ncommand: sh worker.sh\ntargets: {small: {}, large: {}}\n")
+	testkit.FileIn(t, dir, "perfkit.yaml",
+		"name: area\nworker: true\ncommand: sh worker.sh\ntargets: {small: {}, large: {}}\n")
 	g := startGateway(t, dir, "", planFile)
 	status, answer, body := g.post("area", `{"params": {"w": 7, "h": 9}, "input": "hello"}`)
 	if got := string(answer.Output); status != http.StatusOK || answer.Cold ||
