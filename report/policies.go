@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
 
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/parallel"
@@ -76,12 +77,13 @@ func (p *policiesPage) lines(
 ) []*chart {
 	const mostReadouts, mostKeys = 50, 12
 	readouts := map[string][]figure.Value{}
-	for _, policy := range p.Policies {
+	for i, policy := range p.Policies {
 		points := pointsOf(policy.result)
 		if len(points) == 0 {
 			continue
 		}
 		line := policy.Line(points)
+		line.Width = vg.Length(1 + 1.6*float64(len(p.Policies)-1-i)/float64(len(p.Policies))) // so that none hides another
 		if c.AddTo(policy.Series, line); len(points) <= mostKeys {
 			c.AddTo(policy.Series, figure.Dots{XYs: points, Color: policy.Color, Radius: 2})
 		}
@@ -118,9 +120,10 @@ func (p *policiesPage) addDistributions(ofJobs bool) {
 	if ofJobs {
 		what, title = "jobs", "Job time"
 	}
-	shares := figure.Linear("share of "+what, units.Percent)
+	percent := func(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
+	shares := figure.Linear("share of "+what, percent)
 	within := func(format func(float64) string) func(plotter.XY) (string, string) {
-		return func(at plotter.XY) (string, string) { return units.Percent(at.Y) + " of " + what, format(at.X) }
+		return func(at plotter.XY) (string, string) { return percent(at.Y) + " of " + what, format(at.X) }
 	}
 	p.Distributions = slices.Concat(
 		p.lines(&chart{

@@ -27,6 +27,7 @@ func scheduleCommand() *cli.Command {
 		Description: `Decides where and when each task runs so that the last one ends early, and says how much
 any other schedule could still gain. The algorithms are search (the default), olb, met, mct,
 min-min, max-min, sufferage, top-down, heft, mcp, greedy and cluster; all compares them.
+emrsa-1 and emrsa-2 save energy within a --deadline.
 
     perfkit schedule eet.csv --fleet cpu=4,gpu=1 --count blur=100,fft=40
     perfkit schedule --workflow montage.json --speeds 1,1,2,4 --bandwidth 100MB/s --gantt plan.svg
@@ -35,8 +36,11 @@ min-min, max-min, sufferage, top-down, heft, mcp, greedy and cluster; all compar
 		Flags: append(scheduleProblemFlags(),
 			&cli.StringFlag{Name: "algorithm", Value: string(mapping.Search), Usage: "schedule by `NAME`"},
 			&cli.StringFlag{Name: "time", Value: mapping.DefaultTime.String(), Usage: "search for at most `TIME`"},
-			boolFlag("repeatable", "do all the work that --time stands for, however long it takes"),
+			boolFlag("repeatable", "do all the work that --time stands for, however long it takes, and report no times"),
 			seedFlag(),
+			textFlag("deadline", "exit with status 3 if the last task ends after `TIME`"),
+			textFlag("watts", "`POWER` of a busy machine above an idle one's, as in cpu=65,gpu=250"),
+			fileFlag("joules", "like --watts, with the energy of each cell in `FILE`"),
 			textFlag("select", "first choose `N` machines, a share such as 10%, or auto"),
 			textFlag("provision", "give reserved machine time this `WEIGHT` against makespan, as in 50%"),
 			textFlag("noise", "try the schedule with times whose standard deviation is `SHARE` of the mean"),
@@ -63,6 +67,7 @@ func runSchedule(c *cli.Context) error {
 	if err := cmp.Or(f.err, err); err != nil {
 		return err
 	}
+	problem.Watts = scheduleWatts(f, m, problem)
 	opts.Select = read(f, "select", problem.ParseSelect)
 	if err := cmp.Or(f.err, checkColumns(c)); err != nil {
 		return err
@@ -97,6 +102,9 @@ func runSchedule(c *cli.Context) error {
 	if !c.IsSet("gantt") {
 		wrote(c, "", "add --gantt schedule.svg to draw it, or -o schedule.csv to keep it")
 	}
+	if err == nil && report.MeetsDeadline != nil && !*report.MeetsDeadline {
+		return errAnswerNo
+	}
 	return err
 }
 
@@ -112,6 +120,7 @@ func checkScheduleFlags(f *flagReader) {
 	}
 	for _, rivals := range [][]string{
 		{"fleet", "speeds", "clusters"}, {"count", "tasks", "workflow"}, {"noise", "stddev"}, {"synthetic", "speeds", "unit"},
+		{"watts", "joules"},
 	} {
 		set := slices.DeleteFunc(rivals, func(name string) bool { return !f.IsSet(name) })
 		f.refuse(len(set) > 1, "--%s do not go together", strings.Join(set, " and --"))
@@ -136,6 +145,7 @@ func scheduleOptions(f *flagReader) mapping.Options {
 		Algorithm: mapping.Algorithm(strings.ToLower(f.String("algorithm"))), Seed: f.Uint64("seed"),
 		Time: max(units.Duration(read(f, "time", units.ParseSeconds)), 1), Repeatable: f.Bool("repeatable"),
 		Provision: read(f, "provision", aboveZero), Robust: read(f, "robust", aboveZero),
+		Deadline: read(f, "deadline", units.ParsePositiveSeconds),
 	}
 	if scatter := read(f, "noise", noise.Parse); f.IsSet("noise") || f.IsSet("stddev") {
 		f.refuse(scatter.Shape == noise.Modelled, "--noise: a matrix has no models: give a spread, such as 20%%")

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/perfkit/perfkit/schedule/mapping"
 	"github.com/perfkit/perfkit/schedule/mapping/synthetic"
 	"github.com/perfkit/perfkit/schedule/mapping/workflow"
+	"github.com/perfkit/perfkit/schedule/simulation"
 )
 
 func scheduleProblemFlags() []cli.Flag {
@@ -77,6 +79,26 @@ func scheduleMatrix(f *flagReader, noise *mapping.Noise) (m *eet.Matrix, err err
 		return mapping.SpreadsOf(m, deviations)
 	})
 	return m, nil
+}
+
+// scheduleWatts returns nil without --watts or --joules.
+func scheduleWatts(f *flagReader, m *eet.Matrix, p *mapping.Problem) [][]float64 {
+	f.refuse(m == nil && (f.IsSet("watts") || f.IsSet("joules")), "--watts and --joules go with an EET matrix")
+	if f.err != nil {
+		return nil
+	} else if !f.IsSet("joules") {
+		return read(f, "watts", func(text string) ([][]float64, error) {
+			watts, err := simulation.ParseFigures(text, "machine type", m.MachineTypes, math.NaN())
+			return slices.Repeat([][]float64{watts}, len(p.Seconds)), err
+		})
+	}
+	return read(f, "joules", func(path string) ([][]float64, error) {
+		joules, err := eet.Read(path, eet.ReadOptions{Guide: guideOf(f.Context)})
+		if err != nil {
+			return nil, err
+		}
+		return mapping.WattsOf(m, joules)
+	})
 }
 
 func scheduleClusters(f *flagReader, m *eet.Matrix) ([]mapping.Cluster, error) {

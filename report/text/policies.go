@@ -92,6 +92,13 @@ func optional(figure *float64, format func(float64) string) string {
 	return format(*figure)
 }
 
+func joules(energy float64) string { return units.Amount(energy) + "J" }
+
+func localShare(share float64) string {
+	const whole = 1 << 40
+	return exactShare(int64(share*whole), whole)
+}
+
 func policyColumns(ofJobs, ofCluster bool) []policyColumn {
 	type result = *cluster.Result
 	makespan := policyColumn{"makespan", func(p result) string { return units.Seconds(p.MakespanSeconds) }}
@@ -117,14 +124,12 @@ func policyColumns(ofJobs, ofCluster bool) []policyColumn {
 	}
 	return append(columns, []policyColumn{
 		{"on time", func(p result) string { return shownIf(p.Deadlines > 0, exactShare(p.DeadlinesMet, p.Deadlines)) }},
-		{"local", func(p result) string { return optional(p.LocalShare, units.Percent) }},
+		{"local", func(p result) string { return optional(p.LocalShare, localShare) }},
 		{"backups", func(p result) string { return shownIf(ofCluster && p.Backups > 0, fmt.Sprint(p.Backups)) }},
 		{"wasted", func(p result) string { return shownIf(ofCluster && p.Backups > 0, fmt.Sprint(p.WastedBackups)) }},
 		{"killed", func(p result) string { return shownIf(p.Kills > 0, fmt.Sprint(p.Kills)) }},
 		{"cost", func(p result) string { return optional(p.USD, units.Dollars) }},
-		{"energy", func(p result) string {
-			return optional(p.Joules, func(joules float64) string { return units.Amount(joules) + "J" })
-		}},
+		{"energy", func(p result) string { return optional(p.Joules, joules) }},
 	}...)
 }
 

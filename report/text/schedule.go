@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/perfkit/perfkit/internal/list"
@@ -33,6 +34,20 @@ func Schedule(w io.Writer, r *mapping.Report, listAll bool) error {
 	say(w, "%s", ScheduleTitle(r))
 	say(w, "Makespan     %s", fineSeconds(r.Makespan))
 	say(w, "Lower bound  %s: no schedule is %s", fineSeconds(r.LowerBound), gain)
+	if r.SchedulingSeconds > 0 {
+		say(w, "Turnaround   %s, with %s for scheduling", fineSeconds(r.TurnaroundSeconds), units.Seconds(r.SchedulingSeconds))
+	}
+	if r.MeetsDeadline != nil {
+		say(w, "Deadline     %s", metOrMissed(r.MeetsDeadline))
+	}
+	if r.Joules != nil {
+		say(w, "Energy       %s", optional(r.Joules, joules))
+	}
+	timed, hasEnergy, hasDeadline := r.SchedulingSeconds > 0, r.Joules != nil, r.MeetsDeadline != nil
+	extras := func(scheduling, turnaround, energy, deadline string) []string {
+		return slices.Concat(cellIf(timed, scheduling), cellIf(timed, turnaround), cellIf(hasEnergy, energy),
+			cellIf(hasDeadline, deadline))
+	}
 
 	most, all, tasks := 24, math.MaxInt, r.Assignments
 	if listAll {
@@ -43,11 +58,10 @@ func Schedule(w io.Writer, r *mapping.Report, listAll bool) error {
 	used := list.Where(r.Clusters, func(c mapping.ClusterUsage) bool { return c.Used > 0 })
 	return errors.Join(
 		scheduleTable(w, r.Compared, all, func(a mapping.Compared) []string {
-			if r.LowerBound == 0 {
-				return []string{string(a.Algorithm), fineSeconds(a.Makespan)}
-			}
-			return []string{string(a.Algorithm), fineSeconds(a.Makespan), finePercent(a.Makespan/r.LowerBound - 1)}
-		}, "algorithm", "makespan", "above bound"),
+			above := shownIf(r.LowerBound > 0, finePercent(a.Makespan/r.LowerBound-1))
+			return append([]string{string(a.Algorithm), fineSeconds(a.Makespan), above}, extras(units.Seconds(a.SchedulingSeconds),
+				fineSeconds(a.TurnaroundSeconds), optional(a.Joules, joules), metOrMissed(a.MeetsDeadline))...)
+		}, append([]string{"algorithm", "makespan", "above bound"}, extras("scheduling", "turnaround", "energy", "deadline")...)...),
 		scheduleTable(w, r.TradeOffs, all, func(t mapping.TradeOff) []string {
 			row := []string{strconv.Itoa(t.Machines), fineSeconds(t.Makespan), fineSeconds(t.Reserved)}
 			if t.Chosen {
@@ -70,6 +84,13 @@ func Schedule(w io.Writer, r *mapping.Report, listAll bool) error {
 			return []string{a.Task, strconv.Itoa(a.Machine), a.Cluster, fineSeconds(a.Start), fineSeconds(a.End)}
 		}, "task", "machine", "cluster", "start", "end"),
 	)
+}
+
+func metOrMissed(met *bool) string {
+	if met != nil && *met {
+		return "met"
+	}
+	return "missed"
 }
 
 // scheduleTable writes a table of the first rows after a blank line, unless there are none.

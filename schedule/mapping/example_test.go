@@ -43,12 +43,16 @@ func ExampleNewReport() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(report.Compared[:3])
+	for _, tried := range report.Compared[:3] {
+		fmt.Println(tried.Algorithm, "ends at", tried.Makespan)
+	}
 	for _, c := range report.Clusters {
 		fmt.Println(c.Cluster, "runs", c.Tasks, "until", c.End)
 	}
 	// Output:
-	// [{olb 4} {met 6} {mct 4}]
+	// olb ends at 4
+	// met ends at 6
+	// mct ends at 4
 	// cpu runs 1 until 4
 	// gpu runs 2 until 4
 }

@@ -42,24 +42,29 @@ func (n *Noise) check(p *Problem) error {
 
 // SpreadsOf returns Noise.Spreads for a matrix, from standard deviations in one with the same row and column names.
 func SpreadsOf(m, deviations *eet.Matrix) ([][]float64, error) {
-	rows, rowErr := locate("row", m.TaskTypes, deviations.TaskTypes)
-	columns, columnErr := locate("column", m.MachineTypes, deviations.MachineTypes)
+	return ratios(m, deviations, noise.CheckSpread)
+}
+
+// ratios divides the cells of another matrix by the times of the same names. It is 0 where a task cannot run.
+func ratios(m, other *eet.Matrix, check func(float64) error) ([][]float64, error) {
+	rows, rowErr := locate("row", m.TaskTypes, other.TaskTypes)
+	columns, columnErr := locate("column", m.MachineTypes, other.MachineTypes)
 	if err := cmp.Or(rowErr, columnErr); err != nil {
 		return nil, err
 	}
-	spreads := make([][]float64, len(rows))
+	cells := make([][]float64, len(rows))
 	for i, row := range m.Seconds {
-		spreads[i] = make([]float64, len(row))
+		cells[i] = make([]float64, len(row))
 		for j, seconds := range row {
 			if eet.CanRun(seconds) {
-				spreads[i][j] = deviations.Seconds[rows[i]][columns[j]] / seconds
+				cells[i][j] = other.Seconds[rows[i]][columns[j]] / seconds
 			}
-			if err := noise.CheckSpread(spreads[i][j]); err != nil {
+			if err := check(cells[i][j]); err != nil {
 				return nil, input.Errorf("%s on %s: %w", m.TaskTypes[i], m.MachineTypes[j], err)
 			}
 		}
 	}
-	return spreads, nil
+	return cells, nil
 }
 
 // locate returns the index of each name among others.

@@ -39,6 +39,8 @@ type Problem struct {
 	Clusters []Cluster
 	Edges    []Edge
 	Network  Network
+	// Watts, which may be nil, is shaped like Seconds: the power that a task draws above an idle machine's.
+	Watts [][]float64
 }
 
 // Task runs on one machine without a break, for Work × Seconds[Type][cluster's Type] / cluster's Speed.
@@ -124,7 +126,7 @@ func (p *Problem) check() error {
 			return input.Errorf("task %q needs a row of the matrix and work from 0 to %g", task.Name, MaxSeconds)
 		}
 	}
-	return cmp.Or(p.checkClusters(), p.checkSize(), p.checkEdges())
+	return cmp.Or(p.checkClusters(), p.checkSize(), p.checkEdges(), p.checkWatts())
 }
 
 func (p *Problem) checkClusters() error {

@@ -3,6 +3,7 @@ package mapping
 import (
 	"cmp"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/perfkit/perfkit/input"
@@ -25,7 +26,11 @@ const (
 	MCP       Algorithm = "mcp"       // by latest possible start, to the earliest start, filling gaps
 	Greedy    Algorithm = "greedy"    // as tasks become ready, to the earliest start
 	ByCluster Algorithm = "cluster"   // a level at a time, dealt to whole clusters
-	All       Algorithm = "all"       // each of the others, keeping the shortest schedule
+	EMRSAI    Algorithm = "emrsa-1"   // to the cluster with the least power that keeps Options.Deadline
+	EMRSAII   Algorithm = "emrsa-2"   // the same, by a cluster's mean power over the tasks in place of its least
+	// All tries each of the others. It keeps the shortest schedule or, given a deadline and Problem.Watts,
+	// the one that uses the least energy in time.
+	All Algorithm = "all"
 )
 
 var heuristics = map[Algorithm]func(*instance) Schedule{
@@ -35,10 +40,13 @@ var heuristics = map[Algorithm]func(*instance) Schedule{
 	Greedy: (*instance).greedy, ByCluster: (*instance).byCluster,
 }
 
-// Algorithms lists those that [All] compares, Search last.
+// Algorithms lists those that need nothing but times, Search last.
 func Algorithms() []Algorithm {
 	return []Algorithm{OLB, MET, MCT, MinMin, MaxMin, Sufferage, TopDown, HEFT, MCP, Greedy, ByCluster, Search}
 }
+
+// forEnergy lists those that need Options.Deadline and Problem.Watts.
+var forEnergy = []Algorithm{EMRSAI, EMRSAII}
 
 // DefaultTime is how long a search may take unless Options say otherwise.
 const DefaultTime = time.Second
@@ -50,8 +58,10 @@ type Options struct {
 	// the same Time and Seed give the same schedule unless Result.CutByClock is set.
 	Time time.Duration
 	Seed uint64
-	// Repeatable does all of that work, however long it takes.
+	// Repeatable does all of that work, however long it takes, and leaves out how long that was.
 	Repeatable bool
+	// Deadline, if above 0, is the makespan to keep to.
+	Deadline float64
 
 	// Select, if above 0, first chooses that many machines and maps onto those alone.
 	Select int
@@ -71,6 +81,7 @@ type Result struct {
 	// LowerBound is a makespan that no schedule on all the problem's machines can beat.
 	LowerBound float64 `json:"lower_bound_seconds"`
 	Reserved   float64 `json:"reserved_seconds"`
+	Effort
 	// CutByClock says that the clock cut a search short, so another run may differ.
 	CutByClock bool `json:"cut_by_clock"`
 	// Compared holds, under [All], each algorithm's makespan, and Skipped why any has none.
@@ -86,12 +97,14 @@ type Result struct {
 type Compared struct {
 	Algorithm Algorithm `json:"algorithm"`
 	Makespan  float64   `json:"makespan_seconds"`
+	Effort
 }
 
 // solver carries what the steps of one Solve share.
 type solver struct {
 	Options
 	random *rand.Rand
+	began  *time.Time // when the work on the schedule itself did
 }
 
 // Solve schedules a problem. Its errors are all bad input.
@@ -108,7 +121,7 @@ func Solve(p *Problem, opts Options) (*Result, error) {
 	if err := opts.check(in); err != nil {
 		return nil, err
 	}
-	s := solver{opts, rand.New(rand.NewPCG(opts.Seed, 0))}
+	s := solver{opts, rand.New(rand.NewPCG(opts.Seed, 0)), new(time.Now())}
 	mappingTime := budget.whole()
 	if opts.Robust > 0 {
 		mappingTime.to = 0.4
@@ -117,11 +130,16 @@ func Solve(p *Problem, opts Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	took := time.Since(*s.began)
 	if opts.Noise != nil {
 		s.tryUnderNoise(in, used, result, budget.whole())
 	}
+	if opts.Robust > 0 {
+		took = time.Since(*s.began)
+	}
 	result.Algorithm, result.CutByClock = opts.Algorithm, budget.cutByClock
 	result.Makespan, result.Reserved = result.Schedule.Makespan(), result.Schedule.Reserved()
+	result.Effort = opts.effortOf(p, result, took)
 	if !before(result.Makespan, result.LowerBound) {
 		result.LowerBound = min(result.LowerBound, result.Makespan) // it may be above by rounding
 	}
@@ -131,7 +149,11 @@ func Solve(p *Problem, opts Options) (*Result, error) {
 func solveByAll(p *Problem, opts Options) (*Result, error) {
 	var best *Result
 	var all Result
-	for _, opts.Algorithm = range Algorithms() {
+	algorithms := Algorithms()
+	if opts.Deadline > 0 && p.Watts != nil {
+		algorithms = append(algorithms, forEnergy...)
+	}
+	for _, opts.Algorithm = range algorithms {
 		result, err := Solve(p, opts)
 		switch {
 		case err != nil && best == nil: // the first takes any sound problem
@@ -139,10 +161,10 @@ func solveByAll(p *Problem, opts Options) (*Result, error) {
 		case err != nil:
 			all.Skipped = append(all.Skipped, err)
 			continue
-		case best == nil || result.Makespan < best.Makespan:
+		case best == nil || result.beats(best):
 			best = result
 		}
-		all.Compared = append(all.Compared, Compared{opts.Algorithm, result.Makespan})
+		all.Compared = append(all.Compared, Compared{opts.Algorithm, result.Makespan, result.Effort})
 		all.LowerBound, all.CutByClock = max(all.LowerBound, result.LowerBound), all.CutByClock || result.CutByClock
 	}
 	best.Compared, best.Skipped = all.Compared, all.Skipped
@@ -151,12 +173,16 @@ func solveByAll(p *Problem, opts Options) (*Result, error) {
 }
 
 func (o Options) check(in *instance) error {
-	_, err := input.Find("algorithm", string(o.Algorithm), Algorithms(), func(a Algorithm) string { return string(a) })
+	known := append(Algorithms(), forEnergy...)
+	_, err := input.Find("algorithm", string(o.Algorithm), known, func(a Algorithm) string { return string(a) })
 	switch {
 	case err != nil:
 		return err
-	case o.Time < 0 || o.Select < 0 || !isTime(o.Robust):
-		return input.Errorf("the time, the machines to select and the room for robustness cannot be negative")
+	case slices.Contains(forEnergy, o.Algorithm) && (o.Deadline == 0 || in.Watts == nil):
+		return input.Errorf("%s saves energy within a deadline: set Options.Deadline, and Options.Watts or Options.Joules",
+			o.Algorithm)
+	case o.Time < 0 || o.Select < 0 || !isTime(o.Robust) || !isTime(o.Deadline):
+		return input.Errorf("the time, the deadline, the machines to select and the room for robustness cannot be negative")
 	case !(o.Provision >= 0 && o.Provision <= 1):
 		return input.Errorf("the weight of reserved time must be from 0 to 100%%")
 	case o.Robust > 0 && o.Noise == nil:
@@ -171,6 +197,9 @@ func (o Options) check(in *instance) error {
 func (s solver) mapOntoPool(in *instance, budget phase) (*Result, subset, error) {
 	m := in.relax(s.relaxationEffort(in, budget))
 	result := &Result{LowerBound: m.lowerBound()}
+	if s.Algorithm != Search {
+		*s.began = time.Now()
+	}
 	if s.Provision == 0 && (s.Select == 0 || s.Select >= in.machines()) {
 		if s.Algorithm == Search {
 			result.Schedule, result.LowerBound = m.search(result.LowerBound, s.random, budget)
@@ -197,6 +226,8 @@ func (s solver) mapOntoPool(in *instance, budget phase) (*Result, subset, error)
 func (s solver) runOn(in *instance, budget phase) Schedule {
 	if heuristic, ok := heuristics[s.Algorithm]; ok {
 		return heuristic(in)
+	} else if slices.Contains(forEnergy, s.Algorithm) {
+		return in.emrsa(s.Deadline, s.Algorithm == EMRSAII)
 	}
 	m := in.relax(s.relaxationEffort(in, budget))
 	schedule, _ := m.search(m.lowerBound(), s.random, budget)

@@ -66,10 +66,11 @@ func (r *Reader) readSWIM(stream io.Reader, visit func(*cluster.JobSpec) error) 
 		}
 		in, shuffle, out := values[2], values[3], values[4]
 		job.Name, job.Arrival = strings.Clone(cells[0]), values[0]
-		maps, err := stage("map", max(1, math.Ceil(in/block)), in+cmp.Or(shuffle, out))
-		if job.Stages = []cluster.StageSpec{maps}; err != nil || shuffle == 0 { // then the maps write the output
+		maps, err := stage("map", max(1, math.Ceil(in/block)), in+shuffle)
+		if job.Stages = []cluster.StageSpec{maps}; err != nil || shuffle+out == 0 {
 			return err
 		}
+		// As in SWIM's own replay, reduces write the output even of a job with no shuffle.
 		reduces, err := stage("reduce", max(1, math.Round((shuffle+out)/share)), shuffle+out)
 		reduces.After = afterMaps
 		job.Stages = append(job.Stages, reduces)
