@@ -164,7 +164,7 @@ func (b *batchMapper) twoEnds(c *candidate, cluster int) (best, next float64) {
 	a, free := &c.arrival, b.availability[cluster].free
 	best, next = later(a.in(cluster), free), later(a.in(cluster), b.secondFree[cluster])
 	if cluster == a.cluster && a.machine >= 0 {
-		homeFree := b.timelines[cluster].machine(a.machine - b.first[cluster]).free
+		homeFree := b.timelines[cluster].freeAt(a.machine - b.first[cluster])
 		if home := later(a.onMachine, homeFree); home < best {
 			if homeFree > free {
 				next = best

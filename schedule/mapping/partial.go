@@ -10,7 +10,7 @@ type partial struct {
 	*instance
 	schedule     Schedule
 	timelines    []timeline
-	availability []availability // each timeline's root, side by side for speed
+	availability []availability // of each timeline, side by side for speed
 	narrowest    float64        // of the gaps worth keeping
 	withGaps     []int          // scratch space of choose
 }
@@ -20,7 +20,7 @@ func (in *instance) newPartial() *partial {
 	b := &partial{instance: in, schedule: make(Schedule, len(in.Tasks)), narrowest: never}
 	for c := range in.clusters() {
 		b.timelines = append(b.timelines, newTimeline(in.release[in.first[c]:in.first[c+1]]))
-		b.availability = append(b.availability, b.timelines[c].tree[1])
+		b.availability = append(b.availability, b.timelines[c].availability())
 	}
 	return b
 }
@@ -125,13 +125,21 @@ func (b *partial) choose(t int, a *arrival, r rule) Assignment {
 	for _, c := range b.withGaps {
 		bound := r.rate(b.first[c], a.in(c), b.seconds(t, c))
 		if c != best && (bound.key < chosen.key || bound.key == chosen.key && bound.tie <= chosen.tie) {
-			chosen.keepBetter(b.chooseIn(c, t, a, r))
+			b.tryGaps(&chosen, c, a.in(c), b.seconds(t, c), r)
 		}
 	}
 	if a.machine >= 0 && a.cluster != best && row[a.cluster] != never && r.start > 0 {
 		chosen.keepBetter(b.earliestOn(a.machine, t, a, r))
 	}
 	return chosen.Assignment
+}
+
+// tryGaps improves a choice with the gaps of cluster c, of which only those that begin early enough can count.
+func (b *partial) tryGaps(chosen *choice, c int, ready, seconds float64, r rule) {
+	tooLate := (chosen.key*(1+rounding) - r.time*seconds) / r.start
+	if k, start := b.timelines[c].inGap(ready, seconds, MaxMachines, tooLate); k < MaxMachines {
+		chosen.keepBetter(r.rate(b.first[c]+k, start, seconds))
+	}
 }
 
 // chooseIn returns the place in cluster c where task t starts soonest.
@@ -162,7 +170,7 @@ func (b *partial) place(t int, at Assignment) {
 	c := b.clusterOf[at.Machine]
 	b.schedule[t] = at
 	b.timelines[c].book(at.Machine-b.first[c], at.Start, at.End, b.narrowest)
-	b.availability[c] = b.timelines[c].tree[1]
+	b.availability[c] = b.timelines[c].availability()
 }
 
 func (b *partial) placeBest(t int, r rule) {
