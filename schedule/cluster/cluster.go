@@ -174,7 +174,7 @@ func (c *Cluster) leaveInstant(next float64) {
 	if c.partGangs > 0 {
 		c.refuse("started only some tasks of a gang")
 	}
-	c.totals.Timeline.pass(c.now, next, float64(c.active), float64(c.jobs))
+	c.totals.Timeline.pass(c.now, next, float64(c.Running()), float64(c.jobs))
 }
 
 // submit runs the cluster up to a job's arrival, and hands the job over as soon as the window has room.
@@ -197,7 +197,7 @@ func (c *Cluster) submit(ctx context.Context, spec *JobSpec) {
 func (c *Cluster) runUntil(ctx context.Context, done func() bool) {
 	const patience, checkEvery = 1 << 20, 1 << 16 // steps
 	for steps, idle := 1, 0; !done(); steps++ {
-		if idle++; c.active > 0 {
+		if idle++; c.Running() > 0 {
 			idle = 0
 		}
 		if idle > patience || !c.step(math.Inf(1)) {
@@ -205,7 +205,7 @@ func (c *Cluster) runUntil(ctx context.Context, done func() bool) {
 			for _, u := range c.users {
 				waiting += u.waiting
 			}
-			c.refuse("left %d tasks waiting and %d paused on an idle cluster", waiting, c.runs-c.active)
+			c.refuse("left %d tasks waiting and %d paused on an idle cluster", waiting, c.runs-c.Running())
 		}
 		if steps%checkEvery == 0 && ctx.Err() != nil {
 			panic(halt{ctx.Err()})

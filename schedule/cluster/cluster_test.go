@@ -130,14 +130,34 @@ func TestAPausedTaskKeepsItsProgressAndAKilledOneDoesNot(t *testing.T) {
 	}
 }
 
+func TestAPolicyCannotTellWhichRunEndsFirst(t *testing.T) {
+	spec := twoMachines()
+	seen := func(works ...float64) (orders []int64) {
+		tasks := stage(spec, 0, len(works))
+		tasks.Works = works
+		testkit.Must(run(spec, script(func(c *cluster.Cluster, s *cluster.Stage) {
+			for i := range works {
+				c.Start(s, i%2)
+			}
+			for r := range c.Runs() {
+				orders = append(orders, r.Order())
+			}
+		}).policy(), cluster.Options{}, job(tasks)))
+		return orders
+	}
+	if rising, falling := seen(1, 2, 3, 4), seen(4, 3, 2, 1); len(rising) != 4 || !slices.Equal(rising, falling) {
+		t.Errorf("the runs come as %v or as %v, by their work", rising, falling)
+	}
+}
+
 var fcfs = policy.Named("fcfs", 0, policy.FCFS)
 
 func TestStagesWaitAndEnergyFollowsUse(t *testing.T) {
 	spec := twoMachines()
-	diamond := job(stage(spec, 0, 1, 1, 2), stage(spec, 0, 1, 3), stage(spec, 1, 1, 3), stage(spec, 0, 4))
+	diamond := job(stage(spec, 0, 1, 1, 2), stage(spec, 1, 1, 3), stage(spec, 1, 1, 3), stage(spec, 0, 4))
 	opts := cluster.Options{Watts: []float64{100, 0}, IdleWatts: []float64{20, 0}}
 	got := testkit.Must(run(spec, fcfs, opts, diamond))
-	const fullSeconds = 10*2 + 10*(0.5+0.75) + 10*0.5 // the large task fills 3/4 of the memory
+	const fullSeconds = 10*2 + 10*(0.75+0.75) + 10*0.5 // a large task fills 3/4 of the memory
 	if got.JobSeconds.Mean != 30 || got.Slowdown.Mean != 1 || *got.Joules != 60*20+fullSeconds*80 {
 		t.Errorf("%+v with %g J", got, *got.Joules)
 	}

@@ -76,7 +76,7 @@ func (c *Cluster) enter(j *Job) {
 // account counts a run's slot for its stage, its job and its user, or with a sign of -1 takes it off.
 func (c *Cluster) account(r *Run, sign, waitingChange int) {
 	s, j, progress := r.stage, r.stage.job, float64(sign)*r.progress
-	c.active, c.freeSlots = c.active+sign, c.freeSlots-sign
+	c.freeSlots -= sign
 	s.running, j.running, j.progress = s.running+int32(sign), j.running+int32(sign), j.progress+progress
 	if j.running == 0 {
 		j.progress = 0 // drops the round-off

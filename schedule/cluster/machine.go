@@ -11,7 +11,7 @@ type machines struct {
 	slots     float64    // of the whole cluster; +Inf if some machines have no limit
 	openCount int
 	freeSlots int
-	active    int // runs that are not paused
+	active    []int32 // the runs that are not paused
 }
 
 type machine struct {
@@ -129,7 +129,7 @@ func (c *Cluster) occupy(r *Run, waitingChange int) {
 	m := &c.all[r.machine]
 	c.bill(r.machine)
 	r.place, r.since, r.pacedAt, r.slowdown, r.state = int32(len(m.runs)), c.now, c.now, 1, running
-	m.runs = append(m.runs, r)
+	r.rank, m.runs, c.active = int32(len(c.active)), append(m.runs, r), append(c.active, r.id)
 	if c.unlink(r.machine); len(m.runs) < int(m.limit) {
 		c.link(r.machine)
 	}
@@ -155,6 +155,9 @@ func (c *Cluster) vacate(r *Run) {
 	last := m.runs[len(m.runs)-1]
 	m.runs[r.place], last.place = last, r.place
 	m.runs = m.runs[:len(m.runs)-1]
+	moved := c.active[len(c.active)-1]
+	c.active[r.rank], c.spareRuns.at(int(moved)).rank = moved, r.rank
+	c.active = c.active[:len(c.active)-1]
 	r.busy += c.now - r.since
 	c.account(r, -1, 0)
 	if c.totals.Timeline != nil {

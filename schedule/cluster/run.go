@@ -9,6 +9,7 @@ type Run struct {
 	id       int32
 	machine  int32
 	place    int32 // among its machine's runs
+	rank     int32 // among the cluster's active ones
 	task     int32
 	phase    int32
 	state    state
@@ -91,14 +92,12 @@ func (c *Cluster) Progress(r *Run) (phase int, done float64) {
 	return int(r.phase), 1 - left/whole
 }
 
-// Runs yields the runs that hold a slot, in no order. No action may be taken until the loop is over.
+// Runs yields the runs that hold a slot, in an order that says nothing of their ends.
+// No action may be taken until the loop is over.
 func (c *Cluster) Runs() iter.Seq[*Run] {
 	return func(yield func(*Run) bool) {
-		for _, event := range c.events.Entries {
-			if event.ID%2 != 0 {
-				continue
-			}
-			if r := c.spareRuns.at(event.ID / 2); r.state == running && !yield(r) {
+		for _, id := range c.active {
+			if !yield(c.spareRuns.at(int(id))) {
 				return
 			}
 		}
@@ -106,7 +105,7 @@ func (c *Cluster) Runs() iter.Seq[*Run] {
 }
 
 // Running returns how many runs hold a slot.
-func (c *Cluster) Running() int { return c.active }
+func (c *Cluster) Running() int { return len(c.active) }
 
 func (r *Run) leftAt(now float64) float64 { return max(0, r.left-(now-r.pacedAt)/r.slowdown) }
 

@@ -32,8 +32,3 @@ func EESched(c *cluster.Cluster) *Scheduler {
 	p.Wants = func(s *cluster.Stage, m int) float64 { return waste(s, c.Kind(m)) }
 	return p
 }
-
-// EESchedLocality is [EESched] among the tasks whose input is on the machine.
-//
-// Departure: so that no task waits for ever, one that has declined many offers runs remotely.
-func EESchedLocality(c *cluster.Cluster) *Scheduler { return EESched(c).WaitForLocality() }

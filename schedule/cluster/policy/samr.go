@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/perfkit/perfkit/schedule/cluster"
@@ -16,9 +15,6 @@ import (
 // Departures: a machine keeps one set of weights for each number of phases, in place of one for maps and one for
 // reduces. The thresholds and the blend of history are ours, and a backup must be expected to end first.
 func SAMR(c *cluster.Cluster) *Scheduler { return learnWeights(c, blended(c), cappedSlowness) }
-
-// HAT is history-based auto-tuning, by the authors of [SAMR], which it follows but for the cap on slow machines.
-func HAT(c *cluster.Cluster) *Scheduler { return learnWeights(c, blended(c), clearlySlow) }
 
 // weights is a memory of the shares of tasks' times that their phases took.
 type weights struct {
