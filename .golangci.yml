@@ -48,8 +48,8 @@ linters:
           files: ["!${base-path}/bench/**", "!$test"]
           deny: [{pkg: github.com/perfkit/perfkit/bench, desc: it only measures perfkit}]
         standard-library-only:
-          files: ["${base-path}/datasets/*.go", "${base-path}/harness/worker/*.go", "${base-path}/harness/internal/timer/*.go", "${base-path}/internal/{secret,digest}/*.go", "!$test"]
-          allow: [$gostd, github.com/perfkit/perfkit/internal/secret, github.com/perfkit/perfkit/internal/digest]
+          files: ["${base-path}/datasets/*.go", "${base-path}/harness/worker/*.go", "${base-path}/harness/internal/timer/*.go", "${base-path}/internal/{secret,digest,lazy,rawjson}/*.go", "!$test"]
+          allow: [$gostd, github.com/perfkit/perfkit/internal/secret, github.com/perfkit/perfkit/internal/digest, github.com/perfkit/perfkit/internal/lazy, github.com/perfkit/perfkit/internal/rawjson]
         flags-only-in-the-command:
           files: ["!${base-path}/cmd/**"]
           deny: [{pkg: github.com/urfave/cli, desc: only the command reads flags}]

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
 	"github.com/perfkit/perfkit/model/compare"
@@ -85,7 +85,7 @@ func (s *side) read(path string, opts Options) error {
 	return err
 }
 
-var sizelessFailure = regexp.MustCompile(`: (".*?") failed, (?:at no size|and no benchmark)`)
+var sizelessFailure = lazy.Regexp(`: (".*?") failed, (?:at no size|and no benchmark)`)
 
 // failedWithoutSize names the benchmarks whose failures no curve holds. The importer counts them, and names
 // them in a warning, or in its error if they left no results.
@@ -98,7 +98,7 @@ func (f *Files) failedWithoutSize(readErr error) (names []string) {
 		failures -= curve.Extent().Failed
 	}
 	for _, message := range append(f.imported.Warnings, fmt.Sprint(readErr)) {
-		if match := sizelessFailure.FindStringSubmatch(message); match != nil {
+		if match := sizelessFailure().FindStringSubmatch(message); match != nil {
 			name, _ := strconv.Unquote(match[1])
 			names = append(names, name)
 		}

@@ -6,11 +6,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/perfkit/perfkit/harness"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/store"
 	"github.com/perfkit/perfkit/profile"
 )
@@ -45,14 +45,14 @@ type stage struct {
 }
 
 var (
-	continuedLine = regexp.MustCompile(`\\[ \t\r]*\n`)
-	lambdaImage   = regexp.MustCompile(`ecr\.aws/lambda/|aws-lambda-`)
-	tcpPort       = regexp.MustCompile(`^(\d{1,5})(-\d+)?(/tcp)?$`)
+	continuedLine = lazy.Regexp(`\\[ \t\r]*\n`)
+	lambdaImage   = lazy.Regexp(`ecr\.aws/lambda/|aws-lambda-`)
+	tcpPort       = lazy.Regexp(`^(\d{1,5})(-\d+)?(/tcp)?$`)
 )
 
 func starterFor(dockerfile string) string {
 	last, named, variables := &stage{}, map[string]*stage{}, map[string]string{}
-	for line := range strings.Lines(continuedLine.ReplaceAllString(strings.TrimPrefix(dockerfile, "\ufeff"), " ")) {
+	for line := range strings.Lines(continuedLine().ReplaceAllString(strings.TrimPrefix(dockerfile, "\ufeff"), " ")) {
 		words := strings.Fields(line)
 		if len(words) < 2 {
 			continue
@@ -62,7 +62,7 @@ func starterFor(dockerfile string) string {
 			if strings.HasPrefix(arguments[0], "--") && len(arguments) > 1 {
 				arguments = arguments[1:]
 			}
-			last = new(*cmp.Or(named[strings.ToLower(arguments[0])], &stage{lambda: lambdaImage.MatchString(arguments[0])}))
+			last = new(*cmp.Or(named[strings.ToLower(arguments[0])], &stage{lambda: lambdaImage().MatchString(arguments[0])}))
 			named[strings.ToLower(arguments[len(arguments)-1])] = last
 		case "ENV", "ARG":
 			if !strings.Contains(arguments[0], "=") {
@@ -89,7 +89,7 @@ func starterFor(dockerfile string) string {
 
 // expose keeps the first port that may speak plain HTTP. One that is not known may well be $PORT.
 func (s *stage) expose(port string) {
-	if match := tcpPort.FindStringSubmatch(port); match != nil && (s.port == "" || s.port == "443") {
+	if match := tcpPort().FindStringSubmatch(port); match != nil && (s.port == "" || s.port == "443") {
 		s.port = match[1]
 	} else if port == "" {
 		s.port = cmp.Or(s.port, harness.PortPlaceholder)

@@ -5,10 +5,10 @@ import (
 	"cmp"
 	"io"
 	"os"
-	"regexp"
 	"strings"
 
 	"github.com/perfkit/perfkit/datasets/formats"
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/parquetfile"
 	"github.com/perfkit/perfkit/internal/table"
 )
@@ -38,12 +38,12 @@ const (
 	ReportFile  = "report.html"
 )
 
-var documentStart = regexp.MustCompile(`^\W*(?:version"\s*:\s*\d+\W*)?(models|functions)"\s*:`)
+var documentStart = lazy.Regexp(`^\W*(?:version"\s*:\s*\d+\W*)?(models|functions)"\s*:`)
 
 // KindOf judges a file by its start. A pipe is Unknown, because a look would consume it.
 func KindOf(path string) Kind {
 	start := startOf(path)
-	key := documentStart.FindSubmatch(start)
+	key := documentStart().FindSubmatch(start)
 	switch {
 	case key != nil && string(key[1]) == "models":
 		return Models

@@ -2,11 +2,11 @@ package eet
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/table"
 )
@@ -140,14 +140,14 @@ func takeNames(t *table.Table) (*table.Column, error) {
 	return first, nil
 }
 
-var builtName = regexp.MustCompile(`@\d+( \(s\))?$`)
+var builtName = lazy.Regexp(`@\d+( \(s\))?$`)
 
 // isOwnLayout reports whether a table is a matrix that perfkit built: under task_type each row has a
 // function@size of its own, and no column names machines.
 func isOwnLayout(t *table.Table) bool {
 	names, seen := t.Lookup(table.Task), map[string]bool{}
 	for _, row := range t.Head() {
-		if seen[row.Text(names)] || !builtName.MatchString(row.Text(names)) {
+		if seen[row.Text(names)] || !builtName().MatchString(row.Text(names)) {
 			return false
 		}
 		seen[row.Text(names)] = true

@@ -6,27 +6,29 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/perfkit/perfkit/internal/lazy"
 )
 
 var (
-	fromLine   = regexp.MustCompile(`(?im)^\s*FROM\s+(?:--\S+\s+)*(\S+)(?:[ \t]+AS[ \t]+(\S+))?\s*$`)
-	syntaxLine = regexp.MustCompile(`(?i)\A\s*#\s*syntax\s*=\s*(\S+)`)
-	copyLine   = regexp.MustCompile(`(?im)^\s*COPY\s.*--from=(\S*[:/]\S*)`)
-	argLine    = regexp.MustCompile(`(?im)^\s*ARG\s+(.*)`)
+	fromLine   = lazy.Regexp(`(?im)^\s*FROM\s+(?:--\S+\s+)*(\S+)(?:[ \t]+AS[ \t]+(\S+))?\s*$`)
+	syntaxLine = lazy.Regexp(`(?i)\A\s*#\s*syntax\s*=\s*(\S+)`)
+	copyLine   = lazy.Regexp(`(?im)^\s*COPY\s.*--from=(\S*[:/]\S*)`)
+	argLine    = lazy.Regexp(`(?im)^\s*ARG\s+(.*)`)
 	unquote    = strings.NewReplacer(`"`, "", "'", "")
 )
 
 // baseImages lists the images that a Dockerfile, with its continued lines joined, takes from a registry.
 func baseImages(text string) (images []string) {
 	stages, defaults := []string{"scratch"}, globalArgs(text)
-	for _, pattern := range []*regexp.Regexp{syntaxLine, fromLine, copyLine} {
+	for _, pattern := range []*regexp.Regexp{syntaxLine(), fromLine(), copyLine()} {
 		for _, match := range pattern.FindAllStringSubmatch(text, -1) {
 			name := expandArgs(match[1], defaults)
 			// A name that only the builder can complete is left to it.
 			if !slices.Contains(stages, strings.ToLower(name)) && !strings.Contains(name, "$") && name != "" {
 				images = append(images, name)
 			}
-			if pattern == fromLine {
+			if pattern == fromLine() {
 				stages = append(stages, strings.ToLower(match[2]))
 			}
 		}
@@ -36,11 +38,11 @@ func baseImages(text string) (images []string) {
 
 // globalArgs returns the ARGs before the first FROM, each of which may use those before it.
 func globalArgs(text string) map[string]string {
-	if first := fromLine.FindStringIndex(text); first != nil {
+	if first := fromLine().FindStringIndex(text); first != nil {
 		text = text[:first[0]]
 	}
 	defaults := map[string]string{}
-	for _, match := range argLine.FindAllStringSubmatch(text, -1) {
+	for _, match := range argLine().FindAllStringSubmatch(text, -1) {
 		for _, arg := range strings.Fields(match[1]) {
 			if name, value, given := strings.Cut(arg, "="); given {
 				defaults[name] = expandArgs(value, defaults)

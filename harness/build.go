@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -20,10 +19,11 @@ import (
 	"github.com/perfkit/perfkit/harness/internal/timer"
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/digest"
+	"github.com/perfkit/perfkit/internal/lazy"
 )
 
 // buildKitSyntax matches what the classic builder, whose output explains a failure better, rejects.
-var buildKitSyntax = regexp.MustCompile(`(?im)^\s*#\s*syntax\s*=|^\s*(RUN|COPY|ADD)\b.*<<|^\s*RUN\s+--|` +
+var buildKitSyntax = lazy.Regexp(`(?im)^\s*#\s*syntax\s*=|^\s*(RUN|COPY|ADD)\b.*<<|^\s*RUN\s+--|` +
 	`^\s*(COPY|ADD)\b.*--(chmod|link|parents|exclude|checksum|keep-git-dir)\b|\$\{?(BUILD|TARGET)(PLATFORM|OS|ARCH)\b`)
 
 // buildImage builds the target's Dockerfile, whose folder is the context, and returns the image's ID.
@@ -42,7 +42,7 @@ func (e *engine) buildImage(ctx context.Context, target Target) (string, error) 
 			}
 		}
 		id, err := e.build(ctx, target, path, text)
-		missing := unresolvedImage.FindStringSubmatch(fmt.Sprint(err))
+		missing := unresolvedImage().FindStringSubmatch(fmt.Sprint(err))
 		if missing == nil {
 			return id, err
 		}
@@ -54,7 +54,7 @@ func (e *engine) buildImage(ctx context.Context, target Target) (string, error) 
 }
 
 // unresolvedImage matches BuildKit's complaint about an image that it would have to pull itself.
-var unresolvedImage = regexp.MustCompile(`(?:metadata for )?([\w./:@-]+): no active sessions`)
+var unresolvedImage = lazy.Regexp(`(?:metadata for )?([\w./:@-]+): no active sessions`)
 
 // build builds the Dockerfile at path, which holds text, and clears away its earlier builds.
 func (e *engine) build(ctx context.Context, target Target, path, text string) (id string, err error) {
@@ -67,7 +67,7 @@ func (e *engine) build(ctx context.Context, target Target, path, text string) (i
 	options := build.ImageBuildOptions{
 		Dockerfile: filepath.Base(path), Tags: []string{buildRepository + ":" + name}, Remove: true, ForceRemove: true,
 	}
-	if buildKitSyntax.MatchString(text) {
+	if buildKitSyntax().MatchString(text) {
 		options.Version = build.BuilderBuildKit
 	}
 	response, err := e.ImageBuild(ctx, files, options)

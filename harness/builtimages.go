@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/docker/docker/api/types/image"
 
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/list"
 )
 
@@ -26,7 +26,7 @@ const (
 )
 
 // buildTagForm has the Dockerfile's digest as its group. Podman adds a registry to a bare name.
-var buildTagForm = regexp.MustCompile(`^(?:localhost/|docker\.io/library/)?` + buildRepository +
+var buildTagForm = lazy.Regexp(`^(?:localhost/|docker\.io/library/)?` + buildRepository +
 	`:([0-9a-f]{24})(?:-[0-9a-f]+)?$`)
 
 // tagImages marks what a build of a Dockerfile left, and returns the images' full IDs.
@@ -48,7 +48,7 @@ func (e *engine) removeOldBuilds(ctx context.Context, dockerfile string, current
 	tags := map[string][]string{} // by Dockerfile
 	for _, listed := range images {
 		for _, tag := range listed.RepoTags {
-			match := buildTagForm.FindStringSubmatch(tag)
+			match := buildTagForm().FindStringSubmatch(tag)
 			if match != nil && (match[1] != dockerfile || !slices.Contains(current, listed.ID)) {
 				tags[match[1]] = append(tags[match[1]], tag)
 			}
@@ -82,8 +82,8 @@ func (e *engine) newestFirst(ctx context.Context, tags map[string][]string) []st
 }
 
 var (
-	stageStart = regexp.MustCompile(`(?i)^(?:\[\d+/\d+\] )?step \d+(?:/\d+)? ?: FROM `)
-	stepImage  = regexp.MustCompile(`^ ?---?> ([0-9a-f]{11,64})$`)
+	stageStart = lazy.Regexp(`(?i)^(?:\[\d+/\d+\] )?step \d+(?:/\d+)? ?: FROM `)
+	stepImage  = lazy.Regexp(`^ ?---?> ([0-9a-f]{11,64})$`)
 )
 
 // stageImages is a writer that finds the last image of each stage in the output of Docker's classic builder or
@@ -100,9 +100,9 @@ func (s *stageImages) Write(p []byte) (int, error) {
 			s.line = append(s.line[:min(len(s.line), longestLine)], b)
 			continue
 		}
-		if stageStart.Match(s.line) {
+		if stageStart().Match(s.line) {
 			s.ids = append(s.ids, "")
-		} else if match := stepImage.FindSubmatch(s.line); match != nil && len(s.ids) > 0 {
+		} else if match := stepImage().FindSubmatch(s.line); match != nil && len(s.ids) > 0 {
 			s.ids[len(s.ids)-1] = string(match[1])
 		}
 		s.line = s.line[:0]

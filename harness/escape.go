@@ -7,8 +7,9 @@ import (
 	"fmt"
 	"mime"
 	"net/url"
-	"regexp"
 	"strings"
+
+	"github.com/perfkit/perfkit/internal/lazy"
 )
 
 // This file fills placeholders into the parts of a request, each with the escapes of its place.
@@ -18,14 +19,14 @@ const (
 	formType = "application/x-www-form-urlencoded"
 )
 
-var formFields = regexp.MustCompile(`^[\w.\[\]-]+=[^\s&]*(&[\w.\[\]-]+=[^\s&]*)*$`)
+var formFields = lazy.Regexp(`^[\w.\[\]-]+=[^\s&]*(&[\w.\[\]-]+=[^\s&]*)*$`)
 
 func guessType(body string, call Call) string {
 	body = strings.TrimSpace(fillText(body, call, func(string) string { return "/" }))
 	switch {
 	case strings.HasPrefix(body, "{") || strings.HasPrefix(body, "["):
 		return jsonType
-	case formFields.MatchString(body):
+	case formFields().MatchString(body):
 		return formType
 	}
 	return "text/plain; charset=utf-8"

@@ -12,7 +12,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,6 +20,7 @@ import (
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/harness/internal/timer"
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/secret"
 )
@@ -62,11 +62,11 @@ func (h *HTTP) url() string {
 	return h.URL
 }
 
-var urlParts = regexp.MustCompile(`^((?i:https?)://[^/?#]+?)((?:[/?]|\{dir\}|\{input\})[^#]*)?(?:#|$)`)
+var urlParts = lazy.Regexp(`^((?i:https?)://[^/?#]+?)((?:[/?]|\{dir\}|\{input\})[^#]*)?(?:#|$)`)
 
 // split returns the URL up to its path, with port 0 for {port}, and the rest as it is written.
 func (h *HTTP) split() (origin *url.URL, resource string, err error) {
-	parts := urlParts.FindStringSubmatch(h.url())
+	parts := urlParts().FindStringSubmatch(h.url())
 	if parts == nil {
 		return nil, "", errors.New("`url` must begin with http:// or https://, as in http://127.0.0.1:{port}/f?n={size}")
 	}
@@ -103,7 +103,7 @@ func (h *HTTP) Name() string {
 	}
 	path, _, _ := strings.Cut(resource, "?")
 	for _, segment := range slices.Backward(strings.Split(path, "/")) {
-		if plainWord.MatchString(segment) {
+		if plainWord().MatchString(segment) {
 			return segment
 		}
 	}
@@ -111,14 +111,14 @@ func (h *HTTP) Name() string {
 }
 
 // plainWord is neither a placeholder, nor an id or a key.
-var plainWord = regexp.MustCompile(`^[a-z][a-z_.-]{1,23}$`)
+var plainWord = lazy.Regexp(`^[a-z][a-z_.-]{1,23}$`)
 
 // templates lists the texts in which placeholders are filled.
 func (h *HTTP) templates() []string {
 	return append(slices.Collect(maps.Values(h.Headers)), h.URL, h.Body)
 }
 
-var anyPlaceholder = regexp.MustCompile(`\{\w+\}`)
+var anyPlaceholder = lazy.Regexp(`\{\w+\}`)
 
 // check refuses what could not be sent, or would not reach the server that perfkit starts.
 func (h *HTTP) check(t Target) error {
@@ -126,7 +126,7 @@ func (h *HTTP) check(t Target) error {
 	if err != nil {
 		return err
 	}
-	unknown := anyPlaceholder.FindString(fillText(resource, t.exampleCall(), asItIs))
+	unknown := anyPlaceholder().FindString(fillText(resource, t.exampleCall(), asItIs))
 	switch {
 	case unknown != "":
 		known := list.Map(append(t.exampleCall().values(), t.Settings...), func(v datasets.Setting) string { return v.Name })
@@ -149,7 +149,7 @@ func (h *HTTP) check(t Target) error {
 }
 
 func (h *HTTP) readyPath() string {
-	parts := urlParts.FindStringSubmatch(h.url())
+	parts := urlParts().FindStringSubmatch(h.url())
 	return strings.TrimPrefix(h.Ready, parts[1])
 }
 
@@ -165,7 +165,7 @@ func (h *HTTP) service(example Call) (*timer.Service, error) {
 		service.IP = address.Unmap().AsSlice()
 	}
 	if h.Ready != "" {
-		probe := HTTP{URL: urlParts.FindStringSubmatch(h.url())[1] + h.readyPath(), Headers: h.Headers}
+		probe := HTTP{URL: urlParts().FindStringSubmatch(h.url())[1] + h.readyPath(), Headers: h.Headers}
 		service.Ready, err = probe.request(example, "")
 	}
 	return service, err
@@ -243,11 +243,11 @@ func basicCredentials(user *url.Userinfo) string {
 	return base64.StdEncoding.EncodeToString([]byte(user.Username() + ":" + password))
 }
 
-var variable = regexp.MustCompile(`\$(\$|[A-Za-z_]\w*|\{[A-Za-z_]\w*\})`)
+var variable = lazy.Regexp(`\$(\$|[A-Za-z_]\w*|\{[A-Za-z_]\w*\})`)
 
 // expandVariables fills in variables of perfkit's environment, and lists their names.
 func expandVariables(text string) (expanded string, names []string, err error) {
-	expanded = variable.ReplaceAllStringFunc(text, func(reference string) string {
+	expanded = variable().ReplaceAllStringFunc(text, func(reference string) string {
 		if reference == "$$" {
 			return "$"
 		}
@@ -271,7 +271,7 @@ func (h *HTTP) written() []string {
 }
 
 // longQueryValue is too long for a setting, so it may be a key under any name, as with Azure's ?code=.
-var longQueryValue = regexp.MustCompile(`[?&][^=&]+=([^&#{}]{20,})(?:[&#]|$)`)
+var longQueryValue = lazy.Regexp(`[?&][^=&]+=([^&#{}]{20,})(?:[&#]|$)`)
 
 // addSecrets adds what a server may repeat of a request, in a reply or its log.
 func (h *HTTP) addSecrets(secrets secret.Set) {
@@ -284,7 +284,7 @@ func (h *HTTP) addSecrets(secrets secret.Set) {
 			secrets.AddValue(h.Headers[name])
 		}
 	}
-	for _, match := range longQueryValue.FindAllStringSubmatch(strings.ReplaceAll(h.URL, "&", "&&"), -1) {
+	for _, match := range longQueryValue().FindAllStringSubmatch(strings.ReplaceAll(h.URL, "&", "&&"), -1) {
 		secrets.AddValue(match[1])
 	}
 	if origin, _, err := h.split(); err == nil && origin.User != nil {

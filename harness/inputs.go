@@ -7,12 +7,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"time"
 
 	"github.com/perfkit/perfkit/harness/internal/timer"
 	"github.com/perfkit/perfkit/internal/digest"
+	"github.com/perfkit/perfkit/internal/lazy"
 )
 
 // Stage copies a call's input to the instance now, which the call would otherwise do before it is timed.
@@ -46,12 +46,12 @@ func (l *link) copyOf(ctx context.Context, slot int, path string) (string, error
 }
 
 // unsafeInShell matches what would make a file's name more than a word inside sh -c.
-var unsafeInShell = regexp.MustCompile(`[^\w.-]`)
+var unsafeInShell = lazy.Regexp(`[^\w.-]`)
 
 // putInput copies a file or folder alone into a folder, which the timer tidies, and returns its new path.
 func (l *link) putInput(ctx context.Context, slot int, original string) (copied string, err error) {
 	folder := digest.Of(original, strconv.Itoa(slot))
-	name := filepath.Join(folder, unsafeInShell.ReplaceAllString(filepath.Base(original), "_"))
+	name := filepath.Join(folder, unsafeInShell().ReplaceAllString(filepath.Base(original), "_"))
 	root, err := filepath.EvalSymlinks(original)
 	if err == nil {
 		err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {

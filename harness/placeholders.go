@@ -1,12 +1,12 @@
 package harness
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/list"
 )
 
@@ -29,11 +29,11 @@ func HasPlaceholder(command []string) bool {
 }
 
 // named matches {NAME}, and a shell's ${NAME}, which is no placeholder of a parameter or a setting.
-var named = regexp.MustCompile(`\$?\{[A-Za-z]\w*\}`)
+var named = lazy.Regexp(`\$?\{[A-Za-z]\w*\}`)
 
 // NamesIn lists the NAME of each {NAME} in the texts.
 func NamesIn(texts []string) (names []string) {
-	for _, found := range named.FindAllString(strings.Join(texts, " "), -1) {
+	for _, found := range named().FindAllString(strings.Join(texts, " "), -1) {
 		if found[0] != '$' {
 			names = append(names, found[1:len(found)-1])
 		}
@@ -143,7 +143,7 @@ func fillNames(text string, values []datasets.Setting, escape func(string) strin
 	if values == nil || !strings.Contains(text, "{") {
 		return text
 	}
-	return named.ReplaceAllStringFunc(text, func(found string) string {
+	return named().ReplaceAllStringFunc(text, func(found string) string {
 		for _, value := range values {
 			if found == "{"+value.Name+"}" {
 				return escape(value.Value)

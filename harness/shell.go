@@ -3,11 +3,11 @@ package harness
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/secret"
 	"github.com/perfkit/perfkit/internal/units"
 )
@@ -41,11 +41,11 @@ func findScript(command []string) (shell, script int, found bool) {
 	return 0, 0, false
 }
 
-var quotedText = regexp.MustCompile(`\\.|"(?:\\.|[^"])*"|'[^']*'`)
+var quotedText = lazy.Regexp(`\\.|"(?:\\.|[^"])*"|'[^']*'`)
 
 // readsArgument reports whether a script expands its argument n, which an awk program's $1 does not do.
 func readsArgument(script string, n int) bool {
-	script = quotedText.ReplaceAllStringFunc(script, func(text string) string {
+	script = quotedText().ReplaceAllStringFunc(script, func(text string) string {
 		if text[0] == '"' {
 			return strings.ReplaceAll(text, `\$`, "")
 		}
@@ -87,7 +87,7 @@ func CheckGetsSize(command []string) error {
 }
 
 // lastProgram matches a script that only sets up, and then runs one program with nothing after its arguments.
-var lastProgram = regexp.MustCompile(
+var lastProgram = lazy.Regexp(
 	`^\s*(?:(?:cd|\.|source|export|set|ulimit|umask|\w+ activate)\s[^;&|\n]*(?:&&|;)\s*)*[^;&|<>#\n]+$`)
 
 // sizeIntoScript puts the size where the author of CMD python fn.py expects it, if that is beyond doubt.
@@ -99,7 +99,7 @@ func sizeIntoScript(command []string) ([]string, error) {
 	_, script, _ := findScript(command)
 	text := strings.TrimSpace(command[script])
 	_, notSize := units.ParseSize(text[strings.LastIndexAny(text, " \t")+1:]) // a size there may be a default, or not
-	if notSize == nil || !lastProgram.MatchString(quotedText.ReplaceAllString(text, "quoted")) {
+	if notSize == nil || !lastProgram().MatchString(quotedText().ReplaceAllString(text, "quoted")) {
 		return nil, fmt.Errorf("in its image's CMD or ENTRYPOINT %w; or give the target a `command`", err)
 	}
 	return append(slices.Clone(command[:script]), text+" "+SizePlaceholder), nil

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/lazy"
 )
 
 // Slurm is the allocation that a target holds for as long as its instance lives.
@@ -106,7 +106,7 @@ func srunCommand(target Target) ([]string, error) {
 }
 
 // gpuGres matches gpu[:TYPE][:COUNT] in a list of resources, and captures what comes before the count.
-var gpuGres = regexp.MustCompile(`^((?:gres[:/])?gpu(?::[^:]*[^:\d][^:]*|:\d{4,})?)(?::\d+)?$`)
+var gpuGres = lazy.Regexp(`^((?:gres[:/])?gpu(?::[^:]*[^:\d][^:]*|:\d{4,})?)(?::\d+)?$`)
 
 // withGPUCount makes gres ask for so many GPUs, of the type that it names. A count of 0 leaves it as it is.
 func withGPUCount(gres string, count int) (string, error) {
@@ -114,14 +114,14 @@ func withGPUCount(gres string, count int) (string, error) {
 		return gres, nil
 	}
 	entries := strings.FieldsFunc(gres, func(r rune) bool { return r == ',' })
-	at := slices.IndexFunc(entries, gpuGres.MatchString)
+	at := slices.IndexFunc(entries, gpuGres().MatchString)
 	if at < 0 {
 		at, entries = len(entries), append(entries, "gpu")
 	}
-	if slices.ContainsFunc(entries[at+1:], gpuGres.MatchString) {
+	if slices.ContainsFunc(entries[at+1:], gpuGres().MatchString) {
 		return "", input.Errorf("`gres` names several types of GPU, so `gpus` cannot count them: leave `gpus` out")
 	}
-	entries[at] = gpuGres.FindStringSubmatch(entries[at])[1] + ":" + strconv.Itoa(count)
+	entries[at] = gpuGres().FindStringSubmatch(entries[at])[1] + ":" + strconv.Itoa(count)
 	return strings.Join(entries, ","), nil
 }
 

@@ -9,13 +9,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/perfkit/perfkit/harness/internal/timer"
 	"github.com/perfkit/perfkit/internal/digest"
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/secret"
 )
 
@@ -24,10 +24,13 @@ var timerSource embed.FS
 
 // timerSources are what the timer is compiled from, by their folders in the module.
 var timerSources = map[string]embed.FS{
-	"harness": timerSource, "internal/digest": digest.Source, "internal/secret": secret.Source,
+	"harness":         timerSource,
+	"internal/digest": digest.Source,
+	"internal/lazy":   lazy.Source,
+	"internal/secret": secret.Source,
 }
 
-var platformName = regexp.MustCompile(`^(linux|darwin)-[a-z0-9]+$`)
+var platformName = lazy.Regexp(`^(linux|darwin)-[a-z0-9]+$`)
 
 // compiling keeps instances that start together from each compiling the timer.
 var compiling sync.Mutex
@@ -35,7 +38,7 @@ var compiling sync.Mutex
 // timerProgram returns the static timer for GOOS-GOARCH: the one that a release archive
 // put beside perfkit, or else one compiled from the embedded source and kept in the cache.
 func timerProgram(ctx context.Context, platform string) ([]byte, error) {
-	if !platformName.MatchString(platform) {
+	if !platformName().MatchString(platform) {
 		return nil, fmt.Errorf("perfkit times functions on Linux and macOS, and this is %s", platform)
 	}
 	name := timer.Name + "-" + platform

@@ -4,11 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 
 	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
@@ -61,7 +61,7 @@ func causeOf(sample datasets.Sample) string {
 
 // stoppedForMemory matches the causes in which perfkit or the kernel ended a run. An allocation that the function
 // reports as failed may be a device's, which `memory` does not bound.
-var stoppedForMemory = regexp.MustCompile(`^(held more than its limit|(its container was )?killed for lack of memory)`)
+var stoppedForMemory = lazy.Regexp(`^(held more than its limit|(its container was )?killed for lack of memory)`)
 
 // describeFailures gives, for each kind of failure, the count and the cause at the smallest size.
 func describeFailures(curve datasets.Curve) (warnings []string) {
@@ -77,7 +77,7 @@ func describeFailures(curve datasets.Curve) (warnings []string) {
 		failed := list.Where(samples, func(s datasets.Sample) bool { return s.Status == kind.status })
 		if len(failed) > 0 {
 			smallest := slices.MinFunc(failed, bySize)
-			if kind.status == datasets.OutOfMemory && !stoppedForMemory.MatchString(causeOf(smallest)) {
+			if kind.status == datasets.OutOfMemory && !stoppedForMemory().MatchString(causeOf(smallest)) {
 				kind.advice = ""
 			}
 			warnings = append(warnings, fmt.Sprintf("%d of %d runs %s%s, the smallest at %s: %s",

@@ -5,13 +5,13 @@ import (
 	"errors"
 	"maps"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 
 	"github.com/perfkit/perfkit/harness"
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/yamlfile"
 	"github.com/perfkit/perfkit/profile/saturation"
 )
@@ -96,11 +96,11 @@ func (t *targetDraft) noteLines(node *yaml.Node) {
 	})
 }
 
-var namedKey = regexp.MustCompile("`(\\w+)`")
+var namedKey = lazy.Regexp("`(\\w+)`")
 
 // lineOf returns the line of the first key of the request that a message names.
 func (t TargetSpec) lineOf(message string) int {
-	for _, match := range namedKey.FindAllStringSubmatch(message, -1) {
+	for _, match := range namedKey().FindAllStringSubmatch(message, -1) {
 		if line := t.requestLines[match[1]]; line > 0 {
 			return line
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/harness"
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/internal/yamlfile"
@@ -64,12 +64,12 @@ func (t *targetDraft) decodeVary(node *yaml.Node) error {
 	})
 }
 
-var numberRange = regexp.MustCompile(`^\d\w*\.\.\d\w*$`)
+var numberRange = lazy.Regexp(`^\d\w*\.\.\d\w*$`)
 
 // parse reads one more of the setting's values.
 func (c *choice) parse(value string) (string, error) {
 	switch {
-	case numberRange.MatchString(value):
+	case numberRange().MatchString(value):
 		return "", fmt.Errorf("each value makes a target, so list those to try in place of the range %s", value)
 	case slices.Contains(c.values, value):
 		return "", fmt.Errorf("%s is listed twice", value)
@@ -148,11 +148,11 @@ func (t *targetDraft) combinations() ([]targetDraft, error) {
 	return drafts, nil
 }
 
-var unfitForName = regexp.MustCompile(`[^\pL\pN._-]+`)
+var unfitForName = lazy.Regexp(`[^\pL\pN._-]+`)
 
 // label is a setting's part of a target's name: 2cpu, 1Gi, level6, or a word that speaks for itself, as veryfast does.
 func label(setting datasets.Setting) string {
-	value := strings.TrimLeft(unfitForName.ReplaceAllString(setting.Value, "_"), "_")
+	value := strings.TrimLeft(unfitForName().ReplaceAllString(setting.Value, "_"), "_")
 	_, notSwitch := truth(value)
 	switch word := strings.TrimLeft(value, "-"); {
 	case setting.Name == cpusSetting:

@@ -4,12 +4,12 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/perfkit/perfkit/harness"
 	"github.com/perfkit/perfkit/internal/digest"
+	"github.com/perfkit/perfkit/internal/lazy"
 )
 
 // sources lists where a target may read on this machine: the function's folder, and whatever its commands,
@@ -58,10 +58,10 @@ func (s *Spec) sources(t TargetSpec) (paths []string) {
 }
 
 var (
-	expandedVariable = regexp.MustCompile(`\$\{?(\w+)`)
-	threadVariable   = regexp.MustCompile(`^(\w+_NUM_THREADS|GOMAXPROCS)$`)
+	expandedVariable = lazy.Regexp(`\$\{?(\w+)`)
+	threadVariable   = lazy.Regexp(`^(\w+_NUM_THREADS|GOMAXPROCS)$`)
 	// sessionVariable matches those that differ between two starts of the same command.
-	sessionVariable = regexp.MustCompile(`^(PWD|OLDPWD|TMPDIR|SLURM_\w+)$`)
+	sessionVariable = lazy.Regexp(`^(PWD|OLDPWD|TMPDIR|SLURM_\w+)$`)
 )
 
 // inherited lists, as NAME=VALUE, the variables of perfkit's environment that are known to bear on a target:
@@ -72,18 +72,18 @@ func (s *Spec) inherited(t TargetSpec) []string {
 		words = slices.Concat(words, t.Command, t.DefaultCommand, t.BeforeEach)
 	}
 	expanded := map[string]bool{}
-	for _, match := range expandedVariable.FindAllStringSubmatch(strings.Join(words, " "), -1) {
-		expanded[match[1]] = !sessionVariable.MatchString(match[1])
+	for _, match := range expandedVariable().FindAllStringSubmatch(strings.Join(words, " "), -1) {
+		expanded[match[1]] = !sessionVariable().MatchString(match[1])
 	}
 	return slices.DeleteFunc(slices.Sorted(slices.Values(os.Environ())), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return !expanded[name] && (t.InDocker() || t.CPUs > 0 || !threadVariable.MatchString(name))
+		return !expanded[name] && (t.InDocker() || t.CPUs > 0 || !threadVariable().MatchString(name))
 	})
 }
 
 // inheritedValue leaves a variable as it is written if it may have another value where the command runs.
 func inheritedValue(name string) string {
-	if value := os.Getenv(name); value != "" && !sessionVariable.MatchString(name) {
+	if value := os.Getenv(name); value != "" && !sessionVariable().MatchString(name) {
 		return value
 	}
 	return "$" + name

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/perfkit/perfkit/harness"
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/internal/yamlfile"
 	"github.com/perfkit/perfkit/pricing"
@@ -153,15 +153,15 @@ func (t *targetDraft) decodeDevices(node *yaml.Node) error {
 func (t *targetDraft) mixesNodes() bool {
 	kinds, numbered := map[string]bool{}, false
 	for _, card := range t.cards {
-		nodes := afterNode.ReplaceAllString(strings.Join(card, " "), "")
-		kinds[digits.ReplaceAllString(nodes, "")], numbered = true, numbered || digits.MatchString(nodes)
+		nodes := afterNode().ReplaceAllString(strings.Join(card, " "), "")
+		kinds[digits().ReplaceAllString(nodes, "")], numbered = true, numbered || digits().MatchString(nodes)
 	}
 	return numbered && len(kinds) > 1
 }
 
 var (
-	afterNode = regexp.MustCompile(`[:=]\S*`) // the path inside a container, or a CDI name's id
-	digits    = regexp.MustCompile(`\d+`)
+	afterNode = lazy.Regexp(`[:=]\S*`) // the path inside a container, or a CDI name's id
+	digits    = lazy.Regexp(`\d+`)
 )
 
 func (t *targetDraft) decodeUlimits(node *yaml.Node) error {

@@ -5,12 +5,12 @@ import (
 	"encoding/json"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/store"
 )
 
@@ -22,7 +22,7 @@ type asvResult struct {
 }
 
 // asvTimed matches the benchmarks that measure time. Those called mem_, peakmem_ and track_ do not.
-var asvTimed = regexp.MustCompile(`(^|\.)(time_|timeraw_|Time(raw)?[A-Z_])[^.]*$`)
+var asvTimed = lazy.Regexp(`(^|\.)(time_|timeraw_|Time(raw)?[A-Z_])[^.]*$`)
 
 // readASV reads a file of results/MACHINE, of version 1 or 2.
 func (r *reading) readASV(data []byte) error {
@@ -40,7 +40,7 @@ func (r *reading) readASV(data []byte) error {
 	settings := []parameter{{"commit", file.Commit[:min(len(file.Commit), 8)], setting}, {"env", file.Env, setting}}
 	keys := asvParameterNames(r.Path)
 	for _, name := range slices.Sorted(maps.Keys(file.Results)) {
-		if !asvTimed.MatchString(name) {
+		if !asvTimed().MatchString(name) {
 			r.warnOfFile("only benchmarks called time_ or timeraw_ are read, as the others do not measure time")
 			continue
 		}
@@ -106,7 +106,7 @@ func decodeASV(data []byte, columns []string) (result asvResult, err error) {
 func (a asvResult) combination(index int, keys []string) []parameter {
 	parameters := make([]parameter, len(a.Params))
 	for i, values := range slices.Backward(a.Params) {
-		value := address.ReplaceAllString(strings.Trim(values[index%len(values)], `'"`), "")
+		value := address().ReplaceAllString(strings.Trim(values[index%len(values)], `'"`), "")
 		parameters[i], index = parameter{"arg" + strconv.Itoa(i+1), value, bare}, index/len(values)
 		if len(keys) == len(a.Params) {
 			parameters[i].key = cmp.Or(keys[i], parameters[i].key)

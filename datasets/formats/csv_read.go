@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 	"unique"
 
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/table"
 	"github.com/perfkit/perfkit/internal/units"
@@ -97,13 +97,13 @@ func (t *tableRows) Add(row table.Row) error {
 }
 
 // totalLabel is how a spreadsheet marks a row that sums up others.
-var totalLabel = regexp.MustCompile(`^(?:(?i:(?:grand |sub)?totals?:?)|.+ Total)$`)
+var totalLabel = lazy.Regexp(`^(?:(?i:(?:grand |sub)?totals?:?)|.+ Total)$`)
 
 func (l *layout) isTotal(row table.Row) bool {
 	for _, c := range l.labels {
 		text := row.Text(c)
 		mayBe := text != "" && text[0] > '9' && (strings.Contains(text, "otal") || strings.Contains(text, "OTAL"))
-		if mayBe && totalLabel.MatchString(text) {
+		if mayBe && totalLabel().MatchString(text) {
 			return true
 		}
 	}

@@ -5,10 +5,10 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"regexp"
 
 	"github.com/perfkit/perfkit/input"
 	_ "github.com/perfkit/perfkit/input/xlsx" // measurements may be in a workbook
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/parquetfile"
 	"github.com/perfkit/perfkit/internal/table"
 )
@@ -68,8 +68,8 @@ func (r *reading) readStream(in io.Reader) error {
 
 // IsBenchmarkOutput reports whether a file starts like a benchmarking tool's text or JSON.
 func IsBenchmarkOutput(start []byte) bool {
-	if jsonSign.Match(start) {
-		return toolKey.Match(start)
+	if jsonSign().Match(start) {
+		return toolKey().Match(start)
 	}
 	_, found := textImporter(start)
 	return found
@@ -78,15 +78,15 @@ func IsBenchmarkOutput(start []byte) bool {
 const jsonOpening = `(\{\s*["}]|\[\s*[\[{\]])`
 
 var (
-	jsonSign = regexp.MustCompile(`\A\s*` + jsonOpening)
-	toolKey  = regexp.MustCompile(`"(results|[Bb]enchmarks?|measurements|Action|nvbench)"\s*:`)
-	lateJSON = regexp.MustCompile(`\n` + jsonOpening)
+	jsonSign = lazy.Regexp(`\A\s*` + jsonOpening)
+	toolKey  = lazy.Regexp(`"(results|[Bb]enchmarks?|measurements|Action|nvbench)"\s*:`)
+	lateJSON = lazy.Regexp(`\n` + jsonOpening)
 )
 
 // blameLateJSON replaces a table's error when the text is JSON after a tool's other output.
 func (r *reading) blameLateJSON(start []byte, err error) error {
 	if err != nil {
-		if at := lateJSON.FindIndex(start); at != nil {
+		if at := lateJSON().FindIndex(start); at != nil {
 			line := 2 + bytes.Count(start[:at[0]], []byte("\n"))
 			return r.errorf(line, "JSON begins here, after other text: keep only the JSON")
 		}
@@ -99,7 +99,7 @@ func textImporter(start []byte) (importer, bool) {
 	switch {
 	case bytes.HasPrefix(start, []byte("function,target,")): // its causes may quote any tool's output
 		return importer{}, false
-	case jsonSign.Match(start): // the keys that tell the tool may come after the start
+	case jsonSign().Match(start): // the keys that tell the tool may come after the start
 		return importer{name: "JSON", read: (*reading).readJSON}, true
 	}
 	return findImporter(opening{text: start})

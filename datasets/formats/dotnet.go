@@ -2,11 +2,11 @@ package formats
 
 import (
 	"html"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/table"
 )
 
@@ -25,9 +25,9 @@ type dotNetBenchmark struct {
 
 var (
 	// dotNetJob finds the job in "Sorts.Quick: ShortRun(LaunchCount=1) [N=100]".
-	dotNetJob = regexp.MustCompile(`: (.*?)(?: \[.*\])?$`)
+	dotNetJob = lazy.Regexp(`: (.*?)(?: \[.*\])?$`)
 	// dotNetJobID is the name that BenchmarkDotNet makes up for a job, which can change between runs.
-	dotNetJobID = regexp.MustCompile(`^Job-[A-Z]{6}`)
+	dotNetJobID = lazy.Regexp(`^Job-[A-Z]{6}`)
 )
 
 // readDotNetJSON reads BenchmarkDotNet's --exporters json, brief or full. Its times are in nanoseconds.
@@ -43,8 +43,8 @@ func (r *reading) readDotNetJSON(data []byte) error {
 	for _, b := range file.Benchmarks {
 		s := series{name: strings.TrimPrefix(b.Type+"."+b.Method, "."), machine: file.HostEnvironmentInfo.ProcessorName}
 		job := ""
-		if match := dotNetJob.FindStringSubmatch(b.DisplayInfo); match != nil {
-			job = dotNetJobID.ReplaceAllString(match[1], "")
+		if match := dotNetJob().FindStringSubmatch(b.DisplayInfo); match != nil {
+			job = dotNetJobID().ReplaceAllString(match[1], "")
 		}
 		s.parameters = pathParameters(strings.FieldsFunc(b.Parameters, func(c rune) bool { return c == '&' }), "=",
 			parameter{"Job", job, setting}, parameter{"Namespace", b.Namespace, setting})
@@ -78,11 +78,11 @@ var (
 	dotNetHeader = sign("Method", `(^|[,;\t|])[" ]*Method[" ]*[,;\t|]`+
 		`([" ]*Job[" ]*[,;\t].*\bMean\b|(.*[,;\t|])?[" ]*Mean( \[\S+\])?[" ]*[,;\t|][" ]*(Error|StdErr)\b)`)
 	// dotNetTime tells BenchmarkDotNet's table from a sheet with the same titles, whose numbers are bare.
-	dotNetTime = regexp.MustCompile(`\d[ \x{a0}][nuµμm]?s\b[^\n]*\d[ \x{a0}][nuµμm]?s\b|` +
+	dotNetTime = lazy.Regexp(`\d[ \x{a0}][nuµμm]?s\b[^\n]*\d[ \x{a0}][nuµμm]?s\b|` +
 		`Mean \[|AnalyzeLaunchVariance|\bNA *[,;|] *NA\b`)
 )
 
-func isDotNetTable(o opening) bool { return dotNetHeader.opens(o) && dotNetTime.Match(o.text) }
+func isDotNetTable(o opening) bool { return dotNetHeader.opens(o) && dotNetTime().Match(o.text) }
 
 // dotNetSettings are the columns that describe a job. Any other column before Mean is a parameter.
 var dotNetSettings = strings.Fields(`Job Namespace Categories AnalyzeLaunchVariance EvaluateOverhead MaxAbsoluteError
@@ -142,7 +142,7 @@ func (r *reading) dotNetSeries(row toolRow) series {
 			s.name = strings.TrimPrefix(s.name+"."+strings.Trim(value, "'"), ".")
 		case value == "?": // another method's parameter
 		case key == "Job" && !strings.EqualFold(r.opts.TargetKey, key) &&
-			(dotNetJobID.MatchString(value) || value == row.text("Runtime")): // the other columns say what it is
+			(dotNetJobID().MatchString(value) || value == row.text("Runtime")): // the other columns say what it is
 		case slices.Contains(dotNetSettings, key):
 			s.parameters = append(s.parameters, parameter{key, value, setting})
 		default:

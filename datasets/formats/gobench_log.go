@@ -2,12 +2,12 @@ package formats
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/lazy"
 )
 
 // goRun is the consecutive results of one benchmark, or a failure.
@@ -23,8 +23,8 @@ func (r goRun) failed() bool { return r.samples[0].Status.Failed() }
 const goFail = "--- FAIL: "
 
 var (
-	goCrash = regexp.MustCompile(`^(panic: |fatal error: |signal: |exit status \d|\*\*\* Test killed|SIG[A-Z]+: )`)
-	goFrame = regexp.MustCompile(`^\S*?\.(Benchmark\w*)[.(]`)
+	goCrash = lazy.Regexp(`^(panic: |fatal error: |signal: |exit status \d|\*\*\* Test killed|SIG[A-Z]+: )`)
+	goFrame = lazy.Regexp(`^\S*?\.(Benchmark\w*)[.(]`)
 )
 
 // goLog follows go test's output. That prints a name, runs the benchmark and then prints
@@ -81,10 +81,10 @@ func (g *goLog) readLine(line string) {
 		g.pkg = ""
 	case rest == "PASS" || rest == "FAIL": // the program got to its end
 		g.running, g.unwound, g.crash = "", "", ""
-	case goCrash.MatchString(rest):
+	case goCrash().MatchString(rest):
 		g.crash = cmp.Or(g.crash, rest)
-	case g.crash != "" && g.inStack == "" && goFrame.MatchString(rest):
-		g.inStack = goFrame.FindStringSubmatch(rest)[1]
+	case g.crash != "" && g.inStack == "" && goFrame().MatchString(rest):
+		g.inStack = goFrame().FindStringSubmatch(rest)[1]
 	case afterFailure && strings.Contains(words[0], ".go:"):
 		g.runs[len(g.runs)-1].samples[0].Detail.Cause = rest
 	}

@@ -2,10 +2,10 @@ package formats
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/perfkit/perfkit/internal/lazy"
 )
 
 // importer reads one layout of one tool. Its reader lists a [series] for each benchmark,
@@ -107,7 +107,7 @@ type lineSign struct {
 }
 
 func sign(literal, pattern string) lineSign {
-	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+	compiled := lazy.Regexp(pattern)
 	return lineSign{[]string{literal}, func(line []byte) bool { return compiled().Match(line) }}
 }
 

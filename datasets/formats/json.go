@@ -7,12 +7,12 @@ import (
 	"errors"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/store"
 )
@@ -94,7 +94,7 @@ func decodeLines[T any](r *reading, data []byte) (values []onLine[T], err error)
 }
 
 // bareWord matches what C, C++ and Python print for a number that JSON lacks.
-var bareWord = regexp.MustCompile(`^(?i:nan(\(\w*\))?|inf(inity)?)`)
+var bareWord = lazy.Regexp(`^(?i:nan(\(\w*\))?|inf(inity)?)`)
 
 // quoteBareWords turns each such word into the string "NaN".
 func quoteBareWords(data []byte) []byte {
@@ -107,7 +107,7 @@ func quoteBareWords(data []byte) []byte {
 		case c == '"':
 			quoted = !quoted
 		case !quoted && (c|' ' == 'n' || c|' ' == 'i'):
-			if word := bareWord.Find(data[i:min(len(data), i+len("infinity(snan)"))]); word != nil {
+			if word := bareWord().Find(data[i:min(len(data), i+len("infinity(snan)"))]); word != nil {
 				out = append(append(out, bytes.TrimRight(data[copied:i], "+-")...), `"NaN"`...)
 				copied = i + len(word)
 				i = copied - 1

@@ -2,10 +2,10 @@ package formats
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/table"
 )
@@ -21,9 +21,9 @@ type timeColumn struct {
 
 var (
 	// repeatSuffix ends the title of one repeat. In capitals, T4 is a GPU.
-	repeatSuffix = regexp.MustCompile(`(?:^|[ _.-]+)(?:(?i:run|rep|repeat|repetition|trial|sample|iteration|time)|t)` +
+	repeatSuffix = lazy.Regexp(`(?:^|[ _.-]+)(?:(?i:run|rep|repeat|repetition|trial|sample|iteration|time)|t)` +
 		`[ _#-]*\d+$`)
-	averageWord = regexp.MustCompile(`(?i)^(?:mean|avg|average|median)[ _.-]+|[ _.-]+(?:mean|avg|average|median)$`)
+	averageWord = lazy.Regexp(`(?i)^(?:mean|avg|average|median)[ _.-]+|[ _.-]+(?:mean|avg|average|median)$`)
 
 	phaseWords = strings.Fields("h2d d2h htod dtoh transfer setup init teardown alloc compile upload download " +
 		"overhead warmup queue wait user sys system preprocess postprocess ttft tpot")
@@ -56,7 +56,7 @@ func targetOf(c *table.Column) string {
 	if c.TimeUnit() == 0 && !c.Holds(table.Times) && !c.IsRate() {
 		name = c.Title
 	}
-	return strings.TrimSuffix(averageWord.ReplaceAllString(repeatSuffix.ReplaceAllString(name, ""), ""), "_total")
+	return strings.TrimSuffix(averageWord().ReplaceAllString(repeatSuffix().ReplaceAllString(name, ""), ""), "_total")
 }
 
 // takeStatedTimes finds the times by the user's word, by a title such as "elapsed", or by their units.

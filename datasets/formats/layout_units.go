@@ -3,10 +3,10 @@ package formats
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/table"
 	"github.com/perfkit/perfkit/internal/units"
@@ -142,11 +142,11 @@ func (l *layout) takeIterations() error {
 }
 
 var (
-	callsInTitle = regexp.MustCompile(`(?i)(?:^|[^\pL\pN.])(\d+(?:[,_ ]\d{3})*(?:e\d|\^\d+|[km])?)[ _-]?` +
+	callsInTitle = lazy.Regexp(`(?i)(?:^|[^\pL\pN.])(\d+(?:[,_ ]\d{3})*(?:e\d|\^\d+|[km])?)[ _-]?` +
 		`(?:calls|invocations|executions|iterations|iters|loops|ops|operations|requests|reps|repeats|repetitions|runs)` +
 		`(?:$|\PL)`)
 	// ofOneCall matches "mean of 10 runs" and "ms per call", which settle it.
-	ofOneCall = regexp.MustCompile(`(?i)(?:mean|avg|average|averaged|median|best|min)[ _](?:of|over)[ _]\d|` +
+	ofOneCall = lazy.Regexp(`(?i)(?:mean|avg|average|averaged|median|best|min)[ _](?:of|over)[ _]\d|` +
 		`(?:/|per[ _])(?:op|call|run|request|iter|iteration|loop)(?:$|\PL)`)
 )
 
@@ -177,8 +177,8 @@ func (l *layout) takeCalls() error {
 }
 
 func callsIn(title string) int64 {
-	match := callsInTitle.FindStringSubmatch(title)
-	if match == nil || ofOneCall.MatchString(title) {
+	match := callsInTitle().FindStringSubmatch(title)
+	if match == nil || ofOneCall().MatchString(title) {
 		return 1
 	}
 	calls, _ := units.ParseSize(strings.ToUpper(strings.NewReplacer(",", "", " ", "").Replace(match[1])))

@@ -2,21 +2,21 @@ package formats
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/units"
 )
 
 var (
 	ncclHeader = sign("busbw", `\bsize\s+count\s+type\s.*time\s+algbw\s+busbw`)
 	// ncclRank is what mpirun --tag-output and srun --label put before each line.
-	ncclRank   = regexp.MustCompile(`^\s*(\[[\d,]+\]<stdout>:|\d+: )`)
-	ncclName   = regexp.MustCompile(`^# Collective test starting: (\S+)`)
-	ncclDevice = regexp.MustCompile(`^#\s+Rank\s+(\d+) .*\[\S+\] (.+)$`)
-	ncclUnit   = regexp.MustCompile(`^#?\s*\(B\)\s+\(elements\)\s+\((\S+)\)`)
+	ncclRank   = lazy.Regexp(`^\s*(\[[\d,]+\]<stdout>:|\d+: )`)
+	ncclName   = lazy.Regexp(`^# Collective test starting: (\S+)`)
+	ncclDevice = lazy.Regexp(`^#\s+Rank\s+(\d+) .*\[\S+\] (.+)$`)
+	ncclUnit   = lazy.Regexp(`^#?\s*\(B\)\s+\(elements\)\s+\((\S+)\)`)
 )
 
 // ncclTest is the output of one of the nccl-tests, as far as it has been read.
@@ -37,14 +37,14 @@ func (r *reading) readNCCL(data []byte) error {
 	r.warnOfBatches()
 	var test ncclTest
 	for number, raw := range numberedLines(data) {
-		line := strings.TrimSpace(ncclRank.ReplaceAllString(string(raw), ""))
+		line := strings.TrimSpace(ncclRank().ReplaceAllString(string(raw), ""))
 		cells := strings.Fields(line)
-		if match := ncclName.FindStringSubmatch(line); match != nil {
+		if match := ncclName().FindStringSubmatch(line); match != nil {
 			test = ncclTest{name: match[1]}
-		} else if match := ncclDevice.FindStringSubmatch(line); match != nil {
+		} else if match := ncclDevice().FindStringSubmatch(line); match != nil {
 			rank, _ := strconv.Atoi(match[1])
 			test.ranks, test.device = rank+1, match[2]
-		} else if match := ncclUnit.FindStringSubmatch(line); match != nil {
+		} else if match := ncclUnit().FindStringSubmatch(line); match != nil {
 			test.unit, err = units.ParseTimeUnit(match[1])
 			if err != nil {
 				return r.errorf(number, "%w", err)

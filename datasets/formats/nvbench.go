@@ -2,9 +2,10 @@ package formats
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/perfkit/perfkit/internal/lazy"
 )
 
 type nvbenchValue struct {
@@ -30,7 +31,7 @@ var nvbenchTags = map[string][]string{
 	"batch": {"nv/batch/time/gpu/mean"},
 }
 
-var nvbenchFirstLayout = regexp.MustCompile(`"states":\s*\{`)
+var nvbenchFirstLayout = lazy.Regexp(`"states":\s*\{`)
 
 // readNVBench reads --json. Its times are means, in seconds.
 func (r *reading) readNVBench(data []byte) error {
@@ -45,7 +46,7 @@ func (r *reading) readNVBench(data []byte) error {
 		}
 	}
 	metric, err := r.chooseMetric("gpu", "cpu", "batch")
-	if nvbenchFirstLayout.Match(data[:min(len(data), signBytes)]) {
+	if nvbenchFirstLayout().Match(data[:min(len(data), signBytes)]) {
 		return r.errorf(0, "this is nvbench's first layout, whose summaries have no tags: measure with a newer nvbench")
 	}
 	if err := cmp.Or(err, r.decode(data, &file)); err != nil {

@@ -6,24 +6,26 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/perfkit/perfkit/internal/lazy"
 )
 
 var (
 	osuTitle = sign("# OSU ", `^# OSU \S`)
-	osuName  = regexp.MustCompile(`^# OSU (.+?)(?: Test)?(?: v[\d.]+\S*)?$`)
+	osuName  = lazy.Regexp(`^# OSU (.+?)(?: Test)?(?: v[\d.]+\S*)?$`)
 	// osuGap parts the titles of columns, which hold single spaces.
-	osuGap  = regexp.MustCompile(`\s{2,}|\t`)
-	osuTime = regexp.MustCompile(`^(.*?) ?\((us|MB/s)\)$|^(MB/s)$`)
+	osuGap  = lazy.Regexp(`\s{2,}|\t`)
+	osuTime = lazy.Regexp(`^(.*?) ?\((us|MB/s)\)$|^(MB/s)$`)
 	// osuSettings match the comments that tell one run of a test from another.
 	osuSettings = []struct {
 		key     string
-		pattern *regexp.Regexp
+		pattern func() *regexp.Regexp
 	}{
-		{"datatype", regexp.MustCompile(`^# Datatype: (\w+)`)},
-		{"buffers", regexp.MustCompile(`^# .* on \w+ \((\w+)\) and .* on \w+ \((\w+)\)`)},
-		{"pairs", regexp.MustCompile(`^# \[ pairs: (\d+) \]`)},
-		{"window", regexp.MustCompile(`^# Window creation: (\w+)`)},
-		{"synchronization", regexp.MustCompile(`^# Synchronization: (\S+)`)},
+		{"datatype", lazy.Regexp(`^# Datatype: (\w+)`)},
+		{"buffers", lazy.Regexp(`^# .* on \w+ \((\w+)\) and .* on \w+ \((\w+)\)`)},
+		{"pairs", lazy.Regexp(`^# \[ pairs: (\d+) \]`)},
+		{"window", lazy.Regexp(`^# Window creation: (\w+)`)},
+		{"synchronization", lazy.Regexp(`^# Synchronization: (\S+)`)},
 	}
 )
 
@@ -43,19 +45,19 @@ func (r *reading) readOSU(data []byte) error {
 		line := strings.TrimSpace(string(raw))
 		switch {
 		case osuTitle.matches(raw):
-			test = osuTest{name: osuName.FindStringSubmatch(line)[1]}
+			test = osuTest{name: osuName().FindStringSubmatch(line)[1]}
 			for _, s := range osuSettings {
 				test.settings = append(test.settings, parameter{s.key, "", setting})
 			}
 		case test.name == "":
 		case strings.HasPrefix(line, "# Size"):
-			test.columns = osuGap.Split(strings.Replace(line, "# Size ", "Size  ", 1), -1)
+			test.columns = osuGap().Split(strings.Replace(line, "# Size ", "Size  ", 1), -1)
 			if err := r.findOSUTime(&test, number); err != nil {
 				return err
 			}
 		case strings.HasPrefix(line, "#"):
 			for i, s := range osuSettings {
-				if match := s.pattern.FindStringSubmatch(line); match != nil {
+				if match := s.pattern().FindStringSubmatch(line); match != nil {
 					test.settings[i].value = strings.Join(match[1:], "-")
 				}
 			}
@@ -76,7 +78,7 @@ func (r *reading) findOSUTime(test *osuTest, line int) error {
 	var names []string
 	at := map[string]int{}
 	for i, title := range test.columns {
-		if match := osuTime.FindStringSubmatch(title); match != nil {
+		if match := osuTime().FindStringSubmatch(title); match != nil {
 			name := cmp.Or(match[1], match[3])
 			names, at[name] = append(names, name), i
 		}

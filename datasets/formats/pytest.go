@@ -2,9 +2,10 @@ package formats
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/perfkit/perfkit/internal/lazy"
 )
 
 // readPytest reads --benchmark-json, or a run saved with --benchmark-save.
@@ -46,12 +47,12 @@ func (r *reading) readPytest(data []byte) error {
 }
 
 // address is in Python's description of most objects, and changes with each run.
-var address = regexp.MustCompile(` at 0x[0-9a-fA-F]+`)
+var address = lazy.Regexp(` at 0x[0-9a-fA-F]+`)
 
 // pytestParameters replaces the parameters that are objects by one whose value is their part of the test's id.
 // Their descriptions would not do even without the address: two closures have the same one.
 func pytestParameters(all []parameter, id string) []parameter {
-	isObject := func(p parameter) bool { return address.MatchString(p.value) }
+	isObject := func(p parameter) bool { return address().MatchString(p.value) }
 	if len(all) == 0 && id != "" {
 		return pathParameters([]string{id}, "=")
 	}
@@ -64,7 +65,7 @@ func pytestParameters(all []parameter, id string) []parameter {
 	for _, p := range plain {
 		id = withoutWord(id, p.value)
 	}
-	object.value = cmp.Or(id, address.ReplaceAllString(object.value, ""))
+	object.value = cmp.Or(id, address().ReplaceAllString(object.value, ""))
 	return slices.Insert(plain, at, object)
 }
 

@@ -2,12 +2,12 @@ package formats
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 )
@@ -90,7 +90,7 @@ func (r *reading) warnOfSummaries(statistic, flag string) {
 		r.Path, statistic, flag)
 }
 
-var sizeInPart = regexp.MustCompile(`^(?i)(size|n|len|length|bytes)[-_ ]?(\d.*)$`)
+var sizeInPart = lazy.Regexp(`^(?i)(size|n|len|length|bytes)[-_ ]?(\d.*)$`)
 
 // pathParameters reads the parts after the first in a name such as Sort/quick/size=64 or BM_copy/64/batch:8.
 // The settings follow them.
@@ -100,7 +100,7 @@ func pathParameters(parts []string, separator string, settings ...parameter) []p
 		p := parameter{key: "arg" + strconv.Itoa(i+1), value: part, kind: bare}
 		if key, value, ok := strings.Cut(part, separator); ok && key != "" && !strings.HasPrefix(value, ":") {
 			p = parameter{key: key, value: value}
-		} else if match := sizeInPart.FindStringSubmatch(part); match != nil {
+		} else if match := sizeInPart().FindStringSubmatch(part); match != nil {
 			p = parameter{key: match[1], value: match[2]}
 		}
 		if padless := strings.Trim(p.value, "_ "); isNumeric(padless) { // go test prints a space as _

@@ -2,12 +2,12 @@ package formats
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 )
@@ -58,7 +58,7 @@ func (f family) takeParams(opts *Options) {
 	}
 }
 
-var onlyPlaceholders = regexp.MustCompile(`^\{[^{}]+\}(x\{[^{}]+\})*$`)
+var onlyPlaceholders = lazy.Regexp(`^\{[^{}]+\}(x\{[^{}]+\})*$`)
 
 // side is a number in a benchmark's name or values. A shape such as 64x128 has several.
 type side struct {
@@ -79,7 +79,7 @@ func (t template) sides() (sides []side) {
 			return nil
 		}
 		own := side{slot: i, unnamed: count > 1 || at.parameter == inName || first.parameters[at.parameter].kind == bare}
-		if match := wordBefore.FindStringSubmatch((*first.text(at.parameter))[:at.from]); match != nil {
+		if match := wordBefore().FindStringSubmatch((*first.text(at.parameter))[:at.from]); match != nil {
 			own.label = match[1]
 		} else if at.parameter != inName {
 			own.label = first.parameters[at.parameter].key
@@ -122,7 +122,7 @@ func (t template) takeParams(opts *Options) {
 				*text = (*text)[:spot.from] + strings.Join(names, "x") + (*text)[spot.to:]
 			}
 		}
-		isUsedUp := func(p parameter) bool { return onlyPlaceholders.MatchString(p.value) }
+		isUsedUp := func(p parameter) bool { return onlyPlaceholders().MatchString(p.value) }
 		m.parameters = slices.DeleteFunc(m.parameters, isUsedUp)
 	}
 	if !labelled {

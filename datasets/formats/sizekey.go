@@ -2,11 +2,11 @@ package formats
 
 import (
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 )
@@ -184,10 +184,10 @@ func (f family) sizeByParameter(opts *Options) error {
 	return nil
 }
 
-var plainWord = regexp.MustCompile(`^[\w.,=-]+$`)
+var plainWord = lazy.Regexp(`^[\w.,=-]+$`)
 
 func shellWord(text string) string {
-	if plainWord.MatchString(text) {
+	if plainWord().MatchString(text) {
 		return text
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"

@@ -1,11 +1,11 @@
 package formats
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 )
@@ -17,15 +17,15 @@ const (
 )
 
 var (
-	numberInText = regexp.MustCompile(`\{[^{}]*\}|` + // a placeholder, whose digits do not count
+	numberInText = lazy.Regexp(`\{[^{}]*\}|` + // a placeholder, whose digits do not count
 		`[1-9]\d*(?:[xX×][1-9]\d*)+|\d+(?:\^|\*\*|<<)\d+|\d{1,3}(?:[_,]\d{3})*[_,]0\d\d\d*|\d+e\d\d?|\d+(?:\.\d+)*`)
-	prefixAfter = regexp.MustCompile(`^(?:[ _]?[kKMG]i?B|[ _]?[kmg]i?b|[kKMGmg]i?|B)`)
-	wordBefore  = regexp.MustCompile(`([A-Z]?[a-z]+|[A-Z]+)[ _=:(-]*$`)
-	wordAfter   = regexp.MustCompile(`^[ _-]?([A-Z]?[a-z]+|[A-Z]+)([ _=:-]*\d)?`)
+	prefixAfter = lazy.Regexp(`^(?:[ _]?[kKMG]i?B|[ _]?[kmg]i?b|[kKMGmg]i?|B)`)
+	wordBefore  = lazy.Regexp(`([A-Z]?[a-z]+|[A-Z]+)[ _=:(-]*$`)
+	wordAfter   = lazy.Regexp(`^[ _-]?([A-Z]?[a-z]+|[A-Z]+)([ _=:-]*\d)?`)
 	// widthWord makes the number after it part of a name, as in Uint32 or sha256.
-	widthWord = regexp.MustCompile(`^(?i:u?int|float|complex|fp|bf|[uifv]|md|avx|sse|ipv|python|` +
+	widthWord = lazy.Regexp(`^(?i:u?int|float|complex|fp|bf|[uifv]|md|avx|sse|ipv|python|` +
 		`(utf|sha|crc|base|aes)[-_]?)$`)
-	slotNumber = regexp.MustCompile(`\.\d+$`) // as in name.2
+	slotNumber = lazy.Regexp(`\.\d+$`) // as in name.2
 	inCapitals = strings.NewReplacer("m", "M", "g", "G", "b", "B", " ", "", "_", "")
 )
 
@@ -45,10 +45,10 @@ func findSpots(text string, parameter int) []spot {
 		return nil
 	}
 	var spots []spot
-	for _, at := range numberInText.FindAllStringIndex(text, mostSpots) {
+	for _, at := range numberInText().FindAllStringIndex(text, mostSpots) {
 		s := spot{parameter: parameter, from: at[0], to: at[1]}
 		before := text[max(0, s.from-context):s.from]
-		prefix := prefixAfter.FindString(text[s.to:])
+		prefix := prefixAfter().FindString(text[s.to:])
 		if rest := text[s.to+len(prefix):]; rest == "" || rest[0] < 'a' || rest[0] > 'z' {
 			s.to += len(prefix)
 		} else {
@@ -60,13 +60,13 @@ func findSpots(text string, parameter int) []spot {
 			continue
 		}
 		var words []string
-		if match := wordBefore.FindStringSubmatch(before); match != nil {
-			if widthWord.MatchString(match[0]) && !units.IsShape(number) {
+		if match := wordBefore().FindStringSubmatch(before); match != nil {
+			if widthWord().MatchString(match[0]) && !units.IsShape(number) {
 				continue
 			}
 			words = append(words, match[1])
 		}
-		if match := wordAfter.FindStringSubmatch(text[s.to:]); match != nil && match[2] == "" {
+		if match := wordAfter().FindStringSubmatch(text[s.to:]); match != nil && match[2] == "" {
 			words = append(words, match[1])
 		}
 		spelledAsSize := strings.ContainsAny(s.value, "xX×^*<kKMGB") && prefix != "m" // 5m may be minutes
@@ -158,7 +158,7 @@ func (t template) varying() (found []slot) {
 func (s slot) equals(other slot) bool { return slices.Equal(s.values, other.values) }
 
 // slotText returns the key of the text that holds a slot: name for name.2.
-func slotText(key string) string { return slotNumber.ReplaceAllString(key, "") }
+func slotText(key string) string { return slotNumber().ReplaceAllString(key, "") }
 
 func (s slot) labelled() bool {
 	return slices.ContainsFunc(s.spots, func(s spot) bool { return s.labelled })

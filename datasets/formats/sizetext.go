@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/table"
 	"github.com/perfkit/perfkit/internal/units"
@@ -47,8 +47,8 @@ func countsOtherThings(key string) bool {
 func isNumeric(text string) bool { return units.IsSizeLike(text) && !units.IsShape(text) }
 
 var (
-	lowerCaseBytes = regexp.MustCompile(`^([\d.]+ ?)([kmgKMG])(i?)[bB]$`)
-	listOfSides    = regexp.MustCompile(`^[(\[]([1-9]\d*(?:, ?[1-9]\d*)*),?[)\]]$`)
+	lowerCaseBytes = lazy.Regexp(`^([\d.]+ ?)([kmgKMG])(i?)[bB]$`)
+	listOfSides    = lazy.Regexp(`^[(\[]([1-9]\d*(?:, ?[1-9]\d*)*),?[)\]]$`)
 	sidesAsShape   = strings.NewReplacer(",", "x", " ", "")
 )
 
@@ -61,11 +61,11 @@ func sizeText(value string, lists bool) string {
 		return ""
 	case units.IsSizeLike(value):
 		return value
-	case lowerCaseBytes.MatchString(value):
-		match := lowerCaseBytes.FindStringSubmatch(value)
+	case lowerCaseBytes().MatchString(value):
+		match := lowerCaseBytes().FindStringSubmatch(value)
 		return sizeText(match[1]+strings.ToUpper(match[2])+match[3]+"B", false)
-	case lists && listOfSides.MatchString(value):
-		return sizeText(sidesAsShape.Replace(listOfSides.FindStringSubmatch(value)[1]), false)
+	case lists && listOfSides().MatchString(value):
+		return sizeText(sidesAsShape.Replace(listOfSides().FindStringSubmatch(value)[1]), false)
 	}
 	return ""
 }

@@ -3,13 +3,11 @@ package xlsx
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/xuri/excelize/v2"
-
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/table"
 )
 
@@ -22,47 +20,44 @@ var (
 		9: "0%", 10: "0%", 14: "yy", 15: "yy", 16: "d", 17: "yy", 22: "yy",
 		18: "h:mm", 19: "h:mm", 20: "h:mm", 21: "h:mm", 45: "mm:ss", 46: "h:mm", 47: "mm:ss",
 	}
-	formatLiteral = regexp.MustCompile(`"([^"]*)"|\\(.)|\[\$([^-\]]*)[^\]]*\]|([$€£¥₹₩])|[_*].|\[[^\]]{3,}\]|General`)
-	scalingCommas = regexp.MustCompile(`[0#?](,+)(?:[^0#?,]|$)`)
+	formatLiteral = lazy.Regexp(`"([^"]*)"|\\(.)|\[\$([^-\]]*)[^\]]*\]|([$€£¥₹₩])|[_*].|\[[^\]]{3,}\]|General`)
+	scalingCommas = lazy.Regexp(`[0#?](,+)(?:[^0#?,]|$)`)
 )
 
-// showUnits rewrites each number whose format says what it is.
-func showUnits(book *excelize.File, sheet string, rows [][]string) {
-	shows := map[int]func(float64) string{}
-	for y, cells := range rows {
-		for x, cell := range cells {
-			value, err := strconv.ParseFloat(cell, 64)
-			if err != nil {
-				continue
-			}
-			place, _ := excelize.CoordinatesToCellName(x+1, y+1)
-			id, _ := book.GetCellStyle(sheet, place)
-			show, known := shows[id]
-			if !known {
-				if style, err := book.GetStyle(id); err == nil && style.CustomNumFmt != nil {
-					show = showFormat(*style.CustomNumFmt)
-				} else if err == nil {
-					show = showFormat(builtInFormats[style.NumFmt])
-				}
-				shows[id] = show
-			}
-			if show != nil {
-				cells[x] = show(value)
-			}
-		}
+// readStyles finds how each style shows a number.
+func (b *workbook) readStyles(part string) error {
+	type numberFormat struct {
+		ID   int    `xml:"numFmtId,attr"`
+		Code string `xml:"formatCode,attr"`
 	}
+	var styles struct {
+		Custom []numberFormat `xml:"numFmts>numFmt"`
+		Cells  []numberFormat `xml:"cellXfs>xf"`
+	}
+	err := b.unmarshal(part, &styles)
+	shows := map[int]func(float64) string{}
+	for id, code := range builtInFormats {
+		shows[id] = showFormat(code)
+	}
+	for _, format := range styles.Custom {
+		shows[format.ID] = showFormat(format.Code)
+	}
+	for _, style := range styles.Cells {
+		b.shows = append(b.shows, shows[style.ID])
+	}
+	return err
 }
 
 // showFormat returns nil for a format that says nothing of the quantity.
 func showFormat(format string) func(float64) string {
 	format, _, _ = strings.Cut(format, ";") // the rest is for negative numbers and text
 	var literal string
-	for _, match := range formatLiteral.FindAllStringSubmatch(format, -1) {
+	for _, match := range formatLiteral().FindAllStringSubmatch(format, -1) {
 		literal += strings.Join(match[1:], "")
 	}
 	literal = strings.TrimSpace(literal)
-	codes, scale := strings.ToLower(formatLiteral.ReplaceAllString(format, "")), 1.0
-	if commas := scalingCommas.FindStringSubmatch(codes); commas != nil {
+	codes, scale := strings.ToLower(formatLiteral().ReplaceAllString(format, "")), 1.0
+	if commas := scalingCommas().FindStringSubmatch(codes); commas != nil {
 		scale = math.Pow(1000, float64(len(commas[1])))
 	}
 	switch {

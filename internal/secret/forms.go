@@ -1,33 +1,29 @@
 package secret
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/perfkit/perfkit/internal/lazy"
 )
 
-// lazy puts off compiling, which a timer whose function never fails can do without.
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
-	nameWord   = lazy(`[A-Z]?[a-z]+|[A-Z]+`)
-	secretWord = lazy(`(?i)(passw(or)?d|passphrase|secret|token|credentials?|authorization|cookie|sshpass|` +
+	nameWord   = lazy.Regexp(`[A-Z]?[a-z]+|[A-Z]+`)
+	secretWord = lazy.Regexp(`(?i)(passw(or)?d|passphrase|secret|token|credentials?|authorization|cookie|sshpass|` +
 		`(api|access|secret|private|account|license)key)$|^(key|pass|pwd?|auth|pat|jwt|bearer|sig|signature|dsn)$`)
 	// A name that ends in one of these words is about a secret, or about another kind of key or token.
-	aboutWord = lazy(`(?i)^(file|path|dir|sock|stdin|url|name|type|mode|size|len|length|bits|count|limit|error)$`)
+	aboutWord = lazy.Regexp(`(?i)^(file|path|dir|sock|stdin|url|name|type|mode|size|len|length|bits|count|limit|error)$`)
 	// A switch, a placeholder, a reference to a variable and a stand-in tell nothing.
-	emptyValue = lazy(`^((?i:true|false|yes|no|on|off|none|null)|\{\w+\}|\$[A-Z_][A-Z\d_]*|\$[{(].*|\*\*\*|)$`)
+	emptyValue = lazy.Regexp(`^((?i:true|false|yes|no|on|off|none|null)|\{\w+\}|\$[A-Z_][A-Z\d_]*|\$[{(].*|\*\*\*|)$`)
 	// A small number is a setting, as in --key 2 or --max-token 512.
-	smallNumber = lazy(`^[\d,]{1,4}$`)
+	smallNumber = lazy.Regexp(`^[\d,]{1,4}$`)
 
 	// A name, and what leads from it to its value: in a command, a header, JSON or a printed list of words.
-	namedValue = lazy(`(?i)(\b(?:ENV|ARG) +|-*)([a-z][\w.-]*)(?:(\\?["']?(?:=|[ \t]+=[ \t]*|:[ \t]*))|["']?,?[ \t]+)`)
-	scheme     = lazy(`^(?i:basic|bearer|digest|token|negotiate|apikey) +`)
+	namedValue = lazy.Regexp(`(?i)(\b(?:ENV|ARG) +|-*)([a-z][\w.-]*)` +
+		`(?:(\\?["']?(?:=|[ \t]+=[ \t]*|:[ \t]*))|["']?,?[ \t]+)`)
+	scheme = lazy.Regexp(`^(?i:basic|bearer|digest|token|negotiate|apikey) +`)
 	// The one group that matches is the secret.
-	unnamedValue = lazy(`://[^\s/:@]*:([^\s/]+)@` +
+	unnamedValue = lazy.Regexp(`://[^\s/:@]*:([^\s/]+)@` +
 		`|https?://([^\s/:@]{16,})@` +
 		`|\s(?:-u|--user|--proxy-user)[ =]?["']?[^\s:"']*[^\s\d:"'][^\s:"']*:([^\s"']+)` +
 		`|\b(?:sshpass +-p *|(?:mysql|mariadb)\w* (?:[^\n|;]* )?-p|redis-\w+ (?:[^\n|;]* )?-a +)["']?([^\s"']+)` +

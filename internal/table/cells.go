@@ -3,11 +3,11 @@ package table
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/units"
 )
 
@@ -81,10 +81,10 @@ func (t *Table) lookAt(c *Column) (facts cellFacts) {
 }
 
 var (
-	datePattern  = regexp.MustCompile(`^(?:\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[./]\d\d?[./]\d{4}|\d\d?:\d\d$)`)
-	clockPattern = regexp.MustCompile(`^(?:(\d+):(\d\d):(\d\d(?:[.,]\d+)?)|(\d+):(\d\d[.,]\d+))$`)
+	datePattern  = lazy.Regexp(`^(?:\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[./]\d\d?[./]\d{4}|\d\d?:\d\d$)`)
+	clockPattern = lazy.Regexp(`^(?:(\d+):(\d\d):(\d\d(?:[.,]\d+)?)|(\d+):(\d\d[.,]\d+))$`)
 	// sizeLabel is the start of "n=100", as a size is written in a legend.
-	sizeLabel = regexp.MustCompile(`^(?i)(?:n|size|len|length) ?[=:] ?`)
+	sizeLabel = lazy.Regexp(`^(?i)(?:n|size|len|length) ?[=:] ?`)
 )
 
 const currencySigns = "$€£¥₹₩"
@@ -103,7 +103,7 @@ func cellQuantity(text string) Quantity {
 		return Numbers
 	case !strings.ContainsAny(text, "0123456789"):
 		return Names
-	case datePattern.MatchString(text):
+	case datePattern().MatchString(text):
 		return Dates
 	}
 	if _, ok := compoundSeconds(text); ok {
@@ -117,7 +117,7 @@ func cellQuantity(text string) Quantity {
 		return Money
 	case numeric && isByteUnit(unit):
 		return Bytes
-	case numeric && unit == "", units.IsSizeLike(sizeLabel.ReplaceAllString(text, "")):
+	case numeric && unit == "", units.IsSizeLike(sizeLabel().ReplaceAllString(text, "")):
 		return Numbers
 	case !numeric:
 		return Names
@@ -127,7 +127,7 @@ func cellQuantity(text string) Quantity {
 		return Ratios
 	case isRate:
 		return Rates
-	case otherUnit.MatchString(unit):
+	case otherUnit().MatchString(unit):
 		return Others
 	}
 	return Names
@@ -135,7 +135,7 @@ func cellQuantity(text string) Quantity {
 
 // compoundSeconds reads 1m30s, h:mm:ss, or m:ss with decimals. It leaves 5:00, which may be hours or minutes.
 func compoundSeconds(text string) (seconds float64, ok bool) {
-	if !clockPattern.MatchString(text) {
+	if !clockPattern().MatchString(text) {
 		duration, err := time.ParseDuration(text)
 		return duration.Seconds(), err == nil
 	}

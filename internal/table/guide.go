@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/list"
 )
 
@@ -135,7 +135,7 @@ func (t *Table) Choose(roles ...Role) error {
 	return nil
 }
 
-var perCalls = regexp.MustCompile(`^per (?:([1-9]\d{0,14}) )?calls?$`)
+var perCalls = lazy.Regexp(`^per (?:([1-9]\d{0,14}) )?calls?$`)
 
 // GiveTitled gives a role to the column that the user has named. See [Choice] for the title.
 func (t *Table) GiveTitled(role Role, title string) error {
@@ -159,7 +159,7 @@ func (t *Table) GiveTitled(role Role, title string) error {
 			t.Give(role, c)
 		}
 		c.Chosen = true
-		if match := perCalls.FindStringSubmatch(part.unit); match != nil && t.Divides && role.Name == Time.Name {
+		if match := perCalls().FindStringSubmatch(part.unit); match != nil && t.Divides && role.Name == Time.Name {
 			c.Calls, _ = strconv.ParseInt(cmp.Or(match[1], "1"), 10, 64)
 			c.stated = cmp.Or(c.stated, part.unit)
 		} else if err := c.state(part.unit); err != nil {

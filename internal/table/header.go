@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 )
@@ -39,22 +40,22 @@ type Column struct {
 }
 
 var (
-	bracketedUnit = regexp.MustCompile(`^(.*?)\s*[(\[（]\s*(?:in )?([^()\[\]（）]*?)\s*[)\]）]$`)
+	bracketedUnit = lazy.Regexp(`^(.*?)\s*[(\[（]\s*(?:in )?([^()\[\]（）]*?)\s*[)\]）]$`)
 	// perRun is the end of "ms/op".
-	perRun        = regexp.MustCompile(`[\s_]*(/|per[ _])\s*(op|task|job|call|run|req|request|item|iter|iteration|it)$`)
-	capitalLetter = regexp.MustCompile(`^[SMH]$`) // "db (S)" and "db (M)" are machines, not seconds and minutes
-	camelUnit     = regexp.MustCompile(`^(.*\p{Ll})([MUN]s|Secs?|Seconds|Millis|Micros|Nanos)$`)
+	perRun        = lazy.Regexp(`[\s_]*(/|per[ _])\s*(op|task|job|call|run|req|request|item|iter|iteration|it)$`)
+	capitalLetter = lazy.Regexp(`^[SMH]$`) // "db (S)" and "db (M)" are machines, not seconds and minutes
+	camelUnit     = lazy.Regexp(`^(.*\p{Ll})([MUN]s|Secs?|Seconds|Millis|Micros|Nanos)$`)
 	plainUnits    = wordSet("ms µs μs ns milliseconds microseconds") // which end no name
 	// "min" is left out because time_min is as likely a minimum.
-	trailingUnit = regexp.MustCompile(`^(?:(.*?)(?:[ _]in)?[ _,/.-]+)??` +
+	trailingUnit = lazy.Regexp(`^(?:(.*?)(?:[ _]in)?[ _,/.-]+)??` +
 		`((?i:[nuµμm]?s(?:ecs?)?|(?:nano|micro|milli)(?:s|seconds)|seconds|minutes|hours|bytes|[kmgt]i?b))$`)
 )
 
 // NewColumn describes the column with the given title.
 func NewColumn(index int, title string) *Column {
 	column := &Column{Index: index, Title: title, Name: title}
-	if name, unit := cutBrackets(title); unit != "" && !capitalLetter.MatchString(unit) {
-		column.Unit = perRun.ReplaceAllString(unit, "")
+	if name, unit := cutBrackets(title); unit != "" && !capitalLetter().MatchString(unit) {
+		column.Unit = perRun().ReplaceAllString(unit, "")
 		if column.TimeUnit() != 0 {
 			column.Name = name
 		}
@@ -64,7 +65,7 @@ func NewColumn(index int, title string) *Column {
 
 func cutBrackets(title string) (stem, unit string) {
 	if strings.ContainsAny(title, ")]）") { // which spares most titles the pattern
-		if match := bracketedUnit.FindStringSubmatch(title); match != nil {
+		if match := bracketedUnit().FindStringSubmatch(title); match != nil {
 			return match[1], match[2]
 		}
 	}
@@ -100,7 +101,7 @@ func timeUnit(name string) float64 {
 	return seconds
 }
 
-var unitInCaption = regexp.MustCompile(`(?i)(?:\bin |[(\[]|\bunits?\W+)` +
+var unitInCaption = lazy.Regexp(`(?i)(?:\bin |[(\[]|\bunits?\W+)` +
 	`([nuµμm]?s|(?:nano|micro|milli)?seconds|minutes|hours)(?:[)\]\s.,;]|$)`)
 
 // CaptionSaysRates reports whether the text above the table says that it holds rates, and nothing of times.
@@ -114,7 +115,7 @@ func (t *Table) CaptionSaysRates(unitGiven bool) bool {
 
 // CaptionUnit returns the unit of time in a caption such as "Times in ms", or "" unless it names just one.
 func (t *Table) CaptionUnit() string {
-	if matches := unitInCaption.FindAllStringSubmatch(t.Caption, 2); len(matches) == 1 && matches[0][1] != "US" {
+	if matches := unitInCaption().FindAllStringSubmatch(t.Caption, 2); len(matches) == 1 && matches[0][1] != "US" {
 		return strings.ToLower(matches[0][1])
 	}
 	return ""
@@ -122,9 +123,9 @@ func (t *Table) CaptionUnit() string {
 
 // Split separates "time (ms)", "time_ms" or "time in ms" into a name and a unit.
 func (c *Column) Split() (name, unit string) {
-	for _, pattern := range []*regexp.Regexp{bracketedUnit, trailingUnit, camelUnit} {
-		if match := pattern.FindStringSubmatch(perRun.ReplaceAllString(c.Title, "")); match != nil {
-			return match[1], perRun.ReplaceAllString(match[2], "")
+	for _, pattern := range []*regexp.Regexp{bracketedUnit(), trailingUnit(), camelUnit()} {
+		if match := pattern.FindStringSubmatch(perRun().ReplaceAllString(c.Title, "")); match != nil {
+			return match[1], perRun().ReplaceAllString(match[2], "")
 		}
 	}
 	return c.Title, ""

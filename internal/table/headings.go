@@ -1,13 +1,14 @@
 package table
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/perfkit/perfkit/internal/lazy"
 )
 
 // repeatHeading matches what stands above the same table of another run.
-var repeatHeading = regexp.MustCompile(
+var repeatHeading = lazy.Regexp(
 	`(?i)^(run|rep|repeat|repetition|trial|round|attempt)\W*\d|\d{4}-\d\d-\d\d|\d:\d\d`)
 
 // Headings returns the column that a table gets when it is several, each under its own heading, or nil.
@@ -24,7 +25,7 @@ func headingOf(cells []string) string {
 		return ""
 	}
 	text := strings.Trim(strings.Join(cells, " "), "#`: \t")
-	if repeatHeading.MatchString(text) {
+	if repeatHeading().MatchString(text) {
 		return ""
 	}
 	return text

@@ -4,18 +4,18 @@ import (
 	"bufio"
 	"bytes"
 	"io"
-	"regexp"
 	"strings"
 
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/lazy"
 )
 
 // markdownRule is the line of dashes below a Markdown table's header.
-var markdownRule = regexp.MustCompile(`(?m)^[ \t]*\|?(?: *:?-+:? *[|+])+ *:?-+:? *\|?[ \t]*\r?$`)
+var markdownRule = lazy.Regexp(`(?m)^[ \t]*\|?(?: *:?-+:? *[|+])+ *:?-+:? *\|?[ \t]*\r?$`)
 
 // isMarkdown looks for that line, but not inside a quoted cell of CSV, which may hold a program's output.
 func isMarkdown(sample []byte) bool {
-	at := markdownRule.FindIndex(sample[:min(len(sample), 16<<10)])
+	at := markdownRule().FindIndex(sample[:min(len(sample), 16<<10)])
 	return at != nil && bytes.Count(sample[:at[0]], []byte{'"'})%2 == 0 && bytes.Contains(sample[:at[0]], []byte{'|'})
 }
 
@@ -27,7 +27,7 @@ func markdownSource(name string, r io.Reader) source {
 		for lines.Scan() {
 			number++
 			switch line := strings.TrimSpace(lines.Text()); {
-			case line == "" || markdownRule.MatchString(line):
+			case line == "" || markdownRule().MatchString(line):
 			case !strings.Contains(line, "|"):
 				return record{line: number, cells: []string{"# " + strings.Trim(line, "#*: ")}}, nil
 			default:

@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/perfkit/perfkit/internal/lazy"
 )
 
 // notation is how a file writes numbers. It matters only for one that reads two ways, such as 1,234.
@@ -22,8 +23,8 @@ var (
 
 	groupSpaces = strings.NewReplacer(" ", "_", "\u00a0", "_", "\u202f", "_", "'", "_", "’", "_", "−", "-")
 	// A number under each decimal mark, with or without groups of thousands. Nobody groups a mantissa.
-	withPoint = regexp.MustCompile(`^[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|[1-9]\d{0,2}(?:[,_]\d{3})+(?:\.\d*)?)$`)
-	withComma = regexp.MustCompile(`^[+-]?(?:(?:\d+,?\d*|,\d+)(?:[eE][+-]?\d+)?|[1-9]\d{0,2}(?:[._]\d{3})+(?:,\d*)?)$`)
+	withPoint = lazy.Regexp(`^[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|[1-9]\d{0,2}(?:[,_]\d{3})+(?:\.\d*)?)$`)
+	withComma = lazy.Regexp(`^[+-]?(?:(?:\d+,?\d*|,\d+)(?:[eE][+-]?\d+)?|[1-9]\d{0,2}(?:[._]\d{3})+(?:,\d*)?)$`)
 	fromPoint = strings.NewReplacer(",", "", "_", "")
 	fromComma = strings.NewReplacer(".", "", "_", "", ",", ".")
 )
@@ -31,10 +32,10 @@ var (
 // readings returns text as a plain number under each decimal mark, or "" where it is none.
 func readings(text string) (point, comma string) {
 	text = groupSpaces.Replace(text)
-	if withPoint.MatchString(text) {
+	if withPoint().MatchString(text) {
 		point = fromPoint.Replace(text)
 	}
-	if withComma.MatchString(text) {
+	if withComma().MatchString(text) {
 		comma = fromComma.Replace(text)
 	}
 	return point, comma

@@ -2,18 +2,18 @@ package table
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/list"
 )
 
 var (
 	currencyCodes = wordSet("usd eur gbp chf jpy cny rmb inr krw cad aud nzd sgd hkd sek nok dkk pln czk brl rub mxn")
 
-	titleWord = regexp.MustCompile(`[\pL\pN]+|\p{Sc}`)
+	titleWord = lazy.Regexp(`[\pL\pN]+|\p{Sc}`)
 
 	// periods gives how many of each there are in an hour. Clouds bill a month as 730 hours.
 	periods = map[string]float64{
@@ -34,7 +34,7 @@ func (c *Column) priceTitle() (p priceTitle) {
 		return p
 	}
 	var currency, otherWords bool
-	for _, word := range titleWord.FindAllString(strings.ToLower(c.Title+" "+c.stated), -1) {
+	for _, word := range titleWord().FindAllString(strings.ToLower(c.Title+" "+c.stated), -1) {
 		if currencyCodes[word] && word != "usd" || word != "$" && strings.Contains(currencySigns, word) {
 			p.isPrice, p.foreign, currency = true, true, true
 			continue

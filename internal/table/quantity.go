@@ -2,10 +2,10 @@ package table
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/list"
 )
 
@@ -77,12 +77,12 @@ var (
 	meanWords = wordSet("mean avg average median p50")
 	fillers   = wordSet("of in the at num n number peak standard used usage")
 
-	otherUnit = regexp.MustCompile(`^(?:[mkµu]?[WJ]|k?Wh|°?C|[kMG]Hz|cycles|ticks)$`)
+	otherUnit = lazy.Regexp(`^(?:[mkµu]?[WJ]|k?Wh|°?C|[kMG]Hz|cycles|ticks)$`)
 	// timeForEach is a time for one element or byte, which is not the time of a call.
-	timeForEach = regexp.MustCompile(`(?:^|[^\pL])(?:[nuµμmp]?s|secs?|seconds|time)(?: ?/ ?|[ _]per[ _])(\pL+)`)
+	timeForEach = lazy.Regexp(`(?:^|[^\pL])(?:[nuµμmp]?s|secs?|seconds|time)(?: ?/ ?|[ _]per[ _])(\pL+)`)
 	oneWord     = strings.NewReplacer("vCPU", "vcpu", "peed-up", "peedup",
 		"peed up", "peedup", "peed_up", "peedup", "peedUp", "peedup")
-	wordPattern = regexp.MustCompile(`\p{Lu}?\p{Ll}[\p{Ll}\pN]*|[\pL\pN]+|[%±#]`)
+	wordPattern = lazy.Regexp(`\p{Lu}?\p{Ll}[\p{Ll}\pN]*|[\pL\pN]+|[%±#]`)
 )
 
 func byWord(lists map[Quantity]string) map[string]Quantity {
@@ -105,7 +105,7 @@ func wordSet(list string) map[string]bool {
 
 // words splits text at punctuation and at the capitals of camelCase, in lower case.
 func words(text string) []string {
-	return list.Map(wordPattern.FindAllString(oneWord.Replace(text), -1), strings.ToLower)
+	return list.Map(wordPattern().FindAllString(oneWord.Replace(text), -1), strings.ToLower)
 }
 
 // Words returns the words of the title, in lower case and without a unit of time or size.
@@ -169,7 +169,7 @@ func (t *Table) describe() {
 func (c *Column) statedQuantity() Quantity {
 	_, unit := c.Split()
 	rate, isRate := parseRate(c.Title)
-	perItem := timeForEach.FindStringSubmatch(strings.ToLower(c.Title))
+	perItem := timeForEach().FindStringSubmatch(strings.ToLower(c.Title))
 	switch {
 	case c.TimeUnit() != 0 && perItem == nil:
 		return Times
@@ -178,7 +178,7 @@ func (c *Column) statedQuantity() Quantity {
 	case isRate:
 		c.rate = rate
 		return Rates
-	case perItem != nil && !perRun.MatchString("/"+perItem[1]) && timeUnit(perItem[1]) == 0:
+	case perItem != nil && !perRun().MatchString("/"+perItem[1]) && timeUnit(perItem[1]) == 0:
 		return Others
 	case timeUnit(unit) != 0:
 		return Times
@@ -186,7 +186,7 @@ func (c *Column) statedQuantity() Quantity {
 		return Bytes
 	case unit == "x" || unit == "×":
 		return Ratios
-	case otherUnit.MatchString(unit):
+	case otherUnit().MatchString(unit):
 		return Others
 	}
 	return 0

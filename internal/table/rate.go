@@ -3,10 +3,10 @@ package table
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/units"
 )
 
@@ -23,10 +23,10 @@ type rateUnit struct {
 }
 
 var (
-	perPeriod = regexp.MustCompile(`(?:^|[^\pL\pN])(\pL*|1)(\s*/\s*|[ _](?i:per)[ _]|_|Per)` +
+	perPeriod = lazy.Regexp(`(?:^|[^\pL\pN])(\pL*|1)(\s*/\s*|[ _](?i:per)[ _]|_|Per)` +
 		`((?i:s|secs?|second|min|minute|h|hr|hour|[nuµμm]s))(?:$|[^\pL\pN])`)
-	shortRate = regexp.MustCompile(`^(?i)([kmgt]?)(flop|op|iop|b(?:it)?p|[fqrt]p)s$`)
-	workUnit  = regexp.MustCompile(`^((?i:[kmgt]i?)??)((?i:b|byte|bit|flop|op|iop|req|request|query|querie|call|task|` +
+	shortRate = lazy.Regexp(`^(?i)([kmgt]?)(flop|op|iop|b(?:it)?p|[fqrt]p)s$`)
+	workUnit  = lazy.Regexp(`^((?i:[kmgt]i?)??)((?i:b|byte|bit|flop|op|iop|req|request|query|querie|call|task|` +
 		`job|it|iter|iteration|item|elem|element|row|record|msg|message|tok|token|img|image|frame|sample|pixel|1))s?$`)
 	rateWords  = wordSet("throughput thrpt tput goodput bandwidth bw rate hz")
 	scaleWords = wordSet("k m g thousand thousands million millions billion billions")
@@ -36,7 +36,7 @@ var (
 // parseRate finds a rate in a title, a caption or a cell's unit.
 func parseRate(text string) (unit rateUnit, isRate bool) {
 	all := words(text)
-	if match := perPeriod.FindStringSubmatch(text); match != nil {
+	if match := perPeriod().FindStringSubmatch(text); match != nil {
 		counted, mark := match[1], strings.TrimSpace(match[2])
 		period, _ := units.ParseTimeUnit(match[3])
 		unit, known := parseWork(counted)
@@ -52,7 +52,7 @@ func parseRate(text string) (unit rateUnit, isRate bool) {
 		}
 	}
 	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(" _-([]),", r) }) {
-		if match := shortRate.FindStringSubmatch(word); match != nil && !strings.EqualFold(word, "ops") {
+		if match := shortRate().FindStringSubmatch(word); match != nil && !strings.EqualFold(word, "ops") {
 			switch counted := match[2]; {
 			case strings.EqualFold(counted, "bp") && (match[1] == strings.ToLower(match[1]) || counted == "BP"):
 				return rateUnit{work: ByteWork}, true // "mbps" is written for both bits and bytes
@@ -71,7 +71,7 @@ func parseRate(text string) (unit rateUnit, isRate bool) {
 
 // parseWork reads what stands above the line in a rate, such as GiB or Mops.
 func parseWork(text string) (unit rateUnit, known bool) {
-	match := workUnit.FindStringSubmatch(text)
+	match := workUnit().FindStringSubmatch(text)
 	if match == nil {
 		return unit, false
 	}

@@ -132,7 +132,7 @@ func (r Row) SizeBase(c *Column, base int64) (int64, error) {
 	if size, err := strconv.ParseInt(text, 10, 64); err == nil && prefix == "" && size > 0 && size <= units.MaxSize {
 		return size, nil
 	}
-	text = sizeLabel.ReplaceAllString(text, "")
+	text = sizeLabel().ReplaceAllString(text, "")
 	number, suffix := cutUnit(text)
 	numbers := r.table.numbers
 	if !numbers.shown && suffix == "" && prefix == "" {

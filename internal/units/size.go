@@ -8,11 +8,11 @@ import (
 	"cmp"
 	"math"
 	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/lazy"
 )
 
 // MaxSize is the largest size. Every size up to it is exact as a float64.
@@ -28,10 +28,10 @@ const (
 )
 
 var (
-	decimalSize = regexp.MustCompile(`^` + decimalForm + `$`)
-	powerSize   = regexp.MustCompile(`^` + powerForm + `$`)
-	shapeSize   = regexp.MustCompile(`^` + sideForm + `(?: ?[xX×] ?` + sideForm + `)+$`)
-	shapeSide   = regexp.MustCompile(sideForm)
+	decimalSize = lazy.Regexp(`^` + decimalForm + `$`)
+	powerSize   = lazy.Regexp(`^` + powerForm + `$`)
+	shapeSize   = lazy.Regexp(`^` + sideForm + `(?: ?[xX×] ?` + sideForm + `)+$`)
+	shapeSide   = lazy.Regexp(sideForm)
 )
 
 // ParseSize reads a positive whole number such as 4096, 1e6, 1.5k, 64Ki or 2^16.
@@ -76,12 +76,12 @@ func IsSizeLike(text string) bool {
 		return false
 	}
 	return strings.Trim(text, "0123456789") == "" ||
-		decimalSize.MatchString(text) || powerSize.MatchString(text) || IsShape(text)
+		decimalSize().MatchString(text) || powerSize().MatchString(text) || IsShape(text)
 }
 
 // IsShape reports whether text is a shape such as 128x128 or 3 × 224 × 224.
 func IsShape(text string) bool {
-	return strings.ContainsAny(text, "xX×") && shapeSize.MatchString(bareSize(text))
+	return strings.ContainsAny(text, "xX×") && shapeSize().MatchString(bareSize(text))
 }
 
 // bareSize drops padding, and the underscores of 1_000.
@@ -96,7 +96,7 @@ func bareSize(text string) string {
 // exactSize returns the value of text that [IsSizeLike], or nil if that takes a base and there is none.
 // The arithmetic is exact: 1.1k is whole although 1.1 × 1000 is not in floating point.
 func exactSize(text string, base int64) *big.Rat {
-	if match := powerSize.FindStringSubmatch(text); match != nil {
+	if match := powerSize().FindStringSubmatch(text); match != nil {
 		number, _ := new(big.Int).SetString(match[1], 10)
 		exponent, _ := strconv.Atoi(match[3])
 		if match[2] == "<<" {
@@ -106,11 +106,11 @@ func exactSize(text string, base int64) *big.Rat {
 	}
 	sides := []string{text}
 	if IsShape(text) {
-		sides = shapeSide.FindAllString(text, -1)
+		sides = shapeSide().FindAllString(text, -1)
 	}
 	value := big.NewRat(1, 1)
 	for _, side := range sides {
-		match, step := decimalSize.FindStringSubmatch(side), base
+		match, step := decimalSize().FindStringSubmatch(side), base
 		number, _ := new(big.Rat).SetString(match[1])
 		value.Mul(value, number)
 		if match[2] == "" {
@@ -194,11 +194,11 @@ func significant(value float64, digits int) string {
 }
 
 // groupedThousands matches 1,024, and 1,500 in a list whose other commas are followed by a space.
-var groupedThousands = regexp.MustCompile(`\d,0\d\d\b|\d,\d{3}\b.*, |, .*\d,\d{3}\b`)
+var groupedThousands = lazy.Regexp(`\d,0\d\d\b|\d,\d{3}\b.*, |, .*\d,\d{3}\b`)
 
 // ParseSizeList reads sizes separated by commas or spaces.
 func ParseSizeList(text string) ([]int64, error) {
-	if groupedThousands.MatchString(text) {
+	if groupedThousands().MatchString(text) {
 		return nil, input.Errorf("a comma separates sizes, so write %q without commas inside a number", text)
 	}
 	var sizes []int64

@@ -2,12 +2,12 @@ package units
 
 import (
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/lazy"
 )
 
 // ParseTimeUnit returns the seconds in one unit, such as 0.001 for "ms" or "Milliseconds".
@@ -37,14 +37,14 @@ func InSeconds(value, unit float64) float64 {
 	return value * unit
 }
 
-var durationPattern = regexp.MustCompile(`^([+-]?[\d.]+(?:[eE][+-]?\d+)?) ?(\pL*)$`)
+var durationPattern = lazy.Regexp(`^([+-]?[\d.]+(?:[eE][+-]?\d+)?) ?(\pL*)$`)
 
 // ParseSeconds reads a duration that carries its unit, such as 250ms, 1.5 s or 1h30m.
 // Zero is allowed and needs no unit; a negative duration is not allowed.
 func ParseSeconds(text string) (float64, error) {
 	text = strings.TrimSpace(text)
 	seconds := math.NaN()
-	if match := durationPattern.FindStringSubmatch(text); match != nil {
+	if match := durationPattern().FindStringSubmatch(text); match != nil {
 		value, err := strconv.ParseFloat(match[1], 64)
 		unit, unitErr := ParseTimeUnit(match[2])
 		switch {
