@@ -5,6 +5,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/internal/yamlfile"
@@ -16,6 +17,7 @@ import (
 //	functions:
 //	  align: {sizes: 1k..1M, objective: 5s, min_instances: {cpu: 2}}
 //	  nbody: {objective: 250ms, percentile: 99, min_instances: 0}
+//	  matmul: {params: {m: 1..64}}
 func ReadManifest(path string) (wanted []segment.Requirement, err error) {
 	add := func(name, keys *yaml.Node) error {
 		wanted = append(wanted, segment.Requirement{Function: name.Value, File: path, Line: name.Line})
@@ -39,6 +41,13 @@ func decodeRequirement(want *segment.Requirement, keys *yaml.Node) error {
 			want.MinSize, highest, err = units.ParseSizeRange(text)
 			return highest, err
 		}),
+		"params": func(ranges *yaml.Node) error {
+			return yamlfile.EachEntry(ranges, func(name, text *yaml.Node) error {
+				lowest, highest, err := units.ParseSizeRange(text.Value)
+				want.Ranges = append(want.Ranges, datasets.Param{Name: name.Value, Min: lowest, Max: highest})
+				return err
+			})
+		},
 		"min_instances": func(counts *yaml.Node) error {
 			if counts.Kind == yaml.ScalarNode {
 				return keep(want, "", counts.Value)

@@ -3,7 +3,9 @@ package perfkit
 import (
 	"cmp"
 	"errors"
+	"slices"
 
+	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
@@ -15,11 +17,12 @@ import (
 type PlanOptions struct {
 	segment.Options // its Prices default to [Files.GivenPrices]
 
-	Manifest         string   // a file that gives the Functions; see [ReadManifest]
-	Only             []string // the functions to plan; nil means all
-	MinSize, MaxSize int64    // replace every function's sizes
-	Sweep            bool     // also try other objectives, so that none is needed
-	ColdStart        string   // replaces those that were measured; see [segment.Plan.SetColdStarts]
+	Manifest         string          // a file that gives the Functions; see [ReadManifest]
+	Only             []string        // the functions to plan; nil means all
+	MinSize, MaxSize int64           // replace every function's sizes
+	Ranges           datasets.Params // the same for any of several parameters
+	Sweep            bool            // also try other objectives, so that none is needed
+	ColdStart        string          // replaces those that were measured; see [segment.Plan.SetColdStarts]
 }
 
 // Planned is a plan and what other objectives would cost. The plan is nil after a sweep with no objective.
@@ -83,6 +86,7 @@ func (o PlanOptions) requirements(set *model.Set) (wanted []segment.Requirement,
 	}
 	for i, want := range wanted {
 		wanted[i].MinSize, wanted[i].MaxSize = cmp.Or(o.MinSize, want.MinSize), cmp.Or(o.MaxSize, want.MaxSize)
+		wanted[i].Ranges = slices.Concat(want.Ranges, o.Ranges)
 	}
 	return input.Choose("function", wanted, o.Only, func(want segment.Requirement) string { return want.Function })
 }

@@ -8,6 +8,7 @@ package datasets
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -127,3 +128,9 @@ type Provenance struct {
 	BudgetSeconds float64 `json:"budget_seconds,omitempty"`
 	Accuracy      float64 `json:"accuracy,omitempty"`
 }
+
+// Beaten begins [Provenance.Stopped] for a combination of settings that others plainly beat.
+const Beaten = "beaten"
+
+// IsBeaten reports whether measuring stopped for that reason.
+func (p Provenance) IsBeaten() bool { return strings.HasPrefix(p.Stopped, Beaten) }

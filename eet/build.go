@@ -2,10 +2,9 @@ package eet
 
 import (
 	"cmp"
-	"math"
 	"slices"
-	"strconv"
 
+	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
@@ -19,7 +18,10 @@ type BuildOptions struct {
 	Distribution bool    // also fill [Matrix.Distributions]
 	// Extrapolate fills cells outside a target's measured sizes, and marks them. Without it
 	// they cannot run, and a task type that no target was measured for is an error.
-	Extrapolate  bool
+	Extrapolate bool
+	Metric      Metric // what the cells hold in place of times
+	// At has points of several parameters, as in m=64,n=4Ki. Each is a task type of the functions that have them.
+	At           []string
 	Functions    []string // only these; nil for all
 	MachineTypes []string // only these targets; nil for all
 	// Workload gives the task types and the mix. Each cell is then a mean over real sizes.
@@ -32,13 +34,10 @@ type BuildOptions struct {
 	Concurrency int
 }
 
-// defaultSizes is how many sizes a function gets when none are given.
-const defaultSizes = 5
-
-// taskType is one row in the making: requests to one function, by rising size.
+// taskType is one row in the making: requests to one function, the quickest first.
 type taskType struct {
 	function *function
-	size     int64 // that names it
+	at       datasets.Point // that names it
 	requests []Request
 }
 
@@ -59,32 +58,33 @@ type builder struct {
 
 // FromModels makes a matrix with a machine type for each target and a task type, called
 // function@size, for each function at each size. With no sizes and no workload each function
-// gets five, spread geometrically over the sizes that its targets were all measured at.
+// gets five, spread geometrically over the sizes that its targets were all measured at. A function of several
+// parameters has points in place of sizes, and task types such as function@m=64,n=512.
 func FromModels(models []*model.Model, sizes []int64, opts BuildOptions) (*Matrix, error) {
 	b, err := newBuilder(models, opts)
 	if err != nil {
 		return nil, err
 	}
 	if opts.Workload != nil {
-		if len(sizes) > 0 {
+		if len(sizes)+len(opts.At) > 0 {
 			return nil, input.Errorf("a workload has its own sizes, so give no others")
 		}
 		return b.fromWorkload()
 	}
 	var types []taskType
 	for _, f := range b.functions {
-		own := sizes
-		if len(own) == 0 {
-			own = f.spreadSizes()
+		points, err := f.points(sizes, opts.At)
+		if err != nil {
+			return nil, err
 		}
-		own, _ = distinct(own)
-		types = append(types, list.Map(own, f.at)...)
+		points, _ = distinct(points)
+		types = append(types, list.Map(points, f.at)...)
 	}
 	return b.build(types)
 }
 
 // FromPlan makes a matrix with a task type for each segment that was measured, timed on every target at the
-// segment's largest size, or with a workload over the requests that fall in the segment.
+// segment's largest size or slowest point, or with a workload over the requests that fall in the segment.
 func FromPlan(plan *segment.Plan, opts BuildOptions) (*Matrix, error) {
 	planned := map[string]*segment.Function{}
 	for _, f := range plan.Functions {
@@ -99,7 +99,7 @@ func FromPlan(plan *segment.Plan, opts BuildOptions) (*Matrix, error) {
 		f.plan, f.objectiveSeconds = planned[f.name], planned[f.name].ObjectiveSeconds
 		for _, s := range f.plan.Segments {
 			if !s.Unmeasured {
-				types = append(types, f.at(s.Max))
+				types = append(types, f.at(s.Hardest()))
 			}
 		}
 	}
@@ -137,6 +137,9 @@ func newBuilder(models []*model.Model, opts BuildOptions) (*builder, error) {
 		j, ok := targets[m.Target]
 		if !ok {
 			continue
+		}
+		if err := opts.checkMetric(m); err != nil {
+			return nil, err
 		}
 		f := &b.functions[functions[m.Function]]
 		if *f == nil {
@@ -179,46 +182,13 @@ func (f *function) fitted() []*model.Model {
 	return list.Where(f.models, func(m *model.Model) bool { return m != nil })
 }
 
-func (f *function) at(size int64) taskType { return taskType{f, size, []Request{{size, 1}}} }
-
-func (t taskType) name() string { return t.function.name + "@" + strconv.FormatInt(t.size, 10) }
-
-// spreadSizes spans the sizes that every target was measured at and some target can run.
-// If the targets have none in common, it spans all that any can run.
-func (f *function) spreadSizes() []int64 {
-	var step, commonLow, commonHigh, low, high int64 = 1, 1, units.MaxSize, units.MaxSize, 0
-	for _, m := range f.fitted() {
-		working := slices.DeleteFunc(m.Knots(), func(size int64) bool { return m.Predict(size).Reason != "" })
-		if len(working) > 0 {
-			step, commonLow, commonHigh = max(step, m.Setup.Step), max(commonLow, m.MinSize), min(commonHigh, m.MaxSize)
-			low, high = min(low, working[0]), max(high, working[len(working)-1])
-		}
-	}
-	if max(low, commonLow) < min(high, commonHigh) {
-		low, high = max(low, commonLow), min(high, commonHigh)
-	}
-	if low > high { // it never worked
-		return nil
-	}
-	if first, last := (low+step-1)/step, high/step; first <= last {
-		low, high = first, last
-	} else {
-		step = 1
-	}
-	sizes := make([]int64, defaultSizes)
-	for k := range sizes {
-		steps := float64(low) * math.Pow(float64(high)/float64(low), float64(k)/(defaultSizes-1))
-		sizes[k] = min(max(int64(math.Round(steps)), low), high) * step
-	}
-	return sizes
-}
-
 // build times each task type on each machine type.
 func (b *builder) build(types []taskType) (*Matrix, error) {
 	if err := checkShape(len(types), len(b.machineTypes)); err != nil {
 		return nil, err
 	}
 	m := &Matrix{MachineTypes: b.machineTypes, Seconds: grid(len(types), len(b.machineTypes)), Quantile: b.Quantile}
+	m.Metric = b.Metric
 	byState := make([][absentCell + 1][]string, len(b.machineTypes)) // task types, by machine type
 	for i, t := range types {
 		m.TaskTypes = append(m.TaskTypes, t.name())
@@ -265,13 +235,17 @@ func (b *builder) build(types []taskType) (*Matrix, error) {
 }
 
 func (t taskType) unmeasured() error {
+	if m, at := t.function.fitted()[0], t.requests[len(t.requests)-1].At; m.Surface != nil {
+		return input.Errorf("no target of %q was measured at %s: measure there, or pass BuildOptions.Extrapolate",
+			t.function.name, m.Text(at))
+	}
 	var low, high int64 = units.MaxSize, 0
 	for _, m := range t.function.fitted() {
 		low, high = min(low, m.MinSize), max(high, m.MaxSize)
 	}
 	return input.Errorf("no target of %q was measured at size %s (they span %s..%s): measure there, or pass "+
 		"BuildOptions.Extrapolate", t.function.name,
-		units.Size(t.requests[len(t.requests)-1].Size), units.Size(low), units.Size(high))
+		units.Size(t.requests[len(t.requests)-1].At[0]), units.Size(low), units.Size(high))
 }
 
 // addModelCaveats names unmeasured sizes, failure rates, simulated targets, and functions that never worked.
@@ -288,13 +262,16 @@ func (b *builder) addModelCaveats(matrix *Matrix, types []taskType) {
 			continue
 		}
 		for _, m := range f.fitted() {
-			if lowest, highest := m.Domain(); lowest < m.MinSize || highest > m.MaxSize {
+			if lowest, highest := m.Domain(); m.Surface == nil && (lowest < m.MinSize || highest > m.MaxSize) {
 				matrix.caveat("%s on %s is unmeasured outside %s..%s, though %s..%s was asked for",
 					f.name, m.Target, units.Size(m.MinSize), units.Size(m.MaxSize), units.Size(lowest), units.Size(highest))
 			}
 			if failures := m.FailureText(); failures != "" {
 				matrix.caveat("%s on %s: %s, and a mean time is that of an answer with its failed tries",
 					f.name, m.Target, failures)
+			}
+			if m.Setup.Items > 1 || m.Setup.ItemsParam != "" {
+				matrix.caveat("a task on %s is one call, which serves several requests", m.Target)
 			}
 			if m.Setup.Provenance.Simulated != "" {
 				matrix.caveat("%s was not real hardware: %s", m.Target, m.Setup.Provenance.Simulated)

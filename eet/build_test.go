@@ -64,15 +64,15 @@ func TestGroupedWorkloadKeepsItsMeanTime(t *testing.T) {
 	t.Parallel()
 	var requests []Request
 	for size := int64(10); size <= 1000; size++ {
-		requests = append(requests, Request{size, float64(size % 7)})
+		requests = append(requests, Request{datasets.Point{size}, float64(size % 7)})
 	}
 	models := []*model.Model{linear("f", "gpu", 0.5, 1000), linear("f", "cpu", 2, 777)}
 	m := testkit.Must(FromModels(models, nil,
-		BuildOptions{Workload: &Workload{Functions: []Requests{{Sizes: requests}}}, Groups: 4}))
+		BuildOptions{Workload: &Workload{Functions: []Requests{{Function: "f", Sizes: requests}}}, Groups: 4}))
 	same(t, "rows, with one more where cpu ends", m.TaskTypes, []string{"f@31", "f@99", "f@316", "f@776", "f@1000"}, 0)
 	total := 0.0
 	for _, request := range requests {
-		total += 0.5 * float64(request.Size) * request.Count
+		total += 0.5 * float64(request.At[0]) * request.Count
 	}
 	same(t, "mean times", m.MeanSeconds(m.Mix), []float64{total / totalCount(requests), never}, 1e-12)
 }
@@ -87,7 +87,9 @@ func TestPlanRowsAreTimedAtOneSize(t *testing.T) {
 	same(t, "cells", m.Seconds, [][]float64{{150, 15}, {1000, 100}}, 1e-12)
 	same(t, "objectives", m.ObjectiveSeconds, []float64{200, 200}, 0)
 
-	workload := &Workload{Functions: []Requests{{Function: "f", Sizes: []Request{{20, 1}, {500, 2}, {40, 1}}}}}
+	workload := &Workload{Functions: []Requests{{Function: "f", Sizes: []Request{
+		{datasets.Point{20}, 1}, {datasets.Point{500}, 2}, {datasets.Point{40}, 1},
+	}}}}
 	m = testkit.Must(FromPlan(plan, BuildOptions{Workload: workload}))
 	same(t, "rows", m.TaskTypes, []string{"f@150", "f@1000"}, 0)
 	same(t, "cells over real requests", m.Seconds, [][]float64{{30, 3}, {500, 50}}, 1e-12)
@@ -106,7 +108,9 @@ func TestQuantilesAndDistributions(t *testing.T) {
 	same(t, "its 95th point", (times[94]+times[95])/2, p95, 1e-3)
 
 	// Half the requests are large, so the group's 97.5% is their 95%.
-	workload := &Workload{Functions: []Requests{{Sizes: []Request{{10, 1}, {100, 1}}}}}
+	workload := &Workload{Functions: []Requests{
+		{Function: "f", Sizes: []Request{{datasets.Point{10}, 1}, {datasets.Point{100}, 1}}},
+	}}
 	same(t, "quantile of a group", testkit.Must(FromModels(models, nil,
 		BuildOptions{Quantile: 0.975, Workload: workload, Groups: 1})).Seconds[0][0], p95, 2e-3)
 }

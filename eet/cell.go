@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/model"
 )
 
@@ -42,22 +43,23 @@ type cell struct {
 	concurrency  int // 0 for one task at a time
 }
 
-// predict returns a model's expected time at a size, if the state allows one.
-func (b *builder) predict(m *model.Model, size int64) (float64, cellState) {
+// predict returns a model's estimate at a point, and whether that may be used.
+func (b *builder) predict(m *model.Model, p datasets.Point) (e model.Estimate, _ cellState) {
 	if m == nil {
-		return 0, absentCell
+		return e, absentCell
 	}
-	switch p := m.Predict(size); {
-	case p.Reason != "" && m.Evidence(size) == model.Unmeasured:
-		return 0, doubtfulCell
-	case p.Reason != "":
-		return 0, failedCell
-	case !p.Extrapolated:
-		return p.Seconds, measuredCell
+	e = m.At(p)
+	switch {
+	case e.Reason != "" && e.Evidence == model.Unmeasured:
+		return e, doubtfulCell
+	case e.Reason != "":
+		return e, failedCell
+	case !e.Extrapolated:
+		return e, measuredCell
 	case b.Extrapolate:
-		return p.Seconds, extrapolatedCell
+		return e, extrapolatedCell
 	}
-	return 0, unmeasuredCell
+	return e, unmeasuredCell
 }
 
 // cell times requests on one model. It can run only if all of them can.
@@ -65,18 +67,19 @@ func (b *builder) cell(m *model.Model, requests []Request) cell {
 	var c cell
 	total := totalCount(requests)
 	for _, request := range requests {
-		seconds, state := b.predict(m, request.Size)
-		if seconds > 0 && !b.Distribution { // failed calls hold a machine too
-			failures := m.FailuresAt(request.Size)
-			seconds = failures.PerAnswer(seconds, failures.TimeoutSeconds)
+		e, state := b.predict(m, request.At)
+		if !b.Distribution { // failed calls hold a machine too
+			e.Seconds = e.Failures.PerAnswer(e.Seconds, e.Failures.TimeoutSeconds)
 		}
-		c.seconds, c.state = c.seconds+seconds*(request.Count/total), max(c.state, state)
+		c.seconds, c.state = c.seconds+e.Seconds*(request.Count/total), max(c.state, state)
 	}
 	switch {
 	case c.state > extrapolatedCell:
 		c.seconds = math.Inf(1)
+	case b.Metric != Time:
+		c.seconds = b.usage(m, requests)
 	case b.Quantile > 0 && len(requests) == 1:
-		c.seconds = m.Quantile(requests[0].Size, b.Quantile)
+		c.seconds = m.At(requests[0].At).Quantile(b.Quantile)
 	case b.Quantile > 0:
 		c.seconds = stat.Quantile(b.Quantile, stat.Empirical, sampleRuns(m, requests), nil)
 	case b.Distribution:
@@ -96,12 +99,16 @@ const sampledRuns = 50 * distributionPoints
 func sampleRuns(m *model.Model, requests []Request) []float64 {
 	const stride = 3091 // shares no factor with sampledRuns, and is near its golden section
 	runs := make([]float64, sampledRuns)
-	total, passed := totalCount(requests), 0.0
+	total, passed, e := totalCount(requests), 0.0, m.At(requests[0].At)
 	for k := range runs {
+		before := len(requests)
 		for len(requests) > 1 && passed+requests[0].Count < (float64(k)+0.5)/sampledRuns*total {
 			passed, requests = passed+requests[0].Count, requests[1:]
 		}
-		runs[k] = m.Quantile(requests[0].Size, (float64(k*stride%sampledRuns)+0.5)/sampledRuns)
+		if len(requests) < before {
+			e = m.At(requests[0].At)
+		}
+		runs[k] = e.Quantile((float64(k*stride%sampledRuns) + 0.5) / sampledRuns)
 	}
 	slices.Sort(runs)
 	return runs

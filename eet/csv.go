@@ -29,6 +29,11 @@ func readSheets(all []*table.Table, unit float64) (*Matrix, error) {
 		sheets = all
 	}
 	t := sheets[max(0, slices.IndexFunc(sheets, func(t *table.Table) bool { return t.Lookup(table.Task) != nil }))]
+	for _, metric := range []Metric{Memory, Energy} {
+		if len(t.Columns) > 0 && t.Columns[0].Title == metric.corner() {
+			return nil, metric.notTimes()
+		}
+	}
 	var caveats []string
 	if len(sheets) > 1 {
 		caveats = append(caveats, fmt.Sprintf("the times are read from the sheet %q alone", t.Sheet))

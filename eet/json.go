@@ -18,7 +18,8 @@ type document struct {
 	Version      int          `json:"version"`
 	TaskTypes    []string     `json:"task_types"`
 	MachineTypes []string     `json:"machine_types"`
-	Seconds      [][]*float64 `json:"seconds"` // null cannot run
+	Seconds      [][]*float64 `json:"seconds,omitempty"` // null cannot run
+	Values       [][]*float64 `json:"values,omitempty"`  // in their place, with a metric
 	Matrix
 }
 
@@ -33,6 +34,9 @@ func (m *Matrix) document() document {
 			}
 		}
 		d.Seconds = append(d.Seconds, cells)
+	}
+	if m.Metric != Time {
+		d.Seconds, d.Values = nil, d.Seconds
 	}
 	return d
 }
@@ -63,6 +67,9 @@ func readJSON(path string, text []byte) (*Matrix, error) {
 }
 
 func (d document) matrix() (m *Matrix, err error) {
+	if d.Metric != Time {
+		return nil, d.Metric.notTimes()
+	}
 	m, never := &d.Matrix, math.Inf(1)
 	m.TaskTypes, m.MachineTypes = d.TaskTypes, d.MachineTypes
 	for _, cells := range d.Seconds {

@@ -41,6 +41,7 @@ type Matrix struct {
 
 	// The rest is known only of some matrices, and is otherwise nil or 0.
 
+	Metric           Metric        `json:"metric,omitempty"`            // what Seconds holds in place of times
 	Mix              Mix           `json:"mix,omitempty"`               // of the workload that it was made for
 	Quantile         float64       `json:"quantile,omitempty"`          // the times are this quantile, not the mean
 	ObjectiveSeconds []float64     `json:"objective_seconds,omitempty"` // by task type; 0 where there is none

@@ -17,7 +17,7 @@ func (m *Matrix) records() (header []string, records []codec.Record) {
 			name := markedAsTime(m.TaskTypes[i], isNotTask(table.NewLabel(0, m.TaskTypes[i])))
 			records = append(records, codec.Record{Names: []string{name}, Numbers: row})
 		}
-		return append([]string{"task_type"}, machineTitles(m.MachineTypes)...), records
+		return append([]string{m.Metric.corner()}, machineTitles(m.MachineTypes)...), records
 	}
 	for i, row := range m.Distributions {
 		for j, times := range row {

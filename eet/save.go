@@ -136,6 +136,8 @@ func (o SaveOptions) check(m *Matrix, l layout) error {
 	switch {
 	case m.Distributions != nil && !l.distributions:
 		return input.Errorf("%s holds one time a cell, not a distribution: use json, csv or parquet, or a quantile", l.format)
+	case m.Metric != Time && !l.distributions:
+		return input.Errorf("%s holds times, not %s: use json, csv or parquet", l.format, m.Metric)
 	case !l.simulation && o.OutputUnit != 0 && o.OutputUnit != 1:
 		return input.Errorf("%s has a fixed unit: only e2c, braun and heft take another", l.format)
 	case !l.simulation && (o.Fleet != nil || o.Tasks != 0):

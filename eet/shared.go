@@ -22,7 +22,7 @@ func (b *builder) share(c cell, f *function, m *model.Model, requests []Request)
 	}
 	shared, total := cell{}, totalCount(requests)
 	for _, request := range requests {
-		best, ok := m.BestLoad(request.Size, cmp.Or(f.objectiveSeconds, math.MaxFloat64), percentile/100, b.Concurrency)
+		best, ok := m.BestLoad(request.At[0], cmp.Or(f.objectiveSeconds, math.MaxFloat64), percentile/100, b.Concurrency)
 		seconds := 1 / best.Throughput
 		if ok {
 			shared.concurrency = max(shared.concurrency, best.Concurrency)
@@ -46,7 +46,7 @@ func (b *builder) addSharingCaveat(matrix *Matrix) {
 	if matrix.Concurrency != nil {
 		matrix.caveat("where a machine runs several tasks at once, a cell is its time for each, 1 / throughput: " +
 			"fleet sizes and makespans hold, but a task's latency is longer by its concurrency")
-	} else if gain != nil && b.Concurrency == 0 && b.Quantile == 0 && !b.Distribution {
+	} else if gain != nil && b.Concurrency == 0 && b.Quantile == 0 && !b.Distribution && b.Metric == Time {
 		matrix.caveat("the matrix is for one task at a time, though %s can finish more with several: "+
 			"perfkit eet with BuildOptions.Concurrency=best counts on that", units.Few(gain))
 	}

@@ -30,7 +30,17 @@ func (u *Usage) At(p datasets.Point) Amount {
 	}
 	usual, doubt := u.Fit.At(p)
 	expected := bounded(usual * math.Exp(square(u.Noise)/2))
-	return Amount{expected, max(expected, bounded(usual*math.Exp(distuv.UnitNormal.Quantile(1-tail)*math.Hypot(doubt, u.Noise))))}
+	return Amount{expected, max(expected, u.quantile(usual, doubt, 1-tail))}
+}
+
+// Quantile returns the amount that a share q of calls at a point stay below.
+func (u *Usage) Quantile(p datasets.Point, q float64) float64 {
+	usual, doubt := u.Fit.At(p)
+	return u.quantile(usual, doubt, q)
+}
+
+func (u *Usage) quantile(usual, doubt, q float64) float64 {
+	return bounded(usual * math.Exp(distuv.UnitNormal.Quantile(q)*math.Hypot(doubt, u.Noise)))
 }
 
 // fitUsage models the memory and the energy of a curve whose runs tell them.
@@ -61,7 +71,8 @@ func newUsage(curve datasets.Curve, of func(*datasets.Detail) float64, text func
 		return nil, nil
 	}
 	var scatter, freedom float64
-	observed := list.Map(list.GroupBy(runs, func(r run) datasets.Point { return r.at }), func(same []run) surface.Observation {
+	byPoint := list.GroupBy(runs, func(r run) datasets.Point { return r.at })
+	observed := list.Map(byPoint, func(same []run) surface.Observation {
 		mean, variance := stat.PopMeanVariance(list.Map(same, func(r run) float64 { return r.log }), nil)
 		count := float64(len(same))
 		scatter, freedom = scatter+count*max(0, variance), freedom+count-1

@@ -12,18 +12,17 @@ import (
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/internal/yamlfile"
 )
 
-// SetParams reads parameters such as "batch=1,4,16 seq=32..4Ki step 32". If the spec has parameters, it replaces
-// the values of those that it names. Otherwise they take the place of the sizes.
-func (s *Spec) SetParams(text string) error {
+// ParseParams reads parameters and their values, such as "batch=1,4,16 seq=32..4Ki step 32".
+func ParseParams(text string) (params datasets.Params, _ error) {
 	starts := paramStart.FindAllStringSubmatchIndex(text, -1)
 	if starts == nil || starts[0][0] > 0 {
-		return input.Errorf("%q does not give each parameter its values, as in 'batch=1,4,16 seq=32..4Ki'", text)
+		return nil, input.Errorf("%q does not give each parameter its values, as in 'batch=1,4,16 seq=32..4Ki'", text)
 	}
-	var given datasets.Params
 	for i, start := range starts {
 		end := len(text)
 		if i+1 < len(starts) {
@@ -31,9 +30,19 @@ func (s *Spec) SetParams(text string) error {
 		}
 		param, err := parseParam(text[start[2]:start[3]], text[start[1]:end])
 		if err != nil {
-			return input.Errorf("%w", err)
+			return nil, input.Errorf("%w", err)
 		}
-		given = append(given, param)
+		params = append(params, param)
+	}
+	return params, nil
+}
+
+// SetParams reads parameters as [ParseParams] does. If the spec has parameters, it replaces the values of those that
+// it names. Otherwise they take the place of the sizes.
+func (s *Spec) SetParams(text string) error {
+	given, err := ParseParams(text)
+	if err := cmp.Or(err, cmp.Or(list.Map(given, checkVaries)...)); err != nil {
+		return err
 	}
 	if s.Params == nil {
 		s.Sizes, s.MinSize, s.MaxSize = nil, 0, 0
@@ -71,7 +80,7 @@ func (s *Spec) decodeParams(node *yaml.Node) error {
 		return withWords(func(words []string) error {
 			param, err := parseParam(name.Value, strings.Join(words, " "))
 			s.Params = append(s.Params, param)
-			return err
+			return cmp.Or(err, checkVaries(param))
 		})(values)
 	})
 }
@@ -101,11 +110,16 @@ func parseParam(name, values string) (param datasets.Param, err error) {
 			"which goes under `vary`", name)
 	case err != nil:
 		return param, fmt.Errorf("parameter %s: %w", name, err)
-	case param.Min == param.Max:
-		return param, fmt.Errorf("parameter %s never varies: give it a range, or a list in brackets, or take it out and "+
-			"write %d in its place", name, param.Min)
 	}
 	return param, nil
+}
+
+func checkVaries(param datasets.Param) error {
+	if param.Min < param.Max {
+		return nil
+	}
+	return input.Errorf("parameter %s never varies: give it a range, or a list in brackets, or take it out and "+
+		"write %d in its place", param.Name, param.Min)
 }
 
 var plainName = regexp.MustCompile(`^[A-Za-z]\w*$`)
@@ -158,13 +172,4 @@ func pointText(params datasets.Params, point datasets.Point) string {
 }
 
 // bySize orders samples by their size, or by the product of their parameters.
-func bySize(a, b datasets.Sample) int {
-	product := func(point datasets.Point) float64 {
-		product := 1.0
-		for _, value := range point.Values() {
-			product *= float64(value)
-		}
-		return product
-	}
-	return cmp.Compare(product(a.Point()), product(b.Point()))
-}
+func bySize(a, b datasets.Sample) int { return cmp.Compare(a.Point().Product(), b.Point().Product()) }

@@ -118,7 +118,7 @@ func (p *profiler) isFinished(t *targetRun) bool {
 
 // stoppedForGood is false for a beaten combination: with other prices, rivals or objective it may be beaten no longer.
 func stoppedForGood(was datasets.Provenance) bool {
-	return was.Stopped != "" && !strings.HasPrefix(was.Stopped, sampling.Beaten)
+	return was.Stopped != "" && !was.IsBeaten()
 }
 
 // makeWay comes before the first new run of a target replaces its earlier ones.

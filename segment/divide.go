@@ -163,8 +163,8 @@ func (d *divider) segment(label int, probes []probe) (s Segment) {
 	for _, p := range probes {
 		part.Share, part.Box = part.Share+p.share, part.With(p.at)
 	}
-	part.Smallest = slices.MinFunc(probes, func(a, b probe) int { return cmp.Compare(volume(a.at), volume(b.at)) }).at
-	part.Hardest = slices.MaxFunc(probes, func(a, b probe) int { return cmp.Compare(volume(a.at), volume(b.at)) }).at
+	byProduct := func(a, b probe) int { return cmp.Compare(a.at.Product(), b.at.Product()) }
+	part.Smallest, part.Hardest = slices.MinFunc(probes, byProduct).at, slices.MaxFunc(probes, byProduct).at
 	if label < len(d.used) {
 		t := d.used[label]
 		slowest := slices.MaxFunc(probes, func(a, b probe) int { return cmp.Compare(a.bounds[t].High, b.bounds[t].High) })
@@ -181,14 +181,6 @@ func (d *divider) segment(label int, probes []probe) (s Segment) {
 	}
 	s.Part = part
 	return s
-}
-
-func volume(p datasets.Point) float64 {
-	product := 1.0
-	for _, value := range p.Values() {
-		product *= float64(value)
-	}
-	return product
 }
 
 // explain says what is known of the first few targets that have the given shortfall at some of the probes.

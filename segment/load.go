@@ -62,7 +62,8 @@ func (p planner) sharedBound(t *PricedTarget, size int64) bounds {
 	if load.Extrapolated || math.IsInf(high, 1) || slices.ContainsFunc(t.fewer, asGood) {
 		return none
 	}
-	return bounds{model.Works, load.Seconds, t.Cost(held*calls*items) / calls / items, high, none.lucky, held, false}
+	return bounds{evidence: model.Works, Seconds: load.Seconds, USD: t.Cost(held*calls*items) / calls / items,
+		High: high, lucky: none.lucky, held: held}
 }
 
 // InFlight returns the most calls that an instance may have in flight while it serves one of this segment.

@@ -44,6 +44,7 @@ type bounds struct {
 	lucky   float64
 	held    float64 // the seconds of an instance that a request takes: Seconds, unless requests share it or a call
 	cramped bool    // its peak of memory would leave too little headroom
+	beaten  bool    // it lacks measurements only because others did plainly better
 }
 
 func unknownBounds(evidence model.Evidence) bounds {
@@ -56,6 +57,7 @@ func (r promise) bounds(t *PricedTarget, p datasets.Point) bounds {
 	e := t.Model.Around(p)
 	b := unknownBounds(e.Evidence)
 	if e.Evidence != model.Works {
+		b.beaten = t.Model.Setup.Provenance.IsBeaten()
 		return b
 	}
 	items, limit := float64(t.Model.Setup.ItemsAt(p)), float64(t.Model.Setup.MemoryBytes)
@@ -86,6 +88,8 @@ const (
 
 func (b bounds) shortfall(objective float64) shortfall {
 	switch {
+	case b.beaten:
+		return neverRuns // so the others speak
 	case b.evidence == model.Unmeasured || b.lucky <= objective:
 		return unmeasured
 	case b.evidence == model.Fails:

@@ -115,7 +115,7 @@ func (want Requirement) params(models []*model.Model) (datasets.Params, error) {
 		}
 	}
 	switch {
-	case params == nil && want.Ranges != nil:
+	case params == nil && len(want.Ranges) > 0:
 		return nil, input.Errorf("it has one size and no parameters: give a range such as 1k..1M")
 	case params != nil && want.MinSize+want.MaxSize > 0:
 		return nil, input.Errorf("it has several parameters: give a range with its name, as in %s=1..64", names[0])
@@ -128,7 +128,7 @@ func (want Requirement) params(models []*model.Model) (datasets.Params, error) {
 		if i < 0 {
 			return nil, input.Unknown("parameter", asked.Name, names)
 		}
-		params[i] = datasets.Param{Name: asked.Name, Min: asked.Min, Max: asked.Max}
+		params[i] = asked
 	}
 	return params, checkRanges(params)
 }

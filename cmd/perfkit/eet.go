@@ -23,11 +23,14 @@ from a workload of real request sizes; by default they are five sizes a function
 Given a matrix, it converts it to another format.
 
     perfkit eet models.json --size 1Ki 64Ki 4Mi
+    perfkit eet models.json --at m=64,n=4Ki --metric memory
     perfkit eet --plan plan.json --quantile 95%
     perfkit eet --workload requests.csv --format e2c --fleet cpu=8,gpu=2
     perfkit eet eet.csv --format gavel`,
 		Flags: []cli.Flag{
 			sizeFlag("a task type for each of these `SIZES`"),
+			listFlag("at", "a task type for a `POINT` of several parameters, as in m=64,n=4Ki; may be repeated"),
+			textFlag("metric", "`NAME`: time, or memory (peak bytes) or energy (joules) in its place"),
 			fileFlag("plan", "a task type for each segment of the plan in `FILE`"),
 			fileFlag("workload", "task types and mix from the function, size and count in `FILE`"),
 			&cli.IntFlag{Name: "groups", Value: eet.DefaultGroups, Usage: "group request sizes into `N` task types"},
@@ -68,7 +71,7 @@ func runEET(c *cli.Context) error {
 	}
 	path := c.String("output")
 	if !c.IsSet("output") {
-		path = "eet" + opts.Format.Suffix()
+		path = cmp.Or(string(m.Metric), "eet") + opts.Format.Suffix()
 	}
 	saved, err := m.Save(path, opts)
 	if err != nil {
@@ -79,7 +82,7 @@ func runEET(c *cli.Context) error {
 		say(c.App.ErrWriter, "%s", saved.Remarks[at])
 	}
 	next := ""
-	if saved.Remarks == nil && !c.IsSet("output-unit") {
+	if saved.Remarks == nil && !c.IsSet("output-unit") && m.Metric == eet.Time {
 		next = "perfkit heet " + shellWord(path)
 	}
 	defer wrote(c, strings.Join(saved.Files, ", "), next)
@@ -92,6 +95,7 @@ func matrixToWrite(f *flagReader) (*eet.Matrix, error) {
 		Quantile: read(f, "quantile", aboveZero(units.ParseFraction)), Distribution: f.Bool("distribution"),
 		Extrapolate: f.Bool("extrapolate"), Groups: f.Int("groups"), Concurrency: mostInFlight(f),
 		Functions: f.StringSlice("function"), MachineTypes: f.StringSlice("target"),
+		At: f.StringSlice("at"), Metric: read(f, "metric", eet.ParseMetric),
 	}
 	f.refuse(opts.Groups < 1, "--groups must be at least 1")
 	files, err := f.open(perfkit.Matrix)
@@ -108,38 +112,42 @@ func matrixToWrite(f *flagReader) (*eet.Matrix, error) {
 	}
 	byPlan := f.IsSet("plan") || fitted != "" && files.Path(perfkit.Models) == ""
 	f.refuse(byPlan && sizes != nil, "task types come from --size or from a plan, not both")
+	f.refuse(byPlan && opts.At != nil, "task types come from --at or from a plan, not both")
 	f.refuse(fitted != "" && f.IsSet("unit"), "--unit is for reading a table: --output-unit sets the unit that is written")
-	if f.IsSet("workload") {
-		opts.Workload, err = eet.ReadWorkload(f.String("workload"), guideOf(f.Context))
+	if f.err != nil {
+		return nil, f.err
 	}
-	if err := cmp.Or(f.err, err); err != nil {
-		return nil, err
-	}
-	m, err := buildMatrix(files, byPlan, sizes, opts)
+	m, err := buildMatrix(f, files, byPlan, sizes, opts)
 	if err == nil {
 		warnOfAll(f.Context, m.Caveats)
 	}
 	return m, err
 }
 
-func buildMatrix(files *perfkit.Files, byPlan bool, sizes []int64, opts eet.BuildOptions) (*eet.Matrix, error) {
-	if byPlan {
-		plan, err := files.Plan()
-		if err != nil {
-			return nil, err
-		}
-		return eet.FromPlan(plan, opts)
-	}
+func buildMatrix(
+	f *flagReader, files *perfkit.Files, byPlan bool, sizes []int64, opts eet.BuildOptions,
+) (*eet.Matrix, error) {
 	set, err := files.Models()
+	if err == nil && f.IsSet("workload") {
+		opts.Workload, err = perfkit.ReadWorkload(f.String("workload"), guideOf(f.Context), set.Models, opts.Functions)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return eet.FromModels(set.Models, sizes, opts)
+	if !byPlan {
+		return eet.FromModels(set.Models, sizes, opts)
+	}
+	plan, err := files.Plan()
+	if err != nil {
+		return nil, err
+	}
+	return eet.FromPlan(plan, opts)
 }
 
 func matrixToConvert(f *flagReader, files *perfkit.Files) (*eet.Matrix, error) {
 	for _, name := range []string{
-		"size", "workload", "groups", "function", "quantile", "distribution", "extrapolate", concurrencyFlagName,
+		"size", "at", "metric", "workload", "groups", "function", "quantile", "distribution", "extrapolate",
+		concurrencyFlagName,
 	} {
 		f.refuse(f.IsSet(name), "--%s needs models or a plan, and %s is a matrix", name, files.Path(perfkit.Matrix))
 	}

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/perfkit/perfkit"
 	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/profile"
 	"github.com/perfkit/perfkit/report/text"
 	"github.com/perfkit/perfkit/schedule/scaling"
 	"github.com/perfkit/perfkit/segment"
@@ -37,7 +39,9 @@ Exits 3 if some sizes are infeasible or unmeasured; the plan is still written.
 			percentileFlag(), mostInFlightFlag("best"),
 			fileFlag("prices", "read prices from `FILE`: a table of machine and usd_per_hour, a plan or models"),
 			listFlag("function", "plan only the function `NAME`; may be repeated"),
-			textFlag("sizes", "plan the sizes `MIN..MAX` (default: all that were asked for)"),
+			textFlag("sizes", "plan the sizes `MIN..MAX`, or ranges such as 'm=1..64 n=1k..4k' (default: all)"),
+			&cli.StringFlag{Name: "memory-headroom", Value: units.Percent(segment.DefaultMemoryHeadroom),
+				Usage: "keep this `SHARE` of a target's memory limit free"},
 			fileFlag("manifest", "read sizes, objectives and minimum instances from `FILE`"),
 			textFlag("billing-step", "bill each call in whole steps of `TIME`"),
 			&cli.StringFlag{Name: "request-share", Value: units.Percent(segment.DefaultRequestShare),
@@ -59,12 +63,17 @@ func runSegment(c *cli.Context) error {
 			Concurrency:        mostInFlight(f),
 			BillingStepSeconds: read(f, "billing-step", units.ParseSeconds),
 			RequestShare:       new(read(f, "request-share", units.ParseFraction)),
+			MemoryHeadroom:     new(read(f, "memory-headroom", units.ParseFraction)),
 		},
 		Manifest: c.String("manifest"), Only: c.StringSlice("function"), Sweep: c.Bool("sweep"),
 		ColdStart: c.String("cold-start"),
 	}
 	read(f, "sizes", func(value string) (_ bool, err error) {
-		opts.MinSize, opts.MaxSize, err = units.ParseSizeRange(value)
+		if strings.Contains(value, "=") {
+			opts.Ranges, err = profile.ParseParams(value)
+		} else {
+			opts.MinSize, opts.MaxSize, err = units.ParseSizeRange(value)
+		}
 		return true, err
 	})
 	traffic, limits := trafficOf(f), limitsOf(f)

@@ -9,9 +9,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/perfkit/perfkit"
 	"github.com/perfkit/perfkit/datasets/formats"
 	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/model"
 	"github.com/perfkit/perfkit/pricing"
 	"github.com/perfkit/perfkit/schedule/cluster"
 	"github.com/perfkit/perfkit/schedule/cluster/jobtrace"
@@ -46,7 +48,7 @@ func prices(path string) (string, error) {
 }
 
 func workload(path string) (string, error) {
-	w, err := eet.ReadWorkload(path, nil)
+	w, err := perfkit.ReadWorkload(path, nil, []*model.Model{{Function: "f"}}, nil)
 	return fmt.Sprint(w), err
 }
 

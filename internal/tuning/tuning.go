@@ -132,7 +132,7 @@ const (
 )
 
 // Where to measure among several parameters. These were chosen on the made-up surfaces of `go run ./bench/surfaces`.
-var (
+const (
 	LeastPointPay = 0.01 // as LeastPay, for a run as costly as the costliest point
 	FreeRun       = 0.02 // a run's cost counts as at least this share of that
 	Thrift        = 0.5  // the power of its cost by which a run's gain is divided

@@ -33,3 +33,15 @@ func ParsePoint(text string, names []string) ([]int64, error) {
 	}
 	return values, err
 }
+
+// Box prints the range of each parameter that has a lowest value: m 1..8Ki, n 32..64Ki.
+func Box(names []string, lowest, highest []int64) string {
+	ranges := make([]string, len(lowest))
+	for i := range lowest {
+		ranges[i] = names[i] + " " + Size(lowest[i])
+		if highest[i] > lowest[i] {
+			ranges[i] += ".." + Size(highest[i])
+		}
+	}
+	return strings.Join(ranges, ", ")
+}

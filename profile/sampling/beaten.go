@@ -12,9 +12,6 @@ import (
 	"github.com/perfkit/perfkit/model"
 )
 
-// Beaten is the first word of why a target stopped that others beat everywhere.
-const Beaten = "beaten"
-
 // BeatenBy returns, for each target of one function, the others that between them plainly beat it at every input,
 // or nil. A target is beaten at an input if it fails there, or another surely costs less a request and is surely
 // faster. Given an objective, being as fast will do where the other surely meets it, and so will surely missing it.

@@ -70,7 +70,7 @@ func race(opts Options, group string, noise float64, settings ...setting) (*Samp
 }
 
 func beaten(s *Sampler, target int) bool {
-	return strings.HasPrefix(s.Progress(target).Stopped, Beaten)
+	return strings.HasPrefix(s.Progress(target).Stopped, datasets.Beaten)
 }
 
 func TestABeatenSettingStopsEarly(t *testing.T) {

@@ -149,7 +149,7 @@ func (s *Sampler) Samples(target int) []datasets.Sample {
 func (s *Sampler) Progress(target int) Progress {
 	p := s.targets[target].progress()
 	if by := s.contest.entrants[target].beatenBy; by != nil {
-		p.Stopped = Beaten + " everywhere by " + units.Few(by)
+		p.Stopped = datasets.Beaten + " everywhere by " + units.Few(by)
 	}
 	return p
 }

@@ -149,9 +149,9 @@ func Matrix(w io.Writer, m *eet.Matrix) error {
 		case m.Concurrency != nil && m.Concurrency[i][j] > 1:
 			return fmt.Sprintf("%s (%d at once)", units.Seconds(m.Seconds[i][j]), m.Concurrency[i][j])
 		case m.Extrapolated != nil && m.Extrapolated[i][j]:
-			return "~" + units.Seconds(m.Seconds[i][j])
+			return "~" + m.Metric.Format(m.Seconds[i][j])
 		}
-		return units.Seconds(m.Seconds[i][j])
+		return m.Metric.Format(m.Seconds[i][j])
 	})
 }
 

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
+	"strings"
 
 	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/input"
@@ -186,7 +188,7 @@ func ReadMix(path string, guide *table.Guide, columns Columns) (mix Mix, err err
 	read, err := columns.Reader(file)
 	counts := file.Column(table.Count)
 	if err == nil && counts == nil {
-		err = eet.CheckIsLog(file, list.Where(file.Columns, func(c *table.Column) bool {
+		err = checkIsLog(file, list.Where(file.Columns, func(c *table.Column) bool {
 			return c.Role != "" && c.Role != table.Ignore.Name
 		})...)
 	}
@@ -216,4 +218,26 @@ func ReadMix(path string, guide *table.Guide, columns Columns) (mix Mix, err err
 	}
 	mix.Kinds = kinds.kinds
 	return mix, err
+}
+
+// checkIsLog asks about numbers in a workload that may be counts under another title.
+// A log is long, or has two rows that are alike in the columns that say what is requested.
+func checkIsLog(t *table.Table, request ...*table.Column) error {
+	rows, asked := t.Head(), map[string]bool{}
+	for _, row := range rows {
+		asked[strings.Join(list.Map(request, row.Text), "\n")] = true
+	}
+	varying := list.Where(t.Free(table.Numbers|table.Counts|table.Ratios|table.Rates), func(c *table.Column) bool {
+		return slices.ContainsFunc(rows, func(row table.Row) bool { return row.Text(c) != rows[0].Text(c) })
+	})
+	if !t.IsSmall() || len(asked) < len(rows) || len(varying) == 0 {
+		return nil
+	}
+	doubt := table.Doubtf("no column is called \"count\", but %s may say how often each size is asked for",
+		table.Titles(varying))
+	for _, c := range varying {
+		doubt.Offer(fmt.Sprintf("if %q does", c.Title), table.Count.Of(c)...)
+	}
+	doubt.Offer("if each row is one request", table.Ignore.Of(varying...)...)
+	return t.Errorf("%w", doubt)
 }

@@ -149,15 +149,7 @@ func surfaceNotes(m *model.Model) (notes []Note) {
 
 // Box gives the range of each parameter: "m 1..8Ki, n 32..64Ki". It is empty for the zero box.
 func Box(params datasets.Params, box datasets.Box) string {
-	var ranges []string
-	for i, lowest := range box.Min.Values() {
-		text := params.Names()[i] + " " + units.Size(lowest)
-		if box.Max[i] > lowest {
-			text += ".." + units.Size(box.Max[i])
-		}
-		ranges = append(ranges, text)
-	}
-	return strings.Join(ranges, ", ")
+	return units.Box(params.Names(), box.Min.Values(), box.Max[:])
 }
 
 func dropped(m *model.Model, sizes Sizes) string {
