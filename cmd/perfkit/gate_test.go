@@ -13,9 +13,9 @@ func TestTheRecipeForAPullRequestGate(t *testing.T) {
 	t.Parallel()
 	needs.Program(t, "git", "git")
 	r := newRig(t, asProcess)
-	page, err := os.ReadFile("../../docs/compare.md")
+	page, err := os.ReadFile("../../docs/guides/gate-a-pull-request.md")
 	r.must(err)
-	recipe := regexp.MustCompile("(?s)## A pull-request gate.*?```sh\n(.*?)```").FindSubmatch(page)[1]
+	recipe := regexp.MustCompile("(?s)Add the gate.*?```sh\n(.*?)```").FindSubmatch(page)[1]
 	r.env = append(r.env, "PATH="+binDir+":"+os.Getenv("PATH"), "BASE=HEAD^", "GIT_CONFIG_GLOBAL=/dev/null")
 	// The function reports a made-up time, so that the answer does not depend on the machine.
 	commit := func(sizes string, percent int) {

@@ -41,6 +41,12 @@ func TestMerging(t *testing.T) {
 			a: goRuns("X"), b: goRuns("Y"), opts: formats.Options{Target: "ci"}, want: "A on ci: 1=1 2=2 1=1 2=2\n",
 			warnings: []string{"means"},
 		},
+		"named machines with unlike cores": {
+			a:    "BenchmarkA/n=1-2 1 1 sec/op\nBenchmarkA/n=2-2 1 2 sec/op\n",
+			b:    "BenchmarkA/n=1-8 1 3 sec/op\nBenchmarkA/n=2-8 1 4 sec/op\n",
+			opts: formats.Options{Targets: []string{"small", "large"}}, warnings: []string{"means"},
+			want: "A on small: 1=1 2=2\nA on large: 1=3 2=4\n",
+		},
 		"a key for one file": {
 			a: header + "f,1,1\n", b: "function,rows,cols,seconds\nf,2,7,2\n", opts: formats.Options{SizeKeys: []string{"rows"}},
 			want: "f on local: 1=1 2=2\n",

@@ -40,6 +40,8 @@ func (b *curveBuilder) findVaryingSettings(members []*member) {
 			which := [4]string{m.name, p.key, target}
 			if b.nameMachines && p.key == goProcs {
 				which[3] = m.machine
+			} else if p.key == goProcs {
+				which[3] = m.file.target
 			}
 			if value, seen := first[which]; !seen {
 				first[which] = p.value

@@ -1,6 +1,7 @@
 package compare_test
 
 import (
+	"flag"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -112,13 +113,15 @@ func TestSizesFarFromAnyNewOneAreMissing(t *testing.T) {
 	}
 }
 
+var alarmTrials = flag.Int("trials", 100, "of each case of TestFalseAlarmsAndDetection")
+
 func TestFalseAlarmsAndDetection(t *testing.T) {
-	const trials = 100
+	trials := *alarmTrials
 	for _, c := range []struct {
 		name        string
 		both        func(*experiment)
 		newSizes    int // off the old grid; 0 for the same sizes
-		leastCaught int
+		leastCaught int // of 100
 	}{
 		{"same sizes", func(*experiment) {}, 0, 95},
 		{"6 sizes", func(e *experiment) { e.sizes = 6 }, 0, 95},
@@ -149,7 +152,7 @@ func TestFalseAlarmsAndDetection(t *testing.T) {
 			}
 		}
 		t.Logf("%s: %d false alarms and %d caught in %d", c.name, alarms, caught, trials)
-		if alarms > trials/20 || caught < c.leastCaught {
+		if alarms > trials/20 || 100*caught < c.leastCaught*trials {
 			t.Errorf("%s: %d false alarms and %d caught in %d", c.name, alarms, caught, trials)
 		}
 	}

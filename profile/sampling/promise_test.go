@@ -59,14 +59,35 @@ func (f *troubled) onTime(size int64) float64 {
 	return (1 - f.failureRate) * ((1-f.slowShare)*within(1, objective) + f.slowShare*within(f.slowBy, objective-f.pause))
 }
 
+const testedFunctions = 1000
+
 func TestPlansCoverTheDomainAndKeepTheirPromise(t *testing.T) {
 	t.Parallel()
-	trials := 1000
+	trials := testedFunctions
 	if testing.Short() {
 		trials = 40
 	}
-	var broken, invented, promised, possible int
-	for seed := range trials {
+	broken, invented, served := judgePromises(t, 0, trials)
+	if 100*broken > trials || 100*invented > trials || served < 0.75 {
+		t.Fail()
+	}
+}
+
+// BenchmarkPromise gives the figures in the docs, from functions that the test has never shaped the sampler to.
+func BenchmarkPromise(b *testing.B) {
+	for b.Loop() {
+		broken, invented, served := judgePromises(b, testedFunctions, 6000)
+		b.ReportMetric(float64(broken), "broken")
+		b.ReportMetric(float64(invented), "condemning")
+		b.ReportMetric(100*served, "%served")
+	}
+}
+
+// judgePromises counts the plans that break their promise, and those that wrongly say that a size never works.
+// It also returns the share of the sizes that got a target, of those that could.
+func judgePromises(t testing.TB, firstSeed, trials int) (broken, invented int, served float64) {
+	var promised, possible int
+	for seed := firstSeed; seed < firstSeed+trials; seed++ {
 		f := newTroubled(seed)
 		s := profile(t, f.opts, &f.fake)
 		setup := datasets.Setup{MinSize: f.opts.Min, MaxSize: f.opts.Max,
@@ -112,7 +133,5 @@ func TestPlansCoverTheDomainAndKeepTheirPromise(t *testing.T) {
 	}
 	t.Logf("of %d plans, %d break their promise and %d condemn a size; they serve %.0f%% of the sizes that could be",
 		trials, broken, invented, 100*float64(promised)/float64(possible))
-	if 100*broken > trials || 100*invented > trials || 4*promised < 3*possible {
-		t.Fail()
-	}
+	return broken, invented, float64(promised) / float64(possible)
 }
