@@ -152,6 +152,7 @@ func (m *member) readPoint(base int64) (point datasets.Point, err error) {
 }
 
 // hintAtParams names the size and the other whole numbers that vary, each of whose values is now a function.
+// GOMAXPROCS belongs to the target, and has a warning of its own.
 func (f family) hintAtParams(opts *Options) {
 	first := f[0]
 	if first.size == "" || len(opts.SizeKeys) > 0 || slotText(first.sizeKey) == nameKey {
@@ -160,7 +161,7 @@ func (f family) hintAtParams(opts *Options) {
 	keys := []string{first.sizeKey}
 	for _, p := range first.parameters {
 		values := f.quantities(p.key, false)
-		if !opts.isTarget(p.key) && distinct(values) > 1 && !slices.Contains(magnitudes(values), 0) &&
+		if !opts.isTarget(p.key) && p.key != goProcs && distinct(values) > 1 && !slices.Contains(magnitudes(values), 0) &&
 			!isOneOf(repeatWords, p.key) && !isOneOf(effortWords, p.key) && !slices.Contains(opts.By, p.key) {
 			keys = append(keys, p.key)
 		}
