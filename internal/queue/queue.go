@@ -11,7 +11,8 @@ type Queue[T any] struct {
 // Len returns the number of items.
 func (q *Queue[T]) Len() int { return q.size }
 
-func (q *Queue[T]) at(i int) *T { return &q.ring[(q.first+i)&(len(q.ring)-1)] }
+// At returns the item that has i older ones before it, in place.
+func (q *Queue[T]) At(i int) *T { return &q.ring[(q.first+i)&(len(q.ring)-1)] }
 
 // Push adds an item at the back.
 func (q *Queue[T]) Push(item T) {
@@ -20,19 +21,19 @@ func (q *Queue[T]) Push(item T) {
 		copy(larger[copy(larger, q.ring[q.first:]):], q.ring[:q.first])
 		q.ring, q.first = larger, 0
 	}
-	*q.at(q.size) = item
+	*q.At(q.size) = item
 	q.size++
 }
 
 // Front returns the oldest item, in place.
-func (q *Queue[T]) Front() *T { return q.at(0) }
+func (q *Queue[T]) Front() *T { return q.At(0) }
 
 // Back returns the newest item, in place.
-func (q *Queue[T]) Back() *T { return q.at(q.size - 1) }
+func (q *Queue[T]) Back() *T { return q.At(q.size - 1) }
 
 // Pop removes the oldest item.
 func (q *Queue[T]) Pop() (item T) {
-	item, *q.at(0) = *q.at(0), item
+	item, *q.At(0) = *q.At(0), item
 	q.first, q.size = (q.first+1)&(len(q.ring)-1), q.size-1
 	return item
 }
@@ -40,7 +41,7 @@ func (q *Queue[T]) Pop() (item T) {
 // PopBack removes the newest item.
 func (q *Queue[T]) PopBack() (item T) {
 	q.size--
-	item, *q.at(q.size) = *q.at(q.size), item
+	item, *q.At(q.size) = *q.At(q.size), item
 	return item
 }
 

@@ -99,11 +99,12 @@ func localShare(share float64) string {
 	return exactShare(int64(share*whole), whole)
 }
 
-func policyColumns(ofJobs, ofCluster bool) []policyColumn {
+// policyColumns returns what the work saw, and what it took of the machines.
+func policyColumns(ofJobs, ofCluster bool) (columns, use []policyColumn) {
 	type result = *cluster.Result
 	makespan := policyColumn{"makespan", func(p result) string { return units.Seconds(p.MakespanSeconds) }}
 	busy := policyColumn{"busy", func(p result) string { return units.Percent(p.Utilization) }}
-	columns := []policyColumn{
+	columns = []policyColumn{
 		makespan,
 		{"tasks/s", func(p result) string { return units.Amount(p.Throughput) }},
 		{"mean latency", func(p result) string { return units.Seconds(p.Latency.Mean) }},
@@ -122,15 +123,15 @@ func policyColumns(ofJobs, ofCluster bool) []policyColumn {
 			makespan, busy,
 		}
 	}
-	return append(columns, []policyColumn{
-		{"on time", func(p result) string { return shownIf(p.Deadlines > 0, exactShare(p.DeadlinesMet, p.Deadlines)) }},
+	onTime := func(p result) string { return shownIf(p.Deadlines > 0, exactShare(p.DeadlinesMet, p.Deadlines)) }
+	return append(columns, policyColumn{"on time", onTime}), []policyColumn{
 		{"local", func(p result) string { return optional(p.LocalShare, localShare) }},
 		{"backups", func(p result) string { return shownIf(ofCluster && p.Backups > 0, fmt.Sprint(p.Backups)) }},
 		{"wasted", func(p result) string { return shownIf(ofCluster && p.Backups > 0, fmt.Sprint(p.WastedBackups)) }},
 		{"killed", func(p result) string { return shownIf(p.Kills > 0, fmt.Sprint(p.Kills)) }},
 		{"cost", func(p result) string { return optional(p.USD, units.Dollars) }},
 		{"energy", func(p result) string { return optional(p.Joules, joules) }},
-	}...)
+	}
 }
 
 // PolicyTables returns the table of the policies and, if there are from two to so many named users, theirs.
@@ -158,7 +159,12 @@ func PolicyTables(r *simulation.FleetReport, mostUsers int) []PolicyTable {
 		}
 		return tabulate(title, columns)
 	}
-	tables := []PolicyTable{tabulate("", policyColumns(ofJobs, ofJobs || s.Cluster.Slots() > s.Cluster.Size()))}
+	const mostColumns = 10 // that fit a terminal
+	columns, use := policyColumns(ofJobs, ofJobs || s.Cluster.Slots() > s.Cluster.Size())
+	tables := []PolicyTable{tabulate("", slices.Concat(columns, use))}
+	if len(tables[0].Rows[0]) > mostColumns {
+		tables = []PolicyTable{tabulate("", columns), tabulate("Use of the cluster", use)}
+	}
 	switch {
 	case len(s.Users) < 2 || len(s.Users) > mostUsers:
 		return tables

@@ -13,7 +13,9 @@ type backlog struct {
 	p      *Scheduler
 	owners []owner
 	ranked queue.Heap // the users who have stages here and are not held
-	shapes []shape
+	shapes []shapeCount
+	mixes  bool            // some line has had stages of different demands
+	room   cluster.Amounts // then, on the machine of a search
 	spare  []*line
 	passed []candidate
 	best   candidate
@@ -24,19 +26,15 @@ type owner struct {
 	held  bool
 }
 
-// shape counts the lines of all users that fit the same machines.
-type shape struct {
-	profile *cluster.Profile
-	lines   int
-}
-
 type line struct {
+	shape
 	backlog *backlog
-	profile *cluster.Profile
 	owner   int
 	tag     int
 	ring    queue.Queue[entry] // lone tasks that came in order and never change their keys, which need no heap
 	heap    []entry
+
+	popped, fetched int // the sum only keeps the compiler from dropping the reads
 }
 
 type entry struct {
@@ -51,25 +49,6 @@ func (a *entry) before(b *entry) bool { return a.key < b.key || a.key == b.key &
 type place struct {
 	line *line
 	at   int
-}
-
-// candidate is a stage with all that ranks it for one machine.
-type candidate struct {
-	entry
-	user   queue.Entry
-	cost   float64
-	line   *line
-	inRing bool
-}
-
-func (a *candidate) before(b *candidate) bool {
-	switch {
-	case b.stage == nil:
-		return true
-	case a.user.ID != b.user.ID:
-		return a.user.Before(b.user)
-	}
-	return a.cost < b.cost || a.cost == b.cost && a.entry.before(&b.entry)
 }
 
 func (p *Scheduler) entryOf(s *cluster.Stage) (e entry, tag int) {
@@ -90,7 +69,7 @@ func (b *backlog) add(s *cluster.Stage) {
 	}
 	e, tag := p.entryOf(s)
 	l := b.lineFor(user, s.Profile(), tag)
-	if !p.defers && p.Accepts == nil && (l.ring.Len() == 0 || l.ring.Back().before(&e)) {
+	if !p.defers && p.Accepts == nil && l.profile != nil && (l.ring.Len() == 0 || l.ring.Back().before(&e)) {
 		l.ring.Push(e)
 	} else {
 		at(&p.places, s.ID()).line, l.heap = l, append(l.heap, e)
@@ -102,9 +81,18 @@ func (b *backlog) add(s *cluster.Stage) {
 }
 
 func (b *backlog) lineFor(user int, profile *cluster.Profile, tag int) *line {
-	o := at(&b.owners, user)
+	o, s := at(&b.owners, user), b.shapeFor(profile)
+	if s.profile == nil {
+		b.mixes = true
+		if known := b.countOf(s.key); known != nil {
+			known.include(s.least)
+		}
+	}
 	for _, l := range o.lines {
-		if l.tag == tag && l.profile.Shape() == profile.Shape() {
+		if l.tag == tag && l.key == s.key {
+			if s.profile == nil {
+				l.include(s.least)
+			}
 			return l
 		}
 	}
@@ -112,30 +100,21 @@ func (b *backlog) lineFor(user int, profile *cluster.Profile, tag int) *line {
 		b.spare = append(b.spare, &line{backlog: b})
 	}
 	l := b.spare[len(b.spare)-1]
-	l.profile, l.owner, l.tag = profile, user, tag
+	l.shape, l.owner, l.tag = s, user, tag
 	b.spare, o.lines = b.spare[:len(b.spare)-1], append(o.lines, l)
-	if known := b.shapeOf(profile); known != nil {
+	if known := b.countOf(s.key); known != nil {
 		known.lines++
 	} else {
-		b.shapes = append(b.shapes, shape{profile, 1})
+		b.shapes = append(b.shapes, shapeCount{s, 1})
 	}
 	return l
-}
-
-func (b *backlog) shapeOf(profile *cluster.Profile) *shape {
-	for i := range b.shapes {
-		if b.shapes[i].profile.Shape() == profile.Shape() {
-			return &b.shapes[i]
-		}
-	}
-	return nil
 }
 
 func (b *backlog) dropIfEmpty(l *line) {
 	if l.ring.Len() > 0 || len(l.heap) > 0 {
 		return
 	}
-	lines, known := b.owners[l.owner].lines, b.shapeOf(l.profile)
+	lines, known := b.owners[l.owner].lines, b.countOf(l.key)
 	lines[slices.Index(lines, l)] = lines[len(lines)-1]
 	b.owners[l.owner].lines, b.spare = lines[:len(lines)-1], append(b.spare, l)
 	if known.lines--; known.lines == 0 {
@@ -144,7 +123,15 @@ func (b *backlog) dropIfEmpty(l *line) {
 }
 
 func (b *backlog) popRing(l *line) {
+	const ahead = 32
 	l.ring.Pop()
+	// A long queue's stages have left the processor's cache. Reading some together waits for memory once, not for each.
+	if l.popped++; l.popped%ahead == 0 && l.ring.Len() >= ahead {
+		for i := range ahead {
+			s := l.ring.At(i).stage
+			l.fetched += s.Waiting() + s.Job().Running()
+		}
+	}
 	b.dropIfEmpty(l)
 }
 
@@ -240,75 +227,4 @@ func (b *backlog) stagesOf(user int) (stages []*cluster.Stage) {
 		}
 	}
 	return stages
-}
-
-// next returns the first stage that a machine may take, or with None the first of all. Its stage is nil if there is none.
-func (b *backlog) next(m int) *candidate {
-	p := b.p
-	b.best.stage = nil
-	switch {
-	case len(b.shapes) == 0:
-	case p.UserOrder == nil:
-		b.searchUser(queue.Entry{}, m)
-	case m == cluster.None || slices.ContainsFunc(b.shapes, func(s shape) bool { return p.cluster.Fits(s.profile, m) }):
-		b.searchUsers(0, m)
-	}
-	for i := range b.passed {
-		if b.passed[i].before(&b.best) {
-			p.Passed(b.passed[i].stage)
-		}
-	}
-	b.passed = b.passed[:0]
-	return &b.best
-}
-
-// searchUsers goes down the heap only below users who have nothing for the machine.
-func (b *backlog) searchUsers(i, m int) {
-	users := b.ranked.Entries
-	if i < len(users) && (b.best.stage == nil || users[i].Before(b.best.user)) && !b.searchUser(users[i], m) {
-		b.searchUsers(2*i+1, m)
-		b.searchUsers(2*i+2, m)
-	}
-}
-
-func (b *backlog) searchUser(user queue.Entry, m int) (found bool) {
-	p := b.p
-	for _, l := range b.owners[user.ID].lines {
-		if m != cluster.None && !p.cluster.Fits(l.profile, m) {
-			continue
-		}
-		head := l.head()
-		c := candidate{entry: *head, user: user, line: l, inRing: len(l.heap) == 0 || head != &l.heap[0]}
-		if m != cluster.None && p.Wants != nil {
-			c.cost = p.Wants(c.stage, m)
-		}
-		switch {
-		case c.cost == never || !c.before(&b.best):
-		case m != cluster.None && p.Suits != nil && p.Suits(c.stage, p.cluster.Kind(m)) == never:
-		case m != cluster.None && p.Accepts != nil:
-			b.searchLine(&c, 0, m)
-		default:
-			b.best = c
-		}
-	}
-	return b.best.stage != nil && b.best.user.ID == user.ID
-}
-
-// searchLine goes down a line's heap only below stages that decline the machine.
-func (b *backlog) searchLine(c *candidate, i, m int) {
-	if i >= len(c.line.heap) {
-		return
-	}
-	if c.entry = c.line.heap[i]; !c.before(&b.best) {
-		return
-	}
-	if b.p.Accepts(c.stage, m) {
-		b.best = *c
-		return
-	}
-	if b.p.Passed != nil {
-		b.passed = append(b.passed, *c)
-	}
-	b.searchLine(c, 2*i+1, m)
-	b.searchLine(c, 2*i+2, m)
 }

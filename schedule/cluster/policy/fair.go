@@ -93,7 +93,7 @@ func killFor(p *Scheduler, user int) {
 	var wanted []*cluster.Profile
 	for _, l := range p.waiting.owners[user].lines {
 		if !l.head().stage.IsGang() {
-			wanted = append(wanted, l.profile)
+			wanted = append(wanted, l.head().stage.Profile())
 		}
 	}
 	victims := make([][]*cluster.Run, c.Users()) // the newest last

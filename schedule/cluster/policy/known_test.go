@@ -3,6 +3,7 @@ package policy
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -214,6 +215,26 @@ func TestDRFEvensOutDominantShares(t *testing.T) {
 	near(t, "B's dominant share", got.Users[1].DominantShare, 2.0/3, 0)
 }
 
+// Stages of like demands share a line, unless the policy gives each demand its own.
+func TestManyDemandsAreServedInTheSameOrder(t *testing.T) {
+	for _, title := range []string{"job", "note"} {
+		random, trace := rand.New(rand.NewPCG(1, 2)), title+",arrival,duration,cpu,memory"
+		for i := range 1500 {
+			trace += fmt.Sprintf(" j%d,%d,%d,%d,%dMi", i, i/5, 1+random.IntN(30), 1+random.IntN(3), 100+random.IntN(8000))
+		}
+		busy := trial{T: t, trace: trace, cluster: "machines: {a: {count: 3, resources: {cpu: 8, memory: 16Gi}}, " +
+			"b: {count: 3, resources: {cpu: 2, memory: 6Gi}}}"}
+		apart := busy.run(Named("apart", 0, func(c *cluster.Cluster) *Scheduler {
+			p := FCFS(c)
+			p.Line = func(s *cluster.Stage) int { return int(s.Profile().Shape()) }
+			return p
+		}))
+		if got := busy.under("fcfs"); got.Latency != apart.Latency || got.WaitedShare < 0.9 {
+			t.Errorf("%+v with %g waiting, want %+v", got.Latency, got.WaitedShare, apart.Latency)
+		}
+	}
+}
+
 func TestLsPSFavoursSmallJobs(t *testing.T) {
 	got := trial{T: t, cluster: "machines: {m: 30}", trace: "job,user,tasks,duration,arrival " +
 		"a1,a,1,1,0 a2,a,1,1,0 b1,b,2,1,0 b2,b,2,1,0 A,a,99,1,5 A2,a,99,1,5 B,b,99,1,5"}.under("lsps")
@@ -274,6 +295,14 @@ func TestRASMeetsADeadlineWithinResources(t *testing.T) {
 		"tasks: {t: {duration: 10s, needs: {disk: 1}}}"}.under("ras")
 	same(t, "the slots", got.held(25, "due", "other"), 4, 1)
 	near(t, "the end", got.end("due"), 50, 0)
+}
+
+func TestAJobThatIsLateDoesNotMakeOthersSo(t *testing.T) {
+	overdue := trial{T: t, cluster: "machines: {m: 10}\ntasks: {t: {duration: 10s}}",
+		trace: "job,stage,tasks,arrival,deadline late,t,1000,0,20 due,t,2,95,130"}
+	for _, name := range []string{"mtsd", "ras"} {
+		near(t, name+"'s deadlines met", float64(overdue.under(name).DeadlinesMet), 1, 0)
+	}
 }
 
 const twoSlots = "machines: {m: {slots: 2, resources: {cpu: 1, disk: 1}}}\nshared: [cpu, disk]\n"

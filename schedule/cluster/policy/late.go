@@ -1,9 +1,8 @@
 package policy
 
 import (
+	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/perfkit/perfkit/schedule/cluster"
 )
@@ -22,11 +21,43 @@ func LATE(c *cluster.Cluster) *Scheduler {
 		for _, one := range all {
 			slowness = append(slowness, one.Slowness)
 		}
-		slices.Sort(slowness)
 		least := upperQuartile(slowness) * (1 - roundoff)
 		return slices.DeleteFunc(all, func(one Suspect) bool { return one.Slowness < least })
 	}
 	return FCFS(c).Speculate(Speculation{TimeLeft: byScore(c), Stragglers: stragglers, SlowAbove: upperQuartile})
 }
 
-func upperQuartile(sorted []float64) float64 { return stat.Quantile(0.75, stat.LinInterp, sorted, nil) }
+// upperQuartile interpolates as gonum's stat.LinInterp does. It reorders the figures, and needs no sort.
+func upperQuartile(figures []float64) float64 {
+	rank := 0.75 * float64(len(figures))
+	above := int(math.Ceil(rank)) - 1
+	partition(figures, above)
+	if short := float64(above+1) - rank; short > 0 && above > 0 {
+		return short*slices.Max(figures[:above]) + (1-short)*figures[above]
+	}
+	return figures[above]
+}
+
+// partition moves the figure of rank k to index k, with none larger before it: Hoare's selection.
+func partition(figures []float64, k int) {
+	for low, high := 0, len(figures)-1; low < high; {
+		pivot, i, j := figures[k], low, high
+		for i <= j {
+			for figures[i] < pivot {
+				i++
+			}
+			for pivot < figures[j] {
+				j--
+			}
+			if i <= j {
+				figures[i], figures[j], i, j = figures[j], figures[i], i+1, j-1
+			}
+		}
+		if j < k {
+			low = i
+		}
+		if k < i {
+			high = j
+		}
+	}
+}

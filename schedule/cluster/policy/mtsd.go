@@ -10,7 +10,8 @@ import (
 // of machine, the earliest deadline first. Blocks are spread over the grades in proportion to their speed.
 //
 // Departures: a grade is a machine type, maps and reduces share one kind of slot and one deadline, and the
-// slots that no job needs go to the oldest.
+// slots that no job needs go to the oldest. A job that the whole cluster could not end in time gets only those,
+// or it would make all that follow late too.
 func MTSD(c *cluster.Cluster) *Scheduler {
 	p, spec, speeds := New(c), c.Spec(), grades(c)
 	c.SpreadData(kinds(c, func(kind int) float64 { return float64(spec.Width(kind)) * speeds[kind] }))
@@ -22,9 +23,10 @@ func MTSD(c *cluster.Cluster) *Scheduler {
 		}
 		return slowest
 	})
+	slots := float64(spec.Slots())
 	p.JobOrder = func(s *cluster.Stage) float64 {
-		if job := s.Job(); float64(job.Running()) < need(job) {
-			return job.Deadline()
+		if needed := need(s.Job()); float64(s.Job().Running()) < needed && needed <= slots {
+			return s.Job().Deadline()
 		}
 		return never
 	}

@@ -53,12 +53,15 @@ func randomCluster(r *rand.Rand) (*cluster.Spec, cluster.Options) {
 }
 
 func randomJobs(r *rand.Rand, spec *cluster.Spec) (jobs []cluster.JobSpec, tasks int64) {
-	lone, gangs, now := r.IntN(4) == 0, r.IntN(4) == 0, 0.0
+	lone, gangs, varied, now := r.IntN(4) == 0, r.IntN(4) == 0, r.IntN(2) == 0, 0.0
 	for i := range 1 + r.IntN(50) {
 		now += float64(r.IntN(2) * r.IntN(30))
 		job := cluster.JobSpec{Arrival: now, Deadline: now + []float64{20, 500, never}[r.IntN(3)], User: r.Int32N(3), Priority: r.Int32N(2)}
 		for k := range 1 + r.IntN(3) {
 			stage := cluster.StageSpec{Profile: spec.Profile(r.IntN(len(spec.Tasks)), nil), Tasks: 1, Work: float64(20 * r.IntN(8))}
+			if varied && len(spec.Resources) == 3 {
+				stage.Profile = spec.Profile(stage.Profile.Type(), &cluster.Amounts{-1, -1, 2 * r.Float64()})
+			}
 			stage.Estimate = stage.Work * float64(r.IntN(2))
 			if !lone {
 				job.Name, stage.Tasks, stage.After = fmt.Sprint("j", i), 1+r.IntN(9), r.Perm(k)[:r.IntN(k+1)]

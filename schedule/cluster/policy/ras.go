@@ -3,8 +3,8 @@ package policy
 import "github.com/perfkit/perfkit/schedule/cluster"
 
 // RAS is resource-aware adaptive scheduling, by Polo et al. A job's utility is the share that it holds of the slots
-// that it needs to meet its soft deadline. The job with the least gets the next slot, jobs that have enough share
-// the rest, and no task is placed where it would overload a resource.
+// that it needs to meet its soft deadline, which are never more than it has tasks to run. The job with the least
+// gets the next slot, jobs that have enough share the rest, and no task goes where it would overload a resource.
 //
 // Departure: slots are placed one at a time as they come free, not all together in each control cycle.
 func RAS(c *cluster.Cluster) *Scheduler {
@@ -12,7 +12,7 @@ func RAS(c *cluster.Cluster) *Scheduler {
 	need := slotsNeeded(p, typicalSeconds(c))
 	p.JobOrder = func(s *cluster.Stage) float64 {
 		held := float64(s.Job().Running())
-		if needed := need(s.Job()); held < needed {
+		if needed := min(need(s.Job()), float64(s.Tasks()-s.Done())); held < needed {
 			return held / needed
 		}
 		return 1 + held

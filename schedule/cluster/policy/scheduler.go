@@ -42,7 +42,8 @@ type Scheduler struct {
 
 // Placement says where tasks go.
 type Placement struct {
-	// Line sorts stages into queues, within each of which Suits and Wants must agree.
+	// Line sorts stages into queues, within each of which Suits and Wants must agree. Stages that differ
+	// in where they can run, or in their demand for a resource that is [cluster.Spec.Paced], are apart anyway.
 	Line func(*cluster.Stage) int
 	// Suits scores a machine type for a new task, and Wants scores a queue, by its first stage, for a machine
 	// with room. The lowest score wins, and +Inf from either keeps the two apart.
@@ -77,7 +78,7 @@ func (p *Scheduler) Arrive(s *cluster.Stage) {
 	}
 	// Where a like task already waits for nothing but room, there is none.
 	choosy := p.Suits != nil || p.Wants != nil || p.Accepts != nil || p.Held != nil
-	if choosy || len(p.fresh) > 0 || p.waiting.shapeOf(s.Profile()) == nil {
+	if choosy || len(p.fresh) > 0 || p.waiting.countOf(s.Profile().Shape()) == nil {
 		p.fresh = append(p.fresh, s)
 	}
 	p.waiting.add(s)

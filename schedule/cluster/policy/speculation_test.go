@@ -2,10 +2,16 @@ package policy
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/stat"
+	"pgregory.net/rapid"
+
+	"github.com/perfkit/perfkit/internal/list"
+	"github.com/perfkit/perfkit/internal/testkit"
 	"github.com/perfkit/perfkit/schedule/cluster"
 )
 
@@ -49,6 +55,16 @@ func TestBackupsAvoidSlowMachines(t *testing.T) {
 func TestLATECapsItsBackups(t *testing.T) {
 	got := trial{T: t, cluster: "machines: {m: 16, slow: {count: 4, speed: 0.01}}", trace: "job,tasks,duration A,20,10"}.under("late")
 	near(t, "the makespan of four backups, two at a time", got.MakespanSeconds, 30, 0)
+}
+
+func TestUpperQuartileIsTheSortedOne(t *testing.T) {
+	testkit.Check(t, func(t *rapid.T) {
+		figures := list.Map(rapid.SliceOfN(rapid.IntRange(0, 20), 1, 40).Draw(t, "figures"), func(n int) float64 { return float64(n) })
+		want := stat.Quantile(0.75, stat.LinInterp, slices.Sorted(slices.Values(figures)), nil)
+		if got := upperQuartile(figures); math.Abs(got-want) > 1e-12 {
+			t.Errorf("%g, want %g", got, want)
+		}
+	})
 }
 
 func TestSAMRAndHATLearnPhaseWeights(t *testing.T) {
