@@ -85,7 +85,7 @@ func open(path string, read func(stream io.Reader, start []string) error) error 
 	return read(stream, slices.DeleteFunc(start, func(line string) bool { return len(fields(line)) == 0 }))
 }
 
-// fields splits a line of SWF or SWIM, also as a spreadsheet saves it again.
+// fields splits a line of SWF, also as a spreadsheet saves it again.
 func fields(line string) []string {
 	return strings.FieldsFunc(line, func(c rune) bool { return c <= ' ' || c == ',' || c == ';' || c == '"' })
 }

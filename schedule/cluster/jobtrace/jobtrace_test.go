@@ -99,6 +99,8 @@ func TestBadTraces(t *testing.T) {
 		`:2: the priority "0.5"`:                                                     "job,priority,duration\nA,0.5,1",
 		`:1: no column is called "job"`:                                              "stage,tasks,duration\nmap,1,1",
 		`:2: a line of SWIM has a name and five numbers`:                             "job0\t1\t1\t1\t1\t1\njob1\t1",
+		`:1: "627,471" is not a number`:                                              "job0\t1\t1\t627,471\t1\t1",
+		`:2: "Total" is not the name of a SWIM job`:                                  "job0,1,1,1,1,1\nTotal,1,1,1,1,1",
 		`:8: a line of the Standard Workload Format has 18 fields`:                   swf + "4 30 0",
 		`:8: job "4": its 9 tasks must run at once, and the cluster has room for 8`:  swf + "4 30 0 1 9" + strings.Repeat(" -1", 13),
 		`the file cannot be read from here on`:                                       zipped(swf)[:len(zipped(swf))-6],

@@ -2,6 +2,7 @@ package jobtrace
 
 import (
 	"cmp"
+	"encoding/csv"
 	"io"
 	"math"
 	"regexp"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/schedule/cluster"
 )
@@ -31,9 +33,22 @@ func isSWIM(start []string) bool {
 	if len(start) == 0 {
 		return false
 	}
-	first := fields(start[0])
-	return len(first) >= swimFields && swimName.MatchString(first[0]) &&
-		numbers(first[1:], make([]float64, swimFields-1)) == nil
+	first := swimCells(start[0])
+	return len(first) >= swimFields && swimName.MatchString(first[0])
+}
+
+// swimCells splits at one kind of separator. A line may have any number of fields, so a number that was
+// split at its thousands would pass unnoticed.
+func swimCells(line string) []string {
+	for _, separator := range "\t;," {
+		if strings.ContainsRune(line, separator) {
+			reader := csv.NewReader(strings.NewReader(line))
+			reader.Comma, reader.LazyQuotes = separator, true
+			cells, _ := reader.Read() // a fault leaves too few
+			return list.Map(cells, strings.TrimSpace)
+		}
+	}
+	return strings.Fields(line)
 }
 
 func (r *Reader) readSWIM(stream io.Reader, visit func(*cluster.JobSpec) error) error {
@@ -52,11 +67,14 @@ func (r *Reader) readSWIM(stream io.Reader, visit func(*cluster.JobSpec) error) 
 	}
 	afterMaps := []int{0}
 	return r.readLines(stream, func(line string, job *cluster.JobSpec) error {
-		cells := fields(line)
-		if len(cells) == 0 {
+		cells := swimCells(line)
+		switch {
+		case cmp.Or(cells...) == "":
 			return nil
-		} else if len(cells) < swimFields {
+		case len(cells) < swimFields:
 			return input.Errorf("a line of SWIM has a name and five numbers, and this has %d fields", len(cells))
+		case !swimName.MatchString(cells[0]):
+			return input.Errorf("%.60q is not the name of a SWIM job, such as job12", cells[0])
 		}
 		var values [swimFields - 1]float64
 		if err := numbers(cells[1:], values[:]); err != nil {
