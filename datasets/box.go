@@ -57,6 +57,17 @@ func (b Box) Fill(count int) []Point {
 	return points
 }
 
+// Corners returns the points at which every parameter is at one end of its range.
+func (b Box) Corners() []Point {
+	corners := make([]Point, 1<<len(b.Min.Values()))
+	for i := range corners {
+		for axis := range b.Min.Values() {
+			corners[i][axis] = [...]int64{b.Min[axis], b.Max[axis]}[i>>axis&1]
+		}
+	}
+	return corners
+}
+
 // Spread returns the ith point of a sequence that fills the unit cube evenly: the fractions of multiples of the
 // square roots of the primes (Richtmyer, 1951).
 func Spread(i int) (shares [MaxParams]float64) {

@@ -81,14 +81,14 @@ func (s *survey) addFaces() {
 		}
 		s.add(p, 0)
 	}
-	corners := 1 << len(s.params)
-	for index := range corners + evenProbes/2 {
-		shares := datasets.Spread(evenProbes + index)
+	corners := s.box.Corners()
+	for _, p := range corners {
+		s.add(p, 0)
+	}
+	for index := range evenProbes / 2 {
+		shares := datasets.Spread(evenProbes + len(corners) + index)
 		for i, share := range shares {
 			shares[i] = 2*share - 0.5 // half of them are past an end, and so at it
-			if index < corners {
-				shares[i] = float64(index >> i & 1)
-			}
 		}
 		s.add(s.box.Along(shares), 0)
 	}

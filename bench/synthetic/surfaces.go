@@ -43,6 +43,19 @@ func (s Surface) Call(p datasets.Point, noise float64, random *rand.Rand) (sampl
 	return sample, seconds + overhead
 }
 
+// Curve calls the function some times at each of some points: its box's corners, and others that fill it.
+func (s Surface) Curve(target string, points, runs int, noise float64, seed uint64) datasets.Curve {
+	curve := datasets.Curve{Function: s.Name, Target: target, Setup: datasets.Setup{Params: s.Params}}
+	random, box := rand.New(rand.NewPCG(seed, 5)), s.Params.Box()
+	for _, p := range append(box.Corners(), box.Fill(points)...)[:points] {
+		for range runs {
+			sample, _ := s.Call(p, noise, random)
+			curve.Samples = append(curve.Samples, sample)
+		}
+	}
+	return curve
+}
+
 // surfaceShapes give the work at a point, from its values over their largest. It is 1 or so at the costliest corner.
 var surfaceShapes = []struct {
 	name string
