@@ -17,7 +17,7 @@ import (
 func heetCommand() *cli.Command {
 	return readsTables("task=Job", &cli.Command{
 		Name:      "heet",
-		Usage:     "say what a fleet delivers: its HEET score, throughput and makespan",
+		Usage:     "say how many tasks a second a fleet finishes, and how long a batch takes",
 		ArgsUsage: "[EET | DIR | PLAN | MODELS | RESULTS...]",
 		Description: `HEET is the time a task would take if all the fleet's machines were alike and
 delivered as much from one shared queue. The mix defaults to that of the workload
@@ -31,7 +31,7 @@ Exits 3 if one shared queue cannot serve the mix.
 		Flags: append([]cli.Flag{
 			fleetFlag(), mixFlag(), unitFlag(), calibrateFlag(),
 			&cli.StringFlag{Name: "tasks", Value: strconv.Itoa(sizing.DefaultTasks), Usage: "give the makespan of `N` tasks"},
-			boolFlag("explain", "show the paper's stages, plain means and the best routing"),
+			boolFlag("explain", "show every figure, the paper's stages and the best routing"),
 		}, sweepFlags()...),
 		Action: runHEET,
 	})

@@ -14,6 +14,7 @@ import (
 	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/harness"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/units"
 )
 
 // This file holds the flags of every command that takes an EET matrix.
@@ -51,6 +52,9 @@ func mixOf(c *cli.Context, m *eet.Matrix) (eet.Mix, error) {
 	case text == "" && m.Mix != nil:
 		note(c, "Using the mix that came with the matrix; --mix sets another.")
 		return m.Mix, nil
+	case text == "" && len(m.TaskTypes) > 1 && !c.IsSet("trace"):
+		note(c, "Taking these task types to be equally common: %s. --mix sets their shares.", units.Few(m.TaskTypes))
+		return m.EvenMix(), nil
 	case text == "" || text == "even":
 		return m.EvenMix(), nil
 	case !strings.Contains(text, "=") && !slices.Contains(m.TaskTypes, text):

@@ -41,6 +41,10 @@ func (c *Clock) Read(row table.Row, column *table.Column) (seconds float64, err 
 	if c.started && seconds < c.origin-halfADay && c.originDate.IsZero() && strings.Contains(text, ":") {
 		return 0, row.Errorf("%.60q may be after midnight: write the date with each time", text)
 	}
+	if !c.started && seconds > MaxSeconds {
+		return 0, row.Errorf("%.60q is too large for a Unix time in seconds: give its unit, as in Options.Guide='%s=%s (ms)'",
+			text, table.Arrival.Name, column.Title)
+	}
 	if !c.started {
 		c.started, c.origin = true, seconds
 	}

@@ -13,9 +13,31 @@ import (
 	"github.com/perfkit/perfkit/internal/units"
 )
 
-// Assessment writes what a fleet delivers.
+// Assessment writes what a fleet delivers. [Explanation] has the figures behind it.
 func Assessment(w io.Writer, a *sizing.Assessment) error {
-	say(w, "%s: %s\n", counted(a.System.Fleet.Machines(), "machine"), fleetCounts(a.System.Matrix, a.System.Fleet))
+	fleet, machines := fleetWords(a.System.Matrix.MachineTypes, a.System.Fleet), a.System.Fleet.Machines()
+	if a.HEETSeconds == nil || a.ExpectedMakespanSeconds == nil {
+		say(w, "%s cannot run %s, so it never finishes this mix of tasks.", fleet, units.Few(a.System.Stranded()))
+		return nil
+	}
+	say(w, "%s finishes %s tasks a second from one shared queue, and a batch of %s in about %s.", fleet,
+		units.Amount(a.ExpectedThroughput), counted(a.Tasks, "task"), units.Seconds(*a.ExpectedMakespanSeconds))
+	const worthwhile = 0.01
+	if gain := a.RoutedThroughput/a.Throughput - 1; gain >= worthwhile {
+		overhead := ""
+		if a.ExpectedThroughput != a.Throughput {
+			overhead = ", before the overhead"
+		}
+		say(w, "Sending each task type to the machines that suit it would finish %s more%s: Options.Explain shows how.",
+			units.Percent(gain), overhead)
+	}
+	say(w, "Its HEET score is %s: by the matrix, it does as much as %s at that time a task.\n",
+		units.Seconds(*a.HEETSeconds), counted(machines, "identical machine"))
+	Calibration(w, a.Calibration)
+	return nil
+}
+
+func heetFigures(w io.Writer, a *sizing.Assessment) error {
 	t := terminal.NewTable("figure", "value", "meaning")
 	time := func(name string, seconds *float64, meaning string) {
 		value := "-"
@@ -24,37 +46,28 @@ func Assessment(w io.Writer, a *sizing.Assessment) error {
 		}
 		t.Add(name, value, meaning)
 	}
-	time("HEET", a.HEETSeconds, "a task's time on as many equal machines with this throughput")
+	time("HEET", a.HEETSeconds, "a task's time on as many identical machines with this throughput")
 	time("S-HEET", a.SHEETSeconds, "HEET over the number of machines")
 	time("low-rate HEET", a.LowRateHEETSeconds, "a task's time when machines take turns, one busy at a time")
 	t.Add("throughput", units.Rate(a.Throughput), "from one shared queue")
-	expected := "with the drain at the end"
+	expected := "with the wait for the last tasks"
 	if a.Calibration != nil {
-		t.Add("expected throughput", units.Rate(a.ExpectedThroughput), "the same with the dispatch overhead")
-		expected += " and the dispatch overhead"
+		t.Add("expected throughput", units.Rate(a.ExpectedThroughput), "the same with the overhead of handing out a task")
+		expected += " and the overhead"
 	}
 	t.Add("phased throughput", units.Rate(a.PhasedThroughput), "running one task type at a time")
 	t.Add("routed throughput", units.Rate(a.RoutedThroughput), "sending each task type where it suits best")
-	time("makespan", a.MakespanSeconds, fmt.Sprintf("of %s, by the paper's formula", counted(a.Tasks, "task")))
+	time("makespan", a.MakespanSeconds, fmt.Sprintf("the time for %s, by the HEET paper's formula", counted(a.Tasks, "task")))
 	time("expected makespan", a.ExpectedMakespanSeconds, expected)
-	err := t.Write(w)
-	if a.Throughput > 0 {
-		fmt.Fprintln(w)
-		Calibration(w, a.Calibration)
-	}
-	return err
-}
-
-func fleetCounts(m *eet.Matrix, fleet eet.Fleet) string {
-	return strings.ReplaceAll(m.FormatFleet(fleet), ",", ", ")
+	return t.Write(w)
 }
 
 // Calibration says what the figures of a fleet rest on. It takes nil for no calibration.
 func Calibration(w io.Writer, c *eet.Calibration) {
 	switch {
 	case c == nil:
-		say(w, "Uncalibrated: this formula has no dispatch overhead, so a real fleet is usually slower. "+
-			"Time a few bags of tasks and pass them to Options.Calibration.")
+		say(w, "Uncalibrated: a real fleet is usually slower, because handing out a task takes time. "+
+			"To allow for that, time a few batches of tasks and give them to Options.Calibration.")
 	case c.RunsFaster:
 		say(w, "Calibrated: the runs were faster than the matrix says, so no overhead is added. "+
 			"The formula is %s off them.", units.Percent(c.Error))
@@ -64,10 +77,13 @@ func Calibration(w io.Writer, c *eet.Calibration) {
 	}
 }
 
-// Explanation writes the stages of HEET and its baselines, if the assessment has them, and the best routing.
-func Explanation(w io.Writer, a *sizing.Assessment) (err error) {
+// Explanation writes all of a fleet's figures, the stages of HEET and its baselines if the assessment has them, and
+// the best routing.
+func Explanation(w io.Writer, a *sizing.Assessment) error {
+	fmt.Fprintln(w)
+	err := heetFigures(w, a)
 	if e := a.Explanation; e != nil {
-		err = errors.Join(heetStages(w, e), heetBaselines(w, e, float64(a.System.Fleet.Machines())))
+		err = errors.Join(err, heetStages(w, e), heetBaselines(w, e, float64(a.System.Fleet.Machines())))
 		if names := a.System.Selective(); names != nil {
 			say(w, "The paper has no machine that runs only part of the mix, so these stages count %s as idle.", units.Few(names))
 		}

@@ -7,12 +7,12 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/perfkit/perfkit/eet/sizing"
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/terminal"
 	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/report/internal/words"
 	"github.com/perfkit/perfkit/schedule/latency"
 	"github.com/perfkit/perfkit/schedule/traffic"
 )
@@ -42,7 +42,7 @@ func Replay(w io.Writer, r *latency.Result) error {
 		say(w, "%s answers %s of requests within %s from one shared queue.\n",
 			rented(r, r.Rental), onTime(r.OnTime, r.Percentile), units.Seconds(r.ObjectiveSeconds))
 	} else {
-		say(w, "%s answers 95%% of the requests that it can within %s from one shared queue.\n",
+		say(w, "With one shared queue, 95%% of the answers from %s come within %s.\n",
 			rented(r, r.Rental), units.Seconds(r.Latency.P95))
 	}
 	return forecast(w, r)
@@ -55,15 +55,8 @@ func routed(routing sizing.Routing) string {
 	return "from one shared queue"
 }
 
-// rented gives "2 × cpu + 1 × gpu".
 func rented(r *latency.Result, fleet latency.Rental) string {
-	var parts []string
-	for j, count := range fleet.Counts {
-		if count > 0 {
-			parts = append(parts, fmt.Sprintf("%d × %s", count, r.MachineTypes[j]))
-		}
-	}
-	return strings.Join(parts, " + ")
+	return fleetWords(r.MachineTypes, fleet.Counts)
 }
 
 // onTime prints a share with a digit more than the percentile has, and rounds down, so that it never overstates.
@@ -82,12 +75,12 @@ func forecast(w io.Writer, r *latency.Result) error {
 	}{
 		{"machine type", true, func(m latency.Machines) string { return m.Type }},
 		{"count", true, func(m latency.Machines) string { return strconv.Itoa(m.Count) }},
-		{"in flight", shares, func(m latency.Machines) string { return strconv.Itoa(m.Concurrency) }},
+		{"requests at once", shares, func(m latency.Machines) string { return strconv.Itoa(m.Concurrency) }},
 		{"cost", r.USDPerHour != nil, func(m latency.Machines) string { return perHour(m.USDPerHour) }},
-		{"requests", true, func(m latency.Machines) string { return units.Percent(m.Share) }},
+		{"share of requests", true, func(m latency.Machines) string { return units.Percent(m.Share) }},
 		{"busy", true, func(m latency.Machines) string { return units.Percent(m.Utilization) }},
 		{"takes", r.Routing == latency.BySize, func(m latency.Machines) string {
-			return units.Few(list.Map(m.Takes, takes))
+			return units.Few(list.Map(m.Takes, func(part latency.Range) string { return takes(r, part) }))
 		}},
 	}
 	rows := make([][]string, 1+len(r.Machines))
@@ -105,21 +98,53 @@ func forecast(w io.Writer, r *latency.Result) error {
 		t.Add(row...)
 	}
 	err := t.Write(w)
-	say(w, "\nTraffic: %s.", describeTraffic(r.Traffic))
-	l := r.Latency
-	say(w, "Latency: median %s, p95 %s, p99 %s, longest %s.",
-		units.Seconds(l.P50), units.Seconds(l.P95), units.Seconds(l.P99), units.Seconds(l.Max))
-	if r.Failed > 0 {
-		say(w, "%s%% of requests get no answer, and count as late.", units.Amount(100*r.Failed))
+	sayDispatch(w, r)
+	sayLatency(w, r)
+	return err
+}
+
+// sayDispatch says what the load balancer must know, beyond the table.
+func sayDispatch(w io.Writer, r *latency.Result) {
+	for _, m := range r.Machines {
+		if m.Unfit > 0 {
+			say(w, "%s cannot run %s of the requests, or was not measured on them. Your load balancer must keep those from it.",
+				m.Type, words.Share(m.Unfit))
+		}
 	}
-	if r.ObjectiveSeconds > 0 {
-		say(w, "On other traffic like this, expect %s to %s on time (a 90%% interval).",
-			onTime(r.OnTimeLow, r.Percentile), onTime(r.OnTimeHigh, r.Percentile))
+	timed := func(m latency.Machines) bool {
+		return slices.ContainsFunc(m.Takes, func(r latency.Range) bool { return r.MinSeconds > 0 })
+	}
+	if slices.ContainsFunc(r.Machines, timed) {
+		say(w, "To route a request, look up its expected time on that machine type with perfkit predict.")
+	}
+}
+
+func sayLatency(w io.Writer, r *latency.Result) {
+	say(w, "\nTraffic: %s.", describeTraffic(r.Traffic))
+	if l := r.Latency; r.Failed < 1 {
+		say(w, "Latency: %s. The longest is %s.", percentiles(l.P50, l.P95, l.P99), units.Seconds(l.Max))
+	}
+	if r.Failed > 0 {
+		say(w, "That leaves out %s%% of requests, which fail or were not measured. They count as late.",
+			units.Amount(100*r.Failed))
 	}
 	if !r.Scatters {
-		say(w, "Every run takes the matrix's time here. If real ones scatter, say by how much with Options.Noise.")
+		say(w, "Each request takes exactly the matrix's time here. If real times vary, say by how much with Options.Noise.")
 	}
-	return err
+	if fallsBehind(r) {
+		say(w, "Work comes %s times as fast as this fleet does it, so it catches up only because the trace ends. "+
+			"For traffic that goes on, give a longer trace, or Options.Rate.", units.Amount(r.Load))
+	} else if r.ObjectiveSeconds > 0 {
+		say(w, "On other traffic like this, expect %s to %s on time (with 90%% confidence).",
+			onTime(r.OnTimeLow, r.Percentile), onTime(r.OnTimeHigh, r.Percentile))
+	}
+}
+
+func fallsBehind(r *latency.Result) bool { return r.Load > 1 && !r.Traffic.Poisson }
+
+func percentiles(p50, p95, p99 float64) string {
+	return fmt.Sprintf("half within %s, 95%% within %s and 99%% within %s",
+		units.Seconds(p50), units.Seconds(p95), units.Seconds(p99))
 }
 
 func describeTraffic(t traffic.Summary) string {
@@ -132,12 +157,23 @@ func describeTraffic(t traffic.Summary) string {
 	return fmt.Sprintf("%s in %s, %s on average", counted(t.Requests, "request"), units.Seconds(t.Seconds), units.Rate(t.Rate))
 }
 
-func takes(r latency.Range) string {
+// takes leaves a function's first and last ranges open, since other traffic has sizes beyond those of this one.
+func takes(all *latency.Result, r latency.Range) string {
+	first, last := true, true
+	for _, m := range all.Machines {
+		for _, other := range list.Where(m.Takes, func(other latency.Range) bool { return other.Name == r.Name }) {
+			first, last = first && other.Min >= r.Min, last && other.Max <= r.Max
+		}
+	}
 	switch {
-	case r.Max > 0:
-		return r.Name + " " + sizeSpan(r.Min, r.Max)
-	case r.TimedOn == "" || r.MinSeconds == 0 && r.MaxSeconds == nil:
+	case first && last && r.MinSeconds == 0 && r.MaxSeconds == nil:
 		return r.Name
+	case r.Max > 0 && first:
+		return fmt.Sprintf("%s up to size %d", r.Name, r.Max)
+	case r.Max > 0 && last:
+		return fmt.Sprintf("%s from size %d", r.Name, r.Min)
+	case r.Max > 0:
+		return fmt.Sprintf("%s of size %d to %d", r.Name, r.Min, r.Max)
 	case r.MaxSeconds == nil:
 		return fmt.Sprintf("%s over %s on %s", r.Name, units.Seconds(r.MinSeconds), r.TimedOn)
 	case r.MinSeconds == 0:
@@ -147,10 +183,14 @@ func takes(r latency.Range) string {
 }
 
 func sayProof(w io.Writer, r *latency.Result) {
-	if r.Headroom > 0 {
-		say(w, "It keeps the promise with requests coming %s faster.", units.Percent(r.Headroom))
-	} else if r.OnTimeLow < r.Percentile/100 {
-		say(w, "That reaches below %g%%. For room to spare, add Options.Headroom=20%%.", r.Percentile)
+	const lateOnes = 3 // by the rule of three, a trace that allows fewer cannot bear the promise out
+	switch doubtful := r.OnTimeLow < r.Percentile/100 && !fallsBehind(r); {
+	case doubtful && float64(r.Traffic.Requests)*(1-r.Percentile/100) < lateOnes:
+		say(w, "The trace is too short to vouch for %g%%: give a longer one.", r.Percentile)
+	case r.Headroom > 0:
+		say(w, "It still answers %g%% in time if requests come %s faster.", r.Percentile, units.Percent(r.Headroom))
+	case doubtful:
+		say(w, "So it may miss %g%%. For room to spare, add Options.Headroom=20%%.", r.Percentile)
 	}
 	among := ""
 	if r.Routing == latency.BySize {
@@ -175,7 +215,7 @@ func sayAlternatives(w io.Writer, r *latency.Result) {
 	case single == nil:
 		say(w, "No fleet of one machine type keeps the promise.")
 	case single.Saving > 0:
-		say(w, "It saves %s on the best fleet of one type, %d × %s for %s.",
+		say(w, "It costs %s less than the best fleet of one type, %d × %s for %s.",
 			units.Percent(single.Saving), single.Count, single.Type, perHour(single.USDPerHour))
 	}
 	other := r.OtherRouting
@@ -191,15 +231,17 @@ func sayAlternatives(w io.Writer, r *latency.Result) {
 		say(w, "%s gave no fleet that keeps the promise.", how)
 	case other.Fleet == nil:
 	case r.Fleet == nil || *other.USDPerHour < *r.USDPerHour*(1-1e-9):
-		say(w, "%s would do with %s for %s: see Options.Routing=%s.",
+		say(w, "%s needs only %s, for %s: see Options.Routing=%s.",
 			how, rented(r, *other), perHour(*other.USDPerHour), other.Routing)
+	case slices.Equal(other.Counts, r.Counts):
+		say(w, "%s needs the same fleet.", how)
 	default:
-		say(w, "%s would save nothing: it takes %s for %s.", how, rented(r, *other), perHour(*other.USDPerHour))
+		say(w, "%s would save nothing: it needs %s, for %s.", how, rented(r, *other), perHour(*other.USDPerHour))
 	}
 }
 
 func objectiveFrontier(w io.Writer, r *latency.Result) error {
-	t, gap := terminal.NewTable("objective", "cost", "fleet"), 0.0
+	t, gap := terminal.NewTable(fmt.Sprintf("%g%% within", r.Percentile), "cost", "cheapest fleet"), 0.0
 	for _, point := range r.Frontier {
 		switch objective := units.Seconds(point.ObjectiveSeconds); {
 		case point.Fleet != nil:
@@ -224,9 +266,9 @@ func sayExpectation(w io.Writer, e *latency.Expectation) {
 	switch {
 	case e == nil:
 	case e.Latency == nil:
-		say(w, "At that rate it is never idle, so the queue of tasks that come at random hardly ever empties."+advice)
+		say(w, "At that rate it is never idle, so tasks that come at random wait ever longer."+advice)
 	default:
-		say(w, "If tasks come at random at that rate, expect a median latency of %s, p95 %s and p99 %s."+advice,
-			units.Seconds(e.Latency.P50), units.Seconds(e.Latency.P95), units.Seconds(e.Latency.P99))
+		say(w, "If tasks come at random at that rate, it answers %s."+advice,
+			percentiles(e.Latency.P50, e.Latency.P95, e.Latency.P99))
 	}
 }

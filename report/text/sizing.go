@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 
 	"github.com/perfkit/perfkit/eet"
 	"github.com/perfkit/perfkit/eet/sizing"
@@ -43,6 +44,7 @@ func chosenFleet(w io.Writer, r *sizing.Result) error {
 	if routing == nil {
 		routing = new(eet.System{Matrix: m, Fleet: choice.Fleet, Mix: r.Problem.Mix}.Queue())
 	}
+	say(w, "Rent %s for %s. %s\n", fleetWords(m.MachineTypes, choice.Fleet), perHour(choice.USDPerHour), delivers(r))
 	t := terminal.NewTable("machine type", "count", "each", "cost", "share of tasks")
 	for j, count := range choice.Fleet {
 		if count == 0 {
@@ -62,25 +64,44 @@ func chosenFleet(w io.Writer, r *sizing.Result) error {
 		err = errors.Join(err, routingTable(w, m, r.RoutingTable))
 	}
 	fmt.Fprintln(w)
-	fleetVerdict(w, r)
+	sayGap(w, r)
 	return err
 }
 
 func perHour(usd float64) string { return units.Dollars(usd) + "/h" }
 
-func fleetVerdict(w io.Writer, r *sizing.Result) {
-	how, best, better := "from one shared queue", "cheapest", "cheaper"
-	if r.Routing == sizing.Affinity {
-		how = "with this routing"
+// fleetWords gives "2 × cpu + 1 × gpu".
+func fleetWords(types []string, counts []int) string {
+	var parts []string
+	for j, count := range counts {
+		if count > 0 {
+			parts = append(parts, fmt.Sprintf("%d × %s", count, types[j]))
+		}
 	}
-	switch goal, rate, headroom := r.Options, units.Rate(r.Throughput), units.Percent(*r.Headroom); {
+	return strings.Join(parts, " + ")
+}
+
+func delivers(r *sizing.Result) string {
+	how := "from one shared queue"
+	if r.Routing == sizing.Affinity {
+		how = "with the routing below"
+	}
+	switch goal, rate, spare := r.Options, units.Amount(r.Throughput), units.Percent(*r.Headroom); {
 	case goal.Throughput > 0:
-		say(w, "It delivers %s %s: %s of headroom over %s.", rate, how, headroom, units.Rate(goal.Throughput))
+		return fmt.Sprintf("It finishes %s tasks a second %s, %s more than the %s that you asked for.",
+			rate, how, spare, units.Amount(goal.Throughput))
 	case goal.MakespanSeconds > 0:
-		say(w, "It is expected to finish %s in %s %s: %s of headroom within %s.", counted(goal.Tasks, "task"),
-			units.Seconds(r.ExpectedMakespanSeconds), how, headroom, units.Seconds(goal.MakespanSeconds))
+		return fmt.Sprintf("It finishes %s in about %s %s, with %s to spare within %s.", counted(goal.Tasks, "task"),
+			units.Seconds(r.ExpectedMakespanSeconds), how, spare, units.Seconds(goal.MakespanSeconds))
 	default:
-		say(w, "It delivers %s %s, and leaves %s of %s unspent.", rate, how, headroom, perHour(goal.BudgetUSDPerHour))
+		return fmt.Sprintf("It finishes %s tasks a second %s, and leaves %s of your %s unspent.",
+			rate, how, spare, perHour(goal.BudgetUSDPerHour))
+	}
+}
+
+func sayGap(w io.Writer, r *sizing.Result) {
+	best, better := "cheapest", "cheaper"
+	if r.Options.BudgetUSDPerHour > 0 {
 		best, better = "fastest", "faster"
 	}
 	if r.Gap == 0 {
@@ -91,11 +112,11 @@ func fleetVerdict(w io.Writer, r *sizing.Result) {
 }
 
 func fleetFrontier(w io.Writer, r *sizing.Result) error {
-	t, gap := terminal.NewTable("cost", "throughput", "a million tasks", "fleet"), 0.0
+	t, gap := terminal.NewTable("cost", "throughput", "cost of a million tasks", "fleet"), 0.0
 	for _, point := range r.Frontier {
 		perTask := *point.USDPerHour / units.SecondsPerHour / point.Throughput
 		t.Add(perHour(*point.USDPerHour), units.Rate(point.Throughput), perMillion(perTask),
-			fleetCounts(r.Problem.Matrix, point.Choice.Fleet))
+			fleetWords(r.Problem.Matrix.MachineTypes, point.Choice.Fleet))
 		gap = max(gap, point.Gap)
 	}
 	err := t.Write(w)

@@ -20,8 +20,11 @@ type Forecast struct {
 	// PercentileSeconds is the latency that the percentile of all requests stay within; nil if too many get no answer.
 	PercentileSeconds *float64          `json:"percentile_seconds"`
 	Latency           histogram.Summary `json:"latency_seconds"` // of the requests that are answered
-	Failed            float64           `json:"failed"`          // the share that fail, or that no machine can take
-	Machines          []Machines        `json:"machines"`
+	Failed            float64           `json:"failed"`          // the share that fail, or are outside what was measured
+	// Load is the work that comes over what can be done while it comes, in the fullest queue. Above 1 the fleet
+	// catches up only because the traffic ends. It is 0 if all requests come at once.
+	Load     float64    `json:"load"`
+	Machines []Machines `json:"machines"`
 }
 
 // Machines is the part of a fleet that has one type.
@@ -33,6 +36,7 @@ type Machines struct {
 	Share       float64 `json:"share"` // of the requests
 	Utilization float64 `json:"utilization"`
 	Takes       []Range `json:"takes,omitempty"` // under routing by size
+	Unfit       float64 `json:"unfit,omitempty"` // the share of requests that it must leave in a shared queue for others
 }
 
 // dispatch runs a fleet on a queue's requests, and tells what became of each.
@@ -81,6 +85,9 @@ func (q *queue) forecast(fleet []int, run dispatch, percentile float64) Forecast
 		m.Count, m.Concurrency, m.Share = count, q.machines[j].calls, m.Share/all
 		if m.Share > 0 {
 			m.Utilization /= float64(count*m.Concurrency) * end * all / float64(n)
+			if span := q.arrivals[n-1] * q.gaps; span > 0 {
+				f.Load = max(f.Load, m.Utilization*end/span)
+			}
 			doubt += m.Share * q.machines[j].doubt
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/perfkit/perfkit/bench/queueing"
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/eet/sizing"
 	"github.com/perfkit/perfkit/internal/testkit"
 	"github.com/perfkit/perfkit/model"
 	"github.com/perfkit/perfkit/schedule/traffic"
@@ -66,6 +67,23 @@ func TestAnUnmeasuredSizeIsNeitherOnTimeNorInfeasible(t *testing.T) {
 	r = testkit.Must(Cheapest(t.Context(), s, requests, pricesOf(s.MachineTypes(), 0, 1), opts))
 	if r.Fleet["cpu"] != 1 || math.Abs(r.Latency.P95-2) > 0.3 {
 		t.Errorf("extrapolated: %v, %+v", r.Fleet, r.Latency)
+	}
+}
+
+func TestAnUnmeasuredRequestStillHoldsAMachine(t *testing.T) {
+	t.Parallel()
+	// One request in 50 takes 10 s, so with ten a second two machines are always busy with those.
+	requests := ofSizes(5000, 0.1, 50, 10_000)
+	for i := range requests.Kind {
+		requests.Kind[i] = int32(i % 50 / 49)
+	}
+	s := serviceOf(ModelOptions{}, linear("cpu", 0))
+	for _, routing := range []sizing.Routing{sizing.FCFS, BySize} {
+		opts := Options{ObjectiveSeconds: 1, Routing: routing}
+		r := testkit.Must(Cheapest(t.Context(), s, requests, pricesOf(s.MachineTypes(), 0, 1), opts))
+		if r.Fleet["cpu"] < 3 || math.Abs(r.Failed-0.02) > 1e-9 || r.OnTime > 0.98 {
+			t.Errorf("%s: %v with %g on time and %g unanswered", routing, r.Fleet, r.OnTime, r.Failed)
+		}
 	}
 }
 

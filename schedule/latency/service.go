@@ -31,11 +31,13 @@ type Service interface {
 
 // timing is how one kind of request fares on one machine type.
 type timing struct {
-	seconds    float64                               // expected; +Inf if it cannot run, or was not measured
+	seconds    float64                               // expected; +Inf if there is no telling
 	draw       func(normal, uniform float64) float64 // nil if all runs take the same time
 	doubt      float64                               // the standard deviation of the log of seconds
 	failures   clean.Failures
 	unmeasured bool
+	// unfit says that the machine cannot be counted on to answer. Its time is then how long it would be held by trying.
+	unfit bool
 }
 
 type matrixService struct{ *eet.Matrix }
@@ -61,6 +63,7 @@ func (s matrixService) levels(machine int) []int {
 func (s matrixService) timer(machine, calls int) func(traffic.Kind) (timing, bool) {
 	return func(k traffic.Kind) (timing, bool) {
 		t := timing{seconds: s.Seconds[k.Type][machine] * float64(calls)} // a shared machine's cell is 1 / throughput
+		t.unfit = !eet.CanRun(t.seconds)
 		if s.Distributions != nil && len(s.Distributions[k.Type][machine]) > 0 {
 			times := s.Distributions[k.Type][machine]
 			t.draw = func(_, uniform float64) float64 { return times[int(uniform*float64(len(times)))] }
@@ -71,7 +74,7 @@ func (s matrixService) timer(machine, calls int) func(traffic.Kind) (timing, boo
 
 // ModelOptions say how far models are trusted.
 type ModelOptions struct {
-	Extrapolate bool // give times outside the measured inputs too; without it no machine takes such a request
+	Extrapolate bool // give times outside the measured inputs too; without it such a request counts as late
 	Concurrency int  // the most requests that a machine runs at once; 0 means as many as were measured
 }
 
@@ -124,26 +127,33 @@ func (s *modelService) timer(machine, calls int) func(traffic.Kind) (timing, boo
 	return func(k traffic.Kind) (timing, bool) {
 		m := s.models[k.Type][machine]
 		if m == nil {
-			return timing{seconds: math.Inf(1), unmeasured: true}, true
+			return timing{seconds: math.Inf(1), unfit: true, unmeasured: true}, true
 		}
 		e := m.At(k.Point)
-		if e.Reason != "" || e.Extrapolated && !s.Extrapolate {
-			return timing{seconds: math.Inf(1), unmeasured: e.Evidence != model.Fails}, true
+		if e.Reason != "" {
+			t := timing{seconds: math.Inf(1), unfit: true, unmeasured: e.Evidence != model.Fails}
+			if e.Failures.TimedOut > 0 && e.Failures.TimeoutSeconds > 0 {
+				t.seconds = e.Failures.TimeoutSeconds
+			}
+			return t, true
 		}
+		t := timing{seconds: e.Seconds, draw: e.Draw, doubt: e.Doubt(), failures: e.Failures}
+		t.unmeasured = e.Extrapolated && !s.Extrapolate
+		t.unfit = t.unmeasured
 		if calls == 1 {
-			return timing{seconds: e.Seconds, draw: e.Draw, doubt: e.Doubt(), failures: e.Failures}, true
+			return t, true
 		}
 		size, loaded := k.Point[0], m.Load.Sizes()
-		if s.Extrapolate && len(loaded) > 0 {
+		if (s.Extrapolate || t.unmeasured) && len(loaded) > 0 {
 			size = min(max(size, loaded[0]), loaded[len(loaded)-1])
 		}
 		pace := paces.At(m, size, calls)
-		t := timing{seconds: e.Seconds * pace.Mean, doubt: max(e.Doubt(), pace.Doubt), failures: e.Failures}
+		t.seconds, t.doubt = e.Seconds*pace.Mean, max(t.doubt, pace.Doubt)
 		t.draw = func(normal, _ float64) float64 { return t.seconds * pace.Draw(normal) }
 		if pace.Failures.Rate() > t.failures.Rate() {
 			t.failures = pace.Failures
 		}
-		return t, pace.Measured
+		return t, pace.Measured || t.unmeasured
 	}
 }
 

@@ -35,6 +35,7 @@ type study struct {
 // newStudy draws the times, and settles each machine type's concurrency.
 func newStudy(s Service, r *traffic.Requests, offers []sizing.Offer, opts Options) (*study, error) {
 	sampler := newSampler(s, r, opts)
+	sampler.offered = list.Where(indexes(len(offers)), func(j int) bool { return offers[j].MaxCount > 0 })
 	if sampler.copies*len(r.Kind) > MaxTimes/len(offers) {
 		return nil, input.Errorf("%d requests on %d machine types are above the limit of %d times: "+
 			"keep the busiest hours, or the likelier types", sampler.copies*len(r.Kind), len(offers), MaxTimes)
@@ -156,12 +157,25 @@ func (t *study) forecast(f found) *Forecast {
 	for j, name := range t.service.MachineTypes() {
 		m := &forecast.Machines[j]
 		m.Type, m.USDPerHour, m.Takes = name, float64(m.Count)*t.offers[j].USDPerHour, takes[j]
+		if f.ranges == nil {
+			m.Unfit = t.unfitShare(j)
+		}
 	}
 	forecast.Machines = list.Where(forecast.Machines, func(m Machines) bool { return m.Count > 0 })
 	return &forecast
 }
 
-// stranded returns the share of requests that no machine on offer takes, as it fails or was not measured, and one.
+// unfitShare is the share of requests that a machine type leaves in a shared queue for others.
+func (t *study) unfitShare(j int) (share float64) {
+	for kind, count := range t.requests.Counts() {
+		if t.runnable[kind] && t.machines[j].expected[kind] == never {
+			share += float64(count) / float64(len(t.requests.Kind))
+		}
+	}
+	return share
+}
+
+// stranded returns the share of requests that no machine on offer answers, as it fails or was not measured, and one.
 func (t *study) stranded(unmeasured bool) (share float64, example string) {
 	for kind, count := range t.requests.Counts() {
 		unknown := func(j int) bool { return t.offers[j].MaxCount > 0 && t.machines[j].unmeasured[kind] }
@@ -181,7 +195,7 @@ func shareOf(share float64) string { return strconv.FormatFloat(100*share, 'g', 
 func (t *study) warnOfUnmeasured() {
 	if share, example := t.stranded(true); share > 0 {
 		t.warnings = append(t.warnings, fmt.Sprintf("%s of the requests, such as %s, are outside what was measured. "+
-			"They count as late and load no machine: measure them, or pass Options.Extrapolate", shareOf(share), example))
+			"They count as late: measure them, or trust the models there with Options.Extrapolate", shareOf(share), example))
 	}
 	if share, example := t.stranded(false); share > 0 {
 		t.warnings = append(t.warnings, fmt.Sprintf("none of these machines can run %s of the requests, such as %s. "+

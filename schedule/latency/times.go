@@ -3,7 +3,9 @@ package latency
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/schedule/noise"
 	"github.com/perfkit/perfkit/schedule/traffic"
 )
@@ -16,7 +18,7 @@ type machine struct {
 	// negative if the call fails after that long, and +Inf if the machine cannot take the request.
 	times []float32
 
-	expected   []float32 // by kind
+	expected   []float32 // by kind; +Inf where it cannot be counted on
 	mean       float64   // the machine's time for a request, over those that it can take
 	whole      bool      // it can take them all
 	doubt      float64   // of the models about the mean, as a standard deviation of its log
@@ -38,6 +40,7 @@ type sampler struct {
 	luck     []luck // nil if nothing is left to chance
 	modelled bool
 	overhead float64
+	offered  []int // the machine types that can be had
 }
 
 // newSampler goes through a short trace several times, so that chance in the run times has little say in the answer.
@@ -72,6 +75,7 @@ func newSampler(s Service, r *traffic.Requests, opts Options) *sampler {
 // machine returns nil if some request was measured alone, but not with so many at once.
 func (p *sampler) machine(j, calls int) *machine {
 	n, kinds := len(p.byKind), p.requests.Kinds
+	others := list.Map(p.offered, func(other int) func(traffic.Kind) (timing, bool) { return p.service.timer(other, 1) })
 	m := &machine{
 		calls: calls, times: make([]float32, p.copies*n),
 		expected: make([]float32, len(kinds)), unmeasured: make([]bool, len(kinds)),
@@ -83,7 +87,14 @@ func (p *sampler) machine(j, calls int) *machine {
 			return nil
 		}
 		m.expected[kind], m.unmeasured[kind] = float32(t.seconds), t.unmeasured
-		if m.expected[kind] != never {
+		if t.unfit { // a request that has no better place still comes, and is in the way of the others
+			m.expected[kind] = never
+			fits := func(other func(traffic.Kind) (timing, bool)) bool { t, _ := other(kinds[kind]); return !t.unfit }
+			if !math.IsInf(t.seconds, 1) && slices.ContainsFunc(others, fits) {
+				t.seconds = math.Inf(1)
+			}
+		}
+		if !math.IsInf(t.seconds, 1) {
 			taken += count
 			expected, m.doubt = expected+float64(count)*t.seconds, m.doubt+float64(count)*t.seconds*t.doubt
 		}
@@ -114,7 +125,7 @@ func (p *sampler) draw(t *timing, request int) float32 {
 	switch call := float64(l.failure) * float64(t.failures.Calls); {
 	case call < float64(t.failures.TimedOut):
 		return -float32(max(t.failures.TimeoutSeconds, seconds))
-	case call < float64(t.failures.Failed):
+	case call < float64(t.failures.Failed) || t.unfit:
 		return -float32(seconds)
 	}
 	return float32(seconds)
