@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfkit/perfkit/eet/internal/balance"
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/store"
@@ -106,7 +107,7 @@ func (e *export) gavelNames() ([]string, error) {
 		return nil, input.Errorf("gavel knows only three worker types, and the matrix has %d machine types: "+
 			"choose three with BuildOptions.MachineTypes", len(e.MachineTypes))
 	}
-	workers, speeds := slices.Clone(e.MachineTypes), typicalSpeeds(e.Seconds)
+	workers, speeds := slices.Clone(e.MachineTypes), balance.TypicalSpeeds(e.Seconds)
 	free := list.Where(gavelWorkers, func(name string) bool { return !slices.Contains(workers, name) })
 	order := positive(e.OneOfEach())
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(speeds[b], speeds[a]) })

@@ -1,9 +1,6 @@
 package eet
 
 import (
-	"fmt"
-	"math"
-
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/perfkit/perfkit/eet/internal/balance"
@@ -35,68 +32,20 @@ func (s System) Route() (Routing, error) {
 			pooled[a][b] = s.Matrix.Seconds[i][j] / float64(s.Fleet[j])
 		}
 	}
-	solver, err := minimizeMaxLoad(pooled, demand)
+	best, err := balance.Level(pooled, demand)
 	if err != nil {
 		return routing, err
 	}
-	routing.Throughput = 1 / floats.Max(solver.Loads)
+	routing.Throughput = 1 / floats.Max(best.Loads)
 	for b, j := range machines {
-		routing.Utilization[j] = solver.Loads[b] * routing.Throughput
+		routing.Utilization[j] = best.Loads[b] * routing.Throughput
 	}
 	for a, i := range tasks {
-		for _, share := range solver.Shares[a] {
-			routing.Shares[i][machines[share.Machine]] = share.Flow / demand[a]
+		for _, share := range best.Shares[a] {
+			routing.Shares[i][machines[share.Machine]] = share.Flow
 		}
 	}
 	return routing, nil
-}
-
-// minimizeMaxLoad makes the highest load as low as it can be, by Newton's method on that load. Any dual prices p
-// prove the floor sum_i d_i min_j(p_j e_ij) / sum_j p_j. Minimising the load above the floor
-// gives prices that prove a higher one, until no load is above it.
-func minimizeMaxLoad(seconds [][]float64, demand []float64) (*balance.Solver, error) {
-	const mostRounds, exact, acceptable = 100, 1e-12, 1e-6
-	penalties := typicalSpeeds(seconds)
-	solver := balance.New(seconds, demand, penalties)
-	costs := make([]balance.Cost, len(penalties))
-	floor := 0.0
-	for range mostRounds {
-		if proven := solver.DualValue() / floats.Sum(solver.Prices); proven > floor { // NaN if all prices are 0
-			floor = proven
-		}
-		if floats.Max(solver.Loads) <= floor*(1+exact) {
-			break
-		}
-		// Without the margin, a rounding error's worth of a task could spill onto a machine a billion times slower.
-		limit := floor * (1 + exact/10)
-		for j := range costs {
-			costs[j] = balance.Cost{Free: limit, Limit: limit, Penalty: penalties[j]}
-		}
-		solver.Solve(costs)
-		solver.Recount()
-	}
-	if highest := floats.Max(solver.Loads); !(highest <= floor*(1+acceptable)) {
-		return nil, fmt.Errorf("routing did not converge: the best throughput is between %g and %g a second",
-			1/highest, 1/floor)
-	}
-	return solver, nil
-}
-
-// typicalSpeeds gives each machine type's mean speed relative to each task's best machine.
-func typicalSpeeds(seconds [][]float64) []float64 {
-	speeds := make([]float64, len(seconds[0]))
-	for _, row := range seconds {
-		best := floats.Min(row)
-		for j, cell := range row {
-			if CanRun(cell) {
-				speeds[j] += best / cell
-			}
-		}
-	}
-	for j, speed := range speeds {
-		speeds[j] = max(speed, math.SmallestNonzeroFloat32) // it may be able to run nothing
-	}
-	return speeds
 }
 
 // positive returns the indexes of the values above 0.

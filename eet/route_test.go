@@ -53,7 +53,11 @@ func TestRoutingCanBeCarriedOut(t *testing.T) {
 	for kind := range kinds {
 		r := rand.New(rand.NewPCG(1, 2))
 		for trial := range 300 {
-			s := randomSystem(r, kind, 1+r.IntN(40), 1+r.IntN(12))
+			tasks := 1 + r.IntN(40)
+			if trial%15 == 0 { // so many are routed in groups
+				tasks = 1200 + r.IntN(1200)
+			}
+			s := randomSystem(r, kind, tasks, 1+r.IntN(12))
 			routing, err := s.Route()
 			if err != nil {
 				t.Fatalf("%s %d: %v", kind, trial, err)
@@ -127,8 +131,8 @@ func BenchmarkRouteByDenseSimplex(b *testing.B) {
 }
 
 func BenchmarkRoute(b *testing.B) {
-	for _, kind := range []string{"inconsistent", "similar", "proportional", "ordered", "ties", "wide"} {
-		for _, shape := range [][2]int{{20, 4}, {500, 30}, {5000, 30}} {
+	for _, kind := range []string{"inconsistent", "similar", "proportional", "ordered", "ties", "wide", "holes", "nearly"} {
+		for _, shape := range [][2]int{{20, 4}, {500, 30}, {5000, 30}, {50000, 30}} {
 			b.Run(fmt.Sprintf("%s/%dx%d", kind, shape[0], shape[1]), func(b *testing.B) {
 				s := randomSystem(rand.New(rand.NewPCG(1, 2)), kind, shape[0], shape[1])
 				for b.Loop() {
