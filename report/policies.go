@@ -84,7 +84,8 @@ func (p *policiesPage) lines(
 		}
 		line := policy.Line(points)
 		line.Width = vg.Length(1 + 1.6*float64(len(p.Policies)-1-i)/float64(len(p.Policies))) // so that none hides another
-		if c.AddTo(policy.Series, line); len(points) <= mostKeys {
+		c.AddTo(policy.Series, line)
+		if len(points) <= mostKeys {
 			c.AddTo(policy.Series, figure.Dots{XYs: points, Color: policy.Color, Radius: 2})
 		}
 		if len(p.Policies) <= mostKeys {

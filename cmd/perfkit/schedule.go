@@ -27,7 +27,7 @@ func scheduleCommand() *cli.Command {
 		Description: `Decides where and when each task runs so that the last one ends early, and says how much
 any other schedule could still gain. The algorithms are search (the default), olb, met, mct,
 min-min, max-min, sufferage, top-down, heft, mcp, greedy and cluster; all compares them.
-emrsa-1 and emrsa-2 save energy within a --deadline.
+frugal, emrsa-1 and emrsa-2 look for low energy within a --deadline.
 
     perfkit schedule eet.csv --fleet cpu=4,gpu=1 --count blur=100,fft=40
     perfkit schedule --workflow montage.json --speeds 1,1,2,4 --bandwidth 100MB/s --gantt plan.svg

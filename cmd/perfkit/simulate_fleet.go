@@ -85,7 +85,8 @@ func simulateFleet(f *flagReader, files *perfkit.Files) error {
 func fleetScenario(f *flagReader, files *perfkit.Files) (s simulation.FleetScenario, err error) {
 	s.Arrivals, s.Trace = arrivalsOf(f), traceOf(f)
 	if files != nil {
-		if s.System, err = systemIn(f, files); err != nil {
+		s.System, err = systemIn(f, files)
+		if err != nil {
 			return s, err
 		}
 	}
@@ -97,7 +98,8 @@ func fleetScenario(f *flagReader, files *perfkit.Files) (s simulation.FleetScena
 	if s.Trace.Path != "" {
 		s.Users = list.Distinct(append(read(f, "capacity", simulation.ParseUsers), described.Users...), strings.Clone)
 	}
-	if s.FleetOptions, err = described.OptionsFor(s.UserNames()); err != nil {
+	s.FleetOptions, err = described.OptionsFor(s.UserNames())
+	if err != nil {
 		return s, err
 	}
 	figures := func(into *[]float64, flag, kind string, names []string, missing float64) {

@@ -71,7 +71,8 @@ func (h *Heap) sift(hole int, entry Entry) {
 		if child+1 < len(entries) {
 			// Which child is less is a toss-up, so it is added and not branched on.
 			left, right := &entries[child], &entries[child+1]
-			if child += oneIf(right.Key < left.Key); right.Key == left.Key && right.Tie < left.Tie {
+			child += oneIf(right.Key < left.Key)
+			if right.Key == left.Key && right.Tie < left.Tie {
 				child++
 			}
 		}

@@ -80,7 +80,8 @@ func ownersOf(r *simulation.FleetReport, spans []cluster.Span) (func(cluster.Spa
 
 func machineType(spec *cluster.Spec, machine int) string {
 	for _, t := range spec.Machines {
-		if machine -= t.Count; machine < 0 {
+		machine -= t.Count
+		if machine < 0 {
 			return t.Name
 		}
 	}

@@ -197,7 +197,8 @@ func (c *Cluster) submit(ctx context.Context, spec *JobSpec) {
 func (c *Cluster) runUntil(ctx context.Context, done func() bool) {
 	const patience, checkEvery = 1 << 20, 1 << 16 // steps
 	for steps, idle := 1, 0; !done(); steps++ {
-		if idle++; c.Running() > 0 {
+		idle++
+		if c.Running() > 0 {
 			idle = 0
 		}
 		if idle > patience || !c.step(math.Inf(1)) {

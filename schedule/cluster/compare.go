@@ -106,7 +106,8 @@ func Compare(ctx context.Context, spec *Spec, w Workload, choose Choice, opts Op
 			traits := traitsOf(spec, &opts, batch)
 			clusters, err = start(spec, opts, traits, choose(traits))
 		}
-		if batch, handed = handed[:0], batch; err != nil {
+		batch, handed = handed[:0], batch
+		if err != nil {
 			done <- err
 			return err
 		}
@@ -124,7 +125,8 @@ func Compare(ctx context.Context, spec *Spec, w Workload, choose Choice, opts Op
 			return err
 		}
 		batch, latest = append(batch, *job), job.Arrival
-		if batch[len(batch)-1].factor = draw(); len(batch) == firstJobs || len(batch) == batchJobs && clusters != nil {
+		batch[len(batch)-1].factor = draw()
+		if len(batch) == firstJobs || len(batch) == batchJobs && clusters != nil {
 			return flush(false)
 		}
 		return nil
@@ -144,7 +146,8 @@ func start(spec *Spec, opts Options, traits Traits, policies []NamedPolicy) (clu
 	}
 	for _, named := range policies {
 		c := newCluster(spec, opts, traits, named.Name)
-		if err = named.Check(traits); err != nil {
+		err = named.Check(traits)
+		if err != nil {
 			return nil, err
 		}
 		if halted := guarded(func() { c.policy, err = named.New(c) }); halted != nil || err != nil {
@@ -159,7 +162,8 @@ func start(spec *Spec, opts Options, traits Traits, policies []NamedPolicy) (clu
 func (c *Cluster) run(ctx context.Context, jobs []JobSpec, last bool) error {
 	return guarded(func() {
 		for i := range jobs {
-			if c.submit(ctx, &jobs[i]); jobs[i].Name != "" && ctx.Err() != nil {
+			c.submit(ctx, &jobs[i])
+			if jobs[i].Name != "" && ctx.Err() != nil {
 				return
 			}
 		}

@@ -226,7 +226,8 @@ func (c *Cluster) complete(r *Run) bool {
 			c.ready(next)
 		}
 	}
-	if j.more.unfinished--; j.more.unfinished > 0 {
+	j.more.unfinished--
+	if j.more.unfinished > 0 {
 		return false
 	}
 	for _, other := range j.more.stages {

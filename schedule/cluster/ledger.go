@@ -68,7 +68,8 @@ func (c *Cluster) enter(j *Job) {
 		c.users = append(c.users, user{})
 	}
 	u := &c.users[j.user]
-	if u.jobs++; u.jobs == 1 {
+	u.jobs++
+	if u.jobs == 1 {
 		u.presentSince = c.now
 	}
 }
@@ -139,12 +140,14 @@ func (c *Cluster) bookTask(r *Run) {
 func (c *Cluster) bookJob(j *Job, ideal float64) {
 	u, seconds := &c.users[j.user], c.now-j.arrival
 	c.jobs, c.totals.MakespanSeconds = c.jobs-1, c.now
-	if u.jobs--; u.jobs == 0 {
+	u.jobs--
+	if u.jobs == 0 {
 		u.presentSeconds += c.now - u.presentSince
 	}
 	if !math.IsInf(j.deadline, 1) {
 		const roundoff = 1e-12 // a job that ends just at its deadline has met it
-		if c.totals.Deadlines++; c.now*(1-roundoff) <= j.deadline {
+		c.totals.Deadlines++
+		if c.now*(1-roundoff) <= j.deadline {
 			c.totals.DeadlinesMet, u.DeadlinesMet = c.totals.DeadlinesMet+1, u.DeadlinesMet+1
 		}
 	}

@@ -130,7 +130,8 @@ func (c *Cluster) occupy(r *Run, waitingChange int) {
 	c.bill(r.machine)
 	r.place, r.since, r.pacedAt, r.slowdown, r.state = int32(len(m.runs)), c.now, c.now, 1, running
 	r.rank, m.runs, c.active = int32(len(c.active)), append(m.runs, r), append(c.active, r.id)
-	if c.unlink(r.machine); len(m.runs) < int(m.limit) {
+	c.unlink(r.machine)
+	if len(m.runs) < int(m.limit) {
 		c.link(r.machine)
 	}
 	c.account(r, 1, waitingChange)

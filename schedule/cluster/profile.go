@@ -57,7 +57,8 @@ func (s *Spec) Profile(taskType int, demand *Amounts) *Profile {
 		for _, one := range p.phases {
 			one.share[kind] /= p.seconds[kind]
 		}
-		if p.seconds[kind] /= cmp.Or(m.Speed, 1); t.Seconds != nil {
+		p.seconds[kind] /= cmp.Or(m.Speed, 1)
+		if t.Seconds != nil {
 			p.seconds[kind] *= t.Seconds[kind]
 		}
 		fit := s.fit(kind, s.limit(kind), &p.peak, &Amounts{})

@@ -131,7 +131,8 @@ func (c *Cluster) Start(s *Stage, m int) *Run {
 	} else if s.IsGang() && s.waiting == 1 {
 		c.partGangs--
 	}
-	if s.waiting--; s.waiting == 0 {
+	s.waiting--
+	if s.waiting == 0 {
 		c.waiting--
 	}
 	if wait := c.now - s.readyAt(); wait > 0 && !again {
@@ -240,7 +241,8 @@ func (c *Cluster) newRun(s *Stage, m int, task int32, distance Distance, factor 
 	r.stage, r.id, r.machine, r.task, r.phase, r.distance = s, id, int32(m), task, 0, distance
 	r.backup, r.endsJob, r.serial, r.started, r.busy, r.phaseEnds = false, false, c.count, c.now, 0, r.phaseEnds[:0]
 	r.work, r.progress = work*factor, 1/(seconds*s.profile.rate)
-	if r.seconds = seconds * r.work; distance != Local {
+	r.seconds = seconds * r.work
+	if distance != Local {
 		r.seconds *= c.spec.Storage.Factor(distance)
 	}
 	r.left = c.phaseSeconds(r)
@@ -294,7 +296,8 @@ func (c *Cluster) endPhase(r *Run) {
 		r = twin
 	}
 	r.endsJob = ended
-	if c.release(r); ended {
+	c.release(r)
+	if ended {
 		c.spareJobs.put(job.id)
 	}
 }

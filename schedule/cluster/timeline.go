@@ -52,7 +52,8 @@ func (t *Timeline) pass(from, to, running, jobs float64) {
 }
 
 func (t *Timeline) record(r *Run, now float64) {
-	if t.spans++; t.spans > MaxSpans {
+	t.spans++
+	if t.spans > MaxSpans {
 		t.Spans = nil
 		return
 	}

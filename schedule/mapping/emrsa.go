@@ -12,10 +12,11 @@ import (
 // emrsa follows Mashayekhy et al.'s energy-aware MapReduce scheduling. It ranks clusters by energy over time, the
 // least over a level's tasks (EMRSA-I) or their mean (EMRSA-II), and gives each task, longest first, to the first
 // cluster in that order on which it ends in its level's part of the deadline.
+// A slow machine of low power may use more energy than a fast one, so [Frugal] ranks by each task's energy.
 //
 // Departures: maps and reduces are any workflow's levels, and share the machines. The deadline is split among the
 // levels as a schedule for speed spends its time, and that schedule is used if this one would be late.
-func (in *instance) emrsa(deadline float64, byMean bool) Schedule {
+func (in *instance) emrsa(deadline float64, variant Algorithm) Schedule {
 	levels, mean := in.levels(), in.meanSeconds()
 	fast, ends := in.newPartial(), make([]float64, len(levels))
 	for i, level := range levels {
@@ -27,8 +28,11 @@ func (in *instance) emrsa(deadline float64, byMean bool) Schedule {
 	}
 	b, makespan := in.newPartial(), fast.schedule.Makespan()
 	for i, level := range levels {
-		ranked, due := in.byEnergyRate(level, byMean), deadline*cmp.Or(ends[i], 1)/cmp.Or(makespan, 1)
+		ranked, due := in.byEnergyRate(level, variant == EMRSAII), deadline*cmp.Or(ends[i], 1)/cmp.Or(makespan, 1)
 		for _, t := range level {
+			if variant == Frugal {
+				slices.SortStableFunc(ranked, func(c, d int) int { return cmp.Compare(in.joules(t, c), in.joules(t, d)) })
+			}
 			a := b.arrival(t)
 			inTime := func(c int) bool {
 				return in.seconds(t, c) < never && !before(due, b.chooseIn(c, t, &a, earliestEnd).End)
@@ -46,13 +50,19 @@ func (in *instance) emrsa(deadline float64, byMean bool) Schedule {
 	return b.schedule
 }
 
+func (in *instance) watts(t, c int) float64 {
+	return in.Watts[in.Tasks[t].Type][in.Clusters[in.source[c]].Type]
+}
+
+// joules is of no use where the task cannot run.
+func (in *instance) joules(t, c int) float64 { return in.watts(t, c) * in.seconds(t, c) }
+
 func (in *instance) byEnergyRate(tasks []int, byMean bool) []int {
 	return descending(tabulate(in.clusters(), func(c int) float64 {
 		least, sum, count := never, 0.0, 0.0
 		for _, t := range tasks {
 			if in.seconds(t, c) < never {
-				rate := in.Watts[in.Tasks[t].Type][in.Clusters[in.source[c]].Type]
-				least, sum, count = min(least, rate), sum+rate, count+1
+				least, sum, count = min(least, in.watts(t, c)), sum+in.watts(t, c), count+1
 			}
 		}
 		if byMean && count > 0 {

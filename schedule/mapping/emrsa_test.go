@@ -42,6 +42,13 @@ func TestEMRSARanksByTheLeastOrTheMeanRate(t *testing.T) {
 	}
 }
 
+func TestFrugalRanksByEnergyWhereEMRSARanksByPower(t *testing.T) {
+	p := twoSlots([]int{3}, [][]float64{{10, 1}}, [][]float64{{1, 5}})
+	if byPower, byEnergy := *emrsa(p, mapping.EMRSAI, 30).Joules, *emrsa(p, mapping.Frugal, 30).Joules; byPower != 30 || byEnergy != 15 {
+		t.Errorf("they use %g J and %g J, want 30 and 15", byPower, byEnergy)
+	}
+}
+
 func TestEMRSAKeepsTimeForTheReduces(t *testing.T) {
 	p := twoSlots([]int{4, 2}, [][]float64{{2, 1}, {2, 1}}, [][]float64{{0.5, 3}, {0.5, 3}})
 	for from := range 4 {

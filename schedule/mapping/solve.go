@@ -28,6 +28,7 @@ const (
 	ByCluster Algorithm = "cluster"   // a level at a time, dealt to whole clusters
 	EMRSAI    Algorithm = "emrsa-1"   // to the cluster with the least power that keeps Options.Deadline
 	EMRSAII   Algorithm = "emrsa-2"   // the same, by a cluster's mean power over the tasks in place of its least
+	Frugal    Algorithm = "frugal"    // the same, by the energy of each task in place of power
 	// All tries each of the others. It keeps the shortest schedule or, given a deadline and Problem.Watts,
 	// the one that uses the least energy in time.
 	All Algorithm = "all"
@@ -46,7 +47,7 @@ func Algorithms() []Algorithm {
 }
 
 // forEnergy lists those that need Options.Deadline and Problem.Watts.
-var forEnergy = []Algorithm{EMRSAI, EMRSAII}
+var forEnergy = []Algorithm{EMRSAI, EMRSAII, Frugal}
 
 // DefaultTime is how long a search may take unless Options say otherwise.
 const DefaultTime = time.Second
@@ -227,7 +228,7 @@ func (s solver) runOn(in *instance, budget phase) Schedule {
 	if heuristic, ok := heuristics[s.Algorithm]; ok {
 		return heuristic(in)
 	} else if slices.Contains(forEnergy, s.Algorithm) {
-		return in.emrsa(s.Deadline, s.Algorithm == EMRSAII)
+		return in.emrsa(s.Deadline, s.Algorithm)
 	}
 	m := in.relax(s.relaxationEffort(in, budget))
 	schedule, _ := m.search(m.lowerBound(), s.random, budget)

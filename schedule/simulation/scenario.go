@@ -56,7 +56,8 @@ func (s *FleetScenario) UserNames() []string {
 // Run simulates the scenario, with [cluster.Compare].
 func (s FleetScenario) Run(ctx context.Context) (r *FleetReport, err error) {
 	if s.Cluster == nil {
-		if s.Cluster, err = specOf(s.System); err != nil {
+		s.Cluster, err = specOf(s.System)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -126,7 +127,8 @@ func withDeadline(jobs cluster.Workload, seconds float64) cluster.Workload {
 	return func(visit func(*cluster.JobSpec) error) error {
 		var due cluster.JobSpec
 		return jobs(func(job *cluster.JobSpec) error {
-			if due = *job; math.IsInf(job.Deadline, 1) {
+			due = *job
+			if math.IsInf(job.Deadline, 1) {
 				due.Deadline = job.Arrival + seconds
 			}
 			return visit(&due)

@@ -104,7 +104,8 @@ func (f *File) OptionsFor(users []string) (cluster.Options, error) {
 		if at < 0 {
 			return opts, input.Errorf("the cluster's file has an %w", input.Unknown("user", name, users))
 		}
-		if opts.Pools[at] = f.Options.Pools[i]; opts.Capacity != nil {
+		opts.Pools[at] = f.Options.Pools[i]
+		if opts.Capacity != nil {
 			opts.Capacity[at] = f.Options.Capacity[i]
 		}
 	}

@@ -46,7 +46,8 @@ func (r *reader) tasks(node *yaml.Node) error {
 			"input":    yamlfile.Scalar(&reads, yesOrNo),
 			"phases":   func(node *yaml.Node) error { phases = node; return nil },
 		}.Decode(keys)
-		if t.NoInput = !reads; err != nil {
+		t.NoInput = !reads
+		if err != nil {
 			return err
 		}
 		if seconds > 0 && r.matrix != nil {

@@ -88,7 +88,8 @@ func (a *assembler) build(rows []record) (job cluster.JobSpec, err error) {
 	if job.User == unstated && a.columns.user != nil {
 		return job, input.Errorf("job %q has no user", job.Name)
 	}
-	if job.User = max(job.User, 0); job.Priority == unstated {
+	job.User = max(job.User, 0)
+	if job.Priority == unstated {
 		job.Priority = 0
 	}
 	stages := list.GroupBy(rows, func(row record) string { return row.stage[0].Name })
@@ -143,7 +144,8 @@ func merge(rows []record) cluster.StageSpec {
 	stage.Tasks, stage.Estimate = 0, 0
 	for _, row := range rows {
 		part := &row.stage[0]
-		if stage.Tasks += part.Tasks; stage.Tasks <= cluster.MaxTasks {
+		stage.Tasks += part.Tasks
+		if stage.Tasks <= cluster.MaxTasks {
 			stage.Works = append(stage.Works, slices.Repeat([]float64{part.Work}, part.Tasks)...)
 		}
 		stage.Estimate += part.Estimate * float64(part.Tasks)

@@ -111,7 +111,8 @@ func (r *Reader) readLines(
 	}
 	r.OfJobs = true
 	sorter := arrival.Sorter[cluster.JobSpec]{Name: r.Path, Visit: func(at, _ float64, job *cluster.JobSpec) error {
-		if job.Arrival = at; r.Speed > 0 {
+		job.Arrival = at
+		if r.Speed > 0 {
 			job.Arrival /= r.Speed
 		}
 		return visit(job)

@@ -85,7 +85,8 @@ func (r *Reader) readSWIM(stream io.Reader, visit func(*cluster.JobSpec) error) 
 		in, shuffle, out := values[2], values[3], values[4]
 		job.Name, job.Arrival = strings.Clone(cells[0]), values[0]
 		maps, err := stage("map", max(1, math.Ceil(in/block)), in+shuffle)
-		if job.Stages = []cluster.StageSpec{maps}; err != nil || shuffle+out == 0 {
+		job.Stages = []cluster.StageSpec{maps}
+		if err != nil || shuffle+out == 0 {
 			return err
 		}
 		// As in SWIM's own replay, reduces write the output even of a job with no shuffle.

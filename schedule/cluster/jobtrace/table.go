@@ -50,7 +50,8 @@ func (r *Reader) readTable(stream io.Reader, visit func(*cluster.JobSpec) error)
 	if err := c.assign(file); err != nil {
 		return err
 	}
-	if r.OfJobs = c.job != nil || c.tasks != nil; r.OfJobs {
+	r.OfJobs = c.job != nil || c.tasks != nil
+	if r.OfJobs {
 		jobs := assembler{columns: c, visit: visit, index: map[string]int{}, past: map[string]string{}}
 		if err := arrival.Rows(r.Trace, file, c.read, jobs.add); err != nil {
 			return err
@@ -83,13 +84,9 @@ func (c *columns) assign(file *table.Table) error {
 		file.Give(tasks, counts)
 	}
 	staged := file.Column(tasks) != nil || file.Lookup(table.Stage) != nil
-	if job := file.Lookup(table.Job); job != nil {
-		isType := !staged && !job.Chosen && c.namesTypes(file, job) &&
-			!slices.ContainsFunc(file.Columns, func(other *table.Column) bool { return other != job && taskType.IsTitle(other) })
-		if !isType {
-			file.Give(table.Job, job)
-			optional = append(optional, table.Stage, table.After)
-		}
+	if job := file.Lookup(table.Job); job != nil && (staged || job.Chosen || c.namesJobs(file, job, taskType)) {
+		file.Give(table.Job, job)
+		optional = append(optional, table.Stage, table.After)
 	}
 	c.job, c.tasks = file.Column(table.Job), file.Column(tasks)
 	if stage := file.Lookup(table.Stage); c.job == nil && stage != nil && (c.tasks != nil || stage.Chosen) {
@@ -126,6 +123,16 @@ func (c *columns) assign(file *table.Table) error {
 	return nil
 }
 
+// namesJobs judges a column with a job's title in a trace that has no stages. It may hold the task types
+// or, with a title such as job_id, only number the tasks of a matrix.
+func (c *columns) namesJobs(file *table.Table, job *table.Column, taskType table.Role) bool {
+	isOtherType := func(other *table.Column) bool { return other != job && taskType.IsTitle(other) }
+	if !slices.ContainsFunc(file.Columns, isOtherType) {
+		return !c.namesTypes(file, job)
+	}
+	return strings.EqualFold(job.Title, table.Job.Name) || file.Lookup(table.Duration) != nil
+}
+
 // namesTypes reports whether any of a column's first cells is the name of a task type.
 func (c *columns) namesTypes(file *table.Table, column *table.Column) bool {
 	return slices.ContainsFunc(file.Head(), func(row table.Row) bool {
@@ -158,13 +165,15 @@ func (c *columns) read(row table.Row, clock *arrival.Clock, at float64, into *re
 	}
 	if c.job != nil {
 		name, err := row.Name(c.job)
-		if into.job = strings.Clone(name); err != nil {
+		into.job = strings.Clone(name)
+		if err != nil {
 			return err
 		}
 	}
 	if c.OfJobs || c.duration != nil || c.work != nil || len(c.Spec.Resources) > 0 || c.Spec.Tasks[taskType].Seconds == nil {
 		stage, err := c.readStage(row, taskType)
-		if into.stage = []cluster.StageSpec{stage}; err != nil {
+		into.stage = []cluster.StageSpec{stage}
+		if err != nil {
 			return err
 		}
 	}
@@ -173,7 +182,8 @@ func (c *columns) read(row table.Row, clock *arrival.Clock, at float64, into *re
 		if err != nil {
 			return err
 		}
-		if into.user, err = c.Reader.user(name); err != nil {
+		into.user, err = c.Reader.user(name)
+		if err != nil {
 			return row.Errorf("%w", err)
 		}
 	}
@@ -187,7 +197,8 @@ func (c *columns) read(row table.Row, clock *arrival.Clock, at float64, into *re
 	if due := strings.ToLower(row.Text(c.deadline)); row.Blank(c.deadline) || due == "inf" || due == "infinity" {
 		return nil
 	}
-	if into.deadline, err = clock.Read(row, c.deadline); err == nil && into.deadline < at {
+	into.deadline, err = clock.Read(row, c.deadline)
+	if err == nil && into.deadline < at {
 		return row.Errorf("the deadline is before the arrival: it is a time on the same clock, not a duration")
 	}
 	return err
@@ -211,7 +222,8 @@ func (c *columns) readStage(row table.Row, taskType int) (stage cluster.StageSpe
 	stage = c.plain[taskType][0]
 	stage.Name = strings.Clone(row.Text(c.stage))
 	if c.tasks != nil {
-		if stage.Tasks, err = row.Count(c.tasks); err != nil {
+		stage.Tasks, err = row.Count(c.tasks)
+		if err != nil {
 			return stage, err
 		} else if stage.Tasks > cluster.MaxTasks || stage.Tasks == 0 && c.stage == nil {
 			return stage, row.Errorf("a row has from 1 to %d tasks", cluster.MaxTasks)
@@ -223,7 +235,8 @@ func (c *columns) readStage(row table.Row, taskType int) (stage cluster.StageSpe
 	key := ownDemand(taskType)
 	for i, column := range c.resources {
 		if !row.Blank(column) {
-			if key.demand[i], err = c.readAmount(row, i); err != nil {
+			key.demand[i], err = c.readAmount(row, i)
+			if err != nil {
 				return stage, row.Errorf("%w", err)
 			}
 		}

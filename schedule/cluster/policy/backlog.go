@@ -117,7 +117,8 @@ func (b *backlog) dropIfEmpty(l *line) {
 	lines, known := b.owners[l.owner].lines, b.countOf(l.key)
 	lines[slices.Index(lines, l)] = lines[len(lines)-1]
 	b.owners[l.owner].lines, b.spare = lines[:len(lines)-1], append(b.spare, l)
-	if known.lines--; known.lines == 0 {
+	known.lines--
+	if known.lines == 0 {
 		*known, b.shapes = b.shapes[len(b.shapes)-1], b.shapes[:len(b.shapes)-1]
 	}
 }
@@ -126,7 +127,8 @@ func (b *backlog) popRing(l *line) {
 	const ahead = 32
 	l.ring.Pop()
 	// A long queue's stages have left the processor's cache. Reading some together waits for memory once, not for each.
-	if l.popped++; l.popped%ahead == 0 && l.ring.Len() >= ahead {
+	l.popped++
+	if l.popped%ahead == 0 && l.ring.Len() >= ahead {
 		for i := range ahead {
 			s := l.ring.At(i).stage
 			l.fetched += s.Waiting() + s.Job().Running()
@@ -152,7 +154,8 @@ func (p *Scheduler) dequeue(s *cluster.Stage) {
 func (p *Scheduler) move(s *cluster.Stage, to *backlog) {
 	from := p.places[s.ID()].line.backlog
 	p.dequeue(s)
-	if to.add(s); p.UserOrder != nil {
+	to.add(s)
+	if p.UserOrder != nil {
 		from.rank(s.Job().User())
 	}
 }
@@ -203,7 +206,8 @@ func (b *backlog) rank(user int) {
 	}
 	p, o := b.p, &b.owners[user]
 	wasHeld := o.held
-	if o.held = len(o.lines) > 0 && p.Held != nil && p.Held(user); o.held || len(o.lines) == 0 {
+	o.held = len(o.lines) > 0 && p.Held != nil && p.Held(user)
+	if o.held || len(o.lines) == 0 {
 		b.ranked.Remove(user)
 		return
 	}

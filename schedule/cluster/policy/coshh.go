@@ -70,7 +70,8 @@ type demand struct {
 func (r *router) tick() {
 	const leastEvents, eventsPerType = 32, 4
 	const deviations, leastShift = 5, 0.02
-	if r.events++; r.events < max(leastEvents, eventsPerType*len(r.demand)) {
+	r.events++
+	if r.events < max(leastEvents, eventsPerType*len(r.demand)) {
 		return
 	}
 	total, shifted := 0.0, false

@@ -23,7 +23,8 @@ type centre struct {
 }
 
 func (m *centre) add(seen []float64) {
-	if m.count++; m.weights == nil {
+	m.count++
+	if m.weights == nil {
 		m.weights = slices.Clone(seen)
 	}
 	moveTowards(m.weights, seen, 1/m.count)

@@ -68,7 +68,8 @@ func preempt(p *Scheduler) {
 	}
 	for user := range timers {
 		timers[user] = c.NewTimer(func() {
-			if killFor(p, user); starved(user) {
+			killFor(p, user)
+			if starved(user) {
 				timers[user].Set(patience)
 			}
 		})

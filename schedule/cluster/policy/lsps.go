@@ -31,13 +31,15 @@ func LsPS(c *cluster.Cluster) *Scheduler {
 	}
 	p.OnEnd = append(p.OnEnd, func(r *cluster.Run) {
 		size, user := at(&sizes, r.Stage().Job().ID()), r.Stage().Job().User()
-		if *size += c.Elapsed(r); !r.EndsJob() {
+		*size += c.Elapsed(r)
+		if !r.EndsJob() {
 			return
 		}
 		varied := varies(user)
 		users[user].add(*size)
 		all.add(*size)
-		if *size = 0; varies(user) != varied {
+		*size = 0
+		if varies(user) != varied {
 			p.Reorder(user)
 		}
 	})

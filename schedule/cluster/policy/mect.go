@@ -52,7 +52,8 @@ func (p *mect) Arrive(s *cluster.Stage) {
 			}
 		}
 		seconds := work * profile.Seconds(c.Kind(best)) / p.width[c.Kind(best)]
-		if p.expect(best, bestFree+seconds); c.Fits(profile, best) {
+		p.expect(best, bestFree+seconds)
+		if c.Fits(profile, best) {
 			c.Start(s, best)
 		} else {
 			p.waiting[best].Push(binding{s, seconds})

@@ -29,7 +29,8 @@ func newPRISM(c *cluster.Cluster) (cluster.Policy, error) {
 func (p *prism) Paused(r *cluster.Run) {
 	m := r.Machine()
 	p.paused[m] = append(p.paused[m], r)
-	if p.resume(m); r.IsPaused() {
+	p.resume(m)
+	if r.IsPaused() {
 		p.Changed(r.Stage())
 	}
 	p.Offer(m)

@@ -52,7 +52,8 @@ func ProgressShare(c *cluster.Cluster) *Scheduler {
 	p.OnStart = append(p.OnStart, func(r *cluster.Run) { trialsOf(r.Stage())[c.Kind(r.Machine())].running++ })
 	p.OnEnd = append(p.OnEnd, func(r *cluster.Run) {
 		t := &trialsOf(r.Stage())[c.Kind(r.Machine())]
-		if t.running--; r.Finished() {
+		t.running--
+		if r.Finished() {
 			t.seconds.add(c.Elapsed(r))
 		}
 	})

@@ -68,7 +68,8 @@ func randomJobs(r *rand.Rand, spec *cluster.Spec) (jobs []cluster.JobSpec, tasks
 				stage.Gang = gangs && r.IntN(2) == 0
 				stage.Gang = stage.Gang && spec.Misfit(&stage) == ""
 			}
-			if job.Stages, tasks = append(job.Stages, stage), tasks+int64(stage.Tasks); lone {
+			job.Stages, tasks = append(job.Stages, stage), tasks+int64(stage.Tasks)
+			if lone {
 				break
 			}
 		}
@@ -143,7 +144,8 @@ func TestNoPolicyLosesATaskOrExceedsACapacity(t *testing.T) {
 				policies[i].New = func(c *cluster.Cluster) (cluster.Policy, error) {
 					a := &audited{Policy: testkit.Must(named.New(c)), cluster: c, finished: &finished[i]}
 					a.fail = func(format string, args ...any) { faults[i] = fmt.Sprintf(format, args...) }
-					if _, a.byPhase = a.Policy.(cluster.PhasePolicy); a.byPhase {
+					_, a.byPhase = a.Policy.(cluster.PhasePolicy)
+					if a.byPhase {
 						return auditedByPhase{a}, nil
 					}
 					return a, nil
@@ -223,7 +225,8 @@ func mapReduceDay(spec *cluster.Spec, tasks int) cluster.Workload {
 			err := visit(&cluster.JobSpec{Name: "j", Arrival: now, Deadline: now + 600, User: r.Int32N(20), Stages: []cluster.StageSpec{
 				{Profile: maps, Tasks: size, Work: seconds}, {Profile: reduces, Tasks: 1 + size/5, Work: seconds, After: []int{0}},
 			}})
-			if left -= size + 1 + size/5; err != nil {
+			left -= size + 1 + size/5
+			if err != nil {
 				return err
 			}
 		}

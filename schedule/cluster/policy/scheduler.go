@@ -66,7 +66,8 @@ func (p *Scheduler) Arrive(s *cluster.Stage) {
 	for _, hear := range p.OnArrive {
 		hear(s)
 	}
-	if p.defers = p.defers || s.Job().Tasks() > 1; !p.defers {
+	p.defers = p.defers || s.Job().Tasks() > 1
+	if !p.defers {
 		if !p.startAnywhere(s, true) {
 			p.waiting.add(s)
 		}

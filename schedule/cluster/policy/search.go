@@ -27,7 +27,8 @@ func (a *candidate) before(b *candidate) bool {
 // next returns the first stage that a machine may take, or with None the first of all. Its stage is nil if there is none.
 func (b *backlog) next(m int) *candidate {
 	p := b.p
-	if b.best.stage = nil; b.mixes && m != cluster.None {
+	b.best.stage = nil
+	if b.mixes && m != cluster.None {
 		b.measure(m)
 	}
 	switch {
@@ -69,7 +70,8 @@ func (b *backlog) searchUser(user queue.Entry, m int) (found bool) {
 		switch {
 		case c.cost == never || !c.before(&b.best):
 		case m != cluster.None && l.profile == nil:
-			if b.searchLine(&c, 0, m); b.best.stage == nil {
+			b.searchLine(&c, 0, m)
+			if b.best.stage == nil {
 				l.tighten()
 			}
 		case m != cluster.None && !p.suits(c.stage, m):
@@ -87,7 +89,8 @@ func (b *backlog) searchLine(c *candidate, i, m int) {
 	if i >= len(c.line.heap) {
 		return
 	}
-	if c.entry = c.line.heap[i]; !c.before(&b.best) {
+	c.entry = c.line.heap[i]
+	if !c.before(&b.best) {
 		return
 	}
 	switch p := b.p; {

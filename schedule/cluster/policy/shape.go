@@ -32,7 +32,8 @@ func (b *backlog) shapeFor(profile *cluster.Profile) shape {
 		alike.key *= prime
 	}
 	for kind := range spec.Machines {
-		if alike.key *= prime; profile.RunsOn(kind) {
+		alike.key *= prime
+		if profile.RunsOn(kind) {
 			alike.key++
 		}
 	}
@@ -64,7 +65,8 @@ func (b *backlog) measure(m int) {
 	c := b.p.cluster
 	used, capacity := c.Used(m), &c.Spec().Machines[c.Kind(m)].Capacity
 	for r, resource := range c.Spec().Resources {
-		if b.room[r] = capacity[r]*(1+roundoff) - used[r]; resource.Shared {
+		b.room[r] = capacity[r]*(1+roundoff) - used[r]
+		if resource.Shared {
 			b.room[r] = never
 		}
 	}

@@ -123,7 +123,8 @@ func (s *speculator) look() {
 			typical = s.typical(profile)
 		}
 		elapsed, work := c.Elapsed(r), s.past.known(r.Stage())
-		if lives += max(elapsed, work*typical); elapsed == 0 || r.Stage().IsGang() {
+		lives += max(elapsed, work*typical)
+		if elapsed == 0 || r.Stage().IsGang() {
 			continue
 		}
 		left := s.TimeLeft(r)
