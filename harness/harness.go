@@ -117,10 +117,13 @@ type Call struct {
 	// Dir or File is an input on this machine. The function gets a copy, which is the same at every call.
 	Dir, File string
 	// Input goes into a worker's request or to a process's stdin, or replaces a request's body or a Lambda's event.
+	// It must be valid JSON, and is not checked.
 	Input json.RawMessage
 	// KeepOutput asks for a worker's "output", or else a process's stdout or a response's body: as it is if it is
 	// JSON, as a string if it is other text, and else as {"base64": "…"}.
 	KeepOutput bool
+	// Unwatched spares a short call the reading of its CPU time, memory and waits, which the sample may then lack.
+	Unwatched bool
 
 	params   []string
 	settings []datasets.Setting

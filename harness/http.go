@@ -192,12 +192,13 @@ func (h *HTTP) request(call Call, bodyFile string) (*timer.HTTPRequest, error) {
 	kind := header.Get("Content-Type")
 	switch {
 	case call.Input != nil:
-		request.Body, request.BodyFile, kind = string(call.Input), "", cmp.Or(kind, jsonType)
+		request.Body, request.BodyFile, kind = call.Input, "", cmp.Or(kind, jsonType)
 	case bodyFile != "":
 		kind = cmp.Or(kind, mime.TypeByExtension(filepath.Ext(bodyFile)), "application/octet-stream")
 	case h.Body != "":
 		kind = cmp.Or(kind, guessType(h.Body, call))
-		request.Body, err = fillBody(h.Body, kind, call)
+		body, err := fillBody(h.Body, kind, call)
+		request.Body = []byte(body)
 		if err != nil {
 			return nil, fmt.Errorf("`body` %w; if it is not meant to be, give a Content-Type under `headers`", err)
 		}

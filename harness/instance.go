@@ -14,6 +14,7 @@ import (
 	"github.com/perfkit/perfkit/harness/internal/timer"
 	"github.com/perfkit/perfkit/input"
 	"github.com/perfkit/perfkit/internal/digest"
+	"github.com/perfkit/perfkit/internal/rawjson"
 	"github.com/perfkit/perfkit/internal/secret"
 )
 
@@ -160,11 +161,10 @@ func (i *Instance) call(ctx context.Context, call Call) (Result, error) {
 	}
 	result := Result{
 		Sample: i.sample(call, start, reply), Cold: !l.called.Swap(true) || reply.Cold,
-		Output: reply.Output, Body: reply.Body, ContentType: reply.ContentType,
-		Reason: reply.Reason, Warning: reply.Notice,
+		ContentType: reply.ContentType, Reason: reply.Reason, Warning: reply.Notice,
 	}
-	if call.KeepOutput && reply.Failure == "" && (target.HTTP != nil || target.Lambda != nil) {
-		result.Output = timer.AsJSON(reply.Body)
+	if call.KeepOutput && reply.Failure == "" {
+		result.Output, result.Body = target.outputOf(reply.Body)
 	}
 	return result, nil
 }
@@ -182,6 +182,7 @@ func (i *Instance) runOf(ctx context.Context, l *link, slot int, call Call) (tim
 		}
 	}
 	run := timer.Run{Timeout: target.Timeout, Dir: call.Dir, File: call.File, KeepOutput: call.KeepOutput}
+	run.Unwatched = call.Unwatched
 	switch {
 	case err != nil:
 	case target.HTTP != nil:
@@ -192,9 +193,10 @@ func (i *Instance) runOf(ctx context.Context, l *link, slot int, call Call) (tim
 	case target.Lambda != nil:
 		run.Input, err = target.Lambda.event(call, content)
 	case target.Worker:
-		run.Input, run.Size, run.Params = call.Input, call.Size, call.paramsJSON()
+		run.Input, run.Size, run.Params = rawjson.OneLine(call.Input), call.Size, call.paramsJSON()
 	default:
-		run.Input, run.Command, run.Env = call.Input, fill(i.function.command, call), call.environment(target.Env)
+		run.Input = rawjson.OneLine(call.Input)
+		run.Command, run.Env = fill(i.function.command, call), call.environment(target.Env)
 	}
 	return run, err
 }

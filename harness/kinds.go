@@ -1,15 +1,19 @@
 package harness
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/harness/internal/timer"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/rawjson"
 )
 
 // A function is one of four kinds: a process for each call, a worker, an HTTP service or a Lambda runtime.
@@ -95,6 +99,24 @@ func (t Target) inputsOf(call Call) (_ Call, file string, err error) {
 		call.Dir, call.File = "", ""
 	}
 	return call, file, nil
+}
+
+// outputOf returns what the function gave in the two forms of a [Result].
+func (t Target) outputOf(given []byte) (output json.RawMessage, body []byte) {
+	if t.HTTP != nil || t.Lambda != nil {
+		body = given
+	}
+	switch {
+	case t.Worker: // the timer has checked it
+		output = given
+	case !utf8.Valid(given):
+		output, _ = json.Marshal(map[string][]byte{"base64": given}) // it cannot fail
+	case rawjson.Valid(given):
+		output = bytes.TrimSpace(given)
+	default:
+		output, _ = json.Marshal(string(given)) // nor can this
+	}
+	return output, body
 }
 
 // explain puts before a failure's cause what the user needs to place it.

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -63,11 +62,13 @@ func (l *link) readMarked() ([]byte, error) {
 		_, marked, found := bytes.Cut(line, []byte(timer.Marker))
 		switch full := errors.Is(err, bufio.ErrBufferFull); {
 		case found && full:
-			start := bytes.Clone(marked)
-			rest, err := l.stdout.ReadBytes('\n')
-			return append(start, rest...), err
+			whole := timer.NewLine()
+			defer whole.Release()
+			whole.Write(marked)
+			err := whole.Finish(l.stdout)
+			return bytes.Clone(whole.Bytes()), err
 		case found:
-			return marked, err
+			return bytes.Clone(marked), err
 		case err != nil && !full:
 			return nil, err
 		}
@@ -129,15 +130,13 @@ func (l *link) receive(message any) error {
 	if err != nil {
 		return errors.New("the connection to it was lost")
 	}
-	return json.Unmarshal(line, message)
+	return timer.Decode(line, message)
 }
 
 func (l *link) send(request timer.Request) error {
 	l.writing.Lock()
 	defer l.writing.Unlock()
-	encoder := json.NewEncoder(l.stdin)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(request)
+	err := timer.Send(l.stdin, "", &request)
 	if put := request.Put; err == nil && put != nil && put.Content != nil {
 		_, err = io.CopyN(l.stdin, put.Content, put.Bytes)
 	}

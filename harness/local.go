@@ -45,7 +45,7 @@ func startProcess(command *exec.Cmd, name string) (*link, error) {
 		return nil, err
 	}
 	l := &link{stdin: timer.Quick(stdin.(*os.File)), notices: notices, secrets: secret.Inherited()}
-	l.stdout = bufio.NewReaderSize(timer.Quick(stdout.(*os.File)), 64<<10)
+	l.stdout = bufio.NewReaderSize(timer.Quick(stdout.(*os.File)), timer.PayloadPipeBytes)
 	l.secrets.AddCommand(command.Args)
 	l.stop = sync.OnceValue(func() ending {
 		_ = stdin.Close()

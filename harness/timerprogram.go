@@ -16,6 +16,7 @@ import (
 	"github.com/perfkit/perfkit/harness/internal/timer"
 	"github.com/perfkit/perfkit/internal/digest"
 	"github.com/perfkit/perfkit/internal/lazy"
+	"github.com/perfkit/perfkit/internal/rawjson"
 	"github.com/perfkit/perfkit/internal/secret"
 )
 
@@ -24,10 +25,11 @@ var timerSource embed.FS
 
 // timerSources are what the timer is compiled from, by their folders in the module.
 var timerSources = map[string]embed.FS{
-	"harness":         timerSource,
-	"internal/digest": digest.Source,
-	"internal/lazy":   lazy.Source,
-	"internal/secret": secret.Source,
+	"harness":          timerSource,
+	"internal/digest":  digest.Source,
+	"internal/lazy":    lazy.Source,
+	"internal/rawjson": rawjson.Source,
+	"internal/secret":  secret.Source,
 }
 
 var platformName = lazy.Regexp(`^(linux|darwin)-[a-z0-9]+$`)

@@ -285,23 +285,3 @@ command: sh -c 'echo "[$(cat {dir}/n), $(cat)]"'`), "")
 
 // BenchmarkGateway times whole round trips to a worker that only echoes, from one client.
 // What the gateway adds is less than that, since the client and the worker take their share.
-func BenchmarkGateway(b *testing.B) {
-	g := startGateway(b, echoWorker(b), "")
-	for _, bytes := range []int{16, 10_000, 100_000} {
-		input := strconv.Quote(strings.Repeat("x", bytes))
-		b.Run(fmt.Sprint("bytes=", bytes), func(b *testing.B) {
-			var times []time.Duration
-			for b.Loop() {
-				start := time.Now()
-				if status, _, body := g.call("echo", 1, input); status != http.StatusOK {
-					b.Fatal(status, body)
-				}
-				times = append(times, time.Since(start))
-			}
-			slices.Sort(times)
-			b.ReportMetric(times[len(times)/2].Seconds()*1e3, "ms-median")
-			b.ReportMetric(times[len(times)*99/100].Seconds()*1e3, "ms-p99")
-		})
-	}
-	g.stop(syscall.SIGTERM)
-}

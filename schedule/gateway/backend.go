@@ -53,8 +53,8 @@ var ErrNoInput = errors.New("there is no input for this size")
 // Reply is how a call went.
 type Reply struct {
 	Sample      datasets.Sample
-	Cold        bool // the function had to start for it
-	Output      json.RawMessage
+	Cold        bool            // the function had to start for it
+	Output      json.RawMessage // valid JSON, or nil
 	ContentType string
 	Warning     string // what went wrong outside any call, for [Options.Warn]
 	// Reason says why the call failed, for the client and the log, so it must not quote the function.

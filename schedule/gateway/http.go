@@ -1,13 +1,17 @@
 package gateway
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"net/http"
+	"strconv"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/perfkit/perfkit/internal/rawjson"
 	"github.com/perfkit/perfkit/schedule/scaling"
 	"github.com/perfkit/perfkit/segment"
 )
@@ -49,7 +53,7 @@ func (g *Gateway) serveCall(w http.ResponseWriter, r *http.Request) {
 }
 
 func (g *Gateway) answer(r *http.Request, f *segment.Function, arrival time.Time) (*Answer, *refusal) {
-	at, input, refused := readCall(r.Body, f)
+	at, input, refused := readCall(r, f)
 	if refused != nil {
 		return nil, refused
 	}
@@ -87,8 +91,26 @@ func respond(w http.ResponseWriter, status int, body any) {
 	}
 	// The server's own write limit would count the call's time too.
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(transferTime))
+	var output []byte
+	if answer, ok := body.(*Answer); ok && len(answer.Output) > 0 {
+		output, answer.Output = rawjson.OneLine(answer.Output), nil // the encoder would check it again, slowly
+	}
+	text := texts.Get().(*bytes.Buffer)
+	defer func() { text.Reset(); texts.Put(text) }()
+	encoder := json.NewEncoder(text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(body) // it holds only strings and finite numbers
+	if output != nil {
+		const key = `,"output":`
+		before, after, _ := bytes.Cut(text.Bytes(), []byte(key+"null"))
+		after = bytes.Clone(after)
+		text.Truncate(len(before) + len(key))
+		text.Write(output)
+		text.Write(after)
+	}
+	header.Set("Content-Length", strconv.Itoa(text.Len()))
 	w.WriteHeader(status)
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false) // an output passes as it is
-	_ = encoder.Encode(body)     // it fails only if the client has gone
+	_, _ = w.Write(text.Bytes()) // it fails only if the client has gone
 }
+
+var texts = sync.Pool{New: func() any { return new(bytes.Buffer) }}

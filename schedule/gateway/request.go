@@ -13,19 +13,24 @@ import (
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/rawjson"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/segment"
 )
 
 // readCall returns the input that a request's body gives the function, and what is to be passed on.
-func readCall(body io.Reader, f *segment.Function) (at datasets.Point, passed json.RawMessage, refused *refusal) {
-	data, err := io.ReadAll(body)
+func readCall(r *http.Request, f *segment.Function) (at datasets.Point, passed json.RawMessage, refused *refusal) {
+	data, err := readBody(r)
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return at, nil, refuse(http.StatusRequestEntityTooLarge, "the body is above the limit of %d bytes", tooLarge.Limit)
 	}
 	var call struct{ Size, Params, Input json.RawMessage }
 	if err == nil {
+		data, passed = rawjson.Cut(data, "input")
 		err = decodeAll(data, &call)
+	}
+	if passed == nil {
+		passed = call.Input
 	}
 	var values []json.RawMessage
 	if err != nil {
@@ -45,7 +50,15 @@ func readCall(body io.Reader, f *segment.Function) (at datasets.Point, passed js
 			return at, nil, refuse(http.StatusUnprocessableEntity, "%.200v", err)
 		}
 	}
-	return at, call.Input, nil
+	return at, passed, nil
+}
+
+// readBody makes room for the stated length at once, as far as that can be taken on trust.
+func readBody(r *http.Request) ([]byte, error) {
+	const trusted = 256 << 10
+	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), trusted)+bytes.MinRead))
+	_, err := body.ReadFrom(r.Body)
+	return body.Bytes(), err
 }
 
 // valuesOf returns the size, or the parameters in the function's order.

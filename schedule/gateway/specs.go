@@ -23,6 +23,7 @@ const maxPreparedSizes = 256
 type specBackend struct {
 	functions map[string]*opened
 	cores     harness.CorePool
+	records   bool // what each call used of the machine is wanted
 }
 
 type opened struct {
@@ -129,7 +130,7 @@ func (s *specBackend) Start(ctx context.Context, function, target string) (Insta
 	}
 	t := o.target(target)
 	// Starting readies a server, and a Lambda's first copy.
-	return &started{instance, o, t.Resident(), t.Worker || t.Lambda != nil && o.shares}, nil
+	return &started{instance, o, t.Resident(), t.Worker || t.Lambda != nil && o.shares, s.records}, nil
 }
 
 // MostInstances is 1 for a service that perfkit does not start, or whose port is fixed.
@@ -171,6 +172,7 @@ type started struct {
 	function *opened
 	resident bool // the function outlives a call
 	warms    bool // a copy of it starts only when it is called
+	watched  bool
 }
 
 func (s *started) Call(ctx context.Context, size int64, input json.RawMessage) (Reply, error) {
@@ -186,7 +188,7 @@ func (s *started) CallAt(ctx context.Context, at datasets.Point, input json.RawM
 	if err != nil {
 		return Reply{}, fmt.Errorf("%w: %w", ErrNoInput, err)
 	}
-	call.Input, call.KeepOutput = input, true
+	call.Input, call.KeepOutput, call.Unwatched = input, true, !s.watched
 	result, err := s.Instance.Call(ctx, call)
 	return Reply{
 		Sample: result.Sample, Cold: result.Cold && s.resident, Output: result.Output, ContentType: result.ContentType,

@@ -66,7 +66,7 @@ func (t *timer) spawnFrom(
 			return nil, err
 		}
 		c.outputs[i] = output{ours, theirs}
-		enlargePipe(theirs)
+		enlargePipe(theirs, outputPipeBytes)
 		c.reading.Go(func() { drain(sink, ours) })
 	}
 	attributes := &syscall.ProcAttr{

@@ -2,6 +2,7 @@ package timer
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -71,7 +72,7 @@ func (c *client) close() {
 
 // compose puts the request into the client's buffer, and returns what of its body does not fit.
 func (c *client) compose(request *HTTPRequest) (rest io.ReadCloser, err error) {
-	body, length := io.NopCloser(strings.NewReader(request.Body)), int64(len(request.Body))
+	body, length := io.NopCloser(bytes.NewReader(request.Body)), int64(len(request.Body))
 	if request.BodyFile != "" {
 		file, err := os.Open(request.BodyFile)
 		if err != nil {

@@ -193,10 +193,11 @@ func (t *timer) callLambda(ctx context.Context, slot *slot, run Run) (Reply, err
 	t.oom.arm()
 	l, id := slot.lambda, fmt.Sprintf("00000000-0000-4000-8000-%012x", invocations.Add(1))
 	deadline := time.Now().Add(run.Timeout)
-	event := fmt.Appendf(nil, "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n"+
+	event := NewLine()
+	fmt.Fprintf(event, "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n"+
 		"Lambda-Runtime-Aws-Request-Id: %s\r\nLambda-Runtime-Deadline-Ms: %d\r\n"+
 		"Lambda-Runtime-Invoked-Function-Arn: arn:aws:lambda:us-east-1:000000000000:function:function\r\n\r\n%s",
-		len(run.Input), id, deadline.UnixMilli(), []byte(run.Input))
+		len(run.Input), id, deadline.UnixMilli(), run.Input)
 	l.awaited.Store(&id)
 	got, reply := t.askCopy(ctx, &l.resident, asker, event, l.answers, run)
 	reply.Cold = started.Cold

@@ -48,7 +48,7 @@ func residentBytes() int64                  { return 0 }
 func inheritedPeak() int64                  { return 0 }
 func monotonicEpoch() time.Time             { return time.Time{} }
 func adoptOrphans()                         {}
-func enlargePipe(*os.File)                  {}
+func enlargePipe(*os.File, uintptr)         {}
 func descendants() []int                    { return nil }
 func descendantsOf(...int) []int            { return nil }
 func listeningPorts() []string              { return nil }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -13,7 +12,6 @@ import (
 	"strings"
 	"syscall"
 	"time"
-	"unicode/utf8"
 )
 
 const sizeVariable = "PERFKIT_SIZE="
@@ -82,7 +80,7 @@ func (t *timer) runProcess(ctx context.Context, slot *slot, run Run) (Reply, err
 		return t.fail(reply, run, *wrong, excerpt{}), nil
 	}
 	if run.KeepOutput {
-		reply.Output = AsJSON(kept.withoutReports())
+		reply.Body = kept.withoutReports()
 	}
 	return reply, nil
 }
@@ -109,7 +107,7 @@ func (t *timer) succeeded(run Run, status syscall.WaitStatus) bool {
 }
 
 // openInput gives a process its input as stdin, from a file so that feeding it takes none of the run's time.
-func (t *timer) openInput(slot *slot, input json.RawMessage) (*os.File, error) {
+func (t *timer) openInput(slot *slot, input []byte) (*os.File, error) {
 	if input == nil {
 		return os.Open(os.DevNull)
 	}
@@ -140,17 +138,4 @@ func (k *keptOutput) withoutReports() (text []byte) {
 		}
 	}
 	return text
-}
-
-// AsJSON returns output that is JSON as it is, other text as a string, and binary output in base64.
-func AsJSON(output []byte) json.RawMessage {
-	var value any = string(output)
-	switch {
-	case !utf8.Valid(output):
-		value = map[string][]byte{"base64": output}
-	case json.Valid(output):
-		return output
-	}
-	encoded, _ := json.Marshal(value) // neither can fail
-	return encoded
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // Protocol numbers the messages below. A ready-built timer of another number is refused.
-const Protocol = 4
+const Protocol = 5
 
 // Marker starts each line that the timer prints, to tell it from a launcher's notices.
 const Marker = "perfkit-timer:"
@@ -40,6 +40,8 @@ type Request struct {
 	Put    *Put   `json:",omitempty"`
 	Run    *Run   `json:",omitempty"`
 	Survey bool   `json:",omitempty"` // watch the cores for a moment
+
+	line *Line // holds its payload
 }
 
 // Enter moves the timer inside an image's entry point, if that runs its arguments. It precedes Setup.
@@ -94,7 +96,7 @@ type Service struct {
 type HTTPRequest struct {
 	Method   string
 	Head     []string // without Content-Length and the blank line; the port goes between the parts
-	Body     string   `json:",omitempty"`
+	Body     []byte   `json:",omitempty"`
 	BodyFile string   `json:",omitempty"`
 }
 
@@ -121,8 +123,9 @@ type Run struct {
 	Timeout    time.Duration   `json:",omitempty"` // 0 for none
 	Dir        string          `json:",omitempty"`
 	File       string          `json:",omitempty"`
-	Input      json.RawMessage `json:",omitempty"`
+	Input      []byte          `json:",omitempty"` // JSON
 	KeepOutput bool            `json:",omitempty"`
+	Unwatched  bool            `json:",omitempty"` // nobody asks what it used of the machine
 	HTTP       *HTTPRequest    `json:",omitempty"`
 
 	watched bool // its use of the machine is read
@@ -180,23 +183,22 @@ type Reply struct {
 
 	Busy map[int]float64 `json:",omitempty"` // for Survey: the share of time in which each core worked
 
-	Failure   Failure         `json:",omitempty"`
-	Reason    string          `json:",omitempty"` // holds nothing that the function printed
-	Cause     string          `json:",omitempty"` // Reason, and what it printed
-	Cold      bool            `json:",omitempty"` // the function was started for this run
-	Wall      time.Duration   `json:",omitempty"`
-	CPU       time.Duration   `json:",omitempty"`
-	Waited    time.Duration   `json:",omitempty"` // of Wall, for cores that other work had; 0 if it cannot be known
-	Stolen    time.Duration   `json:",omitempty"` // of Wall, by a hypervisor
-	Reported  float64         `json:",omitempty"` // seconds, by the function's own account
-	Joules    float64         `json:",omitempty"` // likewise
-	PeakBytes int64           `json:",omitempty"`
-	HeldBytes int64           `json:",omitempty"` // by a function that stays up, after the call
-	Spoiled   bool            `json:",omitempty"` // the function changed its input, so the copy is gone
-	Output    json.RawMessage `json:",omitempty"`
+	Failure   Failure       `json:",omitempty"`
+	Reason    string        `json:",omitempty"` // holds nothing that the function printed
+	Cause     string        `json:",omitempty"` // Reason, and what it printed
+	Cold      bool          `json:",omitempty"` // the function was started for this run
+	Wall      time.Duration `json:",omitempty"`
+	CPU       time.Duration `json:",omitempty"`
+	Waited    time.Duration `json:",omitempty"` // of Wall, for cores that other work had; 0 if it cannot be known
+	Stolen    time.Duration `json:",omitempty"` // of Wall, by a hypervisor
+	Reported  float64       `json:",omitempty"` // seconds, by the function's own account
+	Joules    float64       `json:",omitempty"` // likewise
+	PeakBytes int64         `json:",omitempty"`
+	HeldBytes int64         `json:",omitempty"` // by a function that stays up, after the call
+	Spoiled   bool          `json:",omitempty"` // the function changed its input, so the copy is gone
 
 	FirstByte   time.Duration `json:",omitempty"`
-	Body        []byte        `json:",omitempty"` // a service's output, or an untimed step's
+	Body        []byte        `json:",omitempty"` // the output, if the run asked to keep it
 	ContentType string        `json:",omitempty"`
 	Notice      string        `json:",omitempty"` // what went wrong outside any call
 	Window      *Window       `json:",omitempty"` // for Load

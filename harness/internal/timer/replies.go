@@ -7,6 +7,8 @@ import (
 	"os"
 	"sync/atomic"
 	"time"
+
+	"github.com/perfkit/perfkit/internal/rawjson"
 )
 
 // answer is a worker's or a runtime's reply to the awaited request.
@@ -24,6 +26,7 @@ type replyFinder struct {
 	answers chan answer
 	log     *Tail
 	line    []byte // the unfinished line, if it can be a reply
+	replied []byte // the last reply, whose output is in use until the next request
 	inLog   bool   // the unfinished line cannot be one
 }
 
@@ -43,7 +46,7 @@ func (f *replyFinder) Write(p []byte) (int, error) {
 			f.line, f.inLog = nil, true
 		case ends:
 			f.line = append(f.line, piece...)
-			f.examine(f.line, now)
+			f.examine(now)
 		default:
 			f.line = append(f.line, piece...)
 		}
@@ -54,12 +57,14 @@ func (f *replyFinder) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (f *replyFinder) examine(line []byte, at time.Time) {
+func (f *replyFinder) examine(at time.Time) {
 	var reply struct {
 		ID                             json.Number
 		Seconds, Joules, Error, Output json.RawMessage
 	}
-	err := json.Unmarshal(line, &reply)
+	line := f.line
+	rest, output := rawjson.Cut(line, "output")
+	err := json.Unmarshal(rest, &reply)
 	if err != nil && looksLikeReply(line) {
 		const reason = "its reply is not valid JSON"
 		f.deliver(answer{at: at, problem: &problem{Failed, reason, string(line), reason + ": %.200s"}})
@@ -70,6 +75,9 @@ func (f *replyFinder) examine(line []byte, at time.Time) {
 		return
 	}
 	got := answer{at: at, output: reply.Output}
+	if output != nil {
+		got.output, f.line, f.replied = output, f.replied, line
+	}
 	switch message := string(reply.Error); {
 	case message != "" && message != "null" && message != `""` && message != "false":
 		_ = json.Unmarshal(reply.Error, &message) // an error that is not a string stays as JSON

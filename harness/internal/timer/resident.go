@@ -93,14 +93,17 @@ func (t *timer) afterCall(r *resident, wall time.Duration, reply *Reply) {
 // askCopy hands a request to a worker or a runtime, and times it until the answer. With no answer, the reply is
 // the failure. Either way, the caller must drop one that has exited.
 func (t *timer) askCopy(
-	ctx context.Context, r *resident, to *os.File, request []byte, answers chan answer, run Run,
+	ctx context.Context, r *resident, to *os.File, request *Line, answers chan answer, run Run,
 ) (got *answer, reply Reply) {
 	if run.watched {
 		t.beforeCall(r)
 	}
 	start := time.Now()
 	// One that does not read would block a large write, and the time-out with it.
-	go func() { _, _ = Quick(to).Write(request) }()
+	go func() {
+		_, _ = Quick(to).Write(request.Bytes())
+		request.Release()
+	}()
 	got, failure := t.await(ctx, r.child, answers, run)
 	if got != nil && run.watched {
 		t.afterCall(r, got.at.Sub(start), &reply)

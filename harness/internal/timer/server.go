@@ -281,7 +281,6 @@ func (t *timer) callServer(ctx context.Context, slot *slot, run Run) (reply Repl
 	}
 	if wrong == nil && run.KeepOutput {
 		wrong = reply.keep(c.response.body, c.response.contentType)
-		c.response.body = nil
 	}
 	if wrong == nil && !s.overMemory.Load() {
 		reply.FirstByte = x.firstByte.Sub(x.start)

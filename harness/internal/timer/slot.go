@@ -58,7 +58,8 @@ func (t *timer) call(ctx context.Context, slot *slot, run Run) (reply Reply, err
 func (t *timer) callOnce(ctx context.Context, index int, run Run) (Reply, error) {
 	number, alone := t.slots.begun.Add(1), t.slots.inFlight.Add(1) == 1
 	defer t.slots.inFlight.Add(-1)
-	run.watched = index == 0 // so that one goroutine at a time reads the gauges
+	// Only slot 0, so that one goroutine at a time reads the gauges. A limit on memory needs each call's peak.
+	run.watched = index == 0 && (!run.Unwatched || t.setup.MemoryBytes > 0)
 	reply, err := t.call(ctx, t.slot(index), run)
 	if !alone || t.slots.begun.Load() != number {
 		reply.Waited, reply.Stolen = 0, 0

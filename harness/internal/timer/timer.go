@@ -6,13 +6,12 @@
 // however the harness dies, the timer kills all that it started and removes its files.
 //
 // The harness embeds this source and compiles it for other platforms, so the
-// package imports only the standard library and packages digest and secret.
+// package imports only the standard library and packages digest, lazy, rawjson and secret.
 package timer
 
 import (
 	"bufio"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -104,9 +103,10 @@ func run(ctx context.Context, dialer Dialer) (status int) {
 func (t *timer) serve(ctx context.Context) {
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
-	stdin, stdout := bufio.NewReaderSize(Quick(t.pipes[0]), 64<<10), Quick(t.pipes[1])
+	stdin, stdout := bufio.NewReaderSize(Quick(t.pipes[0]), PayloadPipeBytes), Quick(t.pipes[1])
 	requests, resume := make(chan Request), make(chan struct{}, 1)
 	respond := func(request Request) {
+		defer request.line.Release()
 		reply, fault := t.handle(ctx, request, stdin)
 		if ctx.Err() != nil || t.handedOver != nil {
 			hangUp() // a run that was cut short is no result
@@ -119,7 +119,7 @@ func (t *timer) serve(ctx context.Context) {
 			resume <- struct{}{}
 		}
 		reply.Slot = request.Slot
-		if t.send(stdout, reply) != nil {
+		if t.send(stdout, &reply) != nil {
 			hangUp()
 		}
 	}
@@ -127,9 +127,8 @@ func (t *timer) serve(ctx context.Context) {
 	go func() {
 		defer hangUp()
 		for {
-			var request Request
-			line, err := stdin.ReadBytes('\n')
-			if err != nil || json.Unmarshal(line, &request) != nil {
+			request := Request{line: NewLine()}
+			if request.line.Finish(stdin) != nil || Decode(request.line.Bytes(), &request) != nil {
 				return
 			}
 			if request.Slot == 0 {
@@ -178,25 +177,27 @@ func (t *timer) handle(ctx context.Context, request Request, stdin *bufio.Reader
 	return t.callOnce(ctx, request.Slot, *request.Run)
 }
 
+// The sizes of pipes. A user's pipes have a limit together, so only a function's output gets the most.
+const (
+	PayloadPipeBytes = 256 << 10
+	outputPipeBytes  = 1 << 20
+)
+
 // polled has the runtime poll a descriptor, so that no thread needs to wait on it.
 func polled(file *os.File) *os.File {
 	if file.SetDeadline(time.Time{}) == nil { // it came non-blocking, and cannot be polled twice
 		return file
 	}
 	fd := file.Fd()
+	enlargePipe(file, PayloadPipeBytes)
 	_ = syscall.SetNonblock(int(fd), true)
 	return os.NewFile(fd, "pipe")
 }
 
 func (t *timer) send(stdout io.Writer, message any) error {
-	line, err := json.Marshal(message)
-	if err != nil {
-		return err
-	}
 	t.sending.Lock()
 	defer t.sending.Unlock()
-	_, err = fmt.Fprintf(stdout, "%s%s\n", Marker, line)
-	return err
+	return Send(stdout, Marker, message)
 }
 
 func (t *timer) cleanUp() {

@@ -2,7 +2,6 @@ package timer
 
 import (
 	"bufio"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -56,12 +55,12 @@ func (s *session) receive(message any) {
 	s.Helper()
 	line, err := s.stdout.ReadString('\n')
 	s.must(err)
-	s.must(json.Unmarshal([]byte(strings.TrimPrefix(line, Marker)), message))
+	s.must(Decode([]byte(strings.TrimPrefix(line, Marker)), message))
 }
 
 func (s *session) ask(request Request) (reply Reply) {
 	s.Helper()
-	s.must(json.NewEncoder(s.stdin).Encode(request))
+	s.must(Send(s.stdin, "", &request))
 	s.receive(&reply)
 	return reply
 }
@@ -169,7 +168,7 @@ func TestTheEndOfStdinEndsARunAndRemovesItsFiles(t *testing.T) {
 	t.Parallel()
 	s := startTimer(t, nil).setUp(Setup{})
 	folder := s.ask(Request{Put: &Put{Name: "input", Mode: os.ModeDir}}).Path
-	s.must(json.NewEncoder(s.stdin).Encode(Request{Run: &Run{Command: shell("echo $$ > pid; exec sleep 600")}}))
+	s.must(Send(s.stdin, "", &Request{Run: &Run{Command: shell("echo $$ > pid; exec sleep 600")}}))
 	pid := 0
 	for deadline := time.Now().Add(time.Minute); pid == 0 && time.Now().Before(deadline); time.Sleep(time.Millisecond) {
 		text, _ := os.ReadFile(filepath.Join(s.process.Dir, "pid"))
@@ -194,8 +193,8 @@ func TestASecondTimerTakesOverInsideAnEntryPoint(t *testing.T) {
 	got := s.setUp(Setup{Env: env}).run("printf %s $LIST,$MODE,$OWN")
 	s.must(s.stdin.Close())
 	s.must(s.process.Wait())
-	if _, err := os.Stat(s.process.Dir + "/tidied"); string(got.Output) != `"entry:spec,spec,entry"` || err != nil {
-		t.Errorf("output %s; %v", got.Output, err)
+	if _, err := os.Stat(s.process.Dir + "/tidied"); string(got.Body) != "entry:spec,spec,entry" || err != nil {
+		t.Errorf("output %s; %v", got.Body, err)
 	}
 }
 

@@ -25,9 +25,9 @@ func childAttributes() *syscall.SysProcAttr {
 }
 
 // enlargePipe lets a function with much output go on while the timer is not scheduled.
-func enlargePipe(pipe *os.File) {
+func enlargePipe(pipe *os.File, bytes uintptr) {
 	const setPipeSize = 1031
-	_, _, _ = syscall.RawSyscall(syscall.SYS_FCNTL, pipe.Fd(), setPipeSize, 1<<20)
+	_, _, _ = syscall.RawSyscall(syscall.SYS_FCNTL, pipe.Fd(), setPipeSize, bytes)
 }
 
 // descendants lists every process below the timer.

@@ -1,6 +1,7 @@
 package timer
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"os"
@@ -21,7 +22,6 @@ type workerRequest struct {
 	Params json.RawMessage `json:"params,omitempty"`
 	Dir    string          `json:"dir,omitempty"`
 	File   string          `json:"file,omitempty"`
-	Input  json.RawMessage `json:"input,omitempty"`
 }
 
 func (t *timer) startWorker() (*worker, error) {
@@ -29,6 +29,7 @@ func (t *timer) startWorker() (*worker, error) {
 	if err != nil {
 		return nil, err
 	}
+	enlargePipe(theirs, PayloadPipeBytes)
 	w := &worker{stdin: ours}
 	w.replies.answers, w.replies.log = make(chan answer, 1), &w.stdout
 	return w, w.start(t, t.setup.Command, os.Environ(), theirs, &w.replies)
@@ -50,12 +51,12 @@ func (t *timer) callWorker(ctx context.Context, slot *slot, run Run) (Reply, err
 	}
 	w := slot.worker
 	w.requests++
-	line, err := json.Marshal(workerRequest{w.requests, run.Size, run.Params, run.Dir, run.File, run.Input})
+	line, err := requestLine(w.requests, run)
 	if err != nil {
 		return Reply{}, err
 	}
 	w.replies.awaited.Store(w.requests)
-	got, reply := t.askCopy(ctx, &w.resident, w.stdin, append(line, '\n'), w.replies.answers, run)
+	got, reply := t.askCopy(ctx, &w.resident, w.stdin, line, w.replies.answers, run)
 	reply.Cold = cold
 	if got == nil && w.hasExited() {
 		return reply, w.startErr
@@ -64,9 +65,21 @@ func (t *timer) callWorker(ctx context.Context, slot *slot, run Run) (Reply, err
 	}
 	reply.Reported, reply.Joules = got.seconds, got.joules
 	if run.KeepOutput {
-		reply.Output = got.output
+		reply.Body = got.output
 	}
 	return reply, nil
+}
+
+func requestLine(id int64, run Run) (*Line, error) {
+	head, err := json.Marshal(workerRequest{id, run.Size, run.Params, run.Dir, run.File})
+	line := NewLine()
+	line.Write(bytes.TrimSuffix(head, []byte("}")))
+	if len(run.Input) > 0 {
+		line.WriteString(`,"input":`)
+		line.Write(run.Input)
+	}
+	line.WriteString("}\n")
+	return line, err
 }
 
 func (t *timer) dropWorker(slot *slot) {

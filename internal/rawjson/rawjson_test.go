@@ -1,0 +1,75 @@
+package rawjson
+
+import (
+	"bytes"
+	"encoding/json"
+	"reflect"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	_ "github.com/perfkit/perfkit/internal/testkit"
+)
+
+// agree fails unless the package and encoding/json say the same of data.
+func agree(t rapid.TB, data []byte) {
+	if Valid(data) != json.Valid(data) {
+		t.Fatalf("%.200q: valid is %v", data, Valid(data))
+	}
+	var members, others map[string]json.RawMessage
+	if json.Unmarshal(data, &members) != nil {
+		members = nil
+	}
+	rest, found := Cut(data, "a")
+	if !bytes.Equal(found, members["a"]) || found == nil && !bytes.Equal(rest, data) {
+		t.Fatalf("%q: cut into %q and %q", data, rest, found)
+	}
+	if found == nil {
+		return
+	}
+	members["a"] = []byte("null")
+	if err := json.Unmarshal(rest, &others); err != nil || !reflect.DeepEqual(others, members) {
+		t.Fatalf("%q: %q is left", data, rest)
+	}
+	var before, after any
+	line := OneLine(found)
+	_, _ = json.Unmarshal(found, &before), json.Unmarshal(line, &after)
+	if bytes.ContainsAny(line, "\r\n\u2028\u2029") || !reflect.DeepEqual(before, after) {
+		t.Fatalf("%q on one line is %q", found, line)
+	}
+}
+
+func TestEveryChangeOfOneByteIsJudgedAsByTheStandardLibrary(t *testing.T) {
+	t.Parallel()
+	document := []byte(`{"a": 0, "b":[true,false,null,{},[ ]], "a" :` + "\t[-10.5e+3,\r\n0E1, " +
+		`"some words of text, \"\\\/\u00e9é` + "\u2028" + `, and more"]} `)
+	for i := range document {
+		agree(t, document[:i])
+		agree(t, append(bytes.Clone(document[:i]), document[i+1:]...))
+		for c := range 256 {
+			changed := bytes.Clone(document)
+			changed[i] = byte(c)
+			agree(t, changed)
+		}
+	}
+}
+
+func TestAnyRunOfTokensIsJudgedAsByTheStandardLibrary(t *testing.T) {
+	t.Parallel()
+	tokens := rapid.SampledFrom(strings.Split(`{|}|[|]|,|:|"a":|"|\|\u12|34|0|-|.|e|null| |"eight bytes"`, "|"))
+	rapid.Check(t, func(t *rapid.T) {
+		run := strings.Join(rapid.SliceOfN(tokens, 0, 8).Draw(t, "tokens"), "")
+		for _, data := range []string{run, `{"a":` + run + `}`, `["` + run + `"]`} {
+			agree(t, []byte(data))
+		}
+	})
+}
+
+func TestDepthIsLimited(t *testing.T) {
+	t.Parallel()
+	for _, depth := range []int{maxDepth, maxDepth + 1} {
+		agree(t, []byte(strings.Repeat("[", depth)+strings.Repeat("]", depth)))
+		agree(t, []byte(strings.Repeat(`{"a":`, depth)+"1"+strings.Repeat("}", depth)))
+	}
+}
