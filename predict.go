@@ -68,6 +68,8 @@ func (f *Files) Predict(opts PredictOptions) (p Predictions, err error) {
 			return p, err
 		}
 		p.Models, opts.Route = &model.Set{Version: plan.Version, Models: plan.Models()}, plan.Router()
+	} else if path := f.Path(Models); path != "" && opts.Input == "" {
+		p.Models, err = model.LoadFunction(path, opts.Function)
 	} else {
 		p.Models, err = f.Models()
 	}

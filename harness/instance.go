@@ -192,10 +192,11 @@ func (i *Instance) runOf(ctx context.Context, l *link, slot int, call Call) (tim
 		}
 	case target.Lambda != nil:
 		run.Input, err = target.Lambda.event(call, content)
+		run.Input = rawjson.Compact(run.Input)
 	case target.Worker:
-		run.Input, run.Size, run.Params = rawjson.OneLine(call.Input), call.Size, call.paramsJSON()
+		run.Input, run.Size, run.Params = rawjson.Compact(call.Input), call.Size, call.paramsJSON()
 	default:
-		run.Input = rawjson.OneLine(call.Input)
+		run.Input = rawjson.Compact(call.Input)
 		run.Command, run.Env = fill(i.function.command, call), call.environment(target.Env)
 	}
 	return run, err

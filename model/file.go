@@ -1,16 +1,16 @@
 package model
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/perfkit/perfkit/clean"
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/input"
-	"github.com/perfkit/perfkit/internal/parallel"
+	"github.com/perfkit/perfkit/internal/rawjson"
 	"github.com/perfkit/perfkit/internal/secret"
 	"github.com/perfkit/perfkit/internal/store"
 	"github.com/perfkit/perfkit/internal/units"
@@ -29,38 +29,80 @@ func VersionOf(models []*Model) int {
 
 // Save replaces the file at path. The same models give the same bytes.
 func (s *Set) Save(path string) error {
-	// Encoding thousands of models takes a fifth as long as fitting them, so it too uses every processor.
-	encoded, failures := make([][]byte, len(s.Models)), make([]error, len(s.Models))
-	parallel.For(len(s.Models), func(i int) { encoded[i], failures[i] = json.MarshalIndent(s.Models[i], "    ", "  ") })
-	if err := errors.Join(failures...); err != nil {
-		return err
-	}
-	return store.Write(path, func(w io.Writer) error {
-		_, err := fmt.Fprintf(w, "{\n  \"version\": %d,\n  \"models\": [", s.Version)
-		for i, separator := 0, "\n    "; i < len(encoded) && err == nil; i, separator = i+1, ",\n    " {
-			_, err = fmt.Fprintf(w, "%s%s", separator, encoded[i])
-		}
-		if err == nil {
-			_, err = io.WriteString(w, "\n  ]\n}\n")
-		}
-		return err
-	})
+	return store.WriteList(path, Set{Version: s.Version}, "models", s.Models)
 }
 
 // Load reads a file that [Set.Save] wrote.
-func Load(path string) (*Set, error) {
+func Load(path string) (*Set, error) { return LoadFunction(path, "") }
+
+// LoadFunction is [Load] for a caller that asks about one function. Where that is quicker, the models of the others
+// are left out unchecked.
+func LoadFunction(path, function string) (*Set, error) {
+	data, err := store.ReadDocument(path, "models")
+	if err != nil {
+		return nil, err
+	}
+	if set := decodeFunction(path, data, function); set != nil {
+		return set, nil
+	}
 	var set Set
-	if err := store.ReadJSON(path, &set); err != nil {
+	if err := store.DecodeList(path, data, &set, "models", &set.Models, Decode); err != nil {
 		return nil, err
 	}
-	if err := store.CheckVersion(path, "models", set.Version, Version); err != nil {
+	return set.restored(path)
+}
+
+// decodeFunction returns nil unless it finds the function's models sound. The whole file then says what is wrong.
+func decodeFunction(path string, data []byte, function string) *Set {
+	if function == "" || bytes.Contains(data, []byte(`\u`)) { // a name could be spelled in several ways
+		return nil
+	}
+	var set Set
+	name, _ := json.Marshal(function) // a string always has a form in JSON
+	rest, items := rawjson.Split(data, "models", nil)
+	if items == nil || bytes.ContainsAny(name, `\/`) || json.Unmarshal(rest, &set) != nil {
+		return nil
+	}
+	for _, item := range items {
+		if !bytes.Contains(item, name) {
+			continue
+		}
+		m, err := Decode(item)
+		if err != nil {
+			return nil
+		} else if m != nil && m.Function == function {
+			set.Models = append(set.Models, m)
+		}
+	}
+	restored, _ := set.restored(path)
+	return restored
+}
+
+// Decode is [json.Unmarshal] for one stored model, and quicker. Call [Model.Restore] before its use.
+func Decode(data []byte) (m *Model, err error) {
+	data, table, tableErr := cutRows[Knot](data, "table")
+	data, points, pointsErr := cutRows[pointRow](data, "points")
+	if err := errors.Join(tableErr, pointsErr, json.Unmarshal(data, &m)); err != nil {
 		return nil, err
 	}
-	if len(set.Models) == 0 {
+	if table != nil {
+		m.Table = table
+	}
+	if points != nil {
+		m.Points = pointsOf(points)
+	}
+	return m, nil
+}
+
+func (s *Set) restored(path string) (*Set, error) {
+	if err := store.CheckVersion(path, "models", s.Version, Version); err != nil {
+		return nil, err
+	}
+	if len(s.Models) == 0 {
 		return nil, input.At(path, 0, "it holds no models: perfkit fit writes a models file")
 	}
 	seen := map[datasets.Key]bool{}
-	for i, m := range set.Models {
+	for i, m := range s.Models {
 		if err := m.Restore(); err != nil {
 			return nil, input.At(path, 0, "model %d: %w", i+1, err)
 		}
@@ -70,7 +112,7 @@ func Load(path string) (*Set, error) {
 		}
 		seen[name] = true
 	}
-	return &set, nil
+	return s, nil
 }
 
 // Restore checks a decoded model. One that was stored with only a count of failed runs gets a failure rate,

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -117,4 +118,33 @@ func FuzzDecodedModelsPredict(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestLoadingOneFunctionGivesWhatTheWholeFileDoes(t *testing.T) {
+	models := fitAll(t, Options{}, manyCurves(4)...)
+	for i, name := range []string{"f", "f2", "g", "f"} {
+		models[i].Function, models[i].Target = name, []string{"a", "f", "b", "c"}[i]
+	}
+	path := filepath.Join(t.TempDir(), "models.json")
+	if err := (&Set{Version, models}).Save(path); err != nil {
+		t.Fatal(err)
+	}
+	plain, _ := os.ReadFile(path)
+	for name, c := range map[string]struct {
+		text     []byte
+		function string
+		want     []*Model
+	}{
+		"as saved":            {plain, "f", []*Model{models[0], models[3]}},
+		"an unknown function": {plain, "h", models},
+		"an escaped name":     {bytes.Replace(plain, []byte(`"f"`), []byte(`"\u0066"`), 1), "f", models},
+		"an escape in a row":  {regexp.MustCompile(`(?m)^( +"\d+) `).ReplaceAll(plain, []byte(`$1\t`)), "", models},
+	} {
+		if err := os.WriteFile(path, c.text, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := LoadFunction(path, c.function); err != nil || !reflect.DeepEqual(got.Models, c.want) {
+			t.Errorf("%s: other models, or %v", name, err)
+		}
+	}
 }

@@ -1,13 +1,18 @@
 package model
 
 import (
+	"bytes"
+	"cmp"
+	"encoding"
 	"encoding/json"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
-	"strings"
+	"sync"
 
 	"github.com/perfkit/perfkit/clean"
+	"github.com/perfkit/perfkit/internal/rawjson"
 )
 
 // Points and knots are stored as one string of numbers each. As JSON objects
@@ -31,12 +36,36 @@ func (p Points) MarshalJSON() ([]byte, error) {
 func (p *Points) UnmarshalJSON(data []byte) error {
 	var rows []pointRow
 	err := json.Unmarshal(data, &rows)
-	*p = nil
-	for _, row := range rows {
-		*p = append(*p, clean.Point(row))
-	}
+	*p = pointsOf(rows)
 	return err
 }
+
+func pointsOf(rows []pointRow) Points {
+	points := slices.Grow(Points(nil), len(rows))
+	for _, row := range rows {
+		points = append(points, clean.Point(row))
+	}
+	return points
+}
+
+// cutRows takes a list of rows out of a stored model. They are most of it, and need little of a JSON decoder.
+func cutRows[Row any, Text interface {
+	*Row
+	encoding.TextUnmarshaler
+}](data []byte, key string) (rest []byte, rows []Row, err error) {
+	scratch := rowTexts.Get().(*[][]byte)
+	defer rowTexts.Put(scratch)
+	rest, *scratch = rawjson.Split(data, key, (*scratch)[:0])
+	rows = slices.Grow(rows, len(*scratch))[:len(*scratch)]
+	for i, text := range *scratch {
+		if text[0] != '"' || Text(&rows[i]).UnmarshalText(text[1:len(text)-1]) != nil {
+			err = cmp.Or(err, json.Unmarshal(text, &rows[i])) // it may have an escape
+		}
+	}
+	return rest, rows, err
+}
+
+var rowTexts = sync.Pool{New: func() any { return new([][]byte) }}
 
 func (p pointRow) MarshalText() ([]byte, error) {
 	return Knot{p.Size, p.Seconds, float64(p.Runs), p.Noise, p.Slow}.MarshalText()
@@ -69,8 +98,8 @@ func (k *Knot) UnmarshalText(text []byte) error {
 	const largest = 1e100 // its square is finite
 	var numbers [10]float64
 	count := 0
-	for word := range strings.FieldsSeq(string(text)) {
-		number, err := strconv.ParseFloat(word, 64)
+	for word := range bytes.FieldsSeq(text) {
+		number, err := strconv.ParseFloat(string(word), 64)
 		if err != nil || count == len(numbers) || !(number >= 0 && number <= largest) {
 			count = 0
 			break

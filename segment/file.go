@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/rawjson"
 	"github.com/perfkit/perfkit/internal/store"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
@@ -21,7 +22,11 @@ const Version = model.Version
 const MaxInstances = 100_000
 
 // Save replaces the file at path with the plan. The same plan gives the same bytes.
-func (p *Plan) Save(path string) error { return store.WriteJSON(path, p) }
+func (p *Plan) Save(path string) error {
+	outline := *p
+	outline.Functions = nil
+	return store.WriteList(path, outline, "functions", p.Functions)
+}
 
 // Load reads a plan that [Plan.Save] wrote. Segments, prices and minimum instances may have been
 // edited since: they are checked, and the request cost follows them.
@@ -36,7 +41,7 @@ func Load(path string) (*Plan, error) {
 // Decode is [Load] for a file already in memory.
 func Decode(name string, data []byte) (*Plan, error) {
 	var plan Plan
-	err := store.DecodeJSON(name, data, (*storedPlan)(&plan))
+	err := store.DecodeList(name, data, (*storedPlan)(&plan), "functions", &plan.Functions, decodeFunction)
 	if err == nil || plan.Version > Version { // a later version explains any other fault
 		err = store.CheckVersion(name, "plan", plan.Version, Version)
 	}
@@ -47,6 +52,27 @@ func Decode(name string, data []byte) (*Plan, error) {
 		return nil, input.At(name, 0, "%w", err)
 	}
 	return &plan, nil
+}
+
+// decodeFunction leaves the models, which are most of a function, to [model.Decode].
+func decodeFunction(data []byte) (f *Function, err error) {
+	data, targets := rawjson.Split(data, "targets", nil)
+	if err := json.Unmarshal(data, &f); err != nil {
+		return nil, err
+	}
+	for _, target := range targets {
+		var t *PricedTarget
+		target, stored := rawjson.Cut(target, "model")
+		err := json.Unmarshal(target, &t)
+		if err == nil && stored != nil {
+			t.Model, err = model.Decode(stored)
+		}
+		if err != nil {
+			return nil, err
+		}
+		f.Targets = append(f.Targets, t)
+	}
+	return f, nil
 }
 
 // IsPlan reports whether a file's content is meant as a plan, or as the models to make one from.

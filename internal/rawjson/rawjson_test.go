@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -25,6 +26,13 @@ func agree(t rapid.TB, data []byte) {
 	if !bytes.Equal(found, members["a"]) || found == nil && !bytes.Equal(rest, data) {
 		t.Fatalf("%q: cut into %q and %q", data, rest, found)
 	}
+	var want []json.RawMessage
+	_ = json.Unmarshal(found, &want) // anything but an array has no elements
+	same := func(a []byte, b json.RawMessage) bool { return bytes.Equal(a, b) }
+	if left, got := Split(data, "a", nil); got == nil && !bytes.Equal(left, data) ||
+		got != nil && (!slices.EqualFunc(got, want, same) || !bytes.Equal(left, rest)) {
+		t.Fatalf("%q: split into %q and %q", data, left, got)
+	}
 	if found == nil {
 		return
 	}
@@ -32,17 +40,16 @@ func agree(t rapid.TB, data []byte) {
 	if err := json.Unmarshal(rest, &others); err != nil || !reflect.DeepEqual(others, members) {
 		t.Fatalf("%q: %q is left", data, rest)
 	}
-	var before, after any
-	line := OneLine(found)
-	_, _ = json.Unmarshal(found, &before), json.Unmarshal(line, &after)
-	if bytes.ContainsAny(line, "\r\n\u2028\u2029") || !reflect.DeepEqual(before, after) {
-		t.Fatalf("%q on one line is %q", found, line)
+	var compact bytes.Buffer
+	_ = json.Compact(&compact, data)
+	if got := Compact(data); string(got) != strings.ReplaceAll(compact.String(), "\u2028", `\u2028`) {
+		t.Fatalf("%q is compacted to %q", data, got)
 	}
 }
 
 func TestEveryChangeOfOneByteIsJudgedAsByTheStandardLibrary(t *testing.T) {
 	t.Parallel()
-	document := []byte(`{"a": 0, "b":[true,false,null,{},[ ]], "a" :` + "\t[-10.5e+3,\r\n0E1, " +
+	document := []byte(`{"a": [0], "b":[true,false,null,{},[ ]], "a" :` + "\t[-10.5e+3,\r\n0E1, " +
 		`"some words of text, \"\\\/\u00e9é` + "\u2028" + `, and more"]} `)
 	for i := range document {
 		agree(t, document[:i])

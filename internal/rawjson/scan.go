@@ -38,7 +38,7 @@ func value(data []byte, i, depth int) int {
 	case '{':
 		return object(data, i, depth+1, nil)
 	case '[':
-		return array(data, i, depth+1)
+		return array(data, i, depth+1, nil)
 	case 't':
 		return word(data, i, "true")
 	case 'f':
@@ -56,8 +56,8 @@ func word(data []byte, i int, want string) int {
 	return invalid
 }
 
-// object tells visit, if there is one, the name of each member as it is written and where its value is.
-func object(data []byte, i, depth int, visit func(name []byte, start, end int)) int {
+// object has member, if there is one, scan each value. The name is as it is written.
+func object(data []byte, i, depth int, member func(name []byte, start int) int) int {
 	if depth > maxDepth {
 		return invalid
 	}
@@ -71,12 +71,12 @@ func object(data []byte, i, depth int, visit func(name []byte, start, end int)) 
 		if at(data, colon) != ':' {
 			break
 		}
-		start := space(data, colon+1)
-		end := value(data, start, depth)
-		if visit != nil {
-			visit(data[i+1:nameEnd-1], start, end)
+		if start := space(data, colon+1); member != nil {
+			i = member(data[i+1:nameEnd-1], start)
+		} else {
+			i = value(data, start, depth)
 		}
-		i = space(data, end)
+		i = space(data, i)
 		if at(data, i) == '}' {
 			return i + 1
 		} else if at(data, i) != ',' {
@@ -87,7 +87,8 @@ func object(data []byte, i, depth int, visit func(name []byte, start, end int)) 
 	return invalid
 }
 
-func array(data []byte, i, depth int) int {
+// array adds each element to the list, if there is one.
+func array(data []byte, i, depth int, list *[][]byte) int {
 	if depth > maxDepth {
 		return invalid
 	}
@@ -96,7 +97,11 @@ func array(data []byte, i, depth int) int {
 		return i + 1
 	}
 	for {
-		i = space(data, value(data, i, depth))
+		end := value(data, i, depth)
+		if list != nil && end != invalid {
+			*list = append(*list, data[i:end])
+		}
+		i = space(data, end)
 		if at(data, i) == ']' {
 			return i + 1
 		} else if at(data, i) != ',' {

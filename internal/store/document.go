@@ -12,8 +12,10 @@ import (
 	"github.com/perfkit/perfkit/input"
 )
 
-// headBytes is how much of a file is read on trust.
-const headBytes = 16 << 20
+const (
+	headBytes  = 16 << 20      // how much of a file is read on trust
+	quickBytes = 8 * headBytes // a file up to this size is quicker to load than to check first
+)
 
 // ReadDocument returns the content of a file that should be a JSON object with one of the keys, under which
 // it lists objects that each have a "function". It may be of any size, and a pipe. A large one that is
@@ -24,29 +26,39 @@ func ReadDocument(path string, keys ...string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	head, err := io.ReadAll(io.LimitReader(file, headBytes))
-	if err != nil {
+	info, err := file.Stat()
+	isPipe := err != nil || !info.Mode().IsRegular()
+	room := int64(0)
+	if !isPipe && info.Size() <= quickBytes {
+		room = info.Size() // only what is read into it takes memory
+	}
+	content := bytes.NewBuffer(make([]byte, 0, room+bytes.MinRead))
+	if _, err := content.ReadFrom(io.LimitReader(file, headBytes)); err != nil {
 		return nil, input.Unreadable(path, err)
-	} else if len(head) < headBytes {
+	}
+	head := content.Bytes()
+	if len(head) < headBytes {
 		return head, nil
 	}
 	const refusal = "this large file is not one that perfkit wrote for this command: "
 	if !listsFunctions(withoutBOM(head), keys) {
 		return nil, input.At(path, 0, refusal+"it does not start with a list of models or functions")
 	}
-	content, rest := bytes.NewBuffer(head), io.Reader(file)
-	info, err := file.Stat()
-	isPipe := err != nil || !info.Mode().IsRegular()
+	if !isPipe && info.Size() <= quickBytes {
+		if _, err := content.ReadFrom(io.LimitReader(file, quickBytes)); err != nil {
+			return nil, input.Unreadable(path, err)
+		}
+		return content.Bytes(), nil
+	}
+	rest := io.Reader(file)
 	if isPipe {
 		rest = io.TeeReader(file, content)
 	}
-	if isPipe || info.Size() > 8*headBytes { // a smaller file is quicker to load than to check first
-		const listDepth = 2
-		decoder := json.NewDecoder(io.MultiReader(bytes.NewReader(withoutBOM(head)), rest))
-		whole := skipValue(decoder, listDepth) == nil
-		if _, err := decoder.Token(); !whole || !errors.Is(err, io.EOF) {
-			return nil, input.At(path, 0, refusal+"it is not valid JSON after byte %d", decoder.InputOffset())
-		}
+	const listDepth = 2
+	decoder := json.NewDecoder(io.MultiReader(bytes.NewReader(withoutBOM(head)), rest))
+	whole := skipValue(decoder, listDepth) == nil
+	if _, err := decoder.Token(); !whole || !errors.Is(err, io.EOF) {
+		return nil, input.At(path, 0, refusal+"it is not valid JSON after byte %d", decoder.InputOffset())
 	}
 	if isPipe {
 		return content.Bytes(), nil

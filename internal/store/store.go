@@ -74,11 +74,13 @@ func buffered(w io.Writer, fill func(io.Writer) error) error {
 }
 
 // EncodeJSON writes value as one indented document.
-func EncodeJSON(w io.Writer, value any) error {
+func EncodeJSON(w io.Writer, value any) error { return newEncoder(w, "").Encode(value) }
+
+func newEncoder(w io.Writer, prefix string) *json.Encoder {
 	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
+	encoder.SetIndent(prefix, "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	return encoder
 }
 
 // WriteJSON replaces path with value as indented JSON.

@@ -93,7 +93,7 @@ func respond(w http.ResponseWriter, status int, body any) {
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(transferTime))
 	var output []byte
 	if answer, ok := body.(*Answer); ok && len(answer.Output) > 0 {
-		output, answer.Output = rawjson.OneLine(answer.Output), nil // the encoder would check it again, slowly
+		output, answer.Output = rawjson.Compact(answer.Output), nil // the encoder would check it again, slowly
 	}
 	text := texts.Get().(*bytes.Buffer)
 	defer func() { text.Reset(); texts.Put(text) }()
