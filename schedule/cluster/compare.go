@@ -51,7 +51,7 @@ type Pool struct {
 type Settings struct {
 	PreemptSeconds   float64 // fair: how long a user may be kept under their minimum
 	Delay            int     // delay: the offer at which a job takes a machine that lacks its input
-	HeartbeatSeconds float64 // delay, ras and those that back up tasks: the time between two looks at the cluster
+	HeartbeatSeconds float64 // delay and those that back up tasks: the time between two looks at the cluster
 	BackupShare      float64 // late and its successors: of the slots that may run backups
 	Clusters         int     // esamr: the k of k-means
 	InteractiveTasks int     // dyscale: the most tasks of an interactive job
