@@ -59,12 +59,12 @@ func ExampleCompare() {
 	}
 	_ = text.ComparisonMarkdown(os.Stdout, comparison)
 	// Output:
-	// **Regression past 5% in 1 of 2 curves.**
+	// **Regression: `blur` on `cpu` takes 33% more time at sizes 100k..1M. In all, 1 of 2 cases got worse.**
 	//
-	// | function | target | sizes | result | time | 95% interval | confidence |
+	// | function | target | sizes | result | change | 95% interval | confidence |
 	// | --- | --- | --- | --- | --- | --- | --- |
 	// | `blur` | `cpu` | 100k..1M | slower | +33% | +28%..+38% | >99.9% |
 	// | `blur` | `gpu` | 1k..1M | same | +0.7% | -2.6%..+4.1% |  |
 	//
-	// The plan is not compared: that needs an objective.
+	// Give an objective to see whether the choice of target changes too.
 }

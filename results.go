@@ -10,6 +10,7 @@ import (
 	"github.com/perfkit/perfkit/datasets/formats"
 	"github.com/perfkit/perfkit/datasets/recorded"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model"
 )
 
@@ -102,11 +103,22 @@ func (f *Files) Fit(opts model.Options) (*model.Set, error) {
 
 func (l Listener) tellOfModels(set *model.Set) {
 	const mostListed = 10
-	var warnings []string
+	var warnings, alsoBusy []string
+	firstBusy := -1 // one warning of a busy machine speaks for all
 	for _, m := range set.Models {
 		for _, warning := range m.Warnings {
+			busy := warning == m.Disturbance.Warning()
+			if busy && firstBusy >= 0 {
+				alsoBusy = append(alsoBusy, m.Key().String())
+				continue
+			} else if busy {
+				firstBusy = len(warnings)
+			}
 			warnings = append(warnings, fmt.Sprintf("%s: %s", m.Key(), warning))
 		}
+	}
+	if alsoBusy != nil {
+		warnings[firstBusy] += ". It was also busy for " + units.Few(alsoBusy)
 	}
 	if more := len(warnings) - mostListed; more > 0 {
 		warnings = append(warnings[:mostListed], fmt.Sprintf("and %d more, which the models file lists", more))

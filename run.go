@@ -18,6 +18,7 @@ import (
 	"github.com/perfkit/perfkit/profile"
 	"github.com/perfkit/perfkit/profile/sampling"
 	"github.com/perfkit/perfkit/report"
+	"github.com/perfkit/perfkit/schedule/provision"
 	"github.com/perfkit/perfkit/segment"
 )
 
@@ -96,8 +97,10 @@ type Study struct {
 	Curves []profile.Summary  `json:"curves"`
 	Plan   *segment.Plan      `json:"plan"` // nil when no function has an objective
 	HEET   *sizing.Assessment `json:"heet"` // of one machine of each target
-	Models *model.Set         `json:"-"`
-	Matrix *eet.Matrix        `json:"-"`
+	// Traffic is what the plan does with each spec's trace.
+	Traffic []*provision.Result `json:"traffic,omitempty"`
+	Models  *model.Set          `json:"-"`
+	Matrix  *eet.Matrix         `json:"-"`
 }
 
 // Run measures, fits and plans functions, and leaves the results, models, plan, EET matrix and report in a folder,
@@ -108,6 +111,9 @@ func Run(ctx context.Context, dir string, specs []*profile.Spec, opts RunOptions
 		files = append(files, filepath.Join(dir, name))
 	}
 	opts.Unrelated = slices.Concat(opts.Unrelated, files)
+	if err := checkTraces(specs); err != nil {
+		return nil, err
+	}
 	p, err := Profile(ctx, files[0], specs, opts)
 	if err != nil {
 		return nil, err
@@ -127,7 +133,11 @@ func Run(ctx context.Context, dir string, specs []*profile.Spec, opts RunOptions
 		return nil, fmt.Errorf("the runs are in %s, but cannot be analysed: %w", files[0], err)
 	}
 	opts.Warn.tellOfModels(s.Models)
-	opts.Warn.tellAll(s.Matrix.Caveats)
+	if s.Plan != nil {
+		if err := s.fitToTraces(ctx, specs, opts); err != nil {
+			return nil, err
+		}
+	}
 	if err := s.save(ctx, dir, p.runs); err != nil {
 		return nil, err
 	}
@@ -152,7 +162,7 @@ func (s *Study) save(ctx context.Context, dir string, runs []datasets.Curve) err
 	}
 	prices, _ := pricing.FromModels("the specs", s.Models.Models) // without them the page says that it has no frontier
 	page, err := report.New(context.WithoutCancel(ctx), report.Input{
-		Curves: runs, Models: s.Models.Models, Plan: s.Plan, Matrix: s.Matrix, FleetPrices: prices,
+		Curves: runs, Models: s.Models.Models, Plan: s.Plan, Matrix: s.Matrix, FleetPrices: prices, Traffic: s.Traffic,
 	})
 	if err != nil {
 		return err

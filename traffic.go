@@ -75,12 +75,16 @@ func (f *Files) PlanForTraffic(ctx context.Context, opts PlanOptions, t TrafficO
 	if err != nil {
 		return p, err
 	}
-	run := simulation.PlanOptions{Limits: l, Noise: noise.Distribution{Shape: noise.Modelled}, Seed: t.Seed}
+	run := simulatedWithin(l, t.Seed)
 	p.Traffic, err = provision.Fit(ctx, p.Plan, requests, provision.Options{Planning: p.options, Simulation: run})
 	if err == nil {
 		f.opts.Warn.tellAll(p.Traffic.Warnings)
 	}
 	return p, err
+}
+
+func simulatedWithin(l scaling.Limits, seed uint64) simulation.PlanOptions {
+	return simulation.PlanOptions{Limits: l, Noise: noise.Distribution{Shape: noise.Modelled}, Seed: seed}
 }
 
 // FleetOptions are traffic, a latency promise, and where the times come from.

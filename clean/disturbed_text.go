@@ -25,14 +25,14 @@ func (d Disturbance) String() string {
 		text += ", mostly because a hypervisor had taken it"
 	}
 	if d.SetAside > 0 {
-		text += fmt.Sprintf("; %d of %d gave way to undisturbed ones", d.SetAside, d.Watched)
+		text += fmt.Sprintf("; %d of %d were set aside for runs that did not wait", d.SetAside, d.Watched)
 	}
 	if d.UnsettledWaited >= mattersWhereUnsettled {
 		inputs := fmt.Sprintf("%d of its sizes", len(d.Unsettled))
 		if d.UnsettledPoints > 0 {
 			inputs = fmt.Sprintf("%d of its points", d.UnsettledPoints)
 		}
-		text += "; at " + inputs + " none was undisturbed, so the interval there is wider"
+		text += "; at " + inputs + " every run waited, so the model is less sure there"
 	}
 	return text
 }
@@ -47,10 +47,11 @@ func (d Disturbance) Warning() string {
 	if n == 1 {
 		where = "size " + units.Size(d.Unsettled[0])
 	} else if n > 1 {
-		where = fmt.Sprintf("%d sizes from %s to %s", n, units.Size(d.Unsettled[0]), units.Size(d.Unsettled[n-1]))
+		from, to := units.RoundingLike(d.Unsettled[0], d.Unsettled[n-1]).Range(d.Unsettled[0], d.Unsettled[n-1])
+		where = fmt.Sprintf("%d sizes from %s to %s", n, from, to)
 	}
-	return fmt.Sprintf("the machine was busy: at %s, runs waited for a core %s of the time and none was undisturbed. "+
-		"There the model takes off %s of that wait and has a wider interval: measure again when the machine is idle",
+	return fmt.Sprintf("the machine was busy: at %s, runs waited for a core %s of the time. "+
+		"The model subtracts %s of that wait, and is less sure there: measure again when the machine is idle",
 		where, units.Percent(d.UnsettledWaited), units.Percent(d.TakenOff))
 }
 
@@ -63,7 +64,7 @@ func (d Disturbance) OfNoise() string {
 		return fmt.Sprintf(", on a machine so busy that they waited for a core %s of the time: "+
 			"if the function is steady, measure again on an idle one", units.Percent(d.Waited))
 	}
-	return ", and not because they waited for a core, so the interval is wide"
+	return ", although they did not wait for a core, so the interval is wide"
 }
 
 // OfSpikes says what is known of the cause of [Spikes].

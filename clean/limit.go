@@ -50,9 +50,10 @@ func Happened(status datasets.Status) string {
 
 // What says what happened and where: "timed out at size 8k".
 func (l Limit) What() string {
-	what := Happened(l.Status) + " at size " + units.Size(l.FirstFailed)
+	from, to := units.RoundingLike(l.FirstFailed, l.LastFailed).Range(l.FirstFailed, l.LastFailed)
+	what := Happened(l.Status) + " at size " + from
 	if l.LastFailed > l.FirstFailed {
-		what += ".." + units.Size(l.LastFailed)
+		what += ".." + to
 	}
 	if l.Unconfirmed {
 		what += ", perhaps by chance"
@@ -63,7 +64,8 @@ func (l Limit) What() string {
 // String adds the nearest sizes that worked: "timed out at size 8k; the largest size that worked is 4k".
 func (l Limit) String() string {
 	what := l.What()
-	below, above := units.Size(l.Min-1), units.Size(l.Max+1)
+	rounding := units.RoundingLike(l.FirstFailed, l.LastFailed)
+	below, above := rounding.Down(l.Min-1), rounding.Up(l.Max+1)
 	switch {
 	case l.Min > 1 && l.Max < units.MaxSize:
 		return fmt.Sprintf("%s; the nearest sizes that worked are %s and %s", what, below, above)

@@ -22,8 +22,9 @@ func (m *Model) warnings() []string {
 	switch {
 	case m.Surface != nil:
 		warnings = m.Surface.warnings(m.Setup.Params)
+	case n == 1 && m.Setup.MinSize > 0 && m.Setup.MinSize == m.Setup.MaxSize: // no other size was asked for
 	case n == 1:
-		warn("only size %s was measured, so other sizes are a guess that time follows the work, %s: "+
+		warn("only size %s was measured, so at other sizes time is assumed to grow like %s: "+
 			"measure five sizes or more", units.Size(m.Points[0].Size), m.Setup.Work)
 	case n < 4:
 		warn("only %d sizes were measured, so the shape between them is a guess and its error unchecked: "+
@@ -36,8 +37,8 @@ func (m *Model) warnings() []string {
 	late := 1 - cmp.Or(m.Setup.Percentile, DefaultPercentile)/100
 	trusted := func(p clean.Point) bool { return m.FailuresAt(p.Size).Rate() < late }
 	if m.Setup.ObjectiveSeconds > 0 && m.runs()*late < 2 && (m.Surface != nil || slices.ContainsFunc(m.Points, trusted)) {
-		warn("%.0f runs are too few to show that only %s of calls fail or stall, so a plan takes that on trust: "+
-			"a larger budget would make more", m.runs(), units.Percent(late))
+		warn("%.0f runs are too few to show that under %s of calls fail or stall, which a plan assumes: "+
+			"a larger budget gives more runs", m.runs(), units.Percent(late))
 	}
 	if m.Scatter > 0 {
 		warn("size does not explain its time: inputs of about the same size differ by a factor of %.1f either way, "+
@@ -51,8 +52,8 @@ func (m *Model) warnings() []string {
 		warn("runs of one size differ by %s%s", units.Percent(m.Noise), m.Disturbance.OfNoise())
 	}
 	if m.Spikes.Share > common {
-		warn("%s of runs were far slower than their repeats, but too few and too unlike to show a pattern. "+
-			"Plans allow for them and the expected time does not: %s",
+		warn("%s of runs were far slower than their repeats, with no pattern. "+
+			"Plans allow for them, but the expected time leaves them out: %s",
 			units.Percent(m.Spikes.Share), m.Disturbance.OfSpikes())
 	}
 	if n >= 3 && m.Points[n-1].Runs == 1 && m.Family != Exponential {

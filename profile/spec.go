@@ -50,6 +50,10 @@ type Spec struct {
 	BudgetSeconds    float64 // wall time for each target; 0 for the sampler's default
 	Accuracy         float64 // the mean relative error to stop at; 0 for the sampler's default
 
+	// These are for the plan that perfkit.Run makes. They change nothing that is measured.
+	Trace            string  // a request log, for whose total cost the plan is made
+	ColdStartSeconds float64 // replaces the measured time to start an instance
+
 	Build   []string          // runs once, before all else
 	Prepare []string          // runs once a size, and fills {dir}
 	Inputs  map[int64]string  // the file that {input} stands for at each of Sizes

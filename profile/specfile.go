@@ -120,6 +120,8 @@ func (s *Spec) keys() yamlfile.Keys {
 		"params":     s.decodeParams,
 		"size_of":    command(&s.SizeOf),
 		"inputs":     withWords(s.findInputs),
+		"trace":      yamlfile.Scalar(&s.Trace, func(path string) (string, error) { return resolve(s.Dir, path), nil }),
+		"cold_start": yamlfile.Scalar(&s.ColdStartSeconds, units.ParsePositiveSeconds),
 	}
 }
 

@@ -19,7 +19,7 @@ type answer struct {
 	Strip    []piece
 	Parts    string // what the rows of Segments are called
 	Segments *table
-	Remarks  []string
+	Remarks  []words.Note
 }
 
 // piece is a segment's stretch of a bar that is logarithmic in size.
@@ -38,7 +38,7 @@ func (f *function) Answer() answer {
 	if f.params() != nil {
 		return f.regionAnswer()
 	}
-	return answer{f.advice(), f.facts(), f.strip(), "Segments", f.segmentTable(), f.remarks()}
+	return answer{f.worded().Advice(), f.facts(), f.strip(), "Ranges of sizes", f.segmentTable(), f.remarks()}
 }
 
 func (f *function) targetOf(s segment.Segment) *target {
@@ -48,58 +48,25 @@ func (f *function) targetOf(s segment.Segment) *target {
 	return f.byTarget[s.Target].target
 }
 
-// inFlight follows a target's name where a segment shares its instances.
-func inFlight(s segment.Segment) string {
-	if s.InFlight() == 1 {
-		return ""
-	}
-	return fmt.Sprintf(" (%d in flight)", s.Concurrency)
-}
-
-func (f *function) advice() string {
-	var uses, infeasible, unmeasured []string
-	for _, s := range f.plan.Segments {
-		switch t, sizes := f.targetOf(s), sizeRange(s.Min, s.Max); {
-		case s.Unmeasured:
-			unmeasured = append(unmeasured, sizes)
-		case t == nil:
-			infeasible = append(infeasible, sizes)
-		default:
-			uses = append(uses, t.Label()+inFlight(s)+" for sizes "+sizes)
-		}
-	}
-	const mostSpelledOut = 4
-	var advice string
-	switch {
-	case len(uses) > mostSpelledOut:
-		advice = fmt.Sprintf("Use %s, in %d ranges of sizes. ", listed(list.Map(f.chosen(), (*curve).Label)), len(uses))
-	case len(uses) > 0:
-		advice = "Use " + listed(uses) + ". "
-	}
-	if len(unmeasured) > 0 {
-		advice += fmt.Sprintf("Sizes %s are unmeasured. ", listed(unmeasured))
-	}
-	switch {
-	case len(infeasible) > 0 && f.hasObjective():
-		advice += fmt.Sprintf("No target meets %s for sizes %s.", units.Seconds(f.plan.ObjectiveSeconds), listed(infeasible))
-	case len(infeasible) > 0:
-		advice += fmt.Sprintf("No target is known to run sizes %s.", listed(infeasible))
-	}
-	return advice
+// worded says what the terminal says of the plan too.
+func (f *function) worded() words.Plan {
+	return words.Plan{Function: f.plan, Label: f.labelOf, Untimed: !f.hasObjective(), Traffic: f.traffic}
 }
 
 func (f *function) facts() (facts []fact) {
 	summary := f.plan.Summary
 	if f.hasObjective() {
-		label := fmt.Sprintf("objective, for %g%% of calls", f.plan.Percentile)
+		label := fmt.Sprintf("deadline, for %g%% of calls", f.plan.Percentile)
 		facts = append(facts, fact{units.Seconds(f.plan.ObjectiveSeconds), label})
 	}
 	if summary.FeasibleShare == 0 {
 		return facts
 	}
 	facts = append(facts, fact{units.Seconds(summary.MeanSeconds), "mean time"})
-	if f.plan.Priced {
-		facts = append(facts, fact{words.PerMillion(summary.MeanUSD), "a million " + f.billed()})
+	if _, fitted := f.worded().Fitted(); fitted != nil {
+		facts = append(facts, fact{words.PerHour(fitted.USDPerHour), "for the traffic"})
+	} else if f.plan.Priced {
+		facts = append(facts, fact{words.PerMillion(summary.MeanUSD), "per million " + f.billed()})
 	}
 	var worst float64
 	if f.params() != nil {
@@ -110,12 +77,8 @@ func (f *function) facts() (facts []fact) {
 	if worst > 0 {
 		facts = append(facts, fact{units.Percent(worst), "of calls fail, at worst"})
 	}
-	if single := summary.BestSingle; single != nil && f.mixesTargets() {
-		what, saving := "cost", single.NetSaving
-		if single.MeanUSD == 0 {
-			what, saving = "time", single.Saving
-		}
-		facts = append(facts, fact{words.LessOrMore(saving), what + " than " + f.labelOf(single.Target) + " alone"})
+	if target, what, saving := f.worded().Saving(); target != "" {
+		facts = append(facts, fact{words.LessOrMore(saving), what + " than " + target + " alone"})
 	}
 	return facts
 }
@@ -156,43 +119,32 @@ func (f *function) chosen() (curves []*curve) {
 	return curves
 }
 
-func (f *function) mixesTargets() bool { return len(f.chosen()) > 1 }
-
-func (f *function) remarks() []string {
-	remarks, command := words.Gaps(f.plan, sizeRange, f.labelOf), f.plan.MeasureOn()
-	if command != "" {
-		remarks = append(remarks, "To measure them: "+command)
-	}
-	if f.plan.Shares() && f.plan.Priced {
-		remarks = append(remarks, words.SharedCost)
+// remarks are the plan's reasons, and what more there is to measure.
+func (f *function) remarks() []words.Note {
+	remarks := f.worded().Reasons()
+	if command := f.plan.MeasureOn(); command != "" {
+		return append(remarks, words.Note{Topic: "To measure the rest", Text: command})
 	}
 	lowest, highest := f.plan.Domain()
 	for _, t := range f.plan.Targets {
-		if m := t.Model; t.Candidate && (m.MinSize > lowest || m.MaxSize < highest) && command == "" {
-			remarks = append(remarks, fmt.Sprintf("%s was measured only at sizes %s, and is not considered outside them.",
-				f.labelOf(t.Name), sizeRange(m.MinSize, m.MaxSize)))
+		if m := t.Model; t.Candidate && f.params() == nil && (m.MinSize > lowest || m.MaxSize < highest) {
+			remarks = append(remarks, words.Note{Topic: "Measured", Text: fmt.Sprintf(
+				"%s was measured only at sizes %s, and is not considered outside them.",
+				f.labelOf(t.Name), f.worded().Sizes(m.MinSize, m.MaxSize))})
 		}
 	}
-	return append(remarks, f.againstSingle()...)
-}
-
-func (f *function) againstSingle() []string {
-	switch single := f.plan.Summary.BestSingle; {
-	case !f.mixesTargets():
-	case single == nil:
-		return []string{words.NoSingleTarget}
-	case single.MeanUSD > 0:
-		return []string{"For " + f.plan.Name + ", " + words.NetSaving(f.plan, f.labelOf(single.Target))}
-	}
-	return nil
+	return remarks
 }
 
 // rules is the small print under the answers.
 func (r *Report) rules() []string {
 	rules := list.Distinct(list.Where(r.functions, func(f *function) bool { return f.plan != nil }), (*function).rule)
-	rules = append(rules, "Means and savings are for calls spread evenly over a log scale of the feasible "+r.Inputs()+".")
-	if r.plan != nil && r.plan.RequestUSD > 0 {
-		rules = append(rules, "Costs are those of execution.", words.RequestCost(r.plan))
+	rules = append(rules, "Means count each doubling of the "+r.Inputs()+" alike.")
+	if r.Inputs() == "sizes" {
+		rules = append(rules, "Long sizes are rounded towards the inside of their range; the plan file has the exact edges.")
+	}
+	if r.plan != nil && r.plan.RequestUSD > 0 && r.functions[0].traffic == nil {
+		rules = append(rules, words.RequestCost(r.plan))
 	}
 	return rules
 }
@@ -208,13 +160,13 @@ func (f *function) rule() string {
 func (f *function) ruleForSizes() string {
 	switch {
 	case f.hasObjective() && f.plan.Priced:
-		return "Each size goes to the cheapest target whose upper bound meets the objective."
+		return "Each size goes to the cheapest target that meets the deadline there."
 	case f.hasObjective():
-		return "With no prices, each size goes to the fastest target whose upper bound meets the objective."
+		return "With no prices, each size goes to the fastest target that meets the deadline there."
 	case f.plan.Priced:
-		return "With no objective, each size goes to the cheapest target, however slow."
+		return "With no deadline, each size goes to the cheapest target, however slow."
 	}
-	return "With no prices and no objective, each size goes to the fastest target."
+	return "With no prices and no deadline, each size goes to the fastest target."
 }
 
 func (f *function) strip() []piece {
@@ -223,12 +175,13 @@ func (f *function) strip() []piece {
 	pieces := make([]piece, len(f.plan.Segments))
 	for i, s := range f.plan.Segments {
 		room := width(s.Min, s.Max) / width(f.plan.Domain())
-		p := piece{Target: f.targetOf(s), Share: room, Label: f.labelOf(s.Label()), Sizes: sizeRange(s.Min, s.Max)}
+		p := piece{Target: f.targetOf(s), Share: room, Label: f.labelOf(s.Label()), Sizes: f.worded().Sizes(s.Min, s.Max)}
+		from, to := f.worded().Rounding().Range(s.Min, s.Max)
 		if i == len(pieces)-1 && room >= roomForASize {
-			p.To, room = sizeText(s.Max), room-roomForASize
+			p.To, room = to, room-roomForASize
 		}
 		if room >= roomForASize {
-			p.From = sizeText(s.Min)
+			p.From = from
 		}
 		pieces[i] = p
 	}
@@ -244,15 +197,16 @@ func (f *function) segmentTable() *table {
 		if s.Target != "" && f.plan.Priced {
 			cost = words.PerMillion(s.USD)
 		}
+		from, to := f.worded().Rounding().Range(s.Min, s.Max)
 		who := []cell{{"Target", f.labelOf(s.Label()), targetName}}
 		return row{f.targetOf(s), slices.Concat(who, f.settingCells(f.byTarget[s.Target]), []cell{
 			{"In flight", calls, number},
-			{"From", sizeText(s.Min), number},
-			{"To", sizeText(s.Max), number},
-			{"Expected at the largest", unlessZero(s.Seconds, units.Seconds), number},
-			{"Upper bound", unlessZero(s.High, units.Seconds), number},
+			{"From size", from, number},
+			{"To size", to, number},
+			{"Time at the largest", unlessZero(s.Seconds, units.Seconds), number},
+			{fmt.Sprintf("%g%% within", f.plan.Percentile), unlessZero(s.High, units.Seconds), number},
 			{"Calls that fail", unlessZero(f.failureRate(s), units.Percent), number},
-			{"A million such " + f.billed(), cost, number},
+			{"Per million " + f.billed(), cost, number},
 		})}
 	}))
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/model"
 	"github.com/perfkit/perfkit/report/figure"
 	"github.com/perfkit/perfkit/report/internal/words"
 	"github.com/perfkit/perfkit/segment"
@@ -41,11 +42,7 @@ func (f *function) settingCells(c *curve) []cell {
 
 // billed is what a cost is for: a call, or one of the requests that it serves.
 func (f *function) billed() string {
-	batches := func(c *curve) bool { return c.model.Setup.Items > 1 || c.model.Setup.ItemsParam != "" }
-	if slices.ContainsFunc(f.curves, batches) {
-		return "requests"
-	}
-	return "calls"
+	return words.Billed(list.Map(f.curves, func(c *curve) *model.Model { return c.model }))
 }
 
 // offer is what a target would give at one input.
@@ -221,7 +218,7 @@ func (s plotting) tradeOffChart(at datasets.Point, kind string) *chart {
 	if left, right, _, _ := c.DataRange(); s.hasObjective() && left > 0 && s.plan.ObjectiveSeconds < 3*right {
 		edge := figure.Edge{X: s.plan.ObjectiveSeconds, Color: figure.Ink}
 		c.Add(edge)
-		c.Legend = append(c.Legend, figure.Key{Label: "objective " + units.Seconds(edge.X), Mark: edge})
+		c.Legend = append(c.Legend, figure.Key{Label: "deadline " + units.Seconds(edge.X), Mark: edge})
 	}
 	return c
 }

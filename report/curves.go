@@ -14,6 +14,7 @@ import (
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/report/figure"
+	"github.com/perfkit/perfkit/report/internal/words"
 )
 
 // maxFeatured is the most targets that a figure draws in full. Past it, those that the plan does not use are faint.
@@ -92,7 +93,10 @@ func (s plotting) timeChart() *chart {
 	}
 	aligned := slices.ContainsFunc(s.curves, func(c *curve) bool { return len(c.model.Alignments) > 0 })
 	if aligned {
-		caption += " Where alignment matters, the thick line is for the worst-aligned sizes, on which plans rely."
+		caption += " Round sizes run faster here (the thin line). Plans rely on the other sizes (the thick line)."
+	}
+	if slices.ContainsFunc(s.curves, func(c *curve) bool { return c.model.Disturbance.Warning() != "" }) {
+		caption += " Runs lie above the lines because the machine was busy: the models subtract the wait for a core."
 	}
 	if s.plan != nil {
 		caption += " The background shows the target chosen for each size."
@@ -108,7 +112,7 @@ func (s plotting) timeChart() *chart {
 	}
 	s.drawCurves(c, measure{func(_ *curve, _, seconds float64) float64 { return seconds }, units.Seconds})
 	if s.hasObjective() {
-		c.Add(figure.Level{Y: s.plan.ObjectiveSeconds, Label: "objective " + units.Seconds(s.plan.ObjectiveSeconds)})
+		c.Add(figure.Level{Y: s.plan.ObjectiveSeconds, Label: "deadline " + units.Seconds(s.plan.ObjectiveSeconds)})
 	}
 	return c
 }
@@ -129,7 +133,7 @@ func (s plotting) drawPlan(c *chart) {
 		}
 		var series figure.Series
 		if t := s.targetOf(part); t != nil {
-			series, band.Color, band.Label = t.Series, figure.Fade(t.Color, 0.11), t.short(28)+inFlight(part)
+			series, band.Color, band.Label = t.Series, figure.Fade(t.Color, 0.11), t.short(28)+words.InFlight(part)
 		}
 		if part.Unmeasured { // paler than infeasible, and not cut off at the objective
 			band.Color, band.Top, band.LabelAtFoot = figure.Fade(infeasibleColor, 0.12), math.Inf(1), false

@@ -40,11 +40,11 @@ func (r *Report) describeFleet(ctx context.Context, in Input) error {
 	f.Shape = count(len(m.TaskTypes), "task type") + " on " + count(len(m.MachineTypes), "machine type")
 	f.score()
 	if m.Concurrency != nil {
-		f.Remarks = append(f.Remarks, "Machines run several tasks at once, so a cell is 1 / throughput and not a latency.")
+		f.Remarks = append(f.Remarks, "Machines run several tasks at once, so a cell is the time between two finished tasks, not a latency.")
 	}
 	f.Charts = []*chart{f.heatMap()}
 	if frontier, err := f.frontier(ctx, in.FleetPrices); err != nil {
-		f.Remarks = append(f.Remarks, fmt.Sprintf("There is no fleet frontier: %v.", err))
+		f.Remarks = append(f.Remarks, fmt.Sprintf("There is no chart of the cheapest fleets: %v.", err))
 	} else {
 		f.Charts = append(f.Charts, frontier)
 	}
@@ -78,13 +78,18 @@ func (f *fleet) score() {
 			listed(f.system.Stranded()) + "."}
 		return
 	}
+	if f.system.Fleet.Machines() == 1 { // its HEET would only be its mean time
+		f.Facts = []fact{{units.Amount(score.Throughput), "tasks a second"}}
+		f.Remarks = []string{"The figure is for " + fleet + "."}
+		return
+	}
 	f.Facts = []fact{
 		{units.Seconds(score.HEETSeconds), "HEET"},
 		{units.Seconds(score.SHEETSeconds), "S-HEET"},
 		{units.Amount(score.Throughput), "tasks a second"},
 	}
-	f.Remarks = []string{"The figures are for " + fleet + ". HEET is the time that a task would take on as many " +
-		"identical machines with the same throughput; S-HEET is that over the number of machines. Lower is better."}
+	f.Remarks = []string{"The figures are for " + fleet + ". The same number of identical machines would be as fast if " +
+		"each took the HEET time for a task. S-HEET is that time divided by the number of machines. Lower is better."}
 	if names := f.system.Selective(); names != nil {
 		f.Remarks = append(f.Remarks,
 			"A machine that cannot run every task type takes the oldest task that it can: "+listed(names)+".")

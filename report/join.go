@@ -13,6 +13,7 @@ import (
 	"github.com/perfkit/perfkit/model"
 	"github.com/perfkit/perfkit/pricing"
 	"github.com/perfkit/perfkit/report/figure"
+	"github.com/perfkit/perfkit/schedule/provision"
 	"github.com/perfkit/perfkit/segment"
 )
 
@@ -86,6 +87,7 @@ type function struct {
 	given    bool  // the plan came with the input
 	noPlan   error // why there is none
 	space    space
+	traffic  []*provision.Result
 }
 
 // curve is one function on one target.

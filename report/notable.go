@@ -10,6 +10,7 @@ import (
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/report/figure"
+	"github.com/perfkit/perfkit/report/internal/words"
 )
 
 // This file marks what a reader should notice on a curve: runs left out, saturation and failures.
@@ -97,12 +98,13 @@ func (s plotting) drawLimits(c *chart, m measure) {
 	row := 0
 	for _, t := range s.traces {
 		for _, l := range evenly(t.model.Limits, s.detail.readouts) {
-			size, worked, where := l.FirstFailed, l.Min-1, " from "+sizeText(l.FirstFailed)
+			rounding := units.RoundingLike(t.model.Domain())
+			size, worked, where := l.FirstFailed, l.Min-1, " from "+rounding.Up(l.FirstFailed)
 			switch {
 			case l.Min == 1 && l.Max < units.MaxSize:
-				size, worked, where = l.LastFailed, l.Max+1, " up to "+sizeText(l.LastFailed)
+				size, worked, where = l.LastFailed, l.Max+1, " up to "+rounding.Down(l.LastFailed)
 			case l.Min == 1 || l.Max < units.MaxSize:
-				where = " at " + sizeRange(l.FirstFailed, l.LastFailed)
+				where = " at " + words.Range(rounding, l.FirstFailed, l.LastFailed)
 			}
 			edge := figure.Edge{X: float64(max(size, 1)), Color: t.Color}
 			row++

@@ -20,6 +20,7 @@ import (
 	"github.com/perfkit/perfkit/model"
 	"github.com/perfkit/perfkit/pricing"
 	"github.com/perfkit/perfkit/report/figure"
+	"github.com/perfkit/perfkit/schedule/provision"
 	"github.com/perfkit/perfkit/segment"
 )
 
@@ -38,7 +39,8 @@ type Input struct {
 	Mix    eet.Mix       // nil means the matrix's default
 	Prices *pricing.List // replace the spec's, but not a plan's; may be nil
 
-	FleetPrices *pricing.List // of the matrix's machine types; with none there is no fleet frontier
+	Traffic     []*provision.Result // what the plan was fitted to; may be nil
+	FleetPrices *pricing.List       // of the matrix's machine types; with none there is no fleet frontier
 }
 
 // Report is a page and its figures, ready to be saved.
@@ -60,6 +62,9 @@ func New(ctx context.Context, in Input) (*Report, error) {
 	}
 	if len(r.functions) == 0 && in.Matrix == nil {
 		return nil, input.Errorf("there is nothing to report: no results, models, plan or matrix")
+	}
+	for _, f := range r.functions {
+		f.traffic = in.Traffic
 	}
 	detail := detailFor(max(1, len(r.curves())))
 	parallel.For(len(r.functions), func(i int) { r.functions[i].drawCharts(detail) })

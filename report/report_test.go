@@ -101,9 +101,9 @@ func TestThePageTellsTheWholeStoryInOrder(t *testing.T) {
 		"card is simulated:</b> a formula",
 		// The costs meet where 0.1 × (10 µs + n µs) = 2 ms + 0.02 n µs, at n = 25,000.
 		`Use cpu for sizes 64 to 2[3-6]\S+ and card \(simulated\) for sizes 2[3-6]\S+ to 1Mi`,
-		"Sizes 1,048,577 to 2Mi are unmeasured",
+		`Sizes 1\.01Mi to 2Mi are unmeasured`,
 		"less</dd>", "blur: time of a call", `card \(simulated\)</text>`, "64 Ki</text>",
-		"cpu runs out of memory from 2Mi", "objective 100 ms",
+		"cpu runs out of memory from 2Mi", "deadline 100 ms",
 		"left out: warm-up", `500 ms\\tdropped: spike`,
 		"blur: throughput", "blur: cost of a call", "blur: cost against the cheapest", "blur: error by quartile",
 		"ran out of memory at size 2Mi",
@@ -128,7 +128,7 @@ func TestFailuresAndUnmeasuredSizesAreInTheAnswerAndTheFigures(t *testing.T) {
 		flaky.Samples = append(flaky.Samples, datasets.Sample{Size: size, Status: datasets.Error})
 	}
 	_, page := render(t, Input{Curves: []datasets.Curve{flaky}})
-	wantInOrder(t, page, "Sizes 1,048,577 to 1Gi are unmeasured", "of calls fail, at worst</dt><dd>2.0%",
+	wantInOrder(t, page, `Sizes 1\.01Mi to 1Gi are unmeasured`, "of calls fail, at worst</dt><dd>2.0%",
 		`class="bar unmeasured"`, "Calls that fail", "2.0%", "1 Gi</text>", ">unmeasured</text>", "fetch: calls that fail",
 		`failures: 2.0% of calls failed \(15 of 750\)`)
 }
@@ -149,9 +149,9 @@ func TestAnyOneInputIsEnough(t *testing.T) {
 	for want, in := range map[string]Input{
 		">run</text>":                          {Curves: all.Curves},
 		"mean of runs":                         {Models: all.Models},
-		"At size 1Mi the closest":              {Plan: all.Plan},
+		"At size 1Mi, the closest":             {Plan: all.Plan},
 		"(?s)2 task types.*one price for each": {Matrix: all.Matrix},
-		"(?s)objective 5 ms.*HEET.*measured":   all,
+		"(?s)deadline 5 ms.*HEET.*measured":   all,
 	} {
 		r, page := render(t, in)
 		wantInOrder(t, page, want)
@@ -173,7 +173,7 @@ func TestWithNoPriceOrObjectiveTheFastestIsAdvised(t *testing.T) {
 	_, page := render(t, Input{Curves: curves})
 	wantInOrder(t, page, `Use a for sizes 64 to (9\d\d|10\d\d|1k|1Ki) and b`, "time than b alone",
 		"goes to the fastest target")
-	if strings.Contains(page, "cost of a call") || strings.Contains(page, ">objective") {
+	if strings.Contains(page, "cost of a call") || strings.Contains(page, ">deadline") {
 		t.Error("the page shows a cost or an objective")
 	}
 }

@@ -17,10 +17,10 @@ import (
 func (s plotting) throughputChart() *chart {
 	work := s.curves[0].model.Setup.Work.String()
 	if slices.ContainsFunc(s.curves, func(c *curve) bool { return c.model.Setup.Work.String() != work }) {
-		work = "as each target declares it"
+		work = "each target's own number of"
 	}
 	c := s.newChart("throughput", "throughput", figure.Log("work a second", perSecond),
-		"Work is "+work+" at size n. A level line is a saturated target.")
+		"A call of size n counts as "+work+" units of work. Where a line is level, larger calls are no more efficient.")
 	s.drawCurves(c, measure{func(c *curve, n, t float64) float64 { return c.model.Setup.Work.At(n) / t }, perSecond})
 	return c
 }
@@ -31,7 +31,7 @@ func (s plotting) failureCharts() []*chart {
 		return nil
 	}
 	c := s.newChart("failures", "calls that fail", figure.Linear("share of calls", words.RoundPercent),
-		"Neighbouring sizes share a rate unless they clearly differ. A failed call counts as late.")
+		"The share of calls that fail, pooled over neighbouring sizes that agree. A failed call counts as late.")
 	s.drawModels(c, measure{func(c *curve, size, _ float64) float64 {
 		return max(c.model.FailuresAt(int64(size)).Rate(), 1e-9) // a measure draws only what is positive
 	}, units.Percent})
@@ -54,7 +54,7 @@ func (s plotting) costCharts() []*chart {
 	if len(paid) == 0 {
 		return nil
 	}
-	caption := "The price times the expected, billed time, with that of the calls that fail."
+	caption := costCaption
 	if len(paid) < len(s.curves) {
 		caption += " Free targets are not drawn."
 	}
@@ -68,7 +68,7 @@ func (s plotting) costCharts() []*chart {
 	}
 
 	relative := s.newChart("relative-cost", "cost against the cheapest", figure.Log("times the lowest cost", times),
-		"The line at 1× is the cheapest target at that size, whether or not it meets the objective.")
+		"The line at 1× is the cheapest target at that size, whether or not it meets the deadline.")
 	cheapest := map[float64]float64{}
 	s.drawModels(relative, measure{func(c *curve, size, seconds float64) float64 {
 		if cheapest[size] == 0 {
@@ -92,7 +92,7 @@ func lowestCost(curves []*curve, size float64) float64 {
 // errorCharts returns the bars of error by quartile, or nothing if no curve has enough sizes for them.
 func (s plotting) errorCharts() []*chart {
 	c := s.newChart("error", "error by quartile", figure.Linear("error", words.RoundPercent),
-		"How far the model misses a measured size that it was not shown, for each quarter of the sizes.")
+		"Each measured size was hidden from the model in turn, and predicted from the others.")
 	c.X = figure.Names("measured sizes", []string{"smallest quarter", "second", "third", "largest quarter"})
 	c.Legend = append(c.Legend[:len(s.featured)],
 		figure.Key{Label: "mean", Mark: figure.Box{Color: figure.Muted}},
@@ -120,3 +120,5 @@ func (s plotting) errorCharts() []*chart {
 	}
 	return []*chart{c}
 }
+
+const costCaption = "The target's price times the billed time of a call, plus the cost of calls that fail."

@@ -98,7 +98,7 @@ func (s plotting) surfaceCharts() (charts []*chart) {
 func (s plotting) drawObjective(c *chart) {
 	const times = 5
 	if _, _, _, top := c.DataRange(); s.hasObjective() && s.plan.ObjectiveSeconds < times*top {
-		c.Add(figure.Level{Y: s.plan.ObjectiveSeconds, Label: "objective " + units.Seconds(s.plan.ObjectiveSeconds)})
+		c.Add(figure.Level{Y: s.plan.ObjectiveSeconds, Label: "deadline " + units.Seconds(s.plan.ObjectiveSeconds)})
 	}
 }
 
@@ -114,7 +114,7 @@ func (s plotting) costSlice() []*chart {
 		return nil
 	}
 	c := s.sliceChart("cost", "cost", figure.Log("a million "+s.billed(), units.Dollars),
-		"The price times the expected, billed time, with that of the calls that fail.", l)
+		costCaption, l)
 	s.drawSlice(c, l, g)
 	return []*chart{c}
 }
@@ -129,7 +129,7 @@ func (s plotting) failureSlice() []*chart {
 		return nil
 	}
 	c := s.sliceChart("failures", "calls that fail", figure.Linear("share of calls", words.RoundPercent),
-		"Inputs that take about as long share a rate. A failed call counts as late.", l)
+		"The share of calls that fail, pooled over inputs that take about as long. A failed call counts as late.", l)
 	s.drawSlice(c, l, g)
 	return []*chart{c}
 }
@@ -170,7 +170,7 @@ var (
 
 // usageCharts returns peak memory and energy, where runs told them.
 func (s plotting) usageCharts() (charts []*chart) {
-	const caption = "The band reaches up to what 95% of calls stay below."
+	const caption = "95% of calls stay below the top of the band."
 	if l, found := s.steepest(memoryGauge); found {
 		c := s.sliceChart("memory", "peak memory", figure.LogBytes("memory"), caption, l)
 		c.Y.Room = 0.05

@@ -62,7 +62,7 @@ func TestThePageOfSeveralParameters(t *testing.T) {
 	r, page := render(t, in)
 	wantInOrder(t, page, `Which target for which inputs`,
 		`Use cpu for \d+% of the inputs and card for [\d.]+%\.`, `No target meets 100 ms for`,
-		`width·<height> ≤`, `Shares and means are over width 1\.\.1Ki, <height> 1\.\.1Ki`,
+		`width·<height> ≤`, `The plan covers width 1\.\.1Ki, <height> 1\.\.1Ki`,
 		`blur: which target`, `a call failed`, `blur: time against width`, `at <height>=\d+`, `blur: peak memory against`,
 		`>Points<`, `µs × width·<height>`, `runs out of memory where width·<height>`, `>Parameters<`)
 	want := []string{"map", "time-by-width", "larger-time-by-width", "time-by-height", "larger-time-by-height"}

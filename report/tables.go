@@ -18,23 +18,23 @@ func (f *function) Models() *table {
 	return newTable(list.Map(f.curves, func(c *curve) row {
 		m, family, saturation, modelError := c.model, "never worked", "", ""
 		if m.Family != model.NeverWorked {
-			family, saturation, modelError = string(m.Family), "not saturated", units.Percent(m.Error)
+			family, saturation, modelError = string(m.Family), "no", units.Percent(m.Error)
 		}
 		inputs, points := "Sizes", len(m.Points)
 		if m.Surface != nil {
 			inputs, points, saturation = "Points", m.Surface.Points, ""
 		}
 		if m.Saturation != nil {
-			saturation = fmt.Sprintf("%s from %s", perSecond(m.Saturation.Throughput), sizeText(m.Saturation.Size))
+			saturation = fmt.Sprintf("%s from %s", perSecond(m.Saturation.Throughput), units.RoundingLike(m.Domain()).Up(m.Saturation.Size))
 		}
 		return row{c.target, []cell{
 			{"Target", c.Label(), targetName},
 			{"Model", family, prose},
 			{"Formula", m.Formula, code},
 			{"Time", m.Growth, prose},
-			{"Saturation", saturation, prose},
-			{"Error", modelError, number},
-			{"Noise", unlessZero(m.Noise, units.Percent), number},
+			{"Throughput levels off", saturation, prose},
+			{"Typical error", modelError, number},
+			{"Run-to-run noise", unlessZero(m.Noise, units.Percent), number},
 			{inputs, grouped(points), number},
 			{"Runs kept", grouped(c.keptRuns()), number},
 		}}
@@ -51,11 +51,13 @@ type remark struct {
 func (f *function) Remarks() (remarks []remark) {
 	const most = 40 // of one model
 	for _, c := range f.curves {
-		for _, note := range evenly(words.Notes(c.model, sizeRange), most) {
+		for _, note := range evenly(words.Notes(c.model), most) {
 			remarks = append(remarks, remark{c.target, note})
 		}
 		for _, warning := range c.model.Warnings {
-			remarks = append(remarks, remark{c.target, words.Note{Topic: "warning", Text: warning}})
+			if warning != c.model.Disturbance.Warning() { // which the notes have said
+				remarks = append(remarks, remark{c.target, words.Note{Topic: "warning", Text: warning}})
+			}
 		}
 	}
 	return remarks
@@ -150,7 +152,7 @@ func (c *curve) setupCells() []cell {
 func (c *curve) runCells() []cell {
 	t := c.tally()
 	memory := func(bytes int64) string { return units.Bytes(float64(bytes)) }
-	sizes, parameters := sizeRange(c.model.MinSize, c.model.MaxSize), ""
+	sizes, parameters := words.SizesOf(c.model)(c.model.MinSize, c.model.MaxSize), ""
 	if c.model.Surface != nil {
 		sizes, parameters = "", words.Box(c.model.Setup.Params, c.model.Surface.Box)
 	}

@@ -3,7 +3,6 @@ package report
 import (
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/report/internal/words"
@@ -25,17 +24,7 @@ func grouped[T int | int64](n T) string {
 	return text
 }
 
-// listed gives "a, b and c", or the first few and how many more there are.
-func listed(items []string) string {
-	const most = 6
-	if len(items) > most {
-		items = append(slices.Clone(items[:most-1]), grouped(len(items)-most+1)+" more")
-	}
-	if last := len(items) - 1; last > 0 {
-		return strings.Join(items[:last], ", ") + " and " + items[last]
-	}
-	return strings.Join(items, "")
-}
+var listed = words.Listed
 
 // sizeText prints a size as [units.Size] does, with commas in a long number.
 func sizeText(size int64) string {

@@ -112,7 +112,7 @@ func (r promise) refusal(why shortfall, explain func(shortfall) string) (s Segme
 	case tooBig:
 		return Segment{Reason: fmt.Sprintf("no target keeps %.4g%% of its memory free (%s)", 100*r.headroom, explain(tooBig))}
 	}
-	s.Reason = "no target meets the objective"
+	s.Reason = TooSlow
 	if failing := explain(failsTooOften); failing != "" {
 		s.Reason += fmt.Sprintf(" (%s, and at most %.4g%% may be late)", failing, 100-100*r.onTime)
 	}

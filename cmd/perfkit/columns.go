@@ -23,7 +23,7 @@ type guideKey struct{}
 // readsTables gives a command --column, with an example for its help.
 func readsTables(example string, command *cli.Command) *cli.Command {
 	command.Flags = append(command.Flags,
-		listFlag(columnFlagName, "give a table's column its role: `ROLE=TITLE`, as in "+example))
+		listFlag(columnFlagName, "say what a table's column holds: `ROLE=TITLE`, as in "+example))
 	action := command.Action
 	command.Action = func(c *cli.Context) error {
 		guide, err := newGuide(c)

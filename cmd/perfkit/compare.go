@@ -17,12 +17,15 @@ import (
 func compareCommand() *cli.Command {
 	return readsTables("size=Tokens", &cli.Command{
 		Name:      "compare",
-		Usage:     "find where time changed between two versions, two measurements or two targets",
+		Usage:     "say where one version, or one target, is slower or faster than another",
 		ArgsUsage: "[OLD NEW]",
-		Description: `Two commands, or two functions' folders, are measured in pairs until the answer is sure.
-That is the way to gate a change, and works on a busy machine. OLD and NEW may also be
-measurements that import reads, models, plans, or folders made by run, at any sizes.
-Exits 3 if some sizes are slower by more than the threshold, or fail more often.
+		Description: `Given two commands, or two folders with a perfkit.yaml, it runs the old and the new in turn until
+the answer is sure. Use this to gate a change: it works on a busy machine too.
+
+OLD and NEW may also be earlier measurements: any file that import reads, models, plans, or folders made by run. They
+need not have the same sizes.
+
+It exits with 3 if some inputs got slower by more than the threshold, or fail more often.
 
     perfkit compare --sizes 1k..1M --old './old {size}' --new './new {size}'
     perfkit compare --params 'm=1..1k n=1..1k' --old './old {m} {n}' --new './new {m} {n}'

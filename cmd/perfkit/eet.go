@@ -16,11 +16,11 @@ import (
 func eetCommand() *cli.Command {
 	return readsTables("count=Hits", &cli.Command{
 		Name:      "eet",
-		Usage:     "write the expected time of each task type on each machine type, for schedulers",
+		Usage:     "write a table of expected times (an EET matrix) for a scheduler",
 		ArgsUsage: "[MODELS | DIR | PLAN | EET | RESULTS...]",
-		Description: `Each target is a machine type. Task types come from --size, from a plan's segments or
-from a workload of real request sizes; by default they are five sizes a function.
-Given a matrix, it converts it to another format.
+		Description: `An EET (expected execution time) matrix has a column for each target, or machine type, and a row for each
+kind of task, or task type. By default a function gets five rows, at sizes across its range. --size, --plan and
+--workload choose other rows. Given a matrix, it converts that to another format.
 
     perfkit eet models.json --size 1Ki 64Ki 4Mi
     perfkit eet models.json --at m=64,n=4Ki --metric memory

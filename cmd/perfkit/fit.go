@@ -20,19 +20,19 @@ func fitCommand() *cli.Command {
 	}
 	return readsTables("size=Tokens", &cli.Command{
 		Name:      "fit",
-		Usage:     "make a model of time against size, or several parameters, for each function and target",
+		Usage:     "turn measurements into models that predict the time at any input",
 		ArgsUsage: "[DIR | FILE...]",
-		Description: `Cleans the measurements, weighs several families of curves by their error on sizes left out,
-and says how time grows, where throughput saturates and what was dropped. It reads every file
-that import reads, and the results of a run's folder: by default this one.
+		Description: `It makes one model for each function and target, and says how time grows, how accurate
+the model is and which runs it left out. It reads any file that import reads, or the folder of a run (by default the
+current folder).
 
-   perfkit fit results.parquet -o models.json
-   perfkit fit timings.csv --params m,n,k
-   perfkit fit results.parquet --method slate --trend 400%`,
+    perfkit fit results.parquet -o models.json
+    perfkit fit timings.csv --params m,n,k
+    perfkit fit results.parquet --method slate --trend 400%`,
 		Flags: append(importFlags(),
 			outputFileFlag(perfkit.ModelsFile),
 			&cli.StringFlag{Name: "method", Value: string(model.Auto), Usage: "`METHOD` auto, or slate for the SLATE paper's"},
-			boolFlag("details", "describe every curve in full, however many there are"),
+			boolFlag("details", "describe every model in full, however many there are"),
 			threshold("spread", clean.SlateSpread, "drop runs until a size's standard deviation is within `SHARE` of its mean"),
 			threshold("trend", clean.SlateTrend, "drop a size whose throughput differs from the last by more than `SHARE`"),
 			threshold("saturation", model.SlateSaturation, "throughput is saturated while it stays within `SHARE`")),
@@ -63,7 +63,7 @@ func runFit(c *cli.Context) error {
 		return err
 	}
 	defer wrote(c, c.String("output"), afterFit(set, shellWord(c.String("output"))))
-	return printResult(c, set, func(w io.Writer) error { return text.Models(w, set.Models, c.Bool("details")) })
+	return printResult(c, set, func(w io.Writer) error { return text.Models(flagWriter{w}, set.Models, c.Bool("details")) })
 }
 
 // afterFit suggests a plan, with an objective that suits the times if the measurements carry none.

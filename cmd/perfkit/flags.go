@@ -20,7 +20,7 @@ func outputFlag(fallback, usage string) cli.Flag {
 func outputFileFlag(fallback string) cli.Flag { return outputFlag(fallback, "write to `FILE`") }
 
 func percentileFlag() cli.Flag {
-	return textFlag("percentile", "the objective holds for `P` percent of calls (default: 95)")
+	return textFlag("percentile", "`P` percent of calls must meet the deadline (default: 95)")
 }
 
 func seedFlag() cli.Flag {

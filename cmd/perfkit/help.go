@@ -1,13 +1,16 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/terminal"
 )
 
@@ -15,7 +18,7 @@ import (
 func printHelp(w io.Writer, _ string, subject any) {
 	switch subject := subject.(type) {
 	case *cli.App:
-		say(w, "perfkit: %s\n\nUsage: perfkit COMMAND [ARGUMENTS] [FLAGS]\n\n%s", subject.Usage, subject.Description)
+		say(w, "perfkit: %s\n\nUsage: perfkit COMMAND [ARGUMENTS] [FLAGS]\n\n%s", subject.Usage, reflowed(subject.Description))
 		category := ""
 		for _, command := range subject.VisibleCommands() {
 			if command.Name == "help" {
@@ -29,14 +32,33 @@ func printHelp(w io.Writer, _ string, subject any) {
 		}
 		say(w, "\n\"perfkit COMMAND --help\" has a command's flags and examples; \"perfkit --version\" the version.")
 	case *cli.Command:
-		say(w, "perfkit %s: %s\n\nUsage: perfkit %[1]s %[3]s [FLAGS]\n\n%s\n\nFlags",
-			subject.Name, subject.Usage, subject.ArgsUsage, subject.Description)
-		for _, flag := range subject.VisibleFlags() {
-			if described, ok := flag.(cli.DocGenerationFlag); ok && flag != cli.HelpFlag {
-				fmt.Fprintln(w, describeFlag(described))
-			}
+		say(w, "perfkit %s: %s\n\nUsage: perfkit %[1]s %[3]s [FLAGS]\n\n%s",
+			subject.Name, subject.Usage, subject.ArgsUsage, reflowed(subject.Description))
+		printFlags(w, subject.VisibleFlags())
+	}
+}
+
+// printFlags puts each category of flags under its heading, after those that have none.
+func printFlags(w io.Writer, flags []cli.Flag) {
+	category := func(flag cli.Flag) string { return flag.(cli.CategorizableFlag).GetCategory() }
+	groups := list.GroupBy(slices.DeleteFunc(flags, func(flag cli.Flag) bool { return flag == cli.HelpFlag }), category)
+	slices.SortStableFunc(groups, func(a, b []cli.Flag) int { return min(len(category(a[0])), 1) - min(len(category(b[0])), 1) })
+	for _, group := range groups {
+		say(w, "\n%s", cmp.Or(category(group[0]), "Flags"))
+		for _, flag := range group {
+			fmt.Fprintln(w, describeFlag(flag.(cli.DocGenerationFlag)))
 		}
 	}
+}
+
+var brokenLine = regexp.MustCompile(`(?m)^(\S.*)\n(\S)`)
+
+// reflowed joins the lines of each paragraph, so that they wrap at any width. Examples are indented, and stay.
+func reflowed(text string) string {
+	for brokenLine.MatchString(text) {
+		text = brokenLine.ReplaceAllString(text, "$1 $2")
+	}
+	return text
 }
 
 // valueName is how a flag's usage marks the word that stands for its value.

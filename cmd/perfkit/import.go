@@ -22,10 +22,10 @@ func importCommand() *cli.Command {
 		ArgsUsage: "FILE...",
 		Description: `Reads hyperfine, Google Benchmark, Go benchmarks, JMH, pytest-benchmark, asv, Criterion (its
 folder), BenchmarkDotNet, nvbench, OSU, nccl-tests, Extra-P, StarPU, Parquet, CSV and xlsx, and
-merges them. The file - is standard input. The other commands read the same files directly.
+merges them. Give - to read standard input. This step is optional: the other commands read the same files.
 
-   hyperfine -N -L size 1000,10000,100000 'seq {size}' --export-json seq.json
-   perfkit import seq.json --name seq --target laptop -o seq.parquet`,
+    hyperfine -N -L size 1000,10000,100000 'seq {size}' --export-json seq.json
+    perfkit import seq.json --name seq --target laptop -o seq.parquet`,
 		Flags: append(importFlags(),
 			outputFlag(perfkit.ResultsFile, "write to `FILE`, .parquet or .csv; - prints CSV"),
 			boolFlag("force", "replace the output if it exists")),
@@ -33,7 +33,7 @@ merges them. The file - is standard input. The other commands read the same file
 	})
 }
 
-const importCategory = "Reading measurements:"
+const importCategory = "For other tools' results and tables"
 
 // importFlags are the flags that importOptions reads.
 func importFlags() []cli.Flag {
@@ -41,15 +41,15 @@ func importFlags() []cli.Flag {
 		return &cli.StringFlag{Name: name, Usage: usage, Category: importCategory}
 	}
 	return []cli.Flag{
-		flag("size-key", "the parameter, counter or column `NAME` holds the size; 'name' means the benchmark's own name"),
-		flag("params", "the function has the several parameters `NAMES` in place of a size, as in m,n,k or m=arg1,n=arg2"),
-		flag("size-base", "a size such as 64K counts in `BASE` 1000 or 1024"),
-		flag("target-key", "the parameter or column `NAME` names the target"),
+		flag("size-key", "take the size from the parameter, counter or column `NAME`; 'name' takes it from the benchmark's name"),
+		flag("params", "read the parameters `NAMES` in place of one size, as in m,n,k or m=arg1,n=arg2"),
+		flag("size-base", "read the K of a size such as 64K as `BASE` 1000 or 1024"),
+		flag("target-key", "take the target's name from the parameter or column `NAME`"),
 		flag("target", "call the target `NAME`"),
-		flag("targets", "call the targets of the files `NAMES`, in their order"),
+		flag("targets", "one target for each file, with these `NAMES` in order"),
 		flag("name", "call the function `NAME`"),
-		flag("by", "keep a table's curves apart by these `COLUMNS` too"),
-		flag("metric", "the time is the column or Extra-P metric `NAME`, or that one of a tool's several times"),
+		flag("by", "model rows separately if they differ in these `COLUMNS`"),
+		flag("metric", "take the time from the column or metric `NAME`, if there are several"),
 		flag("unit", "the `UNIT` of times that state none: ns, us, ms or s"),
 		flag("success-codes", "the exit statuses `CODES` count as success, as in 0,1 (default: 0)"),
 	}

@@ -11,10 +11,10 @@ import (
 func initCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "init",
-		Usage:     "write a working spec to start from",
+		Usage:     "write a perfkit.yaml to start from",
 		ArgsUsage: "[DIR]",
-		Description: `Writes DIR/perfkit.yaml. Its comments show what to change. It measures gzip or, beside a
-Dockerfile that has EXPOSE or builds on a Lambda image, that service.
+		Description: `It writes DIR/perfkit.yaml, with comments that show what to change. As written, the spec
+measures gzip. If DIR has the Dockerfile of a web server or a Lambda function, it measures that instead.
 
     perfkit init myfunction
     perfkit run myfunction`,

@@ -63,6 +63,7 @@ func commands() []*cli.Command {
 
 func main() {
 	cli.HelpPrinter = printHelp
+	terminal.FitTo(os.Stdout)
 	os.Exit(execute(context.Background(), os.Args, os.Stdout, os.Stderr))
 }
 
@@ -85,12 +86,18 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	return exitFailed
 }
 
+const introduction = `A function is the program or service that you measure. A target is somewhere to run it, such
+as two cores or a GPU. A spec, the file perfkit.yaml, describes both. To start:
+
+    perfkit init myfunction
+    perfkit run myfunction`
+
 func newApp(stdout, stderr io.Writer) *cli.App {
 	usageError := func(_ *cli.Context, err error, _ bool) error { return input.Errorf("%w", err) }
 	app := &cli.App{
 		Name:                      "perfkit",
 		Usage:                     "measure a function, model it, and plan the cheapest hardware that meets a deadline",
-		Description:               "Start with \"perfkit init myfunction\" and \"perfkit run myfunction\".",
+		Description:               introduction,
 		Version:                   buildVersion(),
 		Commands:                  commands(),
 		Writer:                    stdout,

@@ -14,18 +14,20 @@ import (
 func predictCommand() *cli.Command {
 	return readsTables("size=Tokens", &cli.Command{
 		Name:      "predict",
-		Usage:     "give the expected time of a run at any size, and the range of 90% of runs",
+		Usage:     "say how long a call takes at any input",
 		ArgsUsage: "[DIR | MODELS | PLAN | RESULTS...]",
-		Description: `Answers for every model at each --size, or for each row of a table with the columns
-function, target and size, or a column for each of several parameters.
-A row without a function or target asks for all of them.
-A target that was not measured at a size gives no time there; if none was, that is an error.
-Given a plan, it answers for the target that the plan chooses, and exits 3 if there is none.
+		Description: `It gives the expected time on each target, and the range that holds nine calls in ten. It gives
+no time outside the measured inputs, unless you add --extrapolate.
 
-   perfkit predict models.json --size 10k 64Ki
-   perfkit predict models.json --at m=64,n=512,k=8
-   perfkit predict models.json --size 1Ki --concurrency 1 8 32
-   perfkit predict models.json --input queries.csv --extrapolate --json`,
+To ask many questions at once, give --input a table with a column size, or a column for each parameter. The columns
+function and target are optional.
+
+Given a plan, it answers only for the target that the plan chooses, and exits with 3 if there is none.
+
+    perfkit predict models.json --size 10k 64Ki
+    perfkit predict models.json --at m=64,n=512,k=8
+    perfkit predict models.json --size 1Ki --concurrency 1 8 32
+    perfkit predict models.json --input queries.csv --extrapolate --json`,
 		Flags: append([]cli.Flag{
 			sizeFlag("predict at `SIZE`s such as 4096, 1e6 or 64Ki"),
 			listFlag("at", "predict at a `POINT` of several parameters, as in m=64,n=4Ki; may be repeated"),
@@ -55,7 +57,9 @@ func runPredict(c *cli.Context) error {
 	if err := cmp.Or(err, checkColumns(c)); err != nil {
 		return err
 	}
-	defer wrote(c, "", afterFit(result.Models, shellWord(files.Path(perfkit.Models, perfkit.Plan, perfkit.Results))))
+	if files.Path(perfkit.Plan) == "" {
+		defer wrote(c, "", afterFit(result.Models, shellWord(files.Path(perfkit.Models, perfkit.Results))))
+	}
 	err = printResult(c, result, func(w io.Writer) error { return text.Predictions(w, result.Answers) })
 	return answer(err, result.Routed())
 }

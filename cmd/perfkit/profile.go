@@ -23,14 +23,19 @@ import (
 	"github.com/perfkit/perfkit/segment"
 )
 
+// functionHelp starts the help of the commands that measure.
+const functionHelp = `FN is a folder that holds a perfkit.yaml, or that file. With --sizes it may also be an
+executable, or a folder with only a Dockerfile. Or give the command to measure after "--".`
+
 func profileCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "profile",
-		Usage:     "measure a function on its targets, at as few sizes as it takes",
+		Usage:     "only measure a function on its targets",
 		ArgsUsage: "[FN...] [-- COMMAND]",
-		Description: `FN is a folder with a perfkit.yaml or a spec file; with --sizes it may also be a folder
-with only a Dockerfile, or an executable. Or give the command itself after "--".
-Every finished run is kept, however the profile ends.
+		Description: functionHelp + `
+
+It chooses the sizes and the repeats, and stops when its predictions are accurate enough or the budget is spent. Every
+finished run is kept, even if you interrupt it.
 
     perfkit profile examples/quickstart
     perfkit profile --sizes 1Ki..64Mi -- sh -c 'head -c {size} /dev/zero | sha256sum'
@@ -38,7 +43,7 @@ Every finished run is kept, however the profile ends.
     perfkit profile --sizes 1..4Ki --url '/f?n={size}' --concurrency 1..32 -- ./server
     perfkit profile examples/quickstart --resume --budget 1min`,
 		Flags: append(measuringFlags(),
-			boolFlag("resume", "go on from the runs that the output already has"), outputFileFlag(perfkit.ResultsFile)),
+			boolFlag("resume", "add to the runs that the output already has"), outputFileFlag(perfkit.ResultsFile)),
 		Action: runProfile,
 	}
 }
@@ -49,21 +54,21 @@ func measuringFlags() []cli.Flag {
 		textFlag("sizes", "sample the range `MIN..MAX`, or measure a list such as 1k,2k,5k"),
 		listFlag("params", "in place of sizes, sample the `PARAMETERS`, such as 'batch=1,4,16 seq=32..4Ki'"),
 		textFlag("step", "sizes are multiples of `N`"),
-		textFlag("work", "the `WORK` at size n: n, n^P or 'n log n'"),
-		textFlag("objective", "the longest `TIME` that a call may take"),
+		textFlag("work", "count throughput as `WORK` for a call of size n: n, n^2 or 'n log n'"),
+		textFlag("objective", "the deadline: the longest `TIME` that a call may take"),
 		percentileFlag(),
 		textFlag("name", "call the function `NAME`"),
-		boolFlag("worker", "the function stays up and speaks the line protocol"),
+		boolFlag("worker", "the command stays up, and answers a line of JSON for each call"),
 		textFlag("image", "run in a container of `IMAGE`"),
-		textFlag("url", "call the service at `URL`: the command's or image's, or one that is running"),
+		textFlag("url", "measure HTTP requests to `URL`; a command or image, if given, is the server"),
 		textFlag("concurrency", "sample `MIN..MAX` calls in flight, or measure a list such as 1,4,16"),
-		textFlag("prepare", "run `COMMAND` once a size, untimed, to fill {dir}"),
-		listFlag("target", "measure only the target `NAME` (may be repeated), or name a command's target"),
+		textFlag("prepare", "run `COMMAND` once for each size, untimed, to put input files in {dir}"),
+		listFlag("target", "measure only the target `NAME`; may be repeated. With a command, it names the target"),
 		textFlag("timeout", "give up on a run after `TIME` (default: 60s)"),
 		textFlag("warmup", "warm up for a count of `CALLS`, or a time (default: until steady)"),
 		textFlag("budget", "spend at most `TIME` on a target (default: 10min)"),
-		textFlag("accuracy", "stop at this mean relative `ERROR` (default: 3%)"),
-		&cli.StringFlag{Name: "method", Value: "auto", Usage: "`METHOD` auto, or slate for the paper's"},
+		textFlag("accuracy", "stop when predictions are off by at most `ERROR` on average (default: 3%)"),
+		&cli.StringFlag{Name: "method", Value: "auto", Usage: "choose sizes by `METHOD` auto, or slate for the SLATE paper's"},
 		boolFlag("force", "replace these functions' earlier runs (with --target, only that target's)"),
 		seedFlag(),
 	}
@@ -78,8 +83,9 @@ func runProfile(c *cli.Context) error {
 		return err
 	}
 	finishSummaries(c, result.Curves)
+	note(c, "")
 	defer wrote(c, result.Output, "perfkit fit "+shellWord(result.Output))
-	return printResult(c, result, func(w io.Writer) error { return text.Profile(w, result.Curves) })
+	return printResult(c, result, func(w io.Writer) error { return text.Profile(w, result.Curves, result.Models) })
 }
 
 // measure calls [perfkit.Profile] or [perfkit.Run] as the flags say, with progress on stderr.
@@ -156,7 +162,7 @@ func specsOf(c *cli.Context) (specs []*profile.Spec, err error) {
 
 // applyFlags lets each flag that is given replace what the spec says.
 func applyFlags(f *flagReader, spec *profile.Spec) {
-	spec.Name = cmp.Or(f.String("name"), spec.Name)
+	spec.Name, spec.Trace = cmp.Or(f.String("name"), spec.Name), cmp.Or(f.String("trace"), spec.Trace)
 	read(f, "sizes", func(value string) (bool, error) { return true, spec.SetSizes(value) })
 	if f.IsSet("params") {
 		f.refuse(f.IsSet("sizes"), "--params takes the place of --sizes: give one of the two")

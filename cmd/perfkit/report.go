@@ -14,11 +14,11 @@ import (
 func reportCommand() *cli.Command {
 	return readsTables("size=Tokens", &cli.Command{
 		Name:      "report",
-		Usage:     "write one HTML page that shows results, models, plan and matrix",
+		Usage:     "write an HTML page with the plan and charts of the measurements",
 		ArgsUsage: "[DIR | FILE...]",
-		Description: `Takes a run's folder (by default this one), or any of results, models, plan and EET matrix in any
-order. Results without models are fitted, and models without a plan are planned, for the page only.
-The page is one file and works offline.
+		Description: `Give it the folder of a run (by default the current folder), or files of measurements, models, a
+plan or an EET matrix. If models or a plan are missing, it works them out for the page. The page is one file, and works
+offline.
 
     perfkit report recorded:nbody
     perfkit report out --figures figures --format pdf,png

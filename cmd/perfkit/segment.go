@@ -14,6 +14,7 @@ import (
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/profile"
 	"github.com/perfkit/perfkit/report/text"
+	"github.com/perfkit/perfkit/schedule/provision"
 	"github.com/perfkit/perfkit/schedule/scaling"
 	"github.com/perfkit/perfkit/segment"
 )
@@ -22,20 +23,22 @@ func segmentCommand() *cli.Command {
 	const forTraffic = "For the lowest total cost of some traffic"
 	return readsTables("price=Spot", &cli.Command{
 		Name:      "segment",
-		Usage:     "plan the cheapest target that meets an objective at every size",
+		Usage:     "choose the cheapest target that meets a deadline, for each input",
 		ArgsUsage: "[DIR | MODELS | PLAN | RESULTS...]",
-		Description: `Cuts each function's sizes into segments and gives each the cheapest target whose
-upper bound meets the objective. The objective and the prices default to the spec's,
-or to the plan's if a plan file is given. With a --trace or a --rate it uses only the
-targets, and keeps only the instances running, that make the total cost lowest.
-Exits 3 if some sizes are infeasible or unmeasured; the plan is still written.
+		Description: `It writes a plan: ranges of inputs, called segments, each with the cheapest target that is fast
+enough there. The deadline and the prices come from the flags, or else from the spec or the plan that you give it.
+
+With --trace or --rate it also counts the time that instances stand idle. It then chooses the targets, and how many
+instances of each to keep running, for the lowest total cost.
+
+It exits with 3 if some inputs have no target that is known to meet the deadline. The plan is still written.
 
     perfkit segment models.json --objective 250ms --prices prices.csv
     perfkit segment models.json --trace requests.csv --cold-start 5s
     perfkit segment --manifest application.yaml
     perfkit segment --sweep`,
 		Flags: slices.Concat([]cli.Flag{
-			textFlag("objective", "the longest `TIME` that a call may take, such as 250ms"),
+			textFlag("objective", "the deadline: the longest `TIME` that a call may take, such as 250ms"),
 			percentileFlag(), mostInFlightFlag("best"),
 			fileFlag("prices", "read prices from `FILE`: a table of machine and usd_per_hour, a plan or models"),
 			listFlag("function", "plan only the function `NAME`; may be repeated"),
@@ -45,8 +48,8 @@ Exits 3 if some sizes are infeasible or unmeasured; the plan is still written.
 			fileFlag("manifest", "read sizes, objectives and minimum instances from `FILE`"),
 			textFlag("billing-step", "bill each call in whole steps of `TIME`"),
 			&cli.StringFlag{Name: "request-share", Value: units.Percent(segment.DefaultRequestShare),
-				Usage: "each call pays this `SHARE` of what the minimum instances cost a second"},
-			boolFlag("sweep", "show cost against objective"),
+				Usage: "charge each call this `SHARE` of a second of the instances that are kept running"},
+			boolFlag("sweep", "show what tighter and looser deadlines would cost"), explainFlag(),
 			outputFileFlag(perfkit.PlanFile),
 		}, inCategory(forTraffic, append(trafficFlags(), coldStartFlag(), seedFlag())),
 			limitFlags(forTraffic, segment.MaxInstances, scaling.MaxQueue), importFlags()),
@@ -99,15 +102,23 @@ func runSegment(c *cli.Context) error {
 	if err := result.Save(output); err != nil {
 		return err
 	}
+	var fitted []*provision.Result
 	next := "perfkit simulate " + shellWord(output)
-	if !result.Feasible() && !opts.Sweep {
-		next = "add --sweep to see what other objectives cover and cost"
+	switch {
+	case !result.Feasible() && !opts.Sweep:
+		next = "add --sweep to see what other deadlines cover and cost"
+	case result.Traffic == nil && result.GroupUSDPerHour > 0:
+		next = "add --trace FILE or --rate 10/s to plan for the total cost of your traffic"
+	}
+	if result.Traffic != nil {
+		fitted = append(fitted, result.Traffic)
 	}
 	defer wrote(c, output, next)
 	return answer(printResult(c, result, func(w io.Writer) error {
-		if result.Traffic != nil {
-			return errors.Join(text.Sweeps(w, result.Sweep), text.PlanForTraffic(w, result.Plan, result.Traffic))
+		err := errors.Join(text.Sweeps(w, result.Sweep), text.Plan(w, result.Plan, fitted...))
+		if c.Bool("explain") {
+			err = errors.Join(err, text.PlanTerms(w, result.Plan, fitted...))
 		}
-		return errors.Join(text.Sweeps(w, result.Sweep), text.Plan(w, result.Plan))
+		return err
 	}), result.Feasible() && (result.Traffic == nil || result.Traffic.Met()))
 }

@@ -32,15 +32,14 @@ func serveCommand() *cli.Command {
 		Name:      "serve",
 		Usage:     "answer HTTP requests with the targets that a plan chooses",
 		ArgsUsage: "[PLAN [FN… | -- COMMAND]]",
-		Description: `Starts the plan's minimum instance group and sends each request to the target for its
-size or its parameters, starting more instances on demand. SIGTERM or Ctrl-C finishes
-the requests in hand and stops everything.
+		Description: `It sends each request to the target that the plan chooses for its input. It keeps the plan's
+instances running, and starts more when requests need them. On Ctrl-C or SIGTERM it finishes the requests in hand and stops.
 
     perfkit serve plan.json ./nbody --log calls.csv
     curl -d '{"size": 4096, "input": {"seed": 7}}' localhost:8080/functions/nbody
     curl -d '{"params": {"batch": 4, "seq": 300}}' localhost:8080/functions/infer`,
 		Flags: slices.Concat([]cli.Flag{
-			&cli.StringFlag{Name: "listen", Value: "127.0.0.1:8080", Usage: "`HOST:PORT`; any but loopback needs a token"},
+			&cli.StringFlag{Name: "listen", Value: "127.0.0.1:8080", Usage: "listen on `HOST:PORT`; an address other than loopback needs a token"},
 			fileFlag("token-file", "require the bearer token in `FILE` (default: $"+tokenVariable+")"),
 			fileFlag("log", "append each call to `FILE`, a CSV that fit and compare read"),
 			fileFlag("prices", "to serve models or results, plan them with the prices in `FILE`"),

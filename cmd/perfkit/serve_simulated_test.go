@@ -23,11 +23,11 @@ import (
 	"github.com/perfkit/perfkit/segment"
 )
 
-// BenchmarkSimulatedAgainstServed profiles and plans the quick-start example, and prints what
+// BenchmarkSimulatedAgainstServed profiles and plans the Mandelbrot example, and prints what
 // simulate and serve make of the same requests. It takes about a minute and a half.
 func BenchmarkSimulatedAgainstServed(b *testing.B) {
 	dir := b.TempDir()
-	example, _ := filepath.Abs("../../examples/quickstart")
+	example, _ := filepath.Abs("../../examples/mandelbrot")
 	perfkit := func(args ...string) []byte {
 		command := exec.Command(binary(), append(args, "--quiet")...)
 		command.Dir, command.Stderr = dir, os.Stderr

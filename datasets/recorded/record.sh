@@ -11,8 +11,8 @@ for name in nbody align adpredictor; do
 	"$scratch/perfkit" profile "examples/$name" -o "$scratch/$name.parquet"
 done
 "$scratch/perfkit" profile examples/align/rtl.yaml -o "$scratch/align-rtl.parquet"
-"$scratch/perfkit" profile examples/quickstart -o "$scratch/out/results.parquet"
+"$scratch/perfkit" run examples/quickstart -o "$scratch/out"
 "$scratch/perfkit" report "$scratch/out" --figures "$scratch/out"
 
 cp "$scratch"/*.parquet datasets/recorded/
-cp "$scratch/out/mandelbrot-time.svg" docs/figure.svg
+cp "$scratch/out/rotate-time.svg" docs/figure.svg

@@ -1,60 +1,59 @@
-// Quickstart is a worker that draws the Mandelbrot set. Its size is the width of a square picture.
+// Quickstart turns a photo by a quarter, as a service for uploads would. Its argument is the number of pixels.
+// It holds the photo twice, at four bytes a pixel, so a large one does not fit on a small machine.
 package main
 
 import (
-	"fmt"
+	"log"
 	"math"
+	"os"
+	"strconv"
 
 	"github.com/perfkit/perfkit/examples/parallel"
-	"github.com/perfkit/perfkit/harness/worker"
 )
 
-const (
-	left, side = -2.0, 2.5 // the square of the complex plane that holds the set
-	depth      = 255       // a point that has not escaped after this many steps is inside
-)
+// tile is the side of the squares that are copied together, so that their rows stay in the cache.
+const tile = 64
 
-func main() { worker.Serve(picture) }
-
-func picture(call *worker.Call) error {
-	width := int(call.Size)
-	pixels := make([]uint8, width*width)      // untimed
-	call.Time(func() { draw(pixels, width) }) // timed
-
-	const trueArea = 1.507
-	area := areaInside(pixels)
-	if math.Abs(area-trueArea) > 0.05+5/float64(width) {
-		return fmt.Errorf("the set's area came out as %.3f, not about %.3f", area, trueArea)
-	}
-	call.Output = area
-	return nil
+type photo struct {
+	width, height int
+	pixels        []uint32 // row by row
 }
 
-func draw(pixels []uint8, width int) {
-	const rowsAtATime = 4
-	pixel := side / float64(width)
-	parallel.For(width, rowsAtATime, func(from, to int) {
-		for y := from; y < to; y++ {
-			for x := range width {
-				pixels[y*width+x] = stepsToEscape(complex(left+(float64(x)+0.5)*pixel, (float64(y)+0.5)*pixel-side/2))
+func main() {
+	pixels, err := strconv.Atoi(os.Args[len(os.Args)-1])
+	if err != nil || pixels < 1 {
+		log.Fatal("usage: rotate PIXELS")
+	}
+	before := testCard(pixels)
+	after := before.turned()
+	if after.pixels[after.width-1] != before.pixels[0] {
+		log.Fatal("the top left corner did not end up at the top right")
+	}
+}
+
+// testCard stands in for a decoded upload: about so many pixels, each of another colour, in a shape of 3 by 2.
+func testCard(pixels int) photo {
+	width := int(math.Sqrt(1.5 * float64(pixels)))
+	p := photo{width, pixels / width, make([]uint32, pixels/width*width)}
+	parallel.For(len(p.pixels), tile*width, func(from, to int) {
+		for i := from; i < to; i++ {
+			p.pixels[i] = uint32(i + 1)
+		}
+	})
+	return p
+}
+
+// turned returns the photo turned clockwise.
+func (p photo) turned() photo {
+	out := photo{p.height, p.width, make([]uint32, len(p.pixels))}
+	parallel.For(out.height, tile, func(top, bottom int) {
+		for left := 0; left < out.width; left += tile {
+			for y := top; y < bottom; y++ {
+				for x := left; x < min(left+tile, out.width); x++ {
+					out.pixels[y*out.width+x] = p.pixels[(p.height-1-x)*p.width+y]
+				}
 			}
 		}
 	})
-}
-
-func stepsToEscape(c complex128) (steps uint8) {
-	for z := c; steps < depth && real(z)*real(z)+imag(z)*imag(z) <= 4; steps++ {
-		z = z*z + c
-	}
-	return steps
-}
-
-func areaInside(pixels []uint8) float64 {
-	inside := 0
-	for _, steps := range pixels {
-		if steps == depth {
-			inside++
-		}
-	}
-	return side * side * float64(inside) / float64(len(pixels))
+	return out
 }

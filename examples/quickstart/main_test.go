@@ -1,25 +1,23 @@
 package main
 
 import (
+	"reflect"
 	"testing"
-
-	"github.com/perfkit/perfkit/harness/worker"
 )
 
-func TestKnownPoints(t *testing.T) {
+func TestAKnownTurn(t *testing.T) {
 	t.Parallel()
-	for c, want := range map[complex128]uint8{0: depth, -1: depth, 1i: depth, 1: 2, 3: 0} {
-		if got := stepsToEscape(c); got != want {
-			t.Errorf("%v escapes after %d steps, want %d", c, got, want)
-		}
+	want := photo{2, 3, []uint32{4, 1, 5, 2, 6, 3}}
+	if got := testCard(6).turned(); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }
 
-func TestPicturesPassTheirOwnCheck(t *testing.T) {
+func TestFourTurnsChangeNothing(t *testing.T) {
 	t.Parallel()
-	for width := int64(1); width <= 640; width += 1 + width/64*37 {
-		if err := picture(&worker.Call{Size: width}); err != nil {
-			t.Errorf("width %d: %v", width, err)
+	for pixels := 1; pixels < 200_000; pixels = 3*pixels + 1 {
+		if card := testCard(pixels); !reflect.DeepEqual(card.turned().turned().turned().turned(), card) {
+			t.Errorf("a photo of %d pixels changed", pixels)
 		}
 	}
 }

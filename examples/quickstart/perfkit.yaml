@@ -1,16 +1,17 @@
-# Draws the Mandelbrot set on one core and on two. Needs only Go.
-name: mandelbrot
-sizes: 8..640            # the picture's width in pixels
-step: 4
-work: n^2
-objective: 1s
-build: go build -buildvcs=false -o mandelbrot .
-command: ./mandelbrot
-worker: true
-budget: 6s               # a target
+# Which machines should a service rent that turns uploaded photos? Needs only Go and two cores.
+# The times and the memory are measured here. The prices, the cold start and the request log are made up.
+name: rotate
+sizes: 300k..24M         # the photo's pixels
+objective: 5s            # the deadline for 95% of requests
+build: go build -buildvcs=false -o rotate .
+command: ./rotate {size}
+budget: 9s               # of measuring, for each target
 
-# Two cores cost 1.4 times as much as one, so they pay off once a picture is
-# large enough to keep both busy.
+# Half an hour of uploads: a steady trickle of snapshots, and a few albums from cameras.
+trace: requests.csv
+cold_start: 1s           # to start one more machine
+
+# Both cost $0.06 an hour for each GiB. The small one cannot hold a camera's photo.
 targets:
-  cpu1: {cpus: 1, price: 0.05/h}
-  cpu2: {cpus: 2, price: 0.07/h}
+  small: {cpus: 1, memory: 128Mi, price: 0.0075/h}
+  large: {cpus: 2, memory: 512Mi, price: 0.03/h}

@@ -3,17 +3,27 @@ package terminal
 
 import (
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/jedib0t/go-pretty/v6/text"
+	"golang.org/x/term"
 
 	"github.com/perfkit/perfkit/internal/list"
 )
 
-// Width is the most columns that a line of output takes.
-const Width = 100
+// Width is the most columns that a line of output takes. See [FitTo].
+var Width = 100
+
+// FitTo lowers [Width] to that of a narrower terminal. A program calls it once, before it prints.
+func FitTo(output *os.File) {
+	const narrowest = 50 // below this, wrapping would leave a word on each line
+	if columns, _, err := term.GetSize(int(output.Fd())); err == nil && columns > 0 {
+		Width = min(Width, max(columns, narrowest))
+	}
+}
 
 const columnGap = "  "
 

@@ -61,7 +61,7 @@ func ParseSizeBase(text string, base int64) (int64, error) {
 	case value.Sign() <= 0:
 		return 0, input.Errorf("size %s is not positive", text)
 	case !value.IsInt():
-		return 0, input.Errorf("size %s is not a whole number", text)
+		return 0, input.Errorf("size %s is not a whole number: the nearest is %s", text, value.FloatString(0))
 	case value.Cmp(big.NewRat(MaxSize, 1)) > 0:
 		return 0, input.Errorf("size %s is above the limit of 2^53", text)
 	default:

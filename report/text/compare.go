@@ -10,7 +10,6 @@ import (
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/model/compare"
-	"github.com/perfkit/perfkit/report/internal/words"
 	"github.com/perfkit/perfkit/segment"
 )
 
@@ -43,14 +42,14 @@ type page interface {
 func (r comparison) write() error {
 	against := ""
 	if r.Baseline != "" {
-		against = fmt.Sprintf(" The old side is target %s.", r.name(r.Baseline))
+		against = fmt.Sprintf(" Each target is compared with %s, the old side.", r.name(r.Baseline))
 	}
 	r.headline(r.verdict() + against + r.missing())
 	rows := r.rows()
 	if len(rows) == 0 {
 		return nil
 	}
-	header := []string{"function", "target", r.inputs(), "result", "time", "95% interval", "confidence"}
+	header := []string{"function", "target", r.inputs(), "result", "change", "95% interval", "confidence"}
 	if err := r.table(append([][]string{header}, rows[:min(len(rows), mostComparedRows)]...)); err != nil {
 		return err
 	}
@@ -109,14 +108,14 @@ func (r comparison) writeMachines() {
 		text = append(text, fmt.Sprintf("Judged from %s of runs.", counted(pairs, "pair")))
 	}
 	if at := slices.IndexFunc(r.Curves, func(c compare.Curve) bool { return c.LoadNotCompared }); at >= 0 {
-		text = append(text, fmt.Sprintf("Only lone calls of %s on %s were compared: its throughput under load needs a "+
-			"profile of each side with the same concurrency.", r.name(r.Curves[at].Function), r.name(r.Curves[at].Target)))
+		text = append(text, fmt.Sprintf("%s on %s was compared one call at a time. To compare it under load, "+
+			"profile both sides with the same concurrency.", r.name(r.Curves[at].Function), r.name(r.Curves[at].Target)))
 	}
 	busy := list.Where(r.Curves, func(c compare.Curve) bool { return c.Machine != nil })
 	if len(busy) > 0 {
 		waited := func(c compare.Curve) float64 { return c.Machine.OldWaited + c.Machine.NewWaited }
 		curve := slices.MaxFunc(busy, func(a, b compare.Curve) int { return cmp.Compare(waited(a), waited(b)) })
-		m, name := curve.Machine, r.name(curve.Function)+" on "+r.name(curve.Target)
+		m, name := curve.Machine, r.curveName(curve)
 		if m.OldWallPerCPU > 0 {
 			text = append(text, fmt.Sprintf("Runs of %s took %.1f times their CPU time on the old side and %.1f times on "+
 				"the new, and nothing recorded whether they slept or waited for a core.", name, m.OldWallPerCPU, m.NewWallPerCPU))
@@ -136,62 +135,6 @@ func (r comparison) writeMachines() {
 	if len(text) > 0 {
 		r.line(strings.Join(text, " "))
 	}
-}
-
-func (r comparison) verdict() string {
-	var compared, worse, better int
-	for _, curve := range r.Curves {
-		switch {
-		case curve.Regressed():
-			worse++
-		case len(curve.Changes) > 0:
-			better++
-		case curve.Overall == nil:
-			continue
-		}
-		compared++
-	}
-	of, failed := "of "+counted(compared, "curve"), list.Map(r.Failed, r.name)
-	threshold := words.RoundPercent(r.Threshold)
-	switch {
-	case worse > 0 && len(failed) > 0:
-		return fmt.Sprintf("Regression past %s in %d %s, and %s failed.", threshold, worse, of, units.Few(failed))
-	case len(failed) > 0:
-		return fmt.Sprintf("Regression: %s failed, at no known size.", units.Few(failed))
-	case worse > 0:
-		return fmt.Sprintf("Regression past %s in %d %s.", threshold, worse, of)
-	case r.Incomplete:
-		return fmt.Sprintf("Incomplete: no regression past %s in what both sides measured.", threshold)
-	case r.Unclear:
-		unclear := list.Where(r.Curves, func(c compare.Curve) bool { return c.MayHaveRegressed(r.Threshold) })
-		return fmt.Sprintf("Unclear: a regression past %s is neither sure nor ruled out in %d %s.", threshold,
-			len(unclear), of)
-	case better > 0:
-		return fmt.Sprintf("No regression past %s found; %d %s improved.", threshold, better, of)
-	}
-	return fmt.Sprintf("No change past %s found.", threshold)
-}
-
-// missing names what the old side has and the new side lacks, as a sentence to follow the verdict.
-func (r comparison) missing() string {
-	var parts []string
-	for _, curve := range r.Curves {
-		sizes := list.Map(curve.Missing, func(of compare.Sizes) string { return r.span(of.Min, of.Max, of.Region) })
-		name := r.name(curve.Function) + " on " + r.name(curve.Target)
-		if curve.Overall != nil {
-			name += " at " + units.Few(sizes)
-		}
-		if len(sizes) > 0 {
-			parts = append(parts, name)
-		}
-	}
-	if parts == nil {
-		return ""
-	}
-	if r.pairs() > 0 {
-		return " Not compared, for lack of budget or of runs that worked on both sides: " + units.Few(parts) + "."
-	}
-	return " Missing on the new side, and not compared: " + units.Few(parts) + "."
 }
 
 // rows puts regressions first, then improvements and missing sizes, then the curves with neither.
@@ -255,7 +198,7 @@ func (r comparison) writePlans() error {
 	for _, plan := range r.Plans {
 		for _, move := range plan.Moves {
 			if move.Noise {
-				within = ", but for shifts that no change past the threshold explains"
+				within = ", apart from small shifts that may be noise"
 			} else {
 				where := r.span(move.Min, move.Max, move.Region)
 				if move.Region != nil {
@@ -268,7 +211,7 @@ func (r comparison) writePlans() error {
 	}
 	switch {
 	case len(r.Plans) == 0:
-		r.line("The plan is not compared: that needs an objective.")
+		r.line("Give an objective to see whether the choice of target changes too.")
 	case len(rows) == 1:
 		r.line("The plan stays the same" + within + ".")
 	default:

@@ -3,7 +3,6 @@ package text
 import (
 	"io"
 	"net/url"
-	"strings"
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/harness"
@@ -18,9 +17,9 @@ func Gateway(w io.Writer, plan *segment.Plan, address string) error {
 		if f.Params == nil {
 			inputs = "sizes " + sizeSpan(f.Domain())
 		}
-		say(w, "POST %s/functions/%s for %s, on %s", address, f.Name, inputs, strings.Join(minimumInstances(f), ", "))
+		say(w, "POST %s/functions/%s for %s, on %s", address, f.Name, inputs, words.Listed(f.Candidates()))
 	}
-	say(w, "Listening on %s, with /healthz and /metrics. Ctrl-C drains and stops.", address)
+	say(w, "Listening on %s, with /healthz and /metrics. Ctrl-C finishes the requests in hand and stops.", address)
 	return nil
 }
 

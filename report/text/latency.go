@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strconv"
 
@@ -57,13 +56,6 @@ func routed(routing sizing.Routing) string {
 
 func rented(r *latency.Result, fleet latency.Rental) string {
 	return fleetWords(r.MachineTypes, fleet.Counts)
-}
-
-// onTime prints a share with a digit more than the percentile has, and rounds down, so that it never overstates.
-func onTime(share, percentile float64) string {
-	digits := max(1, int(math.Ceil(-math.Log10(100-percentile)-1e-9))+1)
-	scale := math.Pow(10, float64(digits))
-	return strconv.FormatFloat(math.Floor(100*share*scale+1e-6)/scale, 'f', -1, 64) + "%"
 }
 
 func forecast(w io.Writer, r *latency.Result) error {

@@ -29,7 +29,7 @@ func loadedPredictions(w io.Writer, answers []model.Answer) error {
 			secondsOrDash(load.P95), secondsOrDash(load.P99), throughput, full, strings.Join(remarksOn(a), ", "))
 	}
 	if anyFull {
-		defer say(w, "Once an instance saturates, more calls in flight only add waiting.")
+		defer say(w, "95%% of calls finish within p95. Once an instance saturates, more calls in flight only add waiting.")
 	}
 	return t.Write(w)
 }

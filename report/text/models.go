@@ -28,75 +28,97 @@ func Models(w io.Writer, models []*model.Model, details bool) error {
 		if i > 0 {
 			fmt.Fprintln(w)
 		}
-		say(w, "%s: %s", m.Key(), measured(m))
-		if m.Surface != nil && m.Fitted() {
-			line("trend", fmt.Sprintf("%s, which the runs differ from by %s on average",
-				m.Formula, units.Percent(m.Surface.Seconds.Formula.Error)))
-			line("time", cmp.Or(m.Growth, "no term dominates"))
-			line("error", units.Percent(m.Error)+" on average, for the model that corrects the trend by the runs near a point")
-		} else if m.Fitted() {
-			line("model", strings.TrimSuffix(string(m.Family)+": "+m.Formula, ": "))
-			if m.Growth != "" {
-				line("time", m.Growth)
-			}
-			line("throughput", saturationText(m))
-			line("error", errorText(m))
-		}
-		for _, note := range words.Notes(m, sizeSpan) {
+		say(w, "%s: %s", m.Key(), takesText(m))
+		for _, note := range slices.Concat(curveNotes(m, details), words.Notes(m)) {
 			line(note.Topic, note.Text)
 		}
-		if m.DroppedRuns == 0 {
+		if m.DroppedRuns == 0 && details {
 			line("dropped", "nothing")
 		}
 	}
 	return nil
 }
 
-func measured(m *model.Model) string {
-	if s := m.Surface; s != nil {
-		return strings.TrimSuffix(counted(s.Points, "point")+", "+words.Box(m.Setup.Params, s.Box), ", ")
+// takesText says how long a call takes.
+func takesText(m *model.Model) string {
+	if !m.Fitted() {
+		return "no run worked"
 	}
-	return counted(len(m.Points), "size") + ", " + sizeSpan(m.MinSize, m.MaxSize)
+	text := "a call takes " + timeSpan(m)
+	lowest, highest := m.Working()
+	switch {
+	case m.Surface != nil:
+		return text + ", for " + words.Box(m.Setup.Params, m.Surface.Box)
+	case lowest == highest:
+		return text + " at size " + units.Size(lowest)
+	}
+	return text + " at sizes " + words.SizesOf(m)(lowest, highest)
 }
 
-func saturationText(m *model.Model) string {
-	text := "not saturated"
-	if at := m.Saturation; at != nil {
-		text = fmt.Sprintf("saturates from size %s at %s/s", units.Size(at.Size), units.Amount(at.Throughput))
+// timeSpan gives the times at a fitted model's smallest and largest size, or at its fastest and slowest point.
+func timeSpan(m *model.Model) string {
+	var from, to float64
+	if m.Surface != nil {
+		times := list.Map(m.Surface.Sites, func(s model.Site) float64 { return s.Seconds })
+		from, to = slices.Min(append(times, m.Longest())), slices.Max(append(times, m.Longest()))
+	} else if lowest, highest := m.Working(); lowest > 0 {
+		from, to = m.Seconds(lowest), m.Seconds(highest)
 	}
-	return fmt.Sprintf("%s, counting %s units of work at size n", text, m.Setup.Work)
+	return strings.Join(slices.Compact([]string{units.Seconds(from), units.Seconds(to)}), " to ")
+}
+
+func curveNotes(m *model.Model, details bool) (notes []words.Note) {
+	add := func(topic, text string) {
+		if text != "" {
+			notes = append(notes, words.Note{Topic: topic, Text: text})
+		}
+	}
+	if !m.Fitted() {
+		return nil
+	}
+	add("time", m.Growth)
+	if s := m.Surface; s != nil {
+		add("trend", fmt.Sprintf("%s; this formula alone is off by %s, so predictions also follow the nearest runs",
+			m.Formula, units.Percent(s.Seconds.Formula.Error)))
+		add("error", fmt.Sprintf("predictions are typically off by %s, judging by %s",
+			units.Percent(m.Error), counted(s.Points, "measured point")))
+		return notes
+	}
+	add("model", strings.TrimSuffix(string(m.Family)+": "+m.Formula, ": "))
+	add("error", errorText(m))
+	if at := m.Saturation; at != nil {
+		add("throughput", fmt.Sprintf("levels off from size %s, at %s/s (a call of size n counts as %s)",
+			units.RoundingLike(m.Domain()).Up(at.Size), units.Amount(at.Throughput), m.Setup.Work))
+	} else if details {
+		add("throughput", "does not level off at the measured sizes")
+	}
+	return notes
 }
 
 func errorText(m *model.Model) string {
-	text := units.Percent(m.Error) + " on average"
 	var where string
 	var highest float64
 	for i := 1; i < len(m.Points) && len(m.Points) > 2; i++ {
 		from, to := m.Points[i-1].Size, m.Points[i].Size
 		if doubt := m.Doubt(int64(math.Sqrt(float64(from) * float64(to)))); doubt > highest {
-			where, highest = ", and highest at "+sizeSpan(from, to), doubt
+			where, highest = ", and least sure at "+words.SizesOf(m)(from, to), doubt
 		}
 	}
-	return text + where
+	return fmt.Sprintf("predictions from %s are typically off by %s%s",
+		counted(len(m.Points), "size"), units.Percent(m.Error), where)
 }
 
 func modelTable(w io.Writer, models []*model.Model) error {
 	const mostListed = 200
-	t := terminal.NewTable("function", "target", "model", "saturates", "throughput", "error", "dropped")
+	t := terminal.NewTable("function", "target", "a call takes", "model", "error", "dropped")
 	for _, m := range models[:min(len(models), mostListed)] {
-		size, throughput, errorCell := "no", "", ""
-		if m.Saturation != nil {
-			size, throughput = units.Size(m.Saturation.Size), units.Amount(m.Saturation.Throughput)+"/s"
-		}
-		if m.Surface != nil {
-			size = ""
-		}
+		times, errorCell := "", ""
 		if m.Fitted() {
-			errorCell = units.Percent(m.Error)
+			times, errorCell = timeSpan(m), units.Percent(m.Error)
 		}
-		t.Add(m.Function, m.Target, string(m.Family), size, throughput, errorCell, strconv.Itoa(m.DroppedRuns))
+		t.Add(m.Function, m.Target, times, string(m.Family), errorCell, strconv.Itoa(m.DroppedRuns))
 	}
-	summary := fmt.Sprintf("%d curves", len(models))
+	summary := fmt.Sprintf("%d models", len(models))
 	if len(models) > mostListed {
 		summary = fmt.Sprintf("The first %d of %s", mostListed, summary)
 	}
@@ -106,7 +128,7 @@ func modelTable(w io.Writer, models []*model.Model) error {
 	if failing := len(list.Where(models, fails)); failing > 0 {
 		summary += fmt.Sprintf(", %d with calls that fail", failing)
 	}
-	defer say(w, "%s. Ask for details to see each one's formula, growth, cliffs, limits and dropped runs.", summary)
+	defer say(w, "%s. Options.Details describes each in full.", summary)
 	return t.Write(w)
 }
 
@@ -115,17 +137,17 @@ func Predictions(w io.Writer, answers []model.Answer) error {
 	if slices.ContainsFunc(answers, func(a model.Answer) bool { return a.Loaded != nil }) {
 		return loadedPredictions(w, answers)
 	}
-	type column struct {
+	type figure struct {
 		title string
 		of    func(model.Answer) *float64
 		text  func(float64) string
 	}
-	columns := []column{
+	columns := []figure{
 		{"expected", func(a model.Answer) *float64 { return a.Seconds }, units.Seconds},
 		{"low", func(a model.Answer) *float64 { return a.Low }, units.Seconds},
 		{"high", func(a model.Answer) *float64 { return a.High }, units.Seconds},
 	}
-	for _, c := range []column{
+	for _, c := range []figure{
 		{"memory up to", func(a model.Answer) *float64 { return a.PeakBytesHigh }, units.Bytes},
 		{"energy", func(a model.Answer) *float64 { return a.Joules }, units.Joules},
 	} {
@@ -137,11 +159,14 @@ func Predictions(w io.Writer, answers []model.Answer) error {
 	if slices.ContainsFunc(answers, func(a model.Answer) bool { return a.Params != nil }) {
 		titles[2] = "at"
 	}
-	t := terminal.NewTable(append(append(titles, list.Map(columns, func(c column) string { return c.title })...), "")...)
+	t := terminal.NewTable(append(append(titles, list.Map(columns, func(c figure) string { return c.title })...), "")...)
 	for _, a := range answers {
-		cells := list.Map(columns, func(c column) string { return orDash(c.of(a), c.text) })
+		cells := list.Map(columns, func(c figure) string { return orDash(c.of(a), c.text) })
 		t.Add(slices.Concat([]string{a.Function, cmp.Or(a.Target, "none"), a.Input}, cells,
 			[]string{strings.Join(remarksOn(a), ", ")})...)
+	}
+	if slices.ContainsFunc(answers, func(a model.Answer) bool { return a.Low != nil }) {
+		defer say(w, "Nine calls in ten take between low and high.")
 	}
 	return t.Write(w)
 }

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -10,122 +11,112 @@ import (
 	"github.com/perfkit/perfkit/internal/terminal"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/report/internal/words"
+	"github.com/perfkit/perfkit/schedule/provision"
 	"github.com/perfkit/perfkit/segment"
 )
 
-// segments says which target takes which sizes of each function, and at what execution cost.
-func segments(w io.Writer, plan *segment.Plan) error { return segmentsWith(w, plan, saySaving) }
+func worded(f *segment.Function, traffic ...*provision.Result) words.Plan {
+	return words.Plan{Function: f, Label: func(target string) string { return target }, Traffic: traffic}
+}
 
-func segmentsWith(w io.Writer, plan *segment.Plan, compare func(io.Writer, *segment.Function)) error {
+// Plan says of each function which target to use for which inputs, and then why, at what cost and how surely.
+// The traffic is what it was fitted to, if anything.
+func Plan(w io.Writer, plan *segment.Plan, traffic ...*provision.Result) error {
+	total, fitted := 0.0, 0
 	for i, f := range plan.Functions {
 		if i > 0 {
 			fmt.Fprintln(w)
 		}
-		figures, table := "figures are at each segment's largest size", segmentTable
+		p := worded(f, traffic...)
+		say(w, "%s: %s\n", f.Name, p.Advice())
+		table := segmentTable
 		if f.Params != nil {
-			figures, table = "shares and means are over "+words.Box(f.Params, f.Box())+", on a log scale", regionTable
+			table = regionTable
 		}
-		say(w, "%s within %s for %g%% of calls (%s)", f.Name, units.Seconds(f.ObjectiveSeconds), f.Percentile, figures)
-		if err := table(f).Write(w); err != nil {
+		if err := table(w, p); err != nil {
 			return err
 		}
-		sayDetails(w, f)
-		for _, sentence := range words.Gaps(f, sizeSpan, func(target string) string { return target }) {
-			say(w, "%s", sentence)
+		fmt.Fprintln(w)
+		sayNotes(w, p.Reasons())
+		if advice := f.MeasureOn(); strings.HasPrefix(advice, "perfkit ") {
+			fmt.Fprintln(w, "To measure the rest:", terminal.Printable(advice)) // unwrapped, to be pasted
+		} else if advice != "" {
+			say(w, "To measure the rest, %s.", advice)
 		}
-		if command := f.MeasureOn(); command != "" {
-			fmt.Fprintln(w, "To measure them:", terminal.Printable(command)) // unwrapped, to be pasted
+		if _, chosen := p.Fitted(); chosen != nil {
+			total, fitted = total+chosen.USDPerHour, fitted+1
 		}
-		if f.Shares() && f.Priced {
-			say(w, words.SharedCost)
-		}
-		compare(w, f)
-		for _, t := range f.Targets {
-			if standIn := t.Model.Setup.Provenance.Simulated; t.Candidate && standIn != "" {
-				say(w, "The times of %s are simulated (%s), not those of real hardware.", t.Name, standIn)
-			}
-		}
+	}
+	if fitted > 1 {
+		say(w, "\nTogether, the traffic of these functions costs %s.", words.PerHour(total))
 	}
 	return nil
 }
 
-func segmentTable(f *segment.Function) *terminal.Table {
-	header, shares := []string{"from", "to", "target", "expected", "upper bound"}, f.Shares()
-	if shares {
+func segmentTable(w io.Writer, p words.Plan) error {
+	header := []string{"from size", "to size", "target", "time", fmt.Sprintf("%g%% within", p.Percentile)}
+	if p.Shares() {
 		header = slices.Insert(header, 3, "in flight")
 	}
-	if f.Priced {
-		header = append(header, "cost a million")
+	if p.Priced {
+		header = append(header, "per million "+p.Billed())
 	}
-	t := terminal.NewTable(header...)
-	for _, s := range f.Segments {
-		row := []string{units.Size(s.Min), units.Size(s.Max), s.Label()}
-		if s.Target != "" && shares {
+	first, rounded := 0, false
+	if p.OneSize() {
+		first = 2
+	}
+	t := terminal.NewTable(header[first:]...)
+	for _, s := range p.Segments {
+		from, to := p.Rounding().Range(s.Min, s.Max)
+		row := []string{from, to, s.Label()}
+		rounded = rounded || from != units.Size(s.Min) || to != units.Size(s.Max)
+		if s.Target != "" && p.Shares() {
 			row = append(row, strconv.Itoa(s.InFlight()))
 		}
 		if s.Target != "" {
 			row = append(row, units.Seconds(s.Seconds), units.Seconds(s.High), perMillion(s.USD))[:len(header)]
 		}
+		t.Add(row[first:]...)
+	}
+	var small []string
+	if p.Serves() && !p.OneSize() {
+		small = []string{"Figures are for each row's largest size."}
+	}
+	if rounded {
+		small = append(small, "The plan file has the exact edges.")
+	}
+	if small != nil {
+		defer say(w, "%s", strings.Join(small, " "))
+	}
+	return t.Write(w)
+}
+
+func regionTable(w io.Writer, p words.Plan) error {
+	header := []string{"where", "of inputs", "target", "mean time"}
+	if p.Priced {
+		header = append(header, "per million "+p.Billed())
+	}
+	t := terminal.NewTable(header...)
+	for _, r := range p.Outline {
+		s := p.Segments[r.Segment]
+		row := []string{cmp.Or(r.Where, "everywhere"), words.Share(r.Share), s.Label()}
+		if r.Purity < words.NearlyAll {
+			row[2] += fmt.Sprintf(" for %.0f%%", 100*r.Purity)
+		}
+		if s.Target != "" {
+			row = append(row, units.Seconds(r.Seconds), perMillion(r.USD))[:len(header)]
+		}
 		t.Add(row...)
 	}
-	return t
-}
-
-func saySaving(w io.Writer, f *segment.Function) {
-	if !f.Priced && len(f.Targets) > 1 {
-		say(w, "There are no prices, so the fastest target wins. Add them to the spec, or give a price list.")
-	}
-	const spread = "With sizes spread evenly on a log scale"
-	switch single := f.Summary.BestSingle; {
-	case len(minimumInstances(f)) < 2:
-	case single == nil:
-		say(w, words.NoSingleTarget)
-	case single.MeanUSD == 0:
-		say(w, "%s, the plan takes %s time than %s alone.", spread, words.LessOrMore(single.Saving), single.Target)
-	default:
-		say(w, "%s, %s", spread, words.NetSaving(f, single.Target))
-		if single.NetSaving < 0 {
-			say(w, "To choose by the total cost of your own traffic, give perfkit segment a trace or a rate.")
-		}
-	}
-}
-
-// minimumInstances gives "2 × cpu" for each target that a function's plan uses.
-func minimumInstances(f *segment.Function) (counts []string) {
-	for _, t := range f.Targets {
-		if t.Candidate {
-			counts = append(counts, fmt.Sprintf("%d × %s", t.MinInstances, t.Name))
-		}
-	}
-	return counts
-}
-
-// Plan says which target takes which sizes, which instances are kept running, and what both cost.
-func Plan(w io.Writer, plan *segment.Plan) error {
-	err := segments(w, plan)
-	var groups []string
-	for _, f := range plan.Functions {
-		if counts := strings.Join(minimumInstances(f), ", "); counts != "" && len(plan.Functions) > 1 {
-			groups = append(groups, counts+" for "+f.Name)
-		} else if counts != "" {
-			groups = append(groups, counts)
-		}
-	}
-	if len(groups) == 0 {
-		return err
-	}
-	say(w, "\nMinimum instance group: %s.", strings.Join(groups, "; "))
-	if plan.GroupUSDPerHour > 0 {
-		say(w, "%s", words.RequestCost(plan))
-	}
-	return err
+	defer say(w, "%s", p.Outlined())
+	return t.Write(w)
 }
 
 // Sweeps gives each function a table of cost against objective.
 func Sweeps(w io.Writer, sweeps []segment.Sweep) error {
 	for _, sweep := range sweeps {
-		say(w, "%s by objective (means over the feasible sizes, spread evenly on a log scale)", sweep.Function)
-		t := terminal.NewTable("objective", "feasible", "mean time", "cost a million", "candidate types")
+		say(w, "%s: what each deadline costs", sweep.Function)
+		t := terminal.NewTable("deadline", "inputs in time", "mean time", "per million calls", "targets used")
 		for _, p := range sweep.Points {
 			share, cost := p.FeasibleShare, "no prices"
 			if share < 1 {
@@ -143,7 +134,7 @@ func Sweeps(w io.Writer, sweeps []segment.Sweep) error {
 		if err := t.Write(w); err != nil {
 			return err
 		}
-		fmt.Fprintln(w)
+		say(w, "Means are over the inputs that are in time, and count each doubling of the size alike.\n")
 	}
 	return nil
 }

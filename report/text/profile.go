@@ -2,6 +2,7 @@ package text
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -9,11 +10,13 @@ import (
 	"strings"
 
 	"github.com/perfkit/perfkit/datasets"
-	"github.com/perfkit/perfkit/eet/sizing"
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/terminal"
 	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/model"
 	"github.com/perfkit/perfkit/profile"
+	"github.com/perfkit/perfkit/report/internal/words"
+	"github.com/perfkit/perfkit/schedule/provision"
 	"github.com/perfkit/perfkit/segment"
 )
 
@@ -28,7 +31,7 @@ func Imported(w io.Writer, curves []datasets.Extent) error {
 	for _, c := range curves[:min(len(curves), mostListed)] {
 		cells := []string{c.Function, c.Target, strconv.Itoa(c.Runs), strconv.Itoa(c.Failed), strconv.Itoa(c.Sizes)}
 		if c.Runs > 0 {
-			from, to := units.Size(c.MinSize), units.Size(c.MaxSize)
+			from, to := units.RoundingLike(c.MinSize, c.MaxSize).Range(c.MinSize, c.MaxSize)
 			if c.Params != nil {
 				from = strings.Join(list.Map(c.Params, func(p datasets.Param) string { return units.Size(p.Min) }), ",")
 				to = strings.Join(list.Map(c.Params, func(p datasets.Param) string { return units.Size(p.Max) }), ",")
@@ -38,7 +41,7 @@ func Imported(w io.Writer, curves []datasets.Extent) error {
 		t.Add(cells...)
 	}
 	if len(curves) > mostListed {
-		defer say(w, "and %d more curves, which the JSON lists", len(curves)-mostListed)
+		defer say(w, "and %d more rows, which the JSON lists", len(curves)-mostListed)
 	}
 	several := list.Where(curves[:min(len(curves), mostListed)], func(c datasets.Extent) bool { return c.Params != nil })
 	for _, own := range slices.Backward(list.GroupBy(several, func(c datasets.Extent) string { return c.Function })) {
@@ -47,46 +50,66 @@ func Imported(w io.Writer, curves []datasets.Extent) error {
 	return t.Write(w)
 }
 
-// Profile says how far each curve was measured, and why measuring stopped.
-func Profile(w io.Writer, curves []profile.Summary) error {
-	wide := func(c profile.Summary) bool { return c.Params != nil || c.Settings != nil }
-	if slices.ContainsFunc(curves, wide) {
-		return cmp.Or(profileByFunction(w, curves), profileNotes(w, curves))
+// Profile says how long a call takes on each target, how far that was measured, and why measuring stopped.
+func Profile(w io.Writer, curves []profile.Summary, models *model.Set) error {
+	if err := profileTables(w, curves, models); err != nil {
+		return err
 	}
-	t := terminal.NewTable("function", "target", "domain", "sizes", "runs", "took", "cold start", "error", "stopped")
-	for _, c := range curves {
-		domain := "-"
-		if c.MaxSize > 0 {
-			domain = units.Size(c.MinSize) + ".." + units.Size(c.MaxSize)
-		}
-		t.Add(c.Function, c.Target, domain, strconv.Itoa(len(c.Sizes)), strconv.Itoa(c.Runs),
-			units.Seconds(c.WallSeconds), units.Seconds(c.ColdStartSeconds), accuracyText(c.Accuracy), c.Stopped)
-	}
-	return cmp.Or(t.Write(w), profileNotes(w, curves))
+	sayIfBusy(w, curves)
+	return saturation(w, curves)
 }
 
-// profileByFunction puts each function and its domain in a heading, which leaves room for the names of combinations.
-func profileByFunction(w io.Writer, curves []profile.Summary) error {
-	for i, function := range slices.Compact(list.Map(curves, func(c profile.Summary) string { return c.Function })) {
-		own := list.Where(curves, func(c profile.Summary) bool { return c.Function == function })
-		inputs := "sizes"
-		if slices.ContainsFunc(own, func(c profile.Summary) bool { return c.Params != nil }) {
-			inputs = "points"
-		}
+func profileTables(w io.Writer, curves []profile.Summary, models *model.Set) error {
+	for i, own := range list.GroupBy(curves, func(c profile.Summary) string { return c.Function }) {
 		if i > 0 {
 			fmt.Fprintln(w)
 		}
-		say(w, "%s", strings.Join(append([]string{function}, workedRanges(own)...), ", "))
-		t := terminal.NewTable("target", inputs, "runs", "failed", "took", "error", "stopped")
-		for _, c := range own {
-			t.Add(c.Target, strconv.Itoa(len(c.Sizes)+c.Points), strconv.Itoa(c.Runs), strconv.Itoa(c.Failed),
-				units.Seconds(c.WallSeconds), accuracyText(c.Accuracy), c.Stopped)
-		}
-		if err := t.Write(w); err != nil {
+		say(w, "%s", strings.TrimSuffix("Measured "+own[0].Function+" at "+strings.Join(workedRanges(own), ", "), " at "))
+		stopped := list.Distinct(own, func(c profile.Summary) string { return c.Stopped })
+		if err := profileTable(own, models, len(stopped) > 1).Write(w); err != nil {
 			return err
+		}
+		if len(stopped) == 1 && stopped[0] != "" {
+			say(w, "Stopped: %s.", stopped[0])
+		}
+		for _, c := range own {
+			if c.QueueWaitSeconds > 0 {
+				say(w, "%s waited %s in the queue.", c.Target, units.Seconds(c.QueueWaitSeconds))
+			}
+			if c.Simulated != "" {
+				say(w, "%s is simulated: %s", c.Target, c.Simulated)
+			}
 		}
 	}
 	return nil
+}
+
+// profileTable leaves out the columns that say nothing.
+func profileTable(curves []profile.Summary, models *model.Set, withStopped bool) *terminal.Table {
+	type summary = profile.Summary
+	some := func(is func(summary) bool) bool { return slices.ContainsFunc(curves, is) }
+	inputs := "sizes"
+	if some(func(c summary) bool { return c.Params != nil }) {
+		inputs = "points"
+	}
+	return tableOf(curves, []column[summary]{
+		{"target", true, func(c summary) string { return c.Target }},
+		{"a call takes", true, func(c summary) string {
+			m, err := models.Find(c.Function, c.Target)
+			if err != nil || !m.Fitted() {
+				return "never worked"
+			}
+			return timeSpan(m)
+		}},
+		{"up to size", some(func(c summary) bool { return c.MaxSize != curves[0].MaxSize }), func(c summary) string {
+			return units.RoundingLike(curves[0].MinSize).Down(c.MaxSize)
+		}},
+		{inputs, true, func(c summary) string { return strconv.Itoa(len(c.Sizes) + c.Points) }},
+		{"runs", true, func(c summary) string { return strconv.Itoa(c.Runs) }},
+		{"failed", some(func(c summary) bool { return c.Failed > 0 }), func(c summary) string { return strconv.Itoa(c.Failed) }},
+		{"model error", true, func(c summary) string { return accuracyText(c.Accuracy) }},
+		{"stopped", withStopped, func(c summary) string { return c.Stopped }},
+	})
 }
 
 // workedRanges gives the ends of the size, or of each parameter, over all targets of one function.
@@ -105,31 +128,24 @@ func workedRanges(curves []profile.Summary) []string {
 		}
 	}
 	return list.Map(all, func(p datasets.Param) string {
-		return p.Name + " " + units.Size(p.Min) + ".." + units.Size(p.Max)
+		if p.Min == p.Max && p.Name == "sizes" {
+			p.Name = "size"
+		}
+		return p.Name + " " + words.Range(units.RoundingLike(p.Min, p.Max), p.Min, p.Max)
 	})
 }
 
-func profileNotes(w io.Writer, curves []profile.Summary) error {
-	busy := list.Where(curves, func(c profile.Summary) bool { return c.Disturbance.Busy() && c.Settings != nil })
-	for _, c := range curves {
-		if c.QueueWaitSeconds > 0 {
-			say(w, "%s on %s waited %s in the queue.", c.Function, c.Target, units.Seconds(c.QueueWaitSeconds))
-		}
-		if c.Disturbance.Busy() && (c.Settings == nil || len(busy) == 1) {
-			say(w, "%s on %s met a busy machine: %s.", c.Function, c.Target, c.Disturbance)
-		}
-		if c.Simulated != "" {
-			say(w, "%s on %s is simulated: %s", c.Function, c.Target, c.Simulated)
-		}
+func sayIfBusy(w io.Writer, curves []profile.Summary) {
+	busy := list.Where(curves, func(c profile.Summary) bool { return c.Disturbance.Busy() })
+	if busy == nil {
+		return
 	}
+	worst := slices.MaxFunc(busy, func(a, b profile.Summary) int { return cmp.Compare(a.Disturbance.Waited, b.Disturbance.Waited) })
+	most := ""
 	if len(busy) > 1 {
-		worst := slices.MaxFunc(busy, func(a, b profile.Summary) int {
-			return cmp.Compare(a.Disturbance.Waited, b.Disturbance.Waited)
-		})
-		say(w, "%d combinations met a busy machine, most of all %s on %s: %s.", len(busy), worst.Function, worst.Target,
-			worst.Disturbance)
+		most = fmt.Sprintf(", the most of the %d targets that met one", len(busy))
 	}
-	return saturation(w, curves)
+	say(w, "%s on %s met a busy machine%s: %s.", worst.Function, worst.Target, most, worst.Disturbance)
 }
 
 // saturation says what one instance carries, if any curve was measured under load.
@@ -147,28 +163,18 @@ func saturation(w io.Writer, curves []profile.Summary) error {
 			t.Add(c.Function, c.Target, units.Size(s.Size), calls, units.Rate(s.Throughput), units.Seconds(s.Seconds))
 		}
 	}
-	fmt.Fprintln(w)
+	say(w, "\nWhat one instance carries. Once it saturates, more calls in flight only add waiting.")
 	return t.Write(w)
 }
 
-// Run gives a profile, its plan, which may be nil, and the HEET of one machine of each type.
-func Run(w io.Writer, curves []profile.Summary, plan *segment.Plan, heet *sizing.Assessment) error {
-	err := Profile(w, curves)
-	fmt.Fprintln(w)
+// Run gives the plan, which may be nil, and then the profile that it rests on.
+func Run(w io.Writer, curves []profile.Summary, models *model.Set, plan *segment.Plan, traffic ...*provision.Result) error {
 	if plan == nil {
-		say(w, "There is no objective, so there is no plan: add `objective` to the spec.")
-	} else if err := segments(w, plan); err != nil {
-		return err
+		return Profile(w, curves, models)
 	}
-	machines := units.Few(heet.System.Matrix.MachineTypes)
-	if heet.HEETSeconds != nil {
-		say(w, "\nWith one machine of each target (%s), an even mix of the matrix's %s runs at %s. "+
-			"HEET is %s: the time of a task on as many equal machines with that throughput.",
-			machines, counted(len(heet.Mix), "task type"), units.Rate(heet.Throughput), units.Seconds(*heet.HEETSeconds))
-	} else {
-		say(w, "\nThere is no HEET score: none of %s can run every task type of the matrix.", machines)
-	}
-	return err
+	err := Plan(w, plan, traffic...)
+	fmt.Fprintln(w)
+	return errors.Join(err, profileTables(w, curves, models), saturation(w, curves))
 }
 
 func accuracyText(accuracy float64) string {

@@ -108,5 +108,8 @@ func running(status profile.Status) string {
 	if point[0] == 0 {
 		return ""
 	}
+	if status.Params == nil {
+		return "size " + units.RoundingLike(point[0]).Down(point[0])
+	}
 	return units.Point(status.Params.Names(), point[:])
 }

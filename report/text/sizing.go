@@ -68,8 +68,6 @@ func chosenFleet(w io.Writer, r *sizing.Result) error {
 	return err
 }
 
-func perHour(usd float64) string { return units.Dollars(usd) + "/h" }
-
 // fleetWords gives "2 × cpu + 1 × gpu".
 func fleetWords(types []string, counts []int) string {
 	var parts []string

@@ -60,13 +60,13 @@ func Example() {
 	// Output: "hello" from gpu for $0.0001
 }
 
-// This serves what "perfkit run examples/quickstart -o out" planned, until Ctrl-C.
+// This serves what "perfkit run examples/mandelbrot -o out" planned, until Ctrl-C.
 func ExampleRun() {
 	plan, err := segment.Load("out/plan.json")
 	if err != nil {
 		log.Fatal(err)
 	}
-	spec, err := profile.Load("examples/quickstart")
+	spec, err := profile.Load("examples/mandelbrot")
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -39,53 +39,35 @@ func Count(n int, noun string) string {
 	return strconv.Itoa(n) + " " + noun
 }
 
-// NoSingleTarget is said of a plan that has no one target to be compared with.
-const NoSingleTarget = "No single target meets the objective wherever the plan does."
+// Listed gives "a, b and c", or the first few and how many more there are.
+func Listed(items []string) string {
+	const most = 6
+	if len(items) > most {
+		items = append(slices.Clone(items[:most-1]), strconv.Itoa(len(items)-most+1)+" more")
+	}
+	if last := len(items) - 1; last > 0 {
+		return strings.Join(items[:last], ", ") + " and " + items[last]
+	}
+	return strings.Join(items, "")
+}
 
-// SharedCost is said of a plan that puts several calls on an instance.
-const SharedCost = "Calls in flight together share an instance's price, so the costs hold while traffic keeps it full."
+func capital(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
 
 // Sizes writes a range of sizes, which may be a single one.
 type Sizes func(lowest, highest int64) string
 
-// Gaps says why each segment that has no target has none, and lists the exceptions for round sizes.
-// Label gives the name under which a target is shown.
-func Gaps(f *segment.Function, sizes Sizes, label func(target string) string) (sentences []string) {
-	for _, s := range f.Segments {
-		sentence := fmt.Sprintf("At %s %s.", sizes(s.Min, s.Max), s.Reason)
-		switch best := s.Best; {
-		case s.Part != nil && s.Target == "":
-			sentence = gap(f, s, label)
-		case best != nil:
-			sentence += fmt.Sprintf(" At size %s the closest is %s: %s expected, and up to %s.",
-				sizes(best.Size, best.Size), label(best.Target), units.Seconds(best.Seconds), units.Seconds(best.High))
-		case s.Unmeasured:
-			sentence = fmt.Sprintf("Sizes %s are unmeasured: %s.", sizes(s.Min, s.Max), s.Reason)
-		case s.Target != "" || s.Reason == "":
-			continue
-		}
-		sentences = append(sentences, sentence)
+// Range gives "1Ki to 55.5Mi", rounded inwards, or a single size exactly.
+func Range(r units.Rounding, lowest, highest int64) string {
+	from, to := r.Range(lowest, highest)
+	if lowest == highest {
+		return from
 	}
-	for _, a := range f.Aligned {
-		sentences = append(sentences, fmt.Sprintf("Round sizes run faster, so multiples of %s at %s go to %s.",
-			units.Size(a.MultipleOf), sizes(a.Segment.Min, a.Segment.Max), label(a.Segment.Target)))
-	}
-	return sentences
+	return from + " to " + to
 }
 
-// gap is a sentence of [Gaps] for several parameters.
-func gap(f *segment.Function, s segment.Segment, label func(target string) string) string {
-	point := f.Targets[0].Model.Text
-	inputs := fmt.Sprintf("%s of the inputs, such as %s,", Share(s.Part.Share), point(s.Hardest()))
-	switch best := s.Best; {
-	case s.Unmeasured:
-		return fmt.Sprintf("About %s are unmeasured: %s.", inputs, s.Reason)
-	case best != nil:
-		return fmt.Sprintf("For %s of the inputs %s. The hardest is %s, where the closest is %s: %s expected, and up to %s.",
-			Share(s.Part.Share), s.Reason, point(*best.At), label(best.Target),
-			units.Seconds(best.Seconds), units.Seconds(best.High))
-	}
-	return fmt.Sprintf("For %s %s.", inputs, s.Reason)
+// SizesOf writes ranges in the way that suits a model.
+func SizesOf(m *model.Model) Sizes {
+	return func(lowest, highest int64) string { return Range(units.RoundingLike(m.Domain()), lowest, highest) }
 }
 
 // Share gives a share of the inputs, which is never quite none.
@@ -93,27 +75,21 @@ func Share(share float64) string { return units.Percent(max(share, 0.001)) }
 
 // RequestCost explains the part of a call's cost that is not its execution.
 func RequestCost(plan *segment.Plan) string {
-	return fmt.Sprintf("Request cost: %s a million calls. The minimum instance group costs %s/h, "+
-		"and each call pays for %s of it.", PerMillion(plan.RequestUSD), units.Dollars(plan.GroupUSDPerHour),
-		units.Seconds(plan.RequestShare))
+	return fmt.Sprintf("The instances that are kept running cost %s. Without a trace, the saving charges each call "+
+		"for %s of them, or %s per million calls.", PerHour(plan.GroupUSDPerHour), units.Seconds(plan.RequestShare),
+		PerMillion(plan.RequestUSD))
 }
 
-// NetSaving compares a function's plan with its best single target, which is shown as label. It ends a sentence.
-// The total comes first, because a saving on execution is none if the further instances cost more.
-func NetSaving(f *segment.Function, label string) string {
-	single := f.Summary.BestSingle
-	if single.NetSaving == single.Saving {
-		return fmt.Sprintf("the plan costs %s than %s alone, the best single target.", LessOrMore(single.Saving), label)
-	}
-	return fmt.Sprintf("the plan costs %s than %s alone, the best single target, once the instances that it keeps "+
-		"running are counted. Execution alone costs %s.", LessOrMore(single.NetSaving), label, LessOrMore(single.Saving))
-}
-
-// Note is something to know about a model beyond its curve.
+// Note is a line under a topic.
 type Note struct{ Topic, Text string }
 
+func said(notes []Note) []Note {
+	return slices.DeleteFunc(notes, func(note Note) bool { return note.Text == "" })
+}
+
 // Notes lists a model's cliffs, alignment, slow runs, failures, unmeasured sizes, dropped runs and limits.
-func Notes(m *model.Model, sizes Sizes) (notes []Note) {
+func Notes(m *model.Model) (notes []Note) {
+	sizes := SizesOf(m)
 	for _, cliff := range m.Cliffs {
 		notes = append(notes, Note{"cliff", cliff.String()})
 	}
@@ -122,7 +98,7 @@ func Notes(m *model.Model, sizes Sizes) (notes []Note) {
 	if m.Surface != nil {
 		notes = append(notes, surfaceNotes(m)...)
 	} else if lowest, highest := m.Domain(); lowest < m.MinSize || highest > m.MaxSize {
-		notes = append(notes, Note{"unmeasured", "the rest of " + sizes(lowest, highest) + ", which was asked for"})
+		notes = append(notes, Note{"unmeasured", "sizes " + sizes(lowest, highest) + " were asked for, but not all were reached"})
 	}
 	if m.Memory != nil {
 		notes = append(notes, Note{"memory", "peaks at about " + m.Memory.Formula})
@@ -134,12 +110,12 @@ func Notes(m *model.Model, sizes Sizes) (notes []Note) {
 	for _, limit := range m.Limits {
 		notes = append(notes, Note{"limit", limit.String()})
 	}
-	return slices.DeleteFunc(notes, func(note Note) bool { return note.Text == "" })
+	return said(notes)
 }
 
 func surfaceNotes(m *model.Model) (notes []Note) {
 	if asked := m.Box(); asked != m.Surface.Box && m.Surface.Border == nil {
-		notes = append(notes, Note{"unmeasured", "the rest of " + Box(m.Setup.Params, asked) + ", which was asked for"})
+		notes = append(notes, Note{"unmeasured", Box(m.Setup.Params, asked) + " was asked for, but not all was reached"})
 	}
 	for _, line := range m.Surface.Border.Lines() {
 		notes = append(notes, Note{"limit", line})
