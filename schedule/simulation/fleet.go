@@ -12,12 +12,14 @@ import (
 // Latency sums up the times from arrival to answer. Percentiles are within 0.2%.
 type Latency = latency.Summary
 
-// A fleet is the simplest cluster, and these are package cluster's types.
-type (
-	FleetOptions = cluster.Options     // says how a fleet is run
-	NamedPolicy  = cluster.NamedPolicy // is a way to make a policy
-	PolicyResult = cluster.Result      // is how a fleet fared under one
-)
+// FleetOptions says how a fleet is run. A fleet is the simplest cluster.
+type FleetOptions = cluster.Options
+
+// NamedPolicy is a way to make a policy.
+type NamedPolicy = cluster.NamedPolicy
+
+// PolicyResult is how a fleet fared under one policy.
+type PolicyResult = cluster.Result
 
 // Policies lists the built-in policies.
 func Policies() []NamedPolicy { return policy.All() }

@@ -85,7 +85,7 @@ func (a *assembler) build(rows []record) (job cluster.JobSpec, err error) {
 			return job, input.Errorf("job %q has another user, priority or deadline on line %d", job.Name, row.line)
 		}
 	}
-	if job.User == unstated && a.columns.user != nil {
+	if job.User == unstated && a.user != nil {
 		return job, input.Errorf("job %q has no user", job.Name)
 	}
 	job.User = max(job.User, 0)

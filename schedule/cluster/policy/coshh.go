@@ -10,7 +10,7 @@ import (
 	"github.com/perfkit/perfkit/schedule/cluster"
 )
 
-// COSHH, by Rasooli and Down, has a linear program suggest task types to each machine type. Any flow that keeps
+// COSHH (Rasooli and Down) has a linear program suggest task types to each machine type. Any flow that keeps
 // machines busy on the program's pairs is as good as its own, so the shares need not be enforced. Among the
 // suggestions, jobs go in the order of [Fair], and lone tasks by age unless users have pools.
 //

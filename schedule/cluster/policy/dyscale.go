@@ -6,7 +6,7 @@ import (
 	"github.com/perfkit/perfkit/schedule/cluster"
 )
 
-// DyScale, by Yan et al., keeps fast machines for interactive jobs and slow ones for batch jobs, each pool with
+// DyScale (Yan et al.) keeps fast machines for interactive jobs and slow ones for batch jobs, each pool with
 // its own queue. A job is interactive if its priority is above 0, or is 0 and it has at most
 // Settings.InteractiveTasks tasks, by default 10.
 //

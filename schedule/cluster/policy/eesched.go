@@ -6,7 +6,7 @@ import (
 	"github.com/perfkit/perfkit/schedule/cluster"
 )
 
-// EESched, by Yigitbasi et al., has a free machine take the type of task at which it is most efficient, compared
+// EESched (Yigitbasi et al.) has a free machine take the type of task at which it is most efficient, compared
 // with the cluster's best. A new task takes the open machine that spends least on it.
 //
 // Departure: efficiency is joules a task, from the machine type's power, in place of records a joule.

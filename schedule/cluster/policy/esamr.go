@@ -9,7 +9,7 @@ import (
 	"github.com/perfkit/perfkit/schedule/cluster"
 )
 
-// ESAMR, by Sun et al., is [SAMR] for a mix of jobs. Each machine groups the phase weights that it has seen by
+// ESAMR (Sun et al.) is [SAMR] for a mix of jobs. Each machine groups the phase weights that it has seen by
 // k-means, with Settings.Clusters groups, by default 10. A run uses the group nearest to the weights of its stage's
 // finished tasks or, while there are none, the machine's mean.
 //

@@ -7,7 +7,7 @@ import (
 	"github.com/perfkit/perfkit/schedule/cluster"
 )
 
-// LATE, by Zaharia et al., is [FCFS] with backups for the tasks that have the longest approximate time to end:
+// LATE (Zaharia et al.) is [FCFS] with backups for the tasks that have the longest approximate time to end:
 // (1 − score) / (score / elapsed). Only the slowest quarter of tasks get one, and never on the slowest quarter
 // of machines.
 //

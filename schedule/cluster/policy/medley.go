@@ -2,7 +2,7 @@ package policy
 
 import "github.com/perfkit/perfkit/schedule/cluster"
 
-// Medley, by Lee et al., counts what slots do for a job and not how many they are. A free slot goes to the user,
+// Medley (Lee et al.) counts what slots do for a job and not how many they are. A free slot goes to the user,
 // and then the job, with the lowest progress share, and a new task takes the open machine that runs it fastest.
 //
 // Departures: speeds come from the profile, and it does not wait for locality.

@@ -2,7 +2,7 @@ package policy
 
 import "github.com/perfkit/perfkit/schedule/cluster"
 
-// ProgressShare, by Lee et al., is Medley's share with no profile. A stage first tries each machine type, and its
+// ProgressShare (Lee et al.) is Medley's share with no profile. A stage first tries each machine type, and its
 // computing rate on one is the inverse of its tasks' mean time there. Until that is known it is the mean of the others.
 //
 // Departure: the cluster has a fixed size, so no pool of accelerators grows or shrinks.

@@ -2,7 +2,7 @@ package policy
 
 import "github.com/perfkit/perfkit/schedule/cluster"
 
-// RoW, by Yigitbasi et al., runs reduces only on wimpy machines, and is otherwise [FCFS].
+// RoW (Yigitbasi et al.) runs reduces only on wimpy machines, and is otherwise [FCFS].
 //
 // Departures: a reduce is any stage that follows another, and wimpy machines are those in the lower half of the
 // range of power.

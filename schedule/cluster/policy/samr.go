@@ -9,7 +9,7 @@ import (
 	"github.com/perfkit/perfkit/schedule/cluster"
 )
 
-// SAMR, by Chen et al., is [LATE] with the weights of a task's phases learnt by each machine from the tasks that it
+// SAMR (Chen et al.) is [LATE] with the weights of a task's phases learnt by each machine from the tasks that it
 // has finished. A task is slow if it is 20% slower than the mean, and so is a machine, but at most 30% of them are.
 //
 // Departures: a machine keeps one set of weights for each number of phases, in place of one for maps and one for

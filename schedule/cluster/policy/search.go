@@ -94,7 +94,7 @@ func (b *backlog) searchLine(c *candidate, i, m int) {
 		return
 	}
 	switch p := b.p; {
-	case c.line.profile == nil && !(p.cluster.Fits(c.stage.Profile(), m) && p.suits(c.stage, m)):
+	case c.line.profile == nil && (!p.cluster.Fits(c.stage.Profile(), m) || !p.suits(c.stage, m)):
 	case p.Accepts == nil || p.Accepts(c.stage, m):
 		b.best = *c
 		return

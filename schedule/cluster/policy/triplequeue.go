@@ -6,7 +6,7 @@ import (
 	"github.com/perfkit/perfkit/schedule/cluster"
 )
 
-// TripleQueue, by Tian et al., keeps a new stage in a waiting queue until one trial task has shown whether it is
+// TripleQueue (Tian et al.) keeps a new stage in a waiting queue until one trial task has shown whether it is
 // bound by the processor or by I/O. Each of those classes has a queue, and a machine takes from the one of which
 // it runs fewer tasks. A job is classed again at each stage.
 //
