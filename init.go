@@ -26,14 +26,19 @@ var (
 
 // Init writes a working spec into a folder that has none, and returns its path. Its comments show what to change.
 // Beside a Dockerfile that exposes a port, or builds on a Lambda image, it is a spec for that service.
+// The schema goes beside it, for editors.
 func Init(dir string) (string, error) {
 	spec := filepath.Join(dir, profile.SpecFile)
 	if exists(spec) {
 		return "", input.At(spec, 0, "it already exists: edit it, or name another folder")
 	}
 	dockerfile, _ := os.ReadFile(filepath.Join(dir, "Dockerfile")) // most folders have none
+	if err := store.Write(filepath.Join(dir, profile.SchemaFile), profile.WriteSchema); err != nil {
+		return "", err
+	}
+	const forEditors = "# yaml-language-server: $schema=./" + profile.SchemaFile + "\n"
 	return spec, store.Write(spec, func(w io.Writer) error {
-		_, err := io.WriteString(w, starterFor(string(dockerfile)))
+		_, err := io.WriteString(w, forEditors+starterFor(string(dockerfile)))
 		return err
 	})
 }

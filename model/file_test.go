@@ -78,7 +78,7 @@ func TestVersion1ReadsAsItAlwaysHas(t *testing.T) {
 func TestDamagedFilesAreBadInput(t *testing.T) {
 	good, _ := os.ReadFile(fixture)
 	for _, c := range []struct{ from, to, cause string }{
-		{`"version": 1`, `"version": 2`, "upgrade perfkit"},
+		{`"version": 1`, `"version": 3`, "upgrade perfkit"},
 		{`"version": 1,`, ``, "no version"},
 		{`"models"`, `"functions"`, "holds no models"},
 		{`"models": [`, `"models": [null,`, "model 1: it is null"},

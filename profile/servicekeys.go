@@ -33,10 +33,15 @@ func (t *targetDraft) decodeHTTP(node *yaml.Node) error {
 		return nil
 	}
 	t.noteLines(node)
-	url := func(node *yaml.Node) error { t.ownURL = true; return yamlfile.Scalar(&h.URL, text)(node) }
+	keys := t.httpKeys(h)
 	if node.Kind == yaml.ScalarNode {
-		return url(node)
+		return keys["url"](node)
 	}
+	return keys.Decode(node)
+}
+
+func (t *targetDraft) httpKeys(h *harness.HTTP) yamlfile.Keys {
+	url := func(node *yaml.Node) error { t.ownURL = true; return yamlfile.Scalar(&h.URL, text)(node) }
 	body, bodyFile := eitherOf("body", &h.Body, "body_file", &h.BodyFile)
 	return yamlfile.Keys{
 		"url": url, "body": body, "body_file": bodyFile,
@@ -44,7 +49,7 @@ func (t *targetDraft) decodeHTTP(node *yaml.Node) error {
 		"headers":       func(node *yaml.Node) error { return decodeHeaders(node, h) },
 		"ready":         yamlfile.Scalar(&h.Ready, text),
 		"server_timing": yamlfile.Scalar(&h.ServerTiming, text),
-	}.Decode(node)
+	}
 }
 
 func decodeHeaders(node *yaml.Node, h *harness.HTTP) error {
@@ -66,8 +71,12 @@ func (t *targetDraft) decodeLambda(node *yaml.Node) error {
 		return nil
 	}
 	t.noteLines(node)
+	return lambdaKeys(l).Decode(node)
+}
+
+func lambdaKeys(l *harness.Lambda) yamlfile.Keys {
 	event, eventFile := eitherOf("event", &l.Event, "event_file", &l.EventFile)
-	return yamlfile.Keys{"event": event, "event_file": eventFile}.Decode(node)
+	return yamlfile.Keys{"event": event, "event_file": eventFile}
 }
 
 // eitherOf decodes two keys of which one may be given, and replaces a default for the other.

@@ -175,12 +175,16 @@ func (t *targetDraft) decodePrice(node *yaml.Node) error {
 		return yamlfile.Scalar(&t.USDPerHour, price)(node)
 	}
 	t.rates = &pricing.Rates{}
+	return rateKeys(t.rates).Decode(node)
+}
+
+func rateKeys(rates *pricing.Rates) yamlfile.Keys {
 	return yamlfile.Keys{
-		"base": yamlfile.Scalar(&t.rates.Base, units.ParsePrice),
-		"cpu":  yamlfile.Scalar(&t.rates.CPU, units.ParsePrice),
-		"gib":  yamlfile.Scalar(&t.rates.GiB, units.ParsePrice),
-		"gpu":  yamlfile.Scalar(&t.rates.GPU, units.ParsePrice),
-	}.Decode(node)
+		"base": yamlfile.Scalar(&rates.Base, units.ParsePrice),
+		"cpu":  yamlfile.Scalar(&rates.CPU, units.ParsePrice),
+		"gib":  yamlfile.Scalar(&rates.GiB, units.ParsePrice),
+		"gpu":  yamlfile.Scalar(&rates.GPU, units.ParsePrice),
+	}
 }
 
 // finish works out what follows from the resources and settings of one of the draft's targets.

@@ -180,6 +180,10 @@ func (t *targetDraft) decodeSlurm(node *yaml.Node) error {
 		slurm = *t.Slurm
 	}
 	t.Slurm = &slurm
+	return slurmKeys(t.Slurm).Decode(node)
+}
+
+func slurmKeys(slurm *harness.Slurm) yamlfile.Keys {
 	return yamlfile.Keys{
 		"partition":     yamlfile.Scalar(&slurm.Partition, text),
 		"gres":          yamlfile.Scalar(&slurm.Gres, text),
@@ -192,7 +196,7 @@ func (t *targetDraft) decodeSlurm(node *yaml.Node) error {
 		"queue_timeout": yamlfile.Scalar(&slurm.QueueTimeout, duration),
 		"container":     yamlfile.Scalar(&slurm.Container, oneOf("container runtime", harness.Pyxis, harness.Apptainer)),
 		"args":          command(&slurm.Args),
-	}.Decode(node)
+	}
 }
 
 // mount reads SOURCE[:DESTINATION[:ro]]. A relative source is in the spec's folder.

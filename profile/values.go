@@ -13,6 +13,11 @@ import (
 	"github.com/perfkit/perfkit/internal/units"
 )
 
+const (
+	maxCount    = 8192
+	leastMemory = 16 << 20 // the timer lives in it too
+)
+
 // The functions here each read one scalar of a spec.
 
 func text(value string) (string, error) {
@@ -33,10 +38,9 @@ func truth(value string) (bool, error) {
 }
 
 func count(value string) (int, error) {
-	const most = 8192
 	n, err := strconv.Atoi(value)
-	if err != nil || n < 1 || n > most {
-		return 0, fmt.Errorf("%q is not a whole number from 1 to %d", value, most)
+	if err != nil || n < 1 || n > maxCount {
+		return 0, fmt.Errorf("%q is not a whole number from 1 to %d", value, maxCount)
 	}
 	return n, nil
 }
@@ -68,9 +72,8 @@ func price(value string) (*float64, error) {
 }
 
 func memory(value string) (int64, error) {
-	const least = 16 << 20 // the timer lives in it too
 	bytes, err := units.ParseSize(value)
-	if err != nil || bytes < least {
+	if err != nil || bytes < leastMemory {
 		return 0, fmt.Errorf("%q is not an amount of memory from 16Mi up, such as 512Mi or 2Gi", value)
 	}
 	return bytes, nil

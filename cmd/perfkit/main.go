@@ -57,7 +57,7 @@ func commands() []*cli.Command {
 		group("Model", fitCommand(), predictCommand(), compareCommand(), reportCommand()),
 		group("Plan", segmentCommand(), eetCommand(), heetCommand(), fleetCommand()),
 		group("Put to work", scheduleCommand(), simulateCommand(), serveCommand()),
-		group("Set up", completionCommand()),
+		group("Set up", completionCommand(), schemaCommand()),
 	)
 }
 

@@ -42,7 +42,8 @@ func agree(t rapid.TB, data []byte) {
 	}
 	var compact bytes.Buffer
 	_ = json.Compact(&compact, data)
-	if got := Compact(data); string(got) != strings.ReplaceAll(compact.String(), "\u2028", `\u2028`) {
+	separators := strings.NewReplacer("\u2028", `\u2028`, "\u2029", `\u2029`)
+	if got := Compact(data); string(got) != separators.Replace(compact.String()) {
 		t.Fatalf("%q is compacted to %q", data, got)
 	}
 }
