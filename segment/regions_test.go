@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -101,6 +102,42 @@ func TestPlansOfNoisySurfacesAreInTimeAndWithinMemory(t *testing.T) {
 			t.Errorf("%s: of %d points %d are late, %d run out of memory, and %d easy ones are refused",
 				s.Name, trials, late, crashed, refused)
 		}
+	}
+}
+
+// Many ragged edges cut at one large region again and again, which must not cost that region its target.
+func TestATreeCostsLittleMoreThanAskingEveryModel(t *testing.T) {
+	t.Parallel()
+	var curves []datasets.Curve
+	for i := range 4 {
+		s, speed := synthetic.Surfaces(14, 1)[13], math.Pow(2, float64(i))
+		slow := s.Seconds
+		s.Seconds = func(p datasets.Point) float64 { return 0.01 + slow(p)/speed }
+		curves = append(curves, s.Curve(fmt.Sprint(i), 48, 1, 0.15, uint64(i)))
+		curves[i].Setup.USDPerHour = new(speed * speed)
+	}
+	f, random := planOf(t, Options{ObjectiveSeconds: 0.03}, curves...).Functions[0], rand.New(rand.NewPCG(1, 1))
+	var served, dearer, late float64
+	for range 3000 {
+		p := randomPoint(random, f.Box())
+		target := f.RouteAt(p)
+		if target == nil {
+			continue
+		}
+		own := f.OfferAt(target, p)
+		served++
+		if !own.Qualifies {
+			late++
+		}
+		if slices.ContainsFunc(f.Targets, func(other *PricedTarget) bool {
+			offer := f.OfferAt(other, p)
+			return offer.Qualifies && offer.USD < own.USD/1.1
+		}) {
+			dearer++
+		}
+	}
+	if served < 1000 || dearer > 0.03*served || late > 0.02*served {
+		t.Errorf("of %g points, %g have a cheaper target and %g pass the model's bound", served, dearer, late)
 	}
 }
 

@@ -34,14 +34,10 @@ type Grower struct {
 type cell struct {
 	Node
 	below, above *cell
-	depth        int
 	samples      []Sample
 	losses       []float64 // of each label
 	loss         float64   // of its own; 0 once no split can lower it
 }
-
-// maxDepth bounds the time of finding a leaf.
-const maxDepth = 24
 
 // Add gives the tree more samples to answer for.
 func (g *Grower) Add(samples []Sample) {
@@ -97,7 +93,7 @@ func (g *Grower) Grow(leaves int, negligible float64) {
 		switch {
 		case c.loss <= negligible:
 			return
-		case c.depth < maxDepth && g.split(c):
+		case g.split(c):
 			g.leaves[worst] = c.below
 			g.leaves = append(g.leaves, c.above)
 		default:
@@ -132,7 +128,7 @@ func (g *Grower) split(c *cell) bool {
 		return false
 	}
 	g.place(c)
-	c.below, c.above = &cell{depth: c.depth + 1}, &cell{depth: c.depth + 1}
+	c.below, c.above = &cell{}, &cell{}
 	for _, s := range c.samples {
 		side := c.side(&s)
 		side.samples = append(side.samples, s)
