@@ -93,7 +93,8 @@ func (p *policiesPage) lines(
 		}
 		for i := 0; i < len(points); i += 1 + (len(points)-2)/mostReadouts {
 			heading, value := describe(points[i])
-			readouts[heading] = append(readouts[heading], figure.Value{X: points[i].X, Y: points[i].Y, Series: policy.ID, Text: value})
+			readouts[heading] = append(readouts[heading],
+				figure.Value{X: points[i].X, Y: points[i].Y, Series: policy.ID, Text: value})
 		}
 	}
 	for _, heading := range slices.Sorted(maps.Keys(readouts)) {
@@ -128,8 +129,9 @@ func (p *policiesPage) addDistributions(ofJobs bool) {
 	}
 	p.Distributions = slices.Concat(
 		p.lines(&chart{
-			Name: "times", Caption: "The share of " + what + " that ended within a time of their arrival. Further left is better.",
-			Figure: &figure.Figure{Title: title, Width: wideWidth, Height: wideHeight, X: figure.LogSeconds("time"), Y: shares},
+			Name:    "times",
+			Caption: "The share of " + what + " that ended within a time of their arrival. Further left is better.",
+			Figure:  &figure.Figure{Title: title, Width: wideWidth, Height: wideHeight, X: figure.LogSeconds("time"), Y: shares},
 		}, func(r *cluster.Result) plotter.XYs { return cumulative(r.Timeline.Times) }, within(units.Seconds)),
 		p.lines(&chart{
 			Name: "slowdown", Caption: "A job's time over the least that it could take on an empty cluster.",
@@ -179,7 +181,8 @@ func (p *policiesPage) addTimelines(r *simulation.FleetReport) {
 	p.Timelines = slices.Concat(
 		overTime("in-hand", inHand, "Those that have arrived and not ended, as a mean over each short step.",
 			func(t *cluster.Timeline) []float64 { return t.Jobs }),
-		overTime("slots", "Tasks running", "Backups count too. The cluster has "+count(r.Scenario.Cluster.Slots(), "slot")+".",
+		overTime("slots", "Tasks running",
+			"Backups count too. The cluster has "+count(r.Scenario.Cluster.Slots(), "slot")+".",
 			func(t *cluster.Timeline) []float64 { return t.Running }))
 	for _, policy := range r.Policies[:min(len(r.Policies), mostSchedules)] {
 		if f := gantt.Runs(r, &policy, end); f != nil {

@@ -47,7 +47,8 @@ func fleetSimulationFlags() []cli.Flag {
 // simulateFleet has no files if the cluster and the trace say all.
 func simulateFleet(f *flagReader, files *perfkit.Files) error {
 	c, page := f.Context, f.String("report")
-	f.refuse(page != "" && extensionOf(page) != "html" && extensionOf(page) != "htm", "--report: %s must end in .html", page)
+	f.refuse(page != "" && extensionOf(page) != "html" && extensionOf(page) != "htm",
+		"--report: %s must end in .html", page)
 	s, err := fleetScenario(f, files)
 	if err := cmp.Or(f.err, err); err != nil {
 		return err

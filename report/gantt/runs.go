@@ -19,7 +19,9 @@ import (
 func Runs(r *simulation.FleetReport, policy *cluster.Result, end float64) *figure.Figure {
 	const mostRows, mostNames, rowsHeight = 128, 24, 260
 	spans := slices.Clone(policy.Timeline.Spans)
-	slices.SortStableFunc(spans, func(a, b cluster.Span) int { return cmp.Or(a.Machine-b.Machine, cmp.Compare(a.Start, b.Start)) })
+	slices.SortStableFunc(spans, func(a, b cluster.Span) int {
+		return cmp.Or(a.Machine-b.Machine, cmp.Compare(a.Start, b.Start))
+	})
 	var rows [][]cluster.Span
 	var names []string
 	for _, onMachine := range list.GroupBy(spans, func(s cluster.Span) int { return s.Machine }) {
@@ -49,7 +51,8 @@ func Runs(r *simulation.FleetReport, policy *cluster.Result, end float64) *figur
 	slices.Reverse(names)
 	f := &figure.Figure{
 		Title: "Runs under " + policy.Policy, Width: 720, Height: 110 + vg.Length(min(24*len(rows), rowsHeight)),
-		X: figure.Linear("time", func(at float64) string { return fmt.Sprintf("%.6g %s", at, unitName) }), Y: figure.Names("", names),
+		X: figure.Linear("time", func(at float64) string { return fmt.Sprintf("%.6g %s", at, unitName) }),
+		Y: figure.Names("", names),
 	}
 	ownerOf, owners := ownersOf(r, spans)
 	for i := 0; i < len(owners) && len(owners) <= mostColours; i++ {

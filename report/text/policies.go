@@ -54,8 +54,8 @@ func FleetScope(r *simulation.FleetReport) string {
 	return fmt.Sprintf("%s, %s, on %s", work, r.Scenario.Source(), machines)
 }
 
-// FleetVerdict names the policy with the lowest mean job time, or latency of lone tasks, and compares it with the first.
-// It is empty if there is only one policy.
+// FleetVerdict names the policy with the lowest mean job time, or latency of lone tasks, and compares it with
+// the first. It is empty if there is only one policy.
 func FleetVerdict(r *simulation.FleetReport) string {
 	const same = 1.005
 	figure, mean := "mean latency", func(p cluster.Result) float64 { return p.Latency.Mean }
@@ -138,7 +138,10 @@ func policyColumns(ofJobs, ofCluster bool) (columns, use []policyColumn) {
 func PolicyTables(r *simulation.FleetReport, mostUsers int) []PolicyTable {
 	s, ofJobs := r.Scenario, r.Policies[0].Jobs > 0
 	tabulate := func(title string, columns []policyColumn) PolicyTable {
-		rows := append([][]string{{"policy"}}, list.Map(r.Policies, func(p cluster.Result) []string { return []string{p.Policy} })...)
+		rows := [][]string{{"policy"}}
+		for _, p := range r.Policies {
+			rows = append(rows, []string{p.Policy})
+		}
 		for _, column := range columns {
 			cells := list.Map(r.Policies, func(p cluster.Result) string { return column.cell(&p) })
 			for i := 0; i < len(rows) && cmp.Or(cells...) != ""; i++ {

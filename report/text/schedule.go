@@ -35,7 +35,8 @@ func Schedule(w io.Writer, r *mapping.Report, listAll bool) error {
 	say(w, "Makespan     %s", fineSeconds(r.Makespan))
 	say(w, "Lower bound  %s: no schedule is %s", fineSeconds(r.LowerBound), gain)
 	if r.SchedulingSeconds > 0 {
-		say(w, "Turnaround   %s, with %s for scheduling", fineSeconds(r.TurnaroundSeconds), units.Seconds(r.SchedulingSeconds))
+		say(w, "Turnaround   %s, with %s for scheduling",
+			fineSeconds(r.TurnaroundSeconds), units.Seconds(r.SchedulingSeconds))
 	}
 	if r.MeetsDeadline != nil {
 		say(w, "Deadline     %s", metOrMissed(r.MeetsDeadline))
@@ -59,9 +60,11 @@ func Schedule(w io.Writer, r *mapping.Report, listAll bool) error {
 	return errors.Join(
 		scheduleTable(w, r.Compared, all, func(a mapping.Compared) []string {
 			above := shownIf(r.LowerBound > 0, finePercent(a.Makespan/r.LowerBound-1))
-			return append([]string{string(a.Algorithm), fineSeconds(a.Makespan), above}, extras(units.Seconds(a.SchedulingSeconds),
-				fineSeconds(a.TurnaroundSeconds), optional(a.Joules, joules), metOrMissed(a.MeetsDeadline))...)
-		}, append([]string{"algorithm", "makespan", "above bound"}, extras("scheduling", "turnaround", "energy", "deadline")...)...),
+			return append([]string{string(a.Algorithm), fineSeconds(a.Makespan), above},
+				extras(units.Seconds(a.SchedulingSeconds), fineSeconds(a.TurnaroundSeconds),
+					optional(a.Joules, joules), metOrMissed(a.MeetsDeadline))...)
+		}, append([]string{"algorithm", "makespan", "above bound"},
+			extras("scheduling", "turnaround", "energy", "deadline")...)...),
 		scheduleTable(w, r.TradeOffs, all, func(t mapping.TradeOff) []string {
 			row := []string{strconv.Itoa(t.Machines), fineSeconds(t.Makespan), fineSeconds(t.Reserved)}
 			if t.Chosen {

@@ -40,8 +40,9 @@ func (s script) policy() cluster.NamedPolicy {
 func twoMachines() *cluster.Spec {
 	return &cluster.Spec{
 		Resources: []cluster.Resource{{Name: "memory"}},
-		Machines:  []cluster.MachineType{{Name: "m", Count: 2, Slots: 2, Capacity: cluster.Amounts{4}}, {Name: "x", Count: 1}},
-		Tasks:     []cluster.TaskType{{Name: "t", Demand: cluster.Amounts{1}}, {Name: "large", Demand: cluster.Amounts{3}}},
+		Machines: []cluster.MachineType{{Name: "m", Count: 2, Slots: 2, Capacity: cluster.Amounts{4}},
+			{Name: "x", Count: 1}},
+		Tasks: []cluster.TaskType{{Name: "t", Demand: cluster.Amounts{1}}, {Name: "large", Demand: cluster.Amounts{3}}},
 	}
 }
 
@@ -53,7 +54,9 @@ func stage(spec *cluster.Spec, taskType, tasks int, after ...int) cluster.StageS
 	return cluster.StageSpec{Profile: spec.Profile(taskType, nil), Tasks: tasks, Work: 10, After: after}
 }
 
-func run(spec *cluster.Spec, p cluster.NamedPolicy, opts cluster.Options, jobs ...cluster.JobSpec) (cluster.Result, error) {
+func run(
+	spec *cluster.Spec, p cluster.NamedPolicy, opts cluster.Options, jobs ...cluster.JobSpec,
+) (cluster.Result, error) {
 	results, err := cluster.Compare(context.Background(), spec, cluster.Listed(jobs...), cluster.Only(p), opts)
 	if err != nil {
 		return cluster.Result{}, err
@@ -92,7 +95,9 @@ func TestEveryActionIsChecked(t *testing.T) {
 			c.Start(s, 0)
 			c.Resume(r)
 		}},
-		{"has a backup", stage(spec, 0, 1), func(c *cluster.Cluster, s *cluster.Stage) { c.Backup(c.Backup(c.Start(s, 0), 1), 1) }},
+		{"has a backup", stage(spec, 0, 1), func(c *cluster.Cluster, s *cluster.Stage) {
+			c.Backup(c.Backup(c.Start(s, 0), 1), 1)
+		}},
 		{"killed a run that has ended", stage(spec, 0, 2), func(c *cluster.Cluster, s *cluster.Stage) {
 			r := c.Start(s, 0)
 			c.Kill(r)
@@ -224,8 +229,9 @@ func TestBadJobs(t *testing.T) {
 	spec := twoMachines()
 	gang, huge, early := stage(spec, 1, 3), stage(spec, 0, 1), job(stage(spec, 0, 1))
 	gang.Gang, huge.Profile, early.Arrival = true, spec.Profile(0, &cluster.Amounts{5}), -1
+	circle := job(stage(spec, 0, 1, 1), stage(spec, 0, 1, 2), stage(spec, 0, 1, 1))
 	for want, bad := range map[string]cluster.JobSpec{
-		"in a circle: 1 after 2 after 1":                     job(stage(spec, 0, 1, 1), stage(spec, 0, 1, 2), stage(spec, 0, 1, 1)),
+		"in a circle: 1 after 2 after 1":                     circle,
 		"does not exist":                                     job(stage(spec, 0, 1, 7)),
 		"needs memory 5 fits no machine":                     job(huge),
 		"3 tasks must run at once, and the cluster has room": job(gang),
@@ -243,7 +249,8 @@ func TestCancelling(t *testing.T) {
 		r := c.Start(s, 0)
 		c.NewTimer(func() { cancel(); c.Kill(r) }).Set(1)
 	})
-	_, err := cluster.Compare(ctx, spec, cluster.Listed(job(stage(spec, 0, 1))), cluster.Only(endless.policy()), cluster.Options{})
+	_, err := cluster.Compare(ctx, spec, cluster.Listed(job(stage(spec, 0, 1))), cluster.Only(endless.policy()),
+		cluster.Options{})
 	if !errors.Is(err, context.Canceled) {
 		t.Error(err)
 	}

@@ -5,7 +5,8 @@ import "time"
 // Effort is what a schedule costs besides its makespan.
 type Effort struct {
 	// SchedulingSeconds is the time that this machine took to make it, and TurnaroundSeconds that and the makespan.
-	// Reading the problem, trials under noise and a heuristic's lower bound do not count. Options.Repeatable leaves both 0.
+	// Reading the problem, trials under noise and a heuristic's lower bound do not count.
+	// Options.Repeatable leaves both 0.
 	SchedulingSeconds float64  `json:"scheduling_seconds,omitempty"`
 	TurnaroundSeconds float64  `json:"turnaround_seconds,omitempty"`
 	Joules            *float64 `json:"joules,omitempty"`         // under Problem.Watts

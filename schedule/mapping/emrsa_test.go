@@ -37,14 +37,16 @@ func TestEMRSAFillsTheFrugalSlotUpToTheDeadline(t *testing.T) {
 
 func TestEMRSARanksByTheLeastOrTheMeanRate(t *testing.T) {
 	p := twoSlots([]int{1, 1}, [][]float64{{1, 1}, {1, 1}}, [][]float64{{1, 3}, {9, 3}})
-	if first, second := *emrsa(p, mapping.EMRSAI, 9).Joules, *emrsa(p, mapping.EMRSAII, 9).Joules; first != 10 || second != 6 {
+	first, second := *emrsa(p, mapping.EMRSAI, 9).Joules, *emrsa(p, mapping.EMRSAII, 9).Joules
+	if first != 10 || second != 6 {
 		t.Errorf("they use %g J and %g J, want 10 and 6", first, second)
 	}
 }
 
 func TestFrugalRanksByEnergyWhereEMRSARanksByPower(t *testing.T) {
 	p := twoSlots([]int{3}, [][]float64{{10, 1}}, [][]float64{{1, 5}})
-	if byPower, byEnergy := *emrsa(p, mapping.EMRSAI, 30).Joules, *emrsa(p, mapping.Frugal, 30).Joules; byPower != 30 || byEnergy != 15 {
+	byPower, byEnergy := *emrsa(p, mapping.EMRSAI, 30).Joules, *emrsa(p, mapping.Frugal, 30).Joules
+	if byPower != 30 || byEnergy != 15 {
 		t.Errorf("they use %g J and %g J, want 30 and 15", byPower, byEnergy)
 	}
 }

@@ -81,7 +81,9 @@ func ComparePlan(ctx context.Context, plan *segment.Plan, w Stream, opts PlanOpt
 }
 
 // RunPlan is [ComparePlan] for the plan alone. Its minimum instances are rented for at least the seconds given.
-func RunPlan(ctx context.Context, plan *segment.Plan, w Stream, opts PlanOptions, seconds float64) (GroupResult, error) {
+func RunPlan(
+	ctx context.Context, plan *segment.Plan, w Stream, opts PlanOptions, seconds float64,
+) (GroupResult, error) {
 	if err := opts.Limits.Check(); err != nil {
 		return GroupResult{}, err
 	}

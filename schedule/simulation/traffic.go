@@ -159,10 +159,10 @@ func (t Traffic) newDemand(index int32, f *segment.Function, given []datasets.Po
 	d.widths = list.Map(d.feasible, func(s segment.Segment) float64 { return units.LogRatio(s.Max+f.Step, s.Min) })
 	d.segments = newCategorical(d.widths)
 	largest := d.feasible[len(d.feasible)-1].Max
-	switch {
-	case t.Pattern == Uniform:
+	switch t.Pattern {
+	case Uniform:
 		d.points = []datasets.Point{{largest}}
-	case t.Pattern == Spiked:
+	case Spiked:
 		d.points = []datasets.Point{{d.along(0, 0.5)}, {largest}}
 	}
 	return d
@@ -172,7 +172,8 @@ func (t Traffic) newDemand(index int32, f *segment.Function, given []datasets.Po
 // the slowest stands for the largest size, and the one that a quarter are faster than for the usual size.
 func (t Traffic) served(f *segment.Function) (points []datasets.Point) {
 	const tries = 4096
-	models, seconds := list.Map(f.Targets, func(t *segment.PricedTarget) *model.Model { return t.Model }), map[datasets.Point]float64{}
+	models := list.Map(f.Targets, func(t *segment.PricedTarget) *model.Model { return t.Model })
+	seconds := map[datasets.Point]float64{}
 	for k := range tries {
 		point := traffic.PointAlong(models, datasets.Spread(k))
 		if target := f.RouteAt(point); target != nil {

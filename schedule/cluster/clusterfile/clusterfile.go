@@ -1,4 +1,5 @@
-// Package clusterfile reads the YAML file that describes a cluster: its machines, racks, resources, task types and users.
+// Package clusterfile reads the YAML file that describes a cluster:
+// its machines, racks, resources, task types and users.
 package clusterfile
 
 import (
@@ -90,7 +91,8 @@ func ForProcessors(trace string) (*File, error) {
 	return &File{Spec: spec}, nil
 }
 
-// OptionsFor returns the file's options with its users' settings in the order of the given names, which must have them all.
+// OptionsFor returns the file's options with its users' settings in the order of the given names,
+// which must have them all.
 func (f *File) OptionsFor(users []string) (cluster.Options, error) {
 	opts := f.Options
 	if len(f.Users) > 0 {
@@ -161,7 +163,7 @@ func padded(figures []float64, length int) []float64 {
 }
 
 func (r *reader) finishMachines(fleet string) error {
-	if len(r.Spec.Machines) == 0 && fleet == "" {
+	if len(r.Spec.Machines) == 0 && !strings.Contains(fleet, "=") {
 		return input.Errorf("there are no machines: list them under machines in a cluster's file, " +
 			"or set Options.Fleet, as in node=100")
 	}

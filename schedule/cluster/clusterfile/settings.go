@@ -37,7 +37,8 @@ func (r *reader) users(node *yaml.Node) error {
 		if err == nil && pool.Max > 0 && pool.Min > pool.Max {
 			return input.Errorf("the user %s has a min above their max", name.Value)
 		}
-		r.Users, r.Options.Pools, capacity = append(r.Users, name.Value), append(r.Options.Pools, pool), append(capacity, share)
+		r.Users, r.Options.Pools = append(r.Users, name.Value), append(r.Options.Pools, pool)
+		capacity = append(capacity, share)
 		return err
 	})
 	if len(capacity) > 0 && slices.Max(capacity) > 0 {

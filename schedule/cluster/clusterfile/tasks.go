@@ -37,7 +37,8 @@ func (r *reader) tasks(node *yaml.Node) error {
 		if i < 0 && r.matrix != nil {
 			return input.Unknown("task type of the matrix", name.Value, r.matrix.TaskTypes)
 		} else if i < 0 {
-			i, r.Spec.Tasks = len(r.Spec.Tasks), append(r.Spec.Tasks, cluster.TaskType{Name: name.Value, Demand: r.defaultDemand()})
+			i = len(r.Spec.Tasks)
+			r.Spec.Tasks = append(r.Spec.Tasks, cluster.TaskType{Name: name.Value, Demand: r.defaultDemand()})
 		}
 		t, seconds, reads, phases := &r.Spec.Tasks[i], 0.0, true, &yaml.Node{Kind: yaml.MappingNode}
 		err := yamlfile.Keys{

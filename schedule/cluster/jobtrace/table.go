@@ -170,7 +170,8 @@ func (c *columns) read(row table.Row, clock *arrival.Clock, at float64, into *re
 			return err
 		}
 	}
-	if c.OfJobs || c.duration != nil || c.work != nil || len(c.Spec.Resources) > 0 || c.Spec.Tasks[taskType].Seconds == nil {
+	hasOwnTime := c.duration != nil || c.work != nil || c.Spec.Tasks[taskType].Seconds == nil
+	if c.OfJobs || hasOwnTime || len(c.Spec.Resources) > 0 {
 		stage, err := c.readStage(row, taskType)
 		into.stage = []cluster.StageSpec{stage}
 		if err != nil {
@@ -190,7 +191,8 @@ func (c *columns) read(row table.Row, clock *arrival.Clock, at float64, into *re
 	if c.priority != nil && !row.Blank(c.priority) {
 		priority, err := row.Number(c.priority)
 		if err != nil || priority != math.Trunc(priority) || math.Abs(priority) > cluster.MaxPriority {
-			return row.Errorf("the priority %.60q is not a whole number from -%d to %[2]d", row.Text(c.priority), cluster.MaxPriority)
+			return row.Errorf("the priority %.60q is not a whole number from -%d to %[2]d",
+				row.Text(c.priority), cluster.MaxPriority)
 		}
 		into.priority = int32(priority)
 	}

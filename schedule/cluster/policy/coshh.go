@@ -124,6 +124,8 @@ func (r *router) solve(counts []float64) {
 	routing, err := system.Route()
 	for i := 0; err == nil && i < len(counts); i++ {
 		r.demand[i].shape = r.demand[i].profile.Shape()
-		r.scores[i] = kinds(c, func(kind int) float64 { return allowedIf(counts[i] == 0 || routing.Shares[i][kind] > roundoff) })
+		r.scores[i] = kinds(c, func(kind int) float64 {
+			return allowedIf(counts[i] == 0 || routing.Shares[i][kind] > roundoff)
+		})
 	}
 }

@@ -21,7 +21,8 @@ func Delay(c *cluster.Cluster) *Scheduler { return Fair(c).WaitForLocality() }
 func (p *Scheduler) WaitForLocality() *Scheduler {
 	const defaultHeartbeat = 3
 	c, settings := p.cluster, p.cluster.Options().Settings
-	delay := cmp.Or(settings.Delay, 1+int(math.Ceil(math.Ln2*float64(c.Machines())/float64(max(1, c.Spec().Storage.Replicas)))))
+	replicas := float64(max(1, c.Spec().Storage.Replicas))
+	delay := cmp.Or(settings.Delay, 1+int(math.Ceil(math.Ln2*float64(c.Machines())/replicas)))
 	heartbeat := c.NewTimer(p.Stir)
 	var declined byStage[int]
 	p.Accepts = func(s *cluster.Stage, m int) bool {

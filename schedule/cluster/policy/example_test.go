@@ -17,7 +17,8 @@ func Example() {
 		p.JobOrder = func(s *cluster.Stage) float64 { return float64(s.Tasks() - s.Done()) }
 		return p
 	})
-	spec := &cluster.Spec{Machines: []cluster.MachineType{{Name: "node", Count: 2}}, Tasks: []cluster.TaskType{{Name: "map"}}}
+	spec := &cluster.Spec{Machines: []cluster.MachineType{{Name: "node", Count: 2}},
+		Tasks: []cluster.TaskType{{Name: "map"}}}
 	job := func(name string, tasks int) cluster.JobSpec {
 		maps := cluster.StageSpec{Profile: spec.Profile(0, nil), Tasks: tasks, Work: 10}
 		return cluster.JobSpec{Name: name, Deadline: math.Inf(1), Stages: []cluster.StageSpec{maps}}

@@ -98,7 +98,8 @@ func killFor(p *Scheduler, user int) {
 		}
 	}
 	victims := make([][]*cluster.Run, c.Users()) // the newest last
-	for _, r := range slices.SortedFunc(c.Runs(), func(a, b *cluster.Run) int { return cmp.Compare(a.Order(), b.Order()) }) {
+	byAge := func(a, b *cluster.Run) int { return cmp.Compare(a.Order(), b.Order()) }
+	for _, r := range slices.SortedFunc(c.Runs(), byAge) {
 		helps := slices.ContainsFunc(wanted, func(profile *cluster.Profile) bool { return c.FitsInstead(profile, r) })
 		if owner := r.Stage().Job().User(); helps && !r.Stage().IsGang() {
 			victims[owner] = append(victims[owner], r)

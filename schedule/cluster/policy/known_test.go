@@ -128,7 +128,8 @@ func TestFCFSServesJobsInTurn(t *testing.T) {
 	near(t, "the mean job time", got.JobSeconds.Mean, 2.5, 0)
 	near(t, "the mean slowdown", got.Slowdown.Mean, (1+3)/2.0, 0)
 
-	got = trial{T: t, cluster: "machines: {m: 1}", trace: "job,stage,duration,priority A,map,1,0 A,reduce,1, B,map,1,0 C,map,1,1"}.under("fcfs")
+	got = trial{T: t, cluster: "machines: {m: 1}",
+		trace: "job,stage,duration,priority A,map,1,0 A,reduce,1, B,map,1,0 C,map,1,1"}.under("fcfs")
 	same(t, "the ends", []int{int(got.end("C")), int(got.end("A")), int(got.end("B"))}, 1, 3, 4)
 }
 
@@ -159,7 +160,8 @@ func TestCapacityLendsUpToALimit(t *testing.T) {
 	const header, users = "job,user,tasks,duration", "machines: {m: 8}\nusers: {b: {capacity: 75%}, a: {capacity: 25%"
 	both := trial{T: t, cluster: users + "}}", trace: header + " a,a,99,1 b,b,99,1"}.under("capacity")
 	same(t, "both", both.held(5.5, "a", "b"), 2, 6)
-	same(t, "one alone", trial{T: t, cluster: users + "}}", trace: header + " a,a,99,1"}.under("capacity").held(5.5, "a"), 8)
+	same(t, "one alone", trial{T: t, cluster: users + "}}", trace: header + " a,a,99,1"}.under("capacity").held(5.5,
+		"a"), 8)
 	capped := trial{T: t, cluster: users + ", max: 5}}", trace: header + " a,a,99,1"}.under("capacity")
 	same(t, "one with a limit", capped.held(5.5, "a"), 5)
 }
@@ -279,7 +281,8 @@ func TestMTSDGivesTheFewestSlotsThatMeetADeadline(t *testing.T) {
 	same(t, "the slots", got.held(25, "due", "other"), 4, 6)
 	near(t, "the end", got.end("due"), 50, 0)
 
-	got = trial{T: t, cluster: "machines: {m: 10, fast: {speed: 9}}\ntasks: {t: {duration: 10s}}", trace: dueJob}.under("mtsd")
+	got = trial{T: t, cluster: "machines: {m: 10, fast: {speed: 9}}\ntasks: {t: {duration: 10s}}",
+		trace: dueJob}.under("mtsd")
 	same(t, "the slots, judged on the slowest grade", got.held(0.5, "due"), 4)
 }
 
@@ -309,21 +312,24 @@ const twoSlots = "machines: {m: {slots: 2, resources: {cpu: 1, disk: 1}}}\nshare
 
 func TestTripleQueueMixesClasses(t *testing.T) {
 	for _, tasks := range []float64{2, 20} {
-		mix := trial{T: t, cluster: twoSlots, trace: fmt.Sprintf("job,tasks,duration,cpu,disk A,%g,10,1,0 B,%[1]g,10,0,1", tasks)}
+		mix := trial{T: t, cluster: twoSlots,
+			trace: fmt.Sprintf("job,tasks,duration,cpu,disk A,%g,10,1,0 B,%[1]g,10,0,1", tasks)}
 		near(t, "like with like", mix.under("fcfs").MakespanSeconds, 20*tasks, 0)
 		near(t, "mixed", mix.under("triple-queue").MakespanSeconds, 10*tasks, 0)
 	}
 }
 
 func TestJATSRefusesWhatWouldOverload(t *testing.T) {
-	got := trial{T: t, cluster: twoSlots, trace: "job,duration,cpu,disk A,10,0.8,0.1 B,10,0.7,0.1 C,10,0.1,0.7"}.under("jats")
+	got := trial{T: t, cluster: twoSlots,
+		trace: "job,duration,cpu,disk A,10,0.8,0.1 B,10,0.7,0.1 C,10,0.1,0.7"}.under("jats")
 	same(t, "the tasks", got.held(5, "A", "B", "C"), 1, 0, 1)
 	near(t, "the makespan", got.MakespanSeconds, 20, 0)
 }
 
 func TestPRISMOverlapsPhases(t *testing.T) {
 	const phases = "tasks: {task: {phases: {compute: {needs: {cpu: 1}}, write: {needs: {cpu: 0, disk: 1}}}}}"
-	reserved := trial{T: t, cluster: "machines: {m: {resources: {cpu: 1, disk: 1}}}\n" + phases, trace: "job,tasks,duration A,2,20"}
+	reserved := trial{T: t, cluster: "machines: {m: {resources: {cpu: 1, disk: 1}}}\n" + phases,
+		trace: "job,tasks,duration A,2,20"}
 	near(t, "at their peaks", reserved.under("fair").MakespanSeconds, 40, 0)
 	near(t, "by phase", reserved.under("prism").MakespanSeconds, 30, 0)
 	shared := trial{T: t, cluster: twoSlots + phases, trace: reserved.trace}
@@ -334,7 +340,8 @@ func TestPRISMOverlapsPhases(t *testing.T) {
 func TestDyScaleIsTwoClusters(t *testing.T) {
 	const header = "job,tasks,duration,arrival"
 	small, large := rows(20, 2, "s%d,3,4,%g"), rows(5, 9, "l%d,11,3,%g")
-	got := trial{T: t, cluster: "machines: {fast: {count: 2, speed: 2}, slow: 4}", trace: header + small + large}.under("dyscale")
+	got := trial{T: t, cluster: "machines: {fast: {count: 2, speed: 2}, slow: 4}",
+		trace: header + small + large}.under("dyscale")
 	fast := trial{T: t, cluster: "machines: {fast: {count: 2, speed: 2}}", trace: header + small}.under("fcfs")
 	slow := trial{T: t, cluster: "machines: {slow: 4}", trace: header + large}.under("fcfs")
 	near(t, "the small jobs' mean time", got.BySize[0].MeanSeconds, fast.JobSeconds.Mean, 0)
@@ -352,23 +359,27 @@ func TestThroughputScores(t *testing.T) {
 	spec := testkit.Must(clusterfile.Read(testkit.File(t, "c.yaml", twoKinds(0.8, 0.2)), nil, "")).Spec
 	near(t, "the job that suits", mismatch(spec, spec.Profile(0, &cluster.Amounts{0.9, 0.1}), 0), 1.625, 0)
 	near(t, "the other", mismatch(spec, spec.Profile(0, &cluster.Amounts{0.1, 0.9}), 0), 4.625, 0)
-	got := trial{T: t, cluster: twoKinds(0.8, 0.2), trace: "job,tasks,duration,cpu,disk A,9,1,0.1,0.9 B,9,1,0.9,0.1"}.under("throughput")
+	got := trial{T: t, cluster: twoKinds(0.8, 0.2),
+		trace: "job,tasks,duration,cpu,disk A,9,1,0.1,0.9 B,9,1,0.9,0.1"}.under("throughput")
 	near(t, "the makespan, of which one task is misplaced each way", got.MakespanSeconds, 4.625+8*1.625, 0)
 }
 
 func TestCASHSendsLikeToLike(t *testing.T) {
 	mix := trial{T: t, cluster: twoKinds(1, 0.5), trace: "arrival,duration,cpu,disk" +
-		strings.Repeat(" 0,1,1,0 0,1,0,1 0,1,0,1 0,1,1,0 0,1,1,0 0,1,1,0 0,1,0,1 0,1,0,1", 200), noise: noise.Distribution{Spread: 0.3}}
+		strings.Repeat(" 0,1,1,0 0,1,0,1 0,1,0,1 0,1,1,0 0,1,1,0 0,1,1,0 0,1,0,1 0,1,0,1", 200),
+		noise: noise.Distribution{Spread: 0.3}}
 	near(t, "the throughput of one queue", mix.under("fcfs").Throughput, 4.0/3, 0.06)
 	near(t, "the throughput", mix.under("cash").Throughput, 2, 0.03)
 }
 
 func matrixOf(rows ...[]float64) *eet.Matrix {
-	return &eet.Matrix{TaskTypes: []string{"a", "b"}[:len(rows)], MachineTypes: []string{"x", "y", "z"}[:len(rows[0])], Seconds: rows}
+	return &eet.Matrix{TaskTypes: []string{"a", "b"}[:len(rows)], MachineTypes: []string{"x", "y", "z"}[:len(rows[0])],
+		Seconds: rows}
 }
 
 func TestCOSHHFollowsAShiftingMix(t *testing.T) {
-	even := trial{T: t, matrix: matrixOf([]float64{1, 2}, []float64{2, 1}), trace: "type,arrival" + strings.Repeat(" a,0 b,0", 500)}
+	even := trial{T: t, matrix: matrixOf([]float64{1, 2}, []float64{2, 1}),
+		trace: "type,arrival" + strings.Repeat(" a,0 b,0", 500)}
 	near(t, "the throughput, against the program's", even.under("coshh").Throughput, 2, 0.01)
 
 	// Either half is too much for the machine that an even mix would give it, where the mean latency would be 200 s.

@@ -51,7 +51,7 @@ func slotsNeeded(p *Scheduler, seconds func(*cluster.Profile) float64) func(*clu
 	}
 }
 
-// grades returns each machine type's speed: the geometric mean over the task types that it can run, against the fastest.
+// grades returns each machine type's speed against the fastest: the geometric mean over the task types it can run.
 func grades(c *cluster.Cluster) []float64 {
 	logs := make([]moments, len(c.Spec().Machines))
 	for i := range c.Spec().Tasks {

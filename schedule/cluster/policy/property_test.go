@@ -19,8 +19,10 @@ import (
 
 // randomCluster has every feature in some of its draws. Whole numbers make many things happen at once.
 func randomCluster(r *rand.Rand) (*cluster.Spec, cluster.Options) {
-	spec := &cluster.Spec{Racks: r.IntN(3), Storage: cluster.Storage{Replicas: r.IntN(3), RackFactor: 1.5, RemoteFactor: 2}}
-	spec.Resources = []cluster.Resource{{Name: "cpu", Shared: r.IntN(2) == 0}, {Name: "disk", Shared: true}, {Name: "memory"}}[:r.IntN(4)]
+	spec := &cluster.Spec{Racks: r.IntN(3),
+		Storage: cluster.Storage{Replicas: r.IntN(3), RackFactor: 1.5, RemoteFactor: 2}}
+	spec.Resources = []cluster.Resource{{Name: "cpu", Shared: r.IntN(2) == 0}, {Name: "disk", Shared: true},
+		{Name: "memory"}}[:r.IntN(4)]
 	amounts := func(least, most int) (a cluster.Amounts) {
 		for i := range spec.Resources {
 			a[i] = float64(least + r.IntN(most-least+1))
@@ -29,8 +31,9 @@ func randomCluster(r *rand.Rand) (*cluster.Spec, cluster.Options) {
 	}
 	opts := cluster.Options{Seed: r.Uint64(), Window: 3 * r.IntN(3), Noise: noise.Distribution{Spread: float64(r.IntN(2))}}
 	for kind := range 1 + r.IntN(3) {
-		spec.Machines = append(spec.Machines, cluster.MachineType{Name: fmt.Sprint("m", kind), Count: r.IntN(4), Slots: r.IntN(4),
-			Capacity: amounts(2, 5), Speeds: amounts(1, 2), Speed: float64(1 + r.IntN(8))})
+		spec.Machines = append(spec.Machines,
+			cluster.MachineType{Name: fmt.Sprint("m", kind), Count: r.IntN(4), Slots: r.IntN(4),
+				Capacity: amounts(2, 5), Speeds: amounts(1, 2), Speed: float64(1 + r.IntN(8))})
 		opts.Watts = append(opts.Watts, float64(r.IntN(3)))
 	}
 	spec.Machines[0].Count++
@@ -56,9 +59,11 @@ func randomJobs(r *rand.Rand, spec *cluster.Spec) (jobs []cluster.JobSpec, tasks
 	lone, gangs, varied, now := r.IntN(4) == 0, r.IntN(4) == 0, r.IntN(2) == 0, 0.0
 	for i := range 1 + r.IntN(50) {
 		now += float64(r.IntN(2) * r.IntN(30))
-		job := cluster.JobSpec{Arrival: now, Deadline: now + []float64{20, 500, never}[r.IntN(3)], User: r.Int32N(3), Priority: r.Int32N(2)}
+		job := cluster.JobSpec{Arrival: now, Deadline: now + []float64{20, 500, never}[r.IntN(3)], User: r.Int32N(3),
+			Priority: r.Int32N(2)}
 		for k := range 1 + r.IntN(3) {
-			stage := cluster.StageSpec{Profile: spec.Profile(r.IntN(len(spec.Tasks)), nil), Tasks: 1, Work: float64(20 * r.IntN(8))}
+			stage := cluster.StageSpec{Profile: spec.Profile(r.IntN(len(spec.Tasks)), nil), Tasks: 1,
+				Work: float64(20 * r.IntN(8))}
 			if varied && len(spec.Resources) == 3 {
 				stage.Profile = spec.Profile(stage.Profile.Type(), &cluster.Amounts{-1, -1, 2 * r.Float64()})
 			}
@@ -186,7 +191,8 @@ func TestEveryPolicyDoesTheSameWork(t *testing.T) {
 				end += stage.Work * float64(stage.Tasks)
 			}
 		}
-		for _, got := range testkit.Must(cluster.Compare(t.Context(), spec, cluster.Listed(jobs...), Possible, cluster.Options{})) {
+		results := testkit.Must(cluster.Compare(t.Context(), spec, cluster.Listed(jobs...), Possible, cluster.Options{}))
+		for _, got := range results {
 			if got.MakespanSeconds != end {
 				t.Errorf("%s ends at %g s, want %g", got.Policy, got.MakespanSeconds, end)
 			}
@@ -210,7 +216,8 @@ func thousandMachines(needs cluster.Traits) (*cluster.Spec, cluster.Options) {
 		spec.Tasks[0].Demand, spec.Tasks[1].Demand = cluster.Amounts{1, 0.5}, cluster.Amounts{0.5, 1}
 	}
 	if needs&cluster.PhaseDemands != 0 {
-		spec.Tasks[1].Phases = []cluster.Phase{{Weight: 1, Demand: cluster.Amounts{0.2, 1}}, {Weight: 1, Demand: cluster.Amounts{1, 0.2}}}
+		spec.Tasks[1].Phases = []cluster.Phase{{Weight: 1, Demand: cluster.Amounts{0.2, 1}},
+			{Weight: 1, Demand: cluster.Amounts{1, 0.2}}}
 	}
 	return spec, cluster.Options{Noise: noise.Distribution{Spread: 0.3}, Watts: []float64{300, 100}}
 }
@@ -222,9 +229,10 @@ func mapReduceDay(spec *cluster.Spec, tasks int) cluster.Workload {
 		r, now, maps, reduces := rand.New(rand.NewPCG(1, 1)), 0.0, spec.Profile(0, nil), spec.Profile(1, nil)
 		for left := tasks; left > 0; now += r.ExpFloat64() * meanTasks * seconds / 4000 / 0.85 {
 			size := int(math.Pow(1000, r.Float64()))
-			err := visit(&cluster.JobSpec{Name: "j", Arrival: now, Deadline: now + 600, User: r.Int32N(20), Stages: []cluster.StageSpec{
-				{Profile: maps, Tasks: size, Work: seconds}, {Profile: reduces, Tasks: 1 + size/5, Work: seconds, After: []int{0}},
-			}})
+			err := visit(&cluster.JobSpec{Name: "j", Arrival: now, Deadline: now + 600, User: r.Int32N(20),
+				Stages: []cluster.StageSpec{
+					{Profile: maps, Tasks: size, Work: seconds}, {Profile: reduces, Tasks: 1 + size/5, Work: seconds, After: []int{0}},
+				}})
 			left -= size + 1 + size/5
 			if err != nil {
 				return err

@@ -24,7 +24,8 @@ func (a *candidate) before(b *candidate) bool {
 	return a.cost < b.cost || a.cost == b.cost && a.entry.before(&b.entry)
 }
 
-// next returns the first stage that a machine may take, or with None the first of all. Its stage is nil if there is none.
+// next returns the first stage that a machine may take, or with None the first of all.
+// Its stage is nil if there is none.
 func (b *backlog) next(m int) *candidate {
 	p := b.p
 	b.best.stage = nil

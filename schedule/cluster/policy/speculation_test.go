@@ -17,7 +17,8 @@ import (
 
 func TestHadoopsScoreAndRule(t *testing.T) {
 	var got float64
-	trial{T: t, cluster: "machines: {m: 1}\ntasks: {task: {phases: {copy: 6, sort: 2, reduce: 2}}}", trace: "job,duration A,100"}.run(
+	trial{T: t, cluster: "machines: {m: 1}\ntasks: {task: {phases: {copy: 6, sort: 2, reduce: 2}}}",
+		trace: "job,duration A,100"}.run(
 		Named("probe", 0, func(c *cluster.Cluster) *Scheduler {
 			c.NewTimer(func() { got = score(c, slices.Collect(c.Runs())[0]) }).Set(90)
 			return Hadoop(c)
@@ -27,7 +28,8 @@ func TestHadoopsScoreAndRule(t *testing.T) {
 	// Nine tasks are done when the tenth has the score of its machine's speed.
 	backups := func(speed, seconds float64) float64 {
 		return float64(trial{T: t, trace: fmt.Sprintf("job,tasks,duration A,10,%g", seconds),
-			cluster: fmt.Sprintf("machines: {m: 9, slow: {speed: %g}}\nsettings: {heartbeat: 1s}", speed)}.under("hadoop").Backups)
+			cluster: fmt.Sprintf("machines: {m: 9, slow: {speed: %g}}\nsettings: {heartbeat: 1s}",
+				speed)}.under("hadoop").Backups)
 	}
 	near(t, "the backups of a straggler", backups(0.7, 100), 1, 0)
 	near(t, "the backups of a task above 0.8", backups(0.81, 100), 0, 0)
@@ -53,13 +55,15 @@ func TestBackupsAvoidSlowMachines(t *testing.T) {
 }
 
 func TestLATECapsItsBackups(t *testing.T) {
-	got := trial{T: t, cluster: "machines: {m: 16, slow: {count: 4, speed: 0.01}}", trace: "job,tasks,duration A,20,10"}.under("late")
+	got := trial{T: t, cluster: "machines: {m: 16, slow: {count: 4, speed: 0.01}}",
+		trace: "job,tasks,duration A,20,10"}.under("late")
 	near(t, "the makespan of four backups, two at a time", got.MakespanSeconds, 30, 0)
 }
 
 func TestUpperQuartileIsTheSortedOne(t *testing.T) {
 	testkit.Check(t, func(t *rapid.T) {
-		figures := list.Map(rapid.SliceOfN(rapid.IntRange(0, 20), 1, 40).Draw(t, "figures"), func(n int) float64 { return float64(n) })
+		drawn := rapid.SliceOfN(rapid.IntRange(0, 20), 1, 40).Draw(t, "figures")
+		figures := list.Map(drawn, func(n int) float64 { return float64(n) })
 		want := stat.Quantile(0.75, stat.LinInterp, slices.Sorted(slices.Values(figures)), nil)
 		if got := upperQuartile(figures); math.Abs(got-want) > 1e-12 {
 			t.Errorf("%g, want %g", got, want)
@@ -68,7 +72,8 @@ func TestUpperQuartileIsTheSortedOne(t *testing.T) {
 }
 
 func TestSAMRAndHATLearnPhaseWeights(t *testing.T) {
-	second := trial{T: t, cluster: "machines: {m: 1}\ntasks: {task: {phases: {a: 0.6, b: 0.2, c: 0.2}}}", trace: "job,tasks,duration A,2,100"}
+	second := trial{T: t, cluster: "machines: {m: 1}\ntasks: {task: {phases: {a: 0.6, b: 0.2, c: 0.2}}}",
+		trace: "job,tasks,duration A,2,100"}
 	near(t, "LATE's time left", second.probe(LATE, 160), 120, 1e-6)
 	near(t, "SAMR's", second.probe(SAMR, 160), 40, 1e-6)
 	near(t, "HAT's", second.probe(HAT, 160), 40, 1e-6)
