@@ -53,7 +53,7 @@ func mixOf(c *cli.Context, m *eet.Matrix) (eet.Mix, error) {
 		note(c, "Using the mix that came with the matrix; --mix sets another.")
 		return m.Mix, nil
 	case text == "" && len(m.TaskTypes) > 1 && !c.IsSet("trace"):
-		note(c, "Taking these task types to be equally common: %s. --mix sets their shares.", units.Few(m.TaskTypes))
+		note(c, "Using equal shares of %s; --mix sets others.", units.Few(m.TaskTypes))
 		return m.EvenMix(), nil
 	case text == "" || text == "even":
 		return m.EvenMix(), nil
@@ -107,13 +107,17 @@ func calibrationOf(c *cli.Context, m *eet.Matrix, mix eet.Mix) (*eet.Calibration
 
 // sameMatrix is the words that make another command read the matrix as this one did.
 func sameMatrix(c *cli.Context, paths ...string) string {
-	words := harness.JoinCommand(paths)
-	for _, name := range []string{"unit", "mix", "calibrate"} {
+	return harness.JoinCommand(paths) + sameFlags(c, paths, "unit", "mix", "calibrate")
+}
+
+// sameFlags repeats those of some flags that were given, and each --column for their files or for some others.
+func sameFlags(c *cli.Context, paths []string, names ...string) (words string) {
+	for _, name := range names {
 		if c.IsSet(name) {
-			words += " --" + name + " " + shellWord(c.String(name))
+			words, paths = words+" --"+name+" "+shellWord(c.String(name)), append(slices.Clip(paths), c.String(name))
 		}
 	}
-	for _, choice := range guideOf(c).UsedBy(append(paths, c.String("mix"), c.String("calibrate"))...) {
+	for _, choice := range guideOf(c).UsedBy(paths...) {
 		words += " --" + columnFlagName + " " + shellWord(choice.String())
 	}
 	return words

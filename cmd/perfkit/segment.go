@@ -109,6 +109,8 @@ func runSegment(c *cli.Context) error {
 		next = "add --sweep to see what other deadlines cover and cost"
 	case result.Traffic == nil && result.GroupUSDPerHour > 0:
 		next = "add --trace FILE or --rate 10/s to plan for the total cost of your traffic"
+	case c.IsSet("trace"):
+		next += sameFlags(c, nil, "trace", "speed", "unit", "idle", "max-instances", "max-queue")
 	}
 	if result.Traffic != nil {
 		fitted = append(fitted, result.Traffic)

@@ -23,7 +23,7 @@ type Clock struct {
 // Read returns the time in a cell. A trace that is sped up has a faster clock.
 func (c *Clock) Read(row table.Row, column *table.Column) (seconds float64, err error) {
 	text := row.Text(column)
-	if !c.originDate.IsZero() || !c.started && strings.Contains(text, ":") && strings.ContainsAny(text, "-/") {
+	if !c.originDate.IsZero() || !c.started && strings.Contains(text, ":") && strings.ContainsAny(text, "-/ ") {
 		date, ok := parseDate(text)
 		if !ok {
 			const example = "12.5 or 2024-05-03T14:00:00.25Z"

@@ -15,24 +15,23 @@ import (
 
 // Assessment writes what a fleet delivers. [Explanation] has the figures behind it.
 func Assessment(w io.Writer, a *sizing.Assessment) error {
-	fleet, machines := fleetWords(a.System.Matrix.MachineTypes, a.System.Fleet), a.System.Fleet.Machines()
+	fleet, overhead := fleetWords(a.System.Matrix.MachineTypes, a.System.Fleet), ""
 	if a.HEETSeconds == nil || a.ExpectedMakespanSeconds == nil {
 		say(w, "%s cannot run %s, so it never finishes this mix of tasks.", fleet, units.Few(a.System.Stranded()))
 		return nil
 	}
 	say(w, "%s finishes %s tasks a second from one shared queue, and a batch of %s in about %s.", fleet,
 		units.Amount(a.ExpectedThroughput), counted(a.Tasks, "task"), units.Seconds(*a.ExpectedMakespanSeconds))
+	if a.ExpectedThroughput != a.Throughput {
+		overhead = ", before the overhead"
+	}
 	const worthwhile = 0.01
 	if gain := a.RoutedThroughput/a.Throughput - 1; gain >= worthwhile {
-		overhead := ""
-		if a.ExpectedThroughput != a.Throughput {
-			overhead = ", before the overhead"
-		}
-		say(w, "Sending each task type to the machines that suit it would finish %s more%s: Options.Explain shows how.",
+		say(w, "With each task type on the machines that suit it, it would finish %s more%s: see Options.Explain.",
 			units.Percent(gain), overhead)
 	}
-	say(w, "Its HEET score is %s: by the matrix, it does as much as %s at that time a task.\n",
-		units.Seconds(*a.HEETSeconds), counted(machines, "identical machine"))
+	say(w, "Its HEET score is %s: it is as fast as if each of its machines took that long for a task%s.\n",
+		units.Seconds(*a.HEETSeconds), overhead)
 	Calibration(w, a.Calibration)
 	return nil
 }

@@ -228,7 +228,7 @@ func sayAlternatives(w io.Writer, r *latency.Result) {
 	case slices.Equal(other.Counts, r.Counts):
 		say(w, "%s needs the same fleet.", how)
 	default:
-		say(w, "%s would save nothing: it needs %s, for %s.", how, rented(r, *other), perHour(*other.USDPerHour))
+		say(w, "%s is no cheaper: it needs %s, for %s.", how, rented(r, *other), perHour(*other.USDPerHour))
 	}
 }
 
@@ -254,13 +254,13 @@ func objectiveFrontier(w io.Writer, r *latency.Result) error {
 
 // sayExpectation says what latency a fleet that was chosen for a rate has at that rate. It may be nil.
 func sayExpectation(w io.Writer, e *latency.Expectation) {
-	const advice = "\nBursts wait longer. To size for a latency, add Options.ObjectiveSeconds."
+	const advice = " Bursts wait longer. To size for a latency, add Options.ObjectiveSeconds."
 	switch {
 	case e == nil:
 	case e.Latency == nil:
-		say(w, "At that rate it is never idle, so tasks that come at random wait ever longer."+advice)
+		say(w, "At the rate that you asked for it is almost never idle, so tasks that come at random queue for long."+advice)
 	default:
-		say(w, "If tasks come at random at that rate, it answers %s."+advice,
+		say(w, "If tasks come at random at the rate that you asked for, it answers %s."+advice,
 			percentiles(e.Latency.P50, e.Latency.P95, e.Latency.P99))
 	}
 }
