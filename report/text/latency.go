@@ -254,7 +254,7 @@ func objectiveFrontier(w io.Writer, r *latency.Result) error {
 
 // sayExpectation says what latency a fleet that was chosen for a rate has at that rate. It may be nil.
 func sayExpectation(w io.Writer, e *latency.Expectation) {
-	const advice = " Bursts wait longer. To size for a latency, add Options.ObjectiveSeconds."
+	const advice = "\nBursts wait longer. To size for a latency, add Options.ObjectiveSeconds."
 	switch {
 	case e == nil:
 	case e.Latency == nil:
