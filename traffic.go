@@ -56,7 +56,9 @@ func (f *Files) requestsTo(in traffic.Inputs, o TrafficOptions, objective float6
 
 // PlanForTraffic is [Files.MakePlan] with the targets and the minimum instances that cost least in all for some
 // traffic, when instances start and stop within the given limits.
-func (f *Files) PlanForTraffic(ctx context.Context, opts PlanOptions, t TrafficOptions, l scaling.Limits) (Planned, error) {
+func (f *Files) PlanForTraffic(
+	ctx context.Context, opts PlanOptions, t TrafficOptions, l scaling.Limits,
+) (Planned, error) {
 	if err := t.check(); err != nil {
 		return Planned{}, err
 	}

@@ -2,6 +2,7 @@ package eet
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -131,7 +132,7 @@ func BenchmarkRouteByDenseSimplex(b *testing.B) {
 }
 
 func BenchmarkRoute(b *testing.B) {
-	for _, kind := range []string{"inconsistent", "similar", "proportional", "ordered", "ties", "wide", "holes", "nearly"} {
+	for _, kind := range slices.Sorted(maps.Keys(kinds)) {
 		for _, shape := range [][2]int{{20, 4}, {500, 30}, {5000, 30}, {50000, 30}} {
 			b.Run(fmt.Sprintf("%s/%dx%d", kind, shape[0], shape[1]), func(b *testing.B) {
 				s := randomSystem(rand.New(rand.NewPCG(1, 2)), kind, shape[0], shape[1])

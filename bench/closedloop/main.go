@@ -1,6 +1,6 @@
-// Closedloop checks a promise of perfkit fleet for real. It profiles a web server whose calls sleep in one of two slots,
-// sizes a fleet for a bursty trace, replays the trace through perfkit serve on that many instances, and sets the served
-// latencies against the promised ones. Run it from the repository's root. It takes about 100 s.
+// Closedloop checks a promise of perfkit fleet for real. It profiles a web server whose calls sleep in one of two
+// slots, sizes a fleet for a bursty trace, replays the trace through perfkit serve on that many instances, and sets the
+// served latencies against the promised ones. Run it from the repository's root on an idle computer. It takes 90 s.
 package main
 
 import (
@@ -112,8 +112,8 @@ func run(ctx context.Context, dir string) error {
 	if err := plan.Run(); err != nil {
 		return err
 	}
-	served, err := replay(ctx, trace,
-		perfkit("serve", "plan.json", ".", "--listen", "127.0.0.1:0", "--max-instances", fmt.Sprint(m.Count), "--max-queue", "9999"))
+	served, err := replay(ctx, trace, perfkit("serve", "plan.json", ".", "--listen", "127.0.0.1:0",
+		"--max-instances", fmt.Sprint(m.Count), "--max-queue", "9999"))
 	if err != nil {
 		return err
 	}

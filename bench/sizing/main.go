@@ -152,11 +152,13 @@ func (p *problem) compare() (row []string, err error) {
 	}
 	cheaper, seconds, onTime := p.inOrderOfCost(int(math.Round(100*answer.Cost)) - 1)
 	cpu := command.ProcessState.UserTime() + command.ProcessState.SystemTime()
-	return []string{fmt.Sprint(machines), units.Dollars(answer.Cost) + "/h", units.Percent(answer.Gap), units.Seconds(took),
-		units.Seconds(cpu.Seconds()), fmt.Sprintf("%.3g", cheaper), fmt.Sprintf("%.3g s", seconds), onTime}, nil
+	return []string{fmt.Sprint(machines), units.Dollars(answer.Cost) + "/h", units.Percent(answer.Gap),
+		units.Seconds(took), units.Seconds(cpu.Seconds()),
+		fmt.Sprintf("%.3g", cheaper), fmt.Sprintf("%.3g s", seconds), onTime}, nil
 }
 
-// inOrderOfCost returns how many fleets cost at most so many cents, the time to simulate them, and how many were on time.
+// inOrderOfCost returns how many fleets cost at most so many cents, the time to simulate them, and how many of them
+// were on time.
 func (p *problem) inOrderOfCost(cents int) (fleets, seconds float64, onTime string) {
 	within := make([][]float64, types+1) // the fleets of the types from j on that cost at most c
 	for j := types; j >= 0; j-- {

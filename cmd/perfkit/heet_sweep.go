@@ -29,7 +29,8 @@ func sweepFlags() []cli.Flag {
 
 func sweepFleets(f *flagReader, files *perfkit.Files, s eet.System, opts sweep.Options) (err error) {
 	c := f.Context
-	f.refuse(!c.Bool("sweep") && !c.IsSet("runs"), "--%s is for many fleets: add --sweep or --runs", firstSet(c, sweepFlags()))
+	f.refuse(!c.Bool("sweep") && !c.IsSet("runs"),
+		"--%s is for many fleets: add --sweep or --runs", firstSet(c, sweepFlags()))
 	f.refuse(c.IsSet("runs") && (c.IsSet("fleet") || c.IsSet("tasks")), "--runs has its own fleets and tasks")
 	f.refuse(c.Bool("explain"), "--explain is for one fleet")
 	f.refuse(c.IsSet("format") && !c.IsSet("figures"), "--format needs --figures DIR, the folder to save them in")

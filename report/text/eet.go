@@ -56,7 +56,7 @@ func heetFigures(w io.Writer, a *sizing.Assessment) error {
 	}
 	t.Add("phased throughput", units.Rate(a.PhasedThroughput), "running one task type at a time")
 	t.Add("routed throughput", units.Rate(a.RoutedThroughput), "sending each task type where it suits best")
-	time("makespan", a.MakespanSeconds, fmt.Sprintf("the time for %s, by the HEET paper's formula", counted(a.Tasks, "task")))
+	time("makespan", a.MakespanSeconds, "the time for "+counted(a.Tasks, "task")+", by the HEET paper's formula")
 	time("expected makespan", a.ExpectedMakespanSeconds, expected)
 	return t.Write(w)
 }
@@ -84,7 +84,8 @@ func Explanation(w io.Writer, a *sizing.Assessment) error {
 	if e := a.Explanation; e != nil {
 		err = errors.Join(err, heetStages(w, e), heetBaselines(w, e, float64(a.System.Fleet.Machines())))
 		if names := a.System.Selective(); names != nil {
-			say(w, "The paper has no machine that runs only part of the mix, so these stages count %s as idle.", units.Few(names))
+			say(w, "The paper has no machine that runs only part of the mix, so these stages count %s as idle.",
+				units.Few(names))
 		}
 	}
 	if a.RoutedThroughput > 0 {

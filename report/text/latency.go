@@ -146,7 +146,8 @@ func describeTraffic(t traffic.Summary) string {
 	case t.Rate == 0:
 		return counted(t.Requests, "request") + " at once"
 	}
-	return fmt.Sprintf("%s in %s, %s on average", counted(t.Requests, "request"), units.Seconds(t.Seconds), units.Rate(t.Rate))
+	return fmt.Sprintf("%s in %s, %s on average",
+		counted(t.Requests, "request"), units.Seconds(t.Seconds), units.Rate(t.Rate))
 }
 
 // takes leaves a function's first and last ranges open, since other traffic has sizes beyond those of this one.
@@ -171,7 +172,8 @@ func takes(all *latency.Result, r latency.Range) string {
 	case r.MinSeconds == 0:
 		return fmt.Sprintf("%s up to %s on %s", r.Name, units.Seconds(*r.MaxSeconds), r.TimedOn)
 	}
-	return fmt.Sprintf("%s of %s to %s on %s", r.Name, units.Seconds(r.MinSeconds), units.Seconds(*r.MaxSeconds), r.TimedOn)
+	return fmt.Sprintf("%s of %s to %s on %s",
+		r.Name, units.Seconds(r.MinSeconds), units.Seconds(*r.MaxSeconds), r.TimedOn)
 }
 
 func sayProof(w io.Writer, r *latency.Result) {

@@ -14,8 +14,9 @@ import (
 // FleetSweep writes how well HEET and the plain means predict the makespans of many fleets.
 func FleetSweep(w io.Writer, r *sweep.Result) error {
 	if best := r.Cheapest; best != nil {
-		say(w, "The cheapest of these fleets that finishes %s tasks a second is %s. It finishes %s, for %s.\n", units.Amount(r.Goal),
-			fleetWords(r.Matrix.MachineTypes, best.Counts), units.Amount(best.Throughput), perHour(*best.USDPerHour))
+		say(w, "The cheapest of these fleets that finishes %s tasks a second is %s. It finishes %s, for %s.\n",
+			units.Amount(r.Goal), fleetWords(r.Matrix.MachineTypes, best.Counts),
+			units.Amount(best.Throughput), perHour(*best.USDPerHour))
 	} else if r.Goal > 0 {
 		say(w, "None of these fleets finishes %s tasks a second.\n", units.Amount(r.Goal))
 	}

@@ -63,7 +63,8 @@ func newBins(p *problem, s Service, r *traffic.Requests) *bins {
 	var pieces []piece
 	for k, kind := range kinds {
 		this, sameType := r.Kinds[kind], k > 0 && r.Kinds[kinds[k-1]].Type == r.Kinds[kind].Type
-		if !sameType || size(kind) > size(kinds[k-1]) && (len(kinds) <= MaxBins || pieces[len(pieces)-1].weight >= 1.0/MaxBins) {
+		full := sameType && (len(kinds) <= MaxBins || pieces[len(pieces)-1].weight >= 1.0/MaxBins)
+		if !sameType || full && size(kind) > size(kinds[k-1]) {
 			next := piece{Range: Range{Name: s.name(this)}, order: len(pieces)}
 			switch {
 			case this.Point[1] > 0:

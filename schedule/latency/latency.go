@@ -104,7 +104,9 @@ func (o *Options) settle() error {
 }
 
 // Cheapest finds the cheapest fleet that keeps a promise. That none does is no error: see [Result.Reason].
-func Cheapest(ctx context.Context, s Service, r *traffic.Requests, prices *pricing.List, opts Options) (*Result, error) {
+func Cheapest(
+	ctx context.Context, s Service, r *traffic.Requests, prices *pricing.List, opts Options,
+) (*Result, error) {
 	offers, err := sizing.OffersOf(s.MachineTypes(), prices)
 	if err := cmp.Or(opts.settle(), err); err != nil {
 		return nil, err

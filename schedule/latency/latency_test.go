@@ -244,10 +244,12 @@ func TestNoBoundRulesOutAFleetThatIsOnTime(t *testing.T) {
 	testkit.Check(t, func(t *rapid.T) {
 		s := drawSmall(t)
 		offers := testkit.Must(sizing.Offers(s.m, pricesOf(s.m.MachineTypes, s.most, s.prices...)))
-		p := testkit.Must(newStudy(FromMatrix(s.m), s.requests, offers, s.opts)).problem(t.Context(), s.opts.ObjectiveSeconds, 0)
+		p := testkit.Must(newStudy(FromMatrix(s.m), s.requests, offers, s.opts)).
+			problem(t.Context(), s.opts.ObjectiveSeconds, 0)
 		overhang := rapid.Float64Range(0.01, 3).Draw(t, "overhang")
 		eachFleet(len(s.prices), s.most, func(fleet []int) {
-			if p.onTime(fleet) && !(p.cut(fleet, p.speeds(), overhang).allows(fleet) && p.cut(p.most, p.prices, overhang).allows(fleet)) {
+			if p.onTime(fleet) && !(p.cut(fleet, p.speeds(), overhang).allows(fleet) &&
+				p.cut(p.most, p.prices, overhang).allows(fleet)) {
 				t.Fatalf("%v is on time, and ruled out", fleet)
 			}
 		})
@@ -260,7 +262,8 @@ func TestTheRoutedFleetIsTheCheapestOfAllThatCutTheBins(t *testing.T) {
 		s := drawSmall(t)
 		r, allowed := s.solve(t, BySize)
 		offers := testkit.Must(sizing.Offers(s.m, pricesOf(s.m.MachineTypes, s.most, s.prices...)))
-		p := testkit.Must(newStudy(FromMatrix(s.m), s.requests, offers, s.opts)).problem(t.Context(), s.opts.ObjectiveSeconds, 0)
+		p := testkit.Must(newStudy(FromMatrix(s.m), s.requests, offers, s.opts)).
+			problem(t.Context(), s.opts.ObjectiveSeconds, 0)
 		b := newBins(p, FromMatrix(s.m), s.requests)
 		var cheapest func(from, late, used int) float64
 		cheapest = func(from, late, used int) float64 {
@@ -317,13 +320,19 @@ func TestKnownFleets(t *testing.T) {
 		want     string
 	}{
 		"a task may take just the objective": {one, steady(100, 1, 1), 0, Options{ObjectiveSeconds: 0.1}, "[1]"},
-		"a bag in three rounds":              {one, steady(30, 1, 0), 0, Options{ObjectiveSeconds: 0.3, Percentile: 99}, "[10]"},
-		"headroom":                           {one, steady(999, 1, 0.1), 0, Options{ObjectiveSeconds: 0.1, Headroom: 1.5}, "[3]"},
-		"a slow machine only hurts a queue":  {two, random, 0, Options{ObjectiveSeconds: 1}, "[0 2]"},
+		"a bag in three rounds": {
+			one, steady(30, 1, 0), 0, Options{ObjectiveSeconds: 0.3, Percentile: 99}, "[10]",
+		},
+		"headroom": {
+			one, steady(999, 1, 0.1), 0, Options{ObjectiveSeconds: 0.1, Headroom: 1.5}, "[3]",
+		},
+		"a slow machine only hurts a queue": {two, random, 0, Options{ObjectiveSeconds: 1}, "[0 2]"},
 		"and helps if it gets the small ones": {
 			two, random, 0, Options{ObjectiveSeconds: 1, Routing: BySize}, "[1 1]"},
-		"too tight":   {one, steady(9, 1, 1), 0, Options{ObjectiveSeconds: 0.05}, "no objective below 100 ms"},
-		"too few":     {one, steady(30, 1, 0), 2, Options{ObjectiveSeconds: 0.3}, "answer 20% in time for $2.00/h; raise a max_count"},
+		"too tight": {one, steady(9, 1, 1), 0, Options{ObjectiveSeconds: 0.05}, "no objective below 100 ms"},
+		"too few": {
+			one, steady(30, 1, 0), 2, Options{ObjectiveSeconds: 0.3}, "answer 20% in time for $2.00/h; raise a max_count",
+		},
 		"an overhead": {one, steady(99, 1, 0.1), 0, Options{ObjectiveSeconds: 0.2, OverheadSeconds: 0.05}, "[2]"},
 	} {
 		prices := pricesOf(c.m.MachineTypes, c.most, 1, 10)

@@ -111,7 +111,8 @@ func TestAMachineRunsAsManyAtOnceAsPays(t *testing.T) {
 	requests := ofSizes(5000, 0.001, 900) // ten are in flight, as each takes 10 ms
 	for most, want := range map[int][2]int{0: {3, 4}, 1: {11, 1}} {
 		s := FromModels(in, ModelOptions{Concurrency: most})
-		r := testkit.Must(Cheapest(t.Context(), s, requests, pricesOf(s.MachineTypes(), 0, 1), Options{ObjectiveSeconds: 0.02}))
+		opts := Options{ObjectiveSeconds: 0.02}
+		r := testkit.Must(Cheapest(t.Context(), s, requests, pricesOf(s.MachineTypes(), 0, 1), opts))
 		if m := r.Machines[0]; m.Count < want[0]-want[0]/10 || m.Count > want[0] || m.Concurrency != want[1] {
 			t.Errorf("at most %d in flight: %+v, want %v", most, m, want)
 		}

@@ -93,7 +93,8 @@ func cheapest(known []tried, allowed int64) []int {
 		var longer []choice
 		for _, count := range slices.Sorted(maps.Keys(t)) {
 			for _, c := range front {
-				longer = append(longer, choice{append(slices.Clone(c.counts), count), c.missed + t[count].Missed, c.usd + t[count].USD})
+				counts := append(slices.Clone(c.counts), count)
+				longer = append(longer, choice{counts, c.missed + t[count].Missed, c.usd + t[count].USD})
 			}
 		}
 		slices.SortStableFunc(longer, func(a, b choice) int { return cmp.Compare(a.usd, b.usd) })

@@ -19,7 +19,8 @@ import (
 // So a call is cheaper on the gpu above size 500.
 func models(coldStart float64) []*model.Model {
 	curve := func(target string, price float64, seconds func(int64) float64) datasets.Curve {
-		c := datasets.Curve{Function: "f", Target: target, Setup: datasets.Setup{USDPerHour: &price, ColdStartSeconds: coldStart}}
+		setup := datasets.Setup{USDPerHour: &price, ColdStartSeconds: coldStart}
+		c := datasets.Curve{Function: "f", Target: target, Setup: setup}
 		for _, size := range []int64{10, 30, 100, 300, 1000} {
 			for range 3 {
 				c.Samples = append(c.Samples, datasets.Sample{Size: size, Seconds: seconds(size)})

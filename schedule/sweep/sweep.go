@@ -140,7 +140,9 @@ func simulate(ctx context.Context, m *eet.Matrix, mix eet.Mix, overhead float64,
 		o.Most = slices.Repeat(eet.Fleet{DefaultMost}, len(m.MachineTypes))
 	}
 	fleets, sampled := fleetsUpTo(o.Most, rand.New(rand.NewPCG(o.Seed, 0)))
-	fleets = list.Where(fleets, func(f eet.Fleet) bool { return eet.System{Matrix: m, Fleet: f, Mix: mix}.Stranded() == nil })
+	fleets = list.Where(fleets, func(f eet.Fleet) bool {
+		return eet.System{Matrix: m, Fleet: f, Mix: mix}.Stranded() == nil
+	})
 	runs := make([]eet.Run, bags*len(fleets))
 	for b := 0; b < bags && ctx.Err() == nil; b++ {
 		bag := latency.NewBag(m, mix, tasks, latency.Options{OverheadSeconds: overhead, Seed: o.Seed*bags + uint64(b)})

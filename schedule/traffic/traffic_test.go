@@ -22,14 +22,16 @@ func TestATraceOfFunctionsWithSizesAndParameters(t *testing.T) {
 	path := testkit.File(t, "t.csv", "function,size,m,n,timestamp\ngemm,,2,3,14\nblur,1k,,,10\ngemm,,2,3,18\n")
 	r := testkit.Must(Read(Trace{Path: path, Speed: 4}, twoFunctions("")))
 	want := []Kind{{0, datasets.Point{1000}}, {1, datasets.Point{2, 3}}}
-	if !slices.Equal(r.Arrivals, []float64{0, 1, 2}) || !slices.Equal(r.Kinds, want) || !slices.Equal(r.Counts(), []int{1, 2}) {
+	if !slices.Equal(r.Arrivals, []float64{0, 1, 2}) || !slices.Equal(r.Kinds, want) ||
+		!slices.Equal(r.Counts(), []int{1, 2}) {
 		t.Errorf("got %+v", r)
 	}
 	r = testkit.Must(Read(Trace{Path: path}, twoFunctions("gemm")))
 	if !slices.Equal(r.Arrivals, []float64{0, 4}) {
 		t.Errorf("only gemm: %+v", r)
 	}
-	_, err := Read(Trace{Path: testkit.File(t, "t.csv", "function,size,timestamp\nblur,1,0\ngemm,1,1\n")}, twoFunctions(""))
+	path := testkit.File(t, "t.csv", "function,size,timestamp\nblur,1,0\ngemm,1,1\n")
+	_, err := Read(Trace{Path: path}, twoFunctions(""))
 	testkit.WantBadInput(t, err, `"m"`)
 }
 
@@ -40,7 +42,8 @@ func TestManyInputsAreTimedWithTheirNeighbours(t *testing.T) {
 	for i := range 200 * 200 {
 		fmt.Fprintf(&rows, "%d,%d,%d\n", i, point(i)[0], point(i)[1])
 	}
-	r := testkit.Must(Read(Trace{Path: testkit.File(t, "t.csv", "arrival_time,m,n\n"+rows.String())}, twoFunctions("gemm")))
+	path := testkit.File(t, "t.csv", "arrival_time,m,n\n"+rows.String())
+	r := testkit.Must(Read(Trace{Path: path}, twoFunctions("gemm")))
 	if len(r.Kinds) > MaxPoints || len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], "1.6%") {
 		t.Fatalf("%d kinds, %q", len(r.Kinds), r.Warnings)
 	}
@@ -55,9 +58,11 @@ func TestManyInputsAreTimedWithTheirNeighbours(t *testing.T) {
 
 func TestPoissonKeepsTheWorkloadsSharesAndTheRate(t *testing.T) {
 	t.Parallel()
-	mix := testkit.Must(ReadMix(testkit.File(t, "w.csv", "size,count\n10,1\n20,6\n10,1\n30,0\n"), nil, twoFunctions("blur")))
+	path := testkit.File(t, "w.csv", "size,count\n10,1\n20,6\n10,1\n30,0\n")
+	mix := testkit.Must(ReadMix(path, nil, twoFunctions("blur")))
 	r := testkit.Must(Poisson(mix, 50, 1, 1))
-	if !slices.Equal(r.Counts(), []int{50_000, 150_000}) || math.Abs(r.Seconds()-4000) > 1e-6 || !slices.IsSorted(r.Arrivals) {
+	if !slices.Equal(r.Counts(), []int{50_000, 150_000}) || math.Abs(r.Seconds()-4000) > 1e-6 ||
+		!slices.IsSorted(r.Arrivals) {
 		t.Errorf("%v requests in %g s", r.Counts(), r.Seconds())
 	}
 }
