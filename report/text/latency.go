@@ -37,10 +37,14 @@ func LatencyFleet(w io.Writer, r *latency.Result) (err error) {
 
 // Replay writes how a given fleet fared.
 func Replay(w io.Writer, r *latency.Result) error {
-	if r.ObjectiveSeconds > 0 {
+	switch {
+	case r.Failed == 1:
+		say(w, "%s answers none of these requests.", rented(r, r.Rental))
+		return nil
+	case r.ObjectiveSeconds > 0:
 		say(w, "%s answers %s of requests within %s from one shared queue.\n",
 			rented(r, r.Rental), onTime(r.OnTime, r.Percentile), units.Seconds(r.ObjectiveSeconds))
-	} else {
+	default:
 		say(w, "With one shared queue, 95%% of the answers from %s come within %s.\n",
 			rented(r, r.Rental), units.Seconds(r.Latency.P95))
 	}
@@ -113,9 +117,8 @@ func sayDispatch(w io.Writer, r *latency.Result) {
 
 func sayLatency(w io.Writer, r *latency.Result) {
 	say(w, "\nTraffic: %s.", describeTraffic(r.Traffic))
-	if l := r.Latency; r.Failed < 1 {
-		say(w, "Latency: %s. The longest is %s.", percentiles(l.P50, l.P95, l.P99), units.Seconds(l.Max))
-	}
+	l := r.Latency
+	say(w, "Latency: %s. The longest is %s.", percentiles(l.P50, l.P95, l.P99), units.Seconds(l.Max))
 	if r.Failed > 0 {
 		say(w, "That leaves out %s%% of requests, which fail or were not measured. They count as late.",
 			units.Amount(100*r.Failed))

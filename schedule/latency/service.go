@@ -131,11 +131,7 @@ func (s *modelService) timer(machine, calls int) func(traffic.Kind) (timing, boo
 		}
 		e := m.At(k.Point)
 		if e.Reason != "" {
-			t := timing{seconds: math.Inf(1), unfit: true, unmeasured: e.Evidence != model.Fails}
-			if e.Failures.TimedOut > 0 && e.Failures.TimeoutSeconds > 0 {
-				t.seconds = e.Failures.TimeoutSeconds
-			}
-			return t, true
+			return timing{seconds: math.Inf(1), unfit: true, unmeasured: e.Evidence != model.Fails}, true
 		}
 		t := timing{seconds: e.Seconds, draw: e.Draw, doubt: e.Doubt(), failures: e.Failures}
 		t.unmeasured = e.Extrapolated && !s.Extrapolate

@@ -199,7 +199,8 @@ func (t *study) warnOfUnmeasured() {
 	}
 	if share, example := t.stranded(false); share > 0 {
 		t.warnings = append(t.warnings, fmt.Sprintf("none of these machines can run %s of the requests, such as %s. "+
-			"They count as late", shareOf(share), example))
+			"They count as late, and must be turned away: one that hangs on a machine would delay the others",
+			shareOf(share), example))
 	}
 }
 

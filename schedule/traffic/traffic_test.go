@@ -30,7 +30,7 @@ func TestATraceOfFunctionsWithSizesAndParameters(t *testing.T) {
 	if !slices.Equal(r.Arrivals, []float64{0, 4}) {
 		t.Errorf("only gemm: %+v", r)
 	}
-	path := testkit.File(t, "t.csv", "function,size,timestamp\nblur,1,0\ngemm,1,1\n")
+	path = testkit.File(t, "t.csv", "function,size,timestamp\nblur,1,0\ngemm,1,1\n")
 	_, err := Read(Trace{Path: path}, twoFunctions(""))
 	testkit.WantBadInput(t, err, `"m"`)
 }
