@@ -110,12 +110,36 @@ func (p *Process) precision(room []float64) []float64 {
 	return inverse
 }
 
-// at returns the mean at a place and, if asked, the variance of a new point there. It overwrites room.
-func (p *Process) at(f *features, room []float64, withVariance bool) (mean, variance float64) {
-	s, k := p.scale(f), room[:len(p.Rows)]
-	for i := range k {
-		k[i], _, _ = p.covariance(f, &p.Rows[i].At, &s, &p.scaled[i])
+// room is two numbers for each row, for a prediction to work in.
+type room [2][mostRows]float64
+
+// covariances is [Kernel.covariance] between a place and each row, in loops that call nothing.
+func (p *Process) covariances(f, scaled *features, room *room) []float64 {
+	distances, k, used := room[0][:len(p.Rows)], room[1][:len(p.Rows)], min(len(p.Lengths), len(f))
+	for row := range distances {
+		var squares float64
+		for i, other := range p.scaled[row][:used] {
+			squares += square(scaled[i] - other)
+		}
+		distances[row] = math.Sqrt(squares)
 	}
+	copy(k, distances)
+	decayAll(k)
+	signal, level, slope := square(p.Signal), square(p.Level), square(p.Slope)
+	for row, r := range distances {
+		var product float64
+		for i, other := range p.Rows[row].At[:used] {
+			product += f[i] * other
+		}
+		k[row] = signal*k[row]*(1+r) + level + slope*product
+	}
+	return k
+}
+
+// at returns the mean at a place and, if asked, the variance of a new point there.
+func (p *Process) at(f *features, room *room, withVariance bool) (mean, variance float64) {
+	s := p.scale(f)
+	k := p.covariances(f, &s, room)
 	mean = floats.Dot(k, p.weights)
 	if !withVariance {
 		return mean, 0

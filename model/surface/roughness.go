@@ -32,15 +32,19 @@ func (m *Model) height(f *features) float64 {
 }
 
 // roughness returns the factor on the first process's standard deviation at a place.
-func (m *Model) roughness(f *features) float64 {
+func (m *Model) roughness(f *features, room *room) float64 {
 	rows, params, height := m.Parts[0].Rows, len(m.Centre)-1, m.height(f)
 	sum, total := tuning.SurfaceEvenness*m.surprise, tuning.SurfaceEvenness
+	weights := room[0][:len(rows)]
 	for i := range rows {
 		var squares float64
 		for axis, value := range f[:params] {
 			squares += square(value - rows[i].At[axis])
 		}
-		weight := math.Exp(-math.Sqrt(squares/float64(params) + square((height-m.heights[i])/tuning.HeightReach)))
+		weights[i] = math.Sqrt(squares/float64(params) + square((height-m.heights[i])/tuning.HeightReach))
+	}
+	decayAll(weights)
+	for i, weight := range weights {
 		sum, total = sum+weight*rows[i].Surprise, total+weight
 	}
 	return sum / total

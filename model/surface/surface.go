@@ -15,6 +15,7 @@ package surface
 
 import (
 	"math"
+	"sync"
 
 	"github.com/perfkit/perfkit/datasets"
 )
@@ -54,17 +55,20 @@ func (m *Model) Value(p datasets.Point) float64 {
 	return math.Exp(log)
 }
 
+var rooms = sync.Pool{New: func() any { return new(room) }}
+
 func (m *Model) at(at *place, withDoubt bool) (log, doubt float64) {
-	var room [mostRows]float64
+	room := rooms.Get().(*room)
+	defer rooms.Put(room)
 	var squares, amongSums, ofProcess, first float64
 	for i, part := range m.Parts {
 		f, guess, ofGuess := m.see(part, at)
-		residual, ofResidual := part.at(&f, room[:], withDoubt && i == 0)
+		residual, ofResidual := part.at(&f, room, withDoubt && i == 0)
 		if i == 0 {
 			first, amongSums = guess+residual, ofGuess // differences from the first keep their digits when squared
 		}
 		if i == 0 && withDoubt {
-			ofProcess = ofResidual * square(m.roughness(&f))
+			ofProcess = ofResidual * square(m.roughness(&f, room))
 		}
 		offset := guess + residual - first
 		log, squares = log+part.Weight*offset, squares+part.Weight*offset*offset
