@@ -60,6 +60,8 @@ func fitToTrace(ctx context.Context, plan *segment.Plan, path string, seed uint6
 	if err != nil {
 		return nil, err
 	}
-	limits := scaling.Limits{Instances: segment.MaxInstances, Queue: scaling.MaxQueue, IdleSeconds: scaling.DefaultIdleSeconds}
+	limits := scaling.Limits{
+		Instances: segment.MaxInstances, Queue: scaling.MaxQueue, IdleSeconds: scaling.DefaultIdleSeconds,
+	}
 	return provision.Fit(ctx, plan, requests, provision.Options{Simulation: simulatedWithin(limits, seed)})
 }

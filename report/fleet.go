@@ -40,7 +40,8 @@ func (r *Report) describeFleet(ctx context.Context, in Input) error {
 	f.Shape = count(len(m.TaskTypes), "task type") + " on " + count(len(m.MachineTypes), "machine type")
 	f.score()
 	if m.Concurrency != nil {
-		f.Remarks = append(f.Remarks, "Machines run several tasks at once, so a cell is the time between two finished tasks, not a latency.")
+		f.Remarks = append(f.Remarks,
+			"Machines run several tasks at once, so a cell is the time between two finished tasks, not a latency.")
 	}
 	f.Charts = []*chart{f.heatMap()}
 	if frontier, err := f.frontier(ctx, in.FleetPrices); err != nil {

@@ -38,7 +38,7 @@ func (f *fleet) frontier(ctx context.Context, prices *pricing.List) (*chart, err
 		Title: "Fleet frontier", Width: wideWidth, Height: wideHeight,
 		X: figure.Linear("price an hour", units.Dollars), Y: figure.Linear("tasks a second", units.Amount),
 	}}
-	c.Caption = "Each dot is the cheapest fleet for its throughput. This is calculated, and a real fleet is usually slower."
+	c.Caption = "Each dot is the cheapest fleet for its throughput. It is calculated: a real fleet is usually slower."
 	routings := []sizing.Routing{sizing.FCFS}
 	if rows, columns := len(m.TaskTypes), len(m.MachineTypes); rows*columns <= maxRoutedCells && min(rows, columns) > 1 {
 		routings = append(routings, sizing.Affinity)

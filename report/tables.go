@@ -25,7 +25,8 @@ func (f *function) Models() *table {
 			inputs, points, saturation = "Points", m.Surface.Points, ""
 		}
 		if m.Saturation != nil {
-			saturation = fmt.Sprintf("%s from %s", perSecond(m.Saturation.Throughput), units.RoundingLike(m.Domain()).Up(m.Saturation.Size))
+			from := units.RoundingLike(m.Domain()).Up(m.Saturation.Size)
+			saturation = fmt.Sprintf("at %s from size %s", perSecond(m.Saturation.Throughput), from)
 		}
 		return row{c.target, []cell{
 			{"Target", c.Label(), targetName},

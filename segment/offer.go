@@ -117,7 +117,7 @@ func (r promise) refusal(why shortfall, explain func(shortfall) string) (s Segme
 		s.Reason += fmt.Sprintf(" (%s, and at most %.4g%% may be late)", failing, 100-100*r.onTime)
 	}
 	if cramped := explain(tooBig); cramped != "" {
-		s.Reason += fmt.Sprintf(" with %.4g%% of its memory free (%s)", 100*r.headroom, cramped)
+		s.Reason += fmt.Sprintf(" and keeps %.4g%% of its memory free (%s)", 100*r.headroom, cramped)
 	}
 	return s
 }

@@ -18,8 +18,8 @@ func eetCommand() *cli.Command {
 		Name:      "eet",
 		Usage:     "write a table of expected times (an EET matrix) for a scheduler",
 		ArgsUsage: "[MODELS | DIR | PLAN | EET | RESULTS...]",
-		Description: `An EET (expected execution time) matrix has a column for each target, or machine type, and a row for each
-kind of task, or task type. By default a function gets five rows, at sizes across its range. --size, --plan and
+		Description: `An EET (expected execution time) matrix has a column for each target, or machine type, and a row
+for each kind of task, or task type. By default a function gets five rows, at sizes across its range. --size, --plan and
 --workload choose other rows. Given a matrix, it converts that to another format.
 
     perfkit eet models.json --size 1Ki 64Ki 4Mi

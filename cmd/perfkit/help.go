@@ -18,7 +18,8 @@ import (
 func printHelp(w io.Writer, _ string, subject any) {
 	switch subject := subject.(type) {
 	case *cli.App:
-		say(w, "perfkit: %s\n\nUsage: perfkit COMMAND [ARGUMENTS] [FLAGS]\n\n%s", subject.Usage, reflowed(subject.Description))
+		say(w, "perfkit: %s\n\nUsage: perfkit COMMAND [ARGUMENTS] [FLAGS]", subject.Usage)
+		printDescription(w, subject.Description)
 		category := ""
 		for _, command := range subject.VisibleCommands() {
 			if command.Name == "help" {
@@ -32,8 +33,8 @@ func printHelp(w io.Writer, _ string, subject any) {
 		}
 		say(w, "\n\"perfkit COMMAND --help\" has a command's flags and examples; \"perfkit --version\" the version.")
 	case *cli.Command:
-		say(w, "perfkit %s: %s\n\nUsage: perfkit %[1]s %[3]s [FLAGS]\n\n%s",
-			subject.Name, subject.Usage, subject.ArgsUsage, reflowed(subject.Description))
+		say(w, "perfkit %s: %s\n\nUsage: perfkit %[1]s %[3]s [FLAGS]", subject.Name, subject.Usage, subject.ArgsUsage)
+		printDescription(w, subject.Description)
 		printFlags(w, subject.VisibleFlags())
 	}
 }
@@ -42,7 +43,8 @@ func printHelp(w io.Writer, _ string, subject any) {
 func printFlags(w io.Writer, flags []cli.Flag) {
 	category := func(flag cli.Flag) string { return flag.(cli.CategorizableFlag).GetCategory() }
 	groups := list.GroupBy(slices.DeleteFunc(flags, func(flag cli.Flag) bool { return flag == cli.HelpFlag }), category)
-	slices.SortStableFunc(groups, func(a, b []cli.Flag) int { return min(len(category(a[0])), 1) - min(len(category(b[0])), 1) })
+	rank := func(group []cli.Flag) int { return min(len(category(group[0])), 1) }
+	slices.SortStableFunc(groups, func(a, b []cli.Flag) int { return rank(a) - rank(b) })
 	for _, group := range groups {
 		say(w, "\n%s", cmp.Or(category(group[0]), "Flags"))
 		for _, flag := range group {
@@ -51,14 +53,16 @@ func printFlags(w io.Writer, flags []cli.Flag) {
 	}
 }
 
-var brokenLine = regexp.MustCompile(`(?m)^(\S.*)\n(\S)`)
+var lineBreak = regexp.MustCompile(`\n(\S)`)
 
-// reflowed joins the lines of each paragraph, so that they wrap at any width. Examples are indented, and stay.
-func reflowed(text string) string {
-	for brokenLine.MatchString(text) {
-		text = brokenLine.ReplaceAllString(text, "$1 $2")
+// printDescription wraps each paragraph anew. Examples are indented, and stay whole to be pasted.
+func printDescription(w io.Writer, text string) {
+	for paragraph := range strings.SplitSeq(text, "\n\n") {
+		if !strings.HasPrefix(paragraph, " ") {
+			paragraph = terminal.Wrap(lineBreak.ReplaceAllString(paragraph, " $1"))
+		}
+		fmt.Fprintf(w, "\n%s\n", paragraph)
 	}
-	return text
 }
 
 // valueName is how a flag's usage marks the word that stands for its value.

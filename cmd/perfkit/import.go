@@ -41,7 +41,7 @@ func importFlags() []cli.Flag {
 		return &cli.StringFlag{Name: name, Usage: usage, Category: importCategory}
 	}
 	return []cli.Flag{
-		flag("size-key", "take the size from the parameter, counter or column `NAME`; 'name' takes it from the benchmark's name"),
+		flag("size-key", "take the size from the parameter, counter or column `NAME`; 'name' means the benchmark's name"),
 		flag("params", "read the parameters `NAMES` in place of one size, as in m,n,k or m=arg1,n=arg2"),
 		flag("size-base", "read the K of a size such as 64K as `BASE` 1000 or 1024"),
 		flag("target-key", "take the target's name from the parameter or column `NAME`"),

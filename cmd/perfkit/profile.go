@@ -63,7 +63,7 @@ func measuringFlags() []cli.Flag {
 		textFlag("url", "measure HTTP requests to `URL`; a command or image, if given, is the server"),
 		textFlag("concurrency", "sample `MIN..MAX` calls in flight, or measure a list such as 1,4,16"),
 		textFlag("prepare", "run `COMMAND` once for each size, untimed, to put input files in {dir}"),
-		listFlag("target", "measure only the target `NAME`; may be repeated. With a command, it names the target"),
+		listFlag("target", "measure only the target `NAME`; may be repeated. With a command, name its target"),
 		textFlag("timeout", "give up on a run after `TIME` (default: 60s)"),
 		textFlag("warmup", "warm up for a count of `CALLS`, or a time (default: until steady)"),
 		textFlag("budget", "spend at most `TIME` on a target (default: 10min)"),

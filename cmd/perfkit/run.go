@@ -67,7 +67,8 @@ func runAll(c *cli.Context) error {
 		study.Files[i] = filepath.Base(path)
 	}
 	note(c, "")
-	wrote(c, strings.Join(study.Files, ", ")+" in "+dir, "open "+filepath.Join(dir, perfkit.ReportFile)+afterRun(study, dir))
+	wrote(c, strings.Join(study.Files, ", ")+" in "+dir,
+		"open "+filepath.Join(dir, perfkit.ReportFile)+afterRun(study, dir))
 	met := !slices.ContainsFunc(study.Traffic, func(r *provision.Result) bool { return !r.Met() })
 	return answer(err, study.Plan == nil || study.Plan.Feasible() && met)
 }

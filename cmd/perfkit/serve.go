@@ -33,7 +33,8 @@ func serveCommand() *cli.Command {
 		Usage:     "answer HTTP requests with the targets that a plan chooses",
 		ArgsUsage: "[PLAN [FN… | -- COMMAND]]",
 		Description: `It sends each request to the target that the plan chooses for its input. It keeps the plan's
-instances running, and starts more when requests need them. On Ctrl-C or SIGTERM it finishes the requests in hand and stops.
+instances running, and starts more when requests need them. On Ctrl-C or SIGTERM it finishes the requests in hand
+and stops.
 
     perfkit serve plan.json ./nbody --log calls.csv
     curl -d '{"size": 4096, "input": {"seed": 7}}' localhost:8080/functions/nbody
@@ -87,7 +88,7 @@ func runServe(c *cli.Context) error {
 	}
 	stop, abort, release := shutdownSignals(c.Context, drain)
 	defer release()
-	note(c, "Building, and starting the minimum instance group")
+	note(c, "Building, and starting the instances that stay running")
 	return gateway.Run(stop, abort, plan, specs, opts)
 }
 

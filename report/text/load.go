@@ -28,8 +28,10 @@ func loadedPredictions(w io.Writer, answers []model.Answer) error {
 		t.Add(a.Function, a.Target, units.Size(a.Size), strconv.Itoa(load.Concurrency), secondsOrDash(a.Seconds),
 			secondsOrDash(load.P95), secondsOrDash(load.P99), throughput, full, strings.Join(remarksOn(a), ", "))
 	}
+	defer sayReasons(w, answers)
 	if anyFull {
-		defer say(w, "95%% of calls finish within p95. Once an instance saturates, more calls in flight only add waiting.")
+		defer say(w, "Once an instance saturates, more calls in flight only add waiting.")
 	}
+	defer say(w, "95%% of calls finish within p95, and 99%% within p99.")
 	return t.Write(w)
 }

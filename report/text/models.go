@@ -165,10 +165,25 @@ func Predictions(w io.Writer, answers []model.Answer) error {
 		t.Add(slices.Concat([]string{a.Function, cmp.Or(a.Target, "none"), a.Input}, cells,
 			[]string{strings.Join(remarksOn(a), ", ")})...)
 	}
+	defer sayReasons(w, answers)
 	if slices.ContainsFunc(answers, func(a model.Answer) bool { return a.Low != nil }) {
 		defer say(w, "Nine calls in ten take between low and high.")
 	}
 	return t.Write(w)
+}
+
+// sayReasons says why some answers have no time. They are too long for a cell.
+func sayReasons(w io.Writer, answers []model.Answer) {
+	const mostListed = 20
+	missing := list.Where(answers, func(a model.Answer) bool { return a.Seconds == nil })
+	groups := list.GroupBy(missing, func(a model.Answer) [3]string { return [3]string{a.Function, a.Target, a.Reason} })
+	for _, same := range groups[:min(len(groups), mostListed)] {
+		a, inputs := same[0], list.Distinct(same, func(a model.Answer) string { return a.Input })
+		say(w, "No time for %s at %s: %s.", strings.TrimSuffix(a.Function+" on "+a.Target, " on "), units.Few(inputs), a.Reason)
+	}
+	if len(groups) > mostListed {
+		say(w, "The JSON has the reasons for the others.")
+	}
 }
 
 func orDash(value *float64, text func(float64) string) string {
@@ -182,7 +197,7 @@ func secondsOrDash(seconds *float64) string { return orDash(seconds, units.Secon
 
 func remarksOn(a model.Answer) (remarks []string) {
 	if a.Seconds == nil {
-		return []string{a.Reason}
+		return nil
 	}
 	if a.Extrapolated {
 		remarks = append(remarks, "extrapolated")

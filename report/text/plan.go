@@ -92,9 +92,9 @@ func segmentTable(w io.Writer, p words.Plan) error {
 }
 
 func regionTable(w io.Writer, p words.Plan) error {
-	header := []string{"where", "of inputs", "target", "mean time"}
+	header := []string{"where", "share", "target", "mean time"}
 	if p.Priced {
-		header = append(header, "per million "+p.Billed())
+		header = append(header, "per million")
 	}
 	t := terminal.NewTable(header...)
 	for _, r := range p.Outline {

@@ -64,7 +64,11 @@ func profileTables(w io.Writer, curves []profile.Summary, models *model.Set) err
 		if i > 0 {
 			fmt.Fprintln(w)
 		}
-		say(w, "%s", strings.TrimSuffix("Measured "+own[0].Function+" at "+strings.Join(workedRanges(own), ", "), " at "))
+		heading := "Measured " + own[0].Function
+		if slices.ContainsFunc(own, func(c profile.Summary) bool { return c.MaxSize > 1 || c.Params != nil }) {
+			heading += " at " + strings.Join(workedRanges(own), ", ")
+		}
+		say(w, "%s", heading)
 		stopped := list.Distinct(own, func(c profile.Summary) string { return c.Stopped })
 		if err := profileTable(own, models, len(stopped) > 1).Write(w); err != nil {
 			return err
@@ -104,9 +108,13 @@ func profileTable(curves []profile.Summary, models *model.Set, withStopped bool)
 		{"up to size", some(func(c summary) bool { return c.MaxSize != curves[0].MaxSize }), func(c summary) string {
 			return units.RoundingLike(curves[0].MinSize).Down(c.MaxSize)
 		}},
-		{inputs, true, func(c summary) string { return strconv.Itoa(len(c.Sizes) + c.Points) }},
+		{inputs, some(func(c summary) bool { return len(c.Sizes)+c.Points > 1 }), func(c summary) string {
+			return strconv.Itoa(len(c.Sizes) + c.Points)
+		}},
 		{"runs", true, func(c summary) string { return strconv.Itoa(c.Runs) }},
-		{"failed", some(func(c summary) bool { return c.Failed > 0 }), func(c summary) string { return strconv.Itoa(c.Failed) }},
+		{"failed", some(func(c summary) bool { return c.Failed > 0 }), func(c summary) string {
+			return strconv.Itoa(c.Failed)
+		}},
 		{"model error", true, func(c summary) string { return accuracyText(c.Accuracy) }},
 		{"stopped", withStopped, func(c summary) string { return c.Stopped }},
 	})
@@ -140,12 +148,14 @@ func sayIfBusy(w io.Writer, curves []profile.Summary) {
 	if busy == nil {
 		return
 	}
-	worst := slices.MaxFunc(busy, func(a, b profile.Summary) int { return cmp.Compare(a.Disturbance.Waited, b.Disturbance.Waited) })
-	most := ""
+	worst := slices.MaxFunc(busy, func(a, b profile.Summary) int {
+		return cmp.Compare(a.Disturbance.Waited, b.Disturbance.Waited)
+	})
+	which := ""
 	if len(busy) > 1 {
-		most = fmt.Sprintf(", the most of the %d targets that met one", len(busy))
+		which = fmt.Sprintf(" for %d targets, and busiest", len(busy))
 	}
-	say(w, "%s on %s met a busy machine%s: %s.", worst.Function, worst.Target, most, worst.Disturbance)
+	say(w, "The machine was busy%s for %s on %s: %s.", which, worst.Function, worst.Target, worst.Disturbance)
 }
 
 // saturation says what one instance carries, if any curve was measured under load.
@@ -168,7 +178,8 @@ func saturation(w io.Writer, curves []profile.Summary) error {
 }
 
 // Run gives the plan, which may be nil, and then the profile that it rests on.
-func Run(w io.Writer, curves []profile.Summary, models *model.Set, plan *segment.Plan, traffic ...*provision.Result) error {
+func Run(w io.Writer, curves []profile.Summary, models *model.Set, plan *segment.Plan, traffic ...*provision.Result,
+) error {
 	if plan == nil {
 		return Profile(w, curves, models)
 	}

@@ -160,7 +160,7 @@ func (p Plan) gap(s segment.Segment) string {
 	if s.Reason == segment.TooSlow { // which the advice has said
 		return closest
 	}
-	return sentence + " " + closest
+	return closest + " " + sentence
 }
 
 // lastSize is the end of a segment as its range shows it.

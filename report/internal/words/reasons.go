@@ -201,11 +201,14 @@ func (p Plan) runnerUp() string {
 	}
 	s := p.Segments[0]
 	offer := func(t *segment.PricedTarget) segment.Offer { return p.OfferAt(t, s.Hardest()) }
-	others := list.Where(p.Targets, func(t *segment.PricedTarget) bool { return offer(t).Qualifies && offer(t).USD > s.USD })
+	others := list.Where(p.Targets, func(t *segment.PricedTarget) bool { return !t.Candidate && offer(t).Qualifies })
 	if others == nil {
 		return ""
 	}
 	next := slices.MinFunc(others, func(a, b *segment.PricedTarget) int { return cmp.Compare(offer(a).USD, offer(b).USD) })
+	if offer(next).USD <= s.USD {
+		return ""
+	}
 	return fmt.Sprintf("%s against the next cheapest target that is in time, %s.",
 		units.Percent(1-s.USD/offer(next).USD), p.Label(next.Name))
 }

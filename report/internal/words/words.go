@@ -98,7 +98,7 @@ func Notes(m *model.Model) (notes []Note) {
 	if m.Surface != nil {
 		notes = append(notes, surfaceNotes(m)...)
 	} else if lowest, highest := m.Domain(); lowest < m.MinSize || highest > m.MaxSize {
-		notes = append(notes, Note{"unmeasured", "sizes " + sizes(lowest, highest) + " were asked for, but not all were reached"})
+		notes = append(notes, Note{"unmeasured", "part of " + sizes(lowest, highest) + ", the sizes that were asked for"})
 	}
 	if m.Memory != nil {
 		notes = append(notes, Note{"memory", "peaks at about " + m.Memory.Formula})
@@ -115,7 +115,7 @@ func Notes(m *model.Model) (notes []Note) {
 
 func surfaceNotes(m *model.Model) (notes []Note) {
 	if asked := m.Box(); asked != m.Surface.Box && m.Surface.Border == nil {
-		notes = append(notes, Note{"unmeasured", Box(m.Setup.Params, asked) + " was asked for, but not all was reached"})
+		notes = append(notes, Note{"unmeasured", "part of what was asked for: " + Box(m.Setup.Params, asked)})
 	}
 	for _, line := range m.Surface.Border.Lines() {
 		notes = append(notes, Note{"limit", line})
