@@ -350,7 +350,7 @@ func TestFewRunsAreTakenOnTrustOnlyIfFewFailed(t *testing.T) {
 			curve.Samples[i].Status = datasets.Error
 		}
 		warnings := fitAll(t, Options{}, curve)[0].warnings()
-		if strings.Contains(strings.Join(warnings, " "), "on trust") != want {
+		if strings.Contains(strings.Join(warnings, " "), "which a plan assumes") != want {
 			t.Errorf("one failure in %d: %q", failEvery, warnings)
 		}
 	}
