@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -62,6 +63,23 @@ func profileExample(t *testing.T, spec, target string) datasets.Curve {
 		t.Errorf("the results say simulated: %q, and the output:\n%s", curve.Setup.Provenance.Simulated, out)
 	}
 	return curve
+}
+
+// The choice rests on memory. The long deadline and budget keep the machine's speed out of it.
+func TestTheQuickStartSavesAQuarter(t *testing.T) {
+	notInShort(t)
+	t.Parallel()
+	if runtime.NumCPU() < 2 {
+		needs.Missing(t, "the quick start needs two cores")
+	}
+	out := runExamples(t, "run", "quickstart", "-o", t.TempDir(), "--objective", "1min", "--budget", "2min",
+		"--accuracy", "50%")
+	var saving int
+	_, line, _ := strings.Cut(out, "\nSaving")
+	_, err := fmt.Sscanf(line, "%d%% against the best single target, large", &saving)
+	if err != nil || saving < 25 || !strings.Contains(out, "rotate: Use small for sizes 300k to") {
+		t.Errorf("the saving is %d%% (%v):\n%s", saving, err, out)
+	}
 }
 
 func TestExamplePython(t *testing.T) {

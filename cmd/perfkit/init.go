@@ -15,6 +15,7 @@ func initCommand() *cli.Command {
 		ArgsUsage: "[DIR]",
 		Description: `It writes DIR/perfkit.yaml, with comments that show what to change. As written, the spec
 measures gzip. If DIR has the Dockerfile of a web server or a Lambda function, it measures that instead.
+A JSON Schema beside the spec lets editors complete and check it.
 
     perfkit init myfunction
     perfkit run myfunction`,

@@ -14,7 +14,7 @@ func schemaCommand() *cli.Command {
 		Usage: "print a JSON Schema with which editors complete and check a spec",
 		Description: `Save it beside a spec, and name it in the spec's first line. "perfkit init" does both.
 
-    perfkit schema -o perfkit.schema.json
+    perfkit schema --output perfkit.schema.json
     # yaml-language-server: $schema=./perfkit.schema.json`,
 		Flags:  []cli.Flag{outputFileFlag("")},
 		Action: runSchema,

@@ -178,8 +178,14 @@ func sayReasons(w io.Writer, answers []model.Answer) {
 	missing := list.Where(answers, func(a model.Answer) bool { return a.Seconds == nil })
 	groups := list.GroupBy(missing, func(a model.Answer) [3]string { return [3]string{a.Function, a.Target, a.Reason} })
 	for _, same := range groups[:min(len(groups), mostListed)] {
-		a, inputs := same[0], list.Distinct(same, func(a model.Answer) string { return a.Input })
-		say(w, "No time for %s at %s: %s.", strings.TrimSuffix(a.Function+" on "+a.Target, " on "), units.Few(inputs), a.Reason)
+		inputs := list.Distinct(same, func(a model.Answer) string {
+			if a.Loaded != nil && a.Loaded.Concurrency > 1 {
+				return fmt.Sprintf("%s with %d in flight", a.Input, a.Loaded.Concurrency)
+			}
+			return a.Input
+		})
+		name := strings.TrimSuffix(same[0].Function+" on "+same[0].Target, " on ")
+		say(w, "No time for %s at %s: %s.", name, units.Few(inputs), same[0].Reason)
 	}
 	if len(groups) > mostListed {
 		say(w, "The JSON has the reasons for the others.")

@@ -136,7 +136,7 @@ func (p Plan) cost() string {
 	case !p.Priced:
 		return ""
 	}
-	text := PerMillion(p.Summary.MeanUSD) + " per million " + p.Billed()
+	text := PerMillion(p.Summary.MeanUSD) + " per million " + p.Billed() + " plus idle time"
 	if !p.OneSize() {
 		text += ", if " + p.Spread()
 	}
