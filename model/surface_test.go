@@ -120,6 +120,46 @@ func TestMemoryAndEnergyAreModelledWithABound(t *testing.T) {
 	}
 }
 
+func TestTheMemoryBoundOfAFewSizesHolds(t *testing.T) {
+	t.Parallel()
+	random := seeded(4)
+	for name, c := range map[string]struct {
+		bytes  func(size float64) float64
+		widest float64
+	}{
+		"line":     {func(size float64) float64 { return 2e6 + 8*size }, 1.2},
+		"square":   {func(size float64) float64 { return 2e6 + size*size/1e5 }, 1.2},
+		"n log n":  {func(size float64) float64 { return 2e6 + size*math.Log(size) }, 1.2},
+		"doubling": {func(size float64) float64 { return 2e6 + 8*math.Exp2(math.Ceil(math.Log2(size))) }, 2},
+		"capped":   {func(size float64) float64 { return 2e6 + 8*min(size, 3e6) }, 2},
+	} {
+		under, width := 0, 0.0
+		for range 20 {
+			curve := datasets.Curve{Function: "f", Target: "t"}
+			for i := range 7 * 2 {
+				size := 1e5 * math.Pow(200, (float64(i/2)+0.5*random.Float64())/6)
+				if i%2 == 1 {
+					size = float64(curve.Samples[i-1].Size)
+				}
+				peak := &datasets.Detail{PeakBytes: int64(c.bytes(size) * (1 + 0.01*random.NormFloat64()))}
+				curve.Samples = append(curve.Samples, datasets.Sample{Size: int64(size), Seconds: size / 1e6, Detail: peak})
+			}
+			m := fitAll(t, Options{}, curve)[0]
+			for range 50 {
+				size := 2e5 * math.Pow(100, random.Float64())
+				high := m.Memory.At(datasets.Point{int64(size)}).High
+				width += high / c.bytes(size) / 1000
+				if c.bytes(size) <= high {
+					under++
+				}
+			}
+		}
+		if under < 900 || width > c.widest {
+			t.Errorf("%s: %d of 1,000 sizes are under the bound, which is %.2f times the truth", name, under, width)
+		}
+	}
+}
+
 func TestTooLittleToLearnSeveralParametersIsRefused(t *testing.T) {
 	t.Parallel()
 	still := matmul.Curve("gpu", 20, 1, 0, 1)

@@ -61,8 +61,12 @@ func (s *survey) products() []tree.Vector {
 			continue
 		}
 		for _, term := range t.Model.Surface.Seconds.Formula.Terms {
+			powers := term.Powers()
+			if floats.Sum(powers[:]) < 0 { // m·n is the same split as 1/m/n, and easier to read
+				floats.Scale(-1, powers[:])
+			}
 			if len(term.Factors) > 1 {
-				all = append(all, term.Powers())
+				all = append(all, powers)
 			}
 		}
 	}

@@ -40,6 +40,7 @@ func (f *Function) SegmentAt(p datasets.Point) *Segment {
 	if !f.box.Holds(p) {
 		return nil
 	}
+	p = roundUpEach(p, f.Params)
 	logs := tree.Logs(p)
 	s := &f.Segments[f.Tree.Label(&logs)]
 	// The tree's edges are only near the true ones. That costs a little lateness at most, but not where calls fail.
@@ -78,10 +79,17 @@ func (f *Function) Box() (box datasets.Box) {
 	return (&datasets.Setup{Params: f.Params}).Box()
 }
 
-// RoundUpAt is [Function.RoundUp] for a point. Regions know no steps, so several parameters stay as they are.
+// RoundUpAt is [Function.RoundUp] for a point.
 func (f *Function) RoundUpAt(p datasets.Point) datasets.Point {
 	if f.Params == nil {
 		p[0] = f.RoundUp(p[0])
+	}
+	return roundUpEach(p, f.Params)
+}
+
+func roundUpEach(p datasets.Point, params datasets.Params) datasets.Point {
+	for i := range params {
+		p[i] = roundUp(p[i], max(1, params[i].Step))
 	}
 	return p
 }
@@ -128,7 +136,12 @@ func (want Requirement) params(models []*model.Model) (datasets.Params, error) {
 		if i < 0 {
 			return nil, input.Unknown("parameter", asked.Name, names)
 		}
-		params[i] = asked
+		params[i].Step = max(asked.Step, params[i].Step)
+		params[i].Min, params[i].Max, params[i].Values = asked.Min, asked.Max, asked.Values
+	}
+	for i, p := range params {
+		step := max(1, p.Step)
+		params[i].Min, params[i].Max = roundUp(p.Min, step), roundDown(p.Max, step)
 	}
 	return params, checkRanges(params)
 }
@@ -136,7 +149,7 @@ func (want Requirement) params(models []*model.Model) (datasets.Params, error) {
 func checkRanges(params datasets.Params) error {
 	for _, p := range params {
 		outside := func(value int64) bool { return value < p.Min || value > p.Max }
-		if p.Min < 1 || p.Max < p.Min || p.Max > units.MaxSize || slices.ContainsFunc(p.Values, outside) {
+		if p.Min < 1 || p.Max < p.Min || max(p.Max, p.Step) > units.MaxSize || slices.ContainsFunc(p.Values, outside) {
 			return input.Errorf("%s: %d..%d is not a range that holds its values", p.Name, p.Min, p.Max)
 		}
 	}

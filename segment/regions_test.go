@@ -194,6 +194,19 @@ func TestRangesNarrowAPlanByName(t *testing.T) {
 	}
 }
 
+func TestAPlanKeepsToEachParametersStep(t *testing.T) {
+	t.Parallel()
+	curve := linearInArea("cpu", 1, 1e-3, 1e-6)
+	curve.Setup.Params = datasets.Params{{Name: "m", Min: 1, Max: 1010, Step: 100}, mByN[1]}
+	f := planOf(t, Options{ObjectiveSeconds: 0.25}, curve).Functions[0]
+	if f.Box().Min[0] != 100 || f.Box().Max[0] != 1000 || len(f.Segments) != 2 {
+		t.Fatalf("the plan covers %v with %d segments", f.Box(), len(f.Segments))
+	}
+	if routed(f, datasets.Point{200, 1000}) != "cpu" || routed(f, datasets.Point{201, 1000}) != "" {
+		t.Error("201 should be routed as 300, which is too slow")
+	}
+}
+
 func surfaceTargets(targets int) (curves []datasets.Curve) {
 	s := synthetic.Surfaces(5, 1)[4]
 	for i := range targets {

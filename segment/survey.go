@@ -95,6 +95,7 @@ func (s *survey) addFaces() {
 }
 
 func (s *survey) add(p datasets.Point, share float64) {
+	p = roundUpEach(p, s.params)
 	if at, known := s.seen[p]; known {
 		s.probes[at].share += share
 	} else if s.box.Holds(p) {

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -26,16 +27,17 @@ func main() {
 	points := flag.Int("points", 16, "how many unseen points to measure")
 	rounds := flag.Int("rounds", 3, "how often to run each on each target")
 	seed := flag.Uint64("seed", 1, "chooses the points")
+	results := flag.String("results", "", "keep the profile's runs in this Parquet file")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, *function, *points, *rounds, *seed)
+	err := run(ctx, *function, *results, *points, *rounds, *seed)
 	stop()
 	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, function string, points, rounds int, seed uint64) error {
+func run(ctx context.Context, function, results string, points, rounds int, seed uint64) error {
 	began := time.Now()
 	spec, err := profile.Load(function)
 	if err != nil {
@@ -50,7 +52,7 @@ func run(ctx context.Context, function string, points, rounds int, seed uint64) 
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	opts := perfkit.RunOptions{Warn: func(line string) { log.Print(line) }}
-	results := filepath.Join(dir, perfkit.ResultsFile)
+	results = cmp.Or(results, filepath.Join(dir, perfkit.ResultsFile))
 	profiled, err := perfkit.Profile(ctx, results, []*profile.Spec{spec}, opts)
 	if err != nil {
 		return err

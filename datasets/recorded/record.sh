@@ -1,13 +1,13 @@
 #!/bin/sh
 # Measures the case studies again and redraws the README's figure.
-# Run it on an idle machine with two cores and Verilator: go generate ./datasets/recorded
+# Run it on an idle machine with two cores, Verilator and ffmpeg: go generate ./datasets/recorded
 set -eu
 cd "$(dirname "$0")/../.."
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 go build -o "$scratch/perfkit" ./cmd/perfkit
 
-for name in nbody align adpredictor; do
+for name in nbody align adpredictor ffmpeg; do
 	"$scratch/perfkit" profile "examples/$name" -o "$scratch/$name.parquet"
 done
 "$scratch/perfkit" profile examples/align/rtl.yaml -o "$scratch/align-rtl.parquet"

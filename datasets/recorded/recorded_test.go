@@ -18,18 +18,18 @@ func TestEveryRecordingCanBePlannedAndSaysWhereItIsFrom(t *testing.T) {
 			t.Fatalf("%s: %d curves, error %v", name, len(curves), err)
 		}
 		for _, curve := range curves {
-			setup, sizes := curve.Setup, map[int64]bool{}
+			setup, sizes := curve.Setup, map[datasets.Point]bool{}
 			for _, sample := range curve.Samples {
 				if sample.Status.Failed() {
 					t.Errorf("%s on %s failed at size %d", name, curve.Target, sample.Size)
 				} else if sample.Status == datasets.OK {
-					sizes[sample.Size] = true
+					sizes[sample.Point()] = true
 				}
 			}
 			if len(sizes) < 4 || setup.USDPerHour == nil || setup.ObjectiveSeconds == 0 || setup.Provenance.Machine == "" {
 				t.Errorf("%s on %s has %d sizes and the setup %+v", name, curve.Target, len(sizes), setup)
 			}
-			if simulated := setup.Provenance.Simulated != ""; simulated == strings.HasPrefix(curve.Target, "cpu") {
+			if simulated := setup.Provenance.Simulated != ""; simulated == strings.Contains(curve.Target, "cpu") {
 				t.Errorf("%s on %s: simulated is %q", name, curve.Target, setup.Provenance.Simulated)
 			}
 		}
