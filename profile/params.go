@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/perfkit/perfkit/datasets"
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/internal/yamlfile"
@@ -19,7 +19,7 @@ import (
 
 // ParseParams reads parameters and their values, such as "batch=1,4,16 seq=32..4Ki step 32".
 func ParseParams(text string) (params datasets.Params, _ error) {
-	starts := paramStart.FindAllStringSubmatchIndex(text, -1)
+	starts := paramStart().FindAllStringSubmatchIndex(text, -1)
 	if starts == nil || starts[0][0] > 0 {
 		return nil, input.Errorf("%q does not give each parameter its values, as in 'batch=1,4,16 seq=32..4Ki'", text)
 	}
@@ -60,7 +60,7 @@ func (s *Spec) SetParams(text string) error {
 	return nil
 }
 
-var paramStart = regexp.MustCompile(`(?:^\s*|[\s,]+)([^\s,=]+)\s*=`)
+var paramStart = lazy.Regexp(`(?:^\s*|[\s,]+)([^\s,=]+)\s*=`)
 
 func (s *Spec) useParams(params datasets.Params) {
 	s.Params = params
@@ -122,12 +122,12 @@ func checkVaries(param datasets.Param) error {
 		"write %d in its place", param.Name, param.Min)
 }
 
-var plainName = regexp.MustCompile(`^[A-Za-z]\w*$`)
+var plainName = lazy.Regexp(`^[A-Za-z]\w*$`)
 
 // checkName refuses what could not be a placeholder, or is one already.
 func checkName(kind, name string, alsoTaken ...string) error {
 	switch {
-	case !plainName.MatchString(name):
+	case !plainName().MatchString(name):
 		return fmt.Errorf("%s %q: a name is a letter, and then letters, digits and _", kind, name)
 	case slices.Contains(append(alsoTaken, "dir", "input", "port", "devices"), strings.ToLower(name)):
 		return fmt.Errorf("%s %s: {%s} already has a meaning, so choose another name", kind, name, strings.ToLower(name))

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/terminal"
 )
@@ -53,27 +53,27 @@ func printFlags(w io.Writer, flags []cli.Flag) {
 	}
 }
 
-var lineBreak = regexp.MustCompile(`\n(\S)`)
+var lineBreak = lazy.Regexp(`\n(\S)`)
 
 // printDescription wraps each paragraph anew. Examples are indented, and stay whole to be pasted.
 func printDescription(w io.Writer, text string) {
 	for paragraph := range strings.SplitSeq(text, "\n\n") {
 		if !strings.HasPrefix(paragraph, " ") {
-			paragraph = terminal.Wrap(lineBreak.ReplaceAllString(paragraph, " $1"))
+			paragraph = terminal.Wrap(lineBreak().ReplaceAllString(paragraph, " $1"))
 		}
 		fmt.Fprintf(w, "\n%s\n", paragraph)
 	}
 }
 
 // valueName is how a flag's usage marks the word that stands for its value.
-var valueName = regexp.MustCompile("`([^`]*)`")
+var valueName = lazy.Regexp("`([^`]*)`")
 
 func describeFlag(flag cli.DocGenerationFlag) string {
 	label, usage := "--"+flag.Names()[0], flag.GetUsage()
 	for _, alias := range flag.Names()[1:] {
 		label = "-" + alias + ", " + label
 	}
-	if value := valueName.FindStringSubmatch(usage); value != nil {
+	if value := valueName().FindStringSubmatch(usage); value != nil {
 		label += " " + value[1]
 	}
 	usage = strings.ReplaceAll(usage, "`", "")

@@ -2,13 +2,14 @@ package main
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
+
+	"github.com/perfkit/perfkit/internal/lazy"
 )
 
 // Libraries know nothing of flags. Their messages name a field of their options, as in "Options.SizeBase=1024"
 // or "ReadOptions.Unit", and the command prints the flag that sets it: "--size-base 1024", "--unit".
-var optionName = regexp.MustCompile(`\b(?:Build|Compare|Fleet|Plan|Query|Read|Report|Run|Save)?Options\.([A-Z]\w*)(=?)`)
+var optionName = lazy.Regexp(`\b(?:Build|Compare|Fleet|Plan|Query|Read|Report|Run|Save)?Options\.([A-Z]\w*)(=?)`)
 
 // optionFlags has the flags that are not their field's name in lower case with hyphens.
 var optionFlags = map[string]string{
@@ -17,12 +18,12 @@ var optionFlags = map[string]string{
 	"Calibration": "calibrate", "ArrivalRate": "rate", "Token": "token-file or " + tokenVariable,
 }
 
-var wordBoundary = regexp.MustCompile(`([a-z0-9])([A-Z])`)
+var wordBoundary = lazy.Regexp(`([a-z0-9])([A-Z])`)
 
 func withFlags(message string) string {
-	return optionName.ReplaceAllStringFunc(message, func(text string) string {
-		parts := optionName.FindStringSubmatch(text)
-		flag := cmp.Or(optionFlags[parts[1]], strings.ToLower(wordBoundary.ReplaceAllString(parts[1], "$1-$2")))
+	return optionName().ReplaceAllStringFunc(message, func(text string) string {
+		parts := optionName().FindStringSubmatch(text)
+		flag := cmp.Or(optionFlags[parts[1]], strings.ToLower(wordBoundary().ReplaceAllString(parts[1], "$1-$2")))
 		return "--" + flag + strings.Replace(parts[2], "=", " ", 1)
 	})
 }

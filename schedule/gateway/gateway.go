@@ -212,7 +212,7 @@ func (g *Gateway) start(ctx context.Context, p *pool) (PointInstance, error) {
 		return nil, err
 	}
 	g.noteStart(p, nil)
-	g.metrics.pools[p.Index].starts.Inc()
+	g.metrics.started(p)
 	return instance, nil
 }
 

@@ -9,8 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus/promhttp"
-
 	"github.com/perfkit/perfkit/internal/rawjson"
 	"github.com/perfkit/perfkit/schedule/scaling"
 	"github.com/perfkit/perfkit/segment"
@@ -22,7 +20,7 @@ func (g *Gateway) newRoutes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /functions/{name...}", g.serveCall)
 	mux.HandleFunc("GET "+healthPath, g.serveHealth)
-	mux.Handle("GET /metrics", promhttp.HandlerFor(g.metrics.registry, promhttp.HandlerOpts{}))
+	mux.HandleFunc("GET /metrics", g.serveMetrics)
 	return mux
 }
 

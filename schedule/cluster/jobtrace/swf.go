@@ -3,12 +3,12 @@ package jobtrace
 import (
 	"io"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/schedule/cluster"
 )
 
@@ -36,14 +36,14 @@ func isSWF(path string, start []string) bool {
 		numbers(fields(start[first]), make([]float64, swfFields)) == nil
 }
 
-var swfSize = regexp.MustCompile(`^\s*;\s*Max(Procs|Nodes):\s*(\d{1,9})\b`)
+var swfSize = lazy.Regexp(`^\s*;\s*Max(Procs|Nodes):\s*(\d{1,9})\b`)
 
 // Processors returns the size of the machine that a log in the Standard Workload Format is from,
 // or 0 if the file is something else or does not say.
 func Processors(path string) (count int, err error) {
 	err = open(path, func(_ io.Reader, start []string) error {
 		for _, line := range start {
-			if match := swfSize.FindStringSubmatch(line); match != nil && (match[1] == "Procs" || count == 0) {
+			if match := swfSize().FindStringSubmatch(line); match != nil && (match[1] == "Procs" || count == 0) {
 				count, _ = strconv.Atoi(match[2])
 			}
 		}

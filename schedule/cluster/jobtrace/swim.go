@@ -5,11 +5,11 @@ import (
 	"encoding/csv"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/perfkit/perfkit/input"
+	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/schedule/cluster"
@@ -27,14 +27,14 @@ type MapReduce struct {
 // Some traces add paths.
 const swimFields = 6
 
-var swimName = regexp.MustCompile(`^(?i)job\d+$`)
+var swimName = lazy.Regexp(`^(?i)job\d+$`)
 
 func isSWIM(start []string) bool {
 	if len(start) == 0 {
 		return false
 	}
 	first := swimCells(start[0])
-	return len(first) >= swimFields && swimName.MatchString(first[0])
+	return len(first) >= swimFields && swimName().MatchString(first[0])
 }
 
 // swimCells splits at one kind of separator. A line may have any number of fields, so a number that was
@@ -73,7 +73,7 @@ func (r *Reader) readSWIM(stream io.Reader, visit func(*cluster.JobSpec) error) 
 			return nil
 		case len(cells) < swimFields:
 			return input.Errorf("a line of SWIM has a name and five numbers, and this has %d fields", len(cells))
-		case !swimName.MatchString(cells[0]):
+		case !swimName().MatchString(cells[0]):
 			return input.Errorf("%.60q is not the name of a SWIM job, such as job12", cells[0])
 		}
 		var values [swimFields - 1]float64
