@@ -48,7 +48,7 @@ var suites = []suite{
 		"simulate eet.csv --policy fcfs,mect --tasks {tasks}",
 		"report old.parquet models.json plan.json eet.csv",
 	}},
-	{"parameters", []int{1, 10, 50}, writeSurfaces, []string{
+	{"parameters", []int{1, 5, 25}, writeSurfaces, []string{
 		"fit old.parquet",
 		"predict --at a=8,b=8,c=8",
 		"segment --objective 2s --prices prices.csv",
