@@ -111,7 +111,8 @@ func Run(ctx context.Context, dir string, specs []*profile.Spec, opts RunOptions
 		files = append(files, filepath.Join(dir, name))
 	}
 	opts.Unrelated = slices.Concat(opts.Unrelated, files)
-	if err := checkTraces(specs); err != nil {
+	traces, err := readTraces(specs)
+	if err != nil {
 		return nil, err
 	}
 	p, err := Profile(ctx, files[0], specs, opts)
@@ -134,7 +135,7 @@ func Run(ctx context.Context, dir string, specs []*profile.Spec, opts RunOptions
 	}
 	opts.Warn.tellOfModels(s.Models)
 	if s.Plan != nil {
-		if err := s.fitToTraces(ctx, specs, opts); err != nil {
+		if err := s.fitToTraces(ctx, specs, traces, opts); err != nil {
 			return nil, err
 		}
 	}

@@ -153,6 +153,9 @@ func profileAll(ctx context.Context, specs []*Spec, opts Options, results *resul
 		if spec.origin.file != "" { // what matters of it is in the fingerprint
 			opts.Unrelated = append(opts.Unrelated, spec.origin.file)
 		}
+		if spec.Trace != "" { // a new log needs a new plan, and no new runs
+			opts.Unrelated = append(opts.Unrelated, spec.Trace)
+		}
 	}
 	files := watch.Open(results.watchPath(), opts.Unrelated)
 	defer files.Close()

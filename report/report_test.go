@@ -151,7 +151,7 @@ func TestAnyOneInputIsEnough(t *testing.T) {
 		"mean of runs":                         {Models: all.Models},
 		"At size 1Mi, the closest":             {Plan: all.Plan},
 		"(?s)2 task types.*one price for each": {Matrix: all.Matrix},
-		"(?s)deadline 5 ms.*HEET.*measured":   all,
+		"(?s)deadline 5 ms.*HEET.*measured":    all,
 	} {
 		r, page := render(t, in)
 		wantInOrder(t, page, want)

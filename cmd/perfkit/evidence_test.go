@@ -93,7 +93,7 @@ echo "perfkit: seconds=$1e-5"`)
 	r.expect(r.perfkit(exitDone, "simulate", "hang"), `local alone .* (1[7-9]|2[0-3])% `)
 	r.expect(r.perfkit(exitAnswerNo, "compare", "good", "hang", "--markdown"), `\*\*Regression`, `fails more`)
 	r.expect(r.perfkit(exitDone, "predict", "hang/models.json", "--size", "10", "--json"), `"failure_rate": 0\.[12]`)
-	r.expect(r.perfkit(exitDone, "segment", "hang/models.json", "--percentile", "70"), `for 70% of calls`)
+	r.expect(r.perfkit(exitDone, "segment", "hang/models.json", "--percentile", "70"), `At least 70% of calls`)
 }
 
 func TestFiveThousandListedSizes(t *testing.T) {
@@ -106,7 +106,7 @@ func TestFiveThousandListedSizes(t *testing.T) {
 	}
 	r.write("w.py", fmt.Sprintf(firstCalls, "0"))
 	r.expect(r.perfkit(exitDone, "profile", "--worker", "--sizes", strings.Join(sizes, ","), "--", "python3", "w.py"),
-		`1k\.\.36k +5001 `)
+		`at sizes 1k to 36k .* 5001 `)
 }
 
 // javaWorker hashes and sorts, which the JVM first interprets and then compiles in two tiers.

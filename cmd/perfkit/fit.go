@@ -63,7 +63,9 @@ func runFit(c *cli.Context) error {
 		return err
 	}
 	defer wrote(c, c.String("output"), afterFit(set, shellWord(c.String("output"))))
-	return printResult(c, set, func(w io.Writer) error { return text.Models(flagWriter{w}, set.Models, c.Bool("details")) })
+	return printResult(c, set, func(w io.Writer) error {
+		return text.Models(flagWriter{w}, set.Models, c.Bool("details"))
+	})
 }
 
 // afterFit suggests a plan, with an objective that suits the times if the measurements carry none.

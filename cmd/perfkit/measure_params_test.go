@@ -30,7 +30,7 @@ func TestParametersAndSettingsReachTheFunctionAndTheResults(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, asProcess)
 	r.write("perfkit.yaml", paramsSpec)
-	r.expect(r.perfkit(0, "profile"), "f, m 1..16, n 100..10k", "beaten everywhere by local-slowness1")
+	r.expect(r.perfkit(0, "profile"), "Measured f at m 1 to 16, n 100 to 10k", "beaten everywhere by local-slowness1")
 	for i, curve := range r.curves() {
 		slowness, setup := []int64{1, 20}[i], curve.Setup
 		if setup.ItemsParam != "m" || setup.MemoryBytes != 64<<20 || *setup.USDPerHour != 1 ||

@@ -51,7 +51,9 @@ func runPredict(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	opts := perfkit.PredictOptions{Sizes: sizes, At: c.StringSlice("at"), Concurrencies: concurrencies, Input: c.String("input")}
+	opts := perfkit.PredictOptions{
+		Sizes: sizes, At: c.StringSlice("at"), Concurrencies: concurrencies, Input: c.String("input"),
+	}
 	opts.Function, opts.Target, opts.Extrapolate = c.String("function"), c.String("target"), c.Bool("extrapolate")
 	result, err := files.Predict(opts)
 	if err := cmp.Or(err, checkColumns(c)); err != nil {

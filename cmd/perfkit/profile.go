@@ -68,7 +68,7 @@ func measuringFlags() []cli.Flag {
 		textFlag("warmup", "warm up for a count of `CALLS`, or a time (default: until steady)"),
 		textFlag("budget", "spend at most `TIME` on a target (default: 10min)"),
 		textFlag("accuracy", "stop when predictions are off by at most `ERROR` on average (default: 3%)"),
-		&cli.StringFlag{Name: "method", Value: "auto", Usage: "choose sizes by `METHOD` auto, or slate for the SLATE paper's"},
+		&cli.StringFlag{Name: "method", Value: "auto", Usage: "choose sizes by `METHOD` auto, or slate for the paper's"},
 		boolFlag("force", "replace these functions' earlier runs (with --target, only that target's)"),
 		seedFlag(),
 	}

@@ -40,7 +40,8 @@ and stops.
     curl -d '{"size": 4096, "input": {"seed": 7}}' localhost:8080/functions/nbody
     curl -d '{"params": {"batch": 4, "seq": 300}}' localhost:8080/functions/infer`,
 		Flags: slices.Concat([]cli.Flag{
-			&cli.StringFlag{Name: "listen", Value: "127.0.0.1:8080", Usage: "listen on `HOST:PORT`; an address other than loopback needs a token"},
+			&cli.StringFlag{Name: "listen", Value: "127.0.0.1:8080",
+				Usage: "listen on `HOST:PORT`; an address other than loopback needs a token"},
 			fileFlag("token-file", "require the bearer token in `FILE` (default: $"+tokenVariable+")"),
 			fileFlag("log", "append each call to `FILE`, a CSV that fit and compare read"),
 			fileFlag("prices", "to serve models or results, plan them with the prices in `FILE`"),

@@ -179,8 +179,8 @@ func sayReasons(w io.Writer, answers []model.Answer) {
 	groups := list.GroupBy(missing, func(a model.Answer) [3]string { return [3]string{a.Function, a.Target, a.Reason} })
 	for _, same := range groups[:min(len(groups), mostListed)] {
 		inputs := list.Distinct(same, func(a model.Answer) string {
-			if a.Loaded != nil && a.Loaded.Concurrency > 1 {
-				return fmt.Sprintf("%s with %d in flight", a.Input, a.Loaded.Concurrency)
+			if a.Loaded != nil && a.Concurrency > 1 {
+				return fmt.Sprintf("%s with %d in flight", a.Input, a.Concurrency)
 			}
 			return a.Input
 		})

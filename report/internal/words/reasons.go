@@ -169,7 +169,9 @@ func (p Plan) saving() string {
 	_, chosen := p.Fitted()
 	single := p.Summary.BestSingle
 	switch {
-	case target == "" && len(p.used()) > 1:
+	case chosen != nil && chosen.Single == nil && len(p.used()) > 1:
+		return "There is nothing to compare with: no one target finishes enough of the requests in time."
+	case chosen == nil && target == "" && len(p.used()) > 1:
 		return "There is nothing to compare with: no one target meets the deadline wherever the plan does."
 	case target == "":
 		return p.runnerUp()
