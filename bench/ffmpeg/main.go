@@ -61,7 +61,8 @@ func run(ctx context.Context, function, results string, points, rounds int, seed
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(text.Profile(os.Stdout, profiled.Curves), text.Plan(os.Stdout, plan)); err != nil {
+	err = errors.Join(text.Plan(os.Stdout, plan), text.Profile(os.Stdout, profiled.Curves, profiled.Models))
+	if err != nil {
 		return err
 	}
 	unseen, err := unseenPoints(results, spec.Params, points, seed)
