@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/harness/internal/timer"
 )
 
 // Target is a function together with one configuration of resources for it.
@@ -164,4 +165,13 @@ type Result struct {
 	Warning     string // what went wrong outside any call
 	// Reason says why the call failed. Unlike the sample's Cause, it holds nothing that the function printed.
 	Reason string
+
+	line *timer.Line
+}
+
+// Release lets a later call reuse the memory of Output and Body. It is optional, and may be called once.
+func (r Result) Release() {
+	if r.line != nil {
+		r.line.Release()
+	}
 }

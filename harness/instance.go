@@ -161,7 +161,7 @@ func (i *Instance) call(ctx context.Context, call Call) (Result, error) {
 	}
 	result := Result{
 		Sample: i.sample(call, start, reply), Cold: !l.called.Swap(true) || reply.Cold,
-		ContentType: reply.ContentType, Reason: reply.Reason, Warning: reply.Notice,
+		ContentType: reply.ContentType, Reason: reply.Reason, Warning: reply.Notice, line: reply.Line,
 	}
 	if call.KeepOutput && reply.Failure == "" {
 		result.Output, result.Body = target.outputOf(reply.Body)

@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -108,7 +107,9 @@ func (l *link) askShell(ctx context.Context, patience time.Duration, script stri
 			return err
 		}
 		line, err := l.readMarked()
-		answer = string(bytes.TrimSpace(line))
+		if err == nil {
+			answer = strings.TrimSpace(line.String())
+		}
 		return err
 	})
 	if err == nil && strings.Contains(answer, "$(") {

@@ -56,20 +56,18 @@ type ending struct {
 }
 
 // readMarked returns the rest of the next line that holds the timer's marker.
-func (l *link) readMarked() ([]byte, error) {
+func (l *link) readMarked() (*timer.Line, error) {
 	for {
 		line, err := l.stdout.ReadSlice('\n')
-		_, marked, found := bytes.Cut(line, []byte(timer.Marker))
-		switch full := errors.Is(err, bufio.ErrBufferFull); {
-		case found && full:
+		full := errors.Is(err, bufio.ErrBufferFull)
+		if _, marked, found := bytes.Cut(line, []byte(timer.Marker)); found {
 			whole := timer.NewLine()
-			defer whole.Release()
 			whole.Write(marked)
-			err := whole.Finish(l.stdout)
-			return bytes.Clone(whole.Bytes()), err
-		case found:
-			return bytes.Clone(marked), err
-		case err != nil && !full:
+			if full {
+				err = whole.Finish(l.stdout)
+			}
+			return whole, err
+		} else if err != nil && !full {
 			return nil, err
 		}
 		_, _ = l.notices.Write(line)
@@ -130,7 +128,10 @@ func (l *link) receive(message any) error {
 	if err != nil {
 		return errors.New("the connection to it was lost")
 	}
-	return timer.Decode(line, message)
+	if reply, ok := message.(*timer.Reply); ok {
+		reply.Line = line
+	}
+	return timer.Decode(line.Bytes(), message)
 }
 
 func (l *link) send(request timer.Request) error {

@@ -3,6 +3,7 @@ package rawjson
 import (
 	"bytes"
 	"encoding/json"
+	"math/rand/v2"
 	"reflect"
 	"slices"
 	"strings"
@@ -50,8 +51,8 @@ func agree(t rapid.TB, data []byte) {
 
 func TestEveryChangeOfOneByteIsJudgedAsByTheStandardLibrary(t *testing.T) {
 	t.Parallel()
-	document := []byte(`{"a": [0], "b":[true,false,null,{},[ ]], "a" :` + "\t[-10.5e+3,\r\n0E1, " +
-		`"some words of text, \"\\\/\u00e9é` + "\u2028" + `, and more"]} `)
+	document := []byte(`{"a": [0], "b":[true,false,null,{},[ ]], "a" :` + "\t[-10.500000000001e+3,\r\n0E1, " +
+		`"` + strings.Repeat("some words of text, ", 6) + `\"\\\/\u00e9é` + "\u2028" + `, and more"]} `)
 	for i := range document {
 		agree(t, document[:i])
 		agree(t, append(bytes.Clone(document[:i]), document[i+1:]...))
@@ -79,5 +80,23 @@ func TestDepthIsLimited(t *testing.T) {
 	for _, depth := range []int{maxDepth, maxDepth + 1} {
 		agree(t, []byte(strings.Repeat("[", depth)+strings.Repeat("]", depth)))
 		agree(t, []byte(strings.Repeat(`{"a":`, depth)+"1"+strings.Repeat("}", depth)))
+	}
+}
+
+func BenchmarkValid(b *testing.B) {
+	random, numbers := rand.New(rand.NewPCG(1, 1)), make([]float32, 10_000)
+	for i := range numbers {
+		numbers[i] = float32(random.NormFloat64())
+	}
+	for name, value := range map[string]any{"text": strings.Repeat("x", 100_000), "numbers": numbers} {
+		data, _ := json.Marshal(value)
+		for by, valid := range map[string]func([]byte) bool{"rawjson": Valid, "json": json.Valid} {
+			b.Run(name+"/"+by, func(b *testing.B) {
+				b.SetBytes(int64(len(data)))
+				for b.Loop() {
+					valid(data)
+				}
+			})
+		}
 	}
 }

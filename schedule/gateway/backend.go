@@ -60,4 +60,6 @@ type Reply struct {
 	// Reason says why the call failed, for the client and the log, so it must not quote the function.
 	// The sample's Cause may: it goes only to [Options.Warn].
 	Reason string
+
+	release func() // gives up Output. An instance that sets it has not kept the input either
 }

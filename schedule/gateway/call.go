@@ -32,6 +32,8 @@ type Answer struct {
 	CostUSD      float64 `json:"cost_usd"` // the sum of the next two
 	ExecutionUSD float64 `json:"execution_usd"`
 	RequestUSD   float64 `json:"request_usd"`
+
+	release func()
 }
 
 // refusal is an answer other than 200.
@@ -94,7 +96,7 @@ func (g *Gateway) call(
 	answer := &Answer{
 		Function: p.Function.Name, Target: p.Target.Name, Output: reply.Output, ContentType: reply.ContentType,
 		Seconds: sample.Seconds, LatencySeconds: time.Since(arrival).Seconds(), Cold: l.cold || reply.Cold,
-		ExecutionUSD: p.Target.Cost(sample.Seconds) / inFlight, RequestUSD: g.plan.RequestUSD,
+		ExecutionUSD: p.Target.Cost(sample.Seconds) / inFlight, RequestUSD: g.plan.RequestUSD, release: reply.release,
 	}
 	answer.Size, answer.Params = spell(p.Function, at)
 	if l.limit > 1 {

@@ -41,17 +41,24 @@ func (g *Gateway) serveCall(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	r.Body = http.MaxBytesReader(w, r.Body, cmp.Or(g.opts.BodyBytes, DefaultBodyBytes))
-	answer, refused := g.answer(r, f, arrival)
+	room := buffers.Get().(*bytes.Buffer)
+	answer, refused := g.answer(r, room, f, arrival)
 	status, body := http.StatusOK, any(answer)
 	if refused != nil {
 		status, body = refused.status, refused
 	}
 	g.metrics.answered(f.Name, status)
 	respond(w, status, body)
+	if answer != nil && answer.release != nil {
+		answer.release()
+		recycle(room)
+	}
 }
 
-func (g *Gateway) answer(r *http.Request, f *segment.Function, arrival time.Time) (*Answer, *refusal) {
-	at, input, refused := readCall(r, f)
+func (g *Gateway) answer(
+	r *http.Request, room *bytes.Buffer, f *segment.Function, arrival time.Time,
+) (*Answer, *refusal) {
+	at, input, refused := readCall(r.Body, room, f)
 	if refused != nil {
 		return nil, refused
 	}
@@ -93,8 +100,8 @@ func respond(w http.ResponseWriter, status int, body any) {
 	if answer, ok := body.(*Answer); ok && len(answer.Output) > 0 {
 		output, answer.Output = rawjson.Compact(answer.Output), nil // the encoder would check it again, slowly
 	}
-	text := texts.Get().(*bytes.Buffer)
-	defer func() { text.Reset(); texts.Put(text) }()
+	text := buffers.Get().(*bytes.Buffer)
+	defer recycle(text)
 	encoder := json.NewEncoder(text)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(body) // it holds only strings and finite numbers
@@ -111,4 +118,10 @@ func respond(w http.ResponseWriter, status int, body any) {
 	_, _ = w.Write(text.Bytes()) // it fails only if the client has gone
 }
 
-var texts = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+// buffers hold bodies. With new ones, the collector would run after every few large calls.
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+func recycle(buffer *bytes.Buffer) {
+	buffer.Reset()
+	buffers.Put(buffer)
+}

@@ -19,8 +19,11 @@ import (
 )
 
 // readCall returns the input that a request's body gives the function, and what is to be passed on.
-func readCall(r *http.Request, f *segment.Function) (at datasets.Point, passed json.RawMessage, refused *refusal) {
-	data, err := readBody(r)
+func readCall(
+	body io.Reader, room *bytes.Buffer, f *segment.Function,
+) (at datasets.Point, passed json.RawMessage, refused *refusal) {
+	_, err := room.ReadFrom(body)
+	data := room.Bytes()
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return at, nil, refuse(http.StatusRequestEntityTooLarge, "the body is above the limit of %d bytes", tooLarge.Limit)
 	}
@@ -51,14 +54,6 @@ func readCall(r *http.Request, f *segment.Function) (at datasets.Point, passed j
 		}
 	}
 	return at, passed, nil
-}
-
-// readBody makes room for the stated length at once, as far as that can be taken on trust.
-func readBody(r *http.Request) ([]byte, error) {
-	const trusted = 256 << 10
-	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), trusted)+bytes.MinRead))
-	_, err := body.ReadFrom(r.Body)
-	return body.Bytes(), err
 }
 
 // valuesOf returns the size, or the parameters in the function's order.

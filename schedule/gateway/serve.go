@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"runtime"
 	"sync"
 	"time"
 
@@ -27,8 +26,6 @@ const (
 	headerTime     = 10 * time.Second
 	transferTime   = time.Minute // to send a request, to take an answer, or to stay idle
 )
-
-const ballastBytes = 16 << 20
 
 // ErrCutShort says that a gateway stopped with calls still running. Their clients were answered 503.
 var ErrCutShort = errors.New("calls were still running when the time to drain was up")
@@ -111,9 +108,6 @@ func Run(stop, abort context.Context, plan *segment.Plan, specs []*profile.Spec,
 // Serve answers on a listener until stop ends. It then takes no new requests, finishes those that
 // it has for as long as abort lasts, and closes the gateway.
 func (g *Gateway) Serve(stop, abort context.Context, listener net.Listener) error {
-	// With so small a heap the collector would run after every few large bodies. This is never touched, so it takes
-	// no memory itself.
-	defer runtime.KeepAlive(make([]byte, ballastBytes))
 	server := &http.Server{
 		Handler: g, MaxHeaderBytes: maxHeaderBytes,
 		ReadHeaderTimeout: headerTime, ReadTimeout: transferTime, WriteTimeout: transferTime,

@@ -192,7 +192,7 @@ func (s *started) CallAt(ctx context.Context, at datasets.Point, input json.RawM
 	result, err := s.Instance.Call(ctx, call)
 	return Reply{
 		Sample: result.Sample, Cold: result.Cold && s.resident, Output: result.Output, ContentType: result.ContentType,
-		Warning: result.Warning, Reason: result.Reason,
+		Warning: result.Warning, Reason: result.Reason, release: result.Release,
 	}, err
 }
 

@@ -203,5 +203,7 @@ type Reply struct {
 	Notice      string        `json:",omitempty"` // what went wrong outside any call
 	Window      *Window       `json:",omitempty"` // for Load
 
+	Line *Line `json:"-"` // holds its Body, in the harness
+
 	fatal bool // the server has died
 }
