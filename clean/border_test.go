@@ -36,7 +36,8 @@ func attention(x []float64) float64 { return 1e-3 + 1e-9*x[0]*x[1]*x[1] + 1e-6*x
 var walledFunctions = []walled{
 	{name: "product", params: 2, status: product},
 	{name: "product among six", params: 6, status: product},
-	{name: "one parameter", params: 3, status: func(x []float64) datasets.Status { return when(x[1] > 500, datasets.Error) }},
+	{name: "one parameter", params: 3,
+		status: func(x []float64) datasets.Status { return when(x[1] > 500, datasets.Error) }},
 	{name: "small values", params: 3, status: func(x []float64) datasets.Status { return when(x[2] < 8, datasets.Error) }},
 	{name: "three matrices", params: 3, status: func(x []float64) datasets.Status {
 		return when(x[0]*x[1]+x[1]*x[2]+x[0]*x[2] > 3e5, datasets.OutOfMemory)
@@ -127,7 +128,8 @@ func TestABorderReadsAsItsCause(t *testing.T) {
 	}
 	params := datasets.Params{{Name: "batch"}, {Name: "seq"}}
 	for want, samples := range map[string][]datasets.Sample{
-		"runs out of memory where batch·seq is above 256k":                         grid(product, 1, 10, 64, 256, 280, 1000, 4000),
+		"runs out of memory where batch·seq is above 256k": grid(product,
+			1, 10, 64, 256, 280, 1000, 4000),
 		"runs out of memory where batch·seq is 1Mi or above, and works up to 64Ki": grid(product, 1, 16, 256, 4096),
 		"fails where seq is below 8": grid(func(x []float64) datasets.Status { return when(x[1] < 8, datasets.Error) },
 			1, 7, 8, 100, 1000),
@@ -149,7 +151,8 @@ func TestFailuresByChanceGoToTheRate(t *testing.T) {
 		for _, samples := range [][]datasets.Sample{lone, steady.run(300, 0.1, seed)} {
 			b := NewBorder(samples, steady.names())
 			if wrong, unknown := steady.judge(b); wrong > 0 || unknown > 0.15 {
-				t.Errorf("seed %d, %d calls: %q leaves %.3f wrong and %.3f not known", seed, len(samples), b.Lines(), wrong, unknown)
+				t.Errorf("seed %d, %d calls: %q leaves %.3f wrong and %.3f not known",
+					seed, len(samples), b.Lines(), wrong, unknown)
 			}
 		}
 	}

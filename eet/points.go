@@ -61,7 +61,7 @@ func (f *function) points(sizes []int64, texts []string) (points []datasets.Poin
 	return points, nil
 }
 
-// spreadPoints returns measured points from the quickest to the slowest, among those that most targets have evidence for.
+// spreadPoints returns measured points from the quickest to the slowest, of those that most targets know.
 func (f *function) spreadPoints() (points []datasets.Point) {
 	var sites []model.Site
 	most := 0

@@ -86,7 +86,8 @@ func (b *builder) fromWorkload() (*Matrix, error) {
 }
 
 // groups cuts a function's requests into task types: by its segments, if it has a plan. Otherwise each input is one
-// if they are few, or else their range of work is cut into geometric parts, and wherever they differ in where they can run.
+// if they are few, or else their range of work is cut into geometric parts,
+// and wherever they differ in where they can run.
 func (b *builder) groups(f *function, requests []Request) (types []taskType, _ error) {
 	type class struct {
 		segment *segment.Segment

@@ -20,7 +20,7 @@ import (
 type Surface struct {
 	datasets.Box                // that holds the points that gave a time
 	Points       int            `json:"points"`           // how many those are
-	Sites        []Site         `json:"sites,omitempty"`  // at most MaxSites of them, evenly chosen, in order of their points
+	Sites        []Site         `json:"sites,omitempty"`  // at most MaxSites of them, evenly chosen, in order
 	Border       *clean.Border  `json:"border,omitempty"` // where calls fail
 	Bands        []Band         `json:"bands,omitempty"`  // by rising time
 	Seconds      *surface.Model `json:"seconds,omitempty"`
@@ -41,7 +41,8 @@ type Site struct {
 
 // Band is how calls that take about so long vary and fail.
 type Band struct {
-	Runs     Knot           `json:"runs"` // its size counts the points that are no slower, and its doubt is a busy machine's
+	// Runs has for its size the count of points that are no slower, and for its doubt that of a busy machine.
+	Runs     Knot           `json:"runs"`
 	Failures clean.Failures `json:"failures,omitzero"`
 }
 

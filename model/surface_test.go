@@ -15,8 +15,10 @@ import (
 )
 
 var matmul = synthetic.Surface{
-	Name:    "matmul",
-	Params:  datasets.Params{{Name: "m", Min: 8, Max: 4096}, {Name: "n", Min: 8, Max: 4096}, {Name: "k", Min: 8, Max: 4096}},
+	Name: "matmul",
+	Params: datasets.Params{
+		{Name: "m", Min: 8, Max: 4096}, {Name: "n", Min: 8, Max: 4096}, {Name: "k", Min: 8, Max: 4096},
+	},
 	Seconds: func(p datasets.Point) float64 { return 4e-6 + 2.5e-13*p.Product() },
 }
 
@@ -90,7 +92,8 @@ func TestAStallAndChanceFailuresDoNotBendASurface(t *testing.T) {
 	m, stalled := fitAll(t, Options{}, curve)[0], curve.Samples[123].Point()
 	e := m.At(stalled)
 	if math.Abs(e.Seconds/matmul.Seconds(stalled)-1) > 0.03 || math.Abs(e.Failures.Rate()-0.1) > 0.02 {
-		t.Errorf("it gives %g s and a failure rate of %g, want %g and 0.1", e.Seconds, e.Failures.Rate(), matmul.Seconds(stalled))
+		t.Errorf("it gives %g s and a failure rate of %g, want %g and 0.1",
+			e.Seconds, e.Failures.Rate(), matmul.Seconds(stalled))
 	}
 	if len(m.Dropped) != 1 || *m.Dropped[0].At != stalled {
 		t.Errorf("it dropped %+v", m.Dropped)
@@ -196,7 +199,8 @@ func TestASurfaceSurvivesItsFileAndDamageIsRefused(t *testing.T) {
 	lines, random := strings.SplitAfter(string(testkit.Must(os.ReadFile(path))), "\n"), seeded(1)
 	for range 200 {
 		lost := random.IntN(len(lines))
-		if err := os.WriteFile(path, []byte(strings.Join(lines[:lost], "")+strings.Join(lines[lost+1:], "")), 0o666); err != nil {
+		damaged := strings.Join(lines[:lost], "") + strings.Join(lines[lost+1:], "")
+		if err := os.WriteFile(path, []byte(damaged), 0o666); err != nil {
 			t.Fatal(err)
 		}
 		set, err := Load(path)

@@ -47,7 +47,8 @@ func (s *Spec) checkDomain() error {
 	case s.Params != nil:
 		return s.checkParams()
 	case s.Inputs != nil && !slices.Equal(s.Sizes, slices.Sorted(maps.Keys(s.Inputs))):
-		return s.origin.at("inputs", "the sizes of `inputs` are its files' bytes, or what `size_of` prints, so leave `sizes` out")
+		return s.origin.at("inputs",
+			"the sizes of `inputs` are its files' bytes, or what `size_of` prints, so leave `sizes` out")
 	case len(s.Sizes) == 0 && s.MaxSize == 0 && s.origin.file == "":
 		return input.Errorf("%s has %w", s.Name, ErrNoSizes)
 	case len(s.Sizes) == 0 && s.MaxSize == 0:

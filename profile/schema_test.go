@@ -26,7 +26,8 @@ func writtenSchema(t *testing.T) []byte {
 
 // validator judges YAML as an editor does. Compiling checks the schema against its draft.
 func validator(t *testing.T) func(spec string) error {
-	compiler, document := jsonschema.NewCompiler(), testkit.Must(jsonschema.UnmarshalJSON(bytes.NewReader(writtenSchema(t))))
+	compiler := jsonschema.NewCompiler()
+	document := testkit.Must(jsonschema.UnmarshalJSON(bytes.NewReader(writtenSchema(t))))
 	if err := compiler.AddResource(SchemaFile, document); err != nil {
 		t.Fatal(err)
 	}

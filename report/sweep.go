@@ -44,7 +44,9 @@ func SaveSweep(r *sweep.Result, dir string, formats []figure.Format) ([]string, 
 }
 
 // sweepDots adds a dot for each of some fleets.
-func sweepDots(f *figure.Figure, label string, dots figure.Dots, points []sweep.Point, at func(sweep.Point) plotter.XY) {
+func sweepDots(
+	f *figure.Figure, label string, dots figure.Dots, points []sweep.Point, at func(sweep.Point) plotter.XY,
+) {
 	if len(points) > 0 {
 		f.Legend = append(f.Legend, figure.Key{Label: label, Mark: dots})
 		dots.XYs = list.Map(points, at)
@@ -53,7 +55,9 @@ func sweepDots(f *figure.Figure, label string, dots figure.Dots, points []sweep.
 }
 
 // againstFormula draws each fleet at some figure of it, and the line that they would lie on if a formula were exact.
-func againstFormula(f *figure.Figure, r *sweep.Result, label string, at func(sweep.Point) plotter.XY, formula func(float64) float64) {
+func againstFormula(
+	f *figure.Figure, r *sweep.Result, label string, at func(sweep.Point) plotter.XY, formula func(float64) float64,
+) {
 	source := "a fleet, simulated"
 	if r.Measured {
 		source = "a fleet, measured"

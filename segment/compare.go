@@ -86,7 +86,8 @@ func (r revision) movedSizes() (moves []Move) {
 	return moves
 }
 
-// movedRegions routes points all over the space by both plans. It gives a move for each pair of targets, the largest first.
+// movedRegions routes points all over the space by both plans.
+// It gives a move for each pair of targets, the largest first.
 func (r revision) movedRegions() (moves []Move) {
 	const probes, reach = 4096, 2
 	type way struct {
@@ -117,7 +118,8 @@ func (r revision) movedRegions() (moves []Move) {
 	}
 	for _, group := range list.GroupBy(found, func(m moved) way { return m.way }) {
 		move := group[0].move
-		move.Region = compare.Around(r.after.Params.Names(), list.Map(group, func(m moved) datasets.Point { return m.at }), all)
+		points := list.Map(group, func(m moved) datasets.Point { return m.at })
+		move.Region = compare.Around(r.after.Params.Names(), points, all)
 		move.Share, move.Region.Points = float64(len(group))/float64(len(all)), 0
 		moves = append(moves, move)
 	}
@@ -128,7 +130,8 @@ func (r revision) movedRegions() (moves []Move) {
 // unreached reports whether a point is unmeasured for more reason than that it lies beside a wall of failures,
 // which no two measurements put in quite the same place.
 func (f *Function) unreached(s *Segment, p datasets.Point) bool {
-	return s.Unmeasured && !slices.ContainsFunc(f.Targets, func(t *PricedTarget) bool { return t.Model.Surface.Border.Explains(p) })
+	return s.Unmeasured &&
+		!slices.ContainsFunc(f.Targets, func(t *PricedTarget) bool { return t.Model.Surface.Border.Explains(p) })
 }
 
 // explains reports whether the goal changed, or either segment's target was added, removed or repriced, needs another

@@ -63,7 +63,8 @@ type Function struct {
 	box datasets.Box
 }
 
-// Segment is a range of sizes with one target, or with none. With several parameters it has a Part in place of the range.
+// Segment is a range of sizes with one target, or with none.
+// With several parameters it has a Part in place of the range.
 type Segment struct {
 	Min    int64  `json:"min"`
 	Max    int64  `json:"max"`    // included

@@ -83,7 +83,8 @@ func run(ctx context.Context, function, results string, points, rounds int, seed
 		return err
 	}
 	v := judgePlan(plan.Functions[0].RouteAt, spec, unseen, seen)
-	fmt.Printf("\nThe plan serves %d of the points, and refuses %d that some target served in time.\n", v.served, v.refused)
+	fmt.Printf("\nThe plan serves %d of the points, and refuses %d that some target served in time.\n",
+		v.served, v.refused)
 	fmt.Printf("Of their runs %s were late. They cost %s more than on the cheapest targets that were in time.\n",
 		units.Percent(v.late), units.Percent(v.extraCost))
 	fmt.Printf("All of this took %s.\n", units.Seconds(time.Since(began).Seconds()))

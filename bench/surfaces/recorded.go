@@ -72,7 +72,8 @@ func replay(curve datasets.Curve) (task, error) {
 	k := task{Surface: synthetic.Surface{Name: curve.Key().String(), Params: slices.Clone(curve.Setup.Params)}}
 	k.judged = list.Map(dense.Sites, func(s model.Site) datasets.Point { return s.At })
 	for i := range k.Params {
-		values := slices.Compact(slices.Sorted(slices.Values(list.Map(k.judged, func(p datasets.Point) int64 { return p[i] }))))
+		values := list.Map(k.judged, func(p datasets.Point) int64 { return p[i] })
+		values = slices.Compact(slices.Sorted(slices.Values(values)))
 		k.Params[i] = datasets.Param{Name: k.Params[i].Name, Min: values[0], Max: values[len(values)-1]}
 		if len(values) <= fewValues {
 			k.Params[i].Values = values

@@ -70,7 +70,8 @@ var surfaceShapes = []struct {
 		return product(x[1:]) * (0.05 + 1/math.Pow(float64(p[0]), 0.8))
 	}},
 	{"cache", func(x []float64, _ datasets.Point) float64 {
-		return product(x) * (0.4 + 0.6/(1+math.Pow(0.01/(x[0]*x[1]), 3)))
+		fits := 0.01 / (x[0] * x[1])
+		return product(x) * (0.4 + 0.6/(1+fits*fits*fits))
 	}},
 	{"tiles", func(x []float64, p datasets.Point) float64 {
 		return product(x) * math.Ceil(float64(p[0])/32) * 32 / float64(p[0])

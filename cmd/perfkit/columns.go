@@ -91,7 +91,9 @@ func tablesToRead(c *cli.Context) int {
 	case len(arguments(c)) == 0 && slices.Contains([]string{"heet", "schedule", "simulate"}, name):
 		count++
 	}
-	for _, name := range []string{"trace", "prices", "calibrate", "runs", "clusters", "stddev", "workload", "input", "mix"} {
+	for _, name := range []string{
+		"trace", "prices", "calibrate", "runs", "clusters", "stddev", "workload", "input", "mix",
+	} {
 		if isFile(c.String(name)) {
 			count++
 		}

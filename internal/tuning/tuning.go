@@ -114,7 +114,8 @@ const (
 	CliffCost    = 0.1  // where a run takes at most this share of the largest size's time
 )
 
-// Several parameters. These are round values, tried on published timings of GPU kernels. No figure in the docs uses those.
+// Several parameters. These are round values, tried on published timings of GPU kernels.
+// No figure in the docs uses those.
 const (
 	SurfaceGradient = 0.05 // a term joins a sum if it is so correlated with what is left
 	SurfacePenalty  = 2    // on each unusual factor of a term, in mean log errors of its sum,
@@ -127,7 +128,7 @@ const (
 	PlaneWeight     = 1.5  // the odds of the plane, whose errors on points left out flatter it less than a trend's do
 	KernelPooling   = 0.6  // how far a target's kernel is drawn to the mean of its function's targets
 	SurfaceEvenness = 0.5  // the weight, in points, of the prior that roughness is the same everywhere
-	HeightReach     = 0.5  // the distance in height over which a point's surprise fades, where that in a log parameter is 1
+	HeightReach     = 0.5  // the distance in height over which a point's surprise fades; in a log parameter it is 1
 	OddPoint        = 4    // a point that is missed by more than so many variances counts for less
 )
 

@@ -23,7 +23,8 @@ func (p pair) compareLoad(curve *Curve, threshold float64, curves int) {
 			was, is := p.before.UnderLoad(size, calls), p.after.UnderLoad(size, calls)
 			if was.Reason == "" && is.Reason == "" && covers(p.before, size) {
 				variance := square(was.Doubt) + square(is.Doubt) + square(clockGrain)
-				s.ratios = append(s.ratios, ratio{at: datasets.Point{size}, max: size, log: math.Log(was.Throughput / is.Throughput),
+				s.ratios = append(s.ratios, ratio{at: datasets.Point{size}, max: size,
+					log:      math.Log(was.Throughput / is.Throughput),
 					variance: variance, weight: 1 / variance, drift: p.driftAt(size)})
 			}
 		}

@@ -144,7 +144,8 @@ func (p pair) surfaceFailures(curves int) (changes []Change) {
 			// Two measurements of one wall put it in slightly different places.
 			deep := list.Where(points, func(at datasets.Point) bool { return v.Deep(OldPoint(at, failing.order)) })
 			if len(deep) > 1 || !working.failsWith(v.Status) {
-				changes = append(changes, Change{Kind: kinds[0], Range: Range{Region: Around(names, points, all)}, Reason: v.String()})
+				changes = append(changes, Change{Kind: kinds[0], Range: Range{Region: Around(names, points, all)},
+					Reason: v.String()})
 			}
 		}
 		higher, lower := failing.failures(), working.failures()
@@ -162,7 +163,8 @@ func (f flank) failsWith(status datasets.Status) bool {
 
 // failures adds up the calls at points that work.
 func (f flank) failures() (sum clean.Failures) {
-	for _, counted := range slices.Compact(list.Map(f.Surface.Bands, func(b model.Band) clean.Failures { return b.Failures })) {
+	byBand := list.Map(f.Surface.Bands, func(b model.Band) clean.Failures { return b.Failures })
+	for _, counted := range slices.Compact(byBand) {
 		sum.Calls, sum.Failed = sum.Calls+counted.Calls, sum.Failed+counted.Failed
 	}
 	for i := 0; sum.Failed == 0 && i < len(f.all); i++ {

@@ -16,7 +16,9 @@ import (
 
 var surfaceTrials = flag.Int("surface-trials", 12, "seeded trials of each case of several parameters")
 
-var mnk = datasets.Params{{Name: "m", Min: 1, Max: 1024}, {Name: "n", Min: 16, Max: 4096}, {Name: "k", Min: 16, Max: 4096}}
+var mnk = datasets.Params{
+	{Name: "m", Min: 1, Max: 1024}, {Name: "n", Min: 16, Max: 4096}, {Name: "k", Min: 16, Max: 4096},
+}
 
 // survey is a way to measure a product of matrices.
 type survey struct {
@@ -231,7 +233,8 @@ func TestPairsAmongSeveralParameters(t *testing.T) {
 			caught, placed = caught+1, placed+agreement(curve, largeK)
 		}
 	}
-	t.Logf("pairs: false alarms %.1f%%, caught %.1f%%, placed %.0f%%", 100*alarms/trials, 100*caught/trials, 100*placed/caught)
+	t.Logf("pairs: false alarms %.1f%%, caught %.1f%%, placed %.0f%%",
+		100*alarms/trials, 100*caught/trials, 100*placed/caught)
 	if alarms > 0.05*trials || caught < trials || placed < 0.8*caught {
 		t.Errorf("%.0f false alarms and %.0f caught in %.0f trials, placed %.2f", alarms, caught, trials, placed/caught)
 	}

@@ -101,7 +101,8 @@ func (t *Trial) Curve() Curve {
 	slices.SortStableFunc(curve.Changes, func(a, b Change) int { return cmp.Compare(a.Min, b.Min) })
 	curve.Pairs = len(t.samples[oldSide])
 	lost := list.Where(t.Inputs(), func(p datasets.Point) bool {
-		return !slices.ContainsFunc(curve.Paired, func(s PairedSize) bool { return *cmp.Or(s.At, &datasets.Point{s.Size}) == p }) &&
+		isHere := func(s PairedSize) bool { return *cmp.Or(s.At, &datasets.Point{s.Size}) == p }
+		return !slices.ContainsFunc(curve.Paired, isHere) &&
 			!slices.ContainsFunc(curve.Changes, func(c Change) bool { return c.Kind == NowFails && c.holds(p) })
 	})
 	curve.Missing = t.rangesOf(lost)

@@ -105,7 +105,8 @@ func (p *Process) forward(v []float64) {
 // precision returns K⁻¹, of which only the lower half is set. It uses room if that is large enough.
 func (p *Process) precision(room []float64) []float64 {
 	n := len(p.Rows)
-	inverse := append(room[:0], p.factor...)
+	inverse := slices.Grow(room[:0], n*n)[:n*n]
+	copy(inverse, p.factor)
 	lapack64.Potri(blas64.Triangular{Uplo: blas.Lower, Diag: blas.NonUnit, N: n, Stride: n, Data: inverse})
 	return inverse
 }

@@ -57,7 +57,8 @@ func (k Kernel) tune(rows []Row) Kernel {
 	}
 	settings := &optimize.Settings{FuncEvaluations: evaluations, GradientThreshold: flat}
 	// However the search ends, the best kernel so far serves.
-	_, _ = optimize.Minimize(problem, make([]float64, len(prior)), settings, &optimize.LBFGS{Linesearcher: &optimize.Backtracking{}})
+	_, _ = optimize.Minimize(problem, make([]float64, len(prior)), settings,
+		&optimize.LBFGS{Linesearcher: &optimize.Backtracking{}})
 	return best
 }
 

@@ -70,7 +70,8 @@ func newContest(opts Options, targets []Target) contest {
 	for _, t := range targets {
 		setup := datasets.Setup{Params: opts.Params, Step: opts.Step, Work: opts.Work, USDPerHour: t.USDPerHour,
 			Items: t.Items, ItemsParam: t.ItemsParam, MemoryBytes: t.MemoryBytes}
-		c.entrants = append(c.entrants, entrant{Curve: datasets.Curve{Target: t.Name, Setup: setup}, droppable: t.Group != ""})
+		curve := datasets.Curve{Target: t.Name, Setup: setup}
+		c.entrants = append(c.entrants, entrant{Curve: curve, droppable: t.Group != ""})
 	}
 	return c
 }

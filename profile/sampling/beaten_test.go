@@ -99,7 +99,8 @@ func TestWhichSettingsAreBeaten(t *testing.T) {
 		"faster only at large inputs":      {base, setting{Fixed: 0.3, Rate: 1e-7, Price: 2}, 0, 0, false},
 		"out of budget before those":       {base, setting{Fixed: 4e-3, Rate: 4e-5, Price: 2}, 0, 10, false},
 		"the only one with the memory": {
-			setting{Fixed: 1e-3, Rate: 1e-6, Price: 1, FailsAbove: 1e5}, setting{Fixed: 4e-3, Rate: 4e-6, Price: 2}, 0, 0, false},
+			setting{Fixed: 1e-3, Rate: 1e-6, Price: 1, FailsAbove: 1e5},
+			setting{Fixed: 4e-3, Rate: 4e-6, Price: 2}, 0, 0, false},
 		"as fast, with no objective":    {base, setting{Fixed: 1e-3, Rate: 1e-6, Price: 3}, 0, 0, false},
 		"as fast, within the objective": {base, setting{Fixed: 1e-3, Rate: 1e-6, Price: 3}, 10, 0, true},
 		"worse, and out of memory":      {base, setting{Fixed: 4e-3, Rate: 4e-6, Price: 2, FailsAbove: 1e5}, 0, 0, true},
@@ -158,7 +159,9 @@ func TestNoSettingThatWouldWinSomewhereIsDropped(t *testing.T) {
 }
 
 func TestBeatenByNamesAllThatItTakes(t *testing.T) {
-	settings := []setting{{Fixed: 1e-3, Rate: 1e-5, Price: 1}, {Fixed: 1e-1, Rate: 1e-7, Price: 1}, {Fixed: 6e-2, Rate: 6e-6, Price: 2}}
+	settings := []setting{
+		{Fixed: 1e-3, Rate: 1e-5, Price: 1}, {Fixed: 1e-1, Rate: 1e-7, Price: 1}, {Fixed: 6e-2, Rate: 6e-6, Price: 2},
+	}
 	s, _ := race(oneSize, "", 0.02, settings...)
 	var curves []datasets.Curve
 	for i, own := range settings {

@@ -124,7 +124,8 @@ func (o Options) resolved() (Options, error) {
 			return o, input.Errorf("parameter %s: %w", p.Name, err)
 		}
 		if axis.Min == axis.Max {
-			return o, input.Errorf("parameter %s is always %d: give it a range, or write the value in its place", p.Name, axis.Min)
+			return o, input.Errorf("parameter %s is always %d: give it a range, or write the value in its place",
+				p.Name, axis.Min)
 		}
 		o.Params[i].Min, o.Params[i].Max, o.Params[i].Values = axis.Min, axis.Max, axis.Sizes
 	}

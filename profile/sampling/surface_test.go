@@ -64,7 +64,7 @@ func (s surveyed) count(status datasets.Status) int {
 	return len(list.Where(s.Samples(0), func(s datasets.Sample) bool { return s.Status == status }))
 }
 
-// score returns the mean error where the function works, and the shares of points without a verdict and with a false one.
+// score returns the mean error where the function works, and the shares of points with no verdict and a false one.
 func (s surveyed) score(f synthetic.Surface) (meanError, unmeasured, wrong float64) {
 	const points = 500
 	m, timed := s.model(), 0.0
@@ -190,7 +190,8 @@ func TestListsAreMeasuredWhole(t *testing.T) {
 	listed := attention
 	listed.Params = datasets.Params{{Name: "batch", Values: []int64{1, 2, 4, 8, 16}},
 		{Name: "seq", Values: []int64{32, 100, 300, 1000, 2000, 4000}}}
-	if p := survey(t, Options{}, listed, nil, nil).Progress(0); p.Sizes != 30 || !strings.HasSuffix(p.Stopped, "listed points") {
+	p := survey(t, Options{}, listed, nil, nil).Progress(0)
+	if p.Sizes != 30 || !strings.HasSuffix(p.Stopped, "listed points") {
 		t.Errorf("%+v", p)
 	}
 }

@@ -196,7 +196,9 @@ func markFirstVisits(sessions [][]datasets.Sample) {
 			}
 		}
 	}
-	slices.SortStableFunc(visits, func(a, b *visit) int { return cmp.Compare(a.first.Point().Product(), b.first.Point().Product()) })
+	slices.SortStableFunc(visits, func(a, b *visit) int {
+		return cmp.Compare(a.first.Point().Product(), b.first.Point().Product())
+	})
 	tells := func(v *visit) bool { return v.second > 0 && v.first.Status == datasets.OK }
 	const against = -2 // the weight of a first call that is not slow
 	slow := bestPrefix(len(visits), fewestVisits-1, func(i int) float64 {
