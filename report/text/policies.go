@@ -23,7 +23,7 @@ type PolicyTable struct {
 func FleetSimulation(w io.Writer, r *simulation.FleetReport) error {
 	const mostUsers = 7
 	say(w, "%s", FleetScope(r))
-	if verdict := FleetVerdict(r); verdict != "" && r.Policies[0].Jobs > 0 {
+	if verdict := FleetVerdict(r); verdict != "" {
 		say(w, "%s\n", verdict)
 	}
 	for _, table := range PolicyTables(r, mostUsers) {

@@ -1,12 +1,15 @@
 package text
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
 
+	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/terminal"
 	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/report/internal/words"
 	"github.com/perfkit/perfkit/schedule/simulation"
 )
 
@@ -18,6 +21,7 @@ func PlanSimulation(w io.Writer, r *simulation.PlanReport) error {
 		source = "from " + s.Trace.Path
 	}
 	say(w, "%s, %s", counted(int(ours.Requests), "request"), source)
+	say(w, "%s\n", planVerdict(r.Groups))
 	failures := slices.ContainsFunc(r.Groups, func(g simulation.GroupResult) bool { return g.Failed > 0 })
 	service := terminal.NewTable(slices.Concat([]string{"group", "median", "p95", "p99", "missed"},
 		cellIf(failures, "failed"), []string{"not served", "cold starts", "peak instances"})...)
@@ -46,7 +50,31 @@ func PlanSimulation(w io.Writer, r *simulation.PlanReport) error {
 		return err
 	}
 	fmt.Fprintln(w)
+	defer say(w, "The total is the bill if you pay for each call. If you pay for instances, busy or idle, read the "+
+		"last column.")
 	return costs.Write(w)
+}
+
+// planVerdict sets the plan against the single target with the lowest rent that misses no more requests.
+func planVerdict(groups []simulation.GroupResult) string {
+	ours := groups[0]
+	text := fmt.Sprintf("The plan answers %s of them in time.", exactShare(ours.Requests-ours.Missed(), ours.Requests))
+	if ours.InstanceUSD == 0 {
+		return text
+	}
+	text += " Its instances cost " + units.Dollars(ours.InstanceUSD) + " to rent"
+	rivals := list.Where(groups[1:], func(g simulation.GroupResult) bool { return g.Missed() <= ours.Missed() })
+	if rivals == nil {
+		return text + ", and every single target misses more requests."
+	}
+	best := slices.MinFunc(rivals, func(a, b simulation.GroupResult) int {
+		return cmp.Compare(a.InstanceUSD, b.InstanceUSD)
+	})
+	if best.InstanceUSD == ours.InstanceUSD || best.InstanceUSD == 0 {
+		return text + "."
+	}
+	return fmt.Sprintf("%s, %s than %s alone, which is in time as often.",
+		text, words.LessOrMore(1-ours.InstanceUSD/best.InstanceUSD), best.Single)
 }
 
 // cellIf is a cell of a column that not every table has.
