@@ -104,8 +104,7 @@ func respond(w http.ResponseWriter, status int, body any) {
 	defer recycle(text)
 	encoder := json.NewEncoder(text)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(body) // it holds only strings and finite numbers
-	if output != nil {
+	if encoder.Encode(body) == nil && output != nil {
 		const key = `,"output":`
 		before, after, _ := bytes.Cut(text.Bytes(), []byte(key+"null"))
 		after = bytes.Clone(after)

@@ -281,6 +281,9 @@ func (t *timer) callServer(ctx context.Context, slot *slot, run Run) (reply Repl
 	}
 	if wrong == nil && run.KeepOutput {
 		wrong = reply.keep(c.response.body, c.response.contentType)
+		if cap(c.response.body) > outputPipeBytes { // too much of a container's memory to keep for the next call
+			c.response.body = nil
+		}
 	}
 	if wrong == nil && !s.overMemory.Load() {
 		reply.FirstByte = x.firstByte.Sub(x.start)
