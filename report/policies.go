@@ -17,7 +17,7 @@ import (
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/report/figure"
 	"github.com/perfkit/perfkit/report/gantt"
-	"github.com/perfkit/perfkit/report/text"
+	"github.com/perfkit/perfkit/report/internal/words"
 	"github.com/perfkit/perfkit/schedule/cluster"
 	"github.com/perfkit/perfkit/schedule/simulation"
 )
@@ -30,7 +30,7 @@ type policiesPage struct {
 	Scope, Verdict           string
 	Notes, Warnings          []string
 	Policies                 []policySeries
-	Tables                   []text.PolicyTable
+	Tables                   []words.PolicyTable
 	Distributions, Timelines []*chart
 }
 
@@ -45,7 +45,7 @@ type policySeries struct {
 func SavePolicies(path string, r *simulation.FleetReport) error {
 	const mostUsers = 12
 	p := &policiesPage{
-		Scope: text.FleetScope(r), Verdict: text.FleetVerdict(r), Tables: text.PolicyTables(r, mostUsers),
+		Scope: words.FleetScope(r), Verdict: words.FleetVerdict(r), Tables: words.PolicyTables(r, mostUsers),
 		Notes: r.Notes, Warnings: r.Warnings,
 	}
 	for i := range r.Policies {

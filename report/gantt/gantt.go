@@ -13,7 +13,7 @@ import (
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/report/figure"
-	"github.com/perfkit/perfkit/report/text"
+	"github.com/perfkit/perfkit/report/internal/words"
 	"github.com/perfkit/perfkit/schedule/mapping"
 )
 
@@ -31,7 +31,7 @@ func Figure(r *mapping.Report) *figure.Figure {
 	slices.Reverse(usage)
 	unit, unitName := units.TimeUnitFor(r.Makespan) // one unit for the whole axis keeps its ticks round
 	f := &figure.Figure{
-		Title: text.ScheduleTitle(r), Width: 720,
+		Title: words.ScheduleTitle(r), Width: 720,
 		Height: 110 + vg.Length(min(len(usage), mostNamedRows)*min(max(240/len(usage), 14), 30)),
 		X:      figure.Linear("time", func(at float64) string { return fmt.Sprintf("%.6g %s", at, unitName) }),
 	}

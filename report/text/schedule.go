@@ -12,18 +12,9 @@ import (
 	"github.com/perfkit/perfkit/internal/list"
 	"github.com/perfkit/perfkit/internal/terminal"
 	"github.com/perfkit/perfkit/internal/units"
+	"github.com/perfkit/perfkit/report/internal/words"
 	"github.com/perfkit/perfkit/schedule/mapping"
 )
-
-// ScheduleTitle says in a line what was scheduled, and how.
-func ScheduleTitle(r *mapping.Report) string {
-	method := string(r.Algorithm)
-	if len(r.Trials) > 0 && r.Trials[0].Name != method {
-		method += ", made robust"
-	}
-	tasks, machines := counted(len(r.Assignments), "task"), counted(r.Problem.Machines(), "machine")
-	return fmt.Sprintf("%s on %s, by %s", tasks, machines, method)
-}
 
 // Schedule writes a schedule's makespan, its lower bound and its tables, which are cut short unless listAll is set.
 func Schedule(w io.Writer, r *mapping.Report, listAll bool) error {
@@ -31,7 +22,7 @@ func Schedule(w io.Writer, r *mapping.Report, listAll bool) error {
 	if r.LowerBound < r.Makespan {
 		gain = "more than " + finePercent(1-r.LowerBound/r.Makespan) + " shorter"
 	}
-	say(w, "%s", ScheduleTitle(r))
+	say(w, "%s", words.ScheduleTitle(r))
 	say(w, "Makespan     %s", fineSeconds(r.Makespan))
 	say(w, "Lower bound  %s: no schedule is %s", fineSeconds(r.LowerBound), gain)
 	if r.SchedulingSeconds > 0 {
@@ -42,7 +33,7 @@ func Schedule(w io.Writer, r *mapping.Report, listAll bool) error {
 		say(w, "Deadline     %s", metOrMissed(r.MeetsDeadline))
 	}
 	if r.Joules != nil {
-		say(w, "Energy       %s", optional(r.Joules, joules))
+		say(w, "Energy       %s", words.Optional(r.Joules, words.Joules))
 	}
 	timed, hasEnergy, hasDeadline := r.SchedulingSeconds > 0, r.Joules != nil, r.MeetsDeadline != nil
 	extras := func(scheduling, turnaround, energy, deadline string) []string {
@@ -59,10 +50,10 @@ func Schedule(w io.Writer, r *mapping.Report, listAll bool) error {
 	used := list.Where(r.Clusters, func(c mapping.ClusterUsage) bool { return c.Used > 0 })
 	return errors.Join(
 		scheduleTable(w, r.Compared, all, func(a mapping.Compared) []string {
-			above := shownIf(r.LowerBound > 0, finePercent(a.Makespan/r.LowerBound-1))
+			above := words.ShownIf(r.LowerBound > 0, finePercent(a.Makespan/r.LowerBound-1))
 			return append([]string{string(a.Algorithm), fineSeconds(a.Makespan), above},
 				extras(units.Seconds(a.SchedulingSeconds), fineSeconds(a.TurnaroundSeconds),
-					optional(a.Joules, joules), metOrMissed(a.MeetsDeadline))...)
+					words.Optional(a.Joules, words.Joules), metOrMissed(a.MeetsDeadline))...)
 		}, append([]string{"algorithm", "makespan", "above bound"},
 			extras("scheduling", "turnaround", "energy", "deadline")...)...),
 		scheduleTable(w, r.TradeOffs, all, func(t mapping.TradeOff) []string {

@@ -85,16 +85,24 @@ func cellIf(shown bool, cell string) []string {
 	return []string{cell}
 }
 
-// exactShare is a percentage that is 0% or 100% only if it is exactly that.
-func exactShare(part, whole int64) string {
-	switch share := float64(part) / float64(whole); {
-	case part == 0:
-		return "0%"
-	case share < 0.0005:
-		return "<0.1%"
-	case part < whole && share > 0.99:
-		return fmt.Sprintf("%.1f%%", min(100*share, 99.9))
-	default:
-		return units.Percent(share)
+// FleetSimulation writes how each policy did and, for a few named users, how each of them did.
+func FleetSimulation(w io.Writer, r *simulation.FleetReport) error {
+	const mostUsers = 7
+	say(w, "%s", words.FleetScope(r))
+	if verdict := words.FleetVerdict(r); verdict != "" {
+		say(w, "%s\n", verdict)
 	}
+	for _, table := range words.PolicyTables(r, mostUsers) {
+		if table.Title != "" {
+			fmt.Fprintln(w, "\n"+table.Title)
+		}
+		t := terminal.NewTable(table.Rows[0]...)
+		for _, row := range table.Rows[1:] {
+			t.Add(row...)
+		}
+		if err := t.Write(w); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -14,6 +14,7 @@ import (
 var (
 	counted    = words.Count
 	perMillion = words.PerMillion
+	exactShare = words.ExactShare
 	perHour    = words.PerHour
 	onTime     = words.OnTime
 )

@@ -1,13 +1,11 @@
-package text
+package words
 
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/perfkit/perfkit/internal/list"
-	"github.com/perfkit/perfkit/internal/terminal"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/schedule/cluster"
 	"github.com/perfkit/perfkit/schedule/simulation"
@@ -19,37 +17,15 @@ type PolicyTable struct {
 	Rows  [][]string
 }
 
-// FleetSimulation writes how each policy did and, for a few named users, how each of them did.
-func FleetSimulation(w io.Writer, r *simulation.FleetReport) error {
-	const mostUsers = 7
-	say(w, "%s", FleetScope(r))
-	if verdict := FleetVerdict(r); verdict != "" {
-		say(w, "%s\n", verdict)
-	}
-	for _, table := range PolicyTables(r, mostUsers) {
-		if table.Title != "" {
-			fmt.Fprintln(w, "\n"+table.Title)
-		}
-		t := terminal.NewTable(table.Rows[0]...)
-		for _, row := range table.Rows[1:] {
-			t.Add(row...)
-		}
-		if err := t.Write(w); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // FleetScope says in a line what was simulated.
 func FleetScope(r *simulation.FleetReport) string {
 	first, spec := r.Policies[0], r.Scenario.Cluster
-	work, machines := counted(int(first.Tasks), "task"), spec.Fleet()
+	work, machines := Count(int(first.Tasks), "task"), spec.Fleet()
 	if first.Jobs > 0 {
-		work = counted(int(first.Jobs), "job") + " of " + work
+		work = Count(int(first.Jobs), "job") + " of " + work
 	}
 	if spec.Slots() > spec.Size() {
-		machines += " with " + counted(spec.Slots(), "slot")
+		machines += " with " + Count(spec.Slots(), "slot")
 	}
 	return fmt.Sprintf("%s, %s, on %s", work, r.Scenario.Source(), machines)
 }
@@ -83,20 +59,28 @@ type policyColumn struct {
 	cell  func(*cluster.Result) string
 }
 
-func shownIf(shown bool, cell string) string { return cmp.Or(cellIf(shown, cell)...) }
+// ShownIf is a cell that may be empty.
+func ShownIf(shown bool, cell string) string {
+	if !shown {
+		return ""
+	}
+	return cell
+}
 
-func optional(figure *float64, format func(float64) string) string {
+// Optional is the cell of a figure that may be unknown.
+func Optional(figure *float64, format func(float64) string) string {
 	if figure == nil {
 		return ""
 	}
 	return format(*figure)
 }
 
-func joules(energy float64) string { return units.Amount(energy) + "J" }
+// Joules gives an energy.
+func Joules(energy float64) string { return units.Amount(energy) + "J" }
 
 func localShare(share float64) string {
 	const whole = 1 << 40
-	return exactShare(int64(share*whole), whole)
+	return ExactShare(int64(share*whole), whole)
 }
 
 // policyColumns returns what the work saw, and what it took of the machines.
@@ -111,7 +95,7 @@ func policyColumns(ofJobs, ofCluster bool) (columns, use []policyColumn) {
 		{"p99", func(p result) string { return units.Seconds(p.Latency.P99) }},
 		busy,
 		{"fairness", func(p result) string {
-			return cmp.Or(optional(p.Fairness, func(index float64) string { return fmt.Sprintf("%.2f", index) }), "-")
+			return cmp.Or(Optional(p.Fairness, func(index float64) string { return fmt.Sprintf("%.2f", index) }), "-")
 		}},
 	}
 	if ofJobs {
@@ -123,14 +107,14 @@ func policyColumns(ofJobs, ofCluster bool) (columns, use []policyColumn) {
 			makespan, busy,
 		}
 	}
-	onTime := func(p result) string { return shownIf(p.Deadlines > 0, exactShare(p.DeadlinesMet, p.Deadlines)) }
+	onTime := func(p result) string { return ShownIf(p.Deadlines > 0, ExactShare(p.DeadlinesMet, p.Deadlines)) }
 	return append(columns, policyColumn{"on time", onTime}), []policyColumn{
-		{"local", func(p result) string { return optional(p.LocalShare, localShare) }},
-		{"backups", func(p result) string { return shownIf(ofCluster && p.Backups > 0, fmt.Sprint(p.Backups)) }},
-		{"wasted", func(p result) string { return shownIf(ofCluster && p.Backups > 0, fmt.Sprint(p.WastedBackups)) }},
-		{"killed", func(p result) string { return shownIf(p.Kills > 0, fmt.Sprint(p.Kills)) }},
-		{"cost", func(p result) string { return optional(p.USD, units.Dollars) }},
-		{"energy", func(p result) string { return optional(p.Joules, joules) }},
+		{"local", func(p result) string { return Optional(p.LocalShare, localShare) }},
+		{"backups", func(p result) string { return ShownIf(ofCluster && p.Backups > 0, fmt.Sprint(p.Backups)) }},
+		{"wasted", func(p result) string { return ShownIf(ofCluster && p.Backups > 0, fmt.Sprint(p.WastedBackups)) }},
+		{"killed", func(p result) string { return ShownIf(p.Kills > 0, fmt.Sprint(p.Kills)) }},
+		{"cost", func(p result) string { return Optional(p.USD, units.Dollars) }},
+		{"energy", func(p result) string { return Optional(p.Joules, Joules) }},
 	}
 }
 
@@ -183,4 +167,18 @@ func PolicyTables(r *simulation.FleetReport, mostUsers int) []PolicyTable {
 			byUser("Dominant share by user", func(u cluster.UserResult) string { return units.Percent(u.DominantShare) }))
 	}
 	return tables
+}
+
+// ExactShare is a percentage that is 0% or 100% only if it is exactly that.
+func ExactShare(part, whole int64) string {
+	switch share := float64(part) / float64(whole); {
+	case part == 0:
+		return "0%"
+	case share < 0.0005:
+		return "<0.1%"
+	case part < whole && share > 0.99:
+		return fmt.Sprintf("%.1f%%", min(100*share, 99.9))
+	default:
+		return units.Percent(share)
+	}
 }
