@@ -1,9 +1,9 @@
 package profile
 
 import (
-	"slices"
 	"io"
 	"maps"
+	"slices"
 
 	"github.com/perfkit/perfkit/internal/store"
 	"github.com/perfkit/perfkit/internal/yamlfile"

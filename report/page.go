@@ -16,11 +16,15 @@ import (
 	"github.com/perfkit/perfkit/report/figure"
 )
 
-//go:embed page.html page.css page.js
+//go:embed page.html policies.html page.css page.js
 var assets embed.FS
+
+// heading names a kind of page, and what it compares.
+type heading struct{ Kind, Compares string }
 
 // page is what the template sees.
 type page struct {
+	heading
 	*Report
 	Targets    []*target
 	Simulated  []*target
@@ -36,19 +40,23 @@ func (r *Report) Save(path string) error { return store.Write(path, r.Write) }
 // Write writes the page.
 func (r *Report) Write(w io.Writer) error {
 	p := page{
-		Report: r, Targets: r.targets.all, Functions: r.functions, Rules: r.rules(),
+		heading: heading{"report", "Targets"}, Report: r, Targets: r.targets.all, Functions: r.functions, Rules: r.rules(),
 		Fleet: r.fleet, Provenance: r.provenance(),
 		Simulated: list.Where(r.targets.all, func(t *target) bool { return t.Simulated != "" }),
 	}
-	charts := r.charts()
+	return writePage(w, "page.html", p, r.charts())
+}
+
+// writePage draws the charts, and then fills in a template.
+func writePage[T any](w io.Writer, name string, data T, charts []*chart) error {
 	parallel.For(len(charts), func(i int) { charts[i].Drawn = charts[i].Inline() })
 	templates, err := template.New("").Funcs(template.FuncMap{
 		"css": asset[template.CSS], "js": asset[template.JS],
-	}).ParseFS(assets, "page.html")
+	}).ParseFS(assets, "*.html")
 	if err != nil {
 		return err
 	}
-	return templates.ExecuteTemplate(w, "page.html", p)
+	return templates.ExecuteTemplate(w, name, data)
 }
 
 // asset returns one of this package's own files, which the template may trust.

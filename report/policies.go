@@ -1,9 +1,7 @@
 package report
 
 import (
-	_ "embed" // for the template
 	"fmt"
-	"html/template"
 	"io"
 	"maps"
 	"slices"
@@ -12,7 +10,6 @@ import (
 	"gonum.org/v1/plot/vg"
 
 	"github.com/perfkit/perfkit/input"
-	"github.com/perfkit/perfkit/internal/parallel"
 	"github.com/perfkit/perfkit/internal/store"
 	"github.com/perfkit/perfkit/internal/units"
 	"github.com/perfkit/perfkit/report/figure"
@@ -22,14 +19,12 @@ import (
 	"github.com/perfkit/perfkit/schedule/simulation"
 )
 
-//go:embed policies.html
-var policiesHTML string
-
 // policiesPage is what that template sees.
 type policiesPage struct {
-	Scope, Verdict           string
+	heading
+	Title, Scope, Verdict    string
 	Notes, Warnings          []string
-	Policies                 []policySeries
+	Targets                  []policySeries // the policies
 	Tables                   []words.PolicyTable
 	Distributions, Timelines []*chart
 }
@@ -45,6 +40,7 @@ type policySeries struct {
 func SavePolicies(path string, r *simulation.FleetReport) error {
 	const mostUsers = 12
 	p := &policiesPage{
+		heading: heading{"simulation", "Policies"}, Title: "Scheduling policies",
 		Scope: words.FleetScope(r), Verdict: words.FleetVerdict(r), Tables: words.PolicyTables(r, mostUsers),
 		Notes: r.Notes, Warnings: r.Warnings,
 	}
@@ -52,53 +48,44 @@ func SavePolicies(path string, r *simulation.FleetReport) error {
 		if r.Policies[i].Timeline == nil {
 			return input.Errorf("a page needs a simulation that kept its timeline")
 		}
-		p.Policies = append(p.Policies, policySeries{figure.NewSeries(i), r.Policies[i].Policy, &r.Policies[i]})
+		p.Targets = append(p.Targets, policySeries{figure.NewSeries(i), r.Policies[i].Policy, &r.Policies[i]})
 	}
 	p.addDistributions(r.Policies[0].Jobs > 0)
 	p.addTimelines(r)
-	charts := slices.Concat(p.Distributions, p.Timelines)
-	parallel.For(len(charts), func(i int) { charts[i].Drawn = charts[i].Inline() })
-	templates, err := template.New("").Funcs(template.FuncMap{
-		"css": asset[template.CSS], "js": asset[template.JS],
-	}).ParseFS(assets, "page.html")
-	if err == nil {
-		templates, err = templates.New("policies").Parse(policiesHTML)
-	}
-	if err != nil {
-		return err
-	}
-	return store.Write(path, func(w io.Writer) error { return templates.Execute(w, p) })
+	return store.Write(path, func(w io.Writer) error {
+		return writePage(w, "policies.html", p, slices.Concat(p.Distributions, p.Timelines))
+	})
 }
 
 // lines draws a line for each policy, and returns no chart if none has points. Some of the points, chosen by
-// describe's heading, show under the pointer.
+// describe's title, show under the pointer.
 func (p *policiesPage) lines(
-	c *chart, pointsOf func(*cluster.Result) plotter.XYs, describe func(plotter.XY) (heading, value string),
+	c *chart, pointsOf func(*cluster.Result) plotter.XYs, describe func(plotter.XY) (title, value string),
 ) []*chart {
 	const mostReadouts, mostKeys = 50, 12
 	readouts := map[string][]figure.Value{}
-	for i, policy := range p.Policies {
+	for i, policy := range p.Targets {
 		points := pointsOf(policy.result)
 		if len(points) == 0 {
 			continue
 		}
 		line := policy.Line(points)
-		line.Width = vg.Length(1 + 1.6*float64(len(p.Policies)-1-i)/float64(len(p.Policies))) // so that none hides another
+		line.Width = vg.Length(1 + 1.6*float64(len(p.Targets)-1-i)/float64(len(p.Targets))) // so that none hides another
 		c.AddTo(policy.Series, line)
 		if len(points) <= mostKeys {
 			c.AddTo(policy.Series, figure.Dots{XYs: points, Color: policy.Color, Radius: 2})
 		}
-		if len(p.Policies) <= mostKeys {
+		if len(p.Targets) <= mostKeys {
 			c.Legend = append(c.Legend, figure.Key{Series: policy.Series, Label: policy.Label, Mark: line})
 		}
 		for i := 0; i < len(points); i += 1 + (len(points)-2)/mostReadouts {
-			heading, value := describe(points[i])
-			readouts[heading] = append(readouts[heading],
+			title, value := describe(points[i])
+			readouts[title] = append(readouts[title],
 				figure.Value{X: points[i].X, Y: points[i].Y, Series: policy.ID, Text: value})
 		}
 	}
-	for _, heading := range slices.Sorted(maps.Keys(readouts)) {
-		c.Readouts = append(c.Readouts, figure.Readout{Heading: heading, Values: readouts[heading]})
+	for _, title := range slices.Sorted(maps.Keys(readouts)) {
+		c.Readouts = append(c.Readouts, figure.Readout{Heading: title, Values: readouts[title]})
 	}
 	if c.Readouts == nil {
 		return nil

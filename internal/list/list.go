@@ -1,7 +1,10 @@
 // Package list has the operations on slices that the standard library lacks. None changes its argument.
 package list
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Map returns what f gives for each item.
 func Map[T, U any](items []T, f func(T) U) []U {
@@ -39,6 +42,11 @@ func GroupBy[T any, K comparable](items []T, keyOf func(T) K) (groups [][]T) {
 // Distinct returns the different keys of the items, in the order first met.
 func Distinct[T any, K comparable](items []T, keyOf func(T) K) []K {
 	return Map(GroupBy(items, keyOf), func(group []T) K { return keyOf(group[0]) })
+}
+
+// LowMedian returns the middle value, or the lower of the middle two.
+func LowMedian[T cmp.Ordered](values []T) T {
+	return slices.Sorted(slices.Values(values))[(len(values)-1)/2]
 }
 
 // Median returns the middle value, or the mean of the middle two. Gonum's quantiles would give the lower of the two.

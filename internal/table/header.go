@@ -245,7 +245,7 @@ func findHeader(rows []record, hints []string) int {
 			continue
 		}
 		widths = widths[1:]
-		if len(widths) > 0 && extent(row.cells) < lowMedian(widths) {
+		if len(widths) > 0 && extent(row.cells) < list.LowMedian(widths) {
 			continue
 		}
 		if first >= 0 && slices.ContainsFunc(row.cells, looksNumeric) {
@@ -272,5 +272,3 @@ func hasHint(cells, hints []string) bool {
 	column := func(cell string) *Column { return NewColumn(0, cellText(cell)) }
 	return Find(list.Map(cells[:min(len(cells), MaxColumns)], column), hints...) != nil
 }
-
-func lowMedian(values []int) int { return slices.Sorted(slices.Values(values))[(len(values)-1)/2] }

@@ -78,7 +78,7 @@ func (c *track[K]) disputed() []K {
 // surprising returns the sizes whose only run is far slower than the model expects, by this curve's standards.
 func (c *curve) surprising() []int64 {
 	misses := list.Map(c.timed, func(p *point) float64 { return math.Abs(c.survey.Surprise(p.size)) })
-	limit := max(math.Log(leastSlowdown), 4*lowMedian(misses))
+	limit := max(math.Log(leastSlowdown), 4*list.LowMedian(misses))
 	var sizes []int64
 	for _, p := range c.timed {
 		if p.runs == 1 && c.survey.Surprise(p.size) > limit {

@@ -117,11 +117,6 @@ func (c *track[K]) overruns(at K) bool {
 
 func square(x float64) float64 { return x * x }
 
-func lowMedian(values []float64) float64 {
-	slices.Sort(values)
-	return values[(len(values)-1)/2]
-}
-
 // inputsOf returns the inputs of the sites that have the sizes which cleaning named.
 func (s *summary[K]) inputsOf(sizes []int64) (inputs []K) {
 	for _, size := range sizes {

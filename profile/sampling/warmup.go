@@ -117,7 +117,7 @@ func lately(calls []datasets.Sample) float64 {
 	for _, call := range calls[max(0, len(calls)-3):] {
 		times = append(times, clean.LessWait(call))
 	}
-	return lowMedian(times)
+	return list.LowMedian(times)
 }
 
 // warmTimes is what a warm call takes at some sizes.
@@ -136,7 +136,7 @@ func warmTimesOf(calls []datasets.Sample) warmTimes {
 	}
 	warm, deviations := warmTimes{seconds: map[datasets.Point]float64{}}, []float64{0}
 	for size, times := range bySize {
-		warm.seconds[size] = lowMedian(times)
+		warm.seconds[size] = list.LowMedian(times)
 		for _, seconds := range times {
 			if seconds != warm.seconds[size] {
 				deviations = append(deviations, math.Abs(math.Log(seconds/warm.seconds[size])))
@@ -144,7 +144,7 @@ func warmTimesOf(calls []datasets.Sample) warmTimes {
 		}
 	}
 	const twoSigmas = 3 // median absolute deviations
-	warm.tolerance = max(math.Log(leastSlowdown), twoSigmas*lowMedian(deviations))
+	warm.tolerance = max(math.Log(leastSlowdown), twoSigmas*list.LowMedian(deviations))
 	return warm
 }
 

@@ -69,7 +69,7 @@ func profileTables(w io.Writer, curves []profile.Summary, models *model.Set) err
 			heading += " at " + strings.Join(workedRanges(own), ", ")
 		}
 		say(w, "%s", heading)
-		stopped := list.Distinct(own, func(c profile.Summary) string { return c.Stopped })
+		stopped := list.Distinct(own, whyStopped)
 		if err := profileTable(own, models, len(stopped) > 1).Write(w); err != nil {
 			return err
 		}
@@ -86,6 +86,14 @@ func profileTables(w io.Writer, curves []profile.Summary, models *model.Set) err
 		}
 	}
 	return nil
+}
+
+// whyStopped explains how a profile can reach its accuracy beside a model error that is larger.
+func whyStopped(c profile.Summary) string {
+	if c.Disturbance.Busy() && strings.HasPrefix(c.Stopped, "reached") {
+		return c.Stopped + ", apart from what a busy machine adds"
+	}
+	return c.Stopped
 }
 
 // profileTable leaves out the columns that say nothing.
@@ -116,7 +124,7 @@ func profileTable(curves []profile.Summary, models *model.Set, withStopped bool)
 			return strconv.Itoa(c.Failed)
 		}},
 		{"model error", true, func(c summary) string { return accuracyText(c.Accuracy) }},
-		{"stopped", withStopped, func(c summary) string { return c.Stopped }},
+		{"stopped", withStopped, whyStopped},
 	})
 }
 
