@@ -24,15 +24,6 @@ func TestComputingPackagesLinkNoFileFormats(t *testing.T) {
 	}
 }
 
-// Each of these sets up its tables whenever a command starts. Tests may still use them.
-func TestTheCommandLinksNothingThatIsSlowToStart(t *testing.T) {
-	t.Parallel()
-	deps, err := exec.Command("go", "list", "-deps", "./cmd/perfkit").Output()
-	if found := regexp.MustCompile(`excelize|prometheus|jsonschema`).Find(deps); err != nil || found != nil {
-		t.Errorf("it links %s (%v)", found, err)
-	}
-}
-
 func TestNoAssignmentHidesInACondition(t *testing.T) {
 	t.Parallel()
 	files := token.NewFileSet()

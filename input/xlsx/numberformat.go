@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/xuri/excelize/v2"
+
 	"github.com/perfkit/perfkit/internal/lazy"
 	"github.com/perfkit/perfkit/internal/table"
 )
@@ -24,28 +26,31 @@ var (
 	scalingCommas = lazy.Regexp(`[0#?](,+)(?:[^0#?,]|$)`)
 )
 
-// readStyles finds how each style shows a number.
-func (b *workbook) readStyles(part string) error {
-	type numberFormat struct {
-		ID   int    `xml:"numFmtId,attr"`
-		Code string `xml:"formatCode,attr"`
-	}
-	var styles struct {
-		Custom []numberFormat `xml:"numFmts>numFmt"`
-		Cells  []numberFormat `xml:"cellXfs>xf"`
-	}
-	err := b.unmarshal(part, &styles)
+// showUnits rewrites each number whose format says what it is.
+func showUnits(book *excelize.File, sheet string, rows [][]string) {
 	shows := map[int]func(float64) string{}
-	for id, code := range builtInFormats {
-		shows[id] = showFormat(code)
+	for y, cells := range rows {
+		for x, cell := range cells {
+			value, err := strconv.ParseFloat(cell, 64)
+			if err != nil {
+				continue
+			}
+			place, _ := excelize.CoordinatesToCellName(x+1, y+1)
+			id, _ := book.GetCellStyle(sheet, place)
+			show, known := shows[id]
+			if !known {
+				if style, err := book.GetStyle(id); err == nil && style.CustomNumFmt != nil {
+					show = showFormat(*style.CustomNumFmt)
+				} else if err == nil {
+					show = showFormat(builtInFormats[style.NumFmt])
+				}
+				shows[id] = show
+			}
+			if show != nil {
+				cells[x] = show(value)
+			}
+		}
 	}
-	for _, format := range styles.Custom {
-		shows[format.ID] = showFormat(format.Code)
-	}
-	for _, style := range styles.Cells {
-		b.shows = append(b.shows, shows[style.ID])
-	}
-	return err
 }
 
 // showFormat returns nil for a format that says nothing of the quantity.

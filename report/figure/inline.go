@@ -1,11 +1,13 @@
 package figure
 
 import (
+	"fmt"
 	"html/template"
 	"math"
-	"sync"
+	"strings"
 
 	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/vgsvg"
 
 	"github.com/perfkit/perfkit/internal/list"
 )
@@ -30,23 +32,38 @@ type Inline struct {
 	Readouts []Readout     // placed in the SVG's own coordinates
 }
 
-// rooms keeps buffers, since growing one to a figure's size takes as long as filling it.
-var rooms = sync.Pool{New: func() any { return new([]byte) }}
+// The SVG canvas has no named groups, but opens one for each transform. A scale that
+// changes nothing marks where a series starts. Text cannot forge it: the canvas escapes "<".
+const groupMark = `<g transform="scale(1,1)">`
+
+// portable gives the font, which few readers have, stand-ins of the same widths.
+var portable = strings.NewReplacer(
+	"font-family:Liberation Sans;font-variant:normal;font-weight:normal;font-style:normal;", "",
+	"<svg ", `<svg font-family="Liberation Sans,Arial,Helvetica,sans-serif" stroke-linejoin="round" `,
+)
 
 // Inline draws the figure as SVG.
 func (f *Figure) Inline() Inline {
-	room := rooms.Get().(*[]byte)
-	defer rooms.Put(room)
-	canvas := newSVGCanvas(f.Width, f.Height, *room)
+	canvas := vgsvg.New(f.Width, f.Height)
+	var groups []int
 	place := f.draw(canvas, func(series Series, paint func()) {
 		canvas.Push()
 		defer canvas.Pop()
 		if series.ID != 0 {
-			canvas.open(`data-series="%d"`, series.ID)
+			groups = append(groups, series.ID)
+			canvas.Scale(1, 1)
 		}
 		paint()
 	})
-	*room = canvas.finish()
+	var drawn, svg strings.Builder
+	_, _ = canvas.WriteTo(&drawn) // a Builder takes every write
+	_, document, _ := strings.Cut(drawn.String(), "-->\n")
+	for i, part := range strings.Split(document, groupMark) {
+		if i > 0 {
+			fmt.Fprintf(&svg, `<g data-series="%d">`, groups[i-1])
+		}
+		_, _ = portable.WriteString(&svg, part)
+	}
 
 	tenths := func(length vg.Length) float64 { return math.Round(10*length.Points()) / 10 }
 	placeValue := func(value Value) Value {
@@ -55,5 +72,5 @@ func (f *Figure) Inline() Inline {
 		return value
 	}
 	placed := list.Map(f.Readouts, func(r Readout) Readout { return Readout{r.Heading, list.Map(r.Values, placeValue)} })
-	return Inline{SVG: template.HTML(*room), Readouts: placed}
+	return Inline{SVG: template.HTML(svg.String()), Readouts: placed}
 }

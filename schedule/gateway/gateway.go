@@ -212,7 +212,7 @@ func (g *Gateway) start(ctx context.Context, p *pool) (PointInstance, error) {
 		return nil, err
 	}
 	g.noteStart(p, nil)
-	g.metrics.started(p)
+	g.metrics.pools[p.Index].starts.Inc()
 	return instance, nil
 }
 

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
 	"github.com/perfkit/perfkit/internal/rawjson"
 	"github.com/perfkit/perfkit/schedule/scaling"
 	"github.com/perfkit/perfkit/segment"
@@ -20,7 +22,7 @@ func (g *Gateway) newRoutes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /functions/{name...}", g.serveCall)
 	mux.HandleFunc("GET "+healthPath, g.serveHealth)
-	mux.HandleFunc("GET /metrics", g.serveMetrics)
+	mux.Handle("GET /metrics", promhttp.HandlerFor(g.metrics.registry, promhttp.HandlerOpts{}))
 	return mux
 }
 

@@ -1,149 +1,104 @@
 package gateway
 
 import (
-	"cmp"
-	"io"
-	"maps"
 	"math"
 	"math/bits"
-	"net/http"
-	"slices"
 	"strconv"
-	"sync"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/perfkit/perfkit/datasets"
+	"github.com/perfkit/perfkit/segment"
 )
 
 type metrics struct {
-	mu       sync.Mutex // nothing else is locked under it
-	requests map[requestKind]float64
+	registry *prometheus.Registry
+	requests *prometheus.CounterVec
 	pools    []poolMetrics
 }
 
-type requestKind struct {
-	function string
-	status   int
-}
-
 type poolMetrics struct {
-	latency                                    *histogram
-	inputs                                     []*histogram // the size, or each parameter
-	starts, cold, late, usd, seconds, expected float64
-	instances, idle, waiting                   int // as of the last reading
+	latency                                    prometheus.Observer
+	inputs                                     []prometheus.Observer // the size, or each parameter
+	starts, cold, late, usd, seconds, expected prometheus.Counter
 }
 
 func newMetrics(g *Gateway) *metrics {
-	m := &metrics{requests: map[requestKind]float64{}}
+	m := &metrics{registry: prometheus.NewRegistry()}
+	prefixed := prometheus.WrapRegistererWithPrefix("perfkit_", m.registry)
+	requests := prometheus.CounterOpts{Name: "requests_total", Help: "Requests to call a function, by HTTP status."}
+	m.requests = promauto.With(prefixed).NewCounterVec(requests, []string{"function", "code"})
 	for _, p := range g.group.Pools {
-		own, box := poolMetrics{latency: newHistogram(0.000125, 21)}, p.Function.Box()
-		for i := range p.Function.Params.Names() { // as labels, the values would make a series of every input
-			first, last := bits.Len64(uint64(box.Min[i]-1)), bits.Len64(uint64(box.Max[i]-1))
-			own.inputs = append(own.inputs, newHistogram(math.Ldexp(1, first), 1+last-first))
+		labels := prometheus.Labels{"function": p.Function.Name, "target": p.Target.Name}
+		factory := promauto.With(prometheus.WrapRegistererWith(labels, prefixed))
+		counter := func(name, help string) prometheus.Counter {
+			return factory.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
 		}
-		m.pools = append(m.pools, own)
+		gauge := func(name, help string, pick func(instances, idle, waiting int) int) {
+			factory.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 {
+				g.mu.Lock()
+				defer g.mu.Unlock()
+				return float64(pick(p.Counts()))
+			})
+		}
+		gauge("instances", "Instances that are starting, busy or idle.", func(instances, _, _ int) int { return instances })
+		gauge("idle_instances", "Instances that are ready for a call.", func(_, idle, _ int) int { return idle })
+		gauge("queued_requests", "Requests that wait for an instance.", func(_, _, waiting int) int { return waiting })
+		m.pools = append(m.pools, poolMetrics{
+			inputs: inputHistograms(factory, p.Function),
+			latency: factory.NewHistogram(prometheus.HistogramOpts{
+				Name: "latency_seconds", Help: "Time from a served request to its answer.",
+				Buckets: prometheus.ExponentialBuckets(0.000125, 2, 21),
+			}),
+			starts:   counter("instance_starts_total", "Instances started."),
+			cold:     counter("cold_calls_total", "Served requests that waited for a function to start."),
+			late:     counter("late_calls_total", "Requests served after the objective."),
+			usd:      counter("cost_usd_total", "Request and execution cost of served requests."),
+			seconds:  counter("warm_seconds_total", "The function's own time in warm calls."),
+			expected: counter("expected_seconds_total", "What the plan's model expected for those calls."),
+		})
 	}
 	return m
 }
 
-func (m *metrics) answered(function string, status int) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.requests[requestKind{function, status}]++
+// inputHistograms has a bucket for each doubling. As labels, the values would make a series of every input.
+func inputHistograms(factory promauto.Factory, f *segment.Function) (histograms []prometheus.Observer) {
+	box := f.Box()
+	for i, name := range f.Params.Names() {
+		first, last := bits.Len64(uint64(box.Min[i]-1)), bits.Len64(uint64(box.Max[i]-1))
+		histograms = append(histograms, factory.NewHistogram(prometheus.HistogramOpts{
+			Name: "parameter", Help: "The size, or each of the parameters, of served requests.",
+			ConstLabels: prometheus.Labels{"parameter": name},
+			Buckets:     prometheus.ExponentialBuckets(math.Ldexp(1, first), 2, 1+last-first),
+		}))
+	}
+	return histograms
 }
 
-func (m *metrics) started(p *pool) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.pools[p.Index].starts++
+func (m *metrics) answered(function string, status int) {
+	m.requests.WithLabelValues(function, strconv.Itoa(status)).Inc()
 }
 
 func (m *metrics) served(p *pool, at datasets.Point, answer *Answer) {
-	expected := expectedSeconds(p, at, answer)
-	m.mu.Lock()
-	defer m.mu.Unlock()
 	own := &m.pools[p.Index]
-	own.latency.observe(answer.LatencySeconds)
+	own.latency.Observe(answer.LatencySeconds)
 	for i, histogram := range own.inputs {
-		histogram.observe(float64(at[i]))
+		histogram.Observe(float64(at[i]))
 	}
-	own.usd += answer.CostUSD
+	own.usd.Add(answer.CostUSD)
 	if answer.LatencySeconds > p.Function.ObjectiveSeconds {
-		own.late++
+		own.late.Inc()
 	}
 	if answer.Cold {
-		own.cold++
+		own.cold.Inc()
 		return
 	}
-	own.seconds += answer.Seconds
-	own.expected += expected
-}
-
-func expectedSeconds(p *pool, at datasets.Point, answer *Answer) float64 {
+	own.seconds.Add(answer.Seconds)
 	at = p.Function.RoundUpAt(at)
 	if calls := int(math.Round(answer.InFlight)); calls > 1 {
-		return p.Target.Model.UnderLoad(at[0], calls).Seconds
+		own.expected.Add(p.Target.Model.UnderLoad(at[0], calls).Seconds)
+	} else {
+		own.expected.Add(p.Target.Model.At(at).Seconds)
 	}
-	return p.Target.Model.At(at).Seconds
-}
-
-func (g *Gateway) serveMetrics(w http.ResponseWriter, _ *http.Request) {
-	m := g.metrics
-	g.mu.Lock()
-	m.mu.Lock()
-	for _, p := range g.group.Pools {
-		own := &m.pools[p.Index]
-		own.instances, own.idle, own.waiting = p.Counts()
-	}
-	g.mu.Unlock()
-	page := m.page(g.group.Pools)
-	m.mu.Unlock()
-	w.Header().Set("Content-Type", expositionType)
-	_, _ = io.WriteString(w, page) // it fails only if the client has gone
-}
-
-func (m *metrics) page(pools []*pool) string {
-	var e exposition
-	e.begin("requests_total", "counter", "Requests to call a function, by HTTP status.")
-	for _, kind := range slices.SortedFunc(maps.Keys(m.requests), func(a, b requestKind) int {
-		return cmp.Or(cmp.Compare(a.status, b.status), cmp.Compare(a.function, b.function))
-	}) {
-		e.sample("", m.requests[kind], label("code", strconv.Itoa(kind.status)), label("function", kind.function))
-	}
-	labels := func(p *pool) []string {
-		return []string{label("function", p.Function.Name), label("target", p.Target.Name)}
-	}
-	each := func(name, kind, help string, value func(*poolMetrics) float64) {
-		e.begin(name, kind, help)
-		for _, p := range pools {
-			e.sample("", value(&m.pools[p.Index]), labels(p)...)
-		}
-	}
-	each("instances", "gauge", "Instances that are starting, busy or idle.",
-		func(p *poolMetrics) float64 { return float64(p.instances) })
-	each("idle_instances", "gauge", "Instances that are ready for a call.",
-		func(p *poolMetrics) float64 { return float64(p.idle) })
-	each("queued_requests", "gauge", "Requests that wait for an instance.",
-		func(p *poolMetrics) float64 { return float64(p.waiting) })
-	each("instance_starts_total", "counter", "Instances started.", func(p *poolMetrics) float64 { return p.starts })
-	each("cold_calls_total", "counter", "Served requests that waited for a function to start.",
-		func(p *poolMetrics) float64 { return p.cold })
-	each("late_calls_total", "counter", "Requests served after the objective.",
-		func(p *poolMetrics) float64 { return p.late })
-	each("cost_usd_total", "counter", "Request and execution cost of served requests.",
-		func(p *poolMetrics) float64 { return p.usd })
-	each("warm_seconds_total", "counter", "The function's own time in warm calls.",
-		func(p *poolMetrics) float64 { return p.seconds })
-	each("expected_seconds_total", "counter", "What the plan's model expected for those calls.",
-		func(p *poolMetrics) float64 { return p.expected })
-	e.begin("latency_seconds", "histogram", "Time from a served request to its answer.")
-	for _, p := range pools {
-		e.histogram(m.pools[p.Index].latency, labels(p)...)
-	}
-	e.begin("parameter", "histogram", "The size, or each of the parameters, of served requests.")
-	for _, p := range pools {
-		for i, name := range p.Function.Params.Names() {
-			e.histogram(m.pools[p.Index].inputs[i], slices.Insert(labels(p), 1, label("parameter", name))...)
-		}
-	}
-	return e.String()
 }
