@@ -32,7 +32,7 @@ func (t *timer) runProcess(ctx context.Context, slot *slot, run Run) (Reply, err
 	}
 	stub := ""
 	if run.watched && !run.Untimed && !run.KeepOutput { // calls under load, or for a client, should not wait for it
-		stub = t.stubPath()
+		stub = stubPath()
 	}
 	t.oom.arm()
 	if run.watched {

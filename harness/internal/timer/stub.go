@@ -14,11 +14,8 @@ import (
 // pages. It reads the clock, starts the program as a child of the timer, says so, and sleeps until it is killed.
 // The timed steps are the same as without it. (Forking the timer and emptying the copy would add 0.3 ms to them.)
 
-// stubFile is the stub's path, which is empty where there is none.
-type stubFile struct {
-	once sync.Once
-	path string
-}
+// stubPath is empty where there is no stub.
+var stubPath = sync.OnceValue(loadStub)
 
 // stubReport is what the stub writes.
 type stubReport struct {
@@ -27,20 +24,8 @@ type stubReport struct {
 	ExecError            int64
 }
 
-func (t *timer) stubPath() string {
-	t.stub.once.Do(func() {
-		if program := stubProgram(); program != nil {
-			path, err := t.scratchPath("perfkit-stub")
-			if err == nil && os.WriteFile(path, program, 0o700) == nil {
-				t.stub.path = path
-			}
-		}
-	})
-	return t.stub.path
-}
-
 // startFromStub is ForkExec, and also returns when the program began and how to end the stub once it has ended.
-// With a pid of 0 nothing runs: the stub may lie where nothing can be run, or the program cannot be started at all.
+// With a pid of 0 nothing runs: the system may forbid the stub, or the program cannot be started at all.
 func startFromStub(stub, path string, command []string, attributes syscall.ProcAttr) (int, time.Time, func()) {
 	epoch := monotonicEpoch()
 	ours, theirs, err := os.Pipe()

@@ -3,10 +3,29 @@ package timer
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
+	"os"
+	"syscall"
+	"unsafe"
 )
 
 // stubCode points at the stub's instructions, which are fewer than this.
 var stubCode *[256]byte
+
+// loadStub puts the stub in a file in memory, which a killed timer cannot leave behind, and returns its path.
+func loadStub() string {
+	const memfdCreate, closeOnExec = 319, 1
+	name := []byte("perfkit-stub\x00")
+	fd, _, failure := syscall.Syscall(memfdCreate, uintptr(unsafe.Pointer(&name[0])), closeOnExec, 0)
+	self, err := os.Readlink("/proc/self")
+	if failure != 0 || err != nil {
+		return ""
+	}
+	if _, err := syscall.Write(int(fd), stubProgram()); err != nil {
+		return ""
+	}
+	return fmt.Sprintf("/proc/%s/fd/%d", self, fd)
+}
 
 // stubProgram returns the stub as an executable file: an ELF header, and one segment that holds the whole file.
 func stubProgram() []byte {

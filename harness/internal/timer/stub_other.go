@@ -2,4 +2,4 @@
 
 package timer
 
-func stubProgram() []byte { return nil }
+func loadStub() string { return "" }

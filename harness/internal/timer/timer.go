@@ -43,7 +43,6 @@ type timer struct {
 	oom      oomWatch
 	memory   memoryWatch
 	crowd    crowd
-	stub     stubFile
 
 	serving sync.Mutex // guards the server
 	server  *server    // nil for other kinds of function
