@@ -142,12 +142,17 @@ func (d *Demand) at(p *datasets.Point) (sum float64) {
 
 func (powers *Powers) of(p *datasets.Point) float64 {
 	product := 1.0
-	for i, power := range powers {
+	for i := 0; i < len(p) && p[i] > 0; i++ {
+		value, power := float64(p[i]), powers[i]
+		if uint8(power) <= 2 { // the usual powers need no branch, which a router would often guess wrong
+			product *= [...]float64{1, value, value * value}[power]
+			continue
+		}
 		for ; power > 0; power-- {
-			product *= float64(p[i])
+			product *= value
 		}
 		for ; power < 0; power++ {
-			product /= float64(p[i])
+			product /= value
 		}
 	}
 	return product

@@ -69,7 +69,7 @@ func profileTables(w io.Writer, curves []profile.Summary, models *model.Set) err
 			heading += " at " + strings.Join(workedRanges(own), ", ")
 		}
 		say(w, "%s", heading)
-		stopped := list.Distinct(own, whyStopped)
+		stopped := list.Distinct(own, func(c profile.Summary) string { return whyStopped(c, models) })
 		if err := profileTable(own, models, len(stopped) > 1).Write(w); err != nil {
 			return err
 		}
@@ -89,8 +89,10 @@ func profileTables(w io.Writer, curves []profile.Summary, models *model.Set) err
 }
 
 // whyStopped explains how a profile can reach its accuracy beside a model error that is larger.
-func whyStopped(c profile.Summary) string {
-	if c.Disturbance.Busy() && strings.HasPrefix(c.Stopped, "reached") {
+func whyStopped(c profile.Summary, models *model.Set) string {
+	m, err := models.Find(c.Function, c.Target)
+	if err == nil && c.Disturbance.Busy() && strings.HasPrefix(c.Stopped, "reached") &&
+		c.Accuracy > m.Setup.Provenance.Accuracy {
 		return c.Stopped + ", apart from what a busy machine adds"
 	}
 	return c.Stopped
@@ -124,7 +126,7 @@ func profileTable(curves []profile.Summary, models *model.Set, withStopped bool)
 			return strconv.Itoa(c.Failed)
 		}},
 		{"model error", true, func(c summary) string { return accuracyText(c.Accuracy) }},
-		{"stopped", withStopped, whyStopped},
+		{"stopped", withStopped, func(c summary) string { return whyStopped(c, models) }},
 	})
 }
 
