@@ -185,7 +185,7 @@ func (d *divider) segment(label int, probes []probe) (s Segment) {
 
 // explain says what is known of the first few targets that have the given shortfall at some of the probes.
 func (s *survey) explain(probes []probe, why shortfall) string {
-	const few = 3
+	const few = 2
 	var parts []string
 	for t, target := range s.targets {
 		at := slices.IndexFunc(probes, func(p probe) bool {

@@ -56,11 +56,14 @@ func unknownBounds(evidence model.Evidence) bounds {
 func (r promise) bounds(t *PricedTarget, p datasets.Point) bounds {
 	e := t.Model.Around(p)
 	b := unknownBounds(e.Evidence)
+	items, limit := float64(t.Model.Setup.ItemsAt(p)), float64(t.Model.Setup.MemoryBytes)
 	if e.Evidence != model.Works {
 		b.beaten = t.Model.Setup.Provenance.IsBeaten()
+		// Next to failures it may be unknown whether a call fits, and yet plain that it would leave no headroom.
+		b.cramped = e.Evidence == model.Unmeasured && e.Reason != "" && limit > 0 &&
+			t.Model.Memory.At(p).Expected > (1-r.headroom)*limit
 		return b
 	}
-	items, limit := float64(t.Model.Setup.ItemsAt(p)), float64(t.Model.Setup.MemoryBytes)
 	b.Seconds, b.USD, b.held = e.Seconds, t.perAnswer(e.Failures, e.Seconds)/items, e.Seconds/items
 	b.cramped = limit > 0 && t.Model.Memory.At(p).High > (1-r.headroom)*limit
 	// A failed call is late, so the calls that finish must make up for it.
@@ -90,12 +93,12 @@ func (b bounds) shortfall(objective float64) shortfall {
 	switch {
 	case b.beaten:
 		return neverRuns // so the others speak
+	case b.cramped:
+		return tooBig
 	case b.evidence == model.Unmeasured || b.lucky <= objective:
 		return unmeasured
 	case b.evidence == model.Fails:
 		return neverRuns
-	case b.cramped:
-		return tooBig
 	case math.IsInf(b.High, 1):
 		return failsTooOften
 	}

@@ -165,6 +165,25 @@ func TestNoTargetIsPlannedWithinItsMemoryHeadroom(t *testing.T) {
 	}
 }
 
+// Between the points that fitted and those that did not, more runs could not make the target qualify.
+func TestTheEdgeOfMemoryIsInfeasibleAndNotUnmeasured(t *testing.T) {
+	t.Parallel()
+	bytes := func(p datasets.Point) float64 { return 10e6 + 500*p.Product() }
+	s := synthetic.Surface{Name: "f", Params: mByN, Fails: func(p datasets.Point) bool { return bytes(p) > 100e6 }}
+	s.Seconds = func(p datasets.Point) float64 { return 1e-3 + 1e-6*p.Product() }
+	curve := s.Curve("small", 60, 3, 0, 1)
+	curve.Setup.MemoryBytes = 100e6
+	for _, sample := range curve.Samples {
+		sample.Detail.PeakBytes = int64(min(bytes(sample.Point()), 100e6))
+	}
+	f := planOf(t, Options{ObjectiveSeconds: 1}, curve).Functions[0]
+	for n := int64(170); n <= 1000; n++ {
+		if at := f.SegmentAt(datasets.Point{1000, n}); at.Target != "" || at.Unmeasured {
+			t.Fatalf("at n=%d a call needs over 95 MB, and its segment is %+v", n, at)
+		}
+	}
+}
+
 // A batch of 8 takes four times as long, so it is half the cost of a request for as long as it is in time.
 func TestBatchesCompeteOnTheCostOfARequest(t *testing.T) {
 	t.Parallel()
