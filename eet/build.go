@@ -71,6 +71,9 @@ func FromModels(models []*model.Model, sizes []int64, opts BuildOptions) (*Matri
 		}
 		return b.fromWorkload()
 	}
+	if err := cmp.Or(list.Map(opts.At, b.checkPoint)...); err != nil {
+		return nil, err
+	}
 	var types []taskType
 	for _, f := range b.functions {
 		points, err := f.points(sizes, opts.At)

@@ -45,20 +45,33 @@ func (f *function) points(sizes []int64, texts []string) (points []datasets.Poin
 	if params == nil {
 		return list.Map(sizes, func(size int64) datasets.Point { return datasets.Point{size} }), nil
 	}
-	first := input.Errorf("give BuildOptions.At a value for each of %s", strings.Join(params.Names(), ", "))
-	for _, text := range slices.Backward(texts) {
-		values, err := units.ParsePoint(text, params.Names())
-		if err != nil {
-			first = err // it may be another function's
-			continue
+	for _, text := range texts {
+		if values, err := units.ParsePoint(text, params.Names()); err == nil { // otherwise it is another function's
+			var p datasets.Point
+			copy(p[:], values)
+			points = append(points, p)
 		}
-		points = slices.Insert(points, 0, datasets.Point{})
-		copy(points[0][:], values)
 	}
 	if points == nil {
-		return nil, input.Errorf("%s: %w", f.name, first)
+		return nil, input.Errorf("%s: give BuildOptions.At a value for each of %s",
+			f.name, strings.Join(params.Names(), ", "))
 	}
 	return points, nil
+}
+
+// checkPoint refuses a point that is no function's, with the fault that the first function of several parameters finds.
+func (b *builder) checkPoint(text string) (first error) {
+	for _, f := range b.functions {
+		if f.params() == nil {
+			continue
+		}
+		_, err := units.ParsePoint(text, f.params().Names())
+		if err == nil {
+			return nil
+		}
+		first = cmp.Or(first, input.Errorf("%s: %w", f.name, err))
+	}
+	return cmp.Or(first, input.Errorf("BuildOptions.At is for functions of several parameters, and there is none"))
 }
 
 // spreadPoints returns measured points from the quickest to the slowest, of those that most targets know.

@@ -58,7 +58,7 @@ func (r promise) bounds(t *PricedTarget, p datasets.Point) bounds {
 	b := unknownBounds(e.Evidence)
 	items, limit := float64(t.Model.Setup.ItemsAt(p)), float64(t.Model.Setup.MemoryBytes)
 	if e.Evidence != model.Works {
-		b.beaten = t.Model.Setup.Provenance.IsBeaten()
+		b.beaten = t.Model.Setup.Provenance.IsBeaten() && t.Model.Box().Holds(p) // nothing beat it beyond its profile
 		// Next to failures it may be unknown whether a call fits, and yet plain that it would leave no headroom.
 		b.cramped = e.Evidence == model.Unmeasured && e.Reason != "" && limit > 0 &&
 			t.Model.Memory.At(p).Expected > (1-r.headroom)*limit

@@ -184,6 +184,16 @@ func TestTheEdgeOfMemoryIsInfeasibleAndNotUnmeasured(t *testing.T) {
 	}
 }
 
+func TestABeatenTargetStillLeavesSizesBeyondItsProfileUnmeasured(t *testing.T) {
+	t.Parallel()
+	winner, beaten := exact("winner", 1, 1, 1, 1000, 1000), exact("beaten", 2, 1, 2, 100, 200)
+	beaten.Setup.Provenance.Stopped = datasets.Beaten + " everywhere by winner"
+	f := mustMake(t, Options{ObjectiveSeconds: 150}, winner, beaten).Functions[0]
+	if !f.Segment(500).Unmeasured {
+		t.Errorf("size 500 is in %+v, though one target never ran it", f.Segment(500))
+	}
+}
+
 // A batch of 8 takes four times as long, so it is half the cost of a request for as long as it is in time.
 func TestBatchesCompeteOnTheCostOfARequest(t *testing.T) {
 	t.Parallel()
