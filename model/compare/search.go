@@ -98,6 +98,11 @@ func (s search) clearest(cells []mean, margin float64) (best span, highest float
 	for from := range cells {
 		var m mean
 		for to := from + 1; to <= len(cells); to++ {
+			// A range along one product of several parameters can hold points that lie anywhere, so it ends at one
+			// that plainly has not changed.
+			if last := cells[to-1]; s.names != nil && math.Abs(last.log())+3*last.noise() < s.threshold/2 {
+				break
+			}
 			m.join(cells[to-1])
 			sign := math.Copysign(1, m.sum)
 			if sign*m.sum <= margin*m.weight || min(sign*cells[from].log(), sign*cells[to-1].log()) < s.threshold/2 {

@@ -79,19 +79,21 @@ func (t *Trial) Open() (sizes []int64, regressed bool) {
 }
 
 // OpenPoints returns the inputs that need more pairs, and whether a regression is sure already.
+// With several parameters that waits for a few pairs at every point, without which its region would be a guess.
 func (t *Trial) OpenPoints() (open []datasets.Point, regressed bool) {
 	// A few pairs can agree and still have missed a stall or a failure, so cheap ones go on a little.
 	const enoughPairs, enoughSeconds = 100, 1
 	curve, failures := t.judgeTimes(), t.judgeFailures()
 	early := len(t.samples[oldSide]) < enoughPairs && t.seconds < enoughSeconds && !curve.Regressed()
+	placed := true
 	for _, p := range t.Inputs() {
 		unclear := slices.ContainsFunc(curve.Unclear, func(r Range) bool { return r.holds(p) })
 		few := len(t.pairs[p]) < fewestPairs
 		if slices.Contains(failures.open, p) || (unclear || early || few) && !slices.Contains(failures.broken, p) {
-			open = append(open, p)
+			open, placed = append(open, p), placed && (!few || t.Params == nil)
 		}
 	}
-	return open, curve.Regressed() || failures.sure
+	return open, curve.Regressed() && placed || failures.sure
 }
 
 // Curve says what the pairs show so far.
