@@ -38,6 +38,7 @@ type dockerPlace struct {
 	timer   []byte     // a tar archive, to unpack at the container's root
 	secrets secret.Set // the target's and the image's
 	holder  string     // the container that keeps a built image from being removed
+	podman  bool
 }
 
 // openImage connects to the target's engine, builds or pulls its image, and settles what to run in it.
@@ -53,6 +54,7 @@ func (f *Function) openImage(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	p.podman = isPodman(version)
 	if slices.ContainsFunc(p.target.Devices, IsCDIName) && dropsCDIRequests(version) {
 		return input.Errorf("Podman %s ignores CDI devices, so the times would be a CPU's: use 5.4 or later, "+
 			"or name the device's nodes in `devices`", version.Version)
@@ -95,10 +97,13 @@ func (p *dockerPlace) getImage(ctx context.Context) (image.InspectResponse, erro
 
 // dropsCDIRequests is true of the engines that accept a CDI device and start the container without it.
 func dropsCDIRequests(version types.Version) bool {
-	isPodman := slices.ContainsFunc(version.Components, func(c types.ComponentVersion) bool {
+	return isPodman(version) && versions.LessThan(version.Version, "5.4")
+}
+
+func isPodman(version types.Version) bool {
+	return slices.ContainsFunc(version.Components, func(c types.ComponentVersion) bool {
 		return strings.HasPrefix(c.Name, "Podman")
 	})
-	return isPodman && versions.LessThan(version.Version, "5.4")
 }
 
 var timerInContainer = path.Join(timer.ContainerDir, timer.Name)
@@ -197,7 +202,8 @@ func (p *dockerPlace) awaitExit(id string) error {
 	case err := <-failed:
 		return fmt.Errorf("its container was lost: %w", err)
 	case exit := <-exited:
-		if state, err := p.ContainerInspect(ctx, id); err == nil && state.State.OOMKilled && exit.StatusCode != 0 {
+		state, err := p.ContainerInspect(ctx, id)
+		if exit.StatusCode == timer.ExitOutOfMemory || err == nil && state.State.OOMKilled && exit.StatusCode != 0 {
 			return errTimerOutOfMemory
 		}
 		return fmt.Errorf("its container ended with status %d: it was stopped from outside, "+

@@ -88,9 +88,11 @@ func (f *Function) enter(entry []string) timer.Enter {
 	return timer.Enter{Command: entry, Env: f.target.environment(), Secrets: f.target.timerSecrets()}
 }
 
-// enterWrapper moves a new timer inside the function's wrapper, if it has one.
+// enterWrapper moves a new timer inside the function's wrapper, if it has one. Podman does not say when a timer
+// was killed for lack of memory, so there a timer under a memory limit moves without one: the first stays to tell.
 func (f *Function) enterWrapper(ctx context.Context, l *link) error {
-	if f.wrapper == nil {
+	needsWitness := f.docker != nil && f.docker.podman && f.target.MemoryBytes > 0
+	if f.wrapper == nil && !needsWitness {
 		return nil
 	}
 	enter := f.enter(f.wrapper)

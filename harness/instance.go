@@ -59,7 +59,10 @@ func (i *Instance) setUp(ctx context.Context) error {
 	if err := i.function.enterWrapper(ctx, i.link); err != nil {
 		return err
 	}
-	entering := time.Since(began)
+	var entering time.Duration
+	if i.function.wrapper != nil { // its set-up is part of a cold start
+		entering = time.Since(began)
+	}
 	target, hello := i.function.target, i.link.hello
 	if target.CPUs > len(hello.Cores) {
 		return input.Errorf("it asks for %d cpus and its machine offers %d: lower `cpus`, or leave the target out",

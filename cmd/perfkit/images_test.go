@@ -111,6 +111,32 @@ func TestAnEntryPointRunsOnceAndKeepsItsDaemon(t *testing.T) {
 	}
 }
 
+func TestATimerKilledForLackOfMemoryIsAResult(t *testing.T) {
+	for name, instructions := range map[string]string{"in an entry point": `ENTRYPOINT ["/entry"]`, "alone": ""} {
+		onEngines(t, name, func(r *rig) {
+			r.withShell()
+			r.script("/entry", `exec "$@"`)
+			// The highest score makes the timer the kernel's first choice.
+			r.script("/f", `[ $1 -lt 200 ] || echo 1000 > /proc/$PPID/oom_score_adj; exec /fn -allocate -report 0.01 $1`)
+			r.write("Dockerfile", shellImage+instructions)
+			r.write("perfkit.yaml", "sizes: [1, 200]\ndockerfile: Dockerfile\nmemory: 64Mi\ncommand: /f")
+			r.expect(r.perfkit(0, "profile"), "its container was killed for lack of memory")
+			r.expectLimit(r.curves()[0], datasets.OutOfMemory, 1, 1)
+		})
+	}
+}
+
+func TestATimerThatCrashesInAnEntryPointIsNoResult(t *testing.T) {
+	onEngines(t, "", func(r *rig) {
+		r.withShell("sleep")
+		r.script("/entry", `"$@"; echo "licence $LICENCE_KEY" >&2`)
+		r.script("/f", "kill -s ABRT $PPID; sleep 5")
+		r.write("Dockerfile", shellImage+"ENV LICENCE_KEY=made-up-key\nENTRYPOINT [\"/entry\"]")
+		r.write("perfkit.yaml", "sizes: [1]\ndockerfile: Dockerfile\ncommand: /f")
+		r.expect(r.perfkit(1, "profile"), `ended with status 1: .*exit status 2 licence \$LICENCE_KEY`)
+	})
+}
+
 func TestABrokenOrEmptyWrapperIsNamed(t *testing.T) {
 	onEngines(t, "", func(r *rig) {
 		r.withShell()

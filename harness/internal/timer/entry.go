@@ -3,6 +3,7 @@ package timer
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -29,14 +30,23 @@ const (
 
 // handOver is a timer at work inside an entry point.
 type handOver struct {
-	entryPoint *child
-	entrant    *os.File // gives a byte if the second timer ends well
+	run            Run // of the entry point
+	entryPoint     *child
+	stdout, stderr *Tail    // the entry point's, which the second timer writes to as well
+	entrant        *os.File // gives the second timer's wait status
 }
+
+// ExitOutOfMemory is the timer's exit status when the second timer ended for lack of memory.
+// The kernel may kill that one along with the function, and Podman does not report such a kill.
+const ExitOutOfMemory = 3
 
 // enter runs an entry point. If that runs its arguments, it is the second timer that replies.
 func (t *timer) enter(ctx context.Context, enter Enter) (Reply, error) {
 	t.setup.Secrets = enter.Secrets
-	script := readScript(enter.Command[0])
+	var script []byte
+	if len(enter.Command) > 0 {
+		script = readScript(enter.Command[0])
+	}
 	if enter.UnlessItKnows != "" && testsFor(script, enter.UnlessItKnows) {
 		return Reply{}, nil
 	}
@@ -53,14 +63,15 @@ func (t *timer) enter(ctx context.Context, enter Enter) (Reply, error) {
 		return Reply{}, err
 	}
 	var stdout, stderr Tail
-	c, err := t.spawn(append(slices.Clone(enter.Command), link), os.Environ(), stdin, &stdout, &stderr)
+	command := append(slices.Clone(enter.Command), link)
+	c, err := t.spawn(command, os.Environ(), stdin, &stdout, &stderr)
 	if err != nil && enter.Required {
 		return Reply{}, err
 	} else if err != nil {
 		return Reply{}, nil //nolint:nilerr // the target's own command may not need it
 	}
 	// Another entry point may be a server, which would run for ever.
-	promising, run := enter.Required || execsArguments(script), Run{Command: enter.Command, Untimed: true}
+	promising, run := enter.Required || execsArguments(script), Run{Command: command, Untimed: true}
 	run.Timeout = EntryPatience / 12
 	if promising {
 		run.Timeout = EntryPatience
@@ -75,7 +86,8 @@ func (t *timer) enter(ctx context.Context, enter Enter) (Reply, error) {
 	}()
 	got, limit := t.await(ctx, c, arrived, run)
 	if got != nil {
-		t.handedOver = &handOver{c, entrant}
+		t.handedOver = &handOver{run, c, &stdout, &stderr, entrant}
+		t.oom.arm()
 		t.sendPipes(entrant)
 		return Reply{}, nil
 	}
@@ -163,16 +175,38 @@ func (t *timer) sendPipes(entrant *os.File) {
 	_ = raw.Control(func(fd uintptr) { _ = syscall.Sendmsg(int(fd), []byte{0}, syscall.UnixRights(copies...), nil, 0) })
 }
 
-// wait reports whether the second timer ended well, and gives the entry point a moment to tidy up after it.
-func (h *handOver) wait(ctx context.Context) bool {
+// awaitSecondTimer returns this timer's exit status, and says on stderr why the second one ended if it did so badly.
+func (t *timer) awaitSecondTimer(ctx context.Context) int {
+	h := t.handedOver
+	status := h.wait(ctx)
+	switch {
+	case status == 0:
+		return 0
+	case ctx.Err() != nil:
+		return 1
+	}
+	killLeftovers()
+	h.entryPoint.finishReading()
+	failed := t.fail(Reply{}, h.run, t.diagnose("", h.run, status), lastWords(h.stderr, h.stdout))
+	fmt.Fprintln(os.Stderr, failed.Cause)
+	if failed.Failure == OutOfMemory {
+		return ExitOutOfMemory
+	}
+	return 1
+}
+
+// wait returns how the second timer ended, and gives the entry point a moment to tidy up after it.
+func (h *handOver) wait(ctx context.Context) (status syscall.WaitStatus) {
 	defer context.AfterFunc(ctx, func() { _ = h.entrant.Close() })()
-	_, err := h.entrant.Read(make([]byte, 1))
+	if binary.Read(h.entrant, binary.NativeEndian, &status) != nil {
+		status = syscall.WaitStatus(syscall.SIGKILL) // the entrant itself was killed
+	}
 	select {
 	case <-h.entryPoint.exited:
 	case <-time.After(time.Second):
 	}
 	h.entryPoint.kill()
-	return err == nil
+	return status
 }
 
 // runEntrant is what the entry point runs. The second timer is a child of it, because a timer kills all
@@ -207,11 +241,12 @@ func runEntrant() error {
 	for _, pipe := range pipes {
 		syscall.CloseOnExec(pipe)
 	}
-	if err := second.Run(); err != nil {
+	err = second.Run()
+	if second.ProcessState == nil {
 		return err
 	}
-	_, err = syscall.Write(fd, []byte{0})
-	return err
+	socket := os.NewFile(uintptr(fd), socketName)
+	return errors.Join(err, binary.Write(socket, binary.NativeEndian, second.ProcessState.Sys()))
 }
 
 // stillToSet leaves out the variables that an entry point has kept or, as with PATH, added to.

@@ -10,7 +10,7 @@ import (
 )
 
 // Protocol numbers the messages below. A ready-built timer of another number is refused.
-const Protocol = 5
+const Protocol = 6
 
 // Marker starts each line that the timer prints, to tell it from a launcher's notices.
 const Marker = "perfkit-timer:"
@@ -46,7 +46,7 @@ type Request struct {
 
 // Enter moves the timer inside an image's entry point, if that runs its arguments. It precedes Setup.
 type Enter struct {
-	Command  []string
+	Command  []string // empty to start the second timer directly
 	Env      []string
 	Secrets  secret.Set
 	Required bool // it is known to run its arguments, so anything else is a fault

@@ -93,8 +93,8 @@ func run(ctx context.Context, dialer Dialer) (status int) {
 	}
 	defer t.cleanUp()
 	t.serve(ctx)
-	if t.handedOver != nil && !t.handedOver.wait(ctx) {
-		return 1
+	if t.handedOver != nil {
+		return t.awaitSecondTimer(ctx)
 	}
 	return 0
 }
