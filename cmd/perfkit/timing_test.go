@@ -114,7 +114,8 @@ func TestTwinTargetsTakeTurnsAndAgreeUnderDrift(t *testing.T) {
 	notInShort(t)
 	t.Parallel()
 	everywhere(t, processAndDocker, func(r *rig, worker bool) {
-		r.spec(worker, "-sleep 1ms -report 0.01 -drift 0.002", "sizes: 1..1000\nbudget: 5s\ntargets: {a: {}, b: {}}")
+		// A made-up time near a call's real one would have the call's wait for a core taken off, though it has none.
+		r.spec(worker, "-sleep 1ms -report 1 -drift 0.002", "sizes: 1..1000\nbudget: 5s\ntargets: {a: {}, b: {}}")
 		r.perfkit(0, "profile")
 		calls := r.calls()
 		for i := 1; i < len(calls); i++ {
