@@ -54,6 +54,7 @@ var startPodman = sync.OnceValues(func() (p podmanService, err error) {
 		return p, err
 	}
 	service := p.command("system", "service", "--time", "0", p.host())
+	service.Dir = p.dir // Podman's monitor leaves a file "oom" there when a container runs out of memory
 	if err := service.Start(); err != nil {
 		return p, err
 	}
